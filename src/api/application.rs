@@ -1,0 +1,239 @@
+//! BatchApplication: a job, with an optional master and its asks.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, Time, immutable_field,
+    rule,
+};
+
+/// What to run, and in which queue.
+#[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "bobbin.dev",
+    version = "v1alpha1",
+    kind = "BatchApplication",
+    namespaced,
+    shortname = "bapp",
+    category = "bobbin"
+)]
+#[kube(status = "BatchApplicationStatus", selectable = ".status.phase", selectable = ".status.queue")]
+#[kube(
+    doc = "A job. With a master it ends when the master does; with asks only, when its containers have; with neither, when a client reports the end."
+)]
+#[kube(validation = Rule::new("size(self.metadata.name) <= 63")
+    .message("metadata.name must be at most 63 characters, since it becomes a label value"))]
+#[kube(validation = Rule::new("!has(self.spec) || !has(self.spec.asks) || self.spec.asks.all(ask, size(self.metadata.name) + size(ask.name) < 63)")
+    .message("metadata.name and each name in spec.asks, joined by a dash, must be at most 63 characters"))]
+#[kube(printcolumn(name = "Queue", type_ = "string", json_path = ".status.queue"))]
+#[kube(printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"))]
+#[kube(printcolumn(name = "Pending", type_ = "integer", json_path = ".status.containers.pending"))]
+#[kube(printcolumn(name = "Running", type_ = "integer", json_path = ".status.containers.running"))]
+#[kube(printcolumn(name = "Succeeded", type_ = "integer", json_path = ".status.containers.succeeded"))]
+#[kube(printcolumn(name = "Failed", type_ = "integer", json_path = ".status.containers.failed"))]
+#[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    immutable_field("partition"),
+    rule("has(self.master) == has(oldSelf.master)", "spec.master cannot be added or removed"),
+]))]
+pub struct BatchApplicationSpec {
+    /// A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
+    #[serde(default = "default_queue")]
+    #[schemars(length(max = 253), pattern(OBJECT_NAME))]
+    pub queue: String,
+    /// The partition to run in. Unset: the queue's default. Immutable.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub partition: Option<String>,
+    /// While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
+    #[serde(default)]
+    pub suspend: bool,
+    /// True ends the application and keeps its record.
+    #[serde(default)]
+    pub kill: bool,
+    /// How long each pod may take from being placed to running.
+    #[serde(default = "default_start_timeout")]
+    pub start_timeout: Duration,
+    /// Deletes the application, with its asks and pods, this long after it ends.
+    #[schemars(range(max = i32::MAX))]
+    pub ttl_seconds_after_finished: Option<u32>,
+    /// The container that steers the application. Its asks wait until it is placed.
+    pub master: Option<Master>,
+    /// Each becomes the ResourceAsk APPLICATION-NAME. A field edited here is passed on to it; otherwise
+    /// an edit of the ResourceAsk, such as `kubectl scale`, stands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub asks: Vec<InlineAsk>,
+}
+
+fn default_queue() -> String {
+    "root.default".into()
+}
+
+fn default_start_timeout() -> Duration {
+    Duration::from_seconds(30 * 60)
+}
+
+fn default_max_attempts() -> u32 {
+    2
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Master {
+    /// The pod to make for each attempt. An edit applies from the next attempt.
+    pub template: PodTemplate,
+    /// The partition to run in. Unset: the application's.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub partition: Option<String>,
+    /// The nodes and racks to prefer or keep to.
+    pub locality: Option<Locality>,
+    /// The application fails when this many attempts have. A lost or preempted master does not
+    /// count, except that 1 never starts a second master, whatever ended the first.
+    #[serde(default = "default_max_attempts")]
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub max_attempts: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [immutable_field("partition")]))]
+pub struct InlineAsk {
+    /// Tells the application's asks apart.
+    #[schemars(length(max = 61), pattern(OBJECT_NAME))]
+    pub name: String,
+    #[serde(flatten)]
+    pub terms: AskTerms,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Phase {
+    #[default]
+    Pending,
+    Accepted,
+    Running,
+    Succeeded,
+    Failed,
+    Killed,
+}
+
+/// How the application stands. This is also Bobbin's only record of its attempts and its end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct BatchApplicationStatus {
+    /// The generation of the spec that this status describes.
+    pub observed_generation: Option<i64>,
+    /// Complete or Failed once it has ended, as on a Job, and Waiting while there is a reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Pending; Accepted once admitted to its queue; Running once its master, or without one any
+    /// container, has started; then Succeeded, Failed or Killed, for good.
+    pub phase: Phase,
+    /// One word for why it waits, or why it ended.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The reason in full.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The path of the queue that it is in or waits to enter.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub queue: String,
+    /// The master's newest attempts, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// The attempts that count against maxAttempts.
+    pub failed_attempts: u32,
+    /// The nodes that the master avoids, having failed there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blacklisted_nodes: Vec<String>,
+    /// The containers of all its asks. The master is not among them.
+    pub containers: ContainerCounts,
+    /// Edits of the spec that could not be carried out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub update_errors: Vec<UpdateError>,
+    /// The ready nodes in the queue's default partition if that is a named one, else all of them.
+    /// Kept up to date only for a live master.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_nodes: Option<u32>,
+    /// When it ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished_at: Option<Time>,
+    /// Written by the master, or by an unmanaged application's client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    /// Counts the attempts, from 1.
+    pub number: u32,
+    /// How many of this attempt's pods were turned away before they could start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turned_away: Option<u32>,
+    /// The master's pod. Unset while it waits to be placed again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<String>,
+    /// The master's node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// Once it has ended: its exit code, or one of YARN's negative statuses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_status: Option<i32>,
+    /// What happened, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diagnostics: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ContainerCounts {
+    /// Containers that have yet to be given a node.
+    pub pending: u32,
+    /// Containers that have a node and have not ended.
+    pub running: u32,
+    /// Containers that exited 0.
+    pub succeeded: u32,
+    /// Containers that failed with no retry left.
+    pub failed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UpdateError {
+    /// The field that was edited, such as spec.queue.
+    pub field: String,
+    /// One word for why the edit waits.
+    pub reason: String,
+    /// The reason in full.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// How much of the work is done, as a percentage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 100))]
+    pub progress: Option<u32>,
+    /// Where people can follow the application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 2048))]
+    pub tracking_url: Option<String>,
+    /// Succeeded, Failed or Killed. Setting it ends the application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub final_status: Option<FinalStatus>,
+    /// Becomes the application's message when it ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 4096))]
+    pub diagnostics: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum FinalStatus {
+    Succeeded,
+    Failed,
+    Killed,
+}

@@ -1,0 +1,212 @@
+//! ResourceAsk: a count of containers that an application wants.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, immutable, immutable_field, rule};
+
+pub const MAX_COUNT: u32 = 100_000;
+
+/// The containers that are wanted.
+#[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "bobbin.dev",
+    version = "v1alpha1",
+    kind = "ResourceAsk",
+    namespaced,
+    shortname = "ask",
+    category = "bobbin"
+)]
+#[kube(status = "ResourceAskStatus", selectable = ".spec.application")]
+#[kube(doc = "A number of like containers for an application. Each becomes a pod when it is granted a node.")]
+#[kube(scale(spec_replicas_path = ".spec.count", status_replicas_path = ".status.running"))]
+#[kube(validation = Rule::new("size(self.metadata.name) <= 63")
+    .message("metadata.name must be at most 63 characters, since it becomes a label value"))]
+#[kube(printcolumn(name = "Application", type_ = "string", json_path = ".spec.application"))]
+#[kube(printcolumn(name = "Count", type_ = "integer", json_path = ".spec.count"))]
+#[kube(printcolumn(name = "Pending", type_ = "integer", json_path = ".status.pending"))]
+#[kube(printcolumn(name = "Running", type_ = "integer", json_path = ".status.running"))]
+#[kube(printcolumn(name = "Succeeded", type_ = "integer", json_path = ".status.succeeded"))]
+#[kube(printcolumn(name = "Failed", type_ = "integer", json_path = ".status.failed"))]
+#[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
+#[schemars(extend("x-kubernetes-validations" = [immutable_field("partition")]))]
+pub struct ResourceAskSpec {
+    /// The BatchApplication, in the same namespace, that the containers belong to. Immutable.
+    #[schemars(length(max = 63), pattern(OBJECT_NAME), extend("x-kubernetes-validations" = [immutable()]))]
+    pub application: String,
+    #[serde(flatten)]
+    pub terms: AskTerms,
+}
+
+/// What a ResourceAsk and an application's inline ask have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AskTerms {
+    /// Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
+    /// that had not ended run again if it is raised.
+    #[serde(default = "one")]
+    #[schemars(range(max = MAX_COUNT))]
+    pub count: u32,
+    /// The pod to make for each container. Immutable.
+    #[schemars(extend("x-kubernetes-validations" = [immutable()]))]
+    pub template: PodTemplate,
+    /// At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
+    #[schemars(range(max = MAX_COUNT))]
+    pub max_running: Option<u32>,
+    /// How many more times a container runs after a failure of its own, on another node if it can.
+    #[serde(default)]
+    #[schemars(range(max = 10_000))]
+    pub retries: u32,
+    /// Once this many containers have failed for good, the rest are stopped or never started.
+    #[schemars(range(min = 1, max = MAX_COUNT))]
+    pub max_failed: Option<u32>,
+    /// Among an application's asks, the larger goes first.
+    #[serde(default)]
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
+    pub priority: i32,
+    /// The partition to run in. Unset: the application's. Immutable.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub partition: Option<String>,
+    /// The nodes and racks to prefer or keep to.
+    pub locality: Option<Locality>,
+    /// Nodes on which no further container is placed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), inner(length(max = 253)))]
+    pub avoid_nodes: Vec<String>,
+    /// Indexes to stop for good.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 10_000), inner(range(max = MAX_COUNT - 1)))]
+    pub release: Vec<u32>,
+}
+
+fn one() -> u32 {
+    1
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)", "relax: Node needs at least one entry in nodes")]))]
+pub struct Locality {
+    /// The nodes to try first. The rack of a named node is implied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub nodes: Vec<Place>,
+    /// The racks to try next. A rack's count includes the containers on its named nodes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub racks: Vec<Place>,
+    /// How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+    /// Node: only the nodes named.
+    #[serde(default)]
+    pub relax: Relax,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    /// The node or rack.
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+    /// How many containers to put there. Unset: as many as fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = MAX_COUNT))]
+    pub count: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Relax {
+    #[default]
+    Any,
+    Rack,
+    Node,
+}
+
+/// How the containers stand. This is also Bobbin's only record of those that have ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ResourceAskStatus {
+    /// The generation of the spec that this status describes.
+    pub observed_generation: Option<i64>,
+    /// Complete or Failed once every container has ended, and Waiting while there is a reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Containers that have yet to be given a node.
+    pub pending: u32,
+    /// Containers that have a node and have not ended.
+    pub running: u32,
+    /// Containers that exited 0.
+    pub succeeded: u32,
+    /// Containers that failed with no retry left.
+    pub failed: u32,
+    /// Containers that were released.
+    pub released: u32,
+    /// The indexes that succeeded, such as 0-6,9.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub succeeded_indexes: String,
+    /// The indexes that failed with no retry left.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub failed_indexes: String,
+    /// The indexes that were released.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub released_indexes: String,
+    /// The retries that all the containers have used.
+    pub retries_used: u64,
+    /// The containers that have had a pod and are due another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reruns: Vec<Rerun>,
+    /// The latest endings, oldest first. A gap in their sequence means that some were dropped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recent_endings: Vec<ContainerEnding>,
+    /// What is left of the counts in spec.locality, with the racks that its nodes imply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outstanding_locality: Option<Places>,
+    /// How much of the counts in spec.locality went to containers that have ended for good.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spent_locality: Option<Places>,
+    /// One word for why containers wait, or why the ask ended.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The reason in full.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Rerun {
+    /// The indexes that this entry describes.
+    pub indexes: String,
+    /// How many pods each has had, for whatever cause. This numbers its next pod.
+    pub tries: u32,
+    /// How many retries each has used.
+    pub retries_used: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerEnding {
+    /// Counts the ask's endings, from 1.
+    pub sequence: u64,
+    /// The container.
+    pub index: u32,
+    /// Where it ran.
+    pub node: String,
+    /// Its exit code, or one of YARN's negative statuses, such as -100 for a lost container.
+    pub exit_status: i32,
+    /// What happened, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diagnostics: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Places {
+    /// By node.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<Place>,
+    /// By rack. Nodes without a rack label are in the rack `/default-rack`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub racks: Vec<Place>,
+}

@@ -1,0 +1,142 @@
+//! SchedulerConfig: settings for the whole cluster.
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, Duration, LABEL_VALUE, ResourceList};
+
+/// The settings. They apply as soon as they are edited.
+#[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "bobbin.dev",
+    version = "v1alpha1",
+    kind = "SchedulerConfig",
+    category = "bobbin",
+    status = "SchedulerConfigStatus"
+)]
+#[kube(
+    doc = "Bobbin's settings. There is at most one, named default; without it every setting has its default."
+)]
+#[kube(validation = Rule::new("self.metadata.name == 'default'").message("metadata.name must be default"))]
+#[kube(printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"))]
+#[kube(printcolumn(name = "Partition-Label", type_ = "string", json_path = ".spec.partitionLabel"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[serde(rename_all = "camelCase", default)]
+pub struct SchedulerConfigSpec {
+    /// The labels of the nodes that Bobbin uses and counts. Empty: all nodes.
+    #[schemars(extend("maxProperties" = 64))]
+    pub node_selector: BTreeMap<String, String>,
+    /// The node label that names its partition. A node without it is in the partition `default`.
+    #[schemars(length(min = 1, max = 317))]
+    pub partition_label: String,
+    /// The node label that names its rack. Nodes without it share one rack.
+    #[schemars(length(min = 1, max = 317))]
+    pub rack_label: String,
+    /// Settings for partitions, `default` included. A partition need not be listed to exist.
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub partitions: Vec<PartitionSettings>,
+    /// The range of sizes that a container may have.
+    pub allocation: Allocation,
+    /// Keeps an application's master off the nodes where it has failed.
+    pub master_blacklist: MasterBlacklist,
+    /// How long an ask holds out before each step from node to rack to anywhere.
+    pub locality_wait: Duration,
+    /// How long a pod may be overdue to go on a silent node before its replacement starts anyway.
+    pub node_lost_timeout: Duration,
+    /// How many finished pods each ask, and each application's master, keeps for their logs. The
+    /// oldest successes go first, then the oldest failures.
+    #[schemars(range(max = 100_000))]
+    pub finished_pods_kept: u32,
+}
+
+impl Default for SchedulerConfigSpec {
+    fn default() -> Self {
+        Self {
+            node_selector: BTreeMap::new(),
+            partition_label: "bobbin.dev/partition".into(),
+            rack_label: "topology.kubernetes.io/zone".into(),
+            partitions: Vec::new(),
+            allocation: Allocation::default(),
+            master_blacklist: MasterBlacklist::default(),
+            locality_wait: Duration::from_seconds(3),
+            node_lost_timeout: Duration::from_seconds(300),
+            finished_pods_kept: 50,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PartitionSettings {
+    /// The value of the partition label on its nodes, or `default`.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub name: String,
+    /// Whether workers from the default partition may use the room that its own asks leave.
+    #[serde(default)]
+    pub lend_idle: bool,
+    /// Pack: choose the node with the least room that fits. Spread: the node with the most.
+    #[serde(default)]
+    pub node_order: NodeOrder,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum NodeOrder {
+    #[default]
+    Pack,
+    Spread,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Allocation {
+    /// A container is charged at least this. Its pod is not changed.
+    #[schemars(extend("maxProperties" = 64))]
+    pub minimum: ResourceList,
+    /// A container larger than this waits as OutsideAllowedRange.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("maxProperties" = 64))]
+    pub maximum: Option<ResourceList>,
+}
+
+impl Default for Allocation {
+    fn default() -> Self {
+        Self {
+            minimum: [("cpu".into(), "10m".into()), ("memory".into(), "16Mi".into())].into(),
+            maximum: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct MasterBlacklist {
+    /// Whether masters avoid the nodes where they failed.
+    pub enabled: bool,
+    /// The blacklist is strict while it holds at most this percentage of the nodes on which the
+    /// master may run. Past that it is a preference.
+    #[schemars(range(max = 100))]
+    pub threshold_percent: u32,
+}
+
+impl Default for MasterBlacklist {
+    fn default() -> Self {
+        Self { enabled: true, threshold_percent: 20 }
+    }
+}
+
+/// Whether the settings are in effect.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SchedulerConfigStatus {
+    /// The generation of the spec that is in effect.
+    pub observed_generation: Option<i64>,
+    /// Ready: the operator has applied the settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// The ready nodes that the node selector takes.
+    #[serde(default)]
+    pub nodes: u32,
+}

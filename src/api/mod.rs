@@ -1,0 +1,70 @@
+//! The custom resources of `bobbin.dev/v1alpha1`. The files in `crds/` are generated from these
+//! types, and the comments on their fields are what `kubectl explain` prints.
+
+mod application;
+mod ask;
+mod config;
+mod duration;
+mod quantity;
+mod queue;
+mod template;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+use serde_json::{Value, json};
+
+pub use application::*;
+pub use ask::*;
+pub use config::*;
+pub use duration::Duration;
+pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+pub use quantity::{Quantity, ResourceList};
+pub use queue::*;
+pub use template::PodTemplate;
+
+pub const API_VERSION: &str = "bobbin.dev/v1alpha1";
+
+/// Labels and annotations that Bobbin puts on the pods it makes.
+pub mod keys {
+    pub const APPLICATION: &str = "bobbin.dev/application";
+    pub const ROLE: &str = "bobbin.dev/role";
+    pub const ATTEMPT: &str = "bobbin.dev/attempt";
+    pub const ASK: &str = "bobbin.dev/ask";
+    pub const INDEX: &str = "bobbin.dev/index";
+    /// The template's own containers, as opposed to those that admission injected.
+    pub const CONTAINERS: &str = "bobbin.dev/containers";
+    /// On an inline ask: what its application last passed on to it.
+    pub const PASSED_ON: &str = "bobbin.dev/passed-on";
+}
+
+/// What a label value may be, which is also what names a partition.
+const LABEL_VALUE: &str = "^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$";
+
+/// What the name of an object may be.
+const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+
+pub fn crds() -> [CustomResourceDefinition; 4] {
+    [BatchApplication::crd(), Queue::crd(), ResourceAsk::crd(), SchedulerConfig::crd()]
+}
+
+fn rule(rule: &str, message: &str) -> Value {
+    json!({"rule": rule, "message": message})
+}
+
+/// A rule for a required field.
+fn immutable() -> Value {
+    rule("self == oldSelf", "is immutable")
+}
+
+/// A rule for the parent of an optional field, since a rule on the field itself would not run when
+/// it is added or removed.
+fn immutable_field(field: &str) -> Value {
+    let rule = format!(
+        "has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})"
+    );
+    json!({"rule": rule, "message": "is immutable", "fieldPath": format!(".{field}")})
+}
+
+fn default_partition() -> String {
+    "default".into()
+}

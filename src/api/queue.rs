@@ -1,0 +1,154 @@
+//! Queue: a team's share of the cluster.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
+
+/// What the queue is guaranteed and may use.
+#[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "bobbin.dev",
+    version = "v1alpha1",
+    kind = "Queue",
+    shortname = "bq",
+    category = "bobbin",
+    status = "QueueStatus"
+)]
+#[kube(
+    doc = "A share of the cluster. Its name is its path in the tree, such as root.analytics.etl; applications run in leaves."
+)]
+#[kube(validation = Rule::new("self.metadata.name == 'root' || self.metadata.name.startsWith('root.')")
+    .message("metadata.name must be a path that starts at root, such as root.analytics"))]
+#[kube(validation = Rule::new("self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))")
+    .message("root has all of every partition: spec.capacity, spec.maxCapacity and spec.partitions belong on its children"))]
+#[kube(printcolumn(name = "State", type_ = "string", json_path = ".status.state"))]
+#[kube(printcolumn(name = "Partition", type_ = "string", json_path = ".status.partitions[0].name"))]
+#[kube(printcolumn(
+    name = "CPU-Guaranteed",
+    type_ = "string",
+    json_path = ".status.partitions[0].guaranteed.cpu"
+))]
+#[kube(printcolumn(name = "CPU-Used", type_ = "string", json_path = ".status.partitions[0].used.cpu"))]
+#[kube(printcolumn(name = "CPU-Max", type_ = "string", json_path = ".status.partitions[0].maximum.cpu"))]
+#[kube(printcolumn(name = "Running", type_ = "integer", json_path = ".status.applications.running"))]
+#[kube(printcolumn(name = "Pending", type_ = "integer", json_path = ".status.applications.pending"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[serde(rename_all = "camelCase")]
+pub struct QueueSpec {
+    // No default in the schema: a stored `weight` would clash with a `percent` applied later.
+    /// The guarantee in the default partition. Unset: a weight of 1.
+    pub capacity: Option<Capacity>,
+    /// A hard limit in the default partition. Unset: all of the parent's maximum.
+    pub max_capacity: Option<MaxCapacity>,
+    /// The named partitions that this queue may use. Its parent must be able to use them too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub partitions: Vec<QueuePartition>,
+    /// The partition of applications that name none.
+    #[serde(default = "default_partition")]
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub default_partition: String,
+    /// Running, or Stopped: this queue and those below it take nothing new, and drain.
+    #[serde(default)]
+    pub state: QueueState,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "atomic", "x-kubernetes-validations" = [rule(
+    "[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)",
+    "set exactly one of weight, percent and resources")]))]
+pub struct Capacity {
+    /// A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+    #[schemars(range(min = 0, max = 10_000))]
+    pub weight: Option<f64>,
+    /// A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+    #[schemars(range(min = 0, max = 100))]
+    pub percent: Option<f64>,
+    /// Absolute amounts. A resource left out does not count towards the queue's share.
+    #[schemars(extend("maxProperties" = 64))]
+    pub resources: Option<ResourceList>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "atomic", "x-kubernetes-validations" = [rule(
+    "has(self.percent) != has(self.resources)", "set exactly one of percent and resources")]))]
+pub struct MaxCapacity {
+    /// A percentage of the parent's maximum.
+    #[schemars(range(min = 0, max = 100))]
+    pub percent: Option<f64>,
+    /// Absolute amounts. A resource left out is limited only by the parent.
+    #[schemars(extend("maxProperties" = 64))]
+    pub resources: Option<ResourceList>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueuePartition {
+    /// The value of the partition label on its nodes.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE), extend("x-kubernetes-validations" = [rule(
+        "self != 'default'", "the default partition is set by spec.capacity and spec.maxCapacity")]))]
+    pub name: String,
+    /// The guarantee in this partition. Unset: a weight of 1.
+    pub capacity: Option<Capacity>,
+    /// A hard limit in this partition. Unset: all of the parent's maximum.
+    pub max_capacity: Option<MaxCapacity>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum QueueState {
+    #[default]
+    Running,
+    Stopped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ObservedQueueState {
+    Running,
+    Draining,
+    Stopped,
+}
+
+/// What the queue is due and holds now.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueStatus {
+    /// The generation of the spec that this status describes.
+    pub observed_generation: Option<i64>,
+    /// Ready: it has a parent that can use its partitions. CapacityScaledDown: its own and its
+    /// siblings' claims, or its children's, add up to more than there is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Running; Draining when stopped with applications still in it; Stopped.
+    pub state: Option<ObservedQueueState>,
+    /// One entry for each partition that it may use or has borrowed from, its default one first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partitions: Vec<PartitionUsage>,
+    /// The unfinished applications in this queue and those below it.
+    #[serde(default)]
+    pub applications: ApplicationCounts,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PartitionUsage {
+    /// The partition.
+    pub name: String,
+    /// What the queue is guaranteed.
+    pub guaranteed: ResourceList,
+    /// The most that it may hold; the partition's total where it has no limit.
+    pub maximum: ResourceList,
+    /// What its containers hold.
+    pub used: ResourceList,
+    /// What its containers that are ready to be granted ask for.
+    pub pending: ResourceList,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ApplicationCounts {
+    /// Applications that are Pending or Accepted.
+    pub pending: u32,
+    /// Applications that are Running.
+    pub running: u32,
+}

@@ -1,0 +1,181 @@
+//! An application: its master's attempts, what its asks may do, and when it ends.
+
+use super::{ApplicationRecord, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting, Slot};
+use crate::scheduler::{Millis, Name};
+
+/// How long a master that has reported the end has to exit by itself.
+const EXIT_GRACE: Millis = 10_000;
+
+const REPORTED: &str = "Reported";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ApplicationTerms {
+    /// `None` if it has no master.
+    pub max_attempts: Option<u32>,
+    pub suspend: bool,
+    pub kill: bool,
+    pub blacklisting: bool,
+    /// The end that its master or client has reported, with their diagnostics.
+    pub report: Option<(Outcome, String)>,
+    /// Set once every container of an application with asks only has ended.
+    pub totals: Option<Totals>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub containers: u32,
+    /// Those that ran to an end of their own, failed ones included.
+    pub completed: u32,
+    pub failed: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Application {
+    pub masters: Containers,
+    pub terms: ApplicationTerms,
+    pub record: ApplicationRecord,
+}
+
+impl Application {
+    /// Acts on the terms and the record as they now stand.
+    pub fn review(&mut self, now: Millis) {
+        if let Some(attempt) = self.record.placed_attempt()
+            && let (None, Some(node)) = (self.masters.get(attempt.slot()), attempt.node.clone())
+        {
+            let ending =
+                Some(Ending::new(Cause::Lost, "The master's pod disappeared before its ending was seen."));
+            self.masters.observe(
+                attempt.slot(),
+                Sighting { node, attempt: attempt.number, presence: Presence::Gone, ending },
+            );
+        }
+        self.masters.touch_all();
+        for index in self.masters.take_touched() {
+            self.masters.slots_of(index).into_iter().for_each(|slot| self.review_master(slot, now));
+        }
+    }
+
+    fn review_master(&mut self, slot: Slot, now: Millis) {
+        let is_held = self.masters.get(slot).is_some_and(|seen| seen.presence == Presence::Held);
+        let is_recorded = self.record.placed_attempt().is_some_and(|attempt| attempt.slot() == slot);
+        match self.reason_to_stop(now) {
+            _ if slot < self.record.open_slot() => self.masters.settle(slot),
+            Some((_, why)) if is_held => {
+                self.masters.end(slot, Ending::new(Cause::TurnedAway, why));
+                self.masters.delete(slot);
+            }
+            Some((cause, why)) => self.masters.end(slot, Ending::new(cause, why)),
+            None if is_held && is_recorded => self.masters.launch(slot),
+            None => {}
+        }
+    }
+
+    fn reason_to_stop(&self, now: Millis) -> Option<(Cause, &'static str)> {
+        if self.terms.kill {
+            Some((Cause::ApplicationOver, "Stopped: the application was killed."))
+        } else if self.exit_deadline().is_some_and(|deadline| now >= deadline) {
+            Some((Cause::ApplicationOver, "Stopped: the application is over."))
+        } else {
+            self.terms.suspend.then_some((Cause::Stopped, "Stopped: the application was suspended."))
+        }
+    }
+
+    /// When a master that outlives its application is stopped.
+    pub fn exit_deadline(&self) -> Option<Millis> {
+        let end = self.record.end.as_ref()?;
+        Some(if end.reason == REPORTED { end.at.saturating_add(EXIT_GRACE) } else { 0 })
+    }
+
+    /// Whether it has a master that has no node, and will need one.
+    pub fn lacks_master(&self) -> bool {
+        self.terms.max_attempts.is_some() && self.record.end.is_none() && self.masters.active() == 0
+    }
+
+    pub fn wants_master(&self) -> bool {
+        self.lacks_master() && !self.terms.suspend && self.masters.live() == 0 && !self.needs_recording()
+    }
+
+    /// The pod is launched once the attempt is recorded, so that no master runs uncounted.
+    pub fn grant(&mut self, node: Name) -> Slot {
+        let slot = self.record.open_slot();
+        self.masters.hold(slot, node, slot.index);
+        slot
+    }
+
+    /// Whether its master's pod exists, if it has a master.
+    pub fn is_steered(&self) -> bool {
+        let master = self.record.placed_attempt().and_then(|attempt| self.masters.get(attempt.slot()));
+        self.terms.max_attempts.is_none()
+            || master.is_some_and(|seen| seen.presence >= Presence::Starting && seen.ending.is_none())
+    }
+
+    pub fn regime(&self) -> Regime {
+        match self.record.placed_attempt() {
+            _ if self.record.end.is_some() => Regime::Over,
+            _ if self.terms.suspend => Regime::Suspended,
+            _ if self.terms.max_attempts.is_none() => Regime::Attempt(1),
+            Some(attempt) => Regime::Attempt(attempt.number),
+            None => Regime::BetweenAttempts,
+        }
+    }
+
+    pub fn needs_recording(&self) -> bool {
+        self.next_record(0) != self.record
+    }
+
+    /// The stored record with everything that has happened since.
+    pub fn next_record(&self, now: Millis) -> ApplicationRecord {
+        let mut record = self.record.clone();
+        for (slot, seen) in self.masters.unsettled() {
+            match &seen.ending {
+                _ if slot < record.open_slot() => {}
+                Some(ending) => record.add(slot, &seen.node, ending, self.terms.blacklisting),
+                None => record.place(slot, &seen.node),
+            }
+        }
+        if record.end.is_none() {
+            record.end = self.end(&record).map(|(outcome, reason, message)| End {
+                outcome,
+                reason: reason.into(),
+                message,
+                at: now,
+            });
+        }
+        record
+    }
+
+    fn end(&self, record: &ApplicationRecord) -> Option<(Outcome, &'static str, String)> {
+        if let Some((outcome, diagnostics)) = &self.terms.report {
+            return Some((*outcome, REPORTED, diagnostics.clone()));
+        }
+        let last = record.attempts.last().and_then(|attempt| Some((attempt, attempt.exit_status?)));
+        if let Some((_, 0)) = last {
+            return Some((Outcome::Succeeded, "MasterSucceeded", "The master exited 0.".into()));
+        }
+        if let Some(totals) = self.terms.totals {
+            return Some(totals.end());
+        }
+        if self.terms.kill {
+            return Some((Outcome::Killed, "Killed", "Killed by spec.kill.".into()));
+        }
+        let ((attempt, status), limit) = last.zip(self.terms.max_attempts)?;
+        let node = attempt.node.as_deref().unwrap_or_default();
+        let message = format!(
+            "No attempt is left: maxAttempts is {limit}. Attempt {} ended on {node} with exit status {status}. {}",
+            attempt.number, attempt.diagnostics
+        );
+        (limit == 1 || record.failed_attempts >= limit).then_some((Outcome::Failed, "MasterFailed", message))
+    }
+}
+
+impl Totals {
+    fn end(self) -> (Outcome, &'static str, String) {
+        let Self { containers, completed, failed } = self;
+        let message = format!("Containers: {containers} in total, {completed} completed, {failed} failed.");
+        if failed == 0 {
+            (Outcome::Succeeded, "ContainersSucceeded", message)
+        } else {
+            (Outcome::Failed, "ContainersFailed", message)
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What is stored about an application's attempts and its end.
+
+use super::{Ending, Slot};
+use crate::scheduler::{Millis, Name};
+
+const ATTEMPTS_KEPT: usize = 10;
+const BLACKLISTED_NODES_KEPT: usize = 1000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ApplicationRecord {
+    /// The newest few, oldest first.
+    pub attempts: Vec<Attempt>,
+    pub failed_attempts: u32,
+    pub blacklist: Vec<Name>,
+    pub end: Option<End>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attempt {
+    pub number: u32,
+    pub turned_away: u32,
+    /// `None` while it waits to be placed again.
+    pub node: Option<Name>,
+    pub exit_status: Option<i32>,
+    pub diagnostics: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct End {
+    pub outcome: Outcome,
+    pub reason: String,
+    pub message: String,
+    pub at: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+    Killed,
+}
+
+impl Attempt {
+    pub fn slot(&self) -> Slot {
+        Slot { index: self.number, try_number: self.turned_away }
+    }
+}
+
+impl ApplicationRecord {
+    /// The attempt whose master has a node and has not ended.
+    pub fn placed_attempt(&self) -> Option<&Attempt> {
+        self.attempts.last().filter(|attempt| attempt.node.is_some() && attempt.exit_status.is_none())
+    }
+
+    /// The first pod whose ending is not recorded, whether or not it exists yet.
+    pub(super) fn open_slot(&self) -> Slot {
+        match self.attempts.last() {
+            Some(last) if last.exit_status.is_none() => last.slot(),
+            last => Slot { index: last.map_or(1, |last| last.number.saturating_add(1)), try_number: 0 },
+        }
+    }
+
+    pub(super) fn place(&mut self, slot: Slot, node: &Name) {
+        let attempt = self.attempt(slot.index);
+        (attempt.turned_away, attempt.node) = (slot.try_number, Some(node.clone()));
+        attempt.diagnostics.clear();
+    }
+
+    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, blacklisting: bool) {
+        self.place(slot, node);
+        let attempt = self.attempt(slot.index);
+        (attempt.exit_status, attempt.diagnostics) = (ending.cause.exit_status(), ending.diagnostics.clone());
+        if attempt.exit_status.is_none() {
+            (attempt.turned_away, attempt.node) = (slot.try_number.saturating_add(1), None);
+        }
+        self.failed_attempts = self.failed_attempts.saturating_add(ending.cause.is_failure().into());
+        if blacklisting && ending.cause.blacklists() && !self.blacklist.contains(node) {
+            self.blacklist.push(node.clone());
+            self.blacklist.drain(..self.blacklist.len().saturating_sub(BLACKLISTED_NODES_KEPT));
+        }
+    }
+
+    fn attempt(&mut self, number: u32) -> &mut Attempt {
+        if self.attempts.last().is_none_or(|last| last.number != number) {
+            self.attempts.push(Attempt { number, ..Attempt::default() });
+            self.attempts.drain(..self.attempts.len().saturating_sub(ATTEMPTS_KEPT));
+        }
+        let last = self.attempts.len() - 1;
+        &mut self.attempts[last]
+    }
+}

@@ -1,0 +1,208 @@
+//! An ask: which of its containers are due a pod, and which must stop.
+
+use std::collections::BTreeMap;
+
+use super::{AskRecord, Cause, Containers, Ending, IndexSet, Slot};
+use crate::scheduler::{Name, Tally};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AskTerms {
+    pub count: u32,
+    pub max_running: Option<u32>,
+    pub retries: u32,
+    pub max_failed: Option<u32>,
+    pub release: IndexSet,
+}
+
+/// What an application lets its containers do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Regime {
+    /// Those of this attempt may run.
+    Attempt(u32),
+    /// What runs may go on, and nothing starts.
+    #[default]
+    Undecided,
+    Suspended,
+    BetweenAttempts,
+    Over,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub pending: u32,
+    pub running: u32,
+    pub succeeded: u32,
+    pub failed: u32,
+    pub released: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Ask {
+    pub containers: Containers,
+    terms: AskTerms,
+    regime: Regime,
+    record: AskRecord,
+    /// The indexes that could be granted now.
+    ready: IndexSet,
+    /// Where the containers that are due a retry last failed.
+    failed_on: BTreeMap<u32, Name>,
+    owes_releases: bool,
+    /// Whether the terms, the regime or the record have changed since the last review.
+    outdated: bool,
+}
+
+impl Ask {
+    pub fn set_terms(&mut self, terms: AskTerms) {
+        self.outdated |= self.terms != terms;
+        self.terms = terms;
+    }
+
+    pub fn set_regime(&mut self, regime: Regime) {
+        self.outdated |= self.regime != regime;
+        self.regime = regime;
+    }
+
+    pub fn set_record(&mut self, stored: AskRecord) {
+        self.outdated |= self.record != stored;
+        self.record = stored;
+    }
+
+    pub fn record(&self) -> &AskRecord {
+        &self.record
+    }
+
+    /// Acts on every change since the last call. Takes time in proportion to the containers that
+    /// changed, unless the terms, the regime or the record did.
+    pub fn review(&mut self) {
+        if std::mem::take(&mut self.outdated) {
+            self.ready = IndexSet::below(self.terms.count);
+            self.record.finals().into_iter().for_each(|ended| self.ready.subtract(ended));
+            let unfinished = self.ready.len();
+            self.ready.subtract(&self.terms.release);
+            self.owes_releases = self.ready.len() < unfinished;
+            self.failed_on.retain(|index, _| !self.record.is_final(*index));
+            self.containers.touch_all();
+            self.containers.moved = true;
+        }
+        for index in self.containers.take_touched() {
+            self.review_index(index);
+        }
+        self.containers.take_touched();
+    }
+
+    fn review_index(&mut self, index: u32) {
+        let mut is_ready =
+            index < self.terms.count && !self.terms.release.contains(index) && !self.record.is_final(index);
+        for slot in self.containers.slots_of(index) {
+            let Some(seen) = self.containers.get(slot) else { continue };
+            if is_ready && seen.ending.as_ref().is_some_and(|ending| ending.cause.is_failure()) {
+                self.failed_on.insert(index, seen.node.clone());
+            }
+            if self.record.covers(slot) {
+                self.containers.settle(slot);
+            } else if let Some((cause, why)) = self.reason_to_stop(index, seen.attempt) {
+                self.containers.end(slot, Ending::new(cause, why));
+            }
+            is_ready &= !self.containers.is_in_the_way(slot);
+        }
+        if is_ready { self.ready.insert(index) } else { self.ready.remove(index) }
+    }
+
+    fn reason_to_stop(&self, index: u32, attempt: u32) -> Option<(Cause, &'static str)> {
+        Some(match self.regime {
+            _ if self.terms.release.contains(index) => (Cause::Released, "Released."),
+            Regime::Over => (Cause::ApplicationOver, "Stopped: the application is over."),
+            Regime::Suspended => (Cause::Stopped, "Stopped: the application was suspended."),
+            Regime::BetweenAttempts => (Cause::Stopped, "Stopped: its master ended."),
+            Regime::Attempt(current) if current != attempt => (Cause::Stopped, "Stopped: its master ended."),
+            _ if index >= self.terms.count => (Cause::Stopped, "Stopped: count was lowered."),
+            _ if self.has_given_up() => (Cause::Stopped, "Stopped: the ask reached maxFailed."),
+            _ => return None,
+        })
+    }
+
+    /// How many containers it would take now.
+    pub fn wanted(&self) -> u32 {
+        let may_give_up = self.terms.max_failed.is_some_and(|limit| {
+            let failures =
+                self.containers.unrecorded_endings().filter(|(.., ending)| ending.cause.is_failure());
+            self.record.failed.len() as usize + failures.count() >= limit as usize
+        });
+        if may_give_up || !matches!(self.regime, Regime::Attempt(_)) {
+            return 0;
+        }
+        self.ready.len().min(
+            self.terms.max_running.map_or(u32::MAX, |limit| limit.saturating_sub(self.containers.live())),
+        )
+    }
+
+    /// Gives the lowest ready index a node.
+    pub fn grant(&mut self, node: Name) -> Option<Slot> {
+        let (Regime::Attempt(attempt), Some(index)) = (self.regime, self.ready.first()) else { return None };
+        let slot = Slot { index, try_number: self.record.history(index).tries };
+        self.ready.remove(index);
+        self.containers.hold(slot, node, attempt);
+        self.containers.launch(slot);
+        Some(slot)
+    }
+
+    /// The node on which the next container to be granted last failed.
+    pub fn disfavoured(&self) -> Option<&Name> {
+        self.failed_on.get(&self.ready.first()?)
+    }
+
+    /// Whether containers have come or gone, other than by a grant, since the last call.
+    pub fn take_moved(&mut self) -> bool {
+        std::mem::take(&mut self.containers.moved)
+    }
+
+    pub fn needs_recording(&self) -> bool {
+        self.containers.has_unrecorded_endings() || self.owes_releases
+    }
+
+    /// The stored record with everything that has happened since. `spend` counts a container that
+    /// ended for good on a node.
+    pub fn next_record(&self, spend: impl Fn(&mut Tally, &Name)) -> AskRecord {
+        let mut record = self.record.clone();
+        for (slot, node, ending) in self.containers.unrecorded_endings() {
+            if !record.covers(slot) {
+                record.add(slot, node, ending, self.terms.retries);
+                if record.is_final(slot.index) {
+                    spend(&mut record.spent, node);
+                }
+            }
+        }
+        self.terms
+            .release
+            .iter()
+            .take_while(|index| *index < self.terms.count)
+            .for_each(|index| record.release(index));
+        record
+    }
+
+    pub fn progress(&self, record: &AskRecord) -> Progress {
+        let ended: u32 = record.finals().iter().map(|set| set.len_below(self.terms.count)).sum();
+        let running = self.containers.active();
+        let goes_on = self.regime != Regime::Over
+            && self.terms.max_failed.is_none_or(|limit| record.failed.len() < limit);
+        Progress {
+            pending: if goes_on { self.terms.count.saturating_sub(ended).saturating_sub(running) } else { 0 },
+            running,
+            succeeded: record.succeeded.len(),
+            failed: record.failed.len(),
+            released: record.released.len(),
+        }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.terms.max_failed.is_some_and(|limit| self.record.failed.len() >= limit)
+    }
+
+    /// Whether the stored record says that nothing more will run.
+    pub fn is_done(&self) -> bool {
+        let ended: u32 = self.record.finals().iter().map(|set| set.len_below(self.terms.count)).sum();
+        (ended >= self.terms.count || self.has_given_up())
+            && self.containers.active() == 0
+            && !self.needs_recording()
+    }
+}

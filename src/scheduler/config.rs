@@ -1,0 +1,44 @@
+//! Settings that apply to the whole cluster.
+
+use std::collections::BTreeMap;
+
+use super::{Labels, Millis, Name, Resources};
+
+/// The partition of nodes that have no partition label.
+pub const DEFAULT_PARTITION: &str = "default";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub node_selector: Labels,
+    pub partition_label: Name,
+    pub rack_label: Name,
+    pub partitions: BTreeMap<Name, PartitionConfig>,
+    /// A container is charged at least this.
+    pub minimum: Resources,
+    /// A blacklist is strict while it holds at most this percentage of the eligible nodes.
+    pub blacklist_threshold: u32,
+    pub locality_wait: Millis,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PartitionConfig {
+    pub lend_idle: bool,
+    pub node_order: NodeOrder,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NodeOrder {
+    /// The node with the least room that fits.
+    #[default]
+    Pack,
+    /// The node with the most room.
+    Spread,
+}
+
+impl Config {
+    pub(super) fn charged_for(&self, request: &Resources) -> Resources {
+        let mut charged = request.clone();
+        charged.raise_to(&self.minimum);
+        charged
+    }
+}

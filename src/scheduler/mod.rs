@@ -1,0 +1,133 @@
+//! Who gets what, and where. No I/O, no clock and no Kubernetes type: the caller describes nodes,
+//! queues, asks and what already runs, then pulls grants with [`Scheduler::grant`].
+
+mod config;
+mod demand;
+mod entitlement;
+mod explain;
+mod filter;
+mod grant;
+mod ledger;
+mod locality;
+mod node;
+mod partition;
+mod placement;
+mod pool;
+mod queue;
+mod resources;
+mod room;
+mod shape;
+mod turns;
+mod usage;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+use slotmap::SlotMap;
+
+pub use config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
+pub use demand::{ApplicationSpec, Arrival, AskSpec};
+pub use explain::{NoFit, Wait};
+pub use filter::{Effect, Labels, Mismatch, NodeFilter, Taint, Term, Test, Toleration};
+pub use grant::Grant;
+pub use locality::{Counts, Locality, Reach, Tally};
+pub use node::NodeSpec;
+pub use queue::{Capacity, Claim, Maximum, NoLeaf, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
+pub use resources::{Limits, Resource, Resources};
+pub use usage::Usage;
+
+/// Text that is cheap to copy.
+pub type Name = Arc<str>;
+
+/// A duration, or a time since the Unix epoch.
+pub type Millis = u64;
+
+slotmap::new_key_type! {
+    pub struct ApplicationId;
+    pub struct AskId;
+    pub struct ChargeId;
+    struct NodeId;
+    struct PoolId;
+    struct QueueId;
+}
+
+type PartitionId = usize;
+
+/// Dense, since sets of shapes are bit sets.
+type ShapeId = usize;
+
+#[derive(Debug, Default)]
+pub struct Scheduler {
+    config: Config,
+    queues: QueueTree,
+    partitions: Vec<partition::Partition>,
+    partition_ids: FxHashMap<Name, PartitionId>,
+    nodes: SlotMap<NodeId, node::Node>,
+    node_ids: FxHashMap<Name, NodeId>,
+    nodes_seen: u32,
+    pools: SlotMap<PoolId, pool::Pool>,
+    pool_ids: FxHashMap<pool::PoolKey, PoolId>,
+    idle_pools: VecDeque<PoolId>,
+    shapes: Slab<shape::Shape>,
+    shape_ids: FxHashMap<shape::ShapeKey, ShapeId>,
+    applications: SlotMap<ApplicationId, demand::Application>,
+    asks: SlotMap<AskId, demand::Ask>,
+    charges: SlotMap<ChargeId, ledger::Charge>,
+
+    /// Nodes that have gained room since the last grant.
+    freed: Vec<NodeId>,
+    nodes_changed: bool,
+    /// When asks in a locality wait will settle for less.
+    alarms: BTreeSet<(Millis, AskId)>,
+    last_partition: PartitionId,
+    /// Scratch space for a walk down the tree.
+    eligible: FixedBitSet,
+    version: u64,
+}
+
+impl Scheduler {
+    pub fn new(config: Config) -> Self {
+        let mut scheduler = Self { config, ..Self::default() };
+        scheduler.partition_named(DEFAULT_PARTITION);
+        scheduler
+    }
+
+    /// Any setting can change what a node or a charge amounts to, so this books everything afresh.
+    pub fn set_config(&mut self, config: Config) {
+        if self.config == config {
+            return;
+        }
+        let (asks, nodes): (Vec<AskId>, Vec<NodeId>) =
+            (self.asks.keys().collect(), self.nodes.keys().collect());
+        asks.iter().for_each(|&ask| self.give_up_shapes(ask));
+        nodes.iter().for_each(|&node| self.detach_node(node));
+        for partition in &mut self.partitions {
+            partition.config = config.partitions.get(&partition.name).copied().unwrap_or_default();
+        }
+        self.config = config;
+        nodes.iter().for_each(|&node| self.attach_node(node));
+        asks.iter().for_each(|&ask| self.take_shapes(ask));
+    }
+
+    pub fn queues(&self) -> &QueueTree {
+        &self.queues
+    }
+
+    /// Adds, edits or, with `None`, deletes a queue. What runs in it stays charged to it.
+    pub fn set_queue(&mut self, path: &str, spec: Option<QueueSpec>) {
+        for partition in spec.iter().flat_map(|spec| spec.claims.keys()) {
+            self.partition_named(partition);
+        }
+        self.queues.set(path, spec);
+        self.partitions.iter_mut().for_each(|partition| partition.stale = true);
+        self.version += 1;
+    }
+
+    /// Changes whenever [`Self::why`] or [`Self::usage`] may give another answer.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+}

@@ -1,0 +1,201 @@
+//! Chooses a node for an ask's next container.
+
+use std::collections::BTreeMap;
+
+use super::demand::Ask;
+use super::node::Node;
+use super::pool::Pool;
+use super::{AskId, Millis, Name, NodeId, NodeOrder, Reach, Resources, Scheduler, ShapeId};
+
+pub enum Placement {
+    /// `preferred` if the node is as local as the ask could have wished.
+    On { node: NodeId, preferred: bool },
+    /// No node of the pool has room, so no other ask of this shape need try.
+    Full,
+    /// There is room, but not where this ask would go.
+    Declined(Objection),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    Blacklisted,
+    /// It will settle for less at this time.
+    LocalityWait(Millis),
+    Locality,
+    Avoided,
+}
+
+/// One look for a node on behalf of an ask that is particular about where it goes.
+struct Search<'a> {
+    scheduler: &'a Scheduler,
+    ask: &'a Ask,
+    pool: &'a Pool,
+    request: &'a Resources,
+    order: NodeOrder,
+    /// The named places that still want a container.
+    nodes: Vec<NodeId>,
+    racks: Vec<Name>,
+}
+
+impl Scheduler {
+    pub(super) fn place(&mut self, id: AskId, shape: ShapeId, now: Millis) -> Placement {
+        let (ask, shape) = (&self.asks[id], &self.shapes[shape]);
+        let indifferent = ask.spec.locality.is_indifferent();
+        self.pools[shape.key.pool].refresh(&self.nodes, !indifferent);
+        let (pool, request) = (&self.pools[shape.key.pool], &shape.key.request);
+        let order = self.partitions[shape.partition].config.node_order;
+        let Some(node) = pool.find(request, None, order, &|node| request.fits_in(&self.nodes[node].free))
+        else {
+            return Placement::Full;
+        };
+        if indifferent
+            && ask.spec.avoid.is_empty()
+            && ask.spec.blacklist.is_empty()
+            && ask.disfavoured.is_none()
+        {
+            return Placement::On { node, preferred: true };
+        }
+        let mut search =
+            Search { scheduler: self, ask, pool, request, order, nodes: Vec::new(), racks: Vec::new() };
+        search.list_open_places();
+        search.decide(now)
+    }
+}
+
+impl Search<'_> {
+    fn decide(&self, now: Millis) -> Placement {
+        let spec = &self.ask.spec;
+        let strict = self.blacklist_is_strict();
+        let unavoided = |node: &Node| !spec.avoid.contains(&node.name);
+        let allowed = |node: &Node| unavoided(node) && !(strict && spec.blacklist.contains(&node.name));
+        let favoured = |node: &Node| {
+            unavoided(node)
+                && !spec.blacklist.contains(&node.name)
+                && self.ask.disfavoured.as_ref() != Some(&node.name)
+        };
+        let best = self.best_reach(&favoured);
+        let (reach, widens_at) = self.reach_at(best, now);
+        let last_resort = || widens_at.is_none().then(|| self.find(reach, &allowed)).flatten();
+        if let Some((node, found_at)) = self.find(reach, &favoured).or_else(last_resort) {
+            return Placement::On { node, preferred: found_at <= best };
+        }
+        let limit = spec.locality.relax;
+        Placement::Declined(match widens_at {
+            Some(at) if self.find(limit, &allowed).is_some() => Objection::LocalityWait(at),
+            _ if self.find(limit, &unavoided).is_some() => Objection::Blacklisted,
+            _ if self.find(limit, &|_| true).is_some() => Objection::Avoided,
+            _ => Objection::Locality,
+        })
+    }
+
+    fn list_open_places(&mut self) {
+        let (scheduler, locality) = (self.scheduler, &self.ask.spec.locality);
+        let outstanding = scheduler.outstanding(locality, &self.ask.placed);
+        let is_open = |count: Option<&Option<u32>>| count.is_some_and(|count| *count != Some(0));
+        let named = outstanding.nodes.iter().filter(|(_, count)| is_open(Some(count)));
+        let known = named.filter_map(|(name, _)| scheduler.node_ids.get(name).copied());
+        self.nodes =
+            known.filter(|&node| is_open(outstanding.racks.get(&scheduler.nodes[node].rack))).collect();
+        self.racks = outstanding
+            .racks
+            .iter()
+            .filter(|(_, count)| is_open(Some(count)))
+            .map(|(rack, _)| rack.clone())
+            .collect();
+        if locality.relax == Reach::Rack && self.racks.is_empty() {
+            self.racks = if locality.names_places() {
+                // An implied rack's count only steers: the user set no limit on it.
+                outstanding.racks.into_keys().filter(|rack| !locality.racks.contains_key(rack)).collect()
+            } else {
+                self.ask
+                    .placed
+                    .racks
+                    .keys()
+                    .next()
+                    .cloned()
+                    .or_else(|| self.roomiest_rack())
+                    .into_iter()
+                    .collect()
+            };
+        }
+    }
+
+    /// The most local kind of place that is worth waiting for.
+    fn best_reach(&self, favoured: &impl Fn(&Node) -> bool) -> Reach {
+        let nodes = &self.ask.spec.locality.nodes;
+        let names_absent_node = nodes.keys().any(|name| !self.scheduler.node_ids.contains_key(name));
+        if names_absent_node || self.nodes.iter().any(|&node| favoured(&self.scheduler.nodes[node])) {
+            Reach::Node
+        } else if self.racks.is_empty() {
+            Reach::Any
+        } else {
+            Reach::Rack
+        }
+    }
+
+    /// How far the ask will go now, and when it will go further.
+    fn reach_at(&self, best: Reach, now: Millis) -> (Reach, Option<Millis>) {
+        let (limit, wait) = (self.ask.spec.locality.relax, self.scheduler.config.locality_wait);
+        let mut until = self.ask.waiting_since.unwrap_or(now);
+        for reach in [Reach::Node, Reach::Rack].into_iter().filter(|reach| (best..limit).contains(reach)) {
+            until = until.saturating_add(wait);
+            if now < until {
+                return (reach, Some(until));
+            }
+        }
+        (limit, None)
+    }
+
+    fn find(&self, reach: Reach, accept: &impl Fn(&Node) -> bool) -> Option<(NodeId, Reach)> {
+        let takes = |id: NodeId| {
+            let node = &self.scheduler.nodes[id];
+            self.request.fits_in(&node.free) && accept(node)
+        };
+        let search = |rack: Option<&Name>| self.pool.find(self.request, rack, self.order, &takes);
+        [Reach::Node, Reach::Rack, Reach::Any].into_iter().filter(|level| *level <= reach).find_map(|level| {
+            let found = match level {
+                Reach::Node => {
+                    self.nodes.iter().copied().find(|&node| self.pool.contains(node) && takes(node))
+                }
+                Reach::Rack => self.racks.iter().find_map(|rack| search(Some(rack))),
+                Reach::Any => search(None),
+            };
+            Some((found?, level))
+        })
+    }
+
+    fn blacklist_is_strict(&self) -> bool {
+        let (spec, threshold) = (&self.ask.spec, self.scheduler.config.blacklist_threshold as usize);
+        if spec.blacklist.is_empty() || threshold == 0 {
+            return false;
+        }
+        let needed = (spec.blacklist.len() * 100).div_ceil(threshold);
+        let is_eligible = |node: &&Node| {
+            let within_reach = match spec.locality.relax {
+                Reach::Node => spec.locality.nodes.contains_key(&node.name),
+                Reach::Rack => !spec.locality.names_places() || self.racks.contains(&node.rack),
+                Reach::Any => true,
+            };
+            within_reach && node.spec.as_ref().is_some_and(|node| self.request.fits_in(&node.allocatable))
+        };
+        self.members().filter(is_eligible).take(needed).count() == needed
+    }
+
+    /// For an ask that must keep to one rack and has yet to choose: the one that holds most of it.
+    fn roomiest_rack(&self) -> Option<Name> {
+        let spec = &self.ask.spec;
+        let mut places: BTreeMap<&Name, (i64, i64)> = BTreeMap::new();
+        for node in self.members().filter(|node| !spec.avoid.contains(&node.name)) {
+            let fitting =
+                self.request.iter().map(|(resource, need)| node.free.get(&resource).max(0) / need).min();
+            let (unblacklisted, all) = places.entry(&node.rack).or_default();
+            *all += fitting.unwrap_or(0);
+            *unblacklisted += fitting.filter(|_| !spec.blacklist.contains(&node.name)).unwrap_or(0);
+        }
+        places.into_iter().rev().max_by_key(|(_, places)| *places).map(|(rack, _)| rack.clone())
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Node> {
+        self.pool.members().map(|node| &self.scheduler.nodes[node])
+    }
+}

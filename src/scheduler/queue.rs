@@ -1,0 +1,216 @@
+//! The queue tree. A queue's path fixes its place, so the tree never needs rebuilding: a queue that
+//! is missing, or was deleted while in use, stands in it without a spec.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+
+use super::{DEFAULT_PARTITION, Limits, Millis, Name, QueueId};
+
+pub const ROOT_QUEUE: &str = "root";
+
+/// 100%, or a weight of 100, in the units of [`Capacity`] and [`Maximum`].
+pub const WHOLE: i64 = 100_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Capacity {
+    Absolute(Limits),
+    Percent(i64),
+    Weight(i64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Maximum {
+    Absolute(Limits),
+    Percent(i64),
+}
+
+/// What a queue claims of its parent in one partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub capacity: Capacity,
+    pub maximum: Maximum,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct QueueSpec {
+    /// By partition, the default one included.
+    pub claims: BTreeMap<Name, Claim>,
+    pub default_partition: Name,
+    pub stopped: bool,
+    pub created: Millis,
+}
+
+/// Why a name does not lead to a queue that can hold applications.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoLeaf {
+    Missing,
+    MissingAncestor(Name),
+    HasChildren,
+    Ambiguous(Name, Name),
+}
+
+#[derive(Debug)]
+pub(super) struct Queue {
+    pub path: Name,
+    pub parent: Option<QueueId>,
+    pub children: Vec<QueueId>,
+    pub spec: Option<QueueSpec>,
+    /// The applications and charges that keep a queue without a spec in the tree.
+    users: usize,
+}
+
+#[derive(Debug)]
+pub struct QueueTree {
+    queues: SlotMap<QueueId, Queue>,
+    by_path: FxHashMap<Name, QueueId>,
+    /// The paths of existing queues, by their last part.
+    by_short_name: FxHashMap<Name, BTreeSet<Name>>,
+    root: QueueId,
+}
+
+impl Default for QueueTree {
+    fn default() -> Self {
+        let mut queues = SlotMap::with_key();
+        let root = queues.insert(Queue {
+            path: ROOT_QUEUE.into(),
+            parent: None,
+            children: Vec::new(),
+            spec: None,
+            users: 1,
+        });
+        let by_path = FxHashMap::from_iter([(ROOT_QUEUE.into(), root)]);
+        Self { queues, by_path, by_short_name: FxHashMap::default(), root }
+    }
+}
+
+impl QueueTree {
+    pub fn spec(&self, path: &str) -> Option<&QueueSpec> {
+        self.queues[self.id(path)?].spec.as_ref()
+    }
+
+    /// Finds the leaf that a path or an unambiguous leaf name stands for.
+    pub fn resolve(&self, name: &str) -> Result<Name, NoLeaf> {
+        let path = if self.spec(name).is_some() {
+            Name::from(name)
+        } else {
+            let named = self.by_short_name.get(name).ok_or(NoLeaf::Missing)?;
+            let mut leaves = named.iter().filter(|path| !self.has_children(path));
+            match (leaves.next(), leaves.next()) {
+                (Some(only), None) => only.clone(),
+                (Some(one), Some(other)) => return Err(NoLeaf::Ambiguous(one.clone(), other.clone())),
+                (None, _) => return Err(NoLeaf::HasChildren),
+            }
+        };
+        match self.missing_ancestor(&path) {
+            Some(ancestor) => Err(NoLeaf::MissingAncestor(ancestor)),
+            None if self.has_children(&path) => Err(NoLeaf::HasChildren),
+            None => Ok(path),
+        }
+    }
+
+    pub fn missing_ancestor(&self, path: &str) -> Option<Name> {
+        self.first_upward(path, |queue| queue.spec.is_none())
+    }
+
+    /// The queue itself or its nearest ancestor that is stopped.
+    pub fn stopped_at(&self, path: &str) -> Option<Name> {
+        self.first_upward(path, |queue| queue.spec.as_ref().is_some_and(|spec| spec.stopped))
+    }
+
+    /// The queue itself or its nearest ancestor that may not use `partition`.
+    pub fn barred_at(&self, path: &str, partition: &str) -> Option<Name> {
+        let lists_it =
+            |queue: &Queue| queue.spec.as_ref().is_some_and(|spec| spec.claims.contains_key(partition));
+        self.first_upward(path, |queue| {
+            partition != DEFAULT_PARTITION && queue.parent.is_some() && !lists_it(queue)
+        })
+    }
+
+    fn has_children(&self, path: &str) -> bool {
+        let exists = |child: &QueueId| self.queues[*child].spec.is_some();
+        self.id(path).is_some_and(|id| self.queues[id].children.iter().any(exists))
+    }
+
+    fn first_upward(&self, path: &str, test: impl Fn(&Queue) -> bool) -> Option<Name> {
+        let mut queues = self.upward(self.id(path)?).map(|id| &self.queues[id]);
+        queues.find(|queue| test(queue)).map(|queue| queue.path.clone())
+    }
+
+    pub(super) fn root(&self) -> QueueId {
+        self.root
+    }
+
+    pub(super) fn id(&self, path: &str) -> Option<QueueId> {
+        self.by_path.get(path).copied()
+    }
+
+    pub(super) fn get(&self, id: QueueId) -> &Queue {
+        &self.queues[id]
+    }
+
+    pub(super) fn contains(&self, id: QueueId) -> bool {
+        self.queues.contains_key(id)
+    }
+
+    /// The queue, then its ancestors up to the root.
+    pub(super) fn upward(&self, id: QueueId) -> impl Iterator<Item = QueueId> + '_ {
+        std::iter::successors(Some(id), |&id| self.queues[id].parent)
+    }
+
+    pub(super) fn set(&mut self, path: &str, spec: Option<QueueSpec>) {
+        let id = self.hold_path(path);
+        let short_name = path.rsplit('.').next().unwrap_or(path);
+        let namesakes = self.by_short_name.entry(short_name.into()).or_default();
+        if spec.is_some() {
+            namesakes.insert(path.into());
+        } else if namesakes.remove(path) && namesakes.is_empty() {
+            self.by_short_name.remove(short_name);
+        }
+        self.queues[id].spec = spec;
+        self.let_go(id);
+    }
+
+    /// Keeps the queue at `path` in the tree, whether or not it exists, until [`Self::let_go`].
+    pub(super) fn hold_path(&mut self, path: &str) -> QueueId {
+        let id = self.intern(path);
+        self.hold(id);
+        id
+    }
+
+    pub(super) fn hold(&mut self, id: QueueId) {
+        self.queues[id].users += 1;
+    }
+
+    pub(super) fn let_go(&mut self, mut id: QueueId) {
+        self.queues[id].users -= 1;
+        while let Queue { users: 0, spec: None, parent: Some(parent), children, path } = &self.queues[id]
+            && children.is_empty()
+        {
+            let parent = *parent;
+            self.by_path.remove(path);
+            self.queues.remove(id);
+            self.queues[parent].children.retain(|child| *child != id);
+            id = parent;
+        }
+    }
+
+    fn intern(&mut self, path: &str) -> QueueId {
+        if let Some(id) = self.id(path) {
+            return id;
+        }
+        let parent = path.rsplit_once('.').map_or(self.root, |(parent, _)| self.intern(parent));
+        let path = Name::from(path);
+        let id = self.queues.insert(Queue {
+            path: path.clone(),
+            parent: Some(parent),
+            children: Vec::new(),
+            spec: None,
+            users: 0,
+        });
+        self.queues[parent].children.push(id);
+        self.by_path.insert(path, id);
+        id
+    }
+}

@@ -1,0 +1,221 @@
+//! Amounts of cpu, memory and the rest, in integers: millicores for cpu, whole units otherwise.
+
+use std::cmp::Ordering;
+use std::ops::{AddAssign, SubAssign};
+
+use super::Name;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Resource {
+    Cpu,
+    Memory,
+    Storage,
+    Pods,
+    Extended(Name),
+}
+
+/// The resources that nearly every node has, which are stored without allocating.
+const COMMON: [Resource; 4] = [Resource::Cpu, Resource::Memory, Resource::Storage, Resource::Pods];
+
+impl Resource {
+    pub fn named(name: &str) -> Self {
+        let common = COMMON.into_iter().find(|resource| resource.name() == name);
+        common.unwrap_or_else(|| Self::Extended(name.into()))
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Memory => "memory",
+            Self::Storage => "ephemeral-storage",
+            Self::Pods => "pods",
+            Self::Extended(name) => name,
+        }
+    }
+
+    fn position(&self) -> Result<usize, &Name> {
+        match self {
+            Self::Cpu => Ok(0),
+            Self::Memory => Ok(1),
+            Self::Storage => Ok(2),
+            Self::Pods => Ok(3),
+            Self::Extended(name) => Err(name),
+        }
+    }
+}
+
+/// A vector of amounts in which a missing resource is zero. Sums saturate.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resources {
+    common: [i64; 4],
+    /// Sorted by name, with no zeros, so that equal vectors compare equal.
+    extended: Vec<(Name, i64)>,
+}
+
+impl Resources {
+    pub fn get(&self, resource: &Resource) -> i64 {
+        match resource.position() {
+            Ok(position) => self.common[position],
+            Err(name) => self.extended_amount(name),
+        }
+    }
+
+    pub fn set(&mut self, resource: &Resource, amount: i64) {
+        match resource.position() {
+            Ok(position) => self.common[position] = amount,
+            Err(name) => self.set_extended(name, amount),
+        }
+    }
+
+    /// The amounts that are not zero, in the order of [`Resource`].
+    pub fn iter(&self) -> impl Iterator<Item = (Resource, i64)> + '_ {
+        let common = COMMON.into_iter().zip(self.common).filter(|(_, amount)| *amount != 0);
+        let extended = self.extended.iter().map(|(name, amount)| (Resource::Extended(name.clone()), *amount));
+        common.chain(extended)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.common == [0; 4] && self.extended.is_empty()
+    }
+
+    pub fn first_extended(&self) -> Option<Resource> {
+        self.extended.first().map(|(name, _)| Resource::Extended(name.clone()))
+    }
+
+    /// Whether `room` covers this request. A resource that is not requested cannot be short.
+    pub fn fits_in(&self, room: &Self) -> bool {
+        self.common.iter().zip(room.common).all(|(&need, have)| need == 0 || need <= have)
+            && self.extended.iter().all(|(name, need)| *need <= room.extended_amount(name))
+    }
+
+    /// Raises each amount to at least that of `floor`.
+    pub fn raise_to(&mut self, floor: &Self) {
+        self.combine(floor, i64::max);
+    }
+
+    pub fn times(&self, count: u32) -> Self {
+        let mut product = Self::default();
+        product.combine(self, |_, amount| amount.saturating_mul(count.into()));
+        product
+    }
+
+    /// What is left of each amount after `other`, stopping at zero.
+    pub fn less(&self, other: &Self) -> Self {
+        let mut rest = self.clone();
+        rest.combine(other, |have, taken| have.saturating_sub(taken).max(0));
+        rest
+    }
+
+    /// The largest fraction of `whole` that any one resource takes. Resources that `whole` lacks
+    /// do not count.
+    pub fn share_of(&self, whole: &Self) -> Share {
+        let common = self.common.into_iter().zip(whole.common);
+        let extended = self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name)));
+        let shares = common.chain(extended).filter(|&(part, whole)| part > 0 && whole > 0);
+        shares.map(|(part, whole)| Share::of(part, whole)).max().unwrap_or_default()
+    }
+
+    fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
+        for (mine, theirs) in self.common.iter_mut().zip(other.common) {
+            *mine = merge(*mine, theirs);
+        }
+        for (name, theirs) in &other.extended {
+            self.set_extended(name, merge(self.extended_amount(name), *theirs));
+        }
+    }
+
+    fn find(&self, name: &Name) -> Result<usize, usize> {
+        self.extended.binary_search_by(|(other, _)| other.cmp(name))
+    }
+
+    fn extended_amount(&self, name: &Name) -> i64 {
+        self.find(name).map_or(0, |at| self.extended[at].1)
+    }
+
+    fn set_extended(&mut self, name: &Name, amount: i64) {
+        match (self.find(name), amount.cmp(&0)) {
+            (Ok(at), Ordering::Equal) => drop(self.extended.remove(at)),
+            (Ok(at), _) => self.extended[at].1 = amount,
+            (Err(_), Ordering::Equal) => {}
+            (Err(at), _) => self.extended.insert(at, (name.clone(), amount)),
+        }
+    }
+}
+
+impl AddAssign<&Resources> for Resources {
+    fn add_assign(&mut self, other: &Self) {
+        self.combine(other, i64::saturating_add);
+    }
+}
+
+impl SubAssign<&Resources> for Resources {
+    fn sub_assign(&mut self, other: &Self) {
+        self.combine(other, i64::saturating_sub);
+    }
+}
+
+impl FromIterator<(Resource, i64)> for Resources {
+    fn from_iter<I: IntoIterator<Item = (Resource, i64)>>(amounts: I) -> Self {
+        let mut resources = Self::default();
+        for (resource, amount) in amounts {
+            resources.set(&resource, amount);
+        }
+        resources
+    }
+}
+
+/// A fraction in 32.32 fixed point, so that equal ratios compare equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Share(u64);
+
+impl Share {
+    fn of(part: i64, whole: i64) -> Self {
+        let ratio = (u128::from(part.unsigned_abs()) << 32) / u128::from(whole.unsigned_abs());
+        Self(ratio.try_into().unwrap_or(u64::MAX))
+    }
+}
+
+/// Amounts in which a missing resource is unbounded, which is not the same as zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Limits(Vec<(Resource, i64)>);
+
+impl Limits {
+    pub fn get(&self, resource: &Resource) -> Option<i64> {
+        self.0.iter().find(|(other, _)| other == resource).map(|(_, limit)| *limit)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Resource, i64)> + '_ {
+        self.0.iter().cloned()
+    }
+
+    pub fn lower(&mut self, resource: Resource, limit: i64) {
+        match self.0.binary_search_by(|(other, _)| other.cmp(&resource)) {
+            Ok(at) => self.0[at].1 = self.0[at].1.min(limit),
+            Err(at) => self.0.insert(at, (resource, limit)),
+        }
+    }
+
+    /// The first limit that `request` would pass when added to `used`.
+    pub fn passed_by(&self, used: &Resources, request: &Resources) -> Option<&(Resource, i64)> {
+        self.0.iter().find(|(resource, limit)| {
+            let more = request.get(resource);
+            more > 0 && used.get(resource).saturating_add(more) > *limit
+        })
+    }
+}
+
+impl FromIterator<(Resource, i64)> for Limits {
+    fn from_iter<I: IntoIterator<Item = (Resource, i64)>>(amounts: I) -> Self {
+        let mut limits = Self::default();
+        for (resource, limit) in amounts {
+            limits.lower(resource, limit);
+        }
+        limits
+    }
+}
+
+/// `amount * numerator / denominator`, rounded down; zero when the denominator is.
+pub(super) fn scale(amount: i64, numerator: i64, denominator: i64) -> i64 {
+    let exact = (i128::from(amount) * i128::from(numerator)).checked_div(denominator.into());
+    exact.unwrap_or(0).try_into().unwrap_or(i64::MAX)
+}
