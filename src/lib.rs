@@ -1,3 +1,11 @@
+//! Hadoop YARN's capacity scheduler as a Kubernetes operator. `docs/architecture.md` is the map.
+
 pub mod api;
+pub mod cli;
+pub mod engine;
 pub mod lifecycle;
+pub mod operator;
+pub mod sandbox;
 pub mod scheduler;
+pub mod simulator;
+pub mod yaml;

@@ -1,6 +1,8 @@
 //! The custom resources of `bobbin.dev/v1alpha1`. The files in `crds/` are generated from these
 //! types, and the comments on their fields are what `kubectl explain` prints.
 
+#![expect(clippy::duplicated_attributes, reason = "each printcolumn names its own type")]
+
 mod application;
 mod ask;
 mod config;

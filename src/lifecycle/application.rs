@@ -1,6 +1,8 @@
 //! An application: its master's attempts, what its asks may do, and when it ends.
 
-use super::{ApplicationRecord, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting, Slot};
+use super::{
+    ApplicationRecord, Ask, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting, Slot,
+};
 use crate::scheduler::{Millis, Name};
 
 /// How long a master that has reported the end has to exit by itself.
@@ -65,7 +67,7 @@ impl Application {
                 self.masters.delete(slot);
             }
             Some((cause, why)) => self.masters.end(slot, Ending::new(cause, why)),
-            None if is_held && is_recorded => self.masters.launch(slot),
+            None if is_held && is_recorded && self.record.end.is_none() => self.masters.launch(slot),
             None => {}
         }
     }
@@ -169,6 +171,15 @@ impl Application {
 }
 
 impl Totals {
+    pub fn with(self, ask: &Ask) -> Self {
+        let (succeeded, failed) = (ask.record().succeeded.len(), ask.record().failed.len());
+        Self {
+            containers: self.containers.saturating_add(ask.total()),
+            completed: self.completed.saturating_add(succeeded).saturating_add(failed),
+            failed: self.failed.saturating_add(failed),
+        }
+    }
+
     fn end(self) -> (Outcome, &'static str, String) {
         let Self { containers, completed, failed } = self;
         let message = format!("Containers: {containers} in total, {completed} completed, {failed} failed.");

@@ -25,6 +25,8 @@ pub enum Regime {
     Suspended,
     BetweenAttempts,
     Over,
+    /// There is no such application, or not yet.
+    Orphaned,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +67,10 @@ impl Ask {
     pub fn set_record(&mut self, stored: AskRecord) {
         self.outdated |= self.record != stored;
         self.record = stored;
+    }
+
+    pub fn regime(&self) -> Regime {
+        self.regime
     }
 
     pub fn record(&self) -> &AskRecord {
@@ -111,7 +117,7 @@ impl Ask {
     fn reason_to_stop(&self, index: u32, attempt: u32) -> Option<(Cause, &'static str)> {
         Some(match self.regime {
             _ if self.terms.release.contains(index) => (Cause::Released, "Released."),
-            Regime::Over => (Cause::ApplicationOver, "Stopped: the application is over."),
+            Regime::Over | Regime::Orphaned => (Cause::ApplicationOver, "Stopped: the application is over."),
             Regime::Suspended => (Cause::Stopped, "Stopped: the application was suspended."),
             Regime::BetweenAttempts => (Cause::Stopped, "Stopped: its master ended."),
             Regime::Attempt(current) if current != attempt => (Cause::Stopped, "Stopped: its master ended."),
@@ -181,7 +187,7 @@ impl Ask {
     }
 
     pub fn progress(&self, record: &AskRecord) -> Progress {
-        let ended: u32 = record.finals().iter().map(|set| set.len_below(self.terms.count)).sum();
+        let ended = record.ended_below(self.terms.count);
         let running = self.containers.active();
         let goes_on = self.regime != Regime::Over
             && self.terms.max_failed.is_none_or(|limit| record.failed.len() < limit);
@@ -194,13 +200,19 @@ impl Ask {
         }
     }
 
-    pub fn has_given_up(&self) -> bool {
+    /// Its containers, with those beyond a lowered count that had already ended.
+    pub(super) fn total(&self) -> u32 {
+        let beyond = self.record.ended_below(u32::MAX) - self.record.ended_below(self.terms.count);
+        self.terms.count.saturating_add(beyond)
+    }
+
+    fn has_given_up(&self) -> bool {
         self.terms.max_failed.is_some_and(|limit| self.record.failed.len() >= limit)
     }
 
     /// Whether the stored record says that nothing more will run.
     pub fn is_done(&self) -> bool {
-        let ended: u32 = self.record.finals().iter().map(|set| set.len_below(self.terms.count)).sum();
+        let ended = self.record.ended_below(self.terms.count);
         (ended >= self.terms.count || self.has_given_up())
             && self.containers.active() == 0
             && !self.needs_recording()

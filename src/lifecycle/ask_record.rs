@@ -41,6 +41,11 @@ impl AskRecord {
         self.finals().iter().any(|set| set.contains(index))
     }
 
+    /// How many of the first `count` containers have ended for good.
+    pub fn ended_below(&self, count: u32) -> u32 {
+        self.finals().iter().fold(0, |sum, set| sum.saturating_add(set.len_below(count)))
+    }
+
     pub(super) fn finals(&self) -> [&IndexSet; 3] {
         [&self.succeeded, &self.failed, &self.released]
     }

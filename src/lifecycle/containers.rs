@@ -103,7 +103,7 @@ impl Containers {
 
     /// Does nothing to a container that has already ended.
     pub fn end(&mut self, slot: Slot, ending: Ending) {
-        self.edit(slot, |container| drop(container.seen.ending.get_or_insert(ending)));
+        self.edit(slot, |container| container.seen.ending = container.seen.ending.take().or(Some(ending)));
     }
 
     /// Its pod is no more. `ending` applies unless it had ended already.

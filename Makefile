@@ -1,0 +1,32 @@
+WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
+
+.PHONY: build tools demo test lint e2e bench crds
+
+build:
+	cargo build --locked
+
+# etcd, Kubernetes, kubectl and Helm, in the user's cache.
+tools:
+	@scripts/install-tools
+
+demo: build tools
+	cargo run --locked --quiet -- sandbox --nodes 7 -- scripts/demo
+
+# Every tier but real nodes.
+test:
+	$(WITH_TOOLS) cargo test --locked
+
+lint:
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+
+# Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
+e2e:
+	$(WITH_TOOLS) cargo test --locked --test e2e
+
+bench: tools
+	cargo bench --locked --bench core --bench placement
+
+crds:
+	cargo run --locked --quiet -- crds --output crds
+	cargo run --locked --quiet -- crds > charts/bobbin/files/crds.yaml

@@ -1,0 +1,1603 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: batchapplications.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: BatchApplication
+    plural: batchapplications
+    shortNames:
+    - bapp
+    singular: batchapplication
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.queue
+      name: Queue
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.containers.pending
+      name: Pending
+      type: integer
+    - jsonPath: .status.containers.running
+      name: Running
+      type: integer
+    - jsonPath: .status.containers.succeeded
+      name: Succeeded
+      type: integer
+    - jsonPath: .status.containers.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A job. With a master it ends when the master does; with asks only, when its containers have; with neither, when a client reports the end.
+        properties:
+          spec:
+            description: What to run, and in which queue.
+            properties:
+              asks:
+                description: |-
+                  Each becomes the ResourceAsk APPLICATION-NAME. A field edited here is passed on to it; otherwise
+                  an edit of the ResourceAsk, such as `kubectl scale`, stands.
+                items:
+                  description: What a ResourceAsk and an application's inline ask have in common.
+                  properties:
+                    avoidNodes:
+                      description: Nodes on which no further container is placed.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 1000
+                      type: array
+                    count:
+                      default: 1
+                      description: |-
+                        Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
+                        that had not ended run again if it is raised.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 0.0
+                      type: integer
+                    locality:
+                      description: The nodes and racks to prefer or keep to.
+                      nullable: true
+                      properties:
+                        nodes:
+                          description: The nodes to try first. The rack of a named node is implied.
+                          items:
+                            properties:
+                              count:
+                                description: 'How many containers to put there. Unset: as many as fit.'
+                                format: uint32
+                                maximum: 100000.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: The node or rack.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 1000
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        racks:
+                          description: The racks to try next. A rack's count includes the containers on its named nodes.
+                          items:
+                            properties:
+                              count:
+                                description: 'How many containers to put there. Unset: as many as fit.'
+                                format: uint32
+                                maximum: 100000.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: The node or rack.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 1000
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        relax:
+                          default: Any
+                          description: |-
+                            How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                            Node: only the nodes named.
+                          enum:
+                          - Any
+                          - Rack
+                          - Node
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'relax: Node needs at least one entry in nodes'
+                        rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+                    maxFailed:
+                      description: Once this many containers have failed for good, the rest are stopped or never started.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    maxRunning:
+                      description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: Tells the application's asks apart.
+                      maxLength: 61
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    partition:
+                      description: 'The partition to run in. Unset: the application''s. Immutable.'
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    priority:
+                      default: 0
+                      description: Among an application's asks, the larger goes first.
+                      format: int32
+                      maximum: 2147483647.0
+                      minimum: -2147483648.0
+                      type: integer
+                    release:
+                      description: Indexes to stop for good.
+                      items:
+                        format: uint32
+                        maximum: 99999.0
+                        minimum: 0.0
+                        type: integer
+                      maxItems: 10000
+                      type: array
+                    retries:
+                      default: 0
+                      description: How many more times a container runs after a failure of its own, on another node if it can.
+                      format: uint32
+                      maximum: 10000.0
+                      minimum: 0.0
+                      type: integer
+                    template:
+                      description: The pod to make for each container. Immutable.
+                      properties:
+                        spec:
+                          description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                          properties:
+                            restartPolicy:
+                              description: Always Never, since Bobbin does the retrying.
+                              enum:
+                              - Never
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: is immutable
+                        rule: self == oldSelf
+                  required:
+                  - name
+                  - template
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .partition
+                    message: is immutable
+                    rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              kill:
+                default: false
+                description: True ends the application and keeps its record.
+                type: boolean
+              master:
+                description: The container that steers the application. Its asks wait until it is placed.
+                nullable: true
+                properties:
+                  locality:
+                    description: The nodes and racks to prefer or keep to.
+                    nullable: true
+                    properties:
+                      nodes:
+                        description: The nodes to try first. The rack of a named node is implied.
+                        items:
+                          properties:
+                            count:
+                              description: 'How many containers to put there. Unset: as many as fit.'
+                              format: uint32
+                              maximum: 100000.0
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                            name:
+                              description: The node or rack.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      racks:
+                        description: The racks to try next. A rack's count includes the containers on its named nodes.
+                        items:
+                          properties:
+                            count:
+                              description: 'How many containers to put there. Unset: as many as fit.'
+                              format: uint32
+                              maximum: 100000.0
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                            name:
+                              description: The node or rack.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      relax:
+                        default: Any
+                        description: |-
+                          How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                          Node: only the nodes named.
+                        enum:
+                        - Any
+                        - Rack
+                        - Node
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'relax: Node needs at least one entry in nodes'
+                      rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+                  maxAttempts:
+                    default: 2
+                    description: |-
+                      The application fails when this many attempts have. A lost or preempted master does not
+                      count, except that 1 never starts a second master, whatever ended the first.
+                    format: uint32
+                    maximum: 1000000.0
+                    minimum: 1.0
+                    type: integer
+                  partition:
+                    description: 'The partition to run in. Unset: the application''s.'
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  template:
+                    description: The pod to make for each attempt. An edit applies from the next attempt.
+                    properties:
+                      spec:
+                        description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                        properties:
+                          restartPolicy:
+                            description: Always Never, since Bobbin does the retrying.
+                            enum:
+                            - Never
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - template
+                type: object
+              partition:
+                description: 'The partition to run in. Unset: the queue''s default. Immutable.'
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              queue:
+                default: root.default
+                description: A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              startTimeout:
+                default: 30m
+                description: How long each pod may take from being placed to running.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              suspend:
+                default: false
+                description: While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
+                type: boolean
+              ttlSecondsAfterFinished:
+                description: Deletes the application, with its asks and pods, this long after it ends.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .partition
+              message: is immutable
+              rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - message: spec.master cannot be added or removed
+              rule: has(self.master) == has(oldSelf.master)
+          status:
+            description: How the application stands. This is also Bobbin's only record of its attempts and its end.
+            nullable: true
+            properties:
+              attempts:
+                description: The master's newest attempts, oldest first.
+                items:
+                  properties:
+                    diagnostics:
+                      description: What happened, in words.
+                      type: string
+                    exitStatus:
+                      description: 'Once it has ended: its exit code, or one of YARN''s negative statuses.'
+                      format: int32
+                      nullable: true
+                      type: integer
+                    node:
+                      description: The master's node.
+                      nullable: true
+                      type: string
+                    number:
+                      description: Counts the attempts, from 1.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    pod:
+                      description: The master's pod. Unset while it waits to be placed again.
+                      nullable: true
+                      type: string
+                    turnedAway:
+                      description: How many of this attempt's pods were turned away before they could start.
+                      format: uint32
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                  required:
+                  - number
+                  type: object
+                type: array
+              blacklistedNodes:
+                description: The nodes that the master avoids, having failed there.
+                items:
+                  type: string
+                type: array
+              clusterNodes:
+                description: |-
+                  The ready nodes in the queue's default partition if that is a named one, else all of them.
+                  Kept up to date only for a live master.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
+              conditions:
+                description: Complete or Failed once it has ended, as on a Job, and Waiting while there is a reason.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              containers:
+                default:
+                  failed: 0
+                  pending: 0
+                  running: 0
+                  succeeded: 0
+                description: The containers of all its asks. The master is not among them.
+                properties:
+                  failed:
+                    default: 0
+                    description: Containers that failed with no retry left.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  pending:
+                    default: 0
+                    description: Containers that have yet to be given a node.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  running:
+                    default: 0
+                    description: Containers that have a node and have not ended.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  succeeded:
+                    default: 0
+                    description: Containers that exited 0.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                type: object
+              failedAttempts:
+                default: 0
+                description: The attempts that count against maxAttempts.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              finishedAt:
+                description: When it ended.
+                format: date-time
+                nullable: true
+                type: string
+              message:
+                description: The reason in full.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              phase:
+                default: Pending
+                description: |-
+                  Pending; Accepted once admitted to its queue; Running once its master, or without one any
+                  container, has started; then Succeeded, Failed or Killed, for good.
+                enum:
+                - Pending
+                - Accepted
+                - Running
+                - Succeeded
+                - Failed
+                - Killed
+                type: string
+              queue:
+                description: The path of the queue that it is in or waits to enter.
+                type: string
+              reason:
+                description: One word for why it waits, or why it ended.
+                type: string
+              report:
+                description: Written by the master, or by an unmanaged application's client.
+                nullable: true
+                properties:
+                  diagnostics:
+                    description: Becomes the application's message when it ends.
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  finalStatus:
+                    description: Succeeded, Failed or Killed. Setting it ends the application.
+                    enum:
+                    - Succeeded
+                    - Failed
+                    - Killed
+                    - null
+                    nullable: true
+                    type: string
+                  progress:
+                    description: How much of the work is done, as a percentage.
+                    format: uint32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  trackingUrl:
+                    description: Where people can follow the application.
+                    maxLength: 2048
+                    nullable: true
+                    type: string
+                type: object
+              updateErrors:
+                description: Edits of the spec that could not be carried out.
+                items:
+                  properties:
+                    field:
+                      description: The field that was edited, such as spec.queue.
+                      type: string
+                    message:
+                      description: The reason in full.
+                      type: string
+                    reason:
+                      description: One word for why the edit waits.
+                      type: string
+                  required:
+                  - field
+                  - message
+                  - reason
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: BatchApplication
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, since it becomes a label value
+          rule: size(self.metadata.name) <= 63
+        - message: metadata.name and each name in spec.asks, joined by a dash, must be at most 63 characters
+          rule: '!has(self.spec) || !has(self.spec.asks) || self.spec.asks.all(ask, size(self.metadata.name) + size(ask.name) < 63)'
+    selectableFields:
+    - jsonPath: .status.phase
+    - jsonPath: .status.queue
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: queues.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: Queue
+    plural: queues
+    shortNames:
+    - bq
+    singular: queue
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.partitions[0].name
+      name: Partition
+      type: string
+    - jsonPath: .status.partitions[0].guaranteed.cpu
+      name: CPU-Guaranteed
+      type: string
+    - jsonPath: .status.partitions[0].used.cpu
+      name: CPU-Used
+      type: string
+    - jsonPath: .status.partitions[0].maximum.cpu
+      name: CPU-Max
+      type: string
+    - jsonPath: .status.applications.running
+      name: Running
+      type: integer
+    - jsonPath: .status.applications.pending
+      name: Pending
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A share of the cluster. Its name is its path in the tree, such as root.analytics.etl; applications run in leaves.
+        properties:
+          spec:
+            description: What the queue is guaranteed and may use.
+            properties:
+              capacity:
+                description: 'The guarantee in the default partition. Unset: a weight of 1.'
+                nullable: true
+                properties:
+                  percent:
+                    description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: number
+                  resources:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    description: Absolute amounts. A resource left out does not count towards the queue's share.
+                    maxProperties: 64
+                    nullable: true
+                    type: object
+                  weight:
+                    description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                    format: double
+                    maximum: 10000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: number
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: set exactly one of weight, percent and resources
+                  rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+              defaultPartition:
+                default: default
+                description: The partition of applications that name none.
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              maxCapacity:
+                description: 'A hard limit in the default partition. Unset: all of the parent''s maximum.'
+                nullable: true
+                properties:
+                  percent:
+                    description: A percentage of the parent's maximum.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: number
+                  resources:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    description: Absolute amounts. A resource left out is limited only by the parent.
+                    maxProperties: 64
+                    nullable: true
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: set exactly one of percent and resources
+                  rule: has(self.percent) != has(self.resources)
+              partitions:
+                description: The named partitions that this queue may use. Its parent must be able to use them too.
+                items:
+                  properties:
+                    capacity:
+                      description: 'The guarantee in this partition. Unset: a weight of 1.'
+                      nullable: true
+                      properties:
+                        percent:
+                          description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                          format: double
+                          maximum: 100.0
+                          minimum: 0.0
+                          nullable: true
+                          type: number
+                        resources:
+                          additionalProperties:
+                            maxLength: 40
+                            minimum: 0.0
+                            pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                            x-kubernetes-int-or-string: true
+                          description: Absolute amounts. A resource left out does not count towards the queue's share.
+                          maxProperties: 64
+                          nullable: true
+                          type: object
+                        weight:
+                          description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                          format: double
+                          maximum: 10000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: number
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: set exactly one of weight, percent and resources
+                        rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+                    maxCapacity:
+                      description: 'A hard limit in this partition. Unset: all of the parent''s maximum.'
+                      nullable: true
+                      properties:
+                        percent:
+                          description: A percentage of the parent's maximum.
+                          format: double
+                          maximum: 100.0
+                          minimum: 0.0
+                          nullable: true
+                          type: number
+                        resources:
+                          additionalProperties:
+                            maxLength: 40
+                            minimum: 0.0
+                            pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                            x-kubernetes-int-or-string: true
+                          description: Absolute amounts. A resource left out is limited only by the parent.
+                          maxProperties: 64
+                          nullable: true
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: set exactly one of percent and resources
+                        rule: has(self.percent) != has(self.resources)
+                    name:
+                      description: The value of the partition label on its nodes.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: the default partition is set by spec.capacity and spec.maxCapacity
+                        rule: self != 'default'
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              state:
+                default: Running
+                description: 'Running, or Stopped: this queue and those below it take nothing new, and drain.'
+                enum:
+                - Running
+                - Stopped
+                type: string
+            type: object
+          status:
+            description: What the queue is due and holds now.
+            nullable: true
+            properties:
+              applications:
+                default:
+                  pending: 0
+                  running: 0
+                description: The unfinished applications in this queue and those below it.
+                properties:
+                  pending:
+                    default: 0
+                    description: Applications that are Pending or Accepted.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  running:
+                    default: 0
+                    description: Applications that are Running.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                type: object
+              conditions:
+                description: |-
+                  Ready: it has a parent that can use its partitions. CapacityScaledDown: its own and its
+                  siblings' claims, or its children's, add up to more than there is.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              partitions:
+                description: One entry for each partition that it may use or has borrowed from, its default one first.
+                items:
+                  properties:
+                    guaranteed:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: What the queue is guaranteed.
+                      type: object
+                    maximum:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: The most that it may hold; the partition's total where it has no limit.
+                      type: object
+                    name:
+                      description: The partition.
+                      type: string
+                    pending:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: What its containers that are ready to be granted ask for.
+                      type: object
+                    used:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: What its containers hold.
+                      type: object
+                  required:
+                  - guaranteed
+                  - maximum
+                  - name
+                  - pending
+                  - used
+                  type: object
+                type: array
+              state:
+                description: Running; Draining when stopped with applications still in it; Stopped.
+                enum:
+                - Running
+                - Draining
+                - Stopped
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: Queue
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be a path that starts at root, such as root.analytics
+          rule: self.metadata.name == 'root' || self.metadata.name.startsWith('root.')
+        - message: 'root has all of every partition: spec.capacity, spec.maxCapacity and spec.partitions belong on its children'
+          rule: self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: resourceasks.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: ResourceAsk
+    plural: resourceasks
+    shortNames:
+    - ask
+    singular: resourceask
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.application
+      name: Application
+      type: string
+    - jsonPath: .spec.count
+      name: Count
+      type: integer
+    - jsonPath: .status.pending
+      name: Pending
+      type: integer
+    - jsonPath: .status.running
+      name: Running
+      type: integer
+    - jsonPath: .status.succeeded
+      name: Succeeded
+      type: integer
+    - jsonPath: .status.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A number of like containers for an application. Each becomes a pod when it is granted a node.
+        properties:
+          spec:
+            description: The containers that are wanted.
+            properties:
+              application:
+                description: The BatchApplication, in the same namespace, that the containers belong to. Immutable.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              avoidNodes:
+                description: Nodes on which no further container is placed.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 1000
+                type: array
+              count:
+                default: 1
+                description: |-
+                  Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
+                  that had not ended run again if it is raised.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                type: integer
+              locality:
+                description: The nodes and racks to prefer or keep to.
+                nullable: true
+                properties:
+                  nodes:
+                    description: The nodes to try first. The rack of a named node is implied.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  racks:
+                    description: The racks to try next. A rack's count includes the containers on its named nodes.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  relax:
+                    default: Any
+                    description: |-
+                      How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                      Node: only the nodes named.
+                    enum:
+                    - Any
+                    - Rack
+                    - Node
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'relax: Node needs at least one entry in nodes'
+                  rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+              maxFailed:
+                description: Once this many containers have failed for good, the rest are stopped or never started.
+                format: uint32
+                maximum: 100000.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              maxRunning:
+                description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              partition:
+                description: 'The partition to run in. Unset: the application''s. Immutable.'
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              priority:
+                default: 0
+                description: Among an application's asks, the larger goes first.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
+              release:
+                description: Indexes to stop for good.
+                items:
+                  format: uint32
+                  maximum: 99999.0
+                  minimum: 0.0
+                  type: integer
+                maxItems: 10000
+                type: array
+              retries:
+                default: 0
+                description: How many more times a container runs after a failure of its own, on another node if it can.
+                format: uint32
+                maximum: 10000.0
+                minimum: 0.0
+                type: integer
+              template:
+                description: The pod to make for each container. Immutable.
+                properties:
+                  spec:
+                    description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                    properties:
+                      restartPolicy:
+                        description: Always Never, since Bobbin does the retrying.
+                        enum:
+                        - Never
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+            required:
+            - application
+            - template
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .partition
+              message: is immutable
+              rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+          status:
+            description: How the containers stand. This is also Bobbin's only record of those that have ended.
+            nullable: true
+            properties:
+              conditions:
+                description: Complete or Failed once every container has ended, and Waiting while there is a reason.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              failed:
+                default: 0
+                description: Containers that failed with no retry left.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              failedIndexes:
+                description: The indexes that failed with no retry left.
+                type: string
+              message:
+                description: The reason in full.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              outstandingLocality:
+                description: What is left of the counts in spec.locality, with the racks that its nodes imply.
+                nullable: true
+                properties:
+                  nodes:
+                    description: By node.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  racks:
+                    description: By rack. Nodes without a rack label are in the rack `/default-rack`.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                type: object
+              pending:
+                default: 0
+                description: Containers that have yet to be given a node.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              reason:
+                description: One word for why containers wait, or why the ask ended.
+                type: string
+              recentEndings:
+                description: The latest endings, oldest first. A gap in their sequence means that some were dropped.
+                items:
+                  properties:
+                    diagnostics:
+                      description: What happened, in words.
+                      type: string
+                    exitStatus:
+                      description: Its exit code, or one of YARN's negative statuses, such as -100 for a lost container.
+                      format: int32
+                      type: integer
+                    index:
+                      description: The container.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    node:
+                      description: Where it ran.
+                      type: string
+                    sequence:
+                      description: Counts the ask's endings, from 1.
+                      format: uint64
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - exitStatus
+                  - index
+                  - node
+                  - sequence
+                  type: object
+                type: array
+              released:
+                default: 0
+                description: Containers that were released.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              releasedIndexes:
+                description: The indexes that were released.
+                type: string
+              reruns:
+                description: The containers that have had a pod and are due another.
+                items:
+                  properties:
+                    indexes:
+                      description: The indexes that this entry describes.
+                      type: string
+                    retriesUsed:
+                      description: How many retries each has used.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    tries:
+                      description: How many pods each has had, for whatever cause. This numbers its next pod.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - indexes
+                  - retriesUsed
+                  - tries
+                  type: object
+                type: array
+              retriesUsed:
+                default: 0
+                description: The retries that all the containers have used.
+                format: uint64
+                minimum: 0.0
+                type: integer
+              running:
+                default: 0
+                description: Containers that have a node and have not ended.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              spentLocality:
+                description: How much of the counts in spec.locality went to containers that have ended for good.
+                nullable: true
+                properties:
+                  nodes:
+                    description: By node.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  racks:
+                    description: By rack. Nodes without a rack label are in the rack `/default-rack`.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                type: object
+              succeeded:
+                default: 0
+                description: Containers that exited 0.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              succeededIndexes:
+                description: The indexes that succeeded, such as 0-6,9.
+                type: string
+            type: object
+        required:
+        - spec
+        title: ResourceAsk
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, since it becomes a label value
+          rule: size(self.metadata.name) <= 63
+    selectableFields:
+    - jsonPath: .spec.application
+    served: true
+    storage: true
+    subresources:
+      scale:
+        specReplicasPath: .spec.count
+        statusReplicasPath: .status.running
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: schedulerconfigs.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: SchedulerConfig
+    plural: schedulerconfigs
+    singular: schedulerconfig
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .spec.partitionLabel
+      name: Partition-Label
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Bobbin's settings. There is at most one, named default; without it every setting has its default.
+        properties:
+          spec:
+            description: The settings. They apply as soon as they are edited.
+            properties:
+              allocation:
+                default:
+                  minimum:
+                    cpu: 10m
+                    memory: 16Mi
+                description: The range of sizes that a container may have.
+                properties:
+                  maximum:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    description: A container larger than this waits as OutsideAllowedRange.
+                    maxProperties: 64
+                    nullable: true
+                    type: object
+                  minimum:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    default:
+                      cpu: 10m
+                      memory: 16Mi
+                    description: A container is charged at least this. Its pod is not changed.
+                    maxProperties: 64
+                    type: object
+                type: object
+              finishedPodsKept:
+                default: 50
+                description: |-
+                  How many finished pods each ask, and each application's master, keeps for their logs. The
+                  oldest successes go first, then the oldest failures.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                type: integer
+              localityWait:
+                default: 3s
+                description: How long an ask holds out before each step from node to rack to anywhere.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              masterBlacklist:
+                default:
+                  enabled: true
+                  thresholdPercent: 20
+                description: Keeps an application's master off the nodes where it has failed.
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether masters avoid the nodes where they failed.
+                    type: boolean
+                  thresholdPercent:
+                    default: 20
+                    description: |-
+                      The blacklist is strict while it holds at most this percentage of the nodes on which the
+                      master may run. Past that it is a preference.
+                    format: uint32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                type: object
+              nodeLostTimeout:
+                default: 5m
+                description: How long a pod may be overdue to go on a silent node before its replacement starts anyway.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                default: {}
+                description: 'The labels of the nodes that Bobbin uses and counts. Empty: all nodes.'
+                maxProperties: 64
+                type: object
+              partitionLabel:
+                default: bobbin.dev/partition
+                description: The node label that names its partition. A node without it is in the partition `default`.
+                maxLength: 317
+                minLength: 1
+                type: string
+              partitions:
+                default: []
+                description: Settings for partitions, `default` included. A partition need not be listed to exist.
+                items:
+                  properties:
+                    lendIdle:
+                      default: false
+                      description: Whether workers from the default partition may use the room that its own asks leave.
+                      type: boolean
+                    name:
+                      description: The value of the partition label on its nodes, or `default`.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    nodeOrder:
+                      default: Pack
+                      description: 'Pack: choose the node with the least room that fits. Spread: the node with the most.'
+                      enum:
+                      - Pack
+                      - Spread
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              rackLabel:
+                default: topology.kubernetes.io/zone
+                description: The node label that names its rack. Nodes without it share one rack.
+                maxLength: 317
+                minLength: 1
+                type: string
+            type: object
+          status:
+            description: Whether the settings are in effect.
+            nullable: true
+            properties:
+              conditions:
+                description: 'Ready: the operator has applied the settings.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              nodes:
+                default: 0
+                description: The ready nodes that the node selector takes.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that is in effect.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: SchedulerConfig
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be default
+          rule: self.metadata.name == 'default'
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,32 @@
+# Everything that the operator may do. The sandbox runs it under these same rules.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+- apiGroups: [bobbin.dev]
+  resources: [schedulerconfigs]
+  verbs: [list, watch]
+- apiGroups: [bobbin.dev]
+  resources: [queues]
+  verbs: [list, watch, create]
+- apiGroups: [bobbin.dev]
+  resources: [batchapplications]
+  verbs: [list, watch, delete]
+- apiGroups: [bobbin.dev]
+  resources: [resourceasks]
+  verbs: [list, watch, create, patch, delete]
+- apiGroups: [bobbin.dev]
+  resources:
+    - batchapplications/status
+    - queues/status
+    - resourceasks/status
+    - schedulerconfigs/status
+    # To set blockOwnerDeletion, which makes `kubectl delete --cascade=foreground` wait for the pods.
+    - batchapplications/finalizers
+    - resourceasks/finalizers
+  verbs: [update]

@@ -1,0 +1,14 @@
+{{- define "bobbin.name" -}}
+{{ ternary .Release.Name (printf "%s-bobbin" .Release.Name) (contains "bobbin" .Release.Name) }}
+{{- end }}
+
+{{- define "bobbin.selector" -}}
+app.kubernetes.io/name: bobbin
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "bobbin.labels" -}}
+{{ include "bobbin.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}

@@ -1,0 +1,65 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "bobbin.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+spec:
+  # There is no leader election, and two operators would grant the same room twice.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels: {{- include "bobbin.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "bobbin.labels" . | nindent 8 }}
+        {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "bobbin.name" . }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: operator
+          image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - operator
+            - --listen=:8080
+            - --write-pool={{ .Values.writePool }}
+            {{- if not .Values.defaultQueue }}
+            - --no-default-queue
+            {{- end }}
+          env:
+            - name: RUST_LOG
+              value: {{ .Values.logLevel }},kube_client=off
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 10
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

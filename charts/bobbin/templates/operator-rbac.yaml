@@ -1,0 +1,27 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "bobbin.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "bobbin.name" . }}-operator
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+rules: {{- .Files.Get "files/operator-rules.yaml" | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "bobbin.name" . }}-operator
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "bobbin.name" . }}-operator
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "bobbin.name" . }}
+    namespace: {{ .Release.Namespace | quote }}

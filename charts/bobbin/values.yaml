@@ -1,0 +1,32 @@
+image:
+  # Build it from the Dockerfile, and push it where your nodes can pull it.
+  repository: bobbin
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+crds:
+  # false: you apply crds/ yourself, before each install and upgrade.
+  install: true
+
+# Whether to create root.default, with weight 0, when the operator starts with no queues.
+defaultQueue: true
+
+# How many requests may be in flight to the API server.
+writePool: 32
+
+# error, warn, info, debug or trace.
+logLevel: info
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}

@@ -1,0 +1,588 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: batchapplications.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: BatchApplication
+    plural: batchapplications
+    shortNames:
+    - bapp
+    singular: batchapplication
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.queue
+      name: Queue
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.containers.pending
+      name: Pending
+      type: integer
+    - jsonPath: .status.containers.running
+      name: Running
+      type: integer
+    - jsonPath: .status.containers.succeeded
+      name: Succeeded
+      type: integer
+    - jsonPath: .status.containers.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A job. With a master it ends when the master does; with asks only, when its containers have; with neither, when a client reports the end.
+        properties:
+          spec:
+            description: What to run, and in which queue.
+            properties:
+              asks:
+                description: |-
+                  Each becomes the ResourceAsk APPLICATION-NAME. A field edited here is passed on to it; otherwise
+                  an edit of the ResourceAsk, such as `kubectl scale`, stands.
+                items:
+                  description: What a ResourceAsk and an application's inline ask have in common.
+                  properties:
+                    avoidNodes:
+                      description: Nodes on which no further container is placed.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 1000
+                      type: array
+                    count:
+                      default: 1
+                      description: |-
+                        Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
+                        that had not ended run again if it is raised.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 0.0
+                      type: integer
+                    locality:
+                      description: The nodes and racks to prefer or keep to.
+                      nullable: true
+                      properties:
+                        nodes:
+                          description: The nodes to try first. The rack of a named node is implied.
+                          items:
+                            properties:
+                              count:
+                                description: 'How many containers to put there. Unset: as many as fit.'
+                                format: uint32
+                                maximum: 100000.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: The node or rack.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 1000
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        racks:
+                          description: The racks to try next. A rack's count includes the containers on its named nodes.
+                          items:
+                            properties:
+                              count:
+                                description: 'How many containers to put there. Unset: as many as fit.'
+                                format: uint32
+                                maximum: 100000.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: The node or rack.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 1000
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        relax:
+                          default: Any
+                          description: |-
+                            How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                            Node: only the nodes named.
+                          enum:
+                          - Any
+                          - Rack
+                          - Node
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'relax: Node needs at least one entry in nodes'
+                        rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+                    maxFailed:
+                      description: Once this many containers have failed for good, the rest are stopped or never started.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    maxRunning:
+                      description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: Tells the application's asks apart.
+                      maxLength: 61
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    partition:
+                      description: 'The partition to run in. Unset: the application''s. Immutable.'
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    priority:
+                      default: 0
+                      description: Among an application's asks, the larger goes first.
+                      format: int32
+                      maximum: 2147483647.0
+                      minimum: -2147483648.0
+                      type: integer
+                    release:
+                      description: Indexes to stop for good.
+                      items:
+                        format: uint32
+                        maximum: 99999.0
+                        minimum: 0.0
+                        type: integer
+                      maxItems: 10000
+                      type: array
+                    retries:
+                      default: 0
+                      description: How many more times a container runs after a failure of its own, on another node if it can.
+                      format: uint32
+                      maximum: 10000.0
+                      minimum: 0.0
+                      type: integer
+                    template:
+                      description: The pod to make for each container. Immutable.
+                      properties:
+                        spec:
+                          description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                          properties:
+                            restartPolicy:
+                              description: Always Never, since Bobbin does the retrying.
+                              enum:
+                              - Never
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: is immutable
+                        rule: self == oldSelf
+                  required:
+                  - name
+                  - template
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .partition
+                    message: is immutable
+                    rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              kill:
+                default: false
+                description: True ends the application and keeps its record.
+                type: boolean
+              master:
+                description: The container that steers the application. Its asks wait until it is placed.
+                nullable: true
+                properties:
+                  locality:
+                    description: The nodes and racks to prefer or keep to.
+                    nullable: true
+                    properties:
+                      nodes:
+                        description: The nodes to try first. The rack of a named node is implied.
+                        items:
+                          properties:
+                            count:
+                              description: 'How many containers to put there. Unset: as many as fit.'
+                              format: uint32
+                              maximum: 100000.0
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                            name:
+                              description: The node or rack.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      racks:
+                        description: The racks to try next. A rack's count includes the containers on its named nodes.
+                        items:
+                          properties:
+                            count:
+                              description: 'How many containers to put there. Unset: as many as fit.'
+                              format: uint32
+                              maximum: 100000.0
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                            name:
+                              description: The node or rack.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      relax:
+                        default: Any
+                        description: |-
+                          How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                          Node: only the nodes named.
+                        enum:
+                        - Any
+                        - Rack
+                        - Node
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'relax: Node needs at least one entry in nodes'
+                      rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+                  maxAttempts:
+                    default: 2
+                    description: |-
+                      The application fails when this many attempts have. A lost or preempted master does not
+                      count, except that 1 never starts a second master, whatever ended the first.
+                    format: uint32
+                    maximum: 1000000.0
+                    minimum: 1.0
+                    type: integer
+                  partition:
+                    description: 'The partition to run in. Unset: the application''s.'
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  template:
+                    description: The pod to make for each attempt. An edit applies from the next attempt.
+                    properties:
+                      spec:
+                        description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                        properties:
+                          restartPolicy:
+                            description: Always Never, since Bobbin does the retrying.
+                            enum:
+                            - Never
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - template
+                type: object
+              partition:
+                description: 'The partition to run in. Unset: the queue''s default. Immutable.'
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              queue:
+                default: root.default
+                description: A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              startTimeout:
+                default: 30m
+                description: How long each pod may take from being placed to running.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              suspend:
+                default: false
+                description: While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
+                type: boolean
+              ttlSecondsAfterFinished:
+                description: Deletes the application, with its asks and pods, this long after it ends.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .partition
+              message: is immutable
+              rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - message: spec.master cannot be added or removed
+              rule: has(self.master) == has(oldSelf.master)
+          status:
+            description: How the application stands. This is also Bobbin's only record of its attempts and its end.
+            nullable: true
+            properties:
+              attempts:
+                description: The master's newest attempts, oldest first.
+                items:
+                  properties:
+                    diagnostics:
+                      description: What happened, in words.
+                      type: string
+                    exitStatus:
+                      description: 'Once it has ended: its exit code, or one of YARN''s negative statuses.'
+                      format: int32
+                      nullable: true
+                      type: integer
+                    node:
+                      description: The master's node.
+                      nullable: true
+                      type: string
+                    number:
+                      description: Counts the attempts, from 1.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    pod:
+                      description: The master's pod. Unset while it waits to be placed again.
+                      nullable: true
+                      type: string
+                    turnedAway:
+                      description: How many of this attempt's pods were turned away before they could start.
+                      format: uint32
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                  required:
+                  - number
+                  type: object
+                type: array
+              blacklistedNodes:
+                description: The nodes that the master avoids, having failed there.
+                items:
+                  type: string
+                type: array
+              clusterNodes:
+                description: |-
+                  The ready nodes in the queue's default partition if that is a named one, else all of them.
+                  Kept up to date only for a live master.
+                format: uint32
+                minimum: 0.0
+                nullable: true
+                type: integer
+              conditions:
+                description: Complete or Failed once it has ended, as on a Job, and Waiting while there is a reason.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              containers:
+                default:
+                  failed: 0
+                  pending: 0
+                  running: 0
+                  succeeded: 0
+                description: The containers of all its asks. The master is not among them.
+                properties:
+                  failed:
+                    default: 0
+                    description: Containers that failed with no retry left.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  pending:
+                    default: 0
+                    description: Containers that have yet to be given a node.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  running:
+                    default: 0
+                    description: Containers that have a node and have not ended.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  succeeded:
+                    default: 0
+                    description: Containers that exited 0.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                type: object
+              failedAttempts:
+                default: 0
+                description: The attempts that count against maxAttempts.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              finishedAt:
+                description: When it ended.
+                format: date-time
+                nullable: true
+                type: string
+              message:
+                description: The reason in full.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              phase:
+                default: Pending
+                description: |-
+                  Pending; Accepted once admitted to its queue; Running once its master, or without one any
+                  container, has started; then Succeeded, Failed or Killed, for good.
+                enum:
+                - Pending
+                - Accepted
+                - Running
+                - Succeeded
+                - Failed
+                - Killed
+                type: string
+              queue:
+                description: The path of the queue that it is in or waits to enter.
+                type: string
+              reason:
+                description: One word for why it waits, or why it ended.
+                type: string
+              report:
+                description: Written by the master, or by an unmanaged application's client.
+                nullable: true
+                properties:
+                  diagnostics:
+                    description: Becomes the application's message when it ends.
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  finalStatus:
+                    description: Succeeded, Failed or Killed. Setting it ends the application.
+                    enum:
+                    - Succeeded
+                    - Failed
+                    - Killed
+                    - null
+                    nullable: true
+                    type: string
+                  progress:
+                    description: How much of the work is done, as a percentage.
+                    format: uint32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  trackingUrl:
+                    description: Where people can follow the application.
+                    maxLength: 2048
+                    nullable: true
+                    type: string
+                type: object
+              updateErrors:
+                description: Edits of the spec that could not be carried out.
+                items:
+                  properties:
+                    field:
+                      description: The field that was edited, such as spec.queue.
+                      type: string
+                    message:
+                      description: The reason in full.
+                      type: string
+                    reason:
+                      description: One word for why the edit waits.
+                      type: string
+                  required:
+                  - field
+                  - message
+                  - reason
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: BatchApplication
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, since it becomes a label value
+          rule: size(self.metadata.name) <= 63
+        - message: metadata.name and each name in spec.asks, joined by a dash, must be at most 63 characters
+          rule: '!has(self.spec) || !has(self.spec.asks) || self.spec.asks.all(ask, size(self.metadata.name) + size(ask.name) < 63)'
+    selectableFields:
+    - jsonPath: .status.phase
+    - jsonPath: .status.queue
+    served: true
+    storage: true
+    subresources:
+      status: {}

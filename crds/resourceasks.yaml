@@ -1,0 +1,467 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: resourceasks.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: ResourceAsk
+    plural: resourceasks
+    shortNames:
+    - ask
+    singular: resourceask
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.application
+      name: Application
+      type: string
+    - jsonPath: .spec.count
+      name: Count
+      type: integer
+    - jsonPath: .status.pending
+      name: Pending
+      type: integer
+    - jsonPath: .status.running
+      name: Running
+      type: integer
+    - jsonPath: .status.succeeded
+      name: Succeeded
+      type: integer
+    - jsonPath: .status.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A number of like containers for an application. Each becomes a pod when it is granted a node.
+        properties:
+          spec:
+            description: The containers that are wanted.
+            properties:
+              application:
+                description: The BatchApplication, in the same namespace, that the containers belong to. Immutable.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              avoidNodes:
+                description: Nodes on which no further container is placed.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 1000
+                type: array
+              count:
+                default: 1
+                description: |-
+                  Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
+                  that had not ended run again if it is raised.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                type: integer
+              locality:
+                description: The nodes and racks to prefer or keep to.
+                nullable: true
+                properties:
+                  nodes:
+                    description: The nodes to try first. The rack of a named node is implied.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  racks:
+                    description: The racks to try next. A rack's count includes the containers on its named nodes.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  relax:
+                    default: Any
+                    description: |-
+                      How far to fall back. Any: anywhere. Rack: these racks, or any one rack if none is named.
+                      Node: only the nodes named.
+                    enum:
+                    - Any
+                    - Rack
+                    - Node
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'relax: Node needs at least one entry in nodes'
+                  rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
+              maxFailed:
+                description: Once this many containers have failed for good, the rest are stopped or never started.
+                format: uint32
+                maximum: 100000.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              maxRunning:
+                description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              partition:
+                description: 'The partition to run in. Unset: the application''s. Immutable.'
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              priority:
+                default: 0
+                description: Among an application's asks, the larger goes first.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
+              release:
+                description: Indexes to stop for good.
+                items:
+                  format: uint32
+                  maximum: 99999.0
+                  minimum: 0.0
+                  type: integer
+                maxItems: 10000
+                type: array
+              retries:
+                default: 0
+                description: How many more times a container runs after a failure of its own, on another node if it can.
+                format: uint32
+                maximum: 10000.0
+                minimum: 0.0
+                type: integer
+              template:
+                description: The pod to make for each container. Immutable.
+                properties:
+                  spec:
+                    description: 'A pod''s spec: see `kubectl explain pod.spec`.'
+                    properties:
+                      restartPolicy:
+                        description: Always Never, since Bobbin does the retrying.
+                        enum:
+                        - Never
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+            required:
+            - application
+            - template
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .partition
+              message: is immutable
+              rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+          status:
+            description: How the containers stand. This is also Bobbin's only record of those that have ended.
+            nullable: true
+            properties:
+              conditions:
+                description: Complete or Failed once every container has ended, and Waiting while there is a reason.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              failed:
+                default: 0
+                description: Containers that failed with no retry left.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              failedIndexes:
+                description: The indexes that failed with no retry left.
+                type: string
+              message:
+                description: The reason in full.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              outstandingLocality:
+                description: What is left of the counts in spec.locality, with the racks that its nodes imply.
+                nullable: true
+                properties:
+                  nodes:
+                    description: By node.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  racks:
+                    description: By rack. Nodes without a rack label are in the rack `/default-rack`.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                type: object
+              pending:
+                default: 0
+                description: Containers that have yet to be given a node.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              reason:
+                description: One word for why containers wait, or why the ask ended.
+                type: string
+              recentEndings:
+                description: The latest endings, oldest first. A gap in their sequence means that some were dropped.
+                items:
+                  properties:
+                    diagnostics:
+                      description: What happened, in words.
+                      type: string
+                    exitStatus:
+                      description: Its exit code, or one of YARN's negative statuses, such as -100 for a lost container.
+                      format: int32
+                      type: integer
+                    index:
+                      description: The container.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    node:
+                      description: Where it ran.
+                      type: string
+                    sequence:
+                      description: Counts the ask's endings, from 1.
+                      format: uint64
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - exitStatus
+                  - index
+                  - node
+                  - sequence
+                  type: object
+                type: array
+              released:
+                default: 0
+                description: Containers that were released.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              releasedIndexes:
+                description: The indexes that were released.
+                type: string
+              reruns:
+                description: The containers that have had a pod and are due another.
+                items:
+                  properties:
+                    indexes:
+                      description: The indexes that this entry describes.
+                      type: string
+                    retriesUsed:
+                      description: How many retries each has used.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    tries:
+                      description: How many pods each has had, for whatever cause. This numbers its next pod.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - indexes
+                  - retriesUsed
+                  - tries
+                  type: object
+                type: array
+              retriesUsed:
+                default: 0
+                description: The retries that all the containers have used.
+                format: uint64
+                minimum: 0.0
+                type: integer
+              running:
+                default: 0
+                description: Containers that have a node and have not ended.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              spentLocality:
+                description: How much of the counts in spec.locality went to containers that have ended for good.
+                nullable: true
+                properties:
+                  nodes:
+                    description: By node.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  racks:
+                    description: By rack. Nodes without a rack label are in the rack `/default-rack`.
+                    items:
+                      properties:
+                        count:
+                          description: 'How many containers to put there. Unset: as many as fit.'
+                          format: uint32
+                          maximum: 100000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The node or rack.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                type: object
+              succeeded:
+                default: 0
+                description: Containers that exited 0.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              succeededIndexes:
+                description: The indexes that succeeded, such as 0-6,9.
+                type: string
+            type: object
+        required:
+        - spec
+        title: ResourceAsk
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, since it becomes a label value
+          rule: size(self.metadata.name) <= 63
+    selectableFields:
+    - jsonPath: .spec.application
+    served: true
+    storage: true
+    subresources:
+      scale:
+        specReplicasPath: .spec.count
+        statusReplicasPath: .status.running
+      status: {}

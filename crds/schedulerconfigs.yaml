@@ -1,0 +1,213 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: schedulerconfigs.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: SchedulerConfig
+    plural: schedulerconfigs
+    singular: schedulerconfig
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .spec.partitionLabel
+      name: Partition-Label
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Bobbin's settings. There is at most one, named default; without it every setting has its default.
+        properties:
+          spec:
+            description: The settings. They apply as soon as they are edited.
+            properties:
+              allocation:
+                default:
+                  minimum:
+                    cpu: 10m
+                    memory: 16Mi
+                description: The range of sizes that a container may have.
+                properties:
+                  maximum:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    description: A container larger than this waits as OutsideAllowedRange.
+                    maxProperties: 64
+                    nullable: true
+                    type: object
+                  minimum:
+                    additionalProperties:
+                      maxLength: 40
+                      minimum: 0.0
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    default:
+                      cpu: 10m
+                      memory: 16Mi
+                    description: A container is charged at least this. Its pod is not changed.
+                    maxProperties: 64
+                    type: object
+                type: object
+              finishedPodsKept:
+                default: 50
+                description: |-
+                  How many finished pods each ask, and each application's master, keeps for their logs. The
+                  oldest successes go first, then the oldest failures.
+                format: uint32
+                maximum: 100000.0
+                minimum: 0.0
+                type: integer
+              localityWait:
+                default: 3s
+                description: How long an ask holds out before each step from node to rack to anywhere.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              masterBlacklist:
+                default:
+                  enabled: true
+                  thresholdPercent: 20
+                description: Keeps an application's master off the nodes where it has failed.
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether masters avoid the nodes where they failed.
+                    type: boolean
+                  thresholdPercent:
+                    default: 20
+                    description: |-
+                      The blacklist is strict while it holds at most this percentage of the nodes on which the
+                      master may run. Past that it is a preference.
+                    format: uint32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                type: object
+              nodeLostTimeout:
+                default: 5m
+                description: How long a pod may be overdue to go on a silent node before its replacement starts anyway.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                default: {}
+                description: 'The labels of the nodes that Bobbin uses and counts. Empty: all nodes.'
+                maxProperties: 64
+                type: object
+              partitionLabel:
+                default: bobbin.dev/partition
+                description: The node label that names its partition. A node without it is in the partition `default`.
+                maxLength: 317
+                minLength: 1
+                type: string
+              partitions:
+                default: []
+                description: Settings for partitions, `default` included. A partition need not be listed to exist.
+                items:
+                  properties:
+                    lendIdle:
+                      default: false
+                      description: Whether workers from the default partition may use the room that its own asks leave.
+                      type: boolean
+                    name:
+                      description: The value of the partition label on its nodes, or `default`.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    nodeOrder:
+                      default: Pack
+                      description: 'Pack: choose the node with the least room that fits. Spread: the node with the most.'
+                      enum:
+                      - Pack
+                      - Spread
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              rackLabel:
+                default: topology.kubernetes.io/zone
+                description: The node label that names its rack. Nodes without it share one rack.
+                maxLength: 317
+                minLength: 1
+                type: string
+            type: object
+          status:
+            description: Whether the settings are in effect.
+            nullable: true
+            properties:
+              conditions:
+                description: 'Ready: the operator has applied the settings.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              nodes:
+                default: 0
+                description: The ready nodes that the node selector takes.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that is in effect.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: SchedulerConfig
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be default
+          rule: self.metadata.name == 'default'
+    served: true
+    storage: true
+    subresources:
+      status: {}

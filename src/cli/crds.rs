@@ -1,0 +1,32 @@
+//! `bobbin crds`.
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::{api, yaml};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write one file for each into this folder
+    #[arg(long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    for crd in api::crds() {
+        let text = yaml::document(&crd)?;
+        if let Some(folder) = &args.output {
+            let file = folder.join(format!("{}.yaml", crd.spec.names.plural));
+            let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, text));
+            written.with_context(|| format!("cannot write {}", file.display()))?;
+        } else if let Err(error) = std::io::stdout().write_all(text.as_bytes())
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            return Err(error.into());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,222 @@
+//! BatchApplications: each one's machine, fed from its object and its asks.
+
+use super::admission::Standing;
+use super::asks::Ask;
+use super::inline_asks::{InlineAsks, inline_key};
+use super::read::{Stored, locality};
+use super::reason::Reason;
+use super::source::{Owner, Source, Wish};
+use super::write::{Urgency, application_record};
+use super::{Alarm, Engine, Key, Kind, Verb};
+use crate::api::{self, FinalStatus};
+use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
+use crate::scheduler::{ApplicationId, ApplicationSpec, AskSpec, Name, ROOT_QUEUE};
+
+#[derive(Debug)]
+pub struct Application {
+    pub stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
+    pub id: ApplicationId,
+    pub life: lifecycle::Application,
+    /// Its master's.
+    pub source: Source,
+    pub standing: Standing,
+    pub inline: InlineAsks,
+    /// What its asks were last reviewed under.
+    shown_to_asks: Option<(Regime, bool, Standing)>,
+}
+
+impl Application {
+    pub fn owner(&self) -> Owner {
+        Owner { target: self.stored.meta.key.of(Kind::Application), uid: self.stored.meta.uid.clone() }
+    }
+
+    /// Where containers that name this partition, or none, are to be granted.
+    pub fn place(&self, partition: Option<&str>) -> Result<(ApplicationId, Name, Name), Reason> {
+        let Standing { queue, partition: own, obstacle, .. } = &self.standing;
+        obstacle
+            .clone()
+            .map_or_else(|| Ok((self.id, queue.clone(), partition.map_or(own.clone(), Name::from))), Err)
+    }
+}
+
+impl Engine {
+    pub(super) fn apply_application(
+        &mut self,
+        stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
+    ) {
+        let (key, owner) = (stored.meta.key.clone(), stored.meta.uid.clone());
+        let known = self.applications.remove(&key);
+        let is_new = known.is_none();
+        let is_edited =
+            known.as_ref().is_none_or(|known| known.stored.meta.generation != stored.meta.generation);
+        let is_retimed =
+            known.as_ref().is_none_or(|known| known.stored.spec.start_timeout != stored.spec.start_timeout);
+        let mut application = match known {
+            Some(mut known) => {
+                if known.stored.spec.master.as_ref().map(|master| &master.template)
+                    != stored.spec.master.as_ref().map(|master| &master.template)
+                {
+                    known.source.forget_shape();
+                }
+                self.sweep.is_owed |= known.stored.status.phase != stored.status.phase;
+                Application { stored, ..known }
+            }
+            None => self.new_application(stored),
+        };
+        if is_edited {
+            application.inline = InlineAsks::of(&application.stored.spec);
+        }
+        (application.life.record, application.source.is_outdated) =
+            (application_record(&application.stored.status), true);
+        let inline: Vec<Key> =
+            application.stored.spec.asks.iter().filter(|_| is_new).map(|ask| inline_key(&key, ask)).collect();
+        self.applications.insert(key.clone(), application);
+        inline.iter().for_each(|ask| self.cut_rest_short(&ask.of(Kind::Ask)));
+        self.mark(key.of(Kind::Application));
+        if is_retimed {
+            let asks: Vec<Name> = self.asks_in(&key).map(|ask| ask.stored.meta.uid.clone()).collect();
+            asks.iter().chain([&owner]).for_each(|owner| self.introduce_all(owner));
+        }
+    }
+
+    fn new_application(
+        &mut self,
+        stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
+    ) -> Application {
+        let standing = Standing::from(&stored.status);
+        let queue = if standing.queue.is_empty() { ROOT_QUEUE.into() } else { standing.queue.clone() };
+        let id = self.scheduler.add_application(ApplicationSpec { queue, arrival: stored.meta.arrival() });
+        self.sweep.is_owed = true;
+        let (life, source, inline) = Default::default();
+        Application { stored, id, life, source, standing, inline, shown_to_asks: None }
+    }
+
+    pub(super) fn remove_application(&mut self, key: &Key, orphaning: bool) {
+        let asks: Vec<Owner> = self.asks_in(key).map(Ask::owner).collect();
+        let Some((owner, id)) =
+            self.applications.get(key).map(|application| (application.owner(), application.id))
+        else {
+            return;
+        };
+        for ask in asks {
+            self.leave_line(&ask);
+            let is_owned = self
+                .meta(Kind::Ask, &ask.target.key)
+                .is_some_and(|meta| meta.owner(Kind::Application).is_some());
+            if is_owned && !orphaning {
+                self.chore(ask.target.clone(), Verb::Delete { uid: ask.uid }, None);
+            }
+            self.mark(ask.target);
+        }
+        self.leave_line(&owner);
+        self.applications.remove(key);
+        self.scheduler.remove_application(id);
+        self.discard_all(&owner.uid, orphaning);
+        self.alarms.cancel(&Alarm::Review(owner.target));
+        self.sweep.is_owed = true;
+    }
+
+    /// An application's asks, by name.
+    pub(super) fn asks_in(&self, key: &Key) -> impl Iterator<Item = &Ask> + use<'_> {
+        let application = self.applications.get(key);
+        let named = self.asks_of.get(key).into_iter().flatten().filter_map(|ask| self.asks.get(ask));
+        named.filter(move |ask| application.is_some_and(|application| ask.belongs_to(application)))
+    }
+
+    pub(super) fn review_application(&mut self, key: &Key) {
+        self.admit(key);
+        let is_in_step = self.pass_on_asks(key);
+        let Some(terms) = self.application_terms(key, is_in_step) else { return };
+        let Some(application) = self.applications.get_mut(key) else { return };
+        application.life.terms = terms;
+        application.life.review(self.now);
+        let (life, owner) = (&application.life, application.owner());
+        let partition =
+            application.stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
+        let wish = Wish {
+            is_pending: life.lacks_master(),
+            wanted: life.wants_master().into(),
+            place: application.place(partition),
+            restraint: (life.masters.live() > 0).then(Reason::awaiting_termination),
+        };
+        let urgency = if life.needs_recording() { Urgency::Record } else { Urgency::Report };
+        self.show_to_asks(key);
+        self.carry_out_effects(&owner);
+        self.pursue(&owner, wish);
+        self.wind_up(key);
+        self.plan_status(owner.target, urgency);
+    }
+
+    fn application_terms(&self, key: &Key, is_in_step: bool) -> Option<ApplicationTerms> {
+        let application = self.applications.get(key)?;
+        let Stored { spec, status, .. } = &application.stored;
+        let report = status.report.as_ref().and_then(|report| {
+            let outcome = match report.final_status? {
+                FinalStatus::Succeeded => Outcome::Succeeded,
+                FinalStatus::Failed => Outcome::Failed,
+                FinalStatus::Killed => Outcome::Killed,
+            };
+            Some((outcome, report.diagnostics.clone().unwrap_or_default()))
+        });
+        let has_asks_only = spec.master.is_none() && !spec.asks.is_empty();
+        let is_done = has_asks_only
+            && is_in_step
+            && application.standing.is_admitted
+            && self.asks_in(key).all(|ask| ask.life.is_done());
+        Some(ApplicationTerms {
+            max_attempts: spec.master.as_ref().map(|master| master.max_attempts),
+            suspend: spec.suspend,
+            kill: spec.kill,
+            blacklisting: self.settings.blacklisting,
+            report,
+            totals: is_done
+                .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),
+        })
+    }
+
+    pub(super) fn master_terms(&self, key: &Key) -> Option<AskSpec> {
+        let application = self.applications.get(key)?;
+        Some(AskSpec {
+            locality: locality(application.stored.spec.master.as_ref()?.locality.as_ref()),
+            blacklist: application
+                .life
+                .record
+                .blacklist
+                .iter()
+                .filter(|_| self.settings.blacklisting)
+                .cloned()
+                .collect(),
+            priority: i32::MAX,
+            is_master: true,
+            ..AskSpec::default()
+        })
+    }
+
+    fn show_to_asks(&mut self, key: &Key) {
+        let Some(application) = self.applications.get_mut(key) else { return };
+        let shown =
+            Some((application.life.regime(), application.life.is_steered(), application.standing.clone()));
+        if application.shown_to_asks == shown {
+            return;
+        }
+        (application.shown_to_asks, application.source.is_outdated) = (shown, true);
+        for key in self.asks_of.get(key).into_iter().flatten() {
+            self.asks.entry(key.clone()).and_modify(|ask| ask.source.is_outdated = true);
+            self.to_review.insert(key.of(Kind::Ask));
+        }
+    }
+
+    /// Sets the alarms that follow an application's end, and deletes it when its time is up.
+    fn wind_up(&mut self, key: &Key) {
+        let Some(Application { stored, life, .. }) = self.applications.get(key) else { return };
+        let (Some(end), target) = (&life.record.end, key.of(Kind::Application)) else { return };
+        let expiry = stored.spec.ttl_seconds_after_finished.map(|seconds| end.at + u64::from(seconds) * 1000);
+        let stop = life.exit_deadline().filter(|_| life.masters.active() > 0);
+        if let Some(at) = expiry.into_iter().chain(stop).filter(|at| *at > self.now).min() {
+            self.alarms.enter(at, Alarm::Review(target.clone()));
+        }
+        if expiry.is_some_and(|at| at <= self.now) {
+            self.chore(target, Verb::Delete { uid: stored.meta.uid.clone() }, Some(key.clone()));
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! ResourceAsks: each one's machine, fed from its object and its application.
+
+use serde_json::json;
+
+use super::applications::Application;
+use super::read::{Stored, locality};
+use super::reason::Reason;
+use super::source::{Owner, Source, Wish};
+use super::write::Urgency;
+use super::{Engine, Key, Kind, Verb};
+use crate::api;
+use crate::lifecycle::{self, AskRecord, AskTerms, Regime, Slot};
+use crate::scheduler::{ApplicationId, AskSpec, Locality, Name, Tally};
+
+#[derive(Debug)]
+pub struct Ask {
+    pub stored: Stored<api::ResourceAskSpec, api::ResourceAskStatus>,
+    /// The application that it names.
+    pub application: Key,
+    pub locality: Locality,
+    pub life: lifecycle::Ask,
+    pub source: Source,
+    /// The application that its pods were last charged to.
+    payer: Option<ApplicationId>,
+}
+
+impl Ask {
+    pub fn owner(&self) -> Owner {
+        Owner { target: self.stored.meta.key.of(Kind::Ask), uid: self.stored.meta.uid.clone() }
+    }
+
+    /// An ask that a deleted application left behind is not its namesake's.
+    pub fn belongs_to(&self, application: &Application) -> bool {
+        self.stored
+            .meta
+            .owner(Kind::Application)
+            .is_none_or(|owner| *owner.uid == *application.stored.meta.uid)
+    }
+}
+
+impl Engine {
+    pub(super) fn apply_ask(
+        &mut self,
+        stored: Stored<api::ResourceAskSpec, api::ResourceAskStatus>,
+        record: AskRecord,
+    ) {
+        let (key, uid) = (stored.meta.key.clone(), stored.meta.uid.clone());
+        let known = self.asks.remove(&key);
+        let is_edited =
+            known.as_ref().is_none_or(|known| known.stored.meta.generation != stored.meta.generation);
+        let is_new = known.is_none();
+        let mut ask = match known {
+            Some(known) => Ask { stored, ..known },
+            None => {
+                let (application, (locality, life, source)) =
+                    (key.sibling(&stored.spec.application), Default::default());
+                self.asks_of.entry(application.clone()).or_default().insert(key.clone());
+                Ask { stored, application, locality, life, source, payer: None }
+            }
+        };
+        if is_edited {
+            let api::AskTerms { count, max_running, retries, max_failed, ref release, .. } =
+                ask.stored.spec.terms;
+            ask.life.set_terms(AskTerms {
+                count,
+                max_running,
+                retries,
+                max_failed,
+                release: release.iter().copied().collect(),
+            });
+            (ask.locality, ask.source.is_outdated) =
+                (locality(ask.stored.spec.terms.locality.as_ref()), true);
+        }
+        ask.life.set_record(record);
+        self.mark(key.of(Kind::Ask));
+        self.asks.insert(key, ask);
+        if is_new {
+            self.introduce_all(&uid);
+        }
+    }
+
+    pub(super) fn remove_ask(&mut self, key: &Key, orphaning: bool) {
+        let Some(owner) = self.asks.get(key).map(Ask::owner) else { return };
+        self.leave_line(&owner);
+        let Some(Ask { application, .. }) = self.asks.remove(key) else { return };
+        if self.asks_of.get_mut(&application).is_some_and(|asks| asks.remove(key) && asks.is_empty()) {
+            self.asks_of.remove(&application);
+        }
+        self.discard_all(&owner.uid, orphaning);
+        // Its application may be going too, unseen as yet, and should not make it again at once.
+        self.rest(key.of(Kind::Ask), Some(application.clone()));
+        self.mark(application.of(Kind::Application));
+    }
+
+    /// The application of an ask, or of a master.
+    pub(super) fn application_of(&self, owner: &Owner) -> Option<&Application> {
+        let key = &owner.target.key;
+        if owner.target.kind == Kind::Application {
+            return self.applications.get(key).filter(|application| application.stored.meta.uid == owner.uid);
+        }
+        let ask = self.asks.get(key).filter(|ask| ask.stored.meta.uid == owner.uid)?;
+        self.applications.get(&ask.application).filter(|application| ask.belongs_to(application))
+    }
+
+    pub(super) fn review_ask(&mut self, key: &Key) {
+        let Some((owner, application_key)) =
+            self.asks.get(key).map(|ask| (ask.owner(), ask.application.clone()))
+        else {
+            return;
+        };
+        let application = self.application_of(&owner);
+        let is_unreadable = self.unreadable.contains(&application_key.of(Kind::Application));
+        let absent = if is_unreadable { Regime::Undecided } else { Regime::Orphaned };
+        let (regime, payer) = application
+            .map_or((absent, None), |application| (application.life.regime(), Some(application.id)));
+        if self.asks.get_mut(key).is_some_and(|ask| std::mem::replace(&mut ask.payer, payer) != payer) {
+            self.introduce_all(&owner.uid);
+        }
+        let Some(ask) = self.asks.get_mut(key) else { return };
+        ask.life.set_regime(regime);
+        ask.life.review();
+        let urgency = if ask.life.needs_recording() { Urgency::Record } else { Urgency::Report };
+        let was_in_line = ask.source.demand.is_some();
+        self.carry_out_effects(&owner);
+        if let Some(wish) = self.wish_of(&owner) {
+            self.pursue(&owner, wish);
+        }
+        self.update_whereabouts(key, was_in_line);
+        self.adopt(&owner);
+        self.plan_status(owner.target, urgency);
+        self.mark(application_key.of(Kind::Application));
+    }
+
+    fn wish_of(&self, owner: &Owner) -> Option<Wish> {
+        let ask = self.asks.get(&owner.target.key)?;
+        let (terms, application) = (&ask.stored.spec.terms, self.application_of(owner));
+        let missing = || {
+            Reason::new("ApplicationNotFound", format!("There is no application {}.", ask.application.name))
+        };
+        let place = application
+            .ok_or_else(missing)
+            .and_then(|application| application.place(terms.partition.as_deref()));
+        let (is_steered, containers) =
+            (application.is_some_and(|application| application.life.is_steered()), &ask.life.containers);
+        let restraint = match terms.max_running {
+            _ if !is_steered => {
+                Some(Reason::new(Reason::AWAITING_MASTER, "Its application's master has yet to be placed."))
+            }
+            Some(limit) if containers.active() >= limit => {
+                Some(Reason::new("MaxRunning", format!("maxRunning is {limit}.")))
+            }
+            _ => (containers.live() > containers.active()).then(Reason::awaiting_termination),
+        };
+        let wanted = if is_steered { ask.life.wanted() } else { 0 };
+        Some(Wish { is_pending: ask.life.progress(ask.life.record()).pending > 0, wanted, place, restraint })
+    }
+
+    pub(super) fn ask_terms(&self, key: &Key) -> Option<AskSpec> {
+        let (ask, terms) = self.asks.get(key).map(|ask| (ask, &ask.stored.spec.terms))?;
+        Some(AskSpec {
+            locality: ask.locality.clone(),
+            avoid: terms.avoid_nodes.iter().map(|node| node.as_str().into()).collect(),
+            priority: terms.priority,
+            arrival: ask.stored.meta.arrival(),
+            ..AskSpec::default()
+        })
+    }
+
+    /// Tells the scheduler where the ask's containers are, and where the next one last failed.
+    fn update_whereabouts(&mut self, key: &Key, was_in_line: bool) {
+        let Some((ask, demand)) =
+            self.asks.get_mut(key).and_then(|ask| ask.source.demand.map(|demand| (ask, demand)))
+        else {
+            return;
+        };
+        self.scheduler.set_disfavoured(demand, ask.life.disfavoured());
+        if (ask.life.take_moved() || !was_in_line) && !ask.locality.is_indifferent() {
+            let placed = self.tally(&self.asks[key], self.asks[key].life.record().spent.clone(), true);
+            self.scheduler.set_placed(demand, placed);
+        }
+    }
+
+    /// Adds to `spent` the containers that hold a place, and perhaps those whose ending is yet to be recorded.
+    pub(super) fn tally(&self, ask: &Ask, mut spent: Tally, with_ended: bool) -> Tally {
+        for (_, seen) in
+            ask.life.containers.unsettled().filter(|(_, seen)| with_ended || seen.ending.is_none())
+        {
+            self.scheduler.tally(&mut spent, &ask.locality, &seen.node);
+        }
+        spent
+    }
+
+    pub(super) fn grant_to_ask(&mut self, key: &Key, node: Name) -> Option<Slot> {
+        let ask = self.asks.get_mut(key)?;
+        let slot = ask.life.grant(node)?;
+        self.scheduler.set_disfavoured(ask.source.demand?, ask.life.disfavoured());
+        Some(slot)
+    }
+
+    /// Makes its application an owner of an ask that was applied by itself, so that the two go together.
+    fn adopt(&mut self, owner: &Owner) {
+        let (Some(meta), Some(application)) =
+            (self.meta(Kind::Ask, &owner.target.key), self.application_of(owner))
+        else {
+            return;
+        };
+        if meta.owner(Kind::Application).is_none() {
+            let owners = meta
+                .owners
+                .iter()
+                .map(|owner| json!(owner))
+                .chain([application.stored.meta.reference(Kind::Application, false)]);
+            let metadata = json!({"resourceVersion": meta.revision.to_string(), "ownerReferences": owners.collect::<Vec<_>>()});
+            self.chore(owner.target.clone(), Verb::MergePatch(json!({"metadata": metadata})), None);
+        }
+    }
+}

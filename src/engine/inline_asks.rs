@@ -1,0 +1,146 @@
+//! Keeps a ResourceAsk for each entry in an application's `spec.asks`.
+//!
+//! The ask's annotation holds a fingerprint of each field as it was last passed on. Only a field
+//! that differs from that is written, so an edit of the ask itself, such as `kubectl scale`, stands.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::reason::Reason;
+use super::write::fingerprint;
+use super::{Engine, Key, Kind, Verb};
+use crate::api::{self, keys};
+
+type Fingerprints = BTreeMap<String, String>;
+
+#[derive(Debug, Default)]
+pub struct InlineAsks {
+    /// The annotation that each entry's ask should have.
+    annotations: Vec<String>,
+    /// Why an ask is not as the application describes it.
+    pub trouble: Option<Reason>,
+}
+
+impl InlineAsks {
+    pub fn of(spec: &api::BatchApplicationSpec) -> Self {
+        Self {
+            annotations: spec
+                .asks
+                .iter()
+                .map(|ask| json!(fingerprints(&fields(&ask.terms))).to_string())
+                .collect(),
+            trouble: None,
+        }
+    }
+}
+
+pub fn inline_key(application: &Key, ask: &api::InlineAsk) -> Key {
+    application.sibling(&format!("{}-{}", application.name, ask.name))
+}
+
+impl Engine {
+    /// Whether every inline ask already is as the application describes it.
+    pub(super) fn pass_on_asks(&mut self, key: &Key) -> bool {
+        let Some(application) =
+            self.applications.get(key).filter(|application| application.life.record.end.is_none())
+        else {
+            return true;
+        };
+        let (entries, mut chores, mut trouble) = (&application.stored.spec.asks, Vec::new(), None);
+        let names: Vec<Key> = entries.iter().map(|entry| inline_key(key, entry)).collect();
+        for ((entry, name), annotation) in entries.iter().zip(&names).zip(&application.inline.annotations) {
+            let existing = self.asks.get(name).map(|ask| {
+                let is_own = ask.application == *key && ask.belongs_to(application);
+                (&ask.stored.meta, ask.stored.meta.annotations.passed_on.as_ref().filter(|_| is_own))
+            });
+            let verb = match existing {
+                Some((_, Some(passed_on))) if passed_on == annotation => continue,
+                Some((_, None)) => {
+                    trouble = Some(Reason::new(
+                        "AskRefused",
+                        format!("Another ResourceAsk is already named {}.", name.name),
+                    ));
+                    continue;
+                }
+                _ if self.chores.contains_key(&name.of(Kind::Ask)) => None,
+                Some((meta, Some(passed_on))) => Some(edit(&meta.uid, passed_on, &entry.terms, annotation)),
+                None => {
+                    Some(Verb::Create(manifest(&application.stored.meta, name, &entry.terms, annotation)))
+                }
+            };
+            let refusal = self.chores.get(&name.of(Kind::Ask)).and_then(|chore| chore.refusal.as_ref());
+            trouble = trouble.or(refusal.map(|message| Reason::new("AskRefused", message)));
+            chores.push((name.clone(), verb));
+        }
+        let inline =
+            self.asks_in(key).map(|ask| &ask.stored.meta).filter(|meta| meta.annotations.passed_on.is_some());
+        let dropped = inline.filter(|meta| {
+            meta.owner(Kind::Application).is_some_and(|owner| owner.controller == Some(true))
+                && !names.contains(&meta.key)
+        });
+        chores.extend(dropped.map(|meta| (meta.key.clone(), Some(Verb::Delete { uid: meta.uid.clone() }))));
+        let is_in_step = chores.is_empty() && trouble.is_none();
+        for (name, verb) in chores {
+            match verb {
+                Some(verb) => self.chore(name.of(Kind::Ask), verb, Some(key.clone())),
+                None => self.await_chore(&name.of(Kind::Ask), key),
+            }
+        }
+        if let Some(application) = self.applications.get_mut(key).filter(|_| is_in_step || trouble.is_some())
+        {
+            application.inline.trouble = trouble;
+        }
+        is_in_step
+    }
+}
+
+fn fields(terms: &api::AskTerms) -> Map<String, Value> {
+    let Value::Object(mut fields) = json!(terms) else { return Map::new() };
+    fields.retain(|_, value| !value.is_null());
+    fields
+}
+
+fn fingerprints(fields: &Map<String, Value>) -> Fingerprints {
+    fields
+        .iter()
+        .map(|(name, value)| (name.clone(), format!("{:x}", fingerprint(&value.to_string()))))
+        .collect()
+}
+
+fn manifest(application: &super::read::Meta, key: &Key, terms: &api::AskTerms, annotation: &str) -> Value {
+    let mut spec = fields(terms);
+    spec.insert("application".into(), (*application.key.name).into());
+    let metadata = json!({
+        "name": key.name,
+        "namespace": key.namespace,
+        "labels": {keys::APPLICATION: application.key.name},
+        "annotations": {keys::PASSED_ON: annotation},
+        "ownerReferences": [application.reference(Kind::Application, true)],
+    });
+    json!({"apiVersion": api::API_VERSION, "kind": Kind::Ask.name(), "metadata": metadata, "spec": spec})
+}
+
+fn edit(uid: &str, passed_on: &str, terms: &api::AskTerms, annotation: &str) -> Verb {
+    let mut spec = fields(terms);
+    let (before, after) =
+        (serde_json::from_str::<Fingerprints>(passed_on).unwrap_or_default(), fingerprints(&spec));
+    // The entry was removed and another added under its name, between two reviews.
+    if before.contains_key("template")
+        && ["template", "partition"].iter().any(|field| before.get(*field) != after.get(*field))
+    {
+        return Verb::Delete { uid: uid.into() };
+    }
+    spec.retain(|field, _| before.get(field) != after.get(field));
+    spec.extend(
+        before.into_keys().filter(|field| !after.contains_key(field)).map(|field| (field, Value::Null)),
+    );
+    if let Some(locality) = spec.get_mut("locality").and_then(Value::as_object_mut) {
+        for list in ["nodes", "racks"] {
+            locality.entry(list).or_insert(Value::Null);
+        }
+    }
+    Verb::MergePatch(
+        json!({"metadata": {"uid": uid, "annotations": {keys::PASSED_ON: annotation}}, "spec": spec}),
+    )
+}

@@ -1,0 +1,154 @@
+//! Lists, watch events and the objects in replies, put in order.
+
+use rustc_hash::FxHashSet;
+
+use super::read::{Body, Meta, Settings};
+use super::write::Notice;
+use super::{Engine, Key, Kind, Object, Revision};
+
+impl Engine {
+    pub(super) fn watched(&mut self, object: Object, is_deleted: bool) {
+        let (kind, meta) = (object.kind, object.meta.clone());
+        self.cursors.entry(kind).and_modify(|cursor| *cursor = meta.revision.max(*cursor));
+        if self.is_ahead_of(kind, &meta.key, meta.revision) {
+            return;
+        }
+        // A pod's last state may be the only sight of how it ended.
+        if !is_deleted || kind == Kind::Pod {
+            self.apply(object);
+        }
+        if is_deleted {
+            self.remove(kind, &meta.key, meta.orphaning);
+        }
+    }
+
+    /// A list does not say what went while nobody watched, so that is found by comparing.
+    pub(super) fn relist(&mut self, kind: Kind, objects: Vec<Object>, revision: Revision) {
+        let listed: FxHashSet<&Key> = objects.iter().map(|object| &object.meta.key).collect();
+        let mut gone: Vec<Key> = self.known_keys(kind);
+        gone.retain(|key| !listed.contains(key) && !self.is_ahead_of(kind, key, revision));
+        gone.iter().for_each(|key| self.remove(kind, key, false));
+        for object in objects {
+            if !self.is_ahead_of(kind, &object.meta.key, object.meta.revision) {
+                self.apply(object);
+            }
+        }
+        self.cursors.insert(kind, revision);
+        if kind == Kind::Pod {
+            self.find_lost_launches();
+        }
+    }
+
+    /// Takes in the object that a write returned, unless the watch has overtaken it.
+    pub(super) fn apply_reply(&mut self, kind: Kind, json: &str) {
+        if let Ok(object) = Object::decode(kind, json)
+            && self.cursors.get(&kind).is_some_and(|cursor| *cursor < object.meta.revision)
+            && !self.is_ahead_of(kind, &object.meta.key, object.meta.revision)
+        {
+            self.apply(object);
+        }
+    }
+
+    pub(super) fn meta(&self, kind: Kind, key: &Key) -> Option<&Meta> {
+        match kind {
+            Kind::Config => self.config.as_ref().map(|config| &config.meta).filter(|meta| meta.key == *key),
+            Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
+            Kind::Application => self.applications.get(key).map(|application| &application.stored.meta),
+            Kind::Ask => self.asks.get(key).map(|ask| &ask.stored.meta),
+            Kind::Node | Kind::Pod | Kind::Event => None,
+        }
+    }
+
+    /// Whether a reply has already shown something newer under this name.
+    fn is_ahead_of(&self, kind: Kind, key: &Key, revision: Revision) -> bool {
+        self.meta(kind, key).is_some_and(|known| known.revision > revision)
+    }
+
+    fn known_keys(&self, kind: Kind) -> Vec<Key> {
+        let mut keys: Vec<Key> = match kind {
+            Kind::Node => self.scheduler.node_names().map(|name| Key::new("", name)).collect(),
+            Kind::Pod => self.pods.keys().cloned().collect(),
+            Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
+            Kind::Queue => self.queues.keys().map(|name| Key::new("", name)).collect(),
+            Kind::Application => self.applications.keys().cloned().collect(),
+            Kind::Ask => self.asks.keys().cloned().collect(),
+            Kind::Event => Vec::new(),
+        };
+        keys.extend(
+            self.unreadable.iter().filter(|target| target.kind == kind).map(|target| target.key.clone()),
+        );
+        keys
+    }
+
+    fn apply(&mut self, Object { kind, meta, body }: Object) {
+        let is_leaving = meta.deleting.is_some() && matches!(kind, Kind::Application | Kind::Ask);
+        match self.meta(kind, &meta.key) {
+            Some(known) if known.uid != meta.uid => self.remove(kind, &meta.key, false),
+            Some(known) if known.revision == meta.revision => return,
+            _ => {}
+        }
+        if is_leaving {
+            return self.remove(kind, &meta.key, meta.orphaning);
+        }
+        if !self.unreadable.is_empty() && !matches!(body, Body::Unreadable(_)) {
+            self.unreadable.remove(&meta.key.of(kind));
+        }
+        match body {
+            Body::Node(spec) => self.scheduler.set_node(&meta.key.name, spec),
+            Body::Pod(view) => self.apply_pod(meta, view),
+            Body::Config(config) => {
+                self.config = Some(config.with(meta));
+                self.apply_settings();
+            }
+            Body::Queue(queue) => self.apply_queue(queue.with(meta)),
+            Body::Application(application) => self.apply_application(application.with(meta)),
+            Body::Ask(ask) => self.apply_ask(ask.0.with(meta), ask.1),
+            Body::Unreadable(error) => {
+                self.unreadable.insert(meta.key.of(kind));
+                self.announce(
+                    kind,
+                    &meta,
+                    Notice::warning("Unreadable", format!("Bobbin cannot read this object: {error}")),
+                );
+            }
+        }
+    }
+
+    fn remove(&mut self, kind: Kind, key: &Key, orphaning: bool) {
+        match kind {
+            Kind::Node => self.scheduler.remove_node(&key.name),
+            Kind::Pod => return self.remove_pod(key),
+            Kind::Config => {
+                self.config = None;
+                self.apply_settings();
+            }
+            Kind::Queue => self.remove_queue(&key.name),
+            Kind::Application => self.remove_application(key, orphaning),
+            Kind::Ask => self.remove_ask(key, orphaning),
+            Kind::Event => {}
+        }
+        self.unreadable.remove(&key.of(kind));
+        self.paces.remove(&key.of(kind));
+    }
+
+    fn apply_settings(&mut self) {
+        let settings = self.config.as_ref().map(|config| Settings::from(&config.spec)).unwrap_or_default();
+        self.sweep.is_owed = true;
+        if settings == self.settings {
+            return;
+        }
+        self.scheduler.set_config(settings.scheduler.clone());
+        self.settings = settings;
+        self.review_all = true;
+        self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
+        self.applications.values_mut().for_each(|application| application.source.is_outdated = true);
+        self.asks.values_mut().for_each(|ask| ask.source.is_outdated = true);
+        self.pods_of
+            .values()
+            .flatten()
+            .cloned()
+            .collect::<Vec<Key>>()
+            .iter()
+            .for_each(|pod| self.review_pod(pod));
+    }
+}

@@ -1,0 +1,212 @@
+//! From a grant to the first sight of its pod.
+//!
+//! A create comes back done, refused or unknown. An unknown one stays charged and is read before it
+//! is sent again, since a repeat counts against the namespace's quota even when it makes nothing.
+
+use serde_json::Value;
+
+use super::agenda::back_off;
+use super::read::Meta;
+use super::source::Owner;
+use super::write::pod_name;
+use super::{Engine, Key, Kind, Purpose, Reply, Revision, Task, Verb};
+use crate::lifecycle::{Cause, Ending, Slot};
+use crate::scheduler::{ChargeId, Grant, Name};
+
+/// After this many creates that came to nothing, the room is given back.
+const MAX_SENDS: u32 = 5;
+
+#[derive(Debug)]
+pub struct Launch {
+    pub owner: Owner,
+    slot: Slot,
+    node: Name,
+    pub charge: ChargeId,
+    /// Made at the grant, so that it is what was charged whatever is edited meanwhile.
+    manifest: Value,
+    stage: Stage,
+    sends: u32,
+    /// The error of a create that may have taken effect, or may yet.
+    doubt: Option<String>,
+    pub is_unwanted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Held,
+    ToSend,
+    ToVerify,
+    InFlight,
+    Created(Revision),
+}
+
+impl Owner {
+    pub fn pod(&self, slot: Slot) -> Key {
+        self.target.key.sibling(&pod_name(self.target.kind, &self.target.key.name, &self.uid, slot))
+    }
+}
+
+impl Engine {
+    pub(super) fn accept(&mut self, Grant { ask, node, charge }: Grant) {
+        let granted = self.demands.get(&ask).cloned().and_then(|owner| {
+            let key = &owner.target.key;
+            let slot = match owner.target.kind {
+                Kind::Ask => self.grant_to_ask(key, node.clone())?,
+                _ => self.applications.get_mut(key)?.life.grant(node.clone()),
+            };
+            let (pod, (mut stamp, _)) = (owner.pod(slot), self.stamp(&owner)?);
+            if owner.target.kind == Kind::Application {
+                stamp.attempt = slot.index;
+            }
+            Some((stamp.pod(&pod.name, slot, &node), pod, slot, owner))
+        });
+        let Some((manifest, pod, slot, owner)) = granted else { return self.scheduler.release(charge) };
+        self.mark(owner.target.clone());
+        let launch = Launch {
+            owner,
+            slot,
+            node,
+            charge,
+            manifest,
+            stage: Stage::Held,
+            sends: 0,
+            doubt: None,
+            is_unwanted: false,
+        };
+        if let Some(rival) = self.launches.insert(pod, launch) {
+            self.scheduler.release(rival.charge);
+            self.tell(&rival.owner, |containers| containers.vanish(rival.slot, name_taken()));
+        }
+    }
+
+    pub(super) fn launch(&mut self, pod: Key) {
+        self.advance(pod, Stage::ToSend);
+    }
+
+    pub(super) fn pursue_launch(&mut self, pod: Key) {
+        let Some(launch) = self.launches.get_mut(&pod) else { return };
+        let (verb, purpose) = match launch.stage {
+            Stage::ToSend => (Verb::Create(launch.manifest.clone()), Purpose::Create),
+            Stage::ToVerify => (Verb::Get, Purpose::Verify),
+            _ => return,
+        };
+        launch.sends += u32::from(launch.stage == Stage::ToSend);
+        launch.stage = Stage::InFlight;
+        self.send(pod.of(Kind::Pod), verb, purpose);
+    }
+
+    pub(super) fn created(&mut self, pod: Key, reply: Reply) {
+        let Some(launch) = self.launches.get_mut(&pod).filter(|launch| launch.stage == Stage::InFlight)
+        else {
+            return;
+        };
+        match reply {
+            Reply::Done(_) => self.verified(pod, reply),
+            Reply::Unknown(error) => {
+                launch.doubt = Some(error);
+                self.advance(pod, Stage::ToVerify);
+            }
+            _ if reply.is_put_off() => self.advance(pod, Stage::ToSend),
+            // With its quota full, a pod that exists is refused as if it did not.
+            _ if launch.doubt.take().is_some() || reply.is_refusal(Reply::CONFLICT) => {
+                self.advance(pod, Stage::ToVerify)
+            }
+            Reply::Refused { message, .. } => self.give_back(&pod, &message),
+        }
+    }
+
+    pub(super) fn verified(&mut self, pod: Key, reply: Reply) {
+        let Some(launch) = self.launches.get(&pod).filter(|launch| launch.stage == Stage::InFlight) else {
+            return;
+        };
+        let found = if let Reply::Done(json) = &reply { Meta::of(json).ok() } else { None };
+        match found {
+            Some(meta) if meta.owners.iter().any(|owner| *owner.uid == *launch.owner.uid) => {
+                self.advance(pod.clone(), Stage::Created(meta.revision));
+                self.abort_if_lost(&pod);
+            }
+            Some(_) => self.abort(&pod, name_taken()),
+            None if !reply.is_refusal(Reply::NOT_FOUND) => self.advance(pod, Stage::ToVerify),
+            // It may have run and been deleted, unseen as yet, so another could be a second master.
+            None if launch.doubt.is_some() && self.runs_at_most_once(&launch.owner) => {
+                self.abort(
+                    &pod,
+                    Ending::new(Cause::Lost, "The API server did not say whether it made the master's pod."),
+                );
+            }
+            None if launch.sends >= MAX_SENDS => {
+                let error = launch
+                    .doubt
+                    .clone()
+                    .unwrap_or_else(|| "The API server keeps reporting a conflict.".into());
+                self.give_back(&pod, &error);
+            }
+            None => self.advance(pod, Stage::ToSend),
+        }
+    }
+
+    /// Stops a launch, or sees to it that the pod is deleted on sight.
+    pub(super) fn cancel_launch(&mut self, pod: &Key) {
+        let Some(launch) = self.launches.get_mut(pod) else { return };
+        launch.is_unwanted = true;
+        if matches!(launch.stage, Stage::Held | Stage::ToSend) {
+            self.abort(pod, Ending::new(Cause::TurnedAway, "Its pod was never made."));
+        }
+    }
+
+    pub(super) fn find_lost_launches(&mut self) {
+        self.launches.keys().cloned().collect::<Vec<Key>>().iter().for_each(|pod| self.abort_if_lost(pod));
+    }
+
+    /// The watch has passed the pod's creation without showing it, so it came and went in a gap.
+    fn abort_if_lost(&mut self, pod: &Key) {
+        if let Some(Launch { stage: Stage::Created(revision), .. }) = self.launches.get(pod)
+            && self.cursors.get(&Kind::Pod).is_some_and(|cursor| cursor >= revision)
+        {
+            self.abort(pod, Ending::new(Cause::Lost, "The pod was deleted."));
+        }
+    }
+
+    fn advance(&mut self, pod: Key, stage: Stage) {
+        let Some(launch) = self.launches.get_mut(&pod) else { return };
+        launch.stage = stage;
+        match stage {
+            Stage::ToSend if launch.is_unwanted => self.cancel_launch(&pod),
+            Stage::ToSend if launch.sends == 0 => self.tasks.enter(self.now, Task::Launch(pod)),
+            Stage::ToSend | Stage::ToVerify => {
+                self.tasks.enter(self.now + back_off(launch.sends), Task::Launch(pod))
+            }
+            _ => launch.manifest = Value::Null,
+        }
+    }
+
+    fn abort(&mut self, pod: &Key, ending: Ending) {
+        let Some(launch) = self.launches.remove(pod) else { return };
+        self.scheduler.release(launch.charge);
+        self.tell(&launch.owner, |containers| containers.vanish(launch.slot, ending));
+    }
+
+    fn give_back(&mut self, pod: &Key, error: &str) {
+        let Some(Launch { owner, slot, node, charge, .. }) = self.launches.remove(pod) else { return };
+        self.scheduler.release(charge);
+        self.refuse(&owner, error);
+        self.tell(&owner, |containers| match owner.target.kind {
+            Kind::Ask => containers.withdraw(slot),
+            // A master's node is on record, so the record must say that it is there no longer.
+            _ => containers.vanish(
+                slot,
+                Ending::new(Cause::TurnedAway, &format!("Its pod for {node} was refused: {error}")),
+            ),
+        });
+    }
+
+    fn runs_at_most_once(&self, owner: &Owner) -> bool {
+        let application =
+            self.applications.get(&owner.target.key).filter(|_| owner.target.kind == Kind::Application);
+        application.is_some_and(|application| application.life.terms.max_attempts == Some(1))
+    }
+}
+
+fn name_taken() -> Ending {
+    Ending::new(Cause::TurnedAway, "Another pod has its name.")
+}

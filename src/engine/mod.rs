@@ -1,0 +1,262 @@
+//! The whole operator as a pure step: objects, replies and the time go in; requests come out.
+//!
+//! [`Engine::handle`] only takes note of an input and marks what it may affect. [`Engine::poll`]
+//! reviews what is marked, then fills the write pool in order of need: what others wait on, new
+//! pods, counters and reasons, Events.
+
+mod admission;
+mod agenda;
+mod applications;
+mod asks;
+mod chores;
+mod inline_asks;
+mod intake;
+mod launch;
+mod pods;
+mod protocol;
+mod queues;
+mod read;
+mod reason;
+mod source;
+mod sweep;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target, Verb};
+pub use read::Object;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use {agenda::Agenda, read::time};
+
+use self::read::{Settings, Stored};
+use self::source::Owner;
+use crate::api;
+use crate::scheduler::{AskId, Millis, Name, Scheduler};
+
+/// How long the first grant may wait for the asks found at start to get in line.
+const START_PATIENCE: Millis = 5000;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How many requests may be in flight.
+    pub write_pool: usize,
+    /// Whether to create `root.default` on starting with no queue but `root`.
+    pub default_queue: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { write_pool: 32, default_queue: true }
+    }
+}
+
+/// A request that something waits on. It is built when it is sent, so it is never stale.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Task {
+    Record(Target),
+    Probe(Owner),
+    Launch(Key),
+    Pod(Key),
+    Chore(Target),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Alarm {
+    Review(Target),
+    Pod(Key),
+    ChoreRested(Target),
+    Sweep,
+}
+
+/// What a request in flight is for.
+#[derive(Debug)]
+enum Purpose {
+    Status { uid: Name, notices: Vec<write::Notice> },
+    Probe { owner: Owner, template: api::PodTemplate },
+    Create,
+    Verify,
+    CheckStart { uid: Name },
+    Delete { uid: Name },
+    Chore,
+    Event,
+}
+
+#[derive(Debug, Default)]
+pub struct Engine {
+    options: Options,
+    now: Millis,
+    settings: Settings,
+    scheduler: Scheduler,
+
+    /// How far the watch of each kind has got, once it has been listed.
+    cursors: BTreeMap<Kind, Revision>,
+    started: Option<Millis>,
+    granting: bool,
+    config: Option<Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>,
+    queues: BTreeMap<Name, queues::Queue>,
+    owes_default_queue: bool,
+    applications: FxHashMap<Key, applications::Application>,
+    asks: FxHashMap<Key, asks::Ask>,
+    /// By the application that they name, whether or not it exists.
+    asks_of: FxHashMap<Key, BTreeSet<Key>>,
+    unreadable: FxHashSet<Target>,
+    pods: FxHashMap<Key, pods::Pod>,
+    /// By their owner's UID, whether or not it has been seen.
+    pods_of: FxHashMap<Name, BTreeSet<Key>>,
+    /// Pods that have been granted and have yet to show in the watch.
+    launches: FxHashMap<Key, launch::Launch>,
+    demands: FxHashMap<AskId, Owner>,
+
+    to_review: BTreeSet<Target>,
+    /// Whether a queue or the settings have changed, which can affect every application.
+    review_all: bool,
+    alarms: Agenda<Alarm>,
+    sweep: sweep::Sweep,
+    tasks: Agenda<Task>,
+    chores: FxHashMap<Target, chores::Chore>,
+    /// Statuses in which only counters or reasons may have changed.
+    reports: Agenda<Target>,
+    paces: FxHashMap<Target, write::Pace>,
+    events: VecDeque<(Key, serde_json::Value)>,
+
+    in_flight: FxHashMap<RequestId, (Target, Purpose)>,
+    /// One report may always be in flight, so that a flood of pods cannot freeze the counters.
+    spare_report: Option<RequestId>,
+    serial: u64,
+    outbox: Vec<Request>,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> Self {
+        Self { options, scheduler: Scheduler::new(Settings::default().scheduler), ..Self::default() }
+    }
+
+    /// Whether every kind has been listed. Nothing is decided before that.
+    pub fn is_synced(&self) -> bool {
+        self.cursors.len() == Kind::WATCHED.len()
+    }
+
+    pub fn handle(&mut self, input: Input, now: Millis) {
+        self.now = now;
+        match input {
+            Input::Listed { kind, objects, revision } => self.relist(kind, objects, revision),
+            Input::Applied(object) => self.watched(object, false),
+            Input::Deleted(object) => self.watched(object, true),
+            Input::Reply(id, reply) => self.replied(id, reply),
+        }
+    }
+
+    /// The requests to send now. Call it after each batch of inputs, and at [`Self::next_deadline`].
+    pub fn poll(&mut self, now: Millis) -> Vec<Request> {
+        self.now = now;
+        if !self.is_synced() {
+            return Vec::new();
+        }
+        if self.started.is_none() {
+            self.started = Some(now);
+            self.ensure_first_queues();
+        }
+        loop {
+            self.review();
+            self.run_tasks();
+            self.grant();
+            if self.to_review.is_empty() {
+                break;
+            }
+        }
+        self.send_reports();
+        self.send_events();
+        self.plan_sweep();
+        std::mem::take(&mut self.outbox)
+    }
+
+    /// When [`Self::poll`] may have something to do although no input has come.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        let started = self.started?;
+        let grants =
+            if self.granting { self.scheduler.next_deadline() } else { Some(started + START_PATIENCE) };
+        let writes = [self.tasks.next_time(), grants].into_iter().flatten().filter(|_| self.has_room());
+        let reports = self.reports.next_time().filter(|_| self.has_room() || self.spare_report.is_none());
+        let reviews = (!self.to_review.is_empty()).then_some(self.now);
+        writes.chain(reports).chain(reviews).chain(self.alarms.next_time()).min()
+    }
+
+    fn review(&mut self) {
+        while let Some(alarm) = self.alarms.pop_due(self.now) {
+            match alarm {
+                Alarm::Review(target) => self.mark(target),
+                Alarm::Pod(key) => self.review_pod(&key),
+                Alarm::ChoreRested(target) => self.end_chore(&target),
+                Alarm::Sweep => self.sweep(),
+            }
+        }
+        if std::mem::take(&mut self.review_all) {
+            self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
+        }
+        // In rounds, so that an application is reviewed once for all of its asks and not once for each.
+        while !self.to_review.is_empty() {
+            for Target { kind, key } in std::mem::take(&mut self.to_review) {
+                if kind == Kind::Ask { self.review_ask(&key) } else { self.review_application(&key) }
+            }
+        }
+    }
+
+    fn run_tasks(&mut self) {
+        while self.has_room()
+            && let Some(task) = self.tasks.pop_due(self.now)
+        {
+            match task {
+                Task::Record(target) => drop(self.write_status(target)),
+                Task::Probe(owner) => self.probe(owner),
+                Task::Launch(key) => self.pursue_launch(key),
+                Task::Pod(key) => self.act_on_pod(key),
+                Task::Chore(target) => self.send_chore(target),
+            }
+        }
+    }
+
+    fn grant(&mut self) {
+        // After a restart the asks get in line as their dry runs return, which is no fair order.
+        let patience_is_up = self.started.is_some_and(|started| self.now >= started + START_PATIENCE);
+        self.granting |= patience_is_up || (self.in_flight.is_empty() && self.to_review.is_empty());
+        let mut room = self.options.write_pool.saturating_sub(self.in_flight.len());
+        while self.granting
+            && room > 0
+            && let Some(grant) = self.scheduler.grant(self.now)
+        {
+            self.accept(grant);
+            room -= 1;
+        }
+    }
+
+    fn replied(&mut self, id: RequestId, reply: Reply) {
+        let Some((target, purpose)) = self.in_flight.remove(&id) else { return };
+        self.spare_report = self.spare_report.filter(|spare| *spare != id);
+        match purpose {
+            Purpose::Status { uid, notices } => self.status_written(target, &uid, notices, reply),
+            Purpose::Probe { owner, template } => self.probed(&owner, &template, reply),
+            Purpose::Create => self.created(target.key, reply),
+            Purpose::Verify => self.verified(target.key, reply),
+            Purpose::CheckStart { uid } => self.start_checked(target.key, &uid, reply),
+            Purpose::Delete { uid } => self.pod_deleted(target.key, &uid, reply),
+            Purpose::Chore => self.chore_done(target, reply),
+            Purpose::Event => {}
+        }
+    }
+
+    fn mark(&mut self, target: Target) {
+        self.to_review.insert(target);
+    }
+
+    fn has_room(&self) -> bool {
+        self.in_flight.len() < self.options.write_pool
+    }
+
+    fn send(&mut self, target: Target, verb: Verb, purpose: Purpose) -> RequestId {
+        self.serial += 1;
+        let id = RequestId(self.serial);
+        self.in_flight.insert(id, (target.clone(), purpose));
+        self.outbox.push(Request { id, target, verb });
+        id
+    }
+}

@@ -1,0 +1,318 @@
+//! The pods in the cluster: each one's charge, and for Bobbin's own, their timeouts and deletion.
+
+use super::agenda::back_off;
+use super::read::{Body, Meta, PodView};
+use super::source::Owner;
+use super::write::slot_in;
+use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
+use crate::api::Duration;
+use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resources};
+
+/// How often to look again at an overdue pod whose node still answers.
+const OVERDUE_RECHECK: Millis = 10_000;
+
+/// A creation time is rounded down to the second.
+const TIMESTAMP_SLACK: Millis = 1000;
+
+#[derive(Debug)]
+pub struct Pod {
+    uid: Name,
+    charge: Option<ChargeId>,
+    ours: Option<Box<Ours>>,
+}
+
+#[derive(Debug)]
+struct Ours {
+    owner: Owner,
+    slot: Slot,
+    seen: Sighting,
+    request: Resources,
+    created: Millis,
+    due_to_go: Option<Millis>,
+    payer: Option<ApplicationId>,
+    is_unwanted: bool,
+    /// Overdue on a silent node: it holds that node's room, but nothing waits for it.
+    is_abandoned: bool,
+    /// Whether a request about it is in flight, or a delete has been accepted.
+    is_in_hand: bool,
+    failures: u32,
+}
+
+impl Engine {
+    pub(super) fn apply_pod(&mut self, meta: Meta, view: PodView) {
+        let key = &meta.key;
+        if self.pods.get(key).is_some_and(|pod| pod.uid != meta.uid) {
+            self.remove_pod(key);
+        }
+        let (charge, known) = self.pods.remove(key).map_or((None, None), |pod| (pod.charge, pod.ours));
+        let identity = identify(&meta).zip(view.node.clone());
+        let known = known.and_then(|ours| match &identity {
+            Some(((owner, _), _)) if *owner == ours.owner => Some(ours),
+            _ => {
+                self.disown(key, &ours);
+                None
+            }
+        });
+        let Some(((owner, slot), node)) = identity else {
+            let holding = view.node.as_ref().filter(|_| view.presence.is_live());
+            let charge = self.recharge(charge, holding, &view.request, None);
+            self.pods.insert(meta.key, Pod { uid: meta.uid, charge, ours: None });
+            return;
+        };
+        let attempt = meta.labels.attempt.as_ref().and_then(|number| number.parse().ok()).unwrap_or(1);
+        let seen = Sighting { node, attempt, presence: view.presence, ending: None };
+        let (mut ours, charge) = match known {
+            Some(ours) => (ours, charge),
+            None => self.first_sight(&meta, owner, slot, seen, &view.request, charge),
+        };
+        self.learn_from(&ours, &view);
+        (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
+        ours.seen.ending = ours.seen.ending.take().or(view.ending);
+        self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours) });
+        self.introduce(key);
+    }
+
+    fn first_sight(
+        &mut self,
+        meta: &Meta,
+        owner: Owner,
+        slot: Slot,
+        seen: Sighting,
+        request: &Resources,
+        mut charge: Option<ChargeId>,
+    ) -> (Box<Ours>, Option<ChargeId>) {
+        let mut is_unwanted = false;
+        if self.launches.get(&meta.key).is_some_and(|launch| launch.owner == owner)
+            && let Some(launch) = self.launches.remove(&meta.key)
+        {
+            charge.replace(launch.charge).into_iter().for_each(|other| self.scheduler.release(other));
+            is_unwanted = launch.is_unwanted;
+            // Admission may have changed since the dry run.
+            if let Some((source, _)) = self.source(&owner)
+                && source.shape.as_ref().is_some_and(|shape| shape.request != *request)
+            {
+                source.forget_shape();
+            }
+        }
+        self.pods_of.entry(owner.uid.clone()).or_default().insert(meta.key.clone());
+        let (request, created) = (request.clone(), meta.created);
+        let (due_to_go, payer, is_abandoned, is_in_hand) = (None, None, false, false);
+        (
+            Box::new(Ours {
+                owner,
+                slot,
+                seen,
+                request,
+                created,
+                due_to_go,
+                payer,
+                is_unwanted,
+                is_abandoned,
+                is_in_hand,
+                failures: 0,
+            }),
+            charge,
+        )
+    }
+
+    /// A kubelet that keeps turning pods away must not be sent more as fast as it can refuse them.
+    fn learn_from(&mut self, before: &Ours, now: &PodView) {
+        match now.ending.as_ref().filter(|_| before.seen.ending.is_none()) {
+            Some(Ending { cause: Cause::TurnedAway, diagnostics }) => {
+                let reason = diagnostics.split(':').next().unwrap_or_default();
+                self.refuse(&before.owner, &format!("A kubelet turned the pod away: {reason}."));
+            }
+            _ if now.presence > before.seen.presence
+                && now.presence > Presence::Starting
+                && before.seen.ending.is_none() =>
+            {
+                self.source(&before.owner).into_iter().for_each(|(source, _)| source.take_heart());
+            }
+            _ => {}
+        }
+    }
+
+    /// Shows an owner all of its pods, as when it or its application has just been seen.
+    pub(super) fn introduce_all(&mut self, owner: &Name) {
+        self.pods_of.get(owner).cloned().into_iter().flatten().for_each(|pod| self.introduce(&pod));
+    }
+
+    fn introduce(&mut self, key: &Key) {
+        let Some(ours) = self.ours(key).filter(|ours| !ours.is_abandoned) else {
+            return self.review_pod(key);
+        };
+        let (owner, slot, seen) = (ours.owner.clone(), ours.slot, ours.seen.clone());
+        self.tell(&owner, |containers| containers.observe(slot, seen));
+        let payer = self.application_of(&owner).map(|application| application.id);
+        if let Some(ours) = self.ours(key) {
+            // It stays with its queue while it stops, though its application be gone.
+            ours.payer = payer.or(ours.payer);
+        }
+        self.review_pod(key);
+    }
+
+    /// Brings its charge up to date, and acts on or sets its next deadline.
+    pub(super) fn review_pod(&mut self, key: &Key) {
+        self.alarms.cancel(&Alarm::Pod(key.clone()));
+        self.abandon_if_overdue(key);
+        let Some(Pod { charge, ours: Some(ours), .. }) = self.pods.get(key) else { return };
+        let (node, request, charge) = (ours.seen.node.clone(), ours.request.clone(), *charge);
+        let (holding, payer) =
+            (Some(&node).filter(|_| ours.seen.presence.is_live()), ours.payer.filter(|_| !ours.is_abandoned));
+        let must_go = ours.is_unwanted && ours.due_to_go.is_none();
+        match self.start_deadline(ours).filter(|_| !must_go) {
+            Some((deadline, _)) if deadline > self.now => {
+                self.alarms.enter(deadline, Alarm::Pod(key.clone()))
+            }
+            deadline if (deadline.is_some() || must_go) && !ours.is_in_hand => {
+                let pause = if ours.failures == 0 { 0 } else { back_off(ours.failures) };
+                self.tasks.enter(self.now + pause, Task::Pod(key.clone()));
+            }
+            _ => {}
+        }
+        let charge = self.recharge(charge, holding, &request, payer);
+        self.pods.entry(key.clone()).and_modify(|pod| pod.charge = charge);
+    }
+
+    fn abandon_if_overdue(&mut self, key: &Key) {
+        let Some(ours) = self.pods.get_mut(key).and_then(|pod| pod.ours.as_mut()) else { return };
+        let Some(due) = ours.due_to_go.filter(|_| ours.seen.presence.is_live() && !ours.is_abandoned) else {
+            return;
+        };
+        let deadline = due.saturating_add(self.settings.node_lost_timeout);
+        if self.now < deadline || self.started.is_none() {
+            self.alarms.enter(deadline, Alarm::Pod(key.clone()));
+        } else if self.scheduler.node_is_ready(&ours.seen.node) {
+            self.alarms.enter(self.now + OVERDUE_RECHECK, Alarm::Pod(key.clone()));
+        } else {
+            ours.is_abandoned = true;
+            let (owner, slot) = (ours.owner.clone(), ours.slot);
+            self.tell(&owner, |containers| {
+                containers.vanish(slot, Ending::new(Cause::Lost, "Its node was lost."))
+            });
+        }
+    }
+
+    fn start_deadline(&self, ours: &Ours) -> Option<(Millis, Duration)> {
+        if ours.seen.presence != Presence::Starting || ours.seen.ending.is_some() || ours.is_unwanted {
+            return None;
+        }
+        let timeout = self.application_of(&ours.owner)?.stored.spec.start_timeout;
+        Some((ours.created.saturating_add(timeout.millis).saturating_add(TIMESTAMP_SLACK), timeout))
+    }
+
+    fn recharge(
+        &mut self,
+        charge: Option<ChargeId>,
+        node: Option<&Name>,
+        request: &Resources,
+        payer: Option<ApplicationId>,
+    ) -> Option<ChargeId> {
+        if charge
+            .zip(node)
+            .is_some_and(|(charge, node)| self.scheduler.charge_is(charge, node, request, payer))
+        {
+            return charge;
+        }
+        charge.into_iter().for_each(|charge| self.scheduler.release(charge));
+        node.map(|node| self.scheduler.charge(node, request.clone(), payer))
+    }
+
+    pub(super) fn remove_pod(&mut self, key: &Key) {
+        let Some(pod) = self.pods.remove(key) else { return };
+        pod.charge.into_iter().for_each(|charge| self.scheduler.release(charge));
+        pod.ours.into_iter().for_each(|ours| self.disown(key, &ours));
+    }
+
+    fn disown(&mut self, key: &Key, ours: &Ours) {
+        self.alarms.cancel(&Alarm::Pod(key.clone()));
+        self.tell(&ours.owner, |containers| {
+            containers.vanish(ours.slot, Ending::new(Cause::Lost, "The pod was deleted."))
+        });
+        if self.pods_of.get_mut(&ours.owner.uid).is_some_and(|pods| pods.remove(key) && pods.is_empty()) {
+            self.pods_of.remove(&ours.owner.uid);
+        }
+    }
+
+    /// Deletes the pod, or stops it being made, if it is this owner's.
+    pub(super) fn discard(&mut self, key: &Key, owner: &Name) {
+        if self.launches.get(key).is_some_and(|launch| launch.owner.uid == *owner) {
+            self.cancel_launch(key);
+        } else if let Some(ours) = self.ours(key).filter(|ours| ours.owner.uid == *owner) {
+            ours.is_unwanted = true;
+            self.review_pod(key);
+        }
+    }
+
+    /// The garbage collector would get to them too, but slowly, and their room is wanted.
+    pub(super) fn discard_all(&mut self, owner: &Name, orphaning: bool) {
+        let launches =
+            self.launches.iter().filter(|(_, launch)| launch.owner.uid == *owner).map(|(key, _)| key);
+        let pods = self.pods_of.get(owner).filter(|_| !orphaning).into_iter().flatten();
+        launches.chain(pods).cloned().collect::<Vec<Key>>().iter().for_each(|key| self.discard(key, owner));
+    }
+
+    pub(super) fn act_on_pod(&mut self, key: Key) {
+        let Some(Pod { uid, ours: Some(ours), .. }) = self.pods.get_mut(&key) else { return };
+        if std::mem::replace(&mut ours.is_in_hand, true) {
+            return;
+        }
+        let uid = uid.clone();
+        // A start is timed out on a fresh read, lest the watch be behind.
+        let (verb, purpose) = if ours.is_unwanted {
+            (Verb::Delete { uid: uid.clone() }, Purpose::Delete { uid })
+        } else {
+            (Verb::Get, Purpose::CheckStart { uid })
+        };
+        self.send(key.of(Kind::Pod), verb, purpose);
+    }
+
+    pub(super) fn pod_deleted(&mut self, key: Key, uid: &Name, reply: Reply) {
+        if reply.error().is_some() && !reply.is_refusal(Reply::NOT_FOUND) {
+            self.try_pod_again(&key, uid);
+        }
+    }
+
+    pub(super) fn start_checked(&mut self, key: Key, uid: &Name, reply: Reply) {
+        let read = if let Reply::Done(json) = &reply { Object::decode(Kind::Pod, json).ok() } else { None };
+        if let Some(Object {
+            body: Body::Pod(PodView { stall: Some(stall), ending: None, .. }), meta, ..
+        }) = read
+            && let Some(Pod { ours: Some(ours), .. }) = self.pods.get(&key).filter(|pod| pod.uid == meta.uid)
+            && let Some((_, timeout)) =
+                self.start_deadline(ours).filter(|(deadline, _)| *deadline <= self.now)
+            && let Some(ours) = self.ours(&key)
+        {
+            let diagnostics = format!(
+                "The pod was not running within the startTimeout of {timeout}. {}",
+                stall.diagnostics
+            );
+            (ours.seen.ending, ours.is_in_hand) =
+                (Some(Ending::new(stall.cause, diagnostics.trim_end())), false);
+            self.introduce(&key);
+        } else {
+            self.try_pod_again(&key, uid);
+        }
+    }
+
+    fn try_pod_again(&mut self, key: &Key, uid: &Name) {
+        if let Some(Pod { ours: Some(ours), .. }) = self.pods.get_mut(key).filter(|pod| pod.uid == *uid) {
+            (ours.is_in_hand, ours.failures) = (false, ours.failures.saturating_add(1));
+            self.review_pod(key);
+        }
+    }
+
+    fn ours(&mut self, key: &Key) -> Option<&mut Ours> {
+        self.pods.get_mut(key)?.ours.as_deref_mut()
+    }
+}
+
+/// A pod is Bobbin's by its owner reference and its name. Labels are anyone's to set.
+fn identify(meta: &Meta) -> Option<(Owner, Slot)> {
+    [Kind::Ask, Kind::Application].into_iter().find_map(|kind| {
+        let owner = meta.owner(kind).filter(|owner| owner.controller == Some(true))?;
+        let slot = slot_in(&meta.key.name, kind, &owner.name, &owner.uid)?;
+        Some((Owner { target: meta.key.sibling(&owner.name).of(kind), uid: owner.uid.as_str().into() }, slot))
+    })
+}

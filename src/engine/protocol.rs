@@ -1,0 +1,171 @@
+//! What goes into the engine and what comes out.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::Object;
+use crate::api::API_VERSION;
+use crate::scheduler::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Node,
+    Pod,
+    Config,
+    Queue,
+    Application,
+    Ask,
+    Event,
+}
+
+impl Kind {
+    pub const WATCHED: [Self; 6] =
+        [Self::Node, Self::Pod, Self::Config, Self::Queue, Self::Application, Self::Ask];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Node => "Node",
+            Self::Pod => "Pod",
+            Self::Config => "SchedulerConfig",
+            Self::Queue => "Queue",
+            Self::Application => "BatchApplication",
+            Self::Ask => "ResourceAsk",
+            Self::Event => "Event",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::WATCHED.into_iter().chain([Self::Event]).find(|kind| kind.name() == name)
+    }
+
+    pub fn api_version(self) -> &'static str {
+        if matches!(self, Self::Node | Self::Pod | Self::Event) { "v1" } else { API_VERSION }
+    }
+
+    pub fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Node | Self::Config | Self::Queue)
+    }
+
+    /// The URL path of the objects in one namespace or, if that is empty, in all.
+    pub fn path(self, namespace: &str) -> String {
+        let root = if self.api_version() == API_VERSION { "apis" } else { "api" };
+        let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
+        format!("/{root}/{}{scope}/{}s", self.api_version(), self.name().to_lowercase())
+    }
+}
+
+/// The namespace is empty for an object that has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+
+    /// Another name in the same namespace.
+    pub fn sibling(&self, name: &str) -> Self {
+        Self { namespace: self.namespace.clone(), name: name.into() }
+    }
+
+    pub fn of(&self, kind: Kind) -> Target {
+        Target { kind, key: self.clone() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target {
+    pub kind: Kind,
+    pub key: Key,
+}
+
+impl Target {
+    /// Where the object says that it is.
+    pub fn of(kind: Kind, object: &Value) -> Self {
+        let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default();
+        Key::new(field("namespace"), field("name")).of(kind)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Key { namespace, name } = &self.key;
+        write!(f, "{} {namespace}{}{name}", self.kind.name(), if namespace.is_empty() { "" } else { "/" })
+    }
+}
+
+/// A resource version. Those of one kind of object increase with each change.
+pub type Revision = u64;
+
+#[derive(Debug)]
+pub enum Input {
+    /// Every object of a kind, from a consistent read. Its watch goes on from `revision`.
+    Listed {
+        kind: Kind,
+        objects: Vec<Object>,
+        revision: Revision,
+    },
+    Applied(Object),
+    Deleted(Object),
+    Reply(RequestId, Reply),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(pub(super) u64);
+
+/// Each must get exactly one [`Reply`], and must not be sent twice.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub id: RequestId,
+    pub target: Target,
+    pub verb: Verb,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verb {
+    Get,
+    Create(Value),
+    /// A create that is validated strictly and not stored.
+    DryRun(Value),
+    /// Compare-and-swap on the resource version in the body.
+    PutStatus(Value),
+    MergePatch(Value),
+    Delete {
+        uid: Name,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// With the response's body.
+    Done(String),
+    /// It certainly had no effect.
+    Refused { code: u16, message: String },
+    /// It may have taken effect, or may yet.
+    Unknown(String),
+}
+
+impl Reply {
+    pub const NOT_FOUND: u16 = 404;
+    pub const CONFLICT: u16 = 409;
+
+    pub fn is_refusal(&self, with: u16) -> bool {
+        matches!(self, Self::Refused { code, .. } if *code == with)
+    }
+
+    /// Whether it was refused for a reason that has nothing to do with what it asked.
+    pub(super) fn is_put_off(&self) -> bool {
+        self.is_refusal(429) || self.is_refusal(401)
+    }
+
+    pub(super) fn error(&self) -> Option<&str> {
+        match self {
+            Self::Done(_) => None,
+            Self::Refused { message, .. } | Self::Unknown(message) => Some(message),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Between resource lists and the scheduler's integers.
+
+use crate::api::{Quantity, ResourceList};
+use crate::scheduler::{Resource, Resources};
+
+/// A pebibyte: more than any node has, and small enough that sums of thousands stay exact.
+const LARGEST_AMOUNT: i64 = 1 << 50;
+
+pub fn amounts<T: FromIterator<(Resource, i64)>>(list: &ResourceList) -> T {
+    let amount = |(name, quantity): (&String, &Quantity)| {
+        let resource = Resource::named(name);
+        let amount = if resource == Resource::Cpu { quantity.thousandths() } else { quantity.units() };
+        (resource, amount.unwrap_or(0))
+    };
+    list.iter().map(amount).collect()
+}
+
+/// For what is added to and taken from the books, where a sum that saturated could not be undone.
+pub fn bounded(list: &ResourceList) -> Resources {
+    amounts::<Vec<_>>(list)
+        .into_iter()
+        .map(|(resource, amount)| (resource, amount.min(LARGEST_AMOUNT)))
+        .collect()
+}
+
+pub fn quantity(resource: &Resource, amount: i64) -> Quantity {
+    match resource {
+        Resource::Cpu => Quantity::from_thousandths(amount),
+        Resource::Memory | Resource::Storage => Quantity::from_bytes(amount),
+        Resource::Extended(name) if name.starts_with("hugepages-") => Quantity::from_bytes(amount),
+        _ => Quantity::from_units(amount),
+    }
+}
+
+/// Always with cpu and memory, so that a column of either reads 0 and not blank.
+pub fn resource_list(resources: &Resources) -> ResourceList {
+    let amounts = [(Resource::Cpu, 0), (Resource::Memory, 0)].into_iter().chain(resources.iter());
+    amounts.map(|(resource, amount)| (resource.name().to_owned(), quantity(&resource, amount))).collect()
+}

@@ -1,0 +1,121 @@
+//! The part of an object's metadata that matters here.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use k8s_openapi::jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::api::Time;
+use crate::engine::{Key, Kind, Revision};
+use crate::scheduler::{Arrival, Millis, Name};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Wire")]
+pub struct Meta {
+    pub key: Key,
+    pub uid: Name,
+    pub revision: Revision,
+    pub generation: i64,
+    pub created: Millis,
+    /// When it is due to be gone.
+    pub deleting: Option<Millis>,
+    pub grace_seconds: i64,
+    /// Whether it is being deleted with `--cascade=orphan`.
+    pub orphaning: bool,
+    pub owners: Vec<OwnerReference>,
+    pub labels: Labels,
+    pub annotations: Annotations,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Labels {
+    #[serde(rename = "bobbin.dev/attempt")]
+    pub attempt: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Annotations {
+    #[serde(rename = "bobbin.dev/containers")]
+    pub containers: Option<String>,
+    #[serde(rename = "bobbin.dev/passed-on")]
+    pub passed_on: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Wire {
+    namespace: Name,
+    name: Name,
+    uid: Name,
+    resource_version: String,
+    generation: i64,
+    creation_timestamp: Option<Time>,
+    deletion_timestamp: Option<Time>,
+    deletion_grace_period_seconds: i64,
+    finalizers: Vec<String>,
+    owner_references: Vec<OwnerReference>,
+    labels: Labels,
+    annotations: Annotations,
+}
+
+impl From<Wire> for Meta {
+    fn from(wire: Wire) -> Self {
+        Self {
+            key: Key { namespace: wire.namespace, name: wire.name },
+            uid: wire.uid,
+            revision: wire.resource_version.parse().unwrap_or(0),
+            generation: wire.generation,
+            created: wire.creation_timestamp.as_ref().map_or(0, millis),
+            deleting: wire.deletion_timestamp.as_ref().map(millis),
+            grace_seconds: wire.deletion_grace_period_seconds,
+            orphaning: wire.finalizers.iter().any(|finalizer| finalizer == "orphan"),
+            owners: wire.owner_references,
+            labels: wire.labels,
+            annotations: wire.annotations,
+        }
+    }
+}
+
+impl Meta {
+    /// Reads nothing else of the object.
+    pub fn of(json: &str) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Envelope {
+            metadata: Meta,
+        }
+        serde_json::from_str(json).map(|envelope: Envelope| envelope.metadata)
+    }
+
+    pub fn arrival(&self) -> Arrival {
+        Arrival { created: self.created, namespace: self.key.namespace.clone(), name: self.key.name.clone() }
+    }
+
+    /// Its owner of one of Bobbin's kinds.
+    pub fn owner(&self, kind: Kind) -> Option<&OwnerReference> {
+        self.owners
+            .iter()
+            .find(|owner| owner.kind == kind.name() && owner.api_version.starts_with("bobbin.dev/"))
+    }
+
+    /// An owner reference to this object.
+    pub fn reference(&self, kind: Kind, controller: bool) -> Value {
+        json!({
+            "apiVersion": kind.api_version(), "kind": kind.name(), "name": self.key.name, "uid": self.uid,
+            "controller": controller, "blockOwnerDeletion": true,
+        })
+    }
+}
+
+pub fn millis(time: &Time) -> Millis {
+    time.0.as_millisecond().try_into().unwrap_or(0)
+}
+
+/// In whole seconds, which is all that Kubernetes stores.
+pub fn time(at: Millis) -> Time {
+    Time(
+        i64::try_from(at / 1000)
+            .ok()
+            .and_then(|second| Timestamp::from_second(second).ok())
+            .unwrap_or(Timestamp::MAX),
+    )
+}

@@ -1,0 +1,17 @@
+//! Turns Kubernetes objects into the compact values that the engine keeps.
+
+mod amounts;
+mod meta;
+mod node;
+mod object;
+mod pod;
+mod settings;
+mod shape;
+mod verdict;
+
+pub use amounts::{quantity, resource_list};
+pub use meta::{Meta, millis, time};
+pub use object::{Body, Object, Stored};
+pub use pod::PodView;
+pub use settings::{Settings, locality, queue_spec};
+pub use shape::Shape;

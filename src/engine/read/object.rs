@@ -1,0 +1,82 @@
+//! One object of any watched kind, decoded.
+
+use serde::Deserialize;
+
+use super::pod::Pod;
+use super::{Meta, PodView, node};
+use crate::api;
+use crate::engine::write::ask_record;
+use crate::engine::{Kind, Revision};
+use crate::lifecycle::AskRecord;
+use crate::scheduler::NodeSpec;
+
+#[derive(Debug)]
+pub struct Object {
+    pub(in crate::engine) kind: Kind,
+    pub(in crate::engine) meta: Meta,
+    pub(in crate::engine) body: Body,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Node(NodeSpec),
+    Pod(PodView),
+    Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
+    Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
+    Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
+    Ask(Box<(Custom<api::ResourceAskSpec, api::ResourceAskStatus>, AskRecord)>),
+    /// With the error. One such object must not hide the rest of its kind.
+    Unreadable(String),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Custom<Spec, Status> {
+    spec: Spec,
+    status: Option<Status>,
+}
+
+/// A custom resource as the API server last showed it.
+#[derive(Debug)]
+pub struct Stored<Spec, Status> {
+    pub meta: Meta,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+impl<Spec, Status: Default> Custom<Spec, Status> {
+    pub fn with(self, meta: Meta) -> Stored<Spec, Status> {
+        Stored { meta, spec: self.spec, status: self.status.unwrap_or_default() }
+    }
+}
+
+impl Object {
+    /// Fails only if the text is not a Kubernetes object at all.
+    pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
+        // Pods are most of the traffic, so they are read in one pass.
+        if kind == Kind::Pod {
+            let pod: Pod = serde_json::from_str(json)?;
+            return Ok(Self { kind, body: Body::Pod(pod.view()), meta: pod.metadata });
+        }
+        let body = body(kind, json).unwrap_or_else(|error| Body::Unreadable(error.to_string()));
+        Ok(Self { kind, meta: Meta::of(json)?, body })
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.meta.revision
+    }
+}
+
+fn body(kind: Kind, json: &str) -> anyhow::Result<Body> {
+    Ok(match kind {
+        Kind::Node => Body::Node(serde_json::from_str::<node::Node>(json)?.into()),
+        Kind::Config => Body::Config(serde_json::from_str(json)?),
+        Kind::Queue => Body::Queue(serde_json::from_str(json)?),
+        Kind::Application => Body::Application(serde_json::from_str(json)?),
+        Kind::Ask => {
+            let ask: Custom<_, api::ResourceAskStatus> = serde_json::from_str(json)?;
+            let record = ask.status.as_ref().map(ask_record).transpose()?.unwrap_or_default();
+            Body::Ask(Box::new((ask, record)))
+        }
+        Kind::Pod | Kind::Event => anyhow::bail!("{} is not read here", kind.name()),
+    })
+}

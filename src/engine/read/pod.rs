@@ -1,0 +1,221 @@
+//! What the engine needs to know of a Pod: its node, its size and how far it has got.
+
+use serde::Deserialize;
+
+use super::amounts::{amounts, bounded};
+use super::{Meta, millis};
+use crate::api::{ResourceList, Time};
+use crate::lifecycle::{Ending, Presence};
+use crate::scheduler::{Name, Resource, Resources};
+
+#[derive(Clone, Debug)]
+pub struct PodView {
+    pub node: Option<Name>,
+    pub request: Resources,
+    pub presence: Presence,
+    /// How it has ended, judged from this sight alone.
+    pub ending: Option<Ending>,
+    /// How it would end if its start timed out now.
+    pub stall: Option<Ending>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Pod {
+    pub metadata: Meta,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Spec {
+    node_name: Option<Name>,
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    overhead: ResourceList,
+    resources: Requirements,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Container {
+    pub name: String,
+    resources: Requirements,
+    restart_policy: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Requirements {
+    requests: ResourceList,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    pub phase: String,
+    pub reason: String,
+    pub message: String,
+    conditions: Vec<Condition>,
+    pub container_statuses: Vec<ContainerStatus>,
+    pub init_container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Condition {
+    r#type: String,
+    status: String,
+    pub reason: String,
+    pub message: String,
+    pub last_transition_time: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ContainerStatus {
+    pub name: String,
+    pub state: States,
+    resources: Option<Requirements>,
+    allocated_resources: ResourceList,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct States {
+    pub waiting: Option<State>,
+    pub terminated: Option<State>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct State {
+    pub reason: String,
+    pub message: String,
+    pub exit_code: i32,
+    pub finished_at: Option<Time>,
+}
+
+impl Container {
+    pub fn is_sidecar(&self) -> bool {
+        self.restart_policy.as_deref() == Some("Always")
+    }
+}
+
+impl Pod {
+    pub fn view(&self) -> PodView {
+        let presence = match self.status.phase.as_str() {
+            "Succeeded" | "Failed" => {
+                Presence::Finished(self.finished_at().map_or(self.metadata.created, millis))
+            }
+            "Running" | "Unknown" => Presence::Running,
+            _ => Presence::Starting,
+        };
+        let stall = (presence == Presence::Starting).then(|| self.stall());
+        PodView {
+            node: self.spec.node_name.clone(),
+            request: self.request(),
+            presence,
+            ending: self.ending(),
+            stall,
+        }
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&Condition> {
+        self.status.conditions.iter().find(|condition| condition.r#type == name && condition.status == "True")
+    }
+
+    pub fn statuses(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.status.init_container_statuses.iter().chain(&self.status.container_statuses)
+    }
+
+    pub fn finished_at(&self) -> Option<&Time> {
+        self.statuses().filter_map(|status| status.state.terminated.as_ref()?.finished_at.as_ref()).max()
+    }
+
+    /// The effective request, as the kubelet works it out, with one pod slot.
+    pub fn request(&self) -> Resources {
+        let (mut total, mut init_peak) = (Resources::default(), Resources::default());
+        for container in &self.spec.init_containers {
+            if container.is_sidecar() {
+                total += &self.held_by(container);
+            } else {
+                let mut with_sidecars = bounded(&container.resources.requests);
+                with_sidecars += &total;
+                init_peak.raise_to(&with_sidecars);
+            }
+        }
+        self.spec.containers.iter().for_each(|container| total += &self.held_by(container));
+        total.raise_to(&init_peak);
+        let pod_level = bounded(&self.spec.resources.requests);
+        for (resource, _) in amounts::<Vec<_>>(&self.spec.resources.requests) {
+            total.set(&resource, pod_level.get(&resource));
+        }
+        total += &bounded(&self.spec.overhead);
+        total.set(&Resource::Pods, 1);
+        total
+    }
+
+    /// During a resize a container holds the larger of its old and new sizes.
+    fn held_by(&self, container: &Container) -> Resources {
+        let wanted = || bounded(&container.resources.requests);
+        let status = self.statuses().find(|status| status.name == container.name);
+        let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?)))
+        else {
+            return wanted();
+        };
+        let mut held = bounded(&actual.requests);
+        held.raise_to(&bounded(&status.allocated_resources));
+        if self.condition("PodResizePending").is_none_or(|pending| pending.reason != "Infeasible") {
+            held.raise_to(&wanted());
+        }
+        held
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn cpu(pod: Value) -> i64 {
+        serde_json::from_value::<Pod>(pod).unwrap().request().get(&Resource::Cpu)
+    }
+
+    fn container(cpu: &str) -> Value {
+        json!({"name": cpu, "resources": {"requests": {"cpu": cpu}}})
+    }
+
+    #[test]
+    fn an_init_container_counts_with_the_sidecars_that_start_before_it() {
+        let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "500m"}}});
+        let with = |init: Value| {
+            cpu(json!({"spec": {"initContainers": init, "containers": [container("1"), container("2")]}}))
+        };
+        assert_eq!(with(json!([container("1"), sidecar])), 3500);
+        assert_eq!(with(json!([container("4"), sidecar])), 4000);
+        assert_eq!(with(json!([sidecar, container("4")])), 4500);
+    }
+
+    #[test]
+    fn pod_level_resources_replace_the_sum_and_overhead_is_added() {
+        let spec = json!({"containers": [container("1")], "resources": {"requests": {"cpu": "3"}}, "overhead": {"cpu": "250m"}});
+        assert_eq!(cpu(json!({"spec": spec})), 3250);
+    }
+
+    #[test]
+    fn a_resizing_container_counts_its_larger_size_unless_that_can_never_be() {
+        let resizing = |wanted: &str, reason: &str| {
+            cpu(json!({"spec": {"containers": [container(wanted)]}, "status": {
+                "containerStatuses": [{"name": wanted, "resources": {"requests": {"cpu": "2"}}}],
+                "conditions": [{"type": "PodResizePending", "status": "True", "reason": reason}],
+            }}))
+        };
+        assert_eq!(
+            [resizing("1", ""), resizing("3", "Deferred"), resizing("3", "Infeasible")],
+            [2000, 3000, 2000]
+        );
+    }
+}

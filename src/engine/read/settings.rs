@@ -1,0 +1,98 @@
+//! From the custom resources' specs to the scheduler's terms.
+
+use super::amounts::{amounts, bounded};
+use crate::api;
+use crate::scheduler::{
+    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder,
+    PartitionConfig, QueueSpec, Reach, WHOLE,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub scheduler: Config,
+    pub largest_container: Limits,
+    pub blacklisting: bool,
+    pub node_lost_timeout: Millis,
+    pub finished_pods_kept: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::from(&api::SchedulerConfigSpec::default())
+    }
+}
+
+impl From<&api::SchedulerConfigSpec> for Settings {
+    fn from(spec: &api::SchedulerConfigSpec) -> Self {
+        let partition = |settings: &api::PartitionSettings| {
+            let node_order = match settings.node_order {
+                api::NodeOrder::Pack => NodeOrder::Pack,
+                api::NodeOrder::Spread => NodeOrder::Spread,
+            };
+            (settings.name.as_str().into(), PartitionConfig { lend_idle: settings.lend_idle, node_order })
+        };
+        Self {
+            scheduler: Config {
+                node_selector: spec
+                    .node_selector
+                    .iter()
+                    .map(|(key, value)| (key.as_str().into(), value.as_str().into()))
+                    .collect(),
+                partition_label: spec.partition_label.as_str().into(),
+                rack_label: spec.rack_label.as_str().into(),
+                partitions: spec.partitions.iter().map(partition).collect(),
+                minimum: bounded(&spec.allocation.minimum),
+                blacklist_threshold: spec.master_blacklist.threshold_percent,
+                locality_wait: spec.locality_wait.millis,
+            },
+            largest_container: spec.allocation.maximum.as_ref().map(amounts).unwrap_or_default(),
+            blacklisting: spec.master_blacklist.enabled,
+            node_lost_timeout: spec.node_lost_timeout.millis,
+            finished_pods_kept: spec.finished_pods_kept,
+        }
+    }
+}
+
+pub fn queue_spec(spec: &api::QueueSpec, created: Millis) -> QueueSpec {
+    let named = spec
+        .partitions
+        .iter()
+        .map(|each| (each.name.as_str().into(), claim(&each.capacity, &each.max_capacity)));
+    QueueSpec {
+        claims: named
+            .chain([(DEFAULT_PARTITION.into(), claim(&spec.capacity, &spec.max_capacity))])
+            .collect(),
+        default_partition: spec.default_partition.as_str().into(),
+        stopped: spec.state == api::QueueState::Stopped,
+        created,
+    }
+}
+
+fn claim(capacity: &Option<api::Capacity>, maximum: &Option<api::MaxCapacity>) -> Claim {
+    let fixed = |number: f64| (number * (WHOLE / 100) as f64).round() as i64;
+    let (capacity, maximum) = (capacity.clone().unwrap_or_default(), maximum.clone().unwrap_or_default());
+    Claim {
+        capacity: match (capacity.resources, capacity.percent) {
+            (Some(resources), _) => Capacity::Absolute(amounts(&resources)),
+            (_, Some(percent)) => Capacity::Percent(fixed(percent)),
+            _ => Capacity::Weight(fixed(capacity.weight.unwrap_or(1.0))),
+        },
+        maximum: match maximum.resources {
+            Some(resources) => Maximum::Absolute(amounts(&resources)),
+            None => Maximum::Percent(maximum.percent.map_or(WHOLE, fixed)),
+        },
+    }
+}
+
+pub fn locality(locality: Option<&api::Locality>) -> Locality {
+    let Some(locality) = locality else { return Locality::default() };
+    let counts = |places: &[api::Place]| -> Counts {
+        places.iter().map(|place| (place.name.as_str().into(), place.count)).collect()
+    };
+    let relax = match locality.relax {
+        api::Relax::Any => Reach::Any,
+        api::Relax::Rack => Reach::Rack,
+        api::Relax::Node => Reach::Node,
+    };
+    Locality { nodes: counts(&locality.nodes), racks: counts(&locality.racks), relax }
+}

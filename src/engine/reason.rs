@@ -1,0 +1,122 @@
+//! Why something waits, in words. Messages quote limits and never usage, so they hold still.
+
+use std::borrow::Cow;
+
+use super::read::quantity;
+use crate::lifecycle::clipped;
+use crate::scheduler::{Mismatch, NoFit, NoLeaf, Resource, Resources, Wait};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reason {
+    pub word: Cow<'static, str>,
+    pub message: String,
+}
+
+impl Reason {
+    pub const AWAITING_MASTER: &str = "AwaitingMaster";
+
+    pub fn new(word: &'static str, message: impl AsRef<str>) -> Self {
+        Self { word: word.into(), message: clipped(message.as_ref()) }
+    }
+
+    pub fn no_leaf(queue: &str, why: NoLeaf) -> Self {
+        let message = match why {
+            NoLeaf::Missing => format!("There is no queue {queue}."),
+            NoLeaf::MissingAncestor(ancestor) => {
+                format!("Queue {queue} has no place in the tree: there is no queue {ancestor}.")
+            }
+            NoLeaf::HasChildren => {
+                format!("Queue {queue} has children, and applications run only in leaves.")
+            }
+            NoLeaf::Ambiguous(one, other) => {
+                format!("{queue} could be {one} or {other}: give the whole path.")
+            }
+        };
+        Self::new("QueueNotFound", message)
+    }
+
+    pub fn barred(queue: &str, partition: &str) -> Self {
+        Self::new(
+            "PartitionNotAccessible",
+            format!("Queue {queue} does not list partition {partition} in spec.partitions."),
+        )
+    }
+
+    pub fn outside_range(resource: &Resource, request: i64, limit: i64) -> Self {
+        let (request, limit) = (amount(resource, request), amount(resource, limit));
+        Self::new(
+            "OutsideAllowedRange",
+            format!("A container requests {request}, and allocation.maximum is {limit}."),
+        )
+    }
+
+    pub fn awaiting_termination() -> Self {
+        Self::new("AwaitingTermination", "Its last pod has yet to stop.")
+    }
+}
+
+impl From<&Wait> for Reason {
+    fn from(wait: &Wait) -> Self {
+        match wait {
+            Wait::QueueLimit { queue, partition, resource, limit } => Self::new(
+                "QueueLimit",
+                format!(
+                    "{queue} is at its maximum of {} in partition {partition}.",
+                    amount(resource, *limit)
+                ),
+            ),
+            Wait::Blacklisted => {
+                Self::new("Blacklisted", "The only nodes with room are those where the master has failed.")
+            }
+            Wait::LocalityWait => {
+                Self::new("LocalityWait", "Holding out for a node or rack that locality names.")
+            }
+            Wait::NoNodeFits { partition, request, cause } => {
+                Self::new("NoNodeFits", no_fit(partition, request, cause))
+            }
+        }
+    }
+}
+
+fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
+    let sizes = request
+        .iter()
+        .filter(|(resource, _)| *resource != Resource::Pods)
+        .map(|(resource, need)| amount(&resource, need));
+    let size = Some(sizes.collect::<Vec<_>>().join(", "))
+        .filter(|size| !size.is_empty())
+        .unwrap_or_else(|| "a pod".into());
+    match cause {
+        NoFit::Mismatched(causes) if causes.is_empty() => format!("Partition {partition} has no nodes."),
+        NoFit::Mismatched(causes) => {
+            let causes: Vec<String> = causes.iter().map(mismatch).collect();
+            format!("Every node in partition {partition} {}.", causes.join(", or "))
+        }
+        NoFit::TooLarge { resource, largest } => format!(
+            "A container requests {}, and the largest node that it may use in partition {partition} has {}.",
+            amount(resource, request.get(resource)),
+            amount(resource, *largest),
+        ),
+        NoFit::Full => format!("No node that it may use in partition {partition} has room for {size}."),
+        NoFit::Locality => {
+            format!("No node that locality allows in partition {partition} has room for {size}.")
+        }
+        NoFit::Avoided => {
+            format!("The only nodes in partition {partition} with room for {size} are in avoidNodes.")
+        }
+    }
+}
+
+fn mismatch(mismatch: &Mismatch) -> String {
+    match mismatch {
+        Mismatch::NotReady => "is not ready".into(),
+        Mismatch::Cordoned => "is cordoned".into(),
+        Mismatch::Selector => "fails the nodeSelector".into(),
+        Mismatch::Affinity => "fails the node affinity".into(),
+        Mismatch::Taint(key) => format!("has the taint {key}"),
+    }
+}
+
+fn amount(resource: &Resource, amount: i64) -> String {
+    format!("{} {}", quantity(resource, amount), resource.name())
+}

@@ -1,0 +1,301 @@
+//! A source of pods is an ask or an application's master. This is what the two have in common:
+//! learning the template's shape, standing in the scheduler's line, and saying why it waits.
+
+use super::agenda::back_off;
+use super::read::Shape;
+use super::reason::Reason;
+use super::write::{Notice, Stamp, Urgency};
+use super::{Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
+use crate::api::PodTemplate;
+use crate::lifecycle::{Containers, Effect, Regime};
+use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, Wait};
+
+/// The object that a pod belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub target: Target,
+    pub uid: Name,
+}
+
+#[derive(Debug, Default)]
+pub struct Source {
+    pub shape: Option<Shape>,
+    is_probing: bool,
+    refusal: Option<Refusal>,
+    /// Refusals since one of its pods last ran.
+    refusals: u32,
+    pub demand: Option<AskId>,
+    /// Whether the scheduler's copy of its terms must be replaced.
+    pub is_outdated: bool,
+    /// What keeps it out of line.
+    obstacle: Option<Reason>,
+    /// What keeps it waiting in line, as its status last had it.
+    wait: Option<Wait>,
+}
+
+#[derive(Debug)]
+struct Refusal {
+    reason: Reason,
+    until: Millis,
+}
+
+/// What a source would like, as its review finds.
+pub struct Wish {
+    /// Whether any container still lacks a node.
+    pub is_pending: bool,
+    pub wanted: u32,
+    /// Its application's queue and the partition to use, or why it has none.
+    pub place: Result<(ApplicationId, Name, Name), Reason>,
+    /// Why it wants less than is pending.
+    pub restraint: Option<Reason>,
+}
+
+impl Source {
+    /// One of its pods has run or made way, so a refusal may no longer hold.
+    pub fn take_heart(&mut self) {
+        self.refusals = 0;
+    }
+
+    pub fn forget_shape(&mut self) {
+        (self.shape, self.refusal) = (None, None);
+    }
+}
+
+impl Engine {
+    pub(super) fn source(&mut self, owner: &Owner) -> Option<(&mut Source, &mut Containers)> {
+        let Target { kind, key } = &owner.target;
+        if *kind == Kind::Ask {
+            let ask = self.asks.get_mut(key).filter(|ask| ask.stored.meta.uid == owner.uid)?;
+            Some((&mut ask.source, &mut ask.life.containers))
+        } else {
+            let application = self
+                .applications
+                .get_mut(key)
+                .filter(|application| application.stored.meta.uid == owner.uid)?;
+            Some((&mut application.source, &mut application.life.masters))
+        }
+    }
+
+    /// Changes an owner's containers, and marks it for review.
+    pub(super) fn tell(&mut self, owner: &Owner, change: impl FnOnce(&mut Containers)) {
+        if let Some((_, containers)) = self.source(owner) {
+            change(containers);
+            self.mark(owner.target.clone());
+        }
+    }
+
+    pub(super) fn application_key(&self, owner: &Owner) -> Option<Key> {
+        let Target { kind, key } = &owner.target;
+        if *kind == Kind::Ask {
+            self.asks.get(key).map(|ask| ask.application.clone())
+        } else {
+            Some(key.clone())
+        }
+    }
+
+    pub(super) fn stamp(&self, owner: &Owner) -> Option<(Stamp<'_>, &PodTemplate)> {
+        let Target { kind, key } = &owner.target;
+        let (meta, template, application, attempt, count) = if *kind == Kind::Ask {
+            let (ask, spec) = self.asks.get(key).map(|ask| (ask, &ask.stored.spec))?;
+            let attempt = if let Regime::Attempt(number) = ask.life.regime() { number } else { 1 };
+            (
+                &ask.stored.meta,
+                &spec.terms.template,
+                spec.application.as_str(),
+                attempt,
+                Some(spec.terms.count),
+            )
+        } else {
+            let application = self.applications.get(key)?;
+            let attempt = application.life.record.attempts.last().map_or(1, |attempt| attempt.number);
+            (
+                &application.stored.meta,
+                &application.stored.spec.master.as_ref()?.template,
+                &*application.stored.meta.key.name,
+                attempt,
+                None,
+            )
+        };
+        (meta.uid == owner.uid).then_some((
+            Stamp { kind: *kind, owner: meta, template: &template.0, application, attempt, count },
+            template,
+        ))
+    }
+
+    pub(super) fn carry_out_effects(&mut self, owner: &Owner) {
+        let kept = self.settings.finished_pods_kept;
+        let Some((_, containers)) = self.source(owner) else { return };
+        containers.trim(kept);
+        for effect in containers.take_effects() {
+            match effect {
+                Effect::Launch(slot) => self.launch(owner.pod(slot)),
+                Effect::Delete(slot) => self.discard(&owner.pod(slot), &owner.uid),
+            }
+        }
+    }
+
+    /// Puts the source in line, or finds what stands in the way.
+    pub(super) fn pursue(&mut self, owner: &Owner, wish: Wish) {
+        let standing = match &wish.place {
+            _ if !wish.is_pending => Err(None),
+            Err(reason) => Err(Some(reason.clone())),
+            Ok((application, queue, partition)) => self.get_in_line(owner, *application, queue, partition),
+        };
+        let Some((source, _)) = self.source(owner) else { return };
+        let wanted = if standing.is_ok() { wish.wanted } else { 0 };
+        source.obstacle = standing.err().unwrap_or(wish.restraint.filter(|_| wanted == 0));
+        match source.demand {
+            Some(demand) if wish.is_pending => self.scheduler.set_wanted(demand, wanted),
+            _ => self.leave_line(owner),
+        }
+    }
+
+    /// The error is `None` while a dry run is under way.
+    fn get_in_line(
+        &mut self,
+        owner: &Owner,
+        application: ApplicationId,
+        queue: &str,
+        partition: &Name,
+    ) -> Result<(), Option<Reason>> {
+        if let Some(barred) = self.scheduler.queues().barred_at(queue, partition) {
+            return Err(Some(Reason::barred(&barred, partition)));
+        }
+        let (now, largest) = (self.now, self.settings.largest_container.clone());
+        let (source, _) = self.source(owner).ok_or(None)?;
+        let Some(shape) = &source.shape else {
+            let (reason, at) = source
+                .refusal
+                .as_ref()
+                .map_or((None, now), |refusal| (Some(refusal.reason.clone()), refusal.until));
+            if !source.is_probing {
+                self.tasks.enter(at, Task::Probe(owner.clone()));
+            }
+            return Err(reason);
+        };
+        if let Some(field) = &shape.unsupported {
+            return Err(Some(Reason::new(
+                "Unsupported",
+                format!("Bobbin cannot honour the template's spec.{field}."),
+            )));
+        }
+        if let Some((resource, limit)) = largest.passed_by(&Default::default(), &shape.request) {
+            return Err(Some(Reason::outside_range(resource, shape.request.get(resource), *limit)));
+        }
+        if std::mem::take(&mut source.is_outdated) || source.demand.is_none() {
+            let (request, filter, partition) =
+                (shape.request.clone(), shape.filter.clone(), partition.clone());
+            let terms = if owner.target.kind == Kind::Ask {
+                self.ask_terms(&owner.target.key)
+            } else {
+                self.master_terms(&owner.target.key)
+            };
+            self.set_demand(owner, application, AskSpec { request, filter, partition, ..terms.ok_or(None)? });
+        }
+        Ok(())
+    }
+
+    fn set_demand(&mut self, owner: &Owner, application: ApplicationId, spec: AskSpec) {
+        let known = self.source(owner).and_then(|(source, _)| source.demand);
+        if let Some(demand) = known.filter(|demand| self.scheduler.ask_belongs_to(*demand, application)) {
+            return self.scheduler.update_ask(demand, spec);
+        }
+        self.leave_line(owner);
+        let demand = self.scheduler.add_ask(application, spec);
+        self.demands.insert(demand, owner.clone());
+        if let Some((source, _)) = self.source(owner) {
+            source.demand = Some(demand);
+        }
+    }
+
+    pub(super) fn leave_line(&mut self, owner: &Owner) {
+        if let Some(demand) = self.source(owner).and_then(|(source, _)| source.demand.take()) {
+            self.scheduler.remove_ask(demand);
+            self.demands.remove(&demand);
+        }
+    }
+
+    /// Why the source waits. If that has changed, the statuses that show it are due a write.
+    pub(super) fn reason(&mut self, owner: &Owner) -> Option<Reason> {
+        let wait = self.refresh_wait(owner);
+        self.source(owner)?.0.obstacle.clone().or(wait.as_ref().map(Reason::from))
+    }
+
+    pub(super) fn refresh_wait(&mut self, owner: &Owner) -> Option<Wait> {
+        let demand = self.source(owner)?.0.demand;
+        let wait = demand.and_then(|demand| self.scheduler.why(demand, self.now));
+        if std::mem::replace(&mut self.source(owner)?.0.wait, wait.clone()) != wait {
+            self.plan_status(owner.target.clone(), Urgency::Report);
+            self.plan_status(self.application_key(owner)?.of(Kind::Application), Urgency::Report);
+        }
+        wait
+    }
+
+    pub(super) fn probe(&mut self, owner: Owner) {
+        let Some(((key, pod), template)) =
+            self.stamp(&owner).map(|(stamp, template)| (stamp.probe(), template.clone()))
+        else {
+            return;
+        };
+        if let Some((source, _)) = self.source(&owner) {
+            source.is_probing = true;
+        }
+        self.send(key.of(Kind::Pod), Verb::DryRun(pod), Purpose::Probe { owner, template });
+    }
+
+    pub(super) fn probed(&mut self, owner: &Owner, template: &PodTemplate, reply: Reply) {
+        let is_current = self.stamp(owner).is_some_and(|(_, current)| current == template);
+        self.mark(owner.target.clone());
+        let Some((source, _)) = self.source(owner) else { return };
+        source.is_probing = false;
+        let shape = match &reply {
+            _ if !is_current => return,
+            Reply::Done(pod) => Shape::of(pod).map_err(|error| error.to_string()),
+            Reply::Refused { message, .. } | Reply::Unknown(message) => Err(message.clone()),
+        };
+        match shape {
+            Ok(shape) => self.learn_shape(owner, shape),
+            Err(message) => self.refuse(owner, &message),
+        }
+    }
+
+    fn learn_shape(&mut self, owner: &Owner, shape: Shape) {
+        let unheeded = shape.unheeded.filter(|_| shape.unsupported.is_none());
+        if let Some((source, _)) = self.source(owner) {
+            (source.shape, source.refusal, source.is_outdated) = (Some(shape), None, true);
+        }
+        if let Some((field, meta)) = unheeded.zip(self.meta(owner.target.kind, &owner.target.key).cloned()) {
+            let message =
+                format!("The preferences in the template's spec.{field} do not steer the choice of a node.");
+            self.announce(owner.target.kind, &meta, Notice::warning("PreferenceIgnored", message));
+        }
+    }
+
+    /// Stops granting until, after a pause, another dry run passes.
+    pub(super) fn refuse(&mut self, owner: &Owner, message: &str) {
+        let now = self.now;
+        let Some((source, _)) = self.source(owner) else { return };
+        if source.refusal.as_ref().is_none_or(|refusal| refusal.until <= now) {
+            let until = now + back_off(source.refusals);
+            source.refusal =
+                Some(Refusal { reason: Reason::new("PodRefused", without_passing_details(message)), until });
+            (source.shape, source.refusals) = (None, source.refusals.saturating_add(1));
+            self.mark(owner.target.clone());
+        }
+    }
+}
+
+/// Drops the pod's name and a quota's usage, which would change the message at every try.
+fn without_passing_details(message: &str) -> String {
+    let about_pod = ["pods \"", "Pod \""].iter().any(|start| message.starts_with(start));
+    let message = message
+        .split_once("\" is ")
+        .filter(|_| about_pod)
+        .map_or(message.into(), |(_, rest)| format!("The pod is {rest}"));
+    match (message.find(", used: "), message.find(", limited: ")) {
+        (Some(used), Some(limited)) if used < limited => {
+            format!("{}{}", &message[..used], &message[limited..])
+        }
+        _ => message,
+    }
+}

@@ -1,0 +1,41 @@
+//! What any grant or ending can change, and is too costly to work out for each: why asks wait, and
+//! the queues' figures. It is done at most once a second, and not at all while nothing changes.
+
+use super::source::Owner;
+use super::write::Urgency;
+use super::{Alarm, Engine, Key, Kind};
+use crate::scheduler::Millis;
+
+const INTERVAL: Millis = 1000;
+
+#[derive(Debug, Default)]
+pub struct Sweep {
+    at: Millis,
+    scheduler_version: u64,
+    /// Whether something has changed that the scheduler does not know of.
+    pub is_owed: bool,
+}
+
+impl Engine {
+    pub(super) fn plan_sweep(&mut self) {
+        if self.sweep.is_owed || self.sweep.scheduler_version != self.scheduler.version() {
+            self.alarms.enter(self.now.max(self.sweep.at + INTERVAL), Alarm::Sweep);
+        }
+    }
+
+    pub(super) fn sweep(&mut self) {
+        for owner in self.demands.values().cloned().collect::<Vec<Owner>>() {
+            self.refresh_wait(&owner);
+        }
+        self.work_out_queue_statuses();
+        let outdated =
+            self.applications.iter().filter(|(_, application)| self.has_outdated_node_count(application));
+        for key in outdated.map(|(key, _)| key.clone()).collect::<Vec<Key>>() {
+            self.plan_status(key.of(Kind::Application), Urgency::Report);
+        }
+        if let Some(config) = &self.config {
+            self.plan_status(config.meta.key.of(Kind::Config), Urgency::Report);
+        }
+        self.sweep = Sweep { at: self.now, scheduler_version: self.scheduler.version(), is_owed: false };
+    }
+}

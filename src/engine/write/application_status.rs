@@ -1,0 +1,246 @@
+//! A BatchApplication's status, and the record within it.
+
+use super::Notice;
+use super::conditions::Conditions;
+use super::statuses::Update;
+use crate::api::{self, BatchApplicationStatus, ContainerCounts, Phase, UpdateError};
+use crate::engine::applications::Application;
+use crate::engine::asks::Ask;
+use crate::engine::inline_asks::inline_key;
+use crate::engine::read::{millis, time};
+use crate::engine::reason::Reason;
+use crate::engine::source::Owner;
+use crate::engine::{Engine, Key, Kind};
+use crate::lifecycle::{ApplicationRecord, Attempt, End, Outcome};
+use crate::scheduler::{DEFAULT_PARTITION, Millis};
+
+/// A change in the number of nodes is worth a write to each live master at most this often.
+const NODE_COUNT_GAP: Millis = 5000;
+
+pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord {
+    let attempt = |attempt: &api::Attempt| Attempt {
+        number: attempt.number,
+        turned_away: attempt.turned_away.unwrap_or(0),
+        node: attempt.node.as_deref().map(Into::into),
+        exit_status: attempt.exit_status,
+        diagnostics: attempt.diagnostics.clone(),
+    };
+    let outcome = match status.phase {
+        Phase::Succeeded => Some(Outcome::Succeeded),
+        Phase::Failed => Some(Outcome::Failed),
+        Phase::Killed => Some(Outcome::Killed),
+        Phase::Pending | Phase::Accepted | Phase::Running => None,
+    };
+    let at = status.finished_at.as_ref().map_or(0, millis);
+    ApplicationRecord {
+        attempts: status.attempts.iter().map(attempt).collect(),
+        failed_attempts: status.failed_attempts,
+        blacklist: status.blacklisted_nodes.iter().map(|node| node.as_str().into()).collect(),
+        end: outcome.map(|outcome| End {
+            outcome,
+            reason: status.reason.clone(),
+            message: status.message.clone(),
+            at,
+        }),
+    }
+}
+
+fn status_holding(record: &ApplicationRecord, owner: &Owner) -> BatchApplicationStatus {
+    let attempt = |attempt: &Attempt| api::Attempt {
+        number: attempt.number,
+        turned_away: Some(attempt.turned_away).filter(|count| *count > 0),
+        pod: attempt.node.as_ref().map(|_| owner.pod(attempt.slot()).name.to_string()),
+        node: attempt.node.as_deref().map(Into::into),
+        exit_status: attempt.exit_status,
+        diagnostics: attempt.diagnostics.clone(),
+    };
+    BatchApplicationStatus {
+        attempts: record.attempts.iter().map(attempt).collect(),
+        failed_attempts: record.failed_attempts,
+        blacklisted_nodes: record.blacklist.iter().map(|node| node.to_string()).collect(),
+        finished_at: record.end.as_ref().map(|end| time(end.at)),
+        ..BatchApplicationStatus::default()
+    }
+}
+
+impl Engine {
+    pub(super) fn application_update(&mut self, key: &Key) -> Option<Update> {
+        let waiting = self.application_reason(key);
+        let application = self.applications.get(key)?;
+        let (stored, generation, standing) =
+            (&application.stored.status, application.stored.meta.generation, &application.standing);
+        let record = application.life.next_record(self.now);
+        let (condition, reason) = match &record.end {
+            Some(End { outcome, reason, message, .. }) => {
+                let condition = if *outcome == Outcome::Succeeded { "Complete" } else { "Failed" };
+                (Some(condition), Reason { word: reason.clone().into(), message: message.clone() })
+            }
+            None => waiting.map(|reason| (Some("Waiting"), reason)).unwrap_or_default(),
+        };
+        let mut conditions = Conditions::after(&stored.conditions, generation, self.now);
+        condition.into_iter().for_each(|name| conditions.add(name, true, &reason));
+        let failed_move = standing.failed_move.iter().filter(|_| record.end.is_none());
+        let ended = |record: &ApplicationRecord| {
+            record
+                .attempts
+                .iter()
+                .rfind(|attempt| attempt.exit_status.is_some())
+                .map(|attempt| attempt.number)
+        };
+        let starts_afresh = record.end.is_none() && ended(&record) != ended(&application.life.record);
+        let mut status = BatchApplicationStatus {
+            observed_generation: Some(generation),
+            conditions: conditions.list,
+            phase: self.phase(application, &record),
+            reason: reason.word.into(),
+            message: reason.message,
+            queue: standing.queue.to_string(),
+            containers: self.container_counts(application, record.end.is_some()),
+            update_errors: failed_move
+                .map(|why| UpdateError {
+                    field: "spec.queue".into(),
+                    reason: why.word.to_string(),
+                    message: why.message.clone(),
+                })
+                .collect(),
+            cluster_nodes: stored.cluster_nodes,
+            report: stored.report.clone().filter(|_| !starts_afresh),
+            ..status_holding(&record, &application.owner())
+        };
+        let target = key.of(Kind::Application);
+        let count_is_due_at = self.paces.get(&target).map_or(0, |pace| pace.written + NODE_COUNT_GAP);
+        let is_outdated = self.has_outdated_node_count(application);
+        if status != *stored || (is_outdated && self.now >= count_is_due_at) {
+            status.cluster_nodes = self.node_count(application).or(stored.cluster_nodes);
+        }
+        let update = Update::between(stored, &status, || notices(stored, &status));
+        if is_outdated && update.is_none() {
+            self.reports.enter(count_is_due_at, target);
+        }
+        update
+    }
+
+    /// Its own, else its master's, else its first waiting ask's.
+    fn application_reason(&mut self, key: &Key) -> Option<Reason> {
+        let application =
+            self.applications.get(key).filter(|application| application.life.record.end.is_none())?;
+        let (own, trouble, master) =
+            (application.standing.obstacle.clone(), application.inline.trouble.clone(), application.owner());
+        let mut asks: Vec<&Ask> = self.asks_in(key).collect();
+        asks.sort_by_key(|ask| (std::cmp::Reverse(ask.stored.spec.terms.priority), ask.stored.meta.created));
+        let owners: Vec<Owner> = asks.into_iter().map(Ask::owner).collect();
+        let of_ask = |engine: &mut Self, ask: &Owner| {
+            engine.reason(ask).filter(|reason| reason.word != Reason::AWAITING_MASTER)
+        };
+        own.or_else(|| self.reason(&master))
+            .or(trouble)
+            .or_else(|| owners.iter().find_map(|ask| of_ask(self, ask)))
+    }
+
+    fn phase(&self, application: &Application, record: &ApplicationRecord) -> Phase {
+        let Application { stored, life, standing, .. } = application;
+        let has_run = |ask: &Ask| {
+            ask.life.containers.running() > 0
+                || ask.stored.status.succeeded > 0
+                || ask.stored.status.failed > 0
+        };
+        let is_running = match stored.spec.master {
+            Some(_) => life.masters.running() > 0,
+            None => {
+                stored.status.phase == Phase::Running
+                    || stored.status.report.is_some()
+                    || self.asks_in(&stored.meta.key).any(has_run)
+            }
+        };
+        match record.end.as_ref().map(|end| end.outcome) {
+            Some(Outcome::Succeeded) => Phase::Succeeded,
+            Some(Outcome::Failed) => Phase::Failed,
+            Some(Outcome::Killed) => Phase::Killed,
+            None if !standing.is_admitted => Phase::Pending,
+            None if is_running => Phase::Running,
+            None => Phase::Accepted,
+        }
+    }
+
+    fn container_counts(&self, application: &Application, has_ended: bool) -> ContainerCounts {
+        let key = &application.stored.meta.key;
+        let unmade =
+            application.stored.spec.asks.iter().filter(|ask| !self.asks.contains_key(&inline_key(key, ask)));
+        let mut counts = ContainerCounts {
+            pending: unmade.map(|ask| ask.terms.count).sum(),
+            ..ContainerCounts::default()
+        };
+        for ask in self.asks_in(key) {
+            let progress = ask.life.progress(&ask.life.next_record(|_, _| {}));
+            counts.pending = counts.pending.saturating_add(progress.pending);
+            counts.running = counts.running.saturating_add(progress.running);
+            counts.succeeded = counts.succeeded.saturating_add(progress.succeeded);
+            counts.failed = counts.failed.saturating_add(progress.failed);
+        }
+        if has_ended { ContainerCounts { pending: 0, running: 0, ..counts } } else { counts }
+    }
+
+    fn node_count(&self, application: &Application) -> Option<u32> {
+        let is_in_queue = application.standing.is_admitted && application.life.record.end.is_none();
+        let queue = self.scheduler.queues().spec(&application.standing.queue).filter(|_| is_in_queue)?;
+        let partition = Some(&*queue.default_partition).filter(|name| *name != DEFAULT_PARTITION);
+        self.scheduler.ready_nodes(partition).try_into().ok()
+    }
+
+    /// An unmanaged application's client counts as its master.
+    pub(in crate::engine) fn has_outdated_node_count(&self, application: &Application) -> bool {
+        let spec = &application.stored.spec;
+        let has_live_master =
+            application.life.masters.active() > 0 || (spec.master.is_none() && spec.asks.is_empty());
+        has_live_master
+            && self
+                .node_count(application)
+                .is_some_and(|count| application.stored.status.cluster_nodes != Some(count))
+    }
+}
+
+fn notices(before: &BatchApplicationStatus, after: &BatchApplicationStatus) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if before.phase != Phase::Pending && before.queue != after.queue {
+        notices.push(Notice::normal("Moved", format!("Moved from {} to {}.", before.queue, after.queue)));
+    }
+    for attempt in after.attempts.iter().filter(|attempt| !before.attempts.contains(attempt)) {
+        let api::Attempt { number, node: Some(node), exit_status, diagnostics, .. } = attempt else {
+            continue;
+        };
+        notices.extend(match exit_status {
+            None => Some(Notice::normal("MasterPlaced", format!("Attempt {number} was placed on {node}."))),
+            Some(0 | -107..=-105) => None,
+            Some(status) => {
+                let reason = if matches!(status, -102..=-100) { "AttemptLost" } else { "AttemptFailed" };
+                Some(Notice::warning(
+                    reason,
+                    format!("Attempt {number} ended on {node} with exit status {status}. {diagnostics}"),
+                ))
+            }
+        });
+    }
+    let blacklisted = after
+        .blacklisted_nodes
+        .iter()
+        .filter(|node| after.finished_at.is_none() && !before.blacklisted_nodes.contains(node));
+    notices.extend(
+        blacklisted.map(|node| Notice::warning("NodeBlacklisted", format!("The master will avoid {node}."))),
+    );
+    let refused = after.update_errors.iter().filter(|error| !before.update_errors.contains(error));
+    notices.extend(
+        refused.map(|error| Notice::warning("UpdateRefused", format!("{}: {}", error.field, error.message))),
+    );
+    let message = after.message.clone();
+    notices.extend(match after.phase {
+        _ if before.finished_at.is_some() => None,
+        Phase::Succeeded => Some(Notice::normal("Succeeded", message)),
+        Phase::Failed => Some(Notice::warning("Failed", message)),
+        Phase::Killed => Some(Notice::normal("Killed", message)),
+        _ if before.reason != after.reason && after.reason == "Suspended" => {
+            Some(Notice::normal("Suspended", message))
+        }
+        _ => Notice::of_wait(&before.reason, &after.reason, &message),
+    });
+    notices
+}

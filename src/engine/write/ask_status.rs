@@ -1,0 +1,157 @@
+//! A ResourceAsk's status, and the record within it.
+
+use std::collections::BTreeMap;
+
+use super::Notice;
+use super::conditions::Conditions;
+use super::statuses::Update;
+use crate::api::{ContainerEnding, Place, Places, Rerun, ResourceAskStatus};
+use crate::engine::asks::Ask;
+use crate::engine::reason::Reason;
+use crate::engine::{Engine, Key};
+use crate::lifecycle::{AskRecord, History, NotAnIndexSet, Progress, RecordedEnding, Regime};
+use crate::scheduler::{Counts, Name, Tally};
+
+pub fn ask_record(status: &ResourceAskStatus) -> Result<AskRecord, NotAnIndexSet> {
+    let rerun = |rerun: &Rerun| {
+        Ok((History { tries: rerun.tries, retries_used: rerun.retries_used }, rerun.indexes.parse()?))
+    };
+    let ending =
+        |&ContainerEnding { sequence, index, ref node, exit_status, ref diagnostics }| RecordedEnding {
+            sequence,
+            index,
+            node: node.as_str().into(),
+            exit_status,
+            diagnostics: diagnostics.clone(),
+        };
+    let counts = |places: &[Place]| {
+        places.iter().map(|place| (place.name.as_str().into(), place.count.unwrap_or(0))).collect()
+    };
+    Ok(AskRecord {
+        succeeded: status.succeeded_indexes.parse()?,
+        failed: status.failed_indexes.parse()?,
+        released: status.released_indexes.parse()?,
+        reruns: status.reruns.iter().map(rerun).collect::<Result<_, _>>()?,
+        retries_used: status.retries_used,
+        recent: status.recent_endings.iter().map(ending).collect(),
+        spent: status
+            .spent_locality
+            .as_ref()
+            .map(|spent| Tally { nodes: counts(&spent.nodes), racks: counts(&spent.racks) })
+            .unwrap_or_default(),
+    })
+}
+
+fn status_holding(record: &AskRecord) -> ResourceAskStatus {
+    let ending =
+        |&RecordedEnding { sequence, index, ref node, exit_status, ref diagnostics }| ContainerEnding {
+            sequence,
+            index,
+            node: node.to_string(),
+            exit_status,
+            diagnostics: diagnostics.clone(),
+        };
+    let counts = |counts: &BTreeMap<Name, u32>| {
+        places(&counts.iter().map(|(name, count)| (name.clone(), Some(*count))).collect())
+    };
+    let spent = Places { nodes: counts(&record.spent.nodes), racks: counts(&record.spent.racks) };
+    let reruns = record.reruns.iter();
+    ResourceAskStatus {
+        succeeded_indexes: record.succeeded.to_string(),
+        failed_indexes: record.failed.to_string(),
+        released_indexes: record.released.to_string(),
+        reruns: reruns
+            .map(|(&History { tries, retries_used }, indexes)| Rerun {
+                indexes: indexes.to_string(),
+                tries,
+                retries_used,
+            })
+            .collect(),
+        retries_used: record.retries_used,
+        recent_endings: record.recent.iter().map(ending).collect(),
+        spent_locality: (spent != Places::default()).then_some(spent),
+        ..ResourceAskStatus::default()
+    }
+}
+
+fn places(counts: &Counts) -> Vec<Place> {
+    counts.iter().map(|(name, count)| Place { name: name.to_string(), count: *count }).collect()
+}
+
+impl Engine {
+    pub(super) fn ask_update(&mut self, key: &Key) -> Option<Update> {
+        let waiting = self.reason(&self.asks.get(key)?.owner());
+        let ask = self.asks.get(key)?;
+        let (stored, generation) = (&ask.stored.status, ask.stored.meta.generation);
+        let record = ask.life.next_record(|spent, node| {
+            if ask.locality.names_places() {
+                self.scheduler.tally(spent, &ask.locality, node);
+            }
+        });
+        let progress @ Progress { pending, running, succeeded, failed, released } =
+            ask.life.progress(&record);
+        let mut conditions = Conditions::after(&stored.conditions, generation, self.now);
+        let (condition, reason) = outcome(ask, &record, progress)
+            .or(waiting.map(|reason| (Some("Waiting"), reason)))
+            .unwrap_or_default();
+        condition.into_iter().for_each(|name| conditions.add(name, true, &reason));
+        let outstanding_locality = ask.locality.names_places().then(|| {
+            let outstanding =
+                self.scheduler.outstanding(&ask.locality, &self.tally(ask, record.spent.clone(), false));
+            Places { nodes: places(&outstanding.nodes), racks: places(&outstanding.racks) }
+        });
+        let status = ResourceAskStatus {
+            observed_generation: Some(generation),
+            conditions: conditions.list,
+            pending,
+            running,
+            succeeded,
+            failed,
+            released,
+            outstanding_locality,
+            reason: reason.word.into(),
+            message: reason.message,
+            ..status_holding(&record)
+        };
+        Update::between(stored, &status, || notices(stored, &status, condition == Some("Waiting")))
+    }
+}
+
+/// The condition and reason of an ask that will run nothing more.
+fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<&'static str>, Reason)> {
+    let Progress { pending: 0, running: 0, succeeded, failed, released } = progress else { return None };
+    let terms = &ask.stored.spec.terms;
+    let totals = format!("Containers: {succeeded} succeeded, {failed} failed, {released} released.");
+    Some(match terms.max_failed.filter(|limit| failed >= *limit) {
+        Some(limit) => (Some("Failed"), Reason::new("MaxFailed", format!("maxFailed is {limit}. {totals}"))),
+        None if ask.life.regime() == Regime::Over && record.ended_below(terms.count) < terms.count => {
+            (None, Reason::new("ApplicationOver", format!("The application ended first. {totals}")))
+        }
+        None if failed > 0 => (Some("Failed"), Reason::new("ContainersFailed", totals)),
+        None => (Some("Complete"), Reason::new("ContainersSucceeded", totals)),
+    })
+}
+
+fn notices(before: &ResourceAskStatus, after: &ResourceAskStatus, is_waiting: bool) -> Vec<Notice> {
+    let known = before.recent_endings.last().map_or(0, |ending| ending.sequence);
+    let is_mishap =
+        |ending: &&ContainerEnding| ending.sequence > known && !matches!(ending.exit_status, 0 | -107..=-105);
+    let mut mishaps = after.recent_endings.iter().filter(is_mishap);
+    let mishap = mishaps.next().map(|ContainerEnding { index, node, exit_status, diagnostics, .. }| {
+        let others = Some(mishaps.count())
+            .filter(|count| *count > 0)
+            .map(|count| format!(" ({count} more ended badly.)"));
+        let reason = if matches!(exit_status, -102..=-100) { "ContainerLost" } else { "ContainerFailed" };
+        Notice::warning(
+            reason,
+            format!(
+                "Container {index} ended on {node} with exit status {exit_status}. {diagnostics}{}",
+                others.unwrap_or_default()
+            ),
+        )
+    });
+    mishap
+        .into_iter()
+        .chain(Notice::of_wait(&before.reason, &after.reason, &after.message).filter(|_| is_waiting))
+        .collect()
+}

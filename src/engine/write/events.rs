@@ -1,0 +1,81 @@
+//! Events. They repeat what a status says, so they go last, and under load the oldest are dropped.
+
+use serde_json::json;
+
+use crate::engine::read::{Meta, time};
+use crate::engine::reason::Reason;
+use crate::engine::{Engine, Key, Kind, Purpose, Verb};
+use crate::lifecycle::clipped;
+
+const MAX_QUEUED: usize = 1000;
+
+/// Waits that pass by themselves, or that the user asked for.
+const UNREMARKABLE: [&str; 7] = [
+    "",
+    "Suspended",
+    Reason::AWAITING_MASTER,
+    "AwaitingTermination",
+    "MaxRunning",
+    "LocalityWait",
+    "ApplicationOver",
+];
+
+#[derive(Debug)]
+pub struct Notice {
+    is_warning: bool,
+    reason: String,
+    message: String,
+}
+
+impl Notice {
+    pub fn normal(reason: &str, message: String) -> Self {
+        Self { is_warning: false, reason: reason.into(), message }
+    }
+
+    pub fn warning(reason: &str, message: String) -> Self {
+        Self { is_warning: true, ..Self::normal(reason, message) }
+    }
+
+    /// For a reason to wait that a person should hear of, when it first shows.
+    pub fn of_wait(before: &str, word: &str, message: &str) -> Option<Self> {
+        (before != word && !UNREMARKABLE.contains(&word)).then(|| Self::warning(word, message.into()))
+    }
+}
+
+impl Engine {
+    pub(in crate::engine) fn announce(
+        &mut self,
+        kind: Kind,
+        about: &Meta,
+        Notice { is_warning, reason, message }: Notice,
+    ) {
+        let (Key { namespace, name }, message) = (&about.key, clipped(&message));
+        tracing::info!(object = %about.key.of(kind), reason, detail = ?message);
+        self.serial += 1;
+        let event_name = format!(
+            "{}.{:x}.{:x}",
+            name[..name.floor_char_boundary(200)].trim_end_matches(['-', '.']),
+            self.now,
+            self.serial
+        );
+        let key = Key::new(if namespace.is_empty() { "default" } else { namespace }, &event_name);
+        let event = json!({
+            "apiVersion": "v1", "kind": "Event", "metadata": {"namespace": key.namespace, "name": key.name},
+            "involvedObject": {"apiVersion": kind.api_version(), "kind": kind.name(), "namespace": namespace, "name": name, "uid": about.uid},
+            "type": if is_warning { "Warning" } else { "Normal" }, "reason": reason, "message": message,
+            "source": {"component": super::SCHEDULER_NAME}, "count": 1, "firstTimestamp": time(self.now), "lastTimestamp": time(self.now),
+        });
+        if self.events.len() == MAX_QUEUED {
+            self.events.pop_front();
+        }
+        self.events.push_back((key, event));
+    }
+
+    pub(in crate::engine) fn send_events(&mut self) {
+        while self.has_room()
+            && let Some((key, event)) = self.events.pop_front()
+        {
+            self.send(key.of(Kind::Event), Verb::Create(event), Purpose::Event);
+        }
+    }
+}

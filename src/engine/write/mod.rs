@@ -1,0 +1,15 @@
+//! Builds what the engine sends: pods, statuses and Events.
+
+mod application_status;
+mod ask_status;
+mod conditions;
+mod events;
+mod pod;
+mod queue_status;
+mod statuses;
+
+pub use application_status::application_record;
+pub use ask_status::ask_record;
+pub use events::Notice;
+pub use pod::{SCHEDULER_NAME, Stamp, fingerprint, pod_name, slot_in};
+pub use statuses::{Pace, Urgency};

@@ -1,0 +1,86 @@
+//! Requests to the API server, each sent once and answered as done, refused or unknown.
+
+use std::time::Duration;
+
+use http::Method;
+use http::header::{CONTENT_TYPE, USER_AGENT};
+use kube::client::Body;
+use serde_json::{Value, json};
+
+use crate::engine::{Reply, Target, Verb};
+
+/// Longer than the API server's own limit, so that by then the request has ended one way or the other.
+const TIMEOUT: Duration = Duration::from_secs(65);
+
+#[derive(Clone)]
+pub struct Connection {
+    pub(super) client: kube::Client,
+}
+
+impl Connection {
+    pub fn new(mut config: kube::Config) -> kube::Result<Self> {
+        // A repeated create is charged to the namespace's quota, and hides what became of the first.
+        config.default_retry = false;
+        config.headers.push((
+            USER_AGENT,
+            http::HeaderValue::from_static(concat!("bobbin/", env!("CARGO_PKG_VERSION"))),
+        ));
+        Ok(Self { client: config.try_into()? })
+    }
+
+    pub async fn send(&self, target: &Target, verb: &Verb) -> Reply {
+        let collection = target.kind.path(&target.key.namespace);
+        let object = format!("{collection}/{}", target.key.name);
+        match verb {
+            Verb::Get => self.call(Method::GET, &object, None).await,
+            Verb::Create(body) => self.call(Method::POST, &collection, Some(body)).await,
+            Verb::DryRun(body) => {
+                self.call(
+                    Method::POST,
+                    &format!("{collection}?dryRun=All&fieldValidation=Strict"),
+                    Some(body),
+                )
+                .await
+            }
+            Verb::PutStatus(body) => self.call(Method::PUT, &format!("{object}/status"), Some(body)).await,
+            Verb::MergePatch(body) => self.call(Method::PATCH, &object, Some(body)).await,
+            Verb::Delete { uid } => {
+                self.call(Method::DELETE, &object, Some(&json!({"preconditions": {"uid": uid}}))).await
+            }
+        }
+    }
+
+    /// A PATCH is a JSON merge patch.
+    pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Reply {
+        match tokio::time::timeout(TIMEOUT, self.exchange(method, path, body)).await {
+            Ok(Ok(reply)) => reply,
+            Ok(Err(error)) => Reply::Unknown(format!("{error:#}")),
+            Err(_) => Reply::Unknown("the API server did not answer in time".into()),
+        }
+    }
+
+    async fn exchange(&self, method: Method, path: &str, body: Option<&Value>) -> anyhow::Result<Reply> {
+        let content_type =
+            if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let body = Body::from(body.map(serde_json::to_vec).transpose()?.unwrap_or_default());
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header(CONTENT_TYPE, content_type)
+            .body(body)?;
+        let response = self.client.send(request).await?;
+        let status = response.status();
+        let text = String::from_utf8(response.into_body().collect_bytes().await?.into())?;
+        if status.is_success() {
+            return Ok(Reply::Done(text));
+        }
+        let message = serde_json::from_str::<kube::core::Status>(&text)
+            .map_or_else(|_| status.to_string(), |status| status.message);
+        let is_refused = status.is_client_error() && status != http::StatusCode::REQUEST_TIMEOUT;
+        Ok(if is_refused {
+            Reply::Refused { code: status.as_u16(), message }
+        } else {
+            Reply::Unknown(message)
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! Lists one kind of object, then follows its changes for ever.
+//!
+//! This is not `kube::runtime::watcher`, because the engine needs each list's revision, to tell a
+//! pod that has yet to show from one that came and went unseen.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use futures::{AsyncBufReadExt, TryStreamExt};
+use http::Method;
+use kube::core::params::ListParams;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc::Sender;
+
+use super::Connection;
+use crate::engine::{Kind, Object, Reply, Revision};
+
+const PAGE_SIZE: u32 = 2000;
+
+/// Each watch is asked to end after this long, so one that stays silent for longer is dead.
+const WATCH_SECONDS: u64 = 60;
+const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 10);
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub enum Change<T> {
+    Listed { kind: Kind, objects: Vec<T>, revision: Revision },
+    Applied(T),
+    Deleted(T),
+}
+
+/// What a watcher keeps of an object.
+pub trait Watched: Sized + Send + Sync + 'static {
+    fn decode(kind: Kind, json: &str) -> serde_json::Result<Self>;
+    fn revision(&self) -> Revision;
+}
+
+impl Watched for Object {
+    fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
+        Self::decode(kind, json)
+    }
+
+    fn revision(&self) -> Revision {
+        self.revision()
+    }
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: Position,
+    #[serde(borrow, default)]
+    items: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Position {
+    resource_version: String,
+    r#continue: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+struct Follower<T> {
+    connection: Connection,
+    kind: Kind,
+    changes: Sender<Change<T>>,
+    /// Where to resume. `None` calls for a list.
+    revision: Option<Revision>,
+}
+
+pub async fn follow<T: Watched>(
+    connection: Connection,
+    kind: Kind,
+    changes: Sender<Change<T>>,
+) -> Infallible {
+    let (mut follower, mut pause) = (Follower { connection, kind, changes, revision: None }, SHORTEST_PAUSE);
+    loop {
+        let outcome = match follower.revision {
+            Some(revision) => follower.watch(revision).await,
+            None => follower.list().await,
+        };
+        match outcome {
+            Ok(()) => pause = SHORTEST_PAUSE,
+            Err(error) => {
+                tracing::warn!(kind = kind.name(), error = ?format!("{error:#}"), "cannot follow changes; trying again");
+                tokio::time::sleep(pause).await;
+                pause = LONGEST_PAUSE.min(pause * 2);
+            }
+        }
+    }
+}
+
+impl<T: Watched> Follower<T> {
+    async fn list(&mut self) -> anyhow::Result<()> {
+        let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        loop {
+            let request = kube::core::Request::new(self.kind.path("")).list(&params)?;
+            let text = match self.connection.call(Method::GET, &request.uri().to_string(), None).await {
+                Reply::Done(text) => text,
+                Reply::Refused { code: Reply::NOT_FOUND, .. } => {
+                    bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
+                }
+                Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
+            };
+            let page: Page = serde_json::from_str(&text)?;
+            for item in page.items {
+                objects.push(T::decode(self.kind, item.get())?);
+            }
+            params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                let revision = page
+                    .metadata
+                    .resource_version
+                    .parse()
+                    .context("its resource versions are not numbers")?;
+                self.revision = Some(revision);
+                return Ok(self.changes.send(Change::Listed { kind: self.kind, objects, revision }).await?);
+            }
+        }
+    }
+
+    async fn watch(&mut self, from: Revision) -> anyhow::Result<()> {
+        let query = format!(
+            "watch=true&allowWatchBookmarks=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={from}"
+        );
+        let request = http::Request::get(format!("{}?{query}", self.kind.path(""))).body(Vec::new())?;
+        let client = self.connection.client.clone();
+        let opened = tokio::time::timeout(SILENCE, client.request_stream(request)).await?;
+        if matches!(&opened, Err(kube::Error::Api(status)) if status.code != 429) {
+            self.revision = None;
+        }
+        let mut lines = std::pin::pin!(opened?.lines());
+        while let Some(line) = tokio::time::timeout(SILENCE, lines.try_next()).await?? {
+            let event: Event = serde_json::from_str(&line)?;
+            let json = event.object.get();
+            match event.r#type {
+                "BOOKMARK" => {
+                    self.revision = serde_json::from_str::<Page>(json)?.metadata.resource_version.parse().ok()
+                }
+                "ERROR" => {
+                    self.revision = None;
+                    bail!(serde_json::from_str::<kube::core::Status>(json)?.message);
+                }
+                verb => {
+                    let object = T::decode(self.kind, json)?;
+                    self.revision = Some(object.revision());
+                    self.changes
+                        .send(if verb == "DELETED" {
+                            Change::Deleted(object)
+                        } else {
+                            Change::Applied(object)
+                        })
+                        .await?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

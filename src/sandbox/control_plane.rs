@@ -1,0 +1,112 @@
+//! The control plane's files, flags and processes.
+
+use std::net::TcpListener;
+use std::path::PathBuf;
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::process::Process;
+
+/// A service account's name, so that the API server's flow control treats it as it would in a pod.
+pub const OPERATOR_USER: &str = "system:serviceaccount:bobbin:sandbox";
+
+/// Fields drop in this order.
+pub struct ControlPlane {
+    processes: Vec<Process>,
+    folder: TempDir,
+    _janitor: Process,
+}
+
+impl ControlPlane {
+    pub fn start() -> anyhow::Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("bobbin-sandbox-")
+            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .tempdir()?;
+        let mut plane = Self { processes: Vec::new(), _janitor: Process::janitor(folder.path())?, folder };
+        let [etcd, peer, api] = free_ports()?;
+        plane.write_credentials(api)?;
+        let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
+        plane.spawn(
+            "etcd",
+            &format!(
+                "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} \
+                 --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
+            ),
+        )?;
+        // Streamed lists need a newer etcd than conda-forge has, and simulated nodes send no heartbeats.
+        plane.spawn(
+            "kube-apiserver",
+            &format!(
+                "--etcd-servers={etcd} --bind-address=127.0.0.1 --secure-port={api} --advertise-address=127.0.0.1 \
+                 --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --cert-dir=. \
+                 --tls-cert-file=server.crt --tls-private-key-file=server.key --token-auth-file=tokens.csv \
+                 --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
+                 --service-account-key-file=server.crt --service-account-signing-key-file=server.key \
+                 --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
+                 --feature-gates=WatchList=false --disable-admission-plugins=TaintNodesByCondition"
+            ),
+        )?;
+        Ok(plane)
+    }
+
+    pub fn start_controllers(&mut self) -> anyhow::Result<()> {
+        self.spawn(
+            "kube-controller-manager",
+            "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=server.crt \
+             --service-account-private-key-file=server.key --flex-volume-plugin-dir=. \
+             --controllers=*,-node-lifecycle-controller,-ttl-controller --kube-api-qps=200 --kube-api-burst=400",
+        )
+    }
+
+    pub fn admin_kubeconfig(&self) -> PathBuf {
+        self.folder.path().join("kubeconfig")
+    }
+
+    pub fn operator_kubeconfig(&self) -> PathBuf {
+        self.folder.path().join("operator-kubeconfig")
+    }
+
+    pub fn check(&mut self) -> anyhow::Result<()> {
+        self.processes.iter_mut().try_for_each(Process::check)
+    }
+
+    fn spawn(&mut self, program: &'static str, flags: &str) -> anyhow::Result<()> {
+        let flags: Vec<String> = flags.split_whitespace().map(Into::into).collect();
+        self.processes.insert(0, Process::start(program, &flags, self.folder.path())?);
+        Ok(())
+    }
+
+    fn write_credentials(&self, port: u16) -> anyhow::Result<()> {
+        let file = |name: &str| self.folder.path().join(name);
+        let server = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
+        std::fs::write(file("server.crt"), server.cert.pem())?;
+        std::fs::write(file("server.key"), server.signing_key.serialize_pem())?;
+        let mut tokens = String::new();
+        for (user, group, path) in [
+            ("admin", "system:masters", self.admin_kubeconfig()),
+            (OPERATOR_USER, "system:serviceaccounts", self.operator_kubeconfig()),
+        ] {
+            let mut secret = [0; 16];
+            getrandom::fill(&mut secret).map_err(anyhow::Error::msg)?;
+            let token = format!("{:032x}", u128::from_le_bytes(secret));
+            tokens += &format!("{token},{user},{user},{group}\n");
+            let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": file("server.crt")});
+            let kubeconfig = json!({
+                "apiVersion": "v1", "kind": "Config", "current-context": "sandbox",
+                "clusters": [{"name": "sandbox", "cluster": cluster}],
+                "users": [{"name": user, "user": {"token": token}}],
+                "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": user}}],
+            });
+            std::fs::write(path, crate::yaml::document(&kubeconfig)?)?;
+        }
+        Ok(std::fs::write(file("tokens.csv"), tokens)?)
+    }
+}
+
+fn free_ports() -> std::io::Result<[u16; 3]> {
+    let listen = || TcpListener::bind("127.0.0.1:0");
+    let [a, b, c] = [listen()?, listen()?, listen()?];
+    Ok([a.local_addr()?.port(), b.local_addr()?.port(), c.local_addr()?.port()])
+}

@@ -1,0 +1,173 @@
+//! A real etcd, API server and controller manager on loopback, with simulated nodes. It needs no root,
+//! and leaves nothing behind even if it is killed.
+
+mod control_plane;
+mod kubelets;
+mod process;
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use futures::{StreamExt, TryStreamExt};
+use http::Method;
+pub use process::search_path;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use self::control_plane::{ControlPlane, OPERATOR_USER};
+use crate::engine::{Options, Reply};
+use crate::operator::{self, Connection, Health};
+use crate::{api, yaml};
+
+/// The operator runs with exactly the rights that the chart gives it.
+const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-rules.yaml");
+
+const PATIENCE: Duration = Duration::from_secs(120);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+pub struct Sandbox {
+    operator: JoinSet<Infallible>,
+    kubelets: JoinSet<Infallible>,
+    admin: Connection,
+    plane: ControlPlane,
+}
+
+impl Sandbox {
+    /// With the CRDs, and as yet no nodes and no operator.
+    pub async fn start() -> anyhow::Result<Self> {
+        let plane = ControlPlane::start()?;
+        let admin = connect(plane.admin_kubeconfig()).await?;
+        let mut sandbox = Self { operator: JoinSet::new(), kubelets: JoinSet::new(), admin, plane };
+        sandbox.wait_for("/readyz").await?;
+        sandbox.create_all(api::crds().iter().map(|crd| json!(crd)).chain(operator_rights()?)).await?;
+        for crd in api::crds() {
+            sandbox.wait_for(&format!("/apis/{}/{}", api::API_VERSION, crd.spec.names.plural)).await?;
+        }
+        // Only now, since its garbage collector looks for new kinds just twice a minute.
+        sandbox.plane.start_controllers()?;
+        sandbox.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
+        Ok(sandbox)
+    }
+
+    /// An administrator's.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.plane.admin_kubeconfig()
+    }
+
+    /// With the rights that the chart gives.
+    pub fn operator_kubeconfig(&self) -> PathBuf {
+        self.plane.operator_kubeconfig()
+    }
+
+    pub fn admin(&self) -> &Connection {
+        &self.admin
+    }
+
+    pub async fn operator_connection(&self) -> anyhow::Result<Connection> {
+        connect(self.operator_kubeconfig()).await
+    }
+
+    /// From now on, pods on ready nodes run as their annotations say.
+    pub fn start_kubelets(&mut self) {
+        self.kubelets.spawn(kubelets::run(self.admin.clone()));
+    }
+
+    /// Returns once it is ready. One that was running is killed first.
+    pub async fn start_operator(&mut self) -> anyhow::Result<()> {
+        self.kill_operator().await;
+        let health = Health::default();
+        self.operator.spawn(operator::run(
+            self.operator_connection().await?,
+            Options::default(),
+            health.clone(),
+        ));
+        self.wait_until("the operator", async |_| health.is_ready()).await
+    }
+
+    pub async fn kill_operator(&mut self) {
+        self.operator.shutdown().await;
+    }
+
+    /// Refuses unknown fields, as `kubectl` does.
+    pub async fn create(&self, object: &Value) -> anyhow::Result<()> {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let (version, namespace) = (text(&object["apiVersion"]), text(&object["metadata"]["namespace"]));
+        let root = if version == "v1" { "api" } else { "apis" };
+        let scope = if namespace.is_empty() { namespace } else { format!("/namespaces/{namespace}") };
+        let path = format!(
+            "/{root}/{version}{scope}/{}s?fieldValidation=Strict",
+            text(&object["kind"]).to_lowercase()
+        );
+        match self.admin.call(Method::POST, &path, Some(object)).await {
+            Reply::Done(_) => Ok(()),
+            Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
+        }
+    }
+
+    pub async fn create_all(&self, objects: impl IntoIterator<Item = Value>) -> anyhow::Result<()> {
+        let creates = futures::stream::iter(objects).map(|object| async move { self.create(&object).await });
+        creates.buffer_unordered(16).try_collect().await
+    }
+
+    /// Returns only if some part of the sandbox has stopped.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        loop {
+            if let Err(error) = self.check() {
+                return error;
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    /// Fails if some part of the sandbox has stopped.
+    pub fn check(&mut self) -> anyhow::Result<()> {
+        match self.operator.try_join_next().or_else(|| self.kubelets.try_join_next()) {
+            Some(Err(panic)) => Err(anyhow!(panic)),
+            None => self.plane.check(),
+        }
+    }
+
+    async fn wait_for(&mut self, path: &str) -> anyhow::Result<()> {
+        self.wait_until(path, async |admin| {
+            matches!(admin.call(Method::GET, path, None).await, Reply::Done(_))
+        })
+        .await
+    }
+
+    async fn wait_until(
+        &mut self,
+        what: &str,
+        is_ready: impl AsyncFn(&Connection) -> bool,
+    ) -> anyhow::Result<()> {
+        let deadline = tokio::time::Instant::now() + PATIENCE;
+        while !is_ready(&self.admin).await {
+            self.check()?;
+            anyhow::ensure!(
+                tokio::time::Instant::now() < deadline,
+                "{what} was not ready within {PATIENCE:?}"
+            );
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        Ok(())
+    }
+}
+
+async fn connect(kubeconfig: PathBuf) -> anyhow::Result<Connection> {
+    let kubeconfig = kube::config::Kubeconfig::read_from(kubeconfig)?;
+    let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await?;
+    config.proxy_url = None;
+    Ok(Connection::new(config)?)
+}
+
+fn operator_rights() -> anyhow::Result<[Value; 2]> {
+    let (version, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": "bobbin-sandbox"}));
+    Ok([
+        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": yaml::documents(OPERATOR_RULES)?.pop()}),
+        json!({
+            "apiVersion": version, "kind": "ClusterRoleBinding", "metadata": metadata,
+            "roleRef": {"kind": "ClusterRole", "name": metadata["name"]}, "subjects": [{"kind": "User", "name": OPERATOR_USER}],
+        }),
+    ])
+}

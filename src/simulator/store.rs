@@ -1,0 +1,165 @@
+//! An in-memory stand-in for the API server's storage: versions, preconditions and graceful deletion.
+//! It validates nothing, so tests of the edge use the sandbox.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::engine::{Kind, Reply, Revision, Target, Verb, time};
+use crate::scheduler::Millis;
+
+const GRACE_SECONDS: u64 = 30;
+
+#[derive(Debug)]
+pub struct Change {
+    pub target: Target,
+    pub before: Option<Value>,
+    /// As a watch would show it.
+    pub object: Value,
+    pub is_deletion: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Store {
+    pub(super) now: Millis,
+    pub(super) revision: Revision,
+    objects: BTreeMap<Target, Value>,
+    /// Those that the simulation has yet to pass on.
+    pub(super) changes: Vec<Change>,
+}
+
+impl Store {
+    pub fn get(&self, target: &Target) -> Option<&Value> {
+        self.objects.get(target)
+    }
+
+    pub fn list(&self, kind: Kind) -> impl Iterator<Item = (&Target, &Value)> {
+        self.objects
+            .range(Target { kind, key: Default::default() }..)
+            .take_while(move |(target, _)| target.kind == kind)
+    }
+
+    pub fn execute(&mut self, target: &Target, verb: &Verb) -> Reply {
+        match (verb, self.objects.get(target)) {
+            (Verb::Create(_) | Verb::DryRun(_), Some(_)) => refused(Reply::CONFLICT, "already exists"),
+            (Verb::Create(object), None) => self.create(target, object.clone()),
+            (Verb::DryRun(object), None) | (Verb::Get, Some(object)) => Reply::Done(object.to_string()),
+            (_, None) => refused(Reply::NOT_FOUND, "not found"),
+            (Verb::PutStatus(body), _) => {
+                self.update(target, &body["metadata"], |object| object["status"] = body["status"].clone())
+            }
+            (Verb::MergePatch(patch), _) => {
+                self.update(target, &patch["metadata"], |object| json_patch::merge(object, patch))
+            }
+            (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != **uid => {
+                refused(Reply::CONFLICT, "the UID differs")
+            }
+            (Verb::Delete { .. }, _) => self.delete(target),
+        }
+    }
+
+    /// A pod that a kubelet is running is only marked.
+    pub fn delete(&mut self, target: &Target) -> Reply {
+        let is_run = |pod: &Value| pod["spec"].get("nodeName").is_some() && is_live(pod);
+        match self.objects.get(target) {
+            Some(pod) if target.kind == Kind::Pod && is_run(pod) => {
+                let due = pod["metadata"]
+                    .get("deletionTimestamp")
+                    .cloned()
+                    .unwrap_or(json!(time(self.now + GRACE_SECONDS * 1000)));
+                let marks = json!({"metadata": {"deletionTimestamp": due, "deletionGracePeriodSeconds": GRACE_SECONDS}});
+                self.execute(target, &Verb::MergePatch(marks))
+            }
+            _ => self.remove(target),
+        }
+    }
+
+    pub fn evict(&mut self, pod: &Target) -> Reply {
+        let mark = json!({"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI", "lastTransitionTime": time(self.now)});
+        self.execute(pod, &Verb::MergePatch(json!({"status": {"conditions": [mark]}})));
+        self.delete(pod)
+    }
+
+    /// At once, as `kubectl delete --force` does.
+    pub fn remove(&mut self, target: &Target) -> Reply {
+        match self.objects.remove(target) {
+            Some(object) => self.commit(target, Some(object.clone()), object, true),
+            None => refused(Reply::NOT_FOUND, "not found"),
+        }
+    }
+
+    /// Deletes what has lost its owners.
+    pub(super) fn collect_garbage(&mut self) {
+        let is_garbage = |(target, object): &(&Target, &Value)| {
+            object["metadata"]["ownerReferences"]
+                .as_array()
+                .is_some_and(|owners| owners.iter().all(|owner| self.owner(target, owner).is_none()))
+        };
+        for target in
+            self.objects.iter().filter(is_garbage).map(|(target, _)| target.clone()).collect::<Vec<_>>()
+        {
+            self.delete(&target);
+        }
+    }
+
+    /// What one of an object's owner references refers to.
+    pub(super) fn owner(&self, of: &Target, reference: &Value) -> Option<&Value> {
+        let target =
+            of.key.sibling(reference["name"].as_str()?).of(Kind::named(reference["kind"].as_str()?)?);
+        self.objects.get(&target).filter(|owner| owner["metadata"]["uid"] == reference["uid"])
+    }
+
+    fn create(&mut self, target: &Target, mut object: Value) -> Reply {
+        let metadata = json!({"uid": format!("uid-{}", self.revision), "generation": 1, "creationTimestamp": time(self.now)});
+        json_patch::merge(&mut object["metadata"], &metadata);
+        if target.kind == Kind::Pod {
+            object["status"] = json!({"phase": "Pending"});
+        }
+        self.commit(target, None, object, false)
+    }
+
+    fn update(&mut self, target: &Target, expected: &Value, change: impl FnOnce(&mut Value)) -> Reply {
+        let before = self.objects[target].clone();
+        if ["uid", "resourceVersion"]
+            .iter()
+            .any(|field| expected.get(field).is_some_and(|value| *value != before["metadata"][field]))
+        {
+            return refused(Reply::CONFLICT, "the object has been modified");
+        }
+        let mut object = before.clone();
+        change(&mut object);
+        if object == before {
+            return Reply::Done(object.to_string());
+        }
+        if object["spec"] != before["spec"] {
+            object["metadata"]["generation"] =
+                json!(before["metadata"]["generation"].as_i64().unwrap_or(0) + 1);
+        }
+        self.commit(target, Some(before), object, false)
+    }
+
+    fn commit(
+        &mut self,
+        target: &Target,
+        before: Option<Value>,
+        mut object: Value,
+        is_deletion: bool,
+    ) -> Reply {
+        self.revision += 1;
+        object["metadata"]["resourceVersion"] = self.revision.to_string().into();
+        if !is_deletion {
+            self.objects.insert(target.clone(), object.clone());
+        }
+        let reply = Reply::Done(object.to_string());
+        self.changes.push(Change { target: target.clone(), before, object, is_deletion });
+        reply
+    }
+}
+
+pub fn is_live(pod: &Value) -> bool {
+    pod["status"]["phase"] != "Succeeded" && pod["status"]["phase"] != "Failed"
+}
+
+fn refused(code: u16, message: &str) -> Reply {
+    Reply::Refused { code, message: message.into() }
+}
