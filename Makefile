@@ -18,7 +18,7 @@ test:
 
 lint:
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets --test e2e -- -D warnings
 
 # Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
 e2e:

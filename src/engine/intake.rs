@@ -140,7 +140,6 @@ impl Engine {
         self.scheduler.set_config(settings.scheduler.clone());
         self.settings = settings;
         self.review_all = true;
-        self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
         self.applications.values_mut().for_each(|application| application.source.is_outdated = true);
         self.asks.values_mut().for_each(|ask| ask.source.is_outdated = true);
         self.pods_of

@@ -108,7 +108,7 @@ pub struct Engine {
     demands: FxHashMap<AskId, Owner>,
 
     to_review: BTreeSet<Target>,
-    /// Whether a queue or the settings have changed, which can affect every application.
+    /// Whether a queue or the settings have changed, which can affect every application and ask.
     review_all: bool,
     alarms: Agenda<Alarm>,
     sweep: sweep::Sweep,
@@ -192,6 +192,7 @@ impl Engine {
         }
         if std::mem::take(&mut self.review_all) {
             self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
+            self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
         }
         // In rounds, so that an application is reviewed once for all of its asks and not once for each.
         while !self.to_review.is_empty() {

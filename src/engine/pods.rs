@@ -282,14 +282,15 @@ impl Engine {
             && let Some(Pod { ours: Some(ours), .. }) = self.pods.get(&key).filter(|pod| pod.uid == meta.uid)
             && let Some((_, timeout)) =
                 self.start_deadline(ours).filter(|(deadline, _)| *deadline <= self.now)
+            && let is_answering = self.scheduler.node_is_ready(&ours.seen.node)
             && let Some(ours) = self.ours(&key)
         {
             let diagnostics = format!(
                 "The pod was not running within the startTimeout of {timeout}. {}",
                 stall.diagnostics
             );
-            (ours.seen.ending, ours.is_in_hand) =
-                (Some(Ending::new(stall.cause, diagnostics.trim_end())), false);
+            let cause = if is_answering { stall.cause } else { Cause::Lost };
+            (ours.seen.ending, ours.is_in_hand) = (Some(Ending::new(cause, diagnostics.trim_end())), false);
             self.introduce(&key);
         } else {
             self.try_pod_again(&key, uid);

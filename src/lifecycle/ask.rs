@@ -137,9 +137,14 @@ impl Ask {
         if may_give_up || !matches!(self.regime, Regime::Attempt(_)) {
             return 0;
         }
-        self.ready.len().min(
-            self.terms.max_running.map_or(u32::MAX, |limit| limit.saturating_sub(self.containers.live())),
-        )
+        let Some(limit) = self.terms.max_running else { return self.ready.len() };
+        // One that may run again keeps its turn while its ending is recorded, so indexes stay in order.
+        let has_left = |slot: Slot| self.containers.get(slot).is_some_and(|seen| !seen.presence.is_live());
+        let returning = self
+            .containers
+            .unrecorded_endings()
+            .filter(|(slot, _, ending)| ending.cause != Cause::Succeeded && has_left(*slot));
+        self.ready.len().min(limit.saturating_sub(self.containers.live() + returning.count() as u32))
     }
 
     /// Gives the lowest ready index a node.

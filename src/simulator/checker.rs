@@ -16,8 +16,10 @@ use crate::lifecycle::IndexSet;
 struct Runs {
     made: u64,
     succeeded: u64,
-    /// Those that ended Failed without having been asked to stop, or could not start.
+    /// Those that ended Failed without having been asked to stop.
     failed: u64,
+    /// Those that have never left Pending, and so may have timed out.
+    unstarted: u64,
 }
 
 #[derive(Debug, Default)]
@@ -46,9 +48,9 @@ impl Checker {
         let (runs, status) = (self.runs.entry(container(pod)).or_default(), &pod["status"]);
         if before["status"] != *status && pod["metadata"].get("deletionTimestamp").is_none() {
             runs.succeeded += u64::from(status["phase"] == "Succeeded");
-            let is_stuck = status["containerStatuses"][0]["state"].get("waiting").is_some();
-            runs.failed +=
-                u64::from((status["phase"] == "Failed" && status["reason"] != "OutOfcpu") || is_stuck);
+            runs.failed += u64::from(status["phase"] == "Failed" && status["reason"] != "OutOfcpu");
+            let has_started = before["status"]["phase"] == "Pending" && status["phase"] != "Pending";
+            runs.unstarted = runs.unstarted.saturating_sub(has_started.into());
             runs.made -= u64::from(status["reason"] == "OutOfcpu" && runs.made > 0);
         }
     }
@@ -74,7 +76,7 @@ impl Checker {
         check_maximums(store, &live, target, pod)?;
 
         let runs = self.runs.entry(container(pod)).or_default();
-        runs.made += 1;
+        (runs.made, runs.unstarted) = (runs.made + 1, runs.unstarted + 1);
         let Some(owner) = store.owner(target, &pod["metadata"]["ownerReferences"][0]) else { return Ok(()) };
         if let Ok(index) = label(pod, keys::INDEX).parse() {
             let has = |field: &str| indexes(&owner["status"][field]).contains(index);
@@ -102,7 +104,7 @@ impl Checker {
                     .get(&(text(&ask["metadata"]["uid"]).into(), index.to_string()))
                     .context("an index that never ran has ended")?;
                 let is_true = if field == "failedIndexes" {
-                    runs.failed > number(&ask["spec"]["retries"])
+                    runs.failed + runs.unstarted > number(&ask["spec"]["retries"])
                 } else {
                     runs.succeeded > 0
                 };
@@ -127,7 +129,7 @@ impl Checker {
         let failed = self
             .runs
             .get(&(text(&application["metadata"]["uid"]).into(), String::new()))
-            .map_or(0, |runs| runs.failed);
+            .map_or(0, |runs| runs.failed + runs.unstarted);
         let counted = number(&is["failedAttempts"]);
         ensure!(
             (number(&was["failedAttempts"])..=failed).contains(&counted),

@@ -1,0 +1,56 @@
+use bobbin::yaml;
+
+use super::{kubectl, run};
+use crate::support::*;
+
+fn rendered(c: &Cluster, flags: &str) -> Result<Vec<Value>, String> {
+    run(c, "helm", &format!("template bobbin charts/bobbin {flags}"), "")
+        .map(|text| yaml::documents(&text).unwrap())
+}
+
+#[test]
+fn the_charts_crds_are_the_generated_ones_and_are_kept() {
+    let c = cluster(0);
+    let crds =
+        rendered(&c, "").unwrap().into_iter().filter(|object| object["kind"] == "CustomResourceDefinition");
+    let keep = |crd: &Value| {
+        (crd["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep").then(|| crd["spec"].clone())
+    };
+    assert_eq!(
+        crds.map(|crd| keep(&crd)).collect::<Vec<_>>(),
+        bobbin::api::crds().map(|crd| Some(json!(crd.spec)))
+    );
+}
+
+#[test]
+fn a_misspelt_or_mistyped_value_is_refused() {
+    let c = cluster(0);
+    assert!(rendered(&c, "--set image.repo=x").unwrap_err().contains("repo"));
+    assert!(rendered(&c, "--set writePool=0").unwrap_err().contains("writePool"));
+}
+
+#[test]
+fn the_operators_pod_passes_the_restricted_level_and_users_get_rights_by_aggregation() {
+    let c = cluster(0);
+    let namespace = c.namespace();
+    kubectl(&c, &format!("label namespace {namespace} pod-security.kubernetes.io/enforce=restricted"));
+    run(
+        &c,
+        "helm",
+        "install bobbin charts/bobbin --set crds.install=false,image.repository=example/bobbin,image.tag=7",
+        "",
+    )
+    .unwrap();
+    let pods = c.until("its pod", || c.list(bobbin::engine::Kind::Pod), |pods| pods.len() == 1);
+    assert_eq!(pods[0]["spec"]["containers"][0]["image"], "example/bobbin:7");
+
+    kubectl(&c, "create rolebinding edit --clusterrole=edit --user=editor");
+    kubectl(&c, "create rolebinding view --clusterrole=view --user=viewer");
+    let can = |what: &str| run(&c, "kubectl", &format!("auth can-i {what}"), "").is_ok();
+    let allowed =
+        ["create bapp --as=editor", "patch ask --subresource=scale --as=editor", "list bapp --as=viewer"];
+    c.until("aggregation", || allowed.map(can), |answers| *answers == [true; 3]);
+    let operator = format!("get secrets --as=system:serviceaccount:{namespace}:bobbin");
+    assert_eq!(["create bapp --as=viewer", "update bq --as=editor", &operator].map(can), [false; 3]);
+    run(&c, "helm", "uninstall bobbin", "").unwrap();
+}

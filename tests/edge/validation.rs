@@ -1,0 +1,140 @@
+use bobbin::engine::Kind;
+
+use super::apply;
+use crate::support::*;
+
+const TEMPLATE: &str = "template: {spec: {containers: [{name: a, image: a}]}}";
+
+#[track_caller]
+fn refused(c: &Cluster, kind: &str, name: &str, spec: &str, naming: &str) {
+    let error = apply(c, kind, name, &spec.replace("TEMPLATE", TEMPLATE)).expect_err(spec);
+    assert!(error.contains(naming), "{spec}: {error}");
+}
+
+#[test]
+fn a_bad_queue_or_setting_is_refused_naming_the_field() {
+    let c = cluster(0);
+    for (spec, naming) in [
+        ("{capacity: {percent: 101}}", "spec.capacity.percent"),
+        ("{capacity: {percent: 40%}}", "spec.capacity.percent"),
+        ("{capacity: {weight: -1}}", "spec.capacity.weight"),
+        ("{capacity: {weight: 1, percent: 1}}", "spec.capacity"),
+        ("{capacity: {resources: {cpu: banana}}}", "spec.capacity.resources.cpu"),
+        ("{maxCapacity: {resources: {memory: 4GB}}}", "spec.maxCapacity.resources.memory"),
+        ("{maxCapacity: {resources: {cpu: -1}}}", "spec.maxCapacity.resources.cpu"),
+        ("{partitions: [{name: a}, {name: a}]}", "spec.partitions[1]"),
+        ("{partitions: [{name: default}]}", "spec.partitions[0].name"),
+        ("{state: Paused}", "spec.state"),
+        ("{capasity: {weight: 1}}", "spec.capasity"),
+    ] {
+        refused(&c, "Queue", "root.a", spec, naming);
+    }
+    refused(&c, "Queue", "analytics", "{}", "metadata.name");
+    refused(&c, "Queue", "root", "{capacity: {percent: 50}}", "spec.capacity");
+    refused(&c, "SchedulerConfig", "mine", "{}", "metadata.name");
+    refused(&c, "SchedulerConfig", "default", "{localityWait: 3}", "spec.localityWait");
+    refused(
+        &c,
+        "SchedulerConfig",
+        "default",
+        "{masterBlacklist: {thresholdPercent: 200}}",
+        "thresholdPercent",
+    );
+}
+
+#[test]
+fn a_bad_application_or_ask_is_refused_naming_the_field() {
+    let c = cluster(0);
+    for (spec, naming) in [
+        ("{queue: Root.A}", "spec.queue"),
+        ("{queue: root..a}", "spec.queue"),
+        ("{startTimeout: soon}", "spec.startTimeout"),
+        ("{ttlSecondsAfterFinished: -1}", "spec.ttlSecondsAfterFinished"),
+        ("{master: {maxAttempts: 0, TEMPLATE}}", "spec.master.maxAttempts"),
+        ("{master: {}}", "spec.master.template"),
+        ("{asks: [{name: a, count: -1, TEMPLATE}]}", "spec.asks[0].count"),
+        ("{asks: [{name: a, count: 100001, TEMPLATE}]}", "spec.asks[0].count"),
+        ("{asks: [{name: a, TEMPLATE}, {name: a, TEMPLATE}]}", "spec.asks[1]"),
+        ("{asks: [{name: a, locality: {relax: Node}, TEMPLATE}]}", "spec.asks[0].locality"),
+        ("{asks: [{name: a, template: {spec: {restartPolicy: Always}}}]}", "restartPolicy"),
+    ] {
+        refused(&c, "BatchApplication", "job", spec, naming);
+    }
+    refused(&c, "BatchApplication", &"x".repeat(64), "{}", "metadata.name");
+    refused(&c, "BatchApplication", &"x".repeat(60), "{asks: [{name: abc, TEMPLATE}]}", "spec.asks");
+    refused(&c, "ResourceAsk", "ask", "{application: job, count: 1.5, TEMPLATE}", "spec.count");
+    refused(&c, "ResourceAsk", "ask", "{TEMPLATE}", "spec.application");
+}
+
+#[test]
+fn a_change_to_an_immutable_field_is_refused_naming_it() {
+    let c = cluster(0);
+    let another = "template: {spec: {containers: [{name: a, image: b}]}}";
+    apply(&c, "ResourceAsk", "ask", &format!("{{application: job, {TEMPLATE}}}")).unwrap();
+    refused(&c, "ResourceAsk", "ask", "{application: other, TEMPLATE}", "spec.application");
+    refused(&c, "ResourceAsk", "ask", "{application: job, partition: x, TEMPLATE}", "spec.partition");
+    refused(&c, "ResourceAsk", "ask", &format!("{{application: job, {another}}}"), "spec.template");
+    apply(&c, "BatchApplication", "job", &format!("{{asks: [{{name: a, {TEMPLATE}}}]}}")).unwrap();
+    refused(
+        &c,
+        "BatchApplication",
+        "job",
+        &format!("{{asks: [{{name: a, {another}}}]}}"),
+        "spec.asks[0].template",
+    );
+    refused(
+        &c,
+        "BatchApplication",
+        "job",
+        "{master: {TEMPLATE}, asks: [{name: a, TEMPLATE}]}",
+        "spec.master",
+    );
+}
+
+#[test]
+fn what_the_schema_cannot_catch_shows_as_a_reason_and_stops_nobody_else() {
+    let c = cluster(1);
+    let container = |fields: Value| json!({"spec": {"containers": [fields]}});
+    let cases = [
+        (container(json!({"name": "a", "image": "a", "comand": ["x"]})), "spec.containers[0].comand"),
+        (container(json!({"name": "a"})), "spec.containers[0].image: Required"),
+        (
+            container(json!({"name": "a", "image": "a", "resources": {"requests": {"cpu": "banana"}}})),
+            "quantities must match",
+        ),
+        (container(json!({"name": "a", "image": "a", "env": {"A": 1}})), "env"),
+        (json!({"containers": []}), "unknown field \"containers\""),
+        (json!({}), "spec.containers: Required"),
+        (pod(1).with(json!({"serviceAccountName": "nobody"})).0, "\"nobody\" not found"),
+    ];
+    for (number, (template, _)) in cases.iter().enumerate() {
+        c.run(&format!("bad-{number}"), "default", workers(1, Template(template.clone()), json!({})));
+    }
+    c.run("good", "default", plain(1));
+    for (number, (_, message)) in cases.iter().enumerate() {
+        c.application(
+            &format!("bad-{number}"),
+            json!({"reason": "PodRefused", "message": format!("~{message}")}),
+        );
+    }
+    c.running("good", "index=0");
+}
+
+#[test]
+fn a_masters_bad_template_can_be_corrected_in_place() {
+    let c = cluster(1);
+    c.submit("job", json!({"master": {"template": {"spec": {"containers": [{"name": "a"}]}}}}));
+    c.application("job", json!({"reason": "PodRefused", "attempts": null}));
+    c.edit(Kind::Application, "job", json!({"master": {"template": pod(1)}}));
+    c.application("job", json!({"phase": "Running", "reason": null}));
+}
+
+#[test]
+fn an_object_that_cannot_be_read_is_announced_and_stops_nobody_else() {
+    let c = cluster(1);
+    c.create(Kind::Ask, "garbled", json!({"application": "good", "template": pod(1)}));
+    c.patch(Kind::Ask, "garbled", json!({"status": {"succeededIndexes": "all"}}));
+    c.run("good", "default", plain(1));
+    c.announces("Unreadable", "not a list of indexes");
+    c.running("good", "ask=good-w");
+}

@@ -1,0 +1,66 @@
+//! Seeded workloads under crashes, lost replies and stale watches. The simulator's checker audits
+//! safety at every step; these add that everything finishes, rightly, once the faults stop.
+//!
+//! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one.
+
+mod workload;
+
+use std::ops::Range;
+
+use bobbin::engine::Kind;
+use bobbin::simulator::{Faults, Simulation, is_live};
+
+use self::workload::Workload;
+use crate::support::{json, shows};
+
+const STORM: u32 = 60;
+const CALM: u64 = 3_600_000;
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("SEEDS") else { return 0..150 };
+    let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Returns how often the operator crashed.
+fn run(seed: u64) -> u32 {
+    let (mut simulation, mut random) = (Simulation::new(seed), fastrand::Rng::with_seed(!seed));
+    let mut rate = |most: u32| if random.bool() { random.u32(..most) } else { 0 };
+    simulation.faults = Faults {
+        crash: rate(40),
+        lost_reply: rate(150),
+        lost_request: rate(150),
+        throttling: rate(100),
+        stale_watch: rate(30),
+        broken_watch: rate(30),
+    };
+    let mut workload = Workload::set_up(&mut simulation.store, random.fork());
+    for _ in 0..STORM {
+        workload.act(&mut simulation.store);
+        simulation.run_for(random.u64(..1500));
+    }
+    simulation.faults = Faults::default();
+    workload.let_finish(&mut simulation.store);
+    simulation.run_for(CALM);
+
+    workload.check_outcomes(&simulation.store);
+    assert_eq!(simulation.next_time(), None, "the operator is not idle");
+    let live: Vec<_> =
+        simulation.store.list(Kind::Pod).filter(|(_, pod)| is_live(pod)).map(|(target, _)| target).collect();
+    assert!(live.is_empty(), "{live:?} outlived their applications");
+    for (target, queue) in simulation.store.list(Kind::Queue) {
+        let empty = json!({"partitions": [{"used": {"cpu": "0"}, "pending": {"cpu": "0"}}], "applications": {"pending": 0, "running": 0}});
+        assert!(shows(&queue["status"], &empty), "{target} has leaked: {}", queue["status"]);
+    }
+    simulation.crashes
+}
+
+#[test]
+fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
+    let crashes = |seed| {
+        std::panic::catch_unwind(|| run(seed))
+            .unwrap_or_else(|_| panic!("replay with SEEDS={seed}..{}", seed + 1))
+    };
+    let crashes: u32 = seeds().map(crashes).sum();
+    assert!(crashes > 0 || seeds().count() < 20, "no seed crashed the operator");
+}

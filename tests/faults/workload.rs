@@ -1,0 +1,194 @@
+//! What users and admins do to a cluster, at random.
+
+use bobbin::engine::{Key, Kind, Target, Verb};
+use bobbin::simulator::{Store, is_live, node};
+
+use crate::support::*;
+
+const QUEUES: [&str; 3] = ["root.a", "root.b.x", "root.b.y"];
+
+pub struct Workload {
+    random: fastrand::Rng,
+    submitted: u32,
+    /// The applications whose outcome is certain whatever befalls them, with what they must show.
+    certain: Vec<(Target, Value)>,
+}
+
+fn create(store: &mut Store, kind: Kind, name: &str, spec: Value) -> Target {
+    let target = Key::new(if kind.is_namespaced() { "default" } else { "" }, name).of(kind);
+    let metadata = json!({"name": name, "namespace": target.key.namespace});
+    store.execute(&target, &Verb::Create(json!({"metadata": metadata, "spec": spec})));
+    target
+}
+
+fn edit(store: &mut Store, target: &Target, patch: Value) {
+    store.execute(target, &Verb::MergePatch(patch));
+}
+
+fn readiness(status: &str) -> Value {
+    json!({"status": {"conditions": [{"type": "Ready", "status": status}]}})
+}
+
+impl Workload {
+    pub fn set_up(store: &mut Store, mut random: fastrand::Rng) -> Self {
+        for number in 0..random.u32(2..8) {
+            let node = node(
+                &format!("n{number}"),
+                &[("topology.kubernetes.io/zone", ["a", "b"][number as usize % 2])],
+            );
+            store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+        }
+        create(
+            store,
+            Kind::Config,
+            "default",
+            json!({"finishedPodsKept": random.u32(..4), "nodeLostTimeout": "5s", "localityWait": "1s"}),
+        );
+        create(
+            store,
+            Kind::Queue,
+            "root.b",
+            json!({"maxCapacity": {"resources": {"cpu": random.u32(4..12).to_string()}}}),
+        );
+        QUEUES.iter().for_each(|queue| {
+            drop(create(store, Kind::Queue, queue, json!({"capacity": {"weight": random.u32(..4)}})))
+        });
+        Self { random, submitted: 0, certain: Vec::new() }
+    }
+
+    pub fn act(&mut self, store: &mut Store) {
+        let [pod, node, ask, application] =
+            [Kind::Pod, Kind::Node, Kind::Ask, Kind::Application].map(|kind| self.pick(store, kind));
+        let is_open = |target: &Target| target.key.name.starts_with("open");
+        match (self.random.u32(..20), pod, node, ask.filter(is_open), application) {
+            (0..=2, ..) => self.submit_certain(store),
+            (3..=5, ..) => self.submit_open(store),
+            (6, Some(pod), ..) => drop(store.delete(&pod)),
+            (7, Some(pod), ..) => drop(store.evict(&pod)),
+            (8, Some(pod), ..) => drop(store.remove(&pod)),
+            (9, _, Some(node), ..) => edit(store, &node, readiness("Unknown")),
+            (10 | 11, _, Some(node), ..) => edit(store, &node, readiness("True")),
+            (12, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"count": self.random.u32(..8)}})),
+            (13, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"release": [self.random.u32(..4)]}})),
+            (14 | 15, .., Some(application)) => {
+                edit(store, &application, json!({"spec": {"suspend": self.random.bool()}}))
+            }
+            (16, .., Some(application)) if is_open(&application) => {
+                edit(store, &application, json!({"spec": {"kill": true}}))
+            }
+            (17, .., Some(application)) if is_open(&application) => drop(store.delete(&application)),
+            _ => {}
+        }
+    }
+
+    pub fn let_finish(&self, store: &mut Store) {
+        for (kind, patch) in
+            [(Kind::Node, readiness("True")), (Kind::Application, json!({"spec": {"suspend": false}}))]
+        {
+            store
+                .list(kind)
+                .map(|(target, _)| target.clone())
+                .collect::<Vec<_>>()
+                .iter()
+                .for_each(|target| edit(store, target, patch.clone()));
+        }
+    }
+
+    pub fn check_outcomes(&self, store: &Store) {
+        for (target, application) in store.list(Kind::Application) {
+            assert!(
+                application["status"].get("finishedAt").is_some(),
+                "{target} has not ended: {}",
+                application["status"]
+            );
+        }
+        for (target, expected) in &self.certain {
+            let status = &store.get(target).unwrap()["status"];
+            assert!(shows(status, expected), "{target} should show {expected}, not {status}");
+        }
+    }
+
+    fn pick(&mut self, store: &Store, kind: Kind) -> Option<Target> {
+        let candidates: Vec<&Target> =
+            store.list(kind).filter(|(_, object)| is_live(object)).map(|(target, _)| target).collect();
+        self.random.choice(candidates).cloned()
+    }
+
+    fn template(&mut self) -> Template {
+        let stop = format!("{}ms", self.random.u32(..3000));
+        let template =
+            pod(self.random.u32(1..3)).pretends("run-for", &format!("{}ms", self.random.u32(..5000)));
+        template
+            .pretends("stop-for", &stop)
+            .pretends("exit-on-stop", if self.random.bool() { "0" } else { "143" })
+    }
+
+    fn submit(&mut self, store: &mut Store, name: &str, mut spec: Value) -> Target {
+        spec["queue"] = self.random.choice(QUEUES).into();
+        create(store, Kind::Application, name, spec)
+    }
+
+    fn submit_certain(&mut self, store: &mut Store) {
+        let (count, template) = (self.random.u32(2..9), self.template());
+        let (spec, expected) = match self.random.u32(..3) {
+            0 => {
+                let ask = workers(
+                    count,
+                    template.pretends("exit", "try=0:3 try=1:MemoryPressure"),
+                    json!({"retries": 1}),
+                );
+                (
+                    json!({"asks": [ask]}),
+                    json!({"phase": "Succeeded", "containers": {"succeeded": count, "failed": 0}}),
+                )
+            }
+            1 => {
+                let ask = workers(
+                    count,
+                    template.pretends("exit", "index=1:OOMKilled try=0:OutOfcpu"),
+                    json!({"retries": 2, "maxRunning": 3}),
+                );
+                (
+                    json!({"asks": [ask]}),
+                    json!({"phase": "Failed", "containers": {"succeeded": count - 1, "failed": 1}}),
+                )
+            }
+            _ => {
+                let master = json!({"template": template.pretends("exit", "3"), "maxAttempts": 3});
+                (
+                    json!({"master": master, "asks": [plain(2)]}),
+                    json!({"phase": "Failed", "failedAttempts": 3}),
+                )
+            }
+        };
+        self.submitted += 1;
+        let target = self.submit(store, &format!("certain-{}", self.submitted), spec);
+        self.certain.push((target, expected));
+    }
+
+    /// Its name may have been used before, and anything may be done to it.
+    fn submit_open(&mut self, store: &mut Store) {
+        let outcomes = [
+            "0",
+            "attempt=1:StartError",
+            "try=0:OutOfcpu",
+            "try=0,attempt=1:ContainerCreating",
+            "index=0:1",
+            "attempt=1,try=0:Preempting",
+        ];
+        let [of_master, of_workers] =
+            [(); 2].map(|()| self.template().pretends("exit", outcomes[self.random.usize(..outcomes.len())]));
+        let locality = self
+            .random
+            .bool()
+            .then(|| json!({"nodes": [{"name": "n1", "count": 2}], "racks": [{"name": "a", "count": 1}]}));
+        let more = json!({"retries": self.random.u32(..2), "maxFailed": self.random.bool().then_some(1), "locality": locality});
+        let mut spec =
+            json!({"startTimeout": "10s", "asks": [workers(self.random.u32(1..7), of_workers, more)]});
+        if self.random.bool() {
+            spec["master"] = json!({"template": of_master, "maxAttempts": self.random.u32(1..4)});
+        }
+        let name = format!("open-{}", self.random.u32(..6));
+        self.submit(store, &name, spec);
+    }
+}

@@ -1,0 +1,127 @@
+//! The scenarios again, through a real API server, and what only a real one can show.
+//!
+//! The tests take turns at one sandbox. Each finds it empty, and has a namespace of its own.
+
+mod edge;
+mod scenarios;
+mod support;
+
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use bobbin::engine::{Kind, Reply, Target};
+use bobbin::sandbox::Sandbox;
+use http::Method;
+use support::{Value, World, json};
+use tokio::runtime::Runtime;
+
+const STEP: Duration = Duration::from_millis(50);
+const MAX_STEPS: u32 = 1200;
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+static KUBECONFIGS: OnceLock<[PathBuf; 2]> = OnceLock::new();
+
+/// With the number of tests that have had it.
+static SANDBOX: LazyLock<Mutex<(Sandbox, u32)>> = LazyLock::new(|| {
+    let _inside = RUNTIME.enter();
+    let mut sandbox = RUNTIME.block_on(Sandbox::start()).unwrap();
+    sandbox.start_kubelets();
+    KUBECONFIGS.get_or_init(|| [sandbox.kubeconfig(), sandbox.operator_kubeconfig()]);
+    Mutex::new((sandbox, 0))
+});
+
+struct Real {
+    turn: MutexGuard<'static, (Sandbox, u32)>,
+    is_operator_down: bool,
+}
+
+fn world() -> Box<dyn World> {
+    let mut real =
+        Real { turn: SANDBOX.lock().unwrap_or_else(PoisonError::into_inner), is_operator_down: true };
+    real.kill_operator();
+    for kind in [Kind::Application, Kind::Ask, Kind::Pod, Kind::Queue, Kind::Config, Kind::Node] {
+        real.call(Method::DELETE, &real.collection(kind), json!({"gracePeriodSeconds": 0}));
+    }
+    real.turn.1 += 1;
+    real.call(Method::POST, "/api/v1/namespaces", json!({"metadata": {"name": real.namespace()}}));
+    let account = format!("/api/v1/namespaces/{}/serviceaccounts", real.namespace());
+    for steps in 0.. {
+        if real.call(Method::GET, &account, Value::Null)["items"] != json!([]) {
+            break;
+        }
+        assert!(steps < MAX_STEPS, "the namespace got no service account");
+        std::thread::sleep(STEP);
+    }
+    Box::new(real)
+}
+
+impl Real {
+    #[track_caller]
+    fn call(&self, method: Method, path: &str, body: Value) -> Value {
+        match RUNTIME.block_on(self.turn.0.admin().call(
+            method,
+            path,
+            Some(&body).filter(|body| !body.is_null()),
+        )) {
+            Reply::Done(text) => serde_json::from_str(&text).unwrap(),
+            failure => panic!("{path}: {failure:?}"),
+        }
+    }
+
+    fn collection(&self, kind: Kind) -> String {
+        kind.path(&if kind.is_namespaced() { self.namespace() } else { String::new() })
+    }
+
+    fn path(&self, target: &Target) -> String {
+        format!("{}/{}", self.collection(target.kind), target.key.name)
+    }
+}
+
+impl World for Real {
+    fn namespace(&self) -> String {
+        format!("test-{}", self.turn.1)
+    }
+
+    fn create(&mut self, _: Kind, object: Value) {
+        RUNTIME.block_on(self.turn.0.create(&object)).unwrap();
+    }
+
+    fn patch(&mut self, target: &Target, patch: Value) {
+        let subresource = if patch.get("status").is_some() { "/status" } else { "" };
+        self.call(
+            Method::PATCH,
+            &format!("{}{subresource}?fieldValidation=Strict", self.path(target)),
+            patch,
+        );
+    }
+
+    fn delete(&mut self, target: &Target) {
+        self.call(Method::DELETE, &self.path(target), Value::Null);
+    }
+
+    fn evict(&mut self, pod: &Target) {
+        let eviction =
+            json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.key.name}});
+        self.call(Method::POST, &format!("{}/eviction", self.path(pod)), eviction);
+    }
+
+    fn list(&mut self, kind: Kind) -> Vec<Value> {
+        serde_json::from_value(self.call(Method::GET, &self.collection(kind), Value::Null)["items"].take())
+            .unwrap()
+    }
+
+    fn kill_operator(&mut self) {
+        RUNTIME.block_on(self.turn.0.kill_operator());
+        self.is_operator_down = true;
+    }
+
+    fn advance(&mut self, steps_so_far: u32) -> bool {
+        if std::mem::take(&mut self.is_operator_down) {
+            RUNTIME.block_on(self.turn.0.start_operator()).unwrap();
+        }
+        self.turn.0.check().unwrap();
+        std::thread::sleep(STEP * steps_so_far.min(1));
+        steps_so_far < MAX_STEPS
+    }
+}
