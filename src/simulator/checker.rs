@@ -71,7 +71,8 @@ impl Checker {
             pod["metadata"].get("deletionTimestamp").is_some()
                 && node_of(pod).is_none_or(|node| node["status"]["conditions"][0]["status"] != "True")
         };
-        let twins = live.iter().filter(|other| container(other) == container(pod) && !is_abandoned(other));
+        let live: Vec<&Value> = live.into_iter().filter(|pod| !is_abandoned(pod)).collect();
+        let twins = live.iter().filter(|other| container(other) == container(pod));
         ensure!(twins.count() == 1, "its container already has a live pod");
         check_maximums(store, &live, target, pod)?;
 

@@ -59,8 +59,8 @@ struct Watch {
 pub struct Simulation {
     pub store: Store,
     pub faults: Faults,
-    /// Every request that the operator has sent, counted.
-    pub requests: u64,
+    /// Whether to print each change and crash.
+    pub is_verbose: bool,
     pub crashes: u32,
     random: fastrand::Rng,
     engine: Option<Engine>,
@@ -82,7 +82,7 @@ impl Simulation {
         let mut simulation = Self {
             store,
             faults,
-            requests: 0,
+            is_verbose: false,
             crashes: 0,
             random,
             engine: None,
@@ -218,10 +218,10 @@ impl Simulation {
         let (life, now) = (self.life, self.now());
         for request in self.engine.as_mut().map(|engine| engine.poll(now)).unwrap_or_default() {
             let delay = self.latency();
-            self.requests += 1;
             self.plan(delay, Happening::Arrival { life, request });
             if self.chance(self.faults.crash) {
                 self.crashes += 1;
+                self.narrate(|| "the operator crashes".into());
                 self.kill_operator();
                 let downtime = self.random.u64(..3000);
                 return self.plan(MAX_LATENCY + 1 + downtime, Happening::Start);
@@ -232,6 +232,13 @@ impl Simulation {
     fn pass_on_changes(&mut self, by_operator: bool) {
         for change in std::mem::take(&mut self.store.changes) {
             let (target, now) = (&change.target, self.now());
+            self.narrate(|| {
+                let (who, what) = (
+                    if by_operator { "operator" } else { "other" },
+                    if change.is_deletion { "deletes" } else { "writes" },
+                );
+                format!("{who} {what} {target}: {}", change.object)
+            });
             if let Err(broken) = self.checker.check(&self.store, &change, by_operator) {
                 panic!("{} ms in, {target}: {broken}", now - START);
             }
@@ -259,6 +266,12 @@ impl Simulation {
             watch.last_delivery = watch.last_delivery.max(now + delay);
             let delay = watch.last_delivery - now;
             self.plan(delay, Happening::Delivery { life, kind });
+        }
+    }
+
+    fn narrate(&self, line: impl FnOnce() -> String) {
+        if self.is_verbose {
+            println!("{:>7} {}", self.now() - START, line());
         }
     }
 

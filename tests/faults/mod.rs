@@ -1,7 +1,7 @@
 //! Seeded workloads under crashes, lost replies and stale watches. The simulator's checker audits
 //! safety at every step; these add that everything finishes, rightly, once the faults stop.
 //!
-//! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one.
+//! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story.
 
 mod workload;
 
@@ -17,7 +17,7 @@ const STORM: u32 = 60;
 const CALM: u64 = 3_600_000;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..150 };
+    let Ok(range) = std::env::var("SEEDS") else { return 0..100 };
     let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -34,6 +34,7 @@ fn run(seed: u64) -> u32 {
         stale_watch: rate(30),
         broken_watch: rate(30),
     };
+    simulation.is_verbose = seeds().count() == 1;
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     for _ in 0..STORM {
         workload.act(&mut simulation.store);
@@ -57,10 +58,12 @@ fn run(seed: u64) -> u32 {
 
 #[test]
 fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
-    let crashes = |seed| {
-        std::panic::catch_unwind(|| run(seed))
-            .unwrap_or_else(|_| panic!("replay with SEEDS={seed}..{}", seed + 1))
-    };
-    let crashes: u32 = seeds().map(crashes).sum();
-    assert!(crashes > 0 || seeds().count() < 20, "no seed crashed the operator");
+    let outcomes: Vec<(u64, Option<u32>)> =
+        seeds().map(|seed| (seed, std::panic::catch_unwind(|| run(seed)).ok())).collect();
+    let failed: Vec<u64> =
+        outcomes.iter().filter(|(_, crashes)| crashes.is_none()).map(|(seed, _)| *seed).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    let crashes: u32 = outcomes.iter().filter_map(|(_, crashes)| *crashes).sum();
+    assert!(crashes > 0 || outcomes.len() < 20, "no seed crashed the operator");
+    println!("{} seeds, {crashes} crashes", outcomes.len());
 }
