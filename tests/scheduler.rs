@@ -57,13 +57,13 @@ impl Model {
     }
 
     fn request(&mut self) -> Resources {
-        resources(self.random.i64(1..5), self.random.i64(..5), self.random.i64(..5) / 4, 1)
+        resources(self.random.i64(1..5), self.random.i64(0..5), self.random.i64(0..5) / 4, 1)
     }
 
     fn edit_queue(&mut self, path: &'static str) {
-        let maximum = self.random.i64(..30);
+        let maximum = self.random.i64(0..30);
         let claim = Claim {
-            capacity: Capacity::Weight(self.random.i64(..3)),
+            capacity: Capacity::Weight(self.random.i64(0..3)),
             maximum: Maximum::Absolute([(Resource::Cpu, maximum)].into_iter().collect()),
         };
         self.scheduler.set_queue(
@@ -82,7 +82,7 @@ impl Model {
         let allocatable = resources(
             self.random.i64(2..12),
             self.random.i64(2..12),
-            self.random.i64(..3),
+            self.random.i64(0..3),
             self.random.i64(1..8),
         );
         let (name, spec) = (
