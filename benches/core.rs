@@ -46,6 +46,7 @@ fn cluster(size: &Size, random: &mut fastrand::Rng) -> Scheduler {
         let application = scheduler.add_application(ApplicationSpec {
             queue: leaves[random.usize(..leaves.len())].as_str().into(),
             arrival,
+            ..ApplicationSpec::default()
         });
         let request = resources(500 << random.u32(..4), 1 << random.u32(..5), 1);
         let ask = scheduler.add_ask(
@@ -63,13 +64,13 @@ fn measure(size: &Size) -> [u64; 2] {
     let mut scheduler = cluster(size, &mut random);
     let started = Instant::now();
     let mut running: Vec<ChargeId> =
-        std::iter::from_fn(|| scheduler.grant(0)).map(|grant| grant.charge).collect();
+        std::iter::from_fn(|| scheduler.grant(0).pop()).map(|grant| grant.charge).collect();
     let filling = running.len() as f64 / started.elapsed().as_secs_f64();
 
     let (started, mut granted) = (Instant::now(), 0);
     while granted < CHURN {
         scheduler.release(running.swap_remove(random.usize(..running.len())));
-        while let Some(grant) = scheduler.grant(0) {
+        while let Some(grant) = scheduler.grant(0).pop() {
             running.push(grant.charge);
             granted += 1;
         }

@@ -155,10 +155,27 @@ spec:
                       minimum: 0.0
                       nullable: true
                       type: integer
+                    minCount:
+                      description: 'A gang: this many are granted together, or none is.'
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
                     name:
                       description: Tells the application's asks apart.
                       maxLength: 61
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    onFailure:
+                      description: |-
+                        RestartContainer, or RestartGang: when one container fails or is lost, all run again. Unset:
+                        RestartGang if minCount equals count.
+                      enum:
+                      - RestartContainer
+                      - RestartGang
+                      - null
+                      nullable: true
                       type: string
                     partition:
                       description: 'The partition to run in. Unset: the application''s. Immutable.'
@@ -173,6 +190,12 @@ spec:
                       maximum: 2147483647.0
                       minimum: -2147483648.0
                       type: integer
+                    profile:
+                      description: A size from the SchedulerConfig's profiles, for the template's first container.
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
                     release:
                       description: Indexes to stop for good.
                       items:
@@ -184,7 +207,7 @@ spec:
                       type: array
                     retries:
                       default: 0
-                      description: How many more times a container runs after a failure of its own, on another node if it can.
+                      description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
                       format: uint32
                       maximum: 10000.0
                       minimum: 0.0
@@ -215,19 +238,56 @@ spec:
                   - fieldPath: .partition
                     message: is immutable
                     rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+                  - fieldPath: .minCount
+                    message: must not be above count
+                    rule: '!has(self.minCount) || !has(self.count) || self.count == 0 || self.minCount <= self.count'
+                  - fieldPath: .minCount
+                    message: must not be above maxRunning
+                    rule: '!has(self.minCount) || !has(self.maxRunning) || self.maxRunning == 0 || self.minCount <= self.maxRunning'
                 maxItems: 100
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              gang:
+                default: false
+                description: Whether the master and the inline asks are granted together. Immutable.
+                type: boolean
+              groups:
+                description: Groups of the caller's, checked as user is. Immutable.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 64
+                nullable: true
+                type: array
               kill:
                 default: false
                 description: True ends the application and keeps its record.
                 type: boolean
+              lifetime:
+                description: 'It is killed this long after its creation, waiting included. Unset: the queue''s default.'
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
               master:
                 description: The container that steers the application. Its asks wait until it is placed.
                 nullable: true
                 properties:
+                  failAttempt:
+                    description: Set it to the current attempt's number to fail that attempt.
+                    format: uint32
+                    maximum: 2147483647.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  failureWindow:
+                    description: Failures older than this stop counting against maxAttempts.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
                   locality:
                     description: The nodes and racks to prefer or keep to.
                     nullable: true
@@ -309,6 +369,12 @@ spec:
                     nullable: true
                     pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                     type: string
+                  profile:
+                    description: A size from the SchedulerConfig's profiles, for the template's first container.
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
                   template:
                     description: The pod to make for each attempt. An edit applies from the next attempt.
                     properties:
@@ -327,12 +393,22 @@ spec:
                 required:
                 - template
                 type: object
+                x-kubernetes-validations:
+                - message: with a failureWindow, maxAttempts must be at most 1000
+                  rule: '!has(self.failureWindow) || self.maxAttempts <= 1000'
               partition:
                 description: 'The partition to run in. Unset: the queue''s default. Immutable.'
                 maxLength: 63
                 nullable: true
                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              priority:
+                description: 'In a Fifo leaf the larger goes first. Unset: the queue''s default.'
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                nullable: true
+                type: integer
               queue:
                 default: root.default
                 description: A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
@@ -356,11 +432,28 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              user:
+                description: |-
+                  Who it runs for: the caller's own name, unless the caller holds the verb submit-as. Unset: the
+                  namespace is the user. Immutable.
+                maxLength: 256
+                minLength: 1
+                nullable: true
+                type: string
             type: object
             x-kubernetes-validations:
             - fieldPath: .partition
               message: is immutable
               rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - fieldPath: .user
+              message: is immutable
+              rule: 'has(self.user) ? has(oldSelf.user) && self.user == oldSelf.user : !has(oldSelf.user)'
+            - fieldPath: .groups
+              message: is immutable
+              rule: 'has(self.groups) ? has(oldSelf.groups) && self.groups == oldSelf.groups : !has(oldSelf.groups)'
+            - fieldPath: .gang
+              message: is immutable
+              rule: 'has(self.gang) ? has(oldSelf.gang) && self.gang == oldSelf.gang : !has(oldSelf.gang)'
             - message: spec.master cannot be added or removed
               rule: has(self.master) == has(oldSelf.master)
           status:
@@ -481,20 +574,59 @@ spec:
                     minimum: 0.0
                     type: integer
                 type: object
+              deadline:
+                description: When its lifetime ends.
+                format: date-time
+                nullable: true
+                type: string
               failedAttempts:
                 default: 0
                 description: The attempts that count against maxAttempts.
                 format: uint32
                 minimum: 0.0
                 type: integer
+              failureTimes:
+                description: With a failureWindow, when each of those ended.
+                items:
+                  description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                  format: date-time
+                  type: string
+                type: array
               finishedAt:
                 description: When it ended.
                 format: date-time
                 nullable: true
                 type: string
+              headroom:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: How much more it could be granted now. Only for a live master, as are the next two.
+                nullable: true
+                type: object
+              maxAllocation:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: The largest that a container may be, if there is a limit.
+                nullable: true
+                type: object
               message:
                 description: The reason in full.
                 type: string
+              minAllocation:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: The least that a container is charged.
+                nullable: true
+                type: object
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
@@ -513,6 +645,16 @@ spec:
                 - Failed
                 - Killed
                 type: string
+              preemptAt:
+                description: When the master will be preempted, unless the need passes.
+                format: date-time
+                nullable: true
+                type: string
+              priority:
+                default: 0
+                description: The priority in effect.
+                format: int32
+                type: integer
               queue:
                 description: The path of the queue that it is in or waits to enter.
                 type: string
@@ -550,6 +692,10 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              requestedQueue:
+                description: What spec.queue read when a placement rule chose the queue.
+                nullable: true
+                type: string
               updateErrors:
                 description: Edits of the spec that could not be carried out.
                 items:

@@ -48,6 +48,73 @@ spec:
           spec:
             description: What the queue is guaranteed and may use.
             properties:
+              access:
+                description: |-
+                  Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest
+                  ancestor that has it, or else everyone.
+                nullable: true
+                properties:
+                  groups:
+                    description: Admits applications that have one of these in spec.groups.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  namespaces:
+                    description: Admits applications in these namespaces.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  users:
+                    description: Admits applications of these users.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 1000
+                    type: array
+                type: object
+              applicationLifetime:
+                description: The lifetime of its applications. Each part is inherited.
+                nullable: true
+                properties:
+                  default:
+                    description: 'For those that name none. Unset: the maximum.'
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  maximum:
+                    description: A longer lifetime is cut to this.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              applicationPriority:
+                description: The priority of its applications. Each part is inherited.
+                nullable: true
+                properties:
+                  default:
+                    description: 'For those that name none. Unset all the way up: 0.'
+                    format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
+                    nullable: true
+                    type: integer
+                  maximum:
+                    description: A higher priority is lowered to this.
+                    format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: default must not be above maximum
+                  rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
               capacity:
                 description: 'The guarantee in the default partition. Unset: a weight of 1.'
                 nullable: true
@@ -87,6 +154,13 @@ spec:
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              maxApplications:
+                description: With this many unfinished applications in and below the queue, one more fails at once.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
               maxCapacity:
                 description: 'A hard limit in the default partition. Unset: all of the parent''s maximum.'
                 nullable: true
@@ -113,6 +187,360 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of percent and resources
                   rule: has(self.percent) != has(self.resources)
+              maxMasterPercent:
+                default: 50.0
+                description: Masters may hold this percentage of what a leaf can get. The first is always let in.
+                format: double
+                maximum: 100.0
+                minimum: 0.0
+                type: number
+              maxRunningApplications:
+                description: With this many admitted applications in and below the queue, one more waits.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              onDemand:
+                description: Makes a child when an application names one that is missing, and removes it when it is idle.
+                nullable: true
+                properties:
+                  idleTimeout:
+                    default: 5m
+                    description: A child that was made on demand, and never edited, is removed after this long without an application.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  maxQueues:
+                    default: 1000
+                    description: No child is made while the queue has this many.
+                    format: uint32
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                  template:
+                    description: The spec of each new child. An edit applies to those made afterwards.
+                    nullable: true
+                    properties:
+                      access:
+                        description: |-
+                          Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest
+                          ancestor that has it, or else everyone.
+                        nullable: true
+                        properties:
+                          groups:
+                            description: Admits applications that have one of these in spec.groups.
+                            items:
+                              maxLength: 256
+                              type: string
+                            maxItems: 1000
+                            type: array
+                          namespaces:
+                            description: Admits applications in these namespaces.
+                            items:
+                              maxLength: 63
+                              type: string
+                            maxItems: 1000
+                            type: array
+                          users:
+                            description: Admits applications of these users.
+                            items:
+                              maxLength: 256
+                              type: string
+                            maxItems: 1000
+                            type: array
+                        type: object
+                      applicationLifetime:
+                        description: The lifetime of its applications. Each part is inherited.
+                        nullable: true
+                        properties:
+                          default:
+                            description: 'For those that name none. Unset: the maximum.'
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                          maximum:
+                            description: A longer lifetime is cut to this.
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                        type: object
+                      applicationPriority:
+                        description: The priority of its applications. Each part is inherited.
+                        nullable: true
+                        properties:
+                          default:
+                            description: 'For those that name none. Unset all the way up: 0.'
+                            format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
+                            nullable: true
+                            type: integer
+                          maximum:
+                            description: A higher priority is lowered to this.
+                            format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
+                            nullable: true
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: default must not be above maximum
+                          rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
+                      capacity:
+                        description: 'The guarantee in the default partition. Unset: a weight of 1.'
+                        nullable: true
+                        properties:
+                          percent:
+                            description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          resources:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Absolute amounts. A resource left out does not count towards the queue's share.
+                            maxProperties: 64
+                            nullable: true
+                            type: object
+                          weight:
+                            description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                            format: double
+                            maximum: 10000.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - message: set exactly one of weight, percent and resources
+                          rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+                      defaultPartition:
+                        default: default
+                        description: The partition of applications that name none.
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxApplications:
+                        description: With this many unfinished applications in and below the queue, one more fails at once.
+                        format: uint32
+                        maximum: 2147483647.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      maxCapacity:
+                        description: 'A hard limit in the default partition. Unset: all of the parent''s maximum.'
+                        nullable: true
+                        properties:
+                          percent:
+                            description: A percentage of the parent's maximum.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          resources:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Absolute amounts. A resource left out is limited only by the parent.
+                            maxProperties: 64
+                            nullable: true
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - message: set exactly one of percent and resources
+                          rule: has(self.percent) != has(self.resources)
+                      maxMasterPercent:
+                        default: 50.0
+                        description: Masters may hold this percentage of what a leaf can get. The first is always let in.
+                        format: double
+                        maximum: 100.0
+                        minimum: 0.0
+                        type: number
+                      maxRunningApplications:
+                        description: With this many admitted applications in and below the queue, one more waits.
+                        format: uint32
+                        maximum: 2147483647.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      ordering:
+                        default: Fifo
+                        description: 'The order of a leaf''s applications. Fifo: by priority, then age. Fair: the one that holds least first.'
+                        enum:
+                        - Fifo
+                        - Fair
+                        type: string
+                      partitions:
+                        description: The named partitions that this queue may use. Its parent must be able to use them too.
+                        items:
+                          properties:
+                            capacity:
+                              description: 'The guarantee in this partition. Unset: a weight of 1.'
+                              nullable: true
+                              properties:
+                                percent:
+                                  description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                                  format: double
+                                  maximum: 100.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                                resources:
+                                  additionalProperties:
+                                    maxLength: 40
+                                    minimum: 0.0
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-int-or-string: true
+                                  description: Absolute amounts. A resource left out does not count towards the queue's share.
+                                  maxProperties: 64
+                                  nullable: true
+                                  type: object
+                                weight:
+                                  description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                                  format: double
+                                  maximum: 10000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                              type: object
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: set exactly one of weight, percent and resources
+                                rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+                            maxCapacity:
+                              description: 'A hard limit in this partition. Unset: all of the parent''s maximum.'
+                              nullable: true
+                              properties:
+                                percent:
+                                  description: A percentage of the parent's maximum.
+                                  format: double
+                                  maximum: 100.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                                resources:
+                                  additionalProperties:
+                                    maxLength: 40
+                                    minimum: 0.0
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-int-or-string: true
+                                  description: Absolute amounts. A resource left out is limited only by the parent.
+                                  maxProperties: 64
+                                  nullable: true
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: set exactly one of percent and resources
+                                rule: has(self.percent) != has(self.resources)
+                            name:
+                              description: The value of the partition label on its nodes.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: the default partition is set by spec.capacity and spec.maxCapacity
+                                rule: self != 'default'
+                          required:
+                          - name
+                          type: object
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      preemption:
+                        description: Whether and how its containers are preempted. Each part is inherited.
+                        nullable: true
+                        properties:
+                          notice:
+                            description: 'The notice that its containers get. Unset all the way up: that of the SchedulerConfig.'
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                          preemptible:
+                            description: 'Whether what it holds beyond its guarantee may be taken back. Unset all the way up: true.'
+                            nullable: true
+                            type: boolean
+                          withinQueue:
+                            description: |-
+                              Whether a leaf's containers are preempted for its own higher priorities and users below their
+                              share. Unset all the way up: false.
+                            nullable: true
+                            type: boolean
+                        type: object
+                      priority:
+                        default: 0
+                        description: Among siblings on the same side of their guarantee, the larger goes first.
+                        format: int32
+                        maximum: 2147483647.0
+                        minimum: -2147483648.0
+                        type: integer
+                      userLimit:
+                        description: 'How a leaf is shared among users. Unset: first come, first served.'
+                        nullable: true
+                        properties:
+                          factor:
+                            description: 'One user may hold this many times the leaf''s guarantee. Unset: no cap.'
+                            format: double
+                            maximum: 10000.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          minimumPercent:
+                            default: 100.0
+                            description: Users who compete share the leaf equally, but none is limited to less than this percentage of it.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            type: number
+                          weights:
+                            description: Multiplies the limits of these users, here and in the queues below. Others have weight 1.
+                            items:
+                              properties:
+                                user:
+                                  description: An application's spec.user, or the namespace of one that has none.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                weight:
+                                  description: The multiplier.
+                                  format: double
+                                  maximum: 10000.0
+                                  minimum: 0.0
+                                  type: number
+                              required:
+                              - user
+                              - weight
+                              type: object
+                            maxItems: 1000
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - user
+                            x-kubernetes-list-type: map
+                        type: object
+                    type: object
+                type: object
+              ordering:
+                default: Fifo
+                description: 'The order of a leaf''s applications. Fifo: by priority, then age. Fair: the one that holds least first.'
+                enum:
+                - Fifo
+                - Fair
+                type: string
               partitions:
                 description: The named partitions that this queue may use. Its parent must be able to use them too.
                 items:
@@ -192,6 +620,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              preemption:
+                description: Whether and how its containers are preempted. Each part is inherited.
+                nullable: true
+                properties:
+                  notice:
+                    description: 'The notice that its containers get. Unset all the way up: that of the SchedulerConfig.'
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  preemptible:
+                    description: 'Whether what it holds beyond its guarantee may be taken back. Unset all the way up: true.'
+                    nullable: true
+                    type: boolean
+                  withinQueue:
+                    description: |-
+                      Whether a leaf's containers are preempted for its own higher priorities and users below their
+                      share. Unset all the way up: false.
+                    nullable: true
+                    type: boolean
+                type: object
+              priority:
+                default: 0
+                description: Among siblings on the same side of their guarantee, the larger goes first.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
               state:
                 default: Running
                 description: 'Running, or Stopped: this queue and those below it take nothing new, and drain.'
@@ -199,6 +655,49 @@ spec:
                 - Running
                 - Stopped
                 type: string
+              userLimit:
+                description: 'How a leaf is shared among users. Unset: first come, first served.'
+                nullable: true
+                properties:
+                  factor:
+                    description: 'One user may hold this many times the leaf''s guarantee. Unset: no cap.'
+                    format: double
+                    maximum: 10000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: number
+                  minimumPercent:
+                    default: 100.0
+                    description: Users who compete share the leaf equally, but none is limited to less than this percentage of it.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                  weights:
+                    description: Multiplies the limits of these users, here and in the queues below. Others have weight 1.
+                    items:
+                      properties:
+                        user:
+                          description: An application's spec.user, or the namespace of one that has none.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        weight:
+                          description: The multiplier.
+                          format: double
+                          maximum: 10000.0
+                          minimum: 0.0
+                          type: number
+                      required:
+                      - user
+                      - weight
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - user
+                    x-kubernetes-list-type: map
+                type: object
             type: object
           status:
             description: What the queue is due and holds now.
@@ -275,6 +774,15 @@ spec:
                         x-kubernetes-int-or-string: true
                       description: What the queue is guaranteed.
                       type: object
+                    masterLimit:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: The most that its masters may hold now. Only in a leaf that is in use.
+                      nullable: true
+                      type: object
                     maximum:
                       additionalProperties:
                         maxLength: 40
@@ -302,6 +810,35 @@ spec:
                         x-kubernetes-int-or-string: true
                       description: What its containers hold.
                       type: object
+                    users:
+                      description: 'Those who hold or wait for room in a leaf: the first 100 by name.'
+                      items:
+                        properties:
+                          limit:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Their limit now. They are granted nothing while they hold more.
+                            type: object
+                          name:
+                            description: The user.
+                            type: string
+                          used:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: What their containers hold.
+                            type: object
+                        required:
+                        - limit
+                        - name
+                        - used
+                        type: object
+                      type: array
                   required:
                   - guaranteed
                   - maximum

@@ -156,6 +156,23 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              minCount:
+                description: 'A gang: this many are granted together, or none is.'
+                format: uint32
+                maximum: 100000.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              onFailure:
+                description: |-
+                  RestartContainer, or RestartGang: when one container fails or is lost, all run again. Unset:
+                  RestartGang if minCount equals count.
+                enum:
+                - RestartContainer
+                - RestartGang
+                - null
+                nullable: true
+                type: string
               partition:
                 description: 'The partition to run in. Unset: the application''s. Immutable.'
                 maxLength: 63
@@ -169,6 +186,12 @@ spec:
                 maximum: 2147483647.0
                 minimum: -2147483648.0
                 type: integer
+              profile:
+                description: A size from the SchedulerConfig's profiles, for the template's first container.
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
               release:
                 description: Indexes to stop for good.
                 items:
@@ -180,7 +203,7 @@ spec:
                 type: array
               retries:
                 default: 0
-                description: How many more times a container runs after a failure of its own, on another node if it can.
+                description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
                 format: uint32
                 maximum: 10000.0
                 minimum: 0.0
@@ -211,6 +234,12 @@ spec:
             - fieldPath: .partition
               message: is immutable
               rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - fieldPath: .minCount
+              message: must not be above count
+              rule: '!has(self.minCount) || !has(self.count) || self.count == 0 || self.minCount <= self.count'
+            - fieldPath: .minCount
+              message: must not be above maxRunning
+              rule: '!has(self.minCount) || !has(self.maxRunning) || self.maxRunning == 0 || self.minCount <= self.maxRunning'
           status:
             description: How the containers stand. This is also Bobbin's only record of those that have ended.
             nullable: true
@@ -316,6 +345,24 @@ spec:
                 format: uint32
                 minimum: 0.0
                 type: integer
+              preemptionNotices:
+                description: 'The containers that are about to be preempted: the first 1,000.'
+                items:
+                  properties:
+                    deadline:
+                      description: When it will be stopped, unless the need passes.
+                      format: date-time
+                      type: string
+                    index:
+                      description: The container.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - deadline
+                  - index
+                  type: object
+                type: array
               reason:
                 description: One word for why containers wait, or why the ask ended.
                 type: string

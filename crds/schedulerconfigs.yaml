@@ -96,6 +96,13 @@ spec:
                     minimum: 0.0
                     type: integer
                 type: object
+              maxPriority:
+                default: 100
+                description: A higher application priority is lowered to this.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
               nodeLostTimeout:
                 default: 5m
                 description: How long a pod may be overdue to go on a silent node before its replacement starts anyway.
@@ -138,6 +145,96 @@ spec:
                       type: string
                   required:
                   - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              placementRules:
+                default: []
+                description: Choose the queue of an application that leaves it at root.default. The first that matches applies.
+                items:
+                  properties:
+                    group:
+                      description: Matches one of its groups.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    name:
+                      description: Matches its name.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    namespace:
+                      description: |-
+                        Matches the application's namespace. In each of these four, * stands for any text, and unset
+                        matches everything.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    override:
+                      default: false
+                      description: Whether it also applies to an application that names a queue.
+                      type: boolean
+                    queue:
+                      description: |-
+                        The queue, such as root.users.{user}. {namespace}, {user}, {name} and {group}, the first that
+                        matched, are filled in.
+                      maxLength: 253
+                      pattern: ^(([a-z0-9]|\{(namespace|user|group|name)\})+[-.]?)*([a-z0-9]|\{(namespace|user|group|name)\})$
+                      type: string
+                    user:
+                      description: Matches its user.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                  required:
+                  - queue
+                  type: object
+                maxItems: 100
+                type: array
+              preemption:
+                default:
+                  enabled: true
+                  notice: 15s
+                description: Takes back borrowed room for a queue that is below its guarantee.
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether anything is ever preempted.
+                    type: boolean
+                  notice:
+                    default: 15s
+                    description: How long a victim runs on after it is told. Its pod's own grace period follows.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              profiles:
+                default: []
+                description: Named sizes, which an ask or a master can use in place of spelling out its own.
+                items:
+                  properties:
+                    name:
+                      description: What an ask's or a master's `profile` names.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: |-
+                        The requests of the template's first container, where it sets none itself. All but cpu become
+                        its limits too.
+                      maxProperties: 64
+                      type: object
+                  required:
+                  - name
+                  - resources
                   type: object
                 maxItems: 100
                 type: array

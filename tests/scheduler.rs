@@ -69,6 +69,7 @@ impl Model {
         self.scheduler.set_queue(
             path,
             Some(QueueSpec {
+                is_fair: self.random.bool(),
                 claims: PARTITIONS.map(|name| (name.into(), claim.clone())).into(),
                 ..QueueSpec::default()
             }),
@@ -106,6 +107,7 @@ impl Model {
             request: self.request(),
             filter: NodeFilter { selector, ..NodeFilter::default() },
             avoid: self.random.bool().then(|| self.node_name()).into_iter().collect(),
+            is_gang: self.random.u32(..5) == 0,
             ..AskSpec::default()
         };
         let application = self
@@ -113,6 +115,7 @@ impl Model {
             .add_application(ApplicationSpec { queue: queue.into(), ..ApplicationSpec::default() });
         let id = self.scheduler.add_ask(application, spec.clone());
         self.scheduler.set_wanted(id, count);
+        self.scheduler.set_together(id, if spec.is_gang { count } else { 0 });
         self.asks.push(Wanted { id, application, queue, spec, count });
     }
 
@@ -185,34 +188,45 @@ impl Model {
     /// Returns how many grants there were.
     fn settle(&mut self) -> u32 {
         let mut grants = 0;
-        while let Some(Grant { ask, node, charge }) = self.scheduler.grant(0) {
-            let at = self.asks.iter().position(|wanted| wanted.id == ask).unwrap();
-            assert!(self.may_run(&self.asks[at], &node), "an illegal grant");
-            self.asks[at].count -= 1;
-            self.held.push(Held {
-                charge,
-                node,
-                request: self.asks[at].spec.request.clone(),
-                queue: self.asks[at].queue,
-            });
-            grants += 1;
+        while let batch = self.scheduler.grant(0)
+            && !batch.is_empty()
+        {
+            let gang = self.asks.iter().find(|wanted| wanted.id == batch[0].ask && wanted.spec.is_gang);
+            assert!(gang.is_none_or(|gang| gang.count as usize == batch.len()), "part of a gang");
+            for Grant { ask, node, charge } in batch {
+                let at = self.asks.iter().position(|wanted| wanted.id == ask).unwrap();
+                assert!(self.may_run(&self.asks[at], &node), "an illegal grant");
+                self.asks[at].count -= 1;
+                self.held.push(Held {
+                    charge,
+                    node,
+                    request: self.asks[at].spec.request.clone(),
+                    queue: self.asks[at].queue,
+                });
+                grants += 1;
+            }
         }
-        for ask in &self.asks {
+        for ask in self.asks.iter().filter(|ask| !ask.spec.is_gang) {
+            let why = self.scheduler.why(ask.id, 0);
+            let is_held_back = matches!(
+                why,
+                Some(Wait::QueueLimit { is_held: true, .. } | Wait::NoNodeFits { cause: NoFit::Held, .. })
+            );
             assert!(
-                !self.nodes.keys().any(|node| self.may_run(ask, node)),
-                "an ask waits although it could run"
+                is_held_back || !self.nodes.keys().any(|node| self.may_run(ask, node)),
+                "an ask that could run waits for {why:?}"
             );
         }
         for ask in &self.asks {
             assert_eq!(self.scheduler.why(ask.id, 0).is_some(), ask.count > 0, "what waits says why");
         }
-        assert_eq!(self.scheduler.grant(0), None, "planning again changes nothing");
+        assert_eq!(self.scheduler.grant(0), [], "planning again changes nothing");
         grants
     }
 }
 
 #[test]
-fn every_grant_is_legal_and_nothing_waits_that_could_run() {
+fn every_grant_is_legal_and_nothing_waits_that_could_run_but_for_a_hold() {
     let mut grants = 0;
     for seed in 0..200 {
         println!("seed {seed}");

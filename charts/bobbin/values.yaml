@@ -10,6 +10,10 @@ crds:
   # false: you apply crds/ yourself, before each install and upgrade.
   install: true
 
+# Whether to install the policies that check spec.user and spec.groups. Without them, access lists and
+# user limits rest on what each application claims.
+admissionPolicies: true
+
 # Whether to create root.default, with weight 0, when the operator starts with no queues.
 defaultQueue: true
 

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, Time, immutable_field,
-    rule,
+    AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, ResourceList, Time,
+    immutable_field, rule,
 };
 
 /// What to run, and in which queue.
@@ -39,6 +39,9 @@ use super::{
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
     immutable_field("partition"),
+    immutable_field("user"),
+    immutable_field("groups"),
+    immutable_field("gang"),
     rule("has(self.master) == has(oldSelf.master)", "spec.master cannot be added or removed"),
 ]))]
 pub struct BatchApplicationSpec {
@@ -49,6 +52,21 @@ pub struct BatchApplicationSpec {
     /// The partition to run in. Unset: the queue's default. Immutable.
     #[schemars(length(max = 63), pattern(LABEL_VALUE))]
     pub partition: Option<String>,
+    /// In a Fifo leaf the larger goes first. Unset: the queue's default.
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
+    pub priority: Option<i32>,
+    /// Who it runs for: the caller's own name, unless the caller holds the verb submit-as. Unset: the
+    /// namespace is the user. Immutable.
+    #[schemars(length(min = 1, max = 256))]
+    pub user: Option<String>,
+    /// Groups of the caller's, checked as user is. Immutable.
+    #[schemars(length(max = 64), inner(length(max = 256)))]
+    pub groups: Option<Vec<String>>,
+    /// It is killed this long after its creation, waiting included. Unset: the queue's default.
+    pub lifetime: Option<Duration>,
+    /// Whether the master and the inline asks are granted together. Immutable.
+    #[serde(default)]
+    pub gang: bool,
     /// While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
     #[serde(default)]
     pub suspend: bool,
@@ -84,6 +102,8 @@ fn default_max_attempts() -> u32 {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "!has(self.failureWindow) || self.maxAttempts <= 1000", "with a failureWindow, maxAttempts must be at most 1000")]))]
 pub struct Master {
     /// The pod to make for each attempt. An edit applies from the next attempt.
     pub template: PodTemplate,
@@ -97,10 +117,18 @@ pub struct Master {
     #[serde(default = "default_max_attempts")]
     #[schemars(range(min = 1, max = 1_000_000))]
     pub max_attempts: u32,
+    /// Failures older than this stop counting against maxAttempts.
+    pub failure_window: Option<Duration>,
+    /// Set it to the current attempt's number to fail that attempt.
+    #[schemars(range(max = i32::MAX))]
+    pub fail_attempt: Option<u32>,
+    /// A size from the SchedulerConfig's profiles, for the template's first container.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub profile: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(extend("x-kubernetes-validations" = [immutable_field("partition")]))]
+#[schemars(extend("x-kubernetes-validations" = super::ask::rules_of_terms()))]
 pub struct InlineAsk {
     /// Tells the application's asks apart.
     #[schemars(length(max = 61), pattern(OBJECT_NAME))]
@@ -141,11 +169,25 @@ pub struct BatchApplicationStatus {
     /// The path of the queue that it is in or waits to enter.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub queue: String,
+    /// What spec.queue read when a placement rule chose the queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested_queue: Option<String>,
+    /// The priority in effect.
+    pub priority: i32,
+    /// When its lifetime ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Time>,
     /// The master's newest attempts, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
     /// The attempts that count against maxAttempts.
     pub failed_attempts: u32,
+    /// With a failureWindow, when each of those ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failure_times: Vec<Time>,
+    /// When the master will be preempted, unless the need passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preempt_at: Option<Time>,
     /// The nodes that the master avoids, having failed there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blacklisted_nodes: Vec<String>,
@@ -158,6 +200,15 @@ pub struct BatchApplicationStatus {
     /// Kept up to date only for a live master.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster_nodes: Option<u32>,
+    /// How much more it could be granted now. Only for a live master, as are the next two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headroom: Option<ResourceList>,
+    /// The least that a container is charged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_allocation: Option<ResourceList>,
+    /// The largest that a container may be, if there is a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_allocation: Option<ResourceList>,
     /// When it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finished_at: Option<Time>,

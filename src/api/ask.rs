@@ -3,8 +3,9 @@
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, immutable, immutable_field, rule};
+use super::{Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, Time, immutable, immutable_field, rule};
 
 pub const MAX_COUNT: u32 = 100_000;
 
@@ -32,7 +33,7 @@ pub const MAX_COUNT: u32 = 100_000;
 #[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
-#[schemars(extend("x-kubernetes-validations" = [immutable_field("partition")]))]
+#[schemars(extend("x-kubernetes-validations" = rules_of_terms()))]
 pub struct ResourceAskSpec {
     /// The BatchApplication, in the same namespace, that the containers belong to. Immutable.
     #[schemars(length(max = 63), pattern(OBJECT_NAME), extend("x-kubernetes-validations" = [immutable()]))]
@@ -56,7 +57,16 @@ pub struct AskTerms {
     /// At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
     #[schemars(range(max = MAX_COUNT))]
     pub max_running: Option<u32>,
-    /// How many more times a container runs after a failure of its own, on another node if it can.
+    /// A gang: this many are granted together, or none is.
+    #[schemars(range(min = 1, max = MAX_COUNT))]
+    pub min_count: Option<u32>,
+    /// RestartContainer, or RestartGang: when one container fails or is lost, all run again. Unset:
+    /// RestartGang if minCount equals count.
+    pub on_failure: Option<OnFailure>,
+    /// A size from the SchedulerConfig's profiles, for the template's first container.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub profile: Option<String>,
+    /// How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
     #[serde(default)]
     #[schemars(range(max = 10_000))]
     pub retries: u32,
@@ -80,6 +90,30 @@ pub struct AskTerms {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 10_000), inner(range(max = MAX_COUNT - 1)))]
     pub release: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum OnFailure {
+    RestartContainer,
+    RestartGang,
+}
+
+impl AskTerms {
+    pub fn restarts_gang(&self) -> bool {
+        self.on_failure.map_or(self.min_count == Some(self.count), |choice| choice == OnFailure::RestartGang)
+    }
+}
+
+/// The rules of whatever holds [`AskTerms`].
+pub(super) fn rules_of_terms() -> Value {
+    let at_most = |field: &str| {
+        json!({
+            "rule": format!("!has(self.minCount) || !has(self.{field}) || self.{field} == 0 || self.minCount <= self.{field}"),
+            "message": format!("must not be above {field}"),
+            "fieldPath": ".minCount",
+        })
+    };
+    json!([immutable_field("partition"), at_most("count"), at_most("maxRunning")])
 }
 
 fn one() -> u32 {
@@ -159,6 +193,9 @@ pub struct ResourceAskStatus {
     /// The latest endings, oldest first. A gap in their sequence means that some were dropped.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent_endings: Vec<ContainerEnding>,
+    /// The containers that are about to be preempted: the first 1,000.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub preemption_notices: Vec<PreemptionNotice>,
     /// What is left of the counts in spec.locality, with the racks that its nodes imply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outstanding_locality: Option<Places>,
@@ -209,4 +246,12 @@ pub struct Places {
     /// By rack. Nodes without a rack label are in the rack `/default-rack`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub racks: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PreemptionNotice {
+    /// The container.
+    pub index: u32,
+    /// When it will be stopped, unless the need passes.
+    pub deadline: Time,
 }

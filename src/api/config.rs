@@ -40,6 +40,17 @@ pub struct SchedulerConfigSpec {
     pub partitions: Vec<PartitionSettings>,
     /// The range of sizes that a container may have.
     pub allocation: Allocation,
+    /// Named sizes, which an ask or a master can use in place of spelling out its own.
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub profiles: Vec<Profile>,
+    /// Choose the queue of an application that leaves it at root.default. The first that matches applies.
+    #[schemars(length(max = 100))]
+    pub placement_rules: Vec<PlacementRule>,
+    /// A higher application priority is lowered to this.
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
+    pub max_priority: i32,
+    /// Takes back borrowed room for a queue that is below its guarantee.
+    pub preemption: Preemption,
     /// Keeps an application's master off the nodes where it has failed.
     pub master_blacklist: MasterBlacklist,
     /// How long an ask holds out before each step from node to rack to anywhere.
@@ -60,6 +71,10 @@ impl Default for SchedulerConfigSpec {
             rack_label: "topology.kubernetes.io/zone".into(),
             partitions: Vec::new(),
             allocation: Allocation::default(),
+            profiles: Vec::new(),
+            placement_rules: Vec::new(),
+            max_priority: 100,
+            preemption: Preemption::default(),
             master_blacklist: MasterBlacklist::default(),
             locality_wait: Duration::from_seconds(3),
             node_lost_timeout: Duration::from_seconds(300),
@@ -124,6 +139,60 @@ pub struct MasterBlacklist {
 impl Default for MasterBlacklist {
     fn default() -> Self {
         Self { enabled: true, threshold_percent: 20 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Profile {
+    /// What an ask's or a master's `profile` names.
+    #[schemars(length(max = 63), pattern(LABEL_VALUE))]
+    pub name: String,
+    /// The requests of the template's first container, where it sets none itself. All but cpu become
+    /// its limits too.
+    #[schemars(extend("maxProperties" = 64))]
+    pub resources: ResourceList,
+}
+
+/// A queue's path, in which a part may hold variables.
+const QUEUE_TEMPLATE: &str =
+    r"^(([a-z0-9]|\{(namespace|user|group|name)\})+[-.]?)*([a-z0-9]|\{(namespace|user|group|name)\})$";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlacementRule {
+    /// Matches the application's namespace. In each of these four, * stands for any text, and unset
+    /// matches everything.
+    #[schemars(length(max = 256))]
+    pub namespace: Option<String>,
+    /// Matches its user.
+    #[schemars(length(max = 256))]
+    pub user: Option<String>,
+    /// Matches one of its groups.
+    #[schemars(length(max = 256))]
+    pub group: Option<String>,
+    /// Matches its name.
+    #[schemars(length(max = 256))]
+    pub name: Option<String>,
+    /// The queue, such as root.users.{user}. {namespace}, {user}, {name} and {group}, the first that
+    /// matched, are filled in.
+    #[schemars(length(max = 253), pattern(QUEUE_TEMPLATE))]
+    pub queue: String,
+    /// Whether it also applies to an application that names a queue.
+    #[serde(default, rename = "override")]
+    pub overrides: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Preemption {
+    /// Whether anything is ever preempted.
+    pub enabled: bool,
+    /// How long a victim runs on after it is told. Its pod's own grace period follows.
+    pub notice: Duration,
+}
+
+impl Default for Preemption {
+    fn default() -> Self {
+        Self { enabled: true, notice: Duration::from_seconds(15) }
     }
 }
 

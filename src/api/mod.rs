@@ -7,6 +7,7 @@ mod application;
 mod ask;
 mod config;
 mod duration;
+mod policy;
 mod quantity;
 mod queue;
 mod template;
@@ -20,6 +21,7 @@ pub use ask::*;
 pub use config::*;
 pub use duration::Duration;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+pub use policy::*;
 pub use quantity::{Quantity, ResourceList};
 pub use queue::*;
 pub use template::PodTemplate;
@@ -35,6 +37,10 @@ pub mod keys {
     pub const INDEX: &str = "bobbin.dev/index";
     /// The template's own containers, as opposed to those that admission injected.
     pub const CONTAINERS: &str = "bobbin.dev/containers";
+    /// On a pod that has notice of preemption: when it will be stopped.
+    pub const PREEMPT_AT: &str = "bobbin.dev/preempt-at";
+    /// On a queue that was made on demand.
+    pub const ON_DEMAND: &str = "bobbin.dev/on-demand";
     /// On an inline ask: what its application last passed on to it.
     pub const PASSED_ON: &str = "bobbin.dev/passed-on";
 }

@@ -4,6 +4,9 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{
+    Access, ApplicationLifetime, ApplicationPriority, Duration, Ordering, QueuePreemption, UserLimit,
+};
 use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
 
 /// What the queue is guaranteed and may use.
@@ -37,6 +40,45 @@ use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(rename_all = "camelCase")]
 pub struct QueueSpec {
+    #[serde(flatten)]
+    pub terms: QueueTerms,
+    /// Running, or Stopped: this queue and those below it take nothing new, and drain.
+    #[serde(default)]
+    pub state: QueueState,
+    /// Makes a child when an application names one that is missing, and removes it when it is idle.
+    pub on_demand: Option<OnDemand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OnDemand {
+    /// The spec of each new child. An edit applies to those made afterwards.
+    pub template: Option<QueueTerms>,
+    /// No child is made while the queue has this many.
+    #[serde(default = "default_max_queues")]
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_queues: u32,
+    /// A child that was made on demand, and never edited, is removed after this long without an application.
+    #[serde(default = "default_idle_timeout")]
+    pub idle_timeout: Duration,
+}
+
+fn default_max_queues() -> u32 {
+    1000
+}
+
+fn default_idle_timeout() -> Duration {
+    Duration::from_seconds(300)
+}
+
+fn default_max_master_percent() -> f64 {
+    50.0
+}
+
+/// What a queue and a template for queues have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueTerms {
     // No default in the schema: a stored `weight` would clash with a `percent` applied later.
     /// The guarantee in the default partition. Unset: a weight of 1.
     pub capacity: Option<Capacity>,
@@ -50,9 +92,34 @@ pub struct QueueSpec {
     #[serde(default = "default_partition")]
     #[schemars(length(max = 63), pattern(LABEL_VALUE))]
     pub default_partition: String,
-    /// Running, or Stopped: this queue and those below it take nothing new, and drain.
+    /// The order of a leaf's applications. Fifo: by priority, then age. Fair: the one that holds least first.
     #[serde(default)]
-    pub state: QueueState,
+    pub ordering: Ordering,
+    /// Among siblings on the same side of their guarantee, the larger goes first.
+    #[serde(default)]
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
+    pub priority: i32,
+    /// How a leaf is shared among users. Unset: first come, first served.
+    pub user_limit: Option<UserLimit>,
+    /// Masters may hold this percentage of what a leaf can get. The first is always let in.
+    #[serde(default = "default_max_master_percent")]
+    #[schemars(range(min = 0, max = 100))]
+    pub max_master_percent: f64,
+    /// With this many unfinished applications in and below the queue, one more fails at once.
+    #[schemars(range(max = i32::MAX))]
+    pub max_applications: Option<u32>,
+    /// With this many admitted applications in and below the queue, one more waits.
+    #[schemars(range(max = i32::MAX))]
+    pub max_running_applications: Option<u32>,
+    /// The priority of its applications. Each part is inherited.
+    pub application_priority: Option<ApplicationPriority>,
+    /// The lifetime of its applications. Each part is inherited.
+    pub application_lifetime: Option<ApplicationLifetime>,
+    /// Whether and how its containers are preempted. Each part is inherited.
+    pub preemption: Option<QueuePreemption>,
+    /// Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest
+    /// ancestor that has it, or else everyone.
+    pub access: Option<Access>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -142,6 +209,22 @@ pub struct PartitionUsage {
     pub used: ResourceList,
     /// What its containers that are ready to be granted ask for.
     pub pending: ResourceList,
+    /// The most that its masters may hold now. Only in a leaf that is in use.
+    #[serde(default, rename = "masterLimit", skip_serializing_if = "Option::is_none")]
+    pub master_limit: Option<ResourceList>,
+    /// Those who hold or wait for room in a leaf: the first 100 by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub users: Vec<UserUsage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UserUsage {
+    /// The user.
+    pub name: String,
+    /// What their containers hold.
+    pub used: ResourceList,
+    /// Their limit now. They are granted nothing while they hold more.
+    pub limit: ResourceList,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,17 +1,37 @@
-//! Which queue an application is in, and whether it may be granted anything there.
+//! Which queue an application is in, on what terms, and whether it may be granted anything there.
+//!
+//! An application is *enrolled* once a queue will have it, and *admitted* once it may run there.
 
+use std::cmp::Reverse;
+
+use super::applications::{Application, StoredApplication, scheduler_spec};
+use super::placement_rules::placed;
+use super::queues::lineage;
+use super::read::millis;
 use super::reason::Reason;
-use super::{Engine, Key};
+use super::roster::{Count, Seat};
+use super::{Alarm, Engine, Key, Kind};
 use crate::api::{self, Phase};
-use crate::scheduler::{ApplicationSpec, Name, QueueTree};
+use crate::lifecycle::Outcome;
+use crate::scheduler::{Millis, Name};
+
+const QUEUE_FULL: &str = "QueueFull";
+const PARKED: &str = "MaxRunningApplications";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Standing {
     /// Empty while its queue has never been found.
     pub queue: Name,
+    /// What its spec asked for, if a placement rule chose instead.
+    pub requested: Option<String>,
+    pub is_enrolled: bool,
+    /// Whether it waits only for a seat.
+    pub is_parked: bool,
     pub is_admitted: bool,
     /// The partition of its containers that name none.
     pub partition: Name,
+    pub priority: i32,
+    pub deadline: Option<Millis>,
     /// Why nothing of it may be granted.
     pub obstacle: Option<Reason>,
     /// Why it is not in the queue that its spec now names.
@@ -22,94 +42,243 @@ impl From<&api::BatchApplicationStatus> for Standing {
     fn from(status: &api::BatchApplicationStatus) -> Self {
         // A path is interned part by part, and anyone who may write a status can make this one up.
         let queue = Some(status.queue.as_str()).filter(|queue| queue.len() <= 253).unwrap_or_default();
-        let is_admitted = status.phase != Phase::Pending && !queue.is_empty();
-        Self { queue: queue.into(), is_admitted, obstacle: Some(Reason::default()), ..Self::default() }
+        let (is_admitted, is_parked) =
+            (status.phase != Phase::Pending && !queue.is_empty(), status.reason == PARKED);
+        Self {
+            queue: queue.into(),
+            requested: status.requested_queue.clone(),
+            is_enrolled: !queue.is_empty() && (is_admitted || is_parked || status.reason == "Suspended"),
+            is_parked,
+            is_admitted,
+            priority: status.priority,
+            deadline: status.deadline.as_ref().map(millis),
+            obstacle: Some(Reason::default()),
+            ..Self::default()
+        }
+    }
+}
+
+impl Standing {
+    /// The end that its queue imposes on it.
+    pub fn sentence(&self, now: Millis) -> Option<(Outcome, &'static str, String)> {
+        let full = self.obstacle.as_ref().filter(|reason| reason.word == QUEUE_FULL);
+        let expired = self.deadline.filter(|deadline| *deadline <= now);
+        let expired = expired
+            .map(|_| (Outcome::Killed, "LifetimeExceeded", "Killed at the end of its lifetime.".into()));
+        full.map(|reason| (Outcome::Failed, QUEUE_FULL, reason.message.clone())).or(expired)
     }
 }
 
 impl Engine {
     pub(super) fn admit(&mut self, key: &Key) {
-        let Some(application) =
-            self.applications.get(key).filter(|application| application.life.record.end.is_none())
+        let Some(application) = self.applications.get(key) else { return };
+        if application.life.record.end.is_some() {
+            return self.seat(key, None);
+        }
+        let Application { stored, standing: before, id, .. } = application;
+        // A short name that has since become ambiguous, or a rule since edited, does not move it.
+        let is_as_asked = match &before.requested {
+            Some(requested) => *requested == stored.spec.queue,
+            None => {
+                *before.queue == stored.spec.queue
+                    || before.queue.rsplit('.').next() == Some(&stored.spec.queue)
+            }
+        };
+        let (wanted, requested) = match placed(&self.settings.placement_rules, stored) {
+            _ if before.is_enrolled && is_as_asked => (before.queue.to_string(), before.requested.clone()),
+            Some(chosen) => (chosen, Some(stored.spec.queue.clone())),
+            None => (stored.spec.queue.clone(), None),
+        };
+        let found = self.scheduler.queues().resolve(&wanted).map_err(|why| Reason::no_leaf(&wanted, why));
+        let is_missing = found.is_err();
+        let mut standing = if before.is_admitted && !stored.spec.suspend {
+            self.stay_or_move(application, found)
+        } else {
+            self.apply_to(application, found)
+        };
+        standing.requested =
+            if standing.failed_move.is_some() { before.requested.clone() } else { requested };
+        self.fill_in_terms(&mut standing, stored);
+        let (spec, seat) = (
+            scheduler_spec(stored, standing.queue.clone(), standing.priority),
+            Seat::of(&standing, &stored.meta),
+        );
+        if standing != *before {
+            if standing.is_admitted {
+                self.scheduler.update_application(*id, spec);
+            }
+            self.sweep.is_owed = true;
+        }
+        if let Some(deadline) = standing.deadline.filter(|deadline| *deadline > self.now) {
+            self.alarms.enter(deadline, Alarm::Review(key.of(Kind::Application)));
+        }
+        self.applications.entry(key.clone()).and_modify(|application| application.standing = standing);
+        self.seat(key, seat);
+        if is_missing {
+            self.make_queue_on_demand(&wanted, key);
+        }
+    }
+
+    pub(super) fn seat(&mut self, key: &Key, seat: Option<Seat>) {
+        let Some(application) = self.applications.get_mut(key).filter(|application| application.seat != seat)
         else {
             return;
         };
-        let (tree, spec, before) = (self.scheduler.queues(), &application.stored.spec, &application.standing);
-        // Admission is not waited for to be recorded, so after a restart its pods are the evidence.
-        let has_begun = || {
-            application.life.masters.active() > 0
-                || self.asks_in(key).any(|ask| ask.life.containers.active() > 0)
-        };
-        let mut standing = if spec.suspend {
-            let obstacle = Some(Reason::new("Suspended", "spec.suspend is true."));
-            Standing {
-                queue: tree.resolve(&spec.queue).unwrap_or_else(|_| before.queue.clone()),
-                obstacle,
-                ..Standing::default()
-            }
-        } else if before.is_admitted {
-            self.stay_or_move(key, spec, before)
-        } else {
-            let found = tree.resolve(&spec.queue).map_err(|why| Reason::no_leaf(&spec.queue, why));
-            let obstacle = found
-                .clone()
-                .and_then(|queue| open(tree, queue))
-                .err()
-                .filter(|_| found.is_err() || !has_begun());
-            Standing {
-                queue: found.unwrap_or_default(),
-                is_admitted: obstacle.is_none(),
-                obstacle,
-                ..Standing::default()
-            }
-        };
-        let default = tree.spec(&standing.queue).map(|queue| queue.default_partition.clone());
-        standing.partition = spec.partition.as_deref().map(Name::from).or(default).unwrap_or_default();
-        if standing == *before {
-            return;
-        }
-        if standing.is_admitted {
-            let spec =
-                ApplicationSpec { queue: standing.queue.clone(), arrival: application.stored.meta.arrival() };
-            self.scheduler.update_application(application.id, spec);
-        }
-        self.sweep.is_owed = true;
-        self.applications.entry(key.clone()).and_modify(|application| application.standing = standing);
+        let before = std::mem::replace(&mut application.seat, seat);
+        let next = self.roster.exchange(before.as_ref(), application.seat.as_ref());
+        self.to_review.extend(next.iter().map(|key| key.of(Kind::Application)));
     }
 
-    fn stay_or_move(&self, key: &Key, spec: &api::BatchApplicationSpec, before: &Standing) -> Standing {
-        let tree = self.scheduler.queues();
-        // A short name that has since become ambiguous still means the queue that it meant.
-        let stays = *before.queue == spec.queue || before.queue.rsplit('.').next() == Some(&spec.queue);
-        let moved = (!stays).then(|| {
-            let queue =
-                open(tree, tree.resolve(&spec.queue).map_err(|why| Reason::no_leaf(&spec.queue, why))?)?;
-            let barred =
-                |partition: &str| Some(Reason::barred(&tree.barred_at(&queue, partition)?, partition));
-            let of_asks = self.asks_in(key).filter_map(|ask| ask.stored.spec.terms.partition.as_deref());
-            let of_master = spec.master.as_ref().and_then(|master| master.partition.as_deref());
-            let current = tree.spec(&before.queue).map(|queue| &*queue.default_partition);
-            let mut in_use =
-                spec.partition.as_deref().or(current).into_iter().chain(of_master).chain(of_asks);
-            in_use
-                .find_map(|partition| {
-                    barred(partition).filter(|_| tree.barred_at(&before.queue, partition).is_none())
-                })
-                .map_or(Ok(queue.clone()), Err)
-        });
-        let queue = moved.clone().and_then(Result::ok).unwrap_or_else(|| before.queue.clone());
-        let obstacle = tree.resolve(&queue).err().map(|why| Reason::no_leaf(&queue, why));
+    fn apply_to(&self, application: &Application, found: Result<Name, Reason>) -> Standing {
+        let Application { stored, standing: before, life, .. } = application;
+        let (queue, suspension) = (
+            found.clone().unwrap_or_default(),
+            stored.spec.suspend.then(|| Reason::new("Suspended", "spec.suspend is true.")),
+        );
+        // Admission is not waited for to be recorded, so after a restart its pods are the evidence.
+        let has_begun = || {
+            life.masters.active() > 0
+                || self.asks_in(&stored.meta.key).any(|ask| ask.life.containers.active() > 0)
+        };
+        if found.is_ok() && suspension.is_none() && !before.is_enrolled && has_begun() {
+            return Standing { queue, is_enrolled: true, is_admitted: true, ..Standing::default() };
+        }
+        let is_known = before.is_enrolled && before.queue == queue;
+        let refusal = found.and_then(|queue| self.check_entry(&queue, stored)).err();
+        let full = (refusal.is_none() && !is_known).then(|| self.full(&queue, None)).flatten();
+        let is_enrolled = is_known || (refusal.is_none() && full.is_none());
+        let is_behind = self
+            .roster
+            .is_anyone_ahead(&queue, &(Reverse(self.priority(&queue, stored)), stored.meta.arrival()));
+        let obstacle =
+            full.or(suspension.clone()).or(refusal).or_else(|| self.crowded(&queue, None, is_behind));
+        let is_parked = obstacle.as_ref().is_some_and(|reason| reason.word == PARKED);
+        // A suspended application's queue is the record of its enrolment.
+        let queue = if suspension.is_some() && !is_enrolled { Name::default() } else { queue };
         Standing {
             queue,
-            is_admitted: true,
+            is_enrolled,
+            is_parked,
+            is_admitted: obstacle.is_none(),
             obstacle,
-            failed_move: moved.and_then(Result::err),
             ..Standing::default()
         }
     }
-}
 
-fn open(tree: &QueueTree, queue: Name) -> Result<Name, Reason> {
-    tree.stopped_at(&queue)
-        .map_or(Ok(queue), |stopped| Err(Reason::new("QueueStopped", format!("Queue {stopped} is stopped."))))
+    fn stay_or_move(&self, application: &Application, found: Result<Name, Reason>) -> Standing {
+        let (tree, from) = (self.scheduler.queues(), &application.standing.queue);
+        let own = tree.resolve(from).map_err(|why| Reason::no_leaf(from, why));
+        let moved = found
+            .clone()
+            .and_then(|to| if to == *from { Ok(to) } else { self.check_move(application, &to).map(|()| to) });
+        let stays =
+            Standing { queue: from.clone(), is_enrolled: true, is_admitted: true, ..Standing::default() };
+        match moved {
+            Ok(queue) => Standing { queue, ..stays },
+            Err(why) => {
+                Standing { failed_move: Some(why).filter(|_| found != own), obstacle: own.err(), ..stays }
+            }
+        }
+    }
+
+    fn check_move(&self, application: &Application, to: &str) -> Result<(), Reason> {
+        let (tree, from, stored) =
+            (self.scheduler.queues(), &application.standing.queue, &application.stored);
+        self.check_entry(to, stored)?;
+        let of_asks =
+            self.asks_in(&stored.meta.key).filter_map(|ask| ask.stored.spec.terms.partition.as_deref());
+        let of_master = stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
+        let own = stored.spec.partition.as_deref().or(tree.spec(from).map(|queue| &*queue.default_partition));
+        let mut in_use = own
+            .into_iter()
+            .chain(of_master)
+            .chain(of_asks)
+            .filter(|partition| tree.barred_at(from, partition).is_none());
+        let barred =
+            in_use.find_map(|partition| Some(Reason::barred(&tree.barred_at(to, partition)?, partition)));
+        barred
+            .or_else(|| self.full(to, Some(from)))
+            .or_else(|| self.crowded(to, Some(from), false))
+            .map_or(Ok(()), Err)
+    }
+
+    pub(super) fn check_entry(&self, queue: &str, stored: &StoredApplication) -> Result<(), Reason> {
+        if let Some(stopped) = self.scheduler.queues().stopped_at(queue) {
+            return Err(Reason::new("QueueStopped", format!("Queue {stopped} is stopped.")));
+        }
+        let Some((path, access)) = self.inherited(queue, |terms| terms.access.as_ref()) else {
+            return Ok(());
+        };
+        let (namespace, user) = (&*stored.meta.key.namespace, stored.user());
+        let is_listed = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
+        let in_group = stored.spec.groups.iter().flatten().any(|group| access.groups.contains(group));
+        if is_listed(&access.namespaces, namespace) || is_listed(&access.users, user) || in_group {
+            return Ok(());
+        }
+        Err(Reason::new(
+            "AccessDenied",
+            format!(
+                "The access list of {path} has neither the namespace {namespace}, the user {user}, nor one of spec.groups."
+            ),
+        ))
+    }
+
+    fn full(&self, queue: &str, from: Option<&str>) -> Option<Reason> {
+        let (path, limit) =
+            self.limit_reached(queue, from, |terms| terms.max_applications, |count| count.enrolled)?;
+        Some(Reason::new(QUEUE_FULL, format!("{path} already has its maxApplications of {limit}.")))
+    }
+
+    fn crowded(&self, queue: &str, from: Option<&str>, is_behind: bool) -> Option<Reason> {
+        let limit = |terms: &api::QueueTerms| terms.max_running_applications;
+        let reached = self.limit_reached(queue, from, limit, |count| count.admitted);
+        let (path, limit) = reached.or_else(|| self.inherited(queue, limit).filter(|_| is_behind))?;
+        Some(Reason::new(PARKED, format!("{path} is at its maxRunningApplications of {limit}.")))
+    }
+
+    /// The queues that an application is in already, on its way `from` one, count it already.
+    fn limit_reached<'a>(
+        &self,
+        queue: &'a str,
+        from: Option<&str>,
+        limit: impl Fn(&api::QueueTerms) -> Option<u32>,
+        count: impl Fn(Count) -> u32,
+    ) -> Option<(&'a str, u32)> {
+        let mut entered =
+            lineage(queue).take_while(|path| from.is_none_or(|from| lineage(from).all(|own| own != *path)));
+        entered.find_map(|path| {
+            Some((
+                path,
+                limit(&self.queues.get(path)?.stored.spec.terms)
+                    .filter(|limit| count(self.roster.count(path)) >= *limit)?,
+            ))
+        })
+    }
+
+    fn priority(&self, queue: &str, stored: &StoredApplication) -> i32 {
+        let setting = |part: fn(&api::ApplicationPriority) -> Option<i32>| {
+            self.inherited(queue, |terms| part(terms.application_priority.as_ref()?))
+                .map(|(_, priority)| priority)
+        };
+        let asked = stored.spec.priority.or_else(|| setting(|priority| priority.default)).unwrap_or(0);
+        asked.min(setting(|priority| priority.maximum).unwrap_or(i32::MAX)).min(self.settings.max_priority)
+    }
+
+    fn fill_in_terms(&self, standing: &mut Standing, stored: &StoredApplication) {
+        let queue = standing.queue.clone();
+        let default = self.scheduler.queues().spec(&queue).map(|queue| queue.default_partition.clone());
+        standing.partition = stored.spec.partition.as_deref().map(Name::from).or(default).unwrap_or_default();
+        standing.priority = self.priority(&queue, stored);
+        let setting = |part: fn(&api::ApplicationLifetime) -> Option<api::Duration>| {
+            self.inherited(&queue, |terms| part(terms.application_lifetime.as_ref()?))
+                .map(|(_, lifetime)| lifetime)
+        };
+        let asked = stored.spec.lifetime.or_else(|| setting(|lifetime| lifetime.default));
+        let lifetime = asked
+            .into_iter()
+            .chain(setting(|lifetime| lifetime.maximum))
+            .map(|lifetime| lifetime.millis)
+            .min();
+        standing.deadline = lifetime.map(|lifetime| stored.meta.created.saturating_add(lifetime));
+    }
 }

@@ -2,27 +2,33 @@
 
 use super::admission::Standing;
 use super::asks::Ask;
+use super::gangs::GANG_PATIENCE;
 use super::inline_asks::{InlineAsks, inline_key};
 use super::read::{Stored, locality};
 use super::reason::Reason;
-use super::source::{Owner, Source, Wish};
+use super::roster::Seat;
+use super::source::{Gang, Owner, Source, Wish};
 use super::write::{Urgency, application_record};
 use super::{Alarm, Engine, Key, Kind, Verb};
 use crate::api::{self, FinalStatus};
 use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
-use crate::scheduler::{ApplicationId, ApplicationSpec, AskSpec, Name, ROOT_QUEUE};
+use crate::scheduler::{ApplicationId, ApplicationSpec, AskSpec, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
 pub struct Application {
-    pub stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
+    pub stored: StoredApplication,
     pub id: ApplicationId,
     pub life: lifecycle::Application,
     /// Its master's.
     pub source: Source,
     pub standing: Standing,
     pub inline: InlineAsks,
+    /// Where the roster counts it.
+    pub seat: Option<Seat>,
+    /// When its gangs are rolled back if they are still half made.
+    pub whole_by: Option<Millis>,
     /// What its asks were last reviewed under.
-    shown_to_asks: Option<(Regime, bool, Standing)>,
+    shown_to_asks: Option<(Regime, [bool; 2], Standing)>,
 }
 
 impl Application {
@@ -39,11 +45,20 @@ impl Application {
     }
 }
 
+pub type StoredApplication = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
+
+impl StoredApplication {
+    pub fn user(&self) -> &str {
+        self.spec.user.as_deref().unwrap_or(&self.meta.key.namespace)
+    }
+}
+
+pub fn scheduler_spec(stored: &StoredApplication, queue: Name, priority: i32) -> ApplicationSpec {
+    ApplicationSpec { queue, user: stored.user().into(), priority, arrival: stored.meta.arrival() }
+}
+
 impl Engine {
-    pub(super) fn apply_application(
-        &mut self,
-        stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
-    ) {
+    pub(super) fn apply_application(&mut self, stored: StoredApplication) {
         let (key, owner) = (stored.meta.key.clone(), stored.meta.uid.clone());
         let known = self.applications.remove(&key);
         let is_new = known.is_none();
@@ -52,12 +67,7 @@ impl Engine {
         let is_retimed =
             known.as_ref().is_none_or(|known| known.stored.spec.start_timeout != stored.spec.start_timeout);
         let mut application = match known {
-            Some(mut known) => {
-                if known.stored.spec.master.as_ref().map(|master| &master.template)
-                    != stored.spec.master.as_ref().map(|master| &master.template)
-                {
-                    known.source.forget_shape();
-                }
+            Some(known) => {
                 self.sweep.is_owed |= known.stored.status.phase != stored.status.phase;
                 Application { stored, ..known }
             }
@@ -79,16 +89,16 @@ impl Engine {
         }
     }
 
-    fn new_application(
-        &mut self,
-        stored: Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>,
-    ) -> Application {
+    fn new_application(&mut self, stored: StoredApplication) -> Application {
         let standing = Standing::from(&stored.status);
         let queue = if standing.queue.is_empty() { ROOT_QUEUE.into() } else { standing.queue.clone() };
-        let id = self.scheduler.add_application(ApplicationSpec { queue, arrival: stored.meta.arrival() });
+        let id = self.scheduler.add_application(scheduler_spec(&stored, queue, standing.priority));
+        let seat = Seat::of(&standing, &stored.meta).filter(|_| stored.status.finished_at.is_none());
+        self.roster.exchange(None, seat.as_ref());
         self.sweep.is_owed = true;
         let (life, source, inline) = Default::default();
-        Application { stored, id, life, source, standing, inline, shown_to_asks: None }
+        let whole_by = self.started.is_none().then_some(self.now + GANG_PATIENCE);
+        Application { stored, id, life, source, standing, inline, seat, whole_by, shown_to_asks: None }
     }
 
     pub(super) fn remove_application(&mut self, key: &Key, orphaning: bool) {
@@ -109,6 +119,7 @@ impl Engine {
             self.mark(ask.target);
         }
         self.leave_line(&owner);
+        self.seat(key, None);
         self.applications.remove(key);
         self.scheduler.remove_application(id);
         self.discard_all(&owner.uid, orphaning);
@@ -136,6 +147,8 @@ impl Engine {
         let wish = Wish {
             is_pending: life.lacks_master(),
             wanted: life.wants_master().into(),
+            together: application.stored.spec.gang.into(),
+            gang: application.stored.spec.gang.then_some(Gang::OfApplication),
             place: application.place(partition),
             restraint: (life.masters.live() > 0).then(Reason::awaiting_termination),
         };
@@ -143,6 +156,7 @@ impl Engine {
         self.show_to_asks(key);
         self.carry_out_effects(&owner);
         self.pursue(&owner, wish);
+        self.marshal_gangs(key, is_in_step);
         self.wind_up(key);
         self.plan_status(owner.target, urgency);
     }
@@ -168,6 +182,13 @@ impl Engine {
             suspend: spec.suspend,
             kill: spec.kill,
             blacklisting: self.settings.blacklisting,
+            fail_attempt: spec.master.as_ref().and_then(|master| master.fail_attempt),
+            failure_window: spec
+                .master
+                .as_ref()
+                .and_then(|master| master.failure_window)
+                .map(|window| window.millis),
+            sentence: application.standing.sentence(self.now),
             report,
             totals: is_done
                 .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),
@@ -188,14 +209,19 @@ impl Engine {
                 .collect(),
             priority: i32::MAX,
             is_master: true,
+            is_gang: application.stored.spec.gang,
+            is_bundled: application.stored.spec.gang,
             ..AskSpec::default()
         })
     }
 
     fn show_to_asks(&mut self, key: &Key) {
         let Some(application) = self.applications.get_mut(key) else { return };
-        let shown =
-            Some((application.life.regime(), application.life.is_steered(), application.standing.clone()));
+        let shown = Some((
+            application.life.regime(),
+            [application.life.is_steered(), application.life.lacks_master()],
+            application.standing.clone(),
+        ));
         if application.shown_to_asks == shown {
             return;
         }

@@ -5,12 +5,12 @@ use serde_json::json;
 use super::applications::Application;
 use super::read::{Stored, locality};
 use super::reason::Reason;
-use super::source::{Owner, Source, Wish};
+use super::source::{Gang, Owner, Source, Wish};
 use super::write::Urgency;
 use super::{Engine, Key, Kind, Verb};
 use crate::api;
 use crate::lifecycle::{self, AskRecord, AskTerms, Regime, Slot};
-use crate::scheduler::{ApplicationId, AskSpec, Locality, Name, Tally};
+use crate::scheduler::{ApplicationId, AskSpec, Grant, Locality, Name, Tally};
 
 #[derive(Debug)]
 pub struct Ask {
@@ -20,6 +20,8 @@ pub struct Ask {
     pub locality: Locality,
     pub life: lifecycle::Ask,
     pub source: Source,
+    /// Grants to a gang whose master has yet to be placed.
+    pub early_grants: Vec<Grant>,
     /// The application that its pods were last charged to.
     payer: Option<ApplicationId>,
 }
@@ -55,19 +57,14 @@ impl Engine {
                 let (application, (locality, life, source)) =
                     (key.sibling(&stored.spec.application), Default::default());
                 self.asks_of.entry(application.clone()).or_default().insert(key.clone());
-                Ask { stored, application, locality, life, source, payer: None }
+                Ask { stored, application, locality, life, source, early_grants: Vec::new(), payer: None }
             }
         };
         if is_edited {
-            let api::AskTerms { count, max_running, retries, max_failed, ref release, .. } =
-                ask.stored.spec.terms;
-            ask.life.set_terms(AskTerms {
-                count,
-                max_running,
-                retries,
-                max_failed,
-                release: release.iter().copied().collect(),
-            });
+            let terms @ &api::AskTerms { count, max_running, retries, .. } = &ask.stored.spec.terms;
+            let (restarts_gang, release) = (terms.restarts_gang(), terms.release.iter().copied().collect());
+            let max_failed = if restarts_gang { Some(1) } else { terms.max_failed };
+            ask.life.set_terms(AskTerms { count, max_running, retries, max_failed, release, restarts_gang });
             (ask.locality, ask.source.is_outdated) =
                 (locality(ask.stored.spec.terms.locality.as_ref()), true);
         }
@@ -82,7 +79,8 @@ impl Engine {
     pub(super) fn remove_ask(&mut self, key: &Key, orphaning: bool) {
         let Some(owner) = self.asks.get(key).map(Ask::owner) else { return };
         self.leave_line(&owner);
-        let Some(Ask { application, .. }) = self.asks.remove(key) else { return };
+        let Some(Ask { application, early_grants, .. }) = self.asks.remove(key) else { return };
+        early_grants.into_iter().for_each(|grant| self.scheduler.release(grant.charge));
         if self.asks_of.get_mut(&application).is_some_and(|asks| asks.remove(key) && asks.is_empty()) {
             self.asks_of.remove(&application);
         }
@@ -116,11 +114,14 @@ impl Engine {
         if self.asks.get_mut(key).is_some_and(|ask| std::mem::replace(&mut ask.payer, payer) != payer) {
             self.introduce_all(&owner.uid);
         }
+        let min_count = self.asks.get(key).and_then(|ask| self.min_count(ask));
         let Some(ask) = self.asks.get_mut(key) else { return };
         ask.life.set_regime(regime);
+        ask.life.min_count = min_count;
         ask.life.review();
         let urgency = if ask.life.needs_recording() { Urgency::Record } else { Urgency::Report };
         let was_in_line = ask.source.demand.is_some();
+        self.settle_early_grants(&owner);
         self.carry_out_effects(&owner);
         if let Some(wish) = self.wish_of(&owner) {
             self.pursue(&owner, wish);
@@ -151,8 +152,23 @@ impl Engine {
             }
             _ => (containers.live() > containers.active()).then(Reason::awaiting_termination),
         };
-        let wanted = if is_steered { ask.life.wanted() } else { 0 };
-        Some(Wish { is_pending: ask.life.progress(ask.life.record()).pending > 0, wanted, place, restraint })
+        let (gang, together) =
+            (self.gang_of(ask), if ask.early_grants.is_empty() { ask.life.shortfall() } else { 0 });
+        let goes_with_master = gang == Some(Gang::OfApplication)
+            && application.is_some_and(|application| application.life.lacks_master());
+        let wanted = match ask.life.regime() {
+            Regime::Attempt(_) if is_steered => ask.life.wanted(),
+            Regime::BetweenAttempts if goes_with_master => ask.life.wanted().min(together),
+            _ => 0,
+        };
+        Some(Wish {
+            is_pending: ask.life.progress(ask.life.record()).pending > 0,
+            wanted,
+            together,
+            gang,
+            place,
+            restraint,
+        })
     }
 
     pub(super) fn ask_terms(&self, key: &Key) -> Option<AskSpec> {
@@ -161,6 +177,8 @@ impl Engine {
             locality: ask.locality.clone(),
             avoid: terms.avoid_nodes.iter().map(|node| node.as_str().into()).collect(),
             priority: terms.priority,
+            is_gang: self.gang_of(ask).is_some(),
+            is_bundled: self.gang_of(ask) == Some(Gang::OfApplication),
             arrival: ask.stored.meta.arrival(),
             ..AskSpec::default()
         })

@@ -10,7 +10,7 @@ const REST: Millis = 2000;
 pub struct Chore {
     /// Until it is sent.
     verb: Option<Verb>,
-    returns_object: bool,
+    pub returns_object: bool,
     is_resting: bool,
     /// The applications to review when it is over.
     waiting: Vec<Key>,
@@ -86,7 +86,10 @@ impl Engine {
         let Some(chore) = self.chores.remove(target) else { return };
         self.to_review.extend(chore.waiting.iter().map(|key| key.of(Kind::Application)));
         match target.kind {
-            Kind::Queue => self.ensure_queues(),
+            Kind::Queue => {
+                self.sweep.is_owed = true;
+                self.ensure_queues();
+            }
             Kind::Ask => self.mark(target.clone()),
             _ => {}
         }

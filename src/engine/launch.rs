@@ -47,14 +47,16 @@ impl Owner {
 }
 
 impl Engine {
-    pub(super) fn accept(&mut self, Grant { ask, node, charge }: Grant) {
-        let granted = self.demands.get(&ask).cloned().and_then(|owner| {
+    pub(super) fn accept(&mut self, grant: Grant) {
+        let owner = self.demands.get(&grant.ask).cloned();
+        let Some(Grant { node, charge, .. }) = self.keep_if_early(owner.as_ref(), grant) else { return };
+        let granted = owner.and_then(|owner| {
             let key = &owner.target.key;
             let slot = match owner.target.kind {
                 Kind::Ask => self.grant_to_ask(key, node.clone())?,
                 _ => self.applications.get_mut(key)?.life.grant(node.clone()),
             };
-            let (pod, (mut stamp, _)) = (owner.pod(slot), self.stamp(&owner)?);
+            let (pod, mut stamp) = (owner.pod(slot), self.stamp(&owner)?);
             if owner.target.kind == Kind::Application {
                 stamp.attempt = slot.index;
             }

@@ -9,14 +9,19 @@ mod agenda;
 mod applications;
 mod asks;
 mod chores;
+mod gangs;
 mod inline_asks;
 mod intake;
 mod launch;
+mod on_demand;
+mod placement_rules;
 mod pods;
+mod preemption;
 mod protocol;
 mod queues;
 mod read;
 mod reason;
+mod roster;
 mod source;
 mod sweep;
 mod write;
@@ -72,10 +77,11 @@ enum Alarm {
 #[derive(Debug)]
 enum Purpose {
     Status { uid: Name, notices: Vec<write::Notice> },
-    Probe { owner: Owner, template: api::PodTemplate },
+    Probe { owner: Owner, recipe: source::Recipe },
     Create,
     Verify,
     CheckStart { uid: Name },
+    Notify { uid: Name, deadline: Option<Millis> },
     Delete { uid: Name },
     Chore,
     Event,
@@ -106,6 +112,10 @@ pub struct Engine {
     /// Pods that have been granted and have yet to show in the watch.
     launches: FxHashMap<Key, launch::Launch>,
     demands: FxHashMap<AskId, Owner>,
+    roster: roster::Roster,
+    budgets: BTreeMap<Key, read::Budget>,
+    /// The pods that have notice of preemption, and when each is to be stopped.
+    notices: BTreeMap<Key, Millis>,
 
     to_review: BTreeSet<Target>,
     /// Whether a queue or the settings have changed, which can affect every application and ask.
@@ -196,7 +206,12 @@ impl Engine {
         }
         // In rounds, so that an application is reviewed once for all of its asks and not once for each.
         while !self.to_review.is_empty() {
-            for Target { kind, key } in std::mem::take(&mut self.to_review) {
+            let mut round: Vec<Target> = std::mem::take(&mut self.to_review).into_iter().collect();
+            // The older of two applications gets a queue's last seat.
+            round.sort_by_cached_key(|target| {
+                (target.kind, self.meta(target.kind, &target.key).map(|meta| meta.created))
+            });
+            for Target { kind, key } in round {
                 if kind == Kind::Ask { self.review_ask(&key) } else { self.review_application(&key) }
             }
         }
@@ -219,14 +234,15 @@ impl Engine {
     fn grant(&mut self) {
         // After a restart the asks get in line as their dry runs return, which is no fair order.
         let patience_is_up = self.started.is_some_and(|started| self.now >= started + START_PATIENCE);
-        self.granting |= patience_is_up || (self.in_flight.is_empty() && self.to_review.is_empty());
-        let mut room = self.options.write_pool.saturating_sub(self.in_flight.len());
-        while self.granting
-            && room > 0
-            && let Some(grant) = self.scheduler.grant(self.now)
-        {
-            self.accept(grant);
-            room -= 1;
+        if !self.granting && (patience_is_up || (self.in_flight.is_empty() && self.to_review.is_empty())) {
+            (self.granting, self.sweep.is_owed) = (true, true);
+        }
+        let mut room =
+            if self.granting { self.options.write_pool.saturating_sub(self.in_flight.len()) } else { 0 };
+        while room > 0 {
+            let grants = self.scheduler.grant(self.now);
+            room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
+            grants.into_iter().for_each(|grant| self.accept(grant));
         }
     }
 
@@ -235,7 +251,8 @@ impl Engine {
         self.spare_report = self.spare_report.filter(|spare| *spare != id);
         match purpose {
             Purpose::Status { uid, notices } => self.status_written(target, &uid, notices, reply),
-            Purpose::Probe { owner, template } => self.probed(&owner, &template, reply),
+            Purpose::Probe { owner, recipe } => self.probed(&owner, recipe, reply),
+            Purpose::Notify { uid, deadline } => self.notified(target.key, &uid, deadline, reply),
             Purpose::Create => self.created(target.key, reply),
             Purpose::Verify => self.verified(target.key, reply),
             Purpose::CheckStart { uid } => self.start_checked(target.key, &uid, reply),

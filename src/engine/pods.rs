@@ -1,13 +1,14 @@
 //! The pods in the cluster: each one's charge, and for Bobbin's own, their timeouts and deletion.
 
 use super::agenda::back_off;
-use super::read::{Body, Meta, PodView};
+use super::preemption::notice_patch;
+use super::read::{Body, Labels, Meta, PodView};
 use super::source::Owner;
 use super::write::slot_in;
 use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
-use crate::api::Duration;
+use crate::api::{Duration, keys};
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resources};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resources, Tenancy};
 
 /// How often to look again at an overdue pod whose node still answers.
 const OVERDUE_RECHECK: Millis = 10_000;
@@ -17,26 +18,35 @@ const TIMESTAMP_SLACK: Millis = 1000;
 
 #[derive(Debug)]
 pub struct Pod {
-    uid: Name,
-    charge: Option<ChargeId>,
-    ours: Option<Box<Ours>>,
+    pub uid: Name,
+    pub charge: Option<ChargeId>,
+    pub ours: Option<Box<Ours>>,
 }
 
 #[derive(Debug)]
-struct Ours {
-    owner: Owner,
-    slot: Slot,
-    seen: Sighting,
+pub struct Ours {
+    pub owner: Owner,
+    pub slot: Slot,
+    pub seen: Sighting,
+    pub labels: Labels,
+    /// The notice of preemption that the pod itself shows.
+    pub shown_notice: Option<Millis>,
     request: Resources,
-    created: Millis,
+    pub created: Millis,
     due_to_go: Option<Millis>,
     payer: Option<ApplicationId>,
     is_unwanted: bool,
     /// Overdue on a silent node: it holds that node's room, but nothing waits for it.
     is_abandoned: bool,
     /// Whether a request about it is in flight, or a delete has been accepted.
-    is_in_hand: bool,
+    pub is_in_hand: bool,
     failures: u32,
+}
+
+impl Ours {
+    pub fn is_leaving(&self) -> bool {
+        self.is_unwanted || self.seen.ending.is_some()
+    }
 }
 
 impl Engine {
@@ -60,7 +70,7 @@ impl Engine {
             self.pods.insert(meta.key, Pod { uid: meta.uid, charge, ours: None });
             return;
         };
-        let attempt = meta.labels.attempt.as_ref().and_then(|number| number.parse().ok()).unwrap_or(1);
+        let attempt = meta.labels.get(keys::ATTEMPT).and_then(|number| number.parse().ok()).unwrap_or(1);
         let seen = Sighting { node, attempt, presence: view.presence, ending: None };
         let (mut ours, charge) = match known {
             Some(ours) => (ours, charge),
@@ -69,6 +79,7 @@ impl Engine {
         self.learn_from(&ours, &view);
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
+        (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
         self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours) });
         self.introduce(key);
     }
@@ -96,6 +107,10 @@ impl Engine {
             }
         }
         self.pods_of.entry(owner.uid.clone()).or_default().insert(meta.key.clone());
+        // A notice survives a restart on the pod itself. A new pod may be what a plan was waiting for.
+        self.notices.extend(meta.notice().map(|deadline| (meta.key.clone(), deadline)));
+        self.sweep.is_owed = true;
+        let (labels, shown_notice) = Default::default();
         let (request, created) = (request.clone(), meta.created);
         let (due_to_go, payer, is_abandoned, is_in_hand) = (None, None, false, false);
         (
@@ -103,6 +118,8 @@ impl Engine {
                 owner,
                 slot,
                 seen,
+                labels,
+                shown_notice,
                 request,
                 created,
                 due_to_go,
@@ -138,7 +155,7 @@ impl Engine {
         self.pods_of.get(owner).cloned().into_iter().flatten().for_each(|pod| self.introduce(&pod));
     }
 
-    fn introduce(&mut self, key: &Key) {
+    pub(super) fn introduce(&mut self, key: &Key) {
         let Some(ours) = self.ours(key).filter(|ours| !ours.is_abandoned) else {
             return self.review_pod(key);
         };
@@ -160,18 +177,18 @@ impl Engine {
         let (node, request, charge) = (ours.seen.node.clone(), ours.request.clone(), *charge);
         let (holding, payer) =
             (Some(&node).filter(|_| ours.seen.presence.is_live()), ours.payer.filter(|_| !ours.is_abandoned));
-        let must_go = ours.is_unwanted && ours.due_to_go.is_none();
-        match self.start_deadline(ours).filter(|_| !must_go) {
-            Some((deadline, _)) if deadline > self.now => {
-                self.alarms.enter(deadline, Alarm::Pod(key.clone()))
-            }
-            deadline if (deadline.is_some() || must_go) && !ours.is_in_hand => {
-                let pause = if ours.failures == 0 { 0 } else { back_off(ours.failures) };
-                self.tasks.enter(self.now + pause, Task::Pod(key.clone()));
-            }
-            _ => {}
+        let tenancy = payer.map(|application| Tenancy {
+            application,
+            is_master: ours.owner.target.kind == Kind::Application,
+        });
+        if let Some((deadline, _)) = self.start_deadline(ours).filter(|(deadline, _)| *deadline > self.now) {
+            self.alarms.enter(deadline, Alarm::Pod(key.clone()));
         }
-        let charge = self.recharge(charge, holding, &request, payer);
+        if self.errand(key).is_some() {
+            let pause = if ours.failures == 0 { 0 } else { back_off(ours.failures) };
+            self.tasks.enter(self.now + pause, Task::Pod(key.clone()));
+        }
+        let charge = self.recharge(charge, holding, &request, tenancy);
         self.pods.entry(key.clone()).and_modify(|pod| pod.charge = charge);
     }
 
@@ -207,7 +224,7 @@ impl Engine {
         charge: Option<ChargeId>,
         node: Option<&Name>,
         request: &Resources,
-        payer: Option<ApplicationId>,
+        payer: Option<Tenancy>,
     ) -> Option<ChargeId> {
         if charge
             .zip(node)
@@ -226,6 +243,7 @@ impl Engine {
     }
 
     fn disown(&mut self, key: &Key, ours: &Ours) {
+        self.notices.remove(key);
         self.alarms.cancel(&Alarm::Pod(key.clone()));
         self.tell(&ours.owner, |containers| {
             containers.vanish(ours.slot, Ending::new(Cause::Lost, "The pod was deleted."))
@@ -253,19 +271,28 @@ impl Engine {
         launches.chain(pods).cloned().collect::<Vec<Key>>().iter().for_each(|key| self.discard(key, owner));
     }
 
-    pub(super) fn act_on_pod(&mut self, key: Key) {
-        let Some(Pod { uid, ours: Some(ours), .. }) = self.pods.get_mut(&key) else { return };
-        if std::mem::replace(&mut ours.is_in_hand, true) {
-            return;
-        }
-        let uid = uid.clone();
-        // A start is timed out on a fresh read, lest the watch be behind.
-        let (verb, purpose) = if ours.is_unwanted {
-            (Verb::Delete { uid: uid.clone() }, Purpose::Delete { uid })
+    /// The request that the pod is due, if any.
+    fn errand(&self, key: &Key) -> Option<(Verb, Purpose)> {
+        let Pod { uid, ours: Some(ours), .. } = self.pods.get(key)? else { return None };
+        let (uid, deadline) = (uid.clone(), self.notices.get(key).copied());
+        if ours.is_in_hand || ours.due_to_go.is_some() {
+            None
+        } else if ours.is_unwanted {
+            Some((Verb::Delete { uid: uid.clone() }, Purpose::Delete { uid }))
+        } else if self.start_deadline(ours).is_some_and(|(deadline, _)| deadline <= self.now) {
+            // A start is timed out on a fresh read, lest the watch be behind.
+            Some((Verb::Get, Purpose::CheckStart { uid }))
         } else {
-            (Verb::Get, Purpose::CheckStart { uid })
-        };
-        self.send(key.of(Kind::Pod), verb, purpose);
+            (ours.shown_notice != deadline && !ours.is_leaving())
+                .then(|| (notice_patch(&uid, deadline), Purpose::Notify { uid, deadline }))
+        }
+    }
+
+    pub(super) fn act_on_pod(&mut self, key: Key) {
+        if let Some(((verb, purpose), ours)) = self.errand(&key).zip(self.ours(&key)) {
+            ours.is_in_hand = true;
+            self.send(key.of(Kind::Pod), verb, purpose);
+        }
     }
 
     pub(super) fn pod_deleted(&mut self, key: Key, uid: &Name, reply: Reply) {
@@ -297,14 +324,14 @@ impl Engine {
         }
     }
 
-    fn try_pod_again(&mut self, key: &Key, uid: &Name) {
+    pub(super) fn try_pod_again(&mut self, key: &Key, uid: &Name) {
         if let Some(Pod { ours: Some(ours), .. }) = self.pods.get_mut(key).filter(|pod| pod.uid == *uid) {
             (ours.is_in_hand, ours.failures) = (false, ours.failures.saturating_add(1));
             self.review_pod(key);
         }
     }
 
-    fn ours(&mut self, key: &Key) -> Option<&mut Ours> {
+    pub(super) fn ours(&mut self, key: &Key) -> Option<&mut Ours> {
         self.pods.get_mut(key)?.ours.as_deref_mut()
     }
 }

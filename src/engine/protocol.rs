@@ -12,6 +12,7 @@ use crate::scheduler::Name;
 pub enum Kind {
     Node,
     Pod,
+    Budget,
     Config,
     Queue,
     Application,
@@ -20,13 +21,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 6] =
-        [Self::Node, Self::Pod, Self::Config, Self::Queue, Self::Application, Self::Ask];
+    pub const WATCHED: [Self; 7] =
+        [Self::Node, Self::Pod, Self::Budget, Self::Config, Self::Queue, Self::Application, Self::Ask];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Node => "Node",
             Self::Pod => "Pod",
+            Self::Budget => "PodDisruptionBudget",
             Self::Config => "SchedulerConfig",
             Self::Queue => "Queue",
             Self::Application => "BatchApplication",
@@ -40,7 +42,11 @@ impl Kind {
     }
 
     pub fn api_version(self) -> &'static str {
-        if matches!(self, Self::Node | Self::Pod | Self::Event) { "v1" } else { API_VERSION }
+        match self {
+            Self::Node | Self::Pod | Self::Event => "v1",
+            Self::Budget => "policy/v1",
+            _ => API_VERSION,
+        }
     }
 
     pub fn is_namespaced(self) -> bool {
@@ -49,7 +55,7 @@ impl Kind {
 
     /// The URL path of the objects in one namespace or, if that is empty, in all.
     pub fn path(self, namespace: &str) -> String {
-        let root = if self.api_version() == API_VERSION { "apis" } else { "api" };
+        let root = if self.api_version() == "v1" { "api" } else { "apis" };
         let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
         format!("/{root}/{}{scope}/{}s", self.api_version(), self.name().to_lowercase())
     }

@@ -3,20 +3,35 @@
 use serde_json::{Value, json};
 
 use super::read::{Stored, queue_spec};
-use super::{Engine, Key, Kind, Verb};
+use super::{Engine, Key, Kind, Target, Verb};
 use crate::api;
-use crate::scheduler::{Name, ROOT_QUEUE};
+use crate::scheduler::{Millis, Name, ROOT_QUEUE};
 
-const DEFAULT_QUEUE: &str = "root.default";
+pub const DEFAULT_QUEUE: &str = "root.default";
 
 #[derive(Debug)]
 pub struct Queue {
     pub stored: Stored<api::QueueSpec, api::QueueStatus>,
     /// Its status as the last sweep worked it out.
     pub next_status: Option<api::QueueStatus>,
+    pub idle_since: Option<Millis>,
+}
+
+/// The path, then its ancestors'.
+pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
 }
 
 impl Engine {
+    /// A setting of the queue, or else of its nearest ancestor that has it, with that queue's path.
+    pub(super) fn inherited<'a, T>(
+        &'a self,
+        path: &'a str,
+        setting: impl Fn(&'a api::QueueTerms) -> Option<T>,
+    ) -> Option<(&'a str, T)> {
+        lineage(path).find_map(|path| Some((path, setting(&self.queues.get(path)?.stored.spec.terms)?)))
+    }
+
     pub(super) fn apply_queue(&mut self, stored: Stored<api::QueueSpec, api::QueueStatus>) {
         let path = stored.meta.key.name.clone();
         let known =
@@ -25,10 +40,11 @@ impl Engine {
             self.scheduler.set_queue(&path, Some(queue_spec(&stored.spec, stored.meta.created)));
             self.review_all = true;
         }
-        let next_status = known.and_then(|known| known.next_status);
+        let (next_status, idle_since) =
+            known.map(|known| (known.next_status, known.idle_since)).unwrap_or_default();
         self.sweep.is_owed |= next_status.as_ref() != Some(&stored.status);
         self.owes_default_queue &= &*path != DEFAULT_QUEUE;
-        self.queues.insert(path, Queue { stored, next_status });
+        self.queues.insert(path, Queue { stored, next_status, idle_since });
     }
 
     pub(super) fn remove_queue(&mut self, path: &Name) {
@@ -49,18 +65,18 @@ impl Engine {
 
     pub(super) fn ensure_queues(&mut self) {
         if !self.queues.contains_key(ROOT_QUEUE) {
-            self.create_queue(ROOT_QUEUE, json!({}));
+            self.create_queue(json!({"name": ROOT_QUEUE}), json!({}), None);
         }
         if self.owes_default_queue {
-            self.create_queue(DEFAULT_QUEUE, json!({"capacity": {"weight": 0}}));
+            self.create_queue(json!({"name": DEFAULT_QUEUE}), json!({"capacity": {"weight": 0}}), None);
         }
     }
 
-    fn create_queue(&mut self, path: &str, spec: Value) {
-        let mut queue = json!({"apiVersion": api::API_VERSION, "kind": Kind::Queue.name(), "metadata": {"name": path}, "spec": spec});
+    pub(super) fn create_queue(&mut self, metadata: Value, spec: Value, application: Option<Key>) {
+        let mut queue = json!({"apiVersion": api::API_VERSION, "kind": Kind::Queue.name(), "metadata": metadata, "spec": spec});
         // With this, an admin's `kubectl apply` replaces the weight, where it would otherwise add to it.
         queue["metadata"]["annotations"] =
             json!({"kubectl.kubernetes.io/last-applied-configuration": queue.to_string()});
-        self.chore(Key::new("", path).of(Kind::Queue), Verb::Create(queue), None);
+        self.chore(Target::of(Kind::Queue, &queue), Verb::Create(queue), application);
     }
 }

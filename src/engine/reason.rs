@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::read::quantity;
 use crate::lifecycle::clipped;
-use crate::scheduler::{Mismatch, NoFit, NoLeaf, Resource, Resources, Wait};
+use crate::scheduler::{Limit, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reason {
@@ -58,13 +58,31 @@ impl Reason {
 impl From<&Wait> for Reason {
     fn from(wait: &Wait) -> Self {
         match wait {
-            Wait::QueueLimit { queue, partition, resource, limit } => Self::new(
+            Wait::MasterLimit { limit, user } => {
+                let whose =
+                    user.as_ref().map_or("The masters".into(), |user| format!("The masters of {user}"));
+                Self::new(
+                    "MasterLimit",
+                    format!("{whose} in {} are at their limit of {}.", limit.queue, extent(limit)),
+                )
+            }
+            Wait::AwaitingPreemption => Self::new("AwaitingPreemption", "Room is being taken back for it."),
+            Wait::QueueLimit { limit, is_held: false } => {
+                Self::new("QueueLimit", format!("{} is at its maximum of {}.", limit.queue, extent(limit)))
+            }
+            Wait::QueueLimit { limit, is_held: true } => Self::new(
                 "QueueLimit",
                 format!(
-                    "{queue} is at its maximum of {} in partition {partition}.",
-                    amount(resource, *limit)
+                    "What is left of {}'s maximum of {} is held for a larger container or gang that is ahead in line.",
+                    limit.queue,
+                    extent(limit)
                 ),
             ),
+            Wait::UserLimit { limit, user } => Self::new(
+                "UserLimit",
+                format!("In {}, {user} is over the user limit of {}.", limit.queue, extent(limit)),
+            ),
+            Wait::GangWait { containers, outlook } => Self::new("GangWait", gang_wait(*containers, outlook)),
             Wait::Blacklisted => {
                 Self::new("Blacklisted", "The only nodes with room are those where the master has failed.")
             }
@@ -75,6 +93,25 @@ impl From<&Wait> for Reason {
                 Self::new("NoNodeFits", no_fit(partition, request, cause))
             }
         }
+    }
+}
+
+fn extent(limit: &Limit) -> String {
+    format!("{} in partition {}", amount(&limit.resource, limit.amount), limit.partition)
+}
+
+fn gang_wait(containers: u32, outlook: &Outlook) -> String {
+    match outlook {
+        Outlook::Hopeful => format!("Waiting for room for {containers} containers at once."),
+        Outlook::NodesTooFew => format!(
+            "The gang can never fit: the nodes that it may use could not hold {containers} such containers even if empty."
+        ),
+        Outlook::OverMaximum(need, limit) => format!(
+            "The gang can never fit: it needs {}, and {} has a maximum of {}.",
+            amount(&limit.resource, *need),
+            limit.queue,
+            extent(limit),
+        ),
     }
 }
 
@@ -98,6 +135,9 @@ fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
             amount(resource, *largest),
         ),
         NoFit::Full => format!("No node that it may use in partition {partition} has room for {size}."),
+        NoFit::Held => format!(
+            "The only room for {size} in partition {partition} is held for a larger container or gang that is ahead in line."
+        ),
         NoFit::Locality => {
             format!("No node that locality allows in partition {partition} has room for {size}.")
         }

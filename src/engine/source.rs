@@ -2,11 +2,12 @@
 //! learning the template's shape, standing in the scheduler's line, and saying why it waits.
 
 use super::agenda::back_off;
+use super::applications::Application;
 use super::read::Shape;
 use super::reason::Reason;
 use super::write::{Notice, Stamp, Urgency};
 use super::{Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
-use crate::api::PodTemplate;
+use crate::api::{PodTemplate, ResourceList};
 use crate::lifecycle::{Containers, Effect, Regime};
 use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, Wait};
 
@@ -17,8 +18,23 @@ pub struct Owner {
     pub uid: Name,
 }
 
+/// What a source's pods are made from: its template, and the profile that it names.
+pub type Recipe = (PodTemplate, Option<ResourceList>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gang {
+    OfAsk,
+    OfApplication,
+}
+
 #[derive(Debug, Default)]
 pub struct Source {
+    /// What `shape` and `refusal` are about.
+    recipe: Option<Recipe>,
+    pub gang: Option<Gang>,
+    pub wanted: u32,
+    /// How many it must be granted at once, even while it cannot take them.
+    pub together: u32,
     pub shape: Option<Shape>,
     is_probing: bool,
     refusal: Option<Refusal>,
@@ -28,7 +44,7 @@ pub struct Source {
     /// Whether the scheduler's copy of its terms must be replaced.
     pub is_outdated: bool,
     /// What keeps it out of line.
-    obstacle: Option<Reason>,
+    pub obstacle: Option<Reason>,
     /// What keeps it waiting in line, as its status last had it.
     wait: Option<Wait>,
 }
@@ -44,6 +60,8 @@ pub struct Wish {
     /// Whether any container still lacks a node.
     pub is_pending: bool,
     pub wanted: u32,
+    pub together: u32,
+    pub gang: Option<Gang>,
     /// Its application's queue and the partition to use, or why it has none.
     pub place: Result<(ApplicationId, Name, Name), Reason>,
     /// Why it wants less than is pending.
@@ -51,9 +69,11 @@ pub struct Wish {
 }
 
 impl Source {
-    /// One of its pods has run or made way, so a refusal may no longer hold.
+    /// One of its pods has run, so a refusal may no longer hold. Part of a gang running shows nothing.
     pub fn take_heart(&mut self) {
-        self.refusals = 0;
+        if self.gang.is_none() {
+            self.refusals = 0;
+        }
     }
 
     pub fn forget_shape(&mut self) {
@@ -93,7 +113,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn stamp(&self, owner: &Owner) -> Option<(Stamp<'_>, &PodTemplate)> {
+    pub(super) fn stamp(&self, owner: &Owner) -> Option<Stamp<'_>> {
         let Target { kind, key } = &owner.target;
         let (meta, template, application, attempt, count) = if *kind == Kind::Ask {
             let (ask, spec) = self.asks.get(key).map(|ask| (ask, &ask.stored.spec))?;
@@ -106,20 +126,32 @@ impl Engine {
                 Some(spec.terms.count),
             )
         } else {
-            let application = self.applications.get(key)?;
-            let attempt = application.life.record.attempts.last().map_or(1, |attempt| attempt.number);
-            (
-                &application.stored.meta,
-                &application.stored.spec.master.as_ref()?.template,
-                &*application.stored.meta.key.name,
-                attempt,
-                None,
-            )
+            let Application { stored, life, .. } = self.applications.get(key)?;
+            let attempt = life.record.attempts.last().map_or(1, |attempt| attempt.number);
+            (&stored.meta, &stored.spec.master.as_ref()?.template, &*stored.meta.key.name, attempt, None)
         };
-        (meta.uid == owner.uid).then_some((
-            Stamp { kind: *kind, owner: meta, template: &template.0, application, attempt, count },
+        let profile = self.profile_name(owner).and_then(|name| self.settings.profiles.get(name));
+        (meta.uid == owner.uid).then_some(Stamp {
+            kind: *kind,
+            owner: meta,
             template,
-        ))
+            profile,
+            application,
+            attempt,
+            count,
+        })
+    }
+
+    fn profile_name(&self, owner: &Owner) -> Option<&String> {
+        let Target { kind, key } = &owner.target;
+        match kind {
+            Kind::Ask => self.asks.get(key)?.stored.spec.terms.profile.as_ref(),
+            _ => self.applications.get(key)?.stored.spec.master.as_ref()?.profile.as_ref(),
+        }
+    }
+
+    fn recipe(&self, owner: &Owner) -> Option<Recipe> {
+        self.stamp(owner).map(|stamp| (stamp.template.clone(), stamp.profile.cloned()))
     }
 
     pub(super) fn carry_out_effects(&mut self, owner: &Owner) {
@@ -144,10 +176,23 @@ impl Engine {
         let Some((source, _)) = self.source(owner) else { return };
         let wanted = if standing.is_ok() { wish.wanted } else { 0 };
         source.obstacle = standing.err().unwrap_or(wish.restraint.filter(|_| wanted == 0));
-        match source.demand {
-            Some(demand) if wish.is_pending => self.scheduler.set_wanted(demand, wanted),
-            _ => self.leave_line(owner),
+        (source.wanted, source.together, source.gang) =
+            (wanted, if wish.is_pending { wish.together } else { 0 }, wish.gang);
+        if !wish.is_pending {
+            self.leave_line(owner);
+        } else if wish.gang != Some(Gang::OfApplication) {
+            self.stand_in_line(owner, true);
         }
+    }
+
+    /// Tells the scheduler what the source wants. A gang that is not ready wants nothing.
+    pub(super) fn stand_in_line(&mut self, owner: &Owner, is_ready: bool) {
+        let Some((&mut Source { demand: Some(demand), wanted, together, .. }, _)) = self.source(owner) else {
+            return;
+        };
+        let wanted = if is_ready || together == 0 { wanted } else { 0 };
+        self.scheduler.set_wanted(demand, wanted);
+        self.scheduler.set_together(demand, together.min(wanted));
     }
 
     /// The error is `None` while a dry run is under way.
@@ -161,8 +206,19 @@ impl Engine {
         if let Some(barred) = self.scheduler.queues().barred_at(queue, partition) {
             return Err(Some(Reason::barred(&barred, partition)));
         }
-        let (now, largest) = (self.now, self.settings.largest_container.clone());
+        if let Some(name) =
+            self.profile_name(owner).filter(|name| !self.settings.profiles.contains_key(*name))
+        {
+            return Err(Some(Reason::new(
+                "ProfileNotFound",
+                format!("The SchedulerConfig has no profile {name}."),
+            )));
+        }
+        let (now, largest, recipe) = (self.now, self.settings.largest_container.clone(), self.recipe(owner));
         let (source, _) = self.source(owner).ok_or(None)?;
+        if source.is_outdated && std::mem::replace(&mut source.recipe, recipe) != source.recipe {
+            source.forget_shape();
+        }
         let Some(shape) = &source.shape else {
             let (reason, at) = source
                 .refusal
@@ -232,19 +288,19 @@ impl Engine {
     }
 
     pub(super) fn probe(&mut self, owner: Owner) {
-        let Some(((key, pod), template)) =
-            self.stamp(&owner).map(|(stamp, template)| (stamp.probe(), template.clone()))
+        let Some(((key, pod), recipe)) =
+            self.stamp(&owner).map(|stamp| stamp.probe()).zip(self.recipe(&owner))
         else {
             return;
         };
         if let Some((source, _)) = self.source(&owner) {
             source.is_probing = true;
         }
-        self.send(key.of(Kind::Pod), Verb::DryRun(pod), Purpose::Probe { owner, template });
+        self.send(key.of(Kind::Pod), Verb::DryRun(pod), Purpose::Probe { owner, recipe });
     }
 
-    pub(super) fn probed(&mut self, owner: &Owner, template: &PodTemplate, reply: Reply) {
-        let is_current = self.stamp(owner).is_some_and(|(_, current)| current == template);
+    pub(super) fn probed(&mut self, owner: &Owner, recipe: Recipe, reply: Reply) {
+        let is_current = self.recipe(owner) == Some(recipe);
         self.mark(owner.target.clone());
         let Some((source, _)) = self.source(owner) else { return };
         source.is_probing = false;
@@ -281,6 +337,7 @@ impl Engine {
                 Some(Refusal { reason: Reason::new("PodRefused", without_passing_details(message)), until });
             (source.shape, source.refusals) = (None, source.refusals.saturating_add(1));
             self.mark(owner.target.clone());
+            self.give_gangs_a_deadline(owner);
         }
     }
 }

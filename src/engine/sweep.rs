@@ -1,5 +1,5 @@
-//! What any grant or ending can change, and is too costly to work out for each: why asks wait, and
-//! the queues' figures. It is done at most once a second, and not at all while nothing changes.
+//! What any grant or ending can change, and is too costly to work out for each: preemption, why
+//! asks wait, and the queues' figures. It is done at most once a second, and not at all while nothing changes.
 
 use super::source::Owner;
 use super::write::Urgency;
@@ -24,12 +24,14 @@ impl Engine {
     }
 
     pub(super) fn sweep(&mut self) {
+        self.preempt();
+        self.remove_idle_queues();
         for owner in self.demands.values().cloned().collect::<Vec<Owner>>() {
             self.refresh_wait(&owner);
         }
         self.work_out_queue_statuses();
         let outdated =
-            self.applications.iter().filter(|(_, application)| self.has_outdated_node_count(application));
+            self.applications.iter().filter(|(_, application)| self.has_outdated_view(application));
         for key in outdated.map(|(key, _)| key.clone()).collect::<Vec<Key>>() {
             self.plan_status(key.of(Kind::Application), Urgency::Report);
         }

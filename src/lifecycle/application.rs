@@ -17,6 +17,10 @@ pub struct ApplicationTerms {
     pub suspend: bool,
     pub kill: bool,
     pub blacklisting: bool,
+    pub fail_attempt: Option<u32>,
+    pub failure_window: Option<Millis>,
+    /// An end that is imposed on it, such as that of its lifetime, with the reason and the message.
+    pub sentence: Option<(Outcome, &'static str, String)>,
     /// The end that its master or client has reported, with their diagnostics.
     pub report: Option<(Outcome, String)>,
     /// Set once every container of an application with asks only has ended.
@@ -68,6 +72,9 @@ impl Application {
             }
             Some((cause, why)) => self.masters.end(slot, Ending::new(cause, why)),
             None if is_held && is_recorded && self.record.end.is_none() => self.masters.launch(slot),
+            None if !is_held && self.terms.fail_attempt == Some(slot.index) => {
+                self.masters.end(slot, Ending::new(Cause::Unrunnable, "Failed by spec.master.failAttempt."));
+            }
             None => {}
         }
     }
@@ -131,7 +138,12 @@ impl Application {
         for (slot, seen) in self.masters.unsettled() {
             match &seen.ending {
                 _ if slot < record.open_slot() => {}
-                Some(ending) => record.add(slot, &seen.node, ending, self.terms.blacklisting),
+                Some(ending) => {
+                    record.add(slot, &seen.node, ending, self.terms.blacklisting);
+                    if let Some(window) = self.terms.failure_window.filter(|_| ending.cause.is_failure()) {
+                        record.count_within(window, now);
+                    }
+                }
                 None => record.place(slot, &seen.node),
             }
         }
@@ -159,6 +171,9 @@ impl Application {
         }
         if self.terms.kill {
             return Some((Outcome::Killed, "Killed", "Killed by spec.kill.".into()));
+        }
+        if self.terms.sentence.is_some() {
+            return self.terms.sentence.clone();
         }
         let ((attempt, status), limit) = last.zip(self.terms.max_attempts)?;
         let node = attempt.node.as_deref().unwrap_or_default();

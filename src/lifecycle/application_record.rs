@@ -11,6 +11,8 @@ pub struct ApplicationRecord {
     /// The newest few, oldest first.
     pub attempts: Vec<Attempt>,
     pub failed_attempts: u32,
+    /// When those ended, if only the recent ones count.
+    pub failure_times: Vec<Millis>,
     pub blacklist: Vec<Name>,
     pub end: Option<End>,
 }
@@ -78,6 +80,13 @@ impl ApplicationRecord {
             self.blacklist.push(node.clone());
             self.blacklist.drain(..self.blacklist.len().saturating_sub(BLACKLISTED_NODES_KEPT));
         }
+    }
+
+    /// Counts only the failures within `window` of one that has just happened.
+    pub(super) fn count_within(&mut self, window: Millis, now: Millis) {
+        self.failure_times.retain(|at| now.saturating_sub(*at) <= window);
+        self.failure_times.push(now);
+        self.failed_attempts = self.failure_times.len().try_into().unwrap_or(u32::MAX);
     }
 
     fn attempt(&mut self, number: u32) -> &mut Attempt {

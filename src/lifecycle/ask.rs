@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::ask_record::Toll;
 use super::{AskRecord, Cause, Containers, Ending, IndexSet, Slot};
 use crate::scheduler::{Name, Tally};
 
@@ -12,6 +13,8 @@ pub struct AskTerms {
     pub retries: u32,
     pub max_failed: Option<u32>,
     pub release: IndexSet,
+    /// Whether one container's failure or loss stops the rest. Then `retries` is the whole gang's.
+    pub restarts_gang: bool,
 }
 
 /// What an application lets its containers do.
@@ -41,6 +44,8 @@ pub struct Progress {
 #[derive(Debug, Default)]
 pub struct Ask {
     pub containers: Containers,
+    /// How many must run together.
+    pub min_count: Option<u32>,
     terms: AskTerms,
     regime: Regime,
     record: AskRecord,
@@ -93,7 +98,31 @@ impl Ask {
         for index in self.containers.take_touched() {
             self.review_index(index);
         }
+        if self.terms.restarts_gang && self.containers.active() > 0 && self.is_broken() {
+            self.containers.stop_all("Stopped: its gang restarts.");
+        }
         self.containers.take_touched();
+    }
+
+    /// Whether a member has fallen, or is missing from a gang of which every container is a member.
+    fn is_broken(&self) -> bool {
+        let has_fallen =
+            |(.., ending): (Slot, &Name, &Ending)| ending.cause.is_failure() || ending.cause.is_disruption();
+        let is_all_or_none = self.min_count.is_some_and(|count| count >= self.terms.count);
+        self.containers.unrecorded_endings().any(has_fallen)
+            || (is_all_or_none && self.shortfall() > 0 && !self.needs_recording())
+    }
+
+    /// How many more must be granted, all at once, for its gang to be whole.
+    pub fn shortfall(&self) -> u32 {
+        let unfinished = || {
+            if self.has_given_up() {
+                0
+            } else {
+                self.terms.count.saturating_sub(self.record.ended_below(self.terms.count))
+            }
+        };
+        self.min_count.map_or(0, |count| count.min(unfinished()).saturating_sub(self.containers.active()))
     }
 
     fn review_index(&mut self, index: u32) {
@@ -122,19 +151,24 @@ impl Ask {
             Regime::BetweenAttempts => (Cause::Stopped, "Stopped: its master ended."),
             Regime::Attempt(current) if current != attempt => (Cause::Stopped, "Stopped: its master ended."),
             _ if index >= self.terms.count => (Cause::Stopped, "Stopped: count was lowered."),
-            _ if self.has_given_up() => (Cause::Stopped, "Stopped: the ask reached maxFailed."),
+            _ if self.has_given_up() => (Cause::Stopped, "Stopped: too many containers have failed."),
             _ => return None,
         })
     }
 
-    /// How many containers it would take now.
+    /// How many containers it would take now, if its application let it. A gang takes enough or none.
     pub fn wanted(&self) -> u32 {
+        let (appetite, shortfall) = (self.appetite(), self.shortfall());
+        if shortfall > appetite || (shortfall > 0 && self.needs_recording()) { 0 } else { appetite }
+    }
+
+    fn appetite(&self) -> u32 {
         let may_give_up = self.terms.max_failed.is_some_and(|limit| {
             let failures =
                 self.containers.unrecorded_endings().filter(|(.., ending)| ending.cause.is_failure());
             self.record.failed.len() as usize + failures.count() >= limit as usize
         });
-        if may_give_up || !matches!(self.regime, Regime::Attempt(_)) {
+        if may_give_up {
             return 0;
         }
         let Some(limit) = self.terms.max_running else { return self.ready.len() };
@@ -174,10 +208,23 @@ impl Ask {
     /// The stored record with everything that has happened since. `spend` counts a container that
     /// ended for good on a node.
     pub fn next_record(&self, spend: impl Fn(&mut Tally, &Name)) -> AskRecord {
-        let mut record = self.record.clone();
+        let (mut record, first_cause) =
+            (self.record.clone(), self.terms.restarts_gang.then(|| self.first_cause()).flatten());
         for (slot, node, ending) in self.containers.unrecorded_endings() {
             if !record.covers(slot) {
-                record.add(slot, node, ending, self.terms.retries);
+                let used = if self.terms.restarts_gang {
+                    record.retries_used
+                } else {
+                    record.history(slot.index).retries_used.into()
+                };
+                let toll = match ending.cause.is_failure()
+                    && (!self.terms.restarts_gang || first_cause == Some(slot))
+                {
+                    false => Toll::None,
+                    true if used < self.terms.retries.into() => Toll::Retry,
+                    true => Toll::Failure,
+                };
+                record.add(slot, node, ending, toll);
                 if record.is_final(slot.index) {
                     spend(&mut record.spent, node);
                 }
@@ -189,6 +236,19 @@ impl Ask {
             .take_while(|index| *index < self.terms.count)
             .for_each(|index| record.release(index));
         record
+    }
+
+    /// Of endings that were all seen at once, the one that a gang is charged for. When a member is lost
+    /// the others often fail for want of it, so a disruption comes first.
+    fn first_cause(&self) -> Option<Slot> {
+        let fallen = self
+            .containers
+            .unrecorded_endings()
+            .filter(|(.., ending)| ending.cause.is_failure() || ending.cause.is_disruption());
+        let order = |(slot, _, ending): &(Slot, &Name, &Ending)| {
+            (ending.cause.is_failure(), self.containers.get(*slot).map(|seen| seen.presence))
+        };
+        fallen.min_by_key(order).map(|(slot, ..)| slot)
     }
 
     pub fn progress(&self, record: &AskRecord) -> Progress {
@@ -211,7 +271,7 @@ impl Ask {
         self.terms.count.saturating_add(beyond)
     }
 
-    fn has_given_up(&self) -> bool {
+    pub fn has_given_up(&self) -> bool {
         self.terms.max_failed.is_some_and(|limit| self.record.failed.len() >= limit)
     }
 

@@ -35,6 +35,14 @@ pub struct RecordedEnding {
     pub diagnostics: String,
 }
 
+/// What an ending costs its container.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Toll {
+    None,
+    Retry,
+    Failure,
+}
+
 impl AskRecord {
     /// Whether the container has ended for good.
     pub fn is_final(&self, index: u32) -> bool {
@@ -63,16 +71,17 @@ impl AskRecord {
         self.is_final(slot.index) || slot.try_number < self.history(slot.index).tries
     }
 
-    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, retries: u32) {
+    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, toll: Toll) {
         let mut history = self.take_history(slot.index);
         history.tries = slot.try_number.saturating_add(1);
-        let outcome = match ending.cause {
-            Cause::Succeeded => &mut self.succeeded,
-            Cause::Released => &mut self.released,
-            cause if cause.is_failure() && history.retries_used >= retries => &mut self.failed,
-            cause => {
-                history.retries_used += u32::from(cause.is_failure());
-                self.retries_used = self.retries_used.saturating_add(cause.is_failure().into());
+        let outcome = match (ending.cause, toll) {
+            (Cause::Succeeded, _) => &mut self.succeeded,
+            (Cause::Released, _) => &mut self.released,
+            (_, Toll::Failure) => &mut self.failed,
+            (_, Toll::None) => self.reruns.entry(history).or_default(),
+            (_, Toll::Retry) => {
+                history.retries_used = history.retries_used.saturating_add(1);
+                self.retries_used = self.retries_used.saturating_add(1);
                 self.reruns.entry(history).or_default()
             }
         };

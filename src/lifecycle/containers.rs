@@ -106,6 +106,13 @@ impl Containers {
         self.edit(slot, |container| container.seen.ending = container.seen.ending.take().or(Some(ending)));
     }
 
+    /// Ends every container that has not ended.
+    pub fn stop_all(&mut self, why: &str) {
+        let active: Vec<Slot> =
+            self.unsettled().filter(|(_, seen)| seen.ending.is_none()).map(|(slot, _)| slot).collect();
+        active.into_iter().for_each(|slot| self.end(slot, Ending::new(Cause::Stopped, why)));
+    }
+
     /// Its pod is no more. `ending` applies unless it had ended already.
     pub fn vanish(&mut self, slot: Slot, ending: Ending) {
         self.end(slot, ending);

@@ -46,6 +46,11 @@ impl Cause {
         self.blacklists() || matches!(self, Self::Unrunnable | Self::OutOfMemory | Self::StorageLimit)
     }
 
+    /// Whether something other than the container itself, or its owner's wish, ended it.
+    pub fn is_disruption(self) -> bool {
+        matches!(self, Self::Lost | Self::DiskPressure | Self::Preempted | Self::TurnedAway)
+    }
+
     /// Whether a master that ends this way avoids the node afterwards.
     pub fn blacklists(self) -> bool {
         matches!(self, Self::Exited(_) | Self::CouldNotStart)

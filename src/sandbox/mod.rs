@@ -24,6 +24,8 @@ use crate::{api, yaml};
 /// The operator runs with exactly the rights that the chart gives it.
 const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-rules.yaml");
 
+const POLICIES: &str = include_str!("../../charts/bobbin/files/policies.yaml");
+
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -35,7 +37,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// With the CRDs, and as yet no nodes and no operator.
+    /// With the CRDs and the admission policies, and as yet no nodes and no operator.
     pub async fn start() -> anyhow::Result<Self> {
         let plane = ControlPlane::start()?;
         let admin = connect(plane.admin_kubeconfig()).await?;
@@ -45,6 +47,7 @@ impl Sandbox {
         for crd in api::crds() {
             sandbox.wait_for(&format!("/apis/{}/{}", api::API_VERSION, crd.spec.names.plural)).await?;
         }
+        sandbox.create_all(yaml::documents(POLICIES)?).await?;
         // Only now, since its garbage collector looks for new kinds just twice a minute.
         sandbox.plane.start_controllers()?;
         sandbox.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
@@ -96,10 +99,8 @@ impl Sandbox {
         let (version, namespace) = (text(&object["apiVersion"]), text(&object["metadata"]["namespace"]));
         let root = if version == "v1" { "api" } else { "apis" };
         let scope = if namespace.is_empty() { namespace } else { format!("/namespaces/{namespace}") };
-        let path = format!(
-            "/{root}/{version}{scope}/{}s?fieldValidation=Strict",
-            text(&object["kind"]).to_lowercase()
-        );
+        let plural = format!("{}s", text(&object["kind"]).to_lowercase()).replace("policys", "policies");
+        let path = format!("/{root}/{version}{scope}/{plural}?fieldValidation=Strict");
         match self.admin.call(Method::POST, &path, Some(object)).await {
             Reply::Done(_) => Ok(()),
             Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),

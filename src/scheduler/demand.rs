@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::turns::Place;
+use super::resources::Share;
+use super::shape::{Shape, ShapeKey};
+use super::turns::{Place, Standing};
 use super::{
     ApplicationId, AskId, DEFAULT_PARTITION, Locality, Millis, Name, NodeFilter, QueueId, Resources,
     Scheduler, ShapeId, Tally,
 };
+use super::{PartitionId, Reach, Tenancy};
 
 /// Breaks ties: creation time, then namespace and name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +23,9 @@ pub struct Arrival {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationSpec {
     pub queue: Name,
+    /// It never changes.
+    pub user: Name,
+    pub priority: i32,
     pub arrival: Arrival,
 }
 
@@ -36,14 +42,30 @@ pub struct AskSpec {
     pub arrival: Arrival,
     /// A master never borrows another partition's room, which could be taken back.
     pub is_master: bool,
+    /// Nor does a gang, which would lose everything with it.
+    pub is_gang: bool,
+    /// The bundled asks of one application form one gang.
+    pub is_bundled: bool,
+}
+
+impl AskSpec {
+    pub(super) fn is_particular(&self) -> bool {
+        self.is_gang
+            || self.locality.relax != Reach::Any
+            || !self.avoid.is_empty()
+            || !self.blacklist.is_empty()
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Application {
     pub spec: ApplicationSpec,
     pub queue: QueueId,
-    asks: Vec<AskId>,
-    pub charges: usize,
+    pub asks: Vec<AskId>,
+    /// In every partition together.
+    pub used: Resources,
+    /// As its asks are filed.
+    standing: Standing,
 }
 
 #[derive(Debug)]
@@ -51,6 +73,8 @@ pub(super) struct Ask {
     pub application: ApplicationId,
     pub spec: AskSpec,
     pub wanted: u32,
+    /// How many of those must be granted at once. 0 is one by one.
+    pub together: u32,
     /// Its shape in its own partition, then in each partition that it may borrow from.
     pub shapes: Vec<ShapeId>,
     pub placed: Tally,
@@ -60,24 +84,74 @@ pub(super) struct Ask {
     pub waiting_since: Option<Millis>,
 }
 
+impl Ask {
+    pub fn tenancy(&self) -> Tenancy {
+        Tenancy { application: self.application, is_master: self.spec.is_master }
+    }
+}
+
 impl Scheduler {
     pub fn add_application(&mut self, spec: ApplicationSpec) -> ApplicationId {
         let queue = self.queues.hold_path(&spec.queue);
-        self.applications.insert(Application { spec, queue, asks: Vec::new(), charges: 0 })
+        let (asks, used, standing) = Default::default();
+        let id = self.applications.insert(Application { spec, queue, asks, used, standing });
+        self.restand(id);
+        id
     }
 
     /// If the queue changes, what the application holds moves with it.
     pub fn update_application(&mut self, id: ApplicationId, spec: ApplicationSpec) {
         let Some(application) = self.applications.get(id).filter(|known| known.spec != spec) else { return };
-        let (asks, from) = (application.asks.clone(), application.queue);
-        asks.iter().for_each(|&ask| self.leave_lines(ask));
-        let to = self.queues.hold_path(&spec.queue);
-        if to != from && self.applications[id].charges > 0 {
+        let (asks, from, to) =
+            (application.asks.clone(), application.queue, self.queues.hold_path(&spec.queue));
+        if to != from && !self.applications[id].used.is_zero() {
             self.move_charges(id, to);
+        }
+        for &ask in &asks {
+            self.cancel_reservation(ask);
+            self.leave_lines(ask);
         }
         self.queues.let_go(from);
         (self.applications[id].queue, self.applications[id].spec) = (to, spec);
         asks.iter().for_each(|&ask| self.join_lines(ask));
+        self.restand(id);
+    }
+
+    /// Refiles the application's asks if its place in its leaf has changed.
+    pub(super) fn restand(&mut self, id: ApplicationId) {
+        let application = &self.applications[id];
+        let standing = match &self.queues.get(application.queue).spec {
+            Some(spec) if spec.is_fair => (Reverse(0), application.used.share_of(&self.fair_basis)),
+            _ => (Reverse(application.spec.priority), Share::default()),
+        };
+        if standing != application.standing {
+            let asks = application.asks.clone();
+            asks.iter().for_each(|&ask| self.leave_lines(ask));
+            self.applications[id].standing = standing;
+            asks.iter().for_each(|&ask| self.join_lines(ask));
+        }
+    }
+
+    pub(super) fn restand_all(&mut self) {
+        self.applications.keys().collect::<Vec<ApplicationId>>().into_iter().for_each(|id| self.restand(id));
+    }
+
+    pub(super) fn rebase_fair_shares(&mut self) {
+        let mut cluster = Resources::default();
+        self.partitions.iter().for_each(|partition| cluster += &partition.total);
+        if std::mem::replace(&mut self.fair_basis, cluster) != self.fair_basis {
+            self.restand_all();
+        }
+    }
+
+    /// The ask's own partition.
+    pub(super) fn home(&self, id: AskId) -> PartitionId {
+        self.shapes[self.asks[id].shapes[0]].partition
+    }
+
+    /// What each of its containers is charged.
+    pub(super) fn charged(&self, id: AskId) -> &Resources {
+        &self.shapes[self.asks[id].shapes[0]].key.request
     }
 
     /// Removes its asks too. Its charges stay until they are released.
@@ -98,6 +172,7 @@ impl Scheduler {
             application,
             spec,
             wanted: 0,
+            together: 0,
             shapes: Vec::new(),
             placed,
             disfavoured: None,
@@ -126,6 +201,7 @@ impl Scheduler {
         self.give_up_shapes(id);
         self.applications[application].asks.retain(|other| *other != id);
         self.asks.remove(id);
+        self.gangs.remove(&id);
     }
 
     /// How many more containers to grant. Each grant lowers it by one.
@@ -134,6 +210,7 @@ impl Scheduler {
             return;
         };
         if wanted == 0 {
+            self.cancel_gangs_reservation(id);
             self.leave_lines(id);
             self.asks[id].waiting_since = None;
         }
@@ -160,27 +237,43 @@ impl Scheduler {
     }
 
     pub(super) fn take_shapes(&mut self, id: AskId) {
-        let spec = self.asks[id].spec.clone();
-        let may_borrow = !spec.is_master && &*spec.partition == DEFAULT_PARTITION;
+        let spec = &self.asks[id].spec;
+        let may_borrow = !spec.is_master && !spec.is_gang && &*spec.partition == DEFAULT_PARTITION;
         let lenders = self
             .config
             .partitions
             .iter()
             .filter(|(name, config)| may_borrow && config.lend_idle && **name != spec.partition);
-        let partitions: Vec<Name> =
-            std::iter::once(&spec.partition).chain(lenders.map(|(name, _)| name)).cloned().collect();
-        for name in partitions {
-            let (partition, request) = (self.partition_named(&name), self.config.charged_for(&spec.request));
-            let shape = self.hold_shape(partition, &spec.filter, request, name != spec.partition);
+        for name in std::iter::once(&spec.partition)
+            .chain(lenders.map(|(name, _)| name))
+            .cloned()
+            .collect::<Vec<Name>>()
+        {
+            let partition = self.partition_named(&name);
+            let shape = self.hold_shape(id, partition);
             self.asks[id].shapes.push(shape);
         }
         self.join_lines(id);
     }
 
     pub(super) fn give_up_shapes(&mut self, id: AskId) {
+        self.cancel_gangs_reservation(id);
         self.leave_lines(id);
         for shape in std::mem::take(&mut self.asks[id].shapes) {
             self.let_go_of_shape(shape);
+        }
+    }
+
+    fn cancel_gangs_reservation(&mut self, id: AskId) {
+        if !self.reservations.is_empty() {
+            self.cancel_reservation(id);
+        }
+        if !self.reservations.is_empty() && self.asks[id].spec.is_bundled {
+            self.applications[self.asks[id].application]
+                .asks
+                .clone()
+                .into_iter()
+                .for_each(|ask| self.cancel_reservation(ask));
         }
     }
 
@@ -194,6 +287,9 @@ impl Scheduler {
     pub(super) fn wake(&mut self, id: AskId) {
         let Some(ask) = self.asks.get(id) else { return };
         for &shape in &ask.shapes {
+            if let Shape { key: key @ ShapeKey { owner: Some(_), .. }, partition, .. } = &self.shapes[shape] {
+                self.partitions[*partition].shapes(key.open_among()).insert(shape);
+            }
             if self.shapes[shape].declined.remove(&id) {
                 let (leaf, place) = self.place_of(id);
                 self.partitions[self.shapes[shape].partition].join_line(&self.queues, leaf, shape, place);
@@ -202,7 +298,7 @@ impl Scheduler {
         }
     }
 
-    fn join_lines(&mut self, id: AskId) {
+    pub(super) fn join_lines(&mut self, id: AskId) {
         for &shape in self.asks[id].shapes.iter().filter(|_| self.asks[id].wanted > 0) {
             let (leaf, place) = self.place_of(id);
             self.partitions[self.shapes[shape].partition].join_line(&self.queues, leaf, shape, place);
@@ -210,7 +306,7 @@ impl Scheduler {
         }
     }
 
-    fn leave_lines(&mut self, id: AskId) {
+    pub(super) fn leave_lines(&mut self, id: AskId) {
         for &shape in self.asks[id].shapes.iter().filter(|_| self.asks[id].wanted > 0) {
             if !self.shapes[shape].declined.remove(&id) {
                 let (leaf, place) = self.place_of(id);
@@ -220,10 +316,12 @@ impl Scheduler {
         }
     }
 
-    fn place_of(&self, id: AskId) -> (QueueId, Place) {
+    pub(super) fn place_of(&self, id: AskId) -> (QueueId, Place) {
         let ask = &self.asks[id];
         let application = &self.applications[ask.application];
         let place = Place {
+            standing: application.standing,
+            user: application.spec.user.clone(),
             application: application.spec.arrival.clone(),
             priority: Reverse(ask.spec.priority),
             arrival: ask.spec.arrival.clone(),

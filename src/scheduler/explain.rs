@@ -1,15 +1,57 @@
 //! Why an ask waits, from the same checks that a grant makes.
 
-use super::placement::{Objection, Placement};
-use super::{AskId, Millis, Mismatch, Name, Resource, Resources, Scheduler, ShapeId};
+use super::limits::Restraint;
+use super::node::Node;
+use super::placement::{Objection, Patience, Placement};
+use super::turns::CapKind;
+use super::{AskId, Millis, Mismatch, Name, QueueId, Resource, Resources, Scheduler, ShapeId};
 
 /// Holds limits and sizes but no usage, so it stays the same while the cluster churns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wait {
-    QueueLimit { queue: Name, partition: Name, resource: Resource, limit: i64 },
+    /// With `user`, it is that user's part of the limit.
+    MasterLimit {
+        limit: Limit,
+        user: Option<Name>,
+    },
+    AwaitingPreemption,
+    /// `is_held` if it would fit, but the rest is kept for a larger one.
+    QueueLimit {
+        limit: Limit,
+        is_held: bool,
+    },
+    UserLimit {
+        limit: Limit,
+        user: Name,
+    },
+    GangWait {
+        containers: u32,
+        outlook: Outlook,
+    },
     Blacklisted,
     LocalityWait,
-    NoNodeFits { partition: Name, request: Resources, cause: NoFit },
+    NoNodeFits {
+        partition: Name,
+        request: Resources,
+        cause: NoFit,
+    },
+}
+
+/// A limit, in the resource that matters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub queue: Name,
+    pub partition: Name,
+    pub resource: Resource,
+    pub amount: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    Hopeful,
+    NodesTooFew,
+    /// It needs this much, and the maximum is less.
+    OverMaximum(i64, Limit),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +64,8 @@ pub enum NoFit {
         largest: i64,
     },
     Full,
+    /// The only room is reserved for another.
+    Held,
     Locality,
     Avoided,
 }
@@ -31,30 +75,145 @@ impl Scheduler {
     pub fn why(&mut self, id: AskId, now: Millis) -> Option<Wait> {
         self.catch_up(now);
         let ask = self.asks.get(id).filter(|ask| ask.wanted > 0)?;
-        let (shape_id, leaf) = (*ask.shapes.first()?, self.applications[ask.application].queue);
-        let shape = &self.shapes[shape_id];
-        let partition = &self.partitions[shape.partition];
-        let name = partition.name.clone();
-        if let Some((queue, resource, limit)) = partition.limit_passed(&self.queues, leaf, &shape.key.request)
-        {
-            return Some(Wait::QueueLimit {
-                queue: self.queues.get(queue).path.clone(),
-                partition: name,
-                resource,
-                limit,
-            });
+        let (shape, is_gang, user) =
+            (*ask.shapes.first()?, ask.together > 0, self.applications[ask.application].spec.user.clone());
+        let members = self.members(id);
+        let restraint = members.iter().find_map(|(member, _)| Some((*member, self.restraint(*member)?)));
+        let (containers, outlook) = (
+            members.iter().map(|(_, count)| count).sum(),
+            if is_gang { self.outlook(id) } else { Outlook::Hopeful },
+        );
+        let is_preempting =
+            self.reservations.get(&self.leader(id)).is_some_and(|reservation| reservation.is_for_preemption);
+        let full = members
+            .iter()
+            .find_map(|(member, _)| self.maximum_passed(*member).map(|limit| (limit, false)))
+            .or_else(|| self.held_maximum(id));
+        Some(match (restraint, full) {
+            _ if outlook != Outlook::Hopeful => Wait::GangWait { containers, outlook },
+            (Some((ask, Restraint::Masters(limit))), _) => {
+                Wait::MasterLimit { limit: self.dominant(ask, &limit), user: None }
+            }
+            (Some((ask, Restraint::UsersMasters(limit))), _) => {
+                Wait::MasterLimit { limit: self.dominant(ask, &limit), user: Some(user) }
+            }
+            _ if is_preempting => Wait::AwaitingPreemption,
+            (_, Some((limit, is_held))) => Wait::QueueLimit { limit, is_held },
+            (Some((ask, Restraint::User(limit))), _) => {
+                Wait::UserLimit { limit: self.dominant(ask, &limit), user }
+            }
+            _ if is_gang
+                && self.partitions[self.home(id)].open.contains(shape)
+                && self.try_gang(id).is_some() =>
+            {
+                return None;
+            }
+            _ if is_gang => Wait::GangWait { containers, outlook },
+            _ => return self.why_not_placed(id, shape, now),
+        })
+    }
+
+    pub(super) fn restraint(&self, id: AskId) -> Option<Restraint> {
+        let (ask, application) = (&self.asks[id], &self.applications[self.asks[id].application]);
+        self.leaf(self.home(id), application.queue)?
+            .restraint(&application.spec.user, &self.shapes[ask.shapes[0]].key)
+    }
+
+    pub(super) fn maximum_passed(&self, id: AskId) -> Option<Limit> {
+        let (partition, leaf) = (self.home(id), self.applications[self.asks[id].application].queue);
+        let (queue, resource, amount) =
+            self.partitions[partition].limit_passed(&self.queues, leaf, &self.need(id, partition))?;
+        Some(self.limit(id, queue, resource, amount))
+    }
+
+    fn held_maximum(&self, id: AskId) -> Option<(Limit, bool)> {
+        let (partition, ask) = (&self.partitions[self.home(id)], &self.asks[id]);
+        self.queues.upward(self.applications[ask.application].queue).find_map(|queue| {
+            let account = partition.accounts.get(&queue)?;
+            let cap = account
+                .turn
+                .caps
+                .iter()
+                .find(|cap| cap.shape == ask.shapes[0] && cap.kind == CapKind::Following)?;
+            let (resource, amount) = account.limit_passed_by(&cap.need)?;
+            Some((self.limit(id, queue, resource.clone(), *amount), true))
+        })
+    }
+
+    fn limit(&self, id: AskId, queue: QueueId, resource: Resource, amount: i64) -> Limit {
+        Limit {
+            queue: self.queues.get(queue).path.clone(),
+            partition: self.partitions[self.home(id)].name.clone(),
+            resource,
+            amount,
         }
-        let placement =
-            if partition.open.contains(shape_id) { self.place(id, shape_id, now) } else { Placement::Full };
-        let cause = match placement {
+    }
+
+    /// A leaf's limit in the resource of which the ask's containers take most.
+    fn dominant(&self, id: AskId, limit: &Resources) -> Limit {
+        let resource = self.charged(id).dominant_in(&self.partitions[self.home(id)].total);
+        let amount = limit.get(&resource);
+        self.limit(id, self.applications[self.asks[id].application].queue, resource, amount)
+    }
+
+    /// Whether the gang would fit if nothing of ours were running.
+    fn outlook(&mut self, id: AskId) -> Outlook {
+        let leaf = self.applications[self.asks[id].application].queue;
+        for (member, _) in self.members(id) {
+            let (partition, need) =
+                (&self.partitions[self.home(member)], self.need(member, self.home(member)));
+            for queue in self.queues.upward(leaf) {
+                let maximum = partition
+                    .accounts
+                    .get(&queue)
+                    .and_then(|account| account.entitlement.as_ref())
+                    .map(|due| &due.maximum);
+                if let Some((resource, amount)) =
+                    maximum.and_then(|maximum| maximum.passed_by(&Resources::default(), &need))
+                {
+                    return Outlook::OverMaximum(
+                        need.get(resource),
+                        self.limit(member, queue, resource.clone(), *amount),
+                    );
+                }
+            }
+        }
+        let when_empty = |node: &Node| node.contribution().unwrap_or_default();
+        if self.places_for(id, &|_, _| true, when_empty).is_some() {
+            Outlook::Hopeful
+        } else {
+            Outlook::NodesTooFew
+        }
+    }
+
+    fn why_not_placed(&mut self, id: AskId, shape: ShapeId, now: Millis) -> Option<Wait> {
+        let partition = &self.partitions[self.shapes[shape].partition];
+        let (name, may_fit) = (
+            partition.name.clone(),
+            partition.open.contains(shape) || self.shapes[shape].key.owner.is_some(),
+        );
+        let cause = match if may_fit { self.place(id, shape, Patience::Until(now)) } else { Placement::Full }
+        {
             Placement::On { .. } => return None,
             Placement::Declined(Objection::Blacklisted) => return Some(Wait::Blacklisted),
             Placement::Declined(Objection::LocalityWait(_)) => return Some(Wait::LocalityWait),
+            _ if self.is_kept_out_by_a_hold(id, shape) => NoFit::Held,
             Placement::Declined(Objection::Locality) => NoFit::Locality,
             Placement::Declined(Objection::Avoided) => NoFit::Avoided,
-            Placement::Full => self.why_full(shape_id),
+            Placement::Full => self.why_full(shape),
         };
-        Some(Wait::NoNodeFits { partition: name, request: self.shapes[shape_id].key.request.clone(), cause })
+        Some(Wait::NoNodeFits { partition: name, request: self.shapes[shape].key.request.clone(), cause })
+    }
+
+    fn is_kept_out_by_a_hold(&self, id: AskId, shape: ShapeId) -> bool {
+        let (key, hold) = (&self.shapes[shape].key, &self.partitions[self.shapes[shape].partition].hold);
+        let held =
+            hold.iter().filter(|hold| hold.ask != id).filter_map(|hold| self.reservations.get(&hold.ask));
+        held.flat_map(|reservation| &reservation.places).any(|(node, amount)| {
+            let mut room = self.nodes[*node].free.clone();
+            room += &amount.times(self.nodes[*node].reservations);
+            key.request.fits_in(&room) && self.search(id, shape).permission()(*node)
+        })
     }
 
     fn why_full(&mut self, shape: ShapeId) -> NoFit {

@@ -1,6 +1,7 @@
 //! The scheduling loop: take the next ask in line, check its limits, find it a node.
 
-use super::placement::{Objection, Placement};
+use super::placement::{Objection, Patience, Placement};
+use super::turns::{Cap, CapKind};
 use super::{AskId, ChargeId, Millis, Name, NodeId, PartitionId, QueueId, Reach, Scheduler, ShapeId};
 
 /// One container given a node. It is already charged.
@@ -11,22 +12,23 @@ pub struct Grant {
     pub charge: ChargeId,
 }
 
+/// Which shapes a walk down the tree looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Among {
+    Open,
+    OpenToBorrowers,
+    /// Whether or not there is room for them.
+    Hopeful,
+}
+
 impl Scheduler {
-    /// Grants one container, if any can be. The caller pulls grants only as fast as it can make
-    /// pods, so a queue that arrives late never stands behind a backlog of decisions.
-    pub fn grant(&mut self, now: Millis) -> Option<Grant> {
+    /// The next container, or the next few that must go together; nothing if none can be granted. The
+    /// caller pulls grants only as fast as it can make pods, so a queue that arrives late never stands
+    /// behind a backlog of decisions.
+    pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
         self.catch_up(now);
-        let count = self.partitions.len();
-        for borrowing in [false, true] {
-            // Partitions take turns, so that a busy one cannot keep the others waiting.
-            for _ in 0..count {
-                self.last_partition = (self.last_partition + 1) % count;
-                if let Some(grant) = self.grant_in(self.last_partition, borrowing, now) {
-                    return Some(grant);
-                }
-            }
-        }
-        None
+        let granted = self.serve_reservations().or_else(|| self.grant_in_turn(now));
+        granted.or_else(|| self.relent_everywhere().then(|| self.grant_in_turn(now))?).unwrap_or_default()
     }
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.
@@ -34,45 +36,111 @@ impl Scheduler {
         self.alarms.first().map(|(at, _)| *at)
     }
 
-    fn grant_in(&mut self, id: PartitionId, borrowing: bool, now: Millis) -> Option<Grant> {
+    fn grant_in_turn(&mut self, now: Millis) -> Option<Vec<Grant>> {
+        let count = self.partitions.len();
+        for among in [Among::Open, Among::OpenToBorrowers] {
+            // Partitions take turns, so that a busy one cannot keep the others waiting.
+            for _ in 0..count {
+                self.last_partition = (self.last_partition + 1) % count;
+                if let Some(grants) = self.grant_in(self.last_partition, among, now) {
+                    self.count_overtaking(self.last_partition, grants.len());
+                    return Some(grants);
+                }
+            }
+        }
+        None
+    }
+
+    /// A master limit grows as other queues shrink. That is looked into only when there is room to spare.
+    fn relent_everywhere(&mut self) -> bool {
+        let mut any = false;
+        for partition in self.partitions.iter_mut().filter(|partition| partition.has_loosened) {
+            partition.has_loosened = false;
+            for leaf in partition.restrained.iter().copied().collect::<Vec<QueueId>>() {
+                partition.relent(&self.queues, leaf);
+                any = true;
+            }
+        }
+        any
+    }
+
+    fn grant_in(&mut self, id: PartitionId, among: Among, now: Millis) -> Option<Vec<Grant>> {
         loop {
-            let partition = &mut self.partitions[id];
-            self.eligible.clone_from(partition.open_shapes(borrowing));
-            let (ask, shape) = partition.next_in_line(&self.queues, &mut self.eligible)?;
-            let leaf = self.applications[self.asks[ask].application].queue;
-            if let Some((queue, ..)) =
-                partition.limit_passed(&self.queues, leaf, &self.shapes[shape].key.request)
-            {
-                partition.cap(&self.queues, queue, shape);
+            self.open_freed_shapes();
+            let (ask, shape) = self.next_in_line(id, among)?;
+            if self.asks[ask].together > 0 {
+                if self.gives_way(id, ask, shape) {
+                    continue;
+                }
+                if let Some(grants) = self.with_own_room(ask, |scheduler| scheduler.grant_gang(ask)) {
+                    return Some(grants);
+                }
+                self.partitions[id].open.remove(shape);
                 continue;
             }
-            match self.place(ask, shape, now) {
-                Placement::On { node, preferred } => return Some(self.commit(ask, node, preferred)),
-                Placement::Full => self.partitions[id].open_shapes(borrowing).remove(shape),
-                Placement::Declined(objection) => self.step_aside(ask, shape, objection, now),
+            match self.place(ask, shape, Patience::Until(now)) {
+                Placement::On { .. } if self.gives_way(id, ask, shape) => {}
+                Placement::On { node, preferred } => {
+                    self.use_up_reservation(ask, node);
+                    return Some(vec![self.commit(ask, node, preferred)]);
+                }
+                Placement::Declined(Objection::LocalityWait(until)) => {
+                    self.asks[ask].waiting_since.get_or_insert(now);
+                    self.alarms.insert((until, ask));
+                    self.decline(ask, shape);
+                }
+                // Only an ask with a shape of its own has any other objection.
+                Placement::Full | Placement::Declined(_) => self.partitions[id].shapes(among).remove(shape),
             }
         }
     }
 
-    fn commit(&mut self, id: AskId, node: NodeId, preferred: bool) -> Grant {
-        let (ask, name) = (&mut self.asks[id], self.nodes[node].name.clone());
-        ask.placed.add(&ask.spec.locality, &name, Some(&self.nodes[node].rack));
-        if preferred {
-            ask.waiting_since = None;
+    /// The first ask in order whose limits allow it another container.
+    pub(super) fn next_in_line(&mut self, id: PartitionId, among: Among) -> Option<(AskId, ShapeId)> {
+        loop {
+            self.eligible.clone_from(self.partitions[id].shapes(among));
+            let queue = self.partitions[id].next_leaf(&self.queues, &mut self.eligible)?;
+            let (leaf, heads) = (self.leaf(id, queue), &self.partitions[id].accounts[&queue].turn.heads);
+            let first =
+                heads.iter().filter(|(_, shape)| self.eligible.contains(*shape)).find(|(place, shape)| {
+                    leaf.as_ref()
+                        .is_none_or(|leaf| leaf.restraint(&place.user, &self.shapes[*shape].key).is_none())
+                });
+            let Some((ask, shape)) = first.map(|(place, shape)| (place.ask, *shape)) else {
+                self.partitions[id].restrain(&self.queues, queue, &self.eligible);
+                continue;
+            };
+            let need = self.need(ask, id);
+            let Some((full, ..)) = self.partitions[id].limit_passed(&self.queues, queue, &need) else {
+                return Some((ask, shape));
+            };
+            let holds = self.partitions[id].could_ever_let_in(&self.queues, queue, &need)
+                && self.could_ever_hold(shape);
+            self.partitions[id].cap(
+                &self.queues,
+                full,
+                Cap { shape, need, kind: if holds { CapKind::Holding } else { CapKind::Hopeless } },
+            );
         }
-        let (request, application, wanted) = (ask.spec.request.clone(), ask.application, ask.wanted);
-        self.set_wanted(id, wanted - 1);
-        // A count that this grant used up may have been all that it was waiting for elsewhere.
-        self.wake(id);
-        Grant { ask: id, node: name, charge: self.charge_on(node, request, Some(application)) }
     }
 
-    fn step_aside(&mut self, ask: AskId, shape: ShapeId, objection: Objection, now: Millis) {
-        if let Objection::LocalityWait(until) = objection {
-            self.asks[ask].waiting_since.get_or_insert(now);
-            self.alarms.insert((until, ask));
+    pub(super) fn commit(&mut self, id: AskId, node: NodeId, preferred: bool) -> Grant {
+        let charge = self.occupy(id, node);
+        if preferred {
+            self.asks[id].waiting_since = None;
         }
-        self.decline(ask, shape);
+        self.set_wanted(id, self.asks[id].wanted - 1);
+        // A count that this grant used up may have been all that it was waiting for elsewhere.
+        self.wake(id);
+        Grant { ask: id, node: self.nodes[node].name.clone(), charge }
+    }
+
+    /// Charges one of the ask's containers and counts its place.
+    pub(super) fn occupy(&mut self, id: AskId, node: NodeId) -> ChargeId {
+        let ask = &mut self.asks[id];
+        ask.placed.add(&ask.spec.locality, &self.nodes[node].name, Some(&self.nodes[node].rack));
+        let (request, tenancy) = (ask.spec.request.clone(), ask.tenancy());
+        self.charge_on(node, request, Some(tenancy))
     }
 
     /// Brings back into line whatever the changes since the last call may have unblocked.
@@ -84,36 +152,55 @@ impl Scheduler {
             woken.push(ask);
         }
         if std::mem::take(&mut self.nodes_changed) {
-            woken.extend(self.shapes.iter().flat_map(|(_, shape)| &shape.declined));
+            woken.extend(
+                self.shapes.iter().flat_map(|(_, shape)| shape.declined.iter().chain(&shape.key.owner)),
+            );
+            self.rebase_fair_shares();
         }
-        while let Some(node) = self.freed.pop() {
-            self.open_shapes_that_fit(node, &mut woken);
+        if std::mem::take(&mut self.has_loosened) {
+            woken.extend(&self.gangs);
+            self.due.extend(self.reservations.keys());
         }
         woken.into_iter().for_each(|ask| self.wake(ask));
+        self.open_freed_shapes();
     }
 
     pub(super) fn refresh_entitlements(&mut self) {
+        if !self.partitions.iter().any(|partition| partition.stale) {
+            return;
+        }
         for partition in self.partitions.iter_mut().filter(|partition| partition.stale) {
             partition.work_out_entitlements(&self.queues);
             for queue in partition.accounts.keys().copied().collect::<Vec<QueueId>>() {
-                partition.uncap(&self.queues, queue, |shape| &self.shapes[shape].key.request);
+                partition.lift_caps(&self.queues, queue, |_, _| true);
+                partition.relent(&self.queues, queue);
                 partition.rerank(&self.queues, queue);
             }
         }
+        self.has_loosened = true;
+        self.renew_hope();
     }
 
-    fn open_shapes_that_fit(&mut self, id: NodeId, woken: &mut Vec<AskId>) {
-        let Some(node) = self.nodes.get_mut(id) else { return };
-        node.freed = false;
-        for &shape_id in node.pools.iter().flat_map(|&pool| &self.pools[pool].shapes) {
-            let shape = &self.shapes[shape_id];
-            if shape.key.request.fits_in(&node.free) {
-                self.partitions[shape.partition].open_shapes(shape.key.borrowing).insert(shape_id);
-                woken.extend(shape.declined.iter().filter(|&&ask| {
-                    let locality = &self.asks[ask].spec.locality;
-                    locality.relax != Reach::Node || locality.nodes.contains_key(&node.name)
-                }));
+    fn open_freed_shapes(&mut self) {
+        let mut woken: Vec<AskId> = Vec::new();
+        while let Some(id) = self.freed.pop() {
+            let Some(node) = self.nodes.get_mut(id) else { continue };
+            node.freed = false;
+            for &shape_id in node.pools.iter().flat_map(|&pool| &self.pools[pool].shapes) {
+                let shape = &self.shapes[shape_id];
+                let pinned = shape
+                    .key
+                    .owner
+                    .map(|ask| &self.asks[ask].spec.locality)
+                    .filter(|locality| locality.relax == Reach::Node);
+                if shape.key.request.fits_in(&node.free)
+                    && pinned.is_none_or(|locality| locality.nodes.contains_key(&node.name))
+                {
+                    self.partitions[shape.partition].shapes(shape.key.open_among()).insert(shape_id);
+                    woken.extend(&shape.declined);
+                }
             }
         }
+        woken.into_iter().for_each(|ask| self.wake(ask));
     }
 }

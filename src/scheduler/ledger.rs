@@ -1,6 +1,14 @@
 //! Charges: the room that each pod holds on its node and, if it is ours, in its queue.
 
-use super::{ApplicationId, ChargeId, NodeId, QueueId, Resources, Scheduler};
+use super::turns::CapKind;
+use super::{ApplicationId, ChargeId, Name, NodeId, QueueId, Resources, Scheduler};
+
+/// Whose pod a charge is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tenancy {
+    pub application: ApplicationId,
+    pub is_master: bool,
+}
 
 #[derive(Debug)]
 pub(super) struct Charge {
@@ -11,48 +19,55 @@ pub(super) struct Charge {
 }
 
 /// A charge keeps its queue when its application is removed, since the pod may take a while to stop.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Payer {
     pub application: ApplicationId,
+    pub is_master: bool,
     pub queue: QueueId,
+    pub user: Name,
 }
 
 impl Scheduler {
     /// Charges a pod that already has a node. What runs is a fact, so no limit is checked.
-    pub fn charge(&mut self, node: &str, request: Resources, application: Option<ApplicationId>) -> ChargeId {
+    pub fn charge(&mut self, node: &str, request: Resources, tenancy: Option<Tenancy>) -> ChargeId {
         let node = self.node_named(node);
-        self.charge_on(node, request, application)
+        self.charge_on(node, request, tenancy)
     }
 
     pub fn release(&mut self, id: ChargeId) {
-        let Some(node) = self.charges.get(id).map(|charge| charge.node) else { return };
-        self.unbook(id);
-        let charges = &mut self.nodes[node].charges;
-        if let Some(at) = charges.iter().position(|other| *other == id) {
-            charges.swap_remove(at);
+        let Some(Charge { node, payer, .. }) = self.erase(id) else { return };
+        let partition = &mut self.partitions[self.nodes[node].partition];
+        (partition.has_loosened, self.has_loosened) = (true, true);
+        if let Some(hold) = partition.hold.as_mut().filter(|_| self.nodes[node].reservations > 0) {
+            hold.overtaken = 0;
         }
-        if let Some(payer) = self.charges.remove(id).and_then(|charge| charge.payer) {
-            self.queues.let_go(payer.queue);
-            if let Some(application) = self.applications.get_mut(payer.application) {
-                application.charges -= 1;
-            }
+        if payer.is_some_and(|payer| payer.is_master) {
+            self.renew_hope();
         }
         self.note_freed(node);
         self.forget_node_if_unused(node);
     }
 
+    /// Takes back a charge as if it had never been made, so that nothing is woken.
+    pub(super) fn erase(&mut self, id: ChargeId) -> Option<Charge> {
+        let node = self.charges.get(id)?.node;
+        self.unbook(id);
+        let charges = &mut self.nodes[node].charges;
+        if let Some(at) = charges.iter().rposition(|other| *other == id) {
+            charges.swap_remove(at);
+        }
+        let charge = self.charges.remove(id)?;
+        charge.payer.iter().for_each(|payer| self.queues.let_go(payer.queue));
+        Some(charge)
+    }
+
     /// Whether `charge` is exactly what [`Self::charge`] would make of these arguments.
-    pub fn charge_is(
-        &self,
-        id: ChargeId,
-        node: &str,
-        request: &Resources,
-        application: Option<ApplicationId>,
-    ) -> bool {
+    pub fn charge_is(&self, id: ChargeId, node: &str, request: &Resources, tenancy: Option<Tenancy>) -> bool {
         self.charges.get(id).is_some_and(|charge| {
             *self.nodes[charge.node].name == *node
                 && charge.request == *request
-                && charge.payer.map(|payer| payer.application) == application
+                && charge.payer.as_ref().map(|payer| payer.application)
+                    == tenancy.map(|tenancy| tenancy.application)
         })
     }
 
@@ -60,14 +75,13 @@ impl Scheduler {
         &mut self,
         node: NodeId,
         request: Resources,
-        application: Option<ApplicationId>,
+        tenancy: Option<Tenancy>,
     ) -> ChargeId {
-        let payer = application
-            .and_then(|id| Some(Payer { application: id, queue: self.applications.get(id)?.queue }));
-        if let Some(payer) = payer {
-            self.queues.hold(payer.queue);
-            self.applications[payer.application].charges += 1;
-        }
+        let payer = tenancy.and_then(|Tenancy { application, is_master }| {
+            let known = self.applications.get(application)?;
+            Some(Payer { application, is_master, queue: known.queue, user: known.spec.user.clone() })
+        });
+        payer.iter().for_each(|payer| self.queues.hold(payer.queue));
         let id = self.charges.insert(Charge { node, request, payer });
         self.nodes[node].charges.push(id);
         self.book(id);
@@ -75,16 +89,23 @@ impl Scheduler {
     }
 
     pub(super) fn move_charges(&mut self, application: ApplicationId, to: QueueId) {
-        let own = |(id, charge): (ChargeId, &Charge)| {
-            charge.payer.filter(|payer| payer.application == application).map(|payer| (id, payer.queue))
-        };
-        for (id, from) in self.charges.iter().filter_map(own).collect::<Vec<_>>() {
+        let is_own =
+            |charge: &Charge| charge.payer.as_ref().is_some_and(|payer| payer.application == application);
+        for id in self
+            .charges
+            .iter()
+            .filter(|(_, charge)| is_own(charge))
+            .map(|(id, _)| id)
+            .collect::<Vec<ChargeId>>()
+        {
             self.unbook(id);
             self.queues.hold(to);
-            self.charges[id].payer = Some(Payer { application, queue: to });
-            self.queues.let_go(from);
+            if let Some(payer) = &mut self.charges[id].payer {
+                self.queues.let_go(std::mem::replace(&mut payer.queue, to));
+            }
             self.book(id);
         }
+        self.has_loosened = true;
     }
 
     pub(super) fn book(&mut self, id: ChargeId) {
@@ -96,31 +117,44 @@ impl Scheduler {
     }
 
     fn post(&mut self, id: ChargeId, taken: bool) {
-        let apply = |books: &mut Resources, amount: &Resources, add: bool| {
-            if add { *books += amount } else { *books -= amount }
-        };
         let charge = &self.charges[id];
         let node = &mut self.nodes[charge.node];
         let partition = &mut self.partitions[node.partition];
-        if let Some(payer) = charge.payer {
-            let amount = self.config.charged_for(&charge.request);
-            apply(&mut node.free, &amount, !taken);
-            for queue in self.queues.upward(payer.queue) {
-                apply(&mut partition.account(queue).used, &amount, taken);
-                if !taken {
-                    partition.uncap(&self.queues, queue, |shape| &self.shapes[shape].key.request);
-                }
-                partition.rerank(&self.queues, queue);
-            }
-        } else {
-            apply(&mut node.free, &charge.request, !taken);
-            partition.remove_node(node);
-            apply(&mut node.foreign, &charge.request, taken);
-            partition.add_node(node);
-        }
-        for &pool in &node.pools {
-            self.pools[pool].room_changed(charge.node);
-        }
+        node.pools.iter().for_each(|&pool| self.pools[pool].room_changed(charge.node));
         self.version += 1;
+        let Some(payer) = &charge.payer else {
+            node.free.adjust(&charge.request, !taken);
+            partition.remove_node(node);
+            node.foreign.adjust(&charge.request, taken);
+            return partition.add_node(node);
+        };
+        let amount = self.config.charged_for(&charge.request);
+        node.free.adjust(&amount, !taken);
+        if payer.is_master {
+            node.masters.adjust(&amount, taken);
+        }
+        if !node.is_counted() {
+            partition.stranded.adjust(&amount, taken);
+        }
+        partition.account(payer.queue).post_to_user(payer, &amount, taken);
+        for queue in self.queues.upward(payer.queue) {
+            partition.account(queue).post(payer, &amount, taken);
+            if payer.is_master {
+                // Whether a container could ever get in depends on what the masters leave.
+                partition.lift_caps(&self.queues, queue, |_, cap| taken == (cap.kind != CapKind::Hopeless));
+            }
+            if !taken {
+                partition.lift_caps(&self.queues, queue, |account, cap| {
+                    account.limit_passed_by(&cap.need).is_none()
+                });
+            }
+            partition.rerank(&self.queues, queue);
+        }
+        partition.relent(&self.queues, payer.queue);
+        let application = payer.application;
+        if let Some(known) = self.applications.get_mut(application) {
+            known.used.adjust(&amount, taken);
+            self.restand(application);
+        }
     }
 }

@@ -6,21 +6,26 @@ mod demand;
 mod entitlement;
 mod explain;
 mod filter;
+mod gang;
 mod grant;
+mod hold;
 mod ledger;
+mod limits;
 mod locality;
 mod node;
 mod partition;
 mod placement;
 mod pool;
+mod preemption;
 mod queue;
+mod reservation;
 mod resources;
 mod room;
 mod shape;
 mod turns;
 mod usage;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
@@ -30,14 +35,17 @@ use slotmap::SlotMap;
 
 pub use config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
 pub use demand::{ApplicationSpec, Arrival, AskSpec};
-pub use explain::{NoFit, Wait};
+pub use explain::{Limit, NoFit, Outlook, Wait};
 pub use filter::{Effect, Labels, Mismatch, NodeFilter, Taint, Term, Test, Toleration};
 pub use grant::Grant;
+pub use ledger::Tenancy;
+pub use limits::UserLimit;
 pub use locality::{Counts, Locality, Reach, Tally};
 pub use node::NodeSpec;
-pub use queue::{Capacity, Claim, Maximum, NoLeaf, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
+pub use preemption::{Fate, Occupant, Victim};
+pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
 pub use resources::{Limits, Resource, Resources};
-pub use usage::Usage;
+pub use usage::{Usage, UserUsage};
 
 /// Text that is cheap to copy.
 pub type Name = Arc<str>;
@@ -80,6 +88,17 @@ pub struct Scheduler {
     /// Nodes that have gained room since the last grant.
     freed: Vec<NodeId>,
     nodes_changed: bool,
+    /// Whether any room or limit has grown since the last grant.
+    has_loosened: bool,
+    /// Whether some shape has been found unable to hold room.
+    has_lost_hope: bool,
+    /// The asks that wait to be granted as a gang.
+    gangs: BTreeSet<AskId>,
+    reservations: BTreeMap<AskId, reservation::Reservation>,
+    /// The reservations that may have been filled.
+    due: BTreeSet<AskId>,
+    /// What usage is measured against in Fair leaves: the whole cluster, when its nodes last changed.
+    fair_basis: Resources,
     /// When asks in a locality wait will settle for less.
     alarms: BTreeSet<(Millis, AskId)>,
     last_partition: PartitionId,
@@ -121,7 +140,12 @@ impl Scheduler {
         for partition in spec.iter().flat_map(|spec| spec.claims.keys()) {
             self.partition_named(partition);
         }
+        let is_fair = |spec: Option<&QueueSpec>| spec.is_some_and(|spec| spec.is_fair);
+        let is_reordered = is_fair(self.queues.spec(path)) != is_fair(spec.as_ref());
         self.queues.set(path, spec);
+        if is_reordered {
+            self.restand_all();
+        }
         self.partitions.iter_mut().for_each(|partition| partition.stale = true);
         self.version += 1;
     }

@@ -31,6 +31,9 @@ pub(super) struct Node {
     pub free: Resources,
     /// What pods that belong to no queue hold.
     pub foreign: Resources,
+    pub masters: Resources,
+    /// How many containers have room reserved here. It is already taken off `free`.
+    pub reservations: u32,
     pub charges: Vec<ChargeId>,
     pub pools: Vec<PoolId>,
     /// Whether it is listed in [`Scheduler::freed`].
@@ -40,6 +43,15 @@ pub(super) struct Node {
 impl Node {
     pub fn selected_spec(&self) -> Option<&NodeSpec> {
         self.spec.as_ref().filter(|_| self.selected)
+    }
+
+    pub fn is_counted(&self) -> bool {
+        self.selected_spec().is_some_and(|spec| spec.ready)
+    }
+
+    /// What waiting can be expected to free. Masters outlast their workers, and others' pods may never end.
+    pub fn potential(&self) -> Resources {
+        self.contribution().unwrap_or_default().less(&self.masters)
     }
 
     /// What the node adds to its partition's total, if it counts at all.
@@ -101,6 +113,8 @@ impl Scheduler {
             rack: Name::default(),
             free: Resources::default(),
             foreign: Resources::default(),
+            masters: Resources::default(),
+            reservations: 0,
             charges: Vec::new(),
             pools: Vec::new(),
             freed: false,
@@ -119,6 +133,7 @@ impl Scheduler {
 
     /// Takes the node and its charges off the books, so that anything about it may change.
     pub(super) fn detach_node(&mut self, id: NodeId) {
+        self.cancel_reservations_on(id);
         for charge in self.nodes[id].charges.clone() {
             self.unbook(charge);
         }

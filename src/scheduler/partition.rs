@@ -1,9 +1,14 @@
 //! A partition: its total, and each queue's entitlement and usage in it.
 
+use std::collections::BTreeSet;
+
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::entitlement::Entitlement;
+use super::grant::Among;
+use super::hold::Hold;
+use super::ledger::Payer;
 use super::node::Node;
 use super::resources::Share;
 use super::turns::Turn;
@@ -16,13 +21,56 @@ pub struct Account {
     /// what it borrowed, or what ran before it was edited.
     pub entitlement: Option<Entitlement>,
     pub used: Resources,
+    /// The part of `used` that masters hold.
+    pub masters: Resources,
+    /// In a leaf, those who hold anything.
+    pub users: FxHashMap<Name, UserBooks>,
     /// Its guarantee as a share of the partition. With `seniority`, this breaks ties among siblings.
     pub size: Share,
     pub seniority: u32,
     pub turn: Turn,
 }
 
+#[derive(Debug, Default)]
+pub struct UserBooks {
+    pub used: Resources,
+    pub masters: Resources,
+}
+
 impl Account {
+    pub(super) fn post(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
+        self.used.adjust(amount, is_taken);
+        if payer.is_master {
+            self.masters.adjust(amount, is_taken);
+        }
+    }
+
+    pub(super) fn post_to_user(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
+        let books = self.users.entry(payer.user.clone()).or_default();
+        books.used.adjust(amount, is_taken);
+        if payer.is_master {
+            books.masters.adjust(amount, is_taken);
+        }
+        if books.used.is_zero() {
+            self.users.remove(&payer.user);
+        }
+    }
+
+    /// What its usage is measured against, if it has a guarantee.
+    pub fn basis(&self) -> Option<&Resources> {
+        self.entitlement.as_ref().map(|due| &due.basis).filter(|basis| !basis.is_zero())
+    }
+
+    /// Its maximum, or the partition's total where that is less.
+    pub fn ceiling(&self, total: &Resources) -> Resources {
+        let limit = |resource: &Resource| self.entitlement.as_ref().and_then(|due| due.maximum.get(resource));
+        total
+            .iter()
+            .map(|(resource, amount)| (amount.min(limit(&resource).unwrap_or(amount)), resource))
+            .map(|(amount, resource)| (resource, amount))
+            .collect()
+    }
+
     /// The maximum that one more container would pass.
     pub fn limit_passed_by(&self, request: &Resources) -> Option<&(Resource, i64)> {
         self.entitlement.as_ref()?.maximum.passed_by(&self.used, request)
@@ -42,6 +90,15 @@ pub struct Partition {
     pub open: FixedBitSet,
     /// The same for asks from the default partition that may borrow here.
     pub open_to_borrowers: FixedBitSet,
+    /// The shapes of its own asks that may hold room.
+    pub hopeful: FixedBitSet,
+    pub hold: Option<Hold>,
+    /// The leaves in which a user or master limit keeps some shape out.
+    pub restrained: BTreeSet<QueueId>,
+    /// Whether anything has ended since those were last looked at.
+    pub has_loosened: bool,
+    /// What our pods hold on nodes that are no part of the total.
+    pub stranded: Resources,
 }
 
 impl Partition {
@@ -65,8 +122,35 @@ impl Partition {
         self.accounts.entry(queue).or_default()
     }
 
-    pub fn open_shapes(&mut self, borrowing: bool) -> &mut FixedBitSet {
-        if borrowing { &mut self.open_to_borrowers } else { &mut self.open }
+    pub(super) fn shapes(&mut self, among: Among) -> &mut FixedBitSet {
+        match among {
+            Among::Open => &mut self.open,
+            Among::OpenToBorrowers => &mut self.open_to_borrowers,
+            Among::Hopeful => &mut self.hopeful,
+        }
+    }
+
+    /// Whether the queue is below its guarantee.
+    pub fn is_needy(&self, queue: QueueId) -> bool {
+        self.was_needy_without(queue, &Resources::default())
+    }
+
+    pub fn was_needy_without(&self, queue: QueueId, amount: &Resources) -> bool {
+        self.accounts.get(&queue).is_some_and(|account| {
+            account.basis().is_some_and(|basis| account.used.less(amount).share_of(basis) < Share::ALL)
+        })
+    }
+
+    /// Whether every maximum from `leaf` upward would have room for `need` once the workers had ended.
+    pub fn could_ever_let_in(&self, tree: &QueueTree, leaf: QueueId, need: &Resources) -> bool {
+        let mut accounts = tree.upward(leaf).filter_map(|queue| self.accounts.get(&queue));
+        need.fits_in(&self.total)
+            && accounts.all(|account| {
+                account
+                    .entitlement
+                    .as_ref()
+                    .is_none_or(|due| due.maximum.passed_by(&account.masters, need).is_none())
+            })
     }
 
     /// The nearest queue, from `leaf` upward, whose maximum one more container would pass.

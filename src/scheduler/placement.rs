@@ -1,10 +1,12 @@
 //! Chooses a node for an ask's next container.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::demand::Ask;
 use super::node::Node;
 use super::pool::Pool;
+use super::shape::Shape;
 use super::{AskId, Millis, Name, NodeId, NodeOrder, Reach, Resources, Scheduler, ShapeId};
 
 pub enum Placement {
@@ -25,8 +27,15 @@ pub enum Objection {
     Avoided,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Patience {
+    /// It holds out for the places that it prefers, and this is the time now.
+    Until(Millis),
+    None,
+}
+
 /// One look for a node on behalf of an ask that is particular about where it goes.
-struct Search<'a> {
+pub(super) struct Search<'a> {
     scheduler: &'a Scheduler,
     ask: &'a Ask,
     pool: &'a Pool,
@@ -38,13 +47,13 @@ struct Search<'a> {
 }
 
 impl Scheduler {
-    pub(super) fn place(&mut self, id: AskId, shape: ShapeId, now: Millis) -> Placement {
-        let (ask, shape) = (&self.asks[id], &self.shapes[shape]);
+    pub(super) fn place(&mut self, id: AskId, shape: ShapeId, patience: Patience) -> Placement {
+        let (ask, Shape { key, partition, .. }) = (&self.asks[id], &self.shapes[shape]);
         let indifferent = ask.spec.locality.is_indifferent();
-        self.pools[shape.key.pool].refresh(&self.nodes, !indifferent);
-        let (pool, request) = (&self.pools[shape.key.pool], &shape.key.request);
-        let order = self.partitions[shape.partition].config.node_order;
-        let Some(node) = pool.find(request, None, order, &|node| request.fits_in(&self.nodes[node].free))
+        self.pools[key.pool].refresh(&self.nodes, !indifferent);
+        let order = self.partitions[*partition].config.node_order;
+        let Some(node) = self.pools[key.pool]
+            .find(&key.request, None, order, &|node| key.request.fits_in(&self.nodes[node].free))
         else {
             return Placement::Full;
         };
@@ -55,15 +64,66 @@ impl Scheduler {
         {
             return Placement::On { node, preferred: true };
         }
-        let mut search =
-            Search { scheduler: self, ask, pool, request, order, nodes: Vec::new(), racks: Vec::new() };
+        self.search(id, shape).decide(patience)
+    }
+
+    pub(super) fn search(&self, id: AskId, shape: ShapeId) -> Search<'_> {
+        let Shape { key, partition, .. } = &self.shapes[shape];
+        let (ask, pool, order) =
+            (&self.asks[id], &self.pools[key.pool], self.partitions[*partition].config.node_order);
+        let mut search = Search {
+            scheduler: self,
+            ask,
+            pool,
+            request: &key.request,
+            order,
+            nodes: Vec::new(),
+            racks: Vec::new(),
+        };
         search.list_open_places();
-        search.decide(now)
+        search
+    }
+
+    /// Up to `count` of the nodes that the ask may use, whether or not it fits, those with most room first.
+    pub(super) fn roomiest(
+        &mut self,
+        id: AskId,
+        count: usize,
+        accept: &impl Fn(NodeId, &Node) -> bool,
+    ) -> Vec<NodeId> {
+        let shape = self.asks[id].shapes[0];
+        let pool = self.shapes[shape].key.pool;
+        self.pools[pool].refresh(&self.nodes, false);
+        let (search, found) = (self.search(id, shape), RefCell::new(Vec::new()));
+        let permits = search.permission();
+        self.pools[pool].find(&Resources::default(), None, NodeOrder::Spread, &|node| {
+            let mut found = found.borrow_mut();
+            found.extend((permits(node) && accept(node, &self.nodes[node])).then_some(node));
+            found.len() == count
+        });
+        found.into_inner()
     }
 }
 
 impl Search<'_> {
-    fn decide(&self, now: Millis) -> Placement {
+    /// Whether the ask would take a node in the end, if it had room.
+    pub(super) fn permission(&self) -> impl Fn(NodeId) -> bool {
+        let (spec, strict) = (&self.ask.spec, self.blacklist_is_strict());
+        move |id| {
+            let node = &self.scheduler.nodes[id];
+            let is_within_reach = match spec.locality.relax {
+                Reach::Node => self.nodes.contains(&id),
+                Reach::Rack => self.racks.contains(&node.rack),
+                Reach::Any => true,
+            };
+            is_within_reach
+                && self.pool.contains(id)
+                && !spec.avoid.contains(&node.name)
+                && !(strict && spec.blacklist.contains(&node.name))
+        }
+    }
+
+    fn decide(&self, patience: Patience) -> Placement {
         let spec = &self.ask.spec;
         let strict = self.blacklist_is_strict();
         let unavoided = |node: &Node| !spec.avoid.contains(&node.name);
@@ -74,7 +134,7 @@ impl Search<'_> {
                 && self.ask.disfavoured.as_ref() != Some(&node.name)
         };
         let best = self.best_reach(&favoured);
-        let (reach, widens_at) = self.reach_at(best, now);
+        let (reach, widens_at) = self.reach_at(best, patience);
         let last_resort = || widens_at.is_none().then(|| self.find(reach, &allowed)).flatten();
         if let Some((node, found_at)) = self.find(reach, &favoured).or_else(last_resort) {
             return Placement::On { node, preferred: found_at <= best };
@@ -134,8 +194,9 @@ impl Search<'_> {
     }
 
     /// How far the ask will go now, and when it will go further.
-    fn reach_at(&self, best: Reach, now: Millis) -> (Reach, Option<Millis>) {
+    fn reach_at(&self, best: Reach, patience: Patience) -> (Reach, Option<Millis>) {
         let (limit, wait) = (self.ask.spec.locality.relax, self.scheduler.config.locality_wait);
+        let Patience::Until(now) = patience else { return (limit, None) };
         let mut until = self.ask.waiting_since.unwrap_or(now);
         for reach in [Reach::Node, Reach::Rack].into_iter().filter(|reach| (best..limit).contains(reach)) {
             until = until.saturating_add(wait);
@@ -184,11 +245,12 @@ impl Search<'_> {
     /// For an ask that must keep to one rack and has yet to choose: the one that holds most of it.
     fn roomiest_rack(&self) -> Option<Name> {
         let spec = &self.ask.spec;
-        let mut places: BTreeMap<&Name, (i64, i64)> = BTreeMap::new();
+        let mut places: BTreeMap<&Name, (i64, i64, usize)> = BTreeMap::new();
         for node in self.members().filter(|node| !spec.avoid.contains(&node.name)) {
             let fitting =
                 self.request.iter().map(|(resource, need)| node.free.get(&resource).max(0) / need).min();
-            let (unblacklisted, all) = places.entry(&node.rack).or_default();
+            let (unblacklisted, all, nodes) = places.entry(&node.rack).or_default();
+            *nodes += 1;
             *all += fitting.unwrap_or(0);
             *unblacklisted += fitting.filter(|_| !spec.blacklist.contains(&node.name)).unwrap_or(0);
         }

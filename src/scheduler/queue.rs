@@ -6,12 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
-use super::{DEFAULT_PARTITION, Limits, Millis, Name, QueueId};
+use super::{DEFAULT_PARTITION, Limits, Millis, Name, QueueId, UserLimit};
 
 pub const ROOT_QUEUE: &str = "root";
 
 /// 100%, or a weight of 100, in the units of [`Capacity`] and [`Maximum`].
 pub const WHOLE: i64 = 100_000_000;
+
+/// A weight or factor of 1.
+pub const ONE: i64 = WHOLE / 100;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Capacity {
@@ -40,6 +43,16 @@ pub struct QueueSpec {
     pub default_partition: Name,
     pub stopped: bool,
     pub created: Millis,
+    /// It has no children yet, but makes them on demand, so it is no leaf.
+    pub makes_children: bool,
+    pub priority: i32,
+    pub is_fair: bool,
+    pub user_limit: UserLimit,
+    /// Out of [`WHOLE`].
+    pub master_share: i64,
+    /// `None` inherits, as does the next.
+    pub is_preemptible: Option<bool>,
+    pub preempts_within: Option<bool>,
 }
 
 /// Why a name does not lead to a queue that can hold applications.
@@ -131,11 +144,17 @@ impl QueueTree {
     fn has_children(&self, path: &str) -> bool {
         let exists = |child: &QueueId| self.queues[*child].spec.is_some();
         self.id(path).is_some_and(|id| self.queues[id].children.iter().any(exists))
+            || self.spec(path).is_some_and(|spec| spec.makes_children)
     }
 
     fn first_upward(&self, path: &str, test: impl Fn(&Queue) -> bool) -> Option<Name> {
         let mut queues = self.upward(self.id(path)?).map(|id| &self.queues[id]);
         queues.find(|queue| test(queue)).map(|queue| queue.path.clone())
+    }
+
+    /// A setting of the queue, or else of its nearest ancestor that has it.
+    pub(super) fn inherited<T>(&self, id: QueueId, setting: impl Fn(&QueueSpec) -> Option<T>) -> Option<T> {
+        self.upward(id).find_map(|id| setting(self.queues[id].spec.as_ref()?))
     }
 
     pub(super) fn root(&self) -> QueueId {

@@ -1,6 +1,6 @@
 //! Amounts of cpu, memory and the rest, in integers: millicores for cpu, whole units otherwise.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::ops::{AddAssign, SubAssign};
 
 use super::Name;
@@ -93,6 +93,54 @@ impl Resources {
         self.combine(floor, i64::max);
     }
 
+    /// Lowers each amount to at most that of `ceiling`.
+    pub fn lower_to(&mut self, ceiling: &Self) {
+        *self = self.map(|resource, amount| amount.min(ceiling.get(resource)));
+    }
+
+    pub(super) fn adjust(&mut self, amount: &Self, is_added: bool) {
+        if is_added { *self += amount } else { *self -= amount }
+    }
+
+    /// Rounded down; zero when the denominator is.
+    pub(super) fn scaled(&self, numerator: i64, denominator: i64) -> Self {
+        self.map(|_, amount| scale(amount, numerator, denominator))
+    }
+
+    pub(super) fn scaled_up(&self, numerator: i64, denominator: i64) -> Self {
+        self.map(|_, amount| scale_up(amount, numerator, denominator))
+    }
+
+    /// The least amounts of which [`Self::share_of`] this whole is `share`.
+    pub(super) fn part(&self, share: Share) -> Self {
+        self.scaled_up(share.0.try_into().unwrap_or(i64::MAX), 1 << 32)
+    }
+
+    /// To whole multiples of `step`, in the resources that it has.
+    pub(super) fn rounded_down(&self, step: &Self) -> Self {
+        self.map(|resource, amount| amount - amount % step.get(resource).max(1))
+    }
+
+    pub(super) fn rounded_up(&self, step: &Self) -> Self {
+        self.map(|resource, amount| {
+            scale_up(amount, 1, step.get(resource).max(1)).saturating_mul(step.get(resource).max(1))
+        })
+    }
+
+    /// The resource of which this takes the largest part of `whole`. Of equals, the first.
+    pub(super) fn dominant_in(&self, whole: &Self) -> Resource {
+        let share =
+            |(resource, amount): &(Resource, i64)| Reverse(Share::of(*amount, whole.get(resource).max(1)));
+        self.iter().min_by_key(share).map_or(Resource::Cpu, |(resource, _)| resource)
+    }
+
+    fn map(&self, change: impl Fn(&Resource, i64) -> i64) -> Self {
+        self.iter()
+            .map(|(resource, amount)| (change(&resource, amount), resource))
+            .map(|(amount, resource)| (resource, amount))
+            .collect()
+    }
+
     pub fn times(&self, count: u32) -> Self {
         let mut product = Self::default();
         product.combine(self, |_, amount| amount.saturating_mul(count.into()));
@@ -169,6 +217,16 @@ impl FromIterator<(Resource, i64)> for Resources {
 pub struct Share(u64);
 
 impl Share {
+    pub const ALL: Self = Self(1 << 32);
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    pub fn scaled(self, numerator: i64, denominator: i64) -> Self {
+        Self(scale(self.0.try_into().unwrap_or(i64::MAX), numerator, denominator).unsigned_abs())
+    }
+
     fn of(part: i64, whole: i64) -> Self {
         let ratio = (u128::from(part.unsigned_abs()) << 32) / u128::from(whole.unsigned_abs());
         Self(ratio.try_into().unwrap_or(u64::MAX))
@@ -218,4 +276,12 @@ impl FromIterator<(Resource, i64)> for Limits {
 pub(super) fn scale(amount: i64, numerator: i64, denominator: i64) -> i64 {
     let exact = (i128::from(amount) * i128::from(numerator)).checked_div(denominator.into());
     exact.unwrap_or(0).try_into().unwrap_or(i64::MAX)
+}
+
+fn scale_up(amount: i64, numerator: i64, denominator: i64) -> i64 {
+    scale(amount, numerator, denominator).saturating_add(i64::from(
+        (i128::from(amount) * i128::from(numerator))
+            .checked_rem(denominator.into())
+            .is_some_and(|rest| rest > 0),
+    ))
 }

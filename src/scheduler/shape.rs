@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::grant::Among;
 use super::pool::{Pool, PoolKey};
-use super::{AskId, NodeFilter, PartitionId, PoolId, Resources, Scheduler, ShapeId};
+use super::{AskId, PartitionId, PoolId, Resources, Scheduler, ShapeId};
 
 /// Building a pool reads every node, so a few are kept for the next ask that wants one.
 const IDLE_POOLS_KEPT: usize = 8;
@@ -14,33 +15,49 @@ pub struct ShapeKey {
     /// As charged.
     pub request: Resources,
     pub borrowing: bool,
+    pub is_master: bool,
+    /// An ask that may refuse a node with room has a shape of its own.
+    pub owner: Option<AskId>,
+}
+
+impl ShapeKey {
+    pub(super) fn open_among(&self) -> Among {
+        if self.borrowing { Among::OpenToBorrowers } else { Among::Open }
+    }
 }
 
 #[derive(Debug)]
 pub struct Shape {
     pub key: ShapeKey,
     pub partition: PartitionId,
-    /// Asks that stepped out of line because the nodes with room are not ones they would take.
+    /// Asks that stepped out of line to wait for a place that they prefer.
     pub declined: BTreeSet<AskId>,
     asks: usize,
 }
 
 impl Scheduler {
-    pub(super) fn hold_shape(
-        &mut self,
-        partition: PartitionId,
-        filter: &NodeFilter,
-        request: Resources,
-        borrowing: bool,
-    ) -> ShapeId {
-        let pool = self.pool_for(PoolKey::new(partition, filter.clone(), &request));
-        let id = *self.shape_ids.entry(ShapeKey { pool, request, borrowing }).or_insert_with_key(|key| {
-            let id =
-                self.shapes.insert(Shape { key: key.clone(), partition, declined: BTreeSet::new(), asks: 0 });
-            self.pools[pool].shapes.push(id);
-            self.partitions[partition].open_shapes(borrowing).grow_and_insert(id);
-            id
-        });
+    pub(super) fn hold_shape(&mut self, ask: AskId, partition: PartitionId) -> ShapeId {
+        let spec = &self.asks[ask].spec;
+        let (request, is_master) = (self.config.charged_for(&spec.request), spec.is_master);
+        let (borrowing, owner) =
+            (self.partitions[partition].name != spec.partition, spec.is_particular().then_some(ask));
+        let pool = self.pool_for(PoolKey::new(partition, spec.filter.clone(), &request));
+        let id = *self
+            .shape_ids
+            .entry(ShapeKey { pool, request, borrowing, is_master, owner })
+            .or_insert_with_key(|key| {
+                let id = self.shapes.insert(Shape {
+                    key: key.clone(),
+                    partition,
+                    declined: BTreeSet::new(),
+                    asks: 0,
+                });
+                self.pools[pool].shapes.push(id);
+                self.partitions[partition].shapes(key.open_among()).grow_and_insert(id);
+                self.partitions[partition].hopeful.grow(id + 1);
+                self.partitions[partition].hopeful.set(id, !borrowing);
+                id
+            });
         self.shapes[id].asks += 1;
         id
     }
@@ -52,7 +69,8 @@ impl Scheduler {
         }
         let Shape { key, partition, .. } = self.shapes.remove(id);
         self.shape_ids.remove(&key);
-        self.partitions[partition].open_shapes(key.borrowing).remove(id);
+        self.partitions[partition].shapes(key.open_among()).remove(id);
+        self.partitions[partition].hopeful.remove(id);
         let shapes = &mut self.pools[key.pool].shapes;
         shapes.retain(|other| *other != id);
         if shapes.is_empty() {

@@ -12,6 +12,16 @@ pub struct Usage {
     pub used: Resources,
     pub pending: Resources,
     pub scaled_down: bool,
+    /// These two only in a leaf that is in use, since an idle one's would change with every other's usage.
+    pub master_limit: Option<Resources>,
+    pub users: Vec<UserUsage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UserUsage {
+    pub name: Name,
+    pub used: Resources,
+    pub limit: Resources,
 }
 
 impl Scheduler {
@@ -37,6 +47,15 @@ impl Scheduler {
                     (usage.guaranteed, usage.scaled_down) = (due.guarantee.clone(), due.scaled_down);
                     usage.maximum = partition.total.clone();
                     due.maximum.iter().for_each(|(resource, limit)| usage.maximum.set(&resource, limit));
+                }
+                if let Some(leaf) = self.leaf(id, queue).filter(|leaf| !leaf.users().is_empty()) {
+                    let of = |user: &Name| UserUsage {
+                        name: user.clone(),
+                        used: leaf.used_by(user),
+                        limit: leaf.user_limit(user, false),
+                    };
+                    (usage.master_limit, usage.users) =
+                        (Some(leaf.master_limit().clone()), leaf.users().into_iter().map(of).collect());
                 }
                 let queue = self.queues.get(queue);
                 let claims_it =

@@ -33,7 +33,12 @@ impl Checker {
         let Change { target, object, .. } = change;
         match (target.kind, &change.before) {
             (Kind::Pod, None) if by_operator => self.check_new_pod(store, target, object),
-            (Kind::Pod, Some(before)) if by_operator => check_deletion(store, target, before),
+            (Kind::Pod, Some(before))
+                if by_operator
+                    && (change.is_deletion || object["metadata"].get("deletionTimestamp").is_some()) =>
+            {
+                check_deletion(store, target, before)
+            }
             (Kind::Pod, Some(before)) => {
                 self.note_progress(before, object);
                 Ok(())
@@ -131,7 +136,10 @@ impl Checker {
             .runs
             .get(&(text(&application["metadata"]["uid"]).into(), String::new()))
             .map_or(0, |runs| runs.failed + runs.unstarted);
-        let counted = number(&is["failedAttempts"]);
+        let (master, counted) = (&application["spec"]["master"], number(&is["failedAttempts"]));
+        if !master["failAttempt"].is_null() || !master["failureWindow"].is_null() {
+            return Ok(());
+        }
         ensure!(
             (number(&was["failedAttempts"])..=failed).contains(&counted),
             "failedAttempts is {counted} after {failed} failures"

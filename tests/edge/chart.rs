@@ -37,7 +37,7 @@ fn the_operators_pod_passes_the_restricted_level_and_users_get_rights_by_aggrega
     run(
         &c,
         "helm",
-        "install bobbin charts/bobbin --set crds.install=false,image.repository=example/bobbin,image.tag=7",
+        "install bobbin charts/bobbin --set crds.install=false,admissionPolicies=false,image.repository=example/bobbin,image.tag=7",
         "",
     )
     .unwrap();

@@ -3,6 +3,7 @@
 mod admission;
 mod chart;
 mod command;
+mod identity;
 mod kubectl;
 mod validation;
 

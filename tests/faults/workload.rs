@@ -29,6 +29,17 @@ fn readiness(status: &str) -> Value {
     json!({"status": {"conditions": [{"type": "Ready", "status": status}]}})
 }
 
+fn queue_spec(random: &mut fastrand::Rng) -> Value {
+    json!({
+        "capacity": {"weight": random.u32(..4)},
+        "ordering": random.choice(["Fifo", "Fair"]),
+        "userLimit": {"minimumPercent": random.choice([25, 100]), "factor": random.bool().then_some(2)},
+        "maxMasterPercent": 25,
+        "maxRunningApplications": random.bool().then_some(2),
+        "preemption": {"withinQueue": random.bool()},
+    })
+}
+
 impl Workload {
     pub fn set_up(store: &mut Store, mut random: fastrand::Rng) -> Self {
         for number in 0..random.u32(2..8) {
@@ -42,7 +53,7 @@ impl Workload {
             store,
             Kind::Config,
             "default",
-            json!({"finishedPodsKept": random.u32(..4), "nodeLostTimeout": "5s", "localityWait": "1s"}),
+            json!({"finishedPodsKept": random.u32(..4), "nodeLostTimeout": "5s", "localityWait": "1s", "preemption": {"notice": format!("{}s", random.u32(..3))}}),
         );
         create(
             store,
@@ -50,9 +61,7 @@ impl Workload {
             "root.b",
             json!({"maxCapacity": {"resources": {"cpu": random.u32(4..12).to_string()}}}),
         );
-        QUEUES.iter().for_each(|queue| {
-            drop(create(store, Kind::Queue, queue, json!({"capacity": {"weight": random.u32(..4)}})))
-        });
+        QUEUES.iter().for_each(|queue| drop(create(store, Kind::Queue, queue, queue_spec(&mut random))));
         Self { random, submitted: 0, certain: Vec::new() }
     }
 
@@ -125,12 +134,22 @@ impl Workload {
 
     fn submit(&mut self, store: &mut Store, name: &str, mut spec: Value) -> Target {
         spec["queue"] = self.random.choice(QUEUES).into();
+        (spec["user"], spec["priority"]) =
+            (self.random.choice(["ann", "bob"]).into(), self.random.u32(..3).into());
         create(store, Kind::Application, name, spec)
     }
 
     fn submit_certain(&mut self, store: &mut Store) {
         let (count, template) = (self.random.u32(2..9), self.template());
-        let (spec, expected) = match self.random.u32(..3) {
+        let (spec, expected) = match self.random.u32(..4) {
+            3 => {
+                let ask = workers(
+                    2,
+                    template.pretends("exit", "index=0,try=0:3"),
+                    json!({"minCount": 2, "retries": 1}),
+                );
+                (json!({"asks": [ask]}), json!({"phase": "Succeeded", "containers": {"succeeded": 2}}))
+            }
             0 => {
                 let ask = workers(
                     count,
@@ -187,6 +206,10 @@ impl Workload {
             json!({"startTimeout": "10s", "asks": [workers(self.random.u32(1..7), of_workers, more)]});
         if self.random.bool() {
             spec["master"] = json!({"template": of_master, "maxAttempts": self.random.u32(1..4)});
+        }
+        if self.random.u32(..3) == 0 {
+            // With its master, such a gang may never fit, so it is given an end.
+            (spec["gang"], spec["lifetime"]) = (true.into(), "10m".into());
         }
         let name = format!("open-{}", self.random.u32(..6));
         self.submit(store, &name, spec);

@@ -36,6 +36,8 @@ fn pod_slots_and_extended_resources_run_out_too() {
     let container =
         json!({"name": "main", "image": "busybox:1", "resources": {"requests": gpu, "limits": gpu}});
     c.run("a-gpus", "default", workers(3, pod(0).with(json!({"containers": [container]})), json!({})));
+    c.settles("a-gpus", 2, "NoNodeFits");
+    c.edit(Kind::Ask, "a-gpus-w", json!({"count": 2}));
     c.run("b-slots", "default", workers(5, pod(0), json!({})));
     c.ask("b-slots-w", json!({"running": 2, "reason": "NoNodeFits"}));
     c.runs_on("a-gpus", &[("n2", 2)]);

@@ -11,11 +11,6 @@ fn guaranteed(c: &Cluster, queue: &str, cpu: &str) {
     c.status(Kind::Queue, queue, json!({"partitions": [{"guaranteed": {"cpu": cpu}}]}));
 }
 
-#[track_caller]
-fn settles_at(c: &Cluster, application: &str, running: u32) {
-    c.application(application, json!({"containers": {"running": running}, "reason": "NoNodeFits"}));
-}
-
 #[test]
 fn root_and_a_default_queue_appear_by_themselves() {
     let c = cluster(1);
@@ -73,23 +68,26 @@ fn a_full_cluster_is_divided_by_guarantee_at_every_level() {
         c.queue(queue, percent(share));
     }
     ["a", "x", "y"].iter().for_each(|queue| c.run(queue, queue, plain(20)));
-    [("a", 4), ("x", 3), ("y", 9)].iter().for_each(|(name, running)| settles_at(&c, name, *running));
+    [("a", 4), ("x", 3), ("y", 9)]
+        .iter()
+        .for_each(|(name, running)| drop(c.settles(name, *running, "NoNodeFits")));
 }
 
 #[test]
 fn idle_capacity_is_borrowed_and_goes_back_to_the_neediest_queue_as_it_frees() {
     let c = cluster(1);
+    c.configure(json!({"preemption": {"enabled": false}}));
     c.queue("root.a", percent(50));
     c.queue("root.b", percent(50));
     c.run("early", "a", plain(20));
-    settles_at(&c, "early", 4);
+    c.settles("early", 4, "NoNodeFits");
     c.run("late", "b", plain(20));
-    settles_at(&c, "late", 0);
+    c.settles("late", 0, "NoNodeFits");
     for index in 0..3 {
         c.finish(&c.running("early", &format!("index={index}")), "0");
     }
     c.application("early", json!({"containers": {"succeeded": 3, "running": 2}}));
-    settles_at(&c, "late", 2);
+    c.settles("late", 2, "NoNodeFits");
 }
 
 #[test]
@@ -113,7 +111,7 @@ fn within_a_leaf_the_first_application_goes_first_but_does_not_block_what_fits()
     c.run("a-too-large", "default", workers(1, pod(5), json!({})));
     c.run("b-first", "default", plain(3));
     c.run("c-second", "default", plain(3));
-    settles_at(&c, "c-second", 1);
+    c.settles("c-second", 1, "NoNodeFits");
     c.runs_on("b-first", &[("n1", 3)]);
     c.application("a-too-large", json!({"message": "~requests 5 cpu, and the largest node"}));
 }

@@ -68,6 +68,18 @@ impl Cluster {
         self.submit(name, json!({"queue": queue, "asks": [ask]}));
     }
 
+    /// As [`Self::run`], with further fields of the application.
+    pub fn run_with(&self, name: &str, queue: &str, ask: Value, mut spec: Value) {
+        json_patch::merge(&mut spec, &json!({"queue": queue, "asks": [ask]}));
+        self.submit(name, spec);
+    }
+
+    /// Waits for the application to have this many containers running, and the rest waiting for `reason`.
+    #[track_caller]
+    pub fn settles(&self, application: &str, running: u32, reason: &str) -> Value {
+        self.application(application, json!({"containers": {"running": running}, "reason": Some(reason).filter(|word| !word.is_empty())}))
+    }
+
     /// Another scheduler's pod, named after its node.
     pub fn occupy(&self, node: &str, cpu: u32) {
         self.create(

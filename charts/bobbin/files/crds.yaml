@@ -155,10 +155,27 @@ spec:
                       minimum: 0.0
                       nullable: true
                       type: integer
+                    minCount:
+                      description: 'A gang: this many are granted together, or none is.'
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
                     name:
                       description: Tells the application's asks apart.
                       maxLength: 61
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    onFailure:
+                      description: |-
+                        RestartContainer, or RestartGang: when one container fails or is lost, all run again. Unset:
+                        RestartGang if minCount equals count.
+                      enum:
+                      - RestartContainer
+                      - RestartGang
+                      - null
+                      nullable: true
                       type: string
                     partition:
                       description: 'The partition to run in. Unset: the application''s. Immutable.'
@@ -173,6 +190,12 @@ spec:
                       maximum: 2147483647.0
                       minimum: -2147483648.0
                       type: integer
+                    profile:
+                      description: A size from the SchedulerConfig's profiles, for the template's first container.
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
                     release:
                       description: Indexes to stop for good.
                       items:
@@ -184,7 +207,7 @@ spec:
                       type: array
                     retries:
                       default: 0
-                      description: How many more times a container runs after a failure of its own, on another node if it can.
+                      description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
                       format: uint32
                       maximum: 10000.0
                       minimum: 0.0
@@ -215,19 +238,56 @@ spec:
                   - fieldPath: .partition
                     message: is immutable
                     rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+                  - fieldPath: .minCount
+                    message: must not be above count
+                    rule: '!has(self.minCount) || !has(self.count) || self.count == 0 || self.minCount <= self.count'
+                  - fieldPath: .minCount
+                    message: must not be above maxRunning
+                    rule: '!has(self.minCount) || !has(self.maxRunning) || self.maxRunning == 0 || self.minCount <= self.maxRunning'
                 maxItems: 100
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              gang:
+                default: false
+                description: Whether the master and the inline asks are granted together. Immutable.
+                type: boolean
+              groups:
+                description: Groups of the caller's, checked as user is. Immutable.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 64
+                nullable: true
+                type: array
               kill:
                 default: false
                 description: True ends the application and keeps its record.
                 type: boolean
+              lifetime:
+                description: 'It is killed this long after its creation, waiting included. Unset: the queue''s default.'
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
               master:
                 description: The container that steers the application. Its asks wait until it is placed.
                 nullable: true
                 properties:
+                  failAttempt:
+                    description: Set it to the current attempt's number to fail that attempt.
+                    format: uint32
+                    maximum: 2147483647.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  failureWindow:
+                    description: Failures older than this stop counting against maxAttempts.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
                   locality:
                     description: The nodes and racks to prefer or keep to.
                     nullable: true
@@ -309,6 +369,12 @@ spec:
                     nullable: true
                     pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                     type: string
+                  profile:
+                    description: A size from the SchedulerConfig's profiles, for the template's first container.
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
                   template:
                     description: The pod to make for each attempt. An edit applies from the next attempt.
                     properties:
@@ -327,12 +393,22 @@ spec:
                 required:
                 - template
                 type: object
+                x-kubernetes-validations:
+                - message: with a failureWindow, maxAttempts must be at most 1000
+                  rule: '!has(self.failureWindow) || self.maxAttempts <= 1000'
               partition:
                 description: 'The partition to run in. Unset: the queue''s default. Immutable.'
                 maxLength: 63
                 nullable: true
                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              priority:
+                description: 'In a Fifo leaf the larger goes first. Unset: the queue''s default.'
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                nullable: true
+                type: integer
               queue:
                 default: root.default
                 description: A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
@@ -356,11 +432,28 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              user:
+                description: |-
+                  Who it runs for: the caller's own name, unless the caller holds the verb submit-as. Unset: the
+                  namespace is the user. Immutable.
+                maxLength: 256
+                minLength: 1
+                nullable: true
+                type: string
             type: object
             x-kubernetes-validations:
             - fieldPath: .partition
               message: is immutable
               rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - fieldPath: .user
+              message: is immutable
+              rule: 'has(self.user) ? has(oldSelf.user) && self.user == oldSelf.user : !has(oldSelf.user)'
+            - fieldPath: .groups
+              message: is immutable
+              rule: 'has(self.groups) ? has(oldSelf.groups) && self.groups == oldSelf.groups : !has(oldSelf.groups)'
+            - fieldPath: .gang
+              message: is immutable
+              rule: 'has(self.gang) ? has(oldSelf.gang) && self.gang == oldSelf.gang : !has(oldSelf.gang)'
             - message: spec.master cannot be added or removed
               rule: has(self.master) == has(oldSelf.master)
           status:
@@ -481,20 +574,59 @@ spec:
                     minimum: 0.0
                     type: integer
                 type: object
+              deadline:
+                description: When its lifetime ends.
+                format: date-time
+                nullable: true
+                type: string
               failedAttempts:
                 default: 0
                 description: The attempts that count against maxAttempts.
                 format: uint32
                 minimum: 0.0
                 type: integer
+              failureTimes:
+                description: With a failureWindow, when each of those ended.
+                items:
+                  description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                  format: date-time
+                  type: string
+                type: array
               finishedAt:
                 description: When it ended.
                 format: date-time
                 nullable: true
                 type: string
+              headroom:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: How much more it could be granted now. Only for a live master, as are the next two.
+                nullable: true
+                type: object
+              maxAllocation:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: The largest that a container may be, if there is a limit.
+                nullable: true
+                type: object
               message:
                 description: The reason in full.
                 type: string
+              minAllocation:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                description: The least that a container is charged.
+                nullable: true
+                type: object
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
@@ -513,6 +645,16 @@ spec:
                 - Failed
                 - Killed
                 type: string
+              preemptAt:
+                description: When the master will be preempted, unless the need passes.
+                format: date-time
+                nullable: true
+                type: string
+              priority:
+                default: 0
+                description: The priority in effect.
+                format: int32
+                type: integer
               queue:
                 description: The path of the queue that it is in or waits to enter.
                 type: string
@@ -550,6 +692,10 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              requestedQueue:
+                description: What spec.queue read when a placement rule chose the queue.
+                nullable: true
+                type: string
               updateErrors:
                 description: Edits of the spec that could not be carried out.
                 items:
@@ -636,6 +782,73 @@ spec:
           spec:
             description: What the queue is guaranteed and may use.
             properties:
+              access:
+                description: |-
+                  Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest
+                  ancestor that has it, or else everyone.
+                nullable: true
+                properties:
+                  groups:
+                    description: Admits applications that have one of these in spec.groups.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  namespaces:
+                    description: Admits applications in these namespaces.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  users:
+                    description: Admits applications of these users.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 1000
+                    type: array
+                type: object
+              applicationLifetime:
+                description: The lifetime of its applications. Each part is inherited.
+                nullable: true
+                properties:
+                  default:
+                    description: 'For those that name none. Unset: the maximum.'
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  maximum:
+                    description: A longer lifetime is cut to this.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              applicationPriority:
+                description: The priority of its applications. Each part is inherited.
+                nullable: true
+                properties:
+                  default:
+                    description: 'For those that name none. Unset all the way up: 0.'
+                    format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
+                    nullable: true
+                    type: integer
+                  maximum:
+                    description: A higher priority is lowered to this.
+                    format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: default must not be above maximum
+                  rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
               capacity:
                 description: 'The guarantee in the default partition. Unset: a weight of 1.'
                 nullable: true
@@ -675,6 +888,13 @@ spec:
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              maxApplications:
+                description: With this many unfinished applications in and below the queue, one more fails at once.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
               maxCapacity:
                 description: 'A hard limit in the default partition. Unset: all of the parent''s maximum.'
                 nullable: true
@@ -701,6 +921,360 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of percent and resources
                   rule: has(self.percent) != has(self.resources)
+              maxMasterPercent:
+                default: 50.0
+                description: Masters may hold this percentage of what a leaf can get. The first is always let in.
+                format: double
+                maximum: 100.0
+                minimum: 0.0
+                type: number
+              maxRunningApplications:
+                description: With this many admitted applications in and below the queue, one more waits.
+                format: uint32
+                maximum: 2147483647.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              onDemand:
+                description: Makes a child when an application names one that is missing, and removes it when it is idle.
+                nullable: true
+                properties:
+                  idleTimeout:
+                    default: 5m
+                    description: A child that was made on demand, and never edited, is removed after this long without an application.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  maxQueues:
+                    default: 1000
+                    description: No child is made while the queue has this many.
+                    format: uint32
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                  template:
+                    description: The spec of each new child. An edit applies to those made afterwards.
+                    nullable: true
+                    properties:
+                      access:
+                        description: |-
+                          Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest
+                          ancestor that has it, or else everyone.
+                        nullable: true
+                        properties:
+                          groups:
+                            description: Admits applications that have one of these in spec.groups.
+                            items:
+                              maxLength: 256
+                              type: string
+                            maxItems: 1000
+                            type: array
+                          namespaces:
+                            description: Admits applications in these namespaces.
+                            items:
+                              maxLength: 63
+                              type: string
+                            maxItems: 1000
+                            type: array
+                          users:
+                            description: Admits applications of these users.
+                            items:
+                              maxLength: 256
+                              type: string
+                            maxItems: 1000
+                            type: array
+                        type: object
+                      applicationLifetime:
+                        description: The lifetime of its applications. Each part is inherited.
+                        nullable: true
+                        properties:
+                          default:
+                            description: 'For those that name none. Unset: the maximum.'
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                          maximum:
+                            description: A longer lifetime is cut to this.
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                        type: object
+                      applicationPriority:
+                        description: The priority of its applications. Each part is inherited.
+                        nullable: true
+                        properties:
+                          default:
+                            description: 'For those that name none. Unset all the way up: 0.'
+                            format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
+                            nullable: true
+                            type: integer
+                          maximum:
+                            description: A higher priority is lowered to this.
+                            format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
+                            nullable: true
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: default must not be above maximum
+                          rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
+                      capacity:
+                        description: 'The guarantee in the default partition. Unset: a weight of 1.'
+                        nullable: true
+                        properties:
+                          percent:
+                            description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          resources:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Absolute amounts. A resource left out does not count towards the queue's share.
+                            maxProperties: 64
+                            nullable: true
+                            type: object
+                          weight:
+                            description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                            format: double
+                            maximum: 10000.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - message: set exactly one of weight, percent and resources
+                          rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+                      defaultPartition:
+                        default: default
+                        description: The partition of applications that name none.
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxApplications:
+                        description: With this many unfinished applications in and below the queue, one more fails at once.
+                        format: uint32
+                        maximum: 2147483647.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      maxCapacity:
+                        description: 'A hard limit in the default partition. Unset: all of the parent''s maximum.'
+                        nullable: true
+                        properties:
+                          percent:
+                            description: A percentage of the parent's maximum.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          resources:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Absolute amounts. A resource left out is limited only by the parent.
+                            maxProperties: 64
+                            nullable: true
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - message: set exactly one of percent and resources
+                          rule: has(self.percent) != has(self.resources)
+                      maxMasterPercent:
+                        default: 50.0
+                        description: Masters may hold this percentage of what a leaf can get. The first is always let in.
+                        format: double
+                        maximum: 100.0
+                        minimum: 0.0
+                        type: number
+                      maxRunningApplications:
+                        description: With this many admitted applications in and below the queue, one more waits.
+                        format: uint32
+                        maximum: 2147483647.0
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      ordering:
+                        default: Fifo
+                        description: 'The order of a leaf''s applications. Fifo: by priority, then age. Fair: the one that holds least first.'
+                        enum:
+                        - Fifo
+                        - Fair
+                        type: string
+                      partitions:
+                        description: The named partitions that this queue may use. Its parent must be able to use them too.
+                        items:
+                          properties:
+                            capacity:
+                              description: 'The guarantee in this partition. Unset: a weight of 1.'
+                              nullable: true
+                              properties:
+                                percent:
+                                  description: A percentage of what the siblings' absolute amounts leave of the parent's guarantee.
+                                  format: double
+                                  maximum: 100.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                                resources:
+                                  additionalProperties:
+                                    maxLength: 40
+                                    minimum: 0.0
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-int-or-string: true
+                                  description: Absolute amounts. A resource left out does not count towards the queue's share.
+                                  maxProperties: 64
+                                  nullable: true
+                                  type: object
+                                weight:
+                                  description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
+                                  format: double
+                                  maximum: 10000.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                              type: object
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: set exactly one of weight, percent and resources
+                                rule: '[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)'
+                            maxCapacity:
+                              description: 'A hard limit in this partition. Unset: all of the parent''s maximum.'
+                              nullable: true
+                              properties:
+                                percent:
+                                  description: A percentage of the parent's maximum.
+                                  format: double
+                                  maximum: 100.0
+                                  minimum: 0.0
+                                  nullable: true
+                                  type: number
+                                resources:
+                                  additionalProperties:
+                                    maxLength: 40
+                                    minimum: 0.0
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-int-or-string: true
+                                  description: Absolute amounts. A resource left out is limited only by the parent.
+                                  maxProperties: 64
+                                  nullable: true
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                              x-kubernetes-validations:
+                              - message: set exactly one of percent and resources
+                                rule: has(self.percent) != has(self.resources)
+                            name:
+                              description: The value of the partition label on its nodes.
+                              maxLength: 63
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: the default partition is set by spec.capacity and spec.maxCapacity
+                                rule: self != 'default'
+                          required:
+                          - name
+                          type: object
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      preemption:
+                        description: Whether and how its containers are preempted. Each part is inherited.
+                        nullable: true
+                        properties:
+                          notice:
+                            description: 'The notice that its containers get. Unset all the way up: that of the SchedulerConfig.'
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                          preemptible:
+                            description: 'Whether what it holds beyond its guarantee may be taken back. Unset all the way up: true.'
+                            nullable: true
+                            type: boolean
+                          withinQueue:
+                            description: |-
+                              Whether a leaf's containers are preempted for its own higher priorities and users below their
+                              share. Unset all the way up: false.
+                            nullable: true
+                            type: boolean
+                        type: object
+                      priority:
+                        default: 0
+                        description: Among siblings on the same side of their guarantee, the larger goes first.
+                        format: int32
+                        maximum: 2147483647.0
+                        minimum: -2147483648.0
+                        type: integer
+                      userLimit:
+                        description: 'How a leaf is shared among users. Unset: first come, first served.'
+                        nullable: true
+                        properties:
+                          factor:
+                            description: 'One user may hold this many times the leaf''s guarantee. Unset: no cap.'
+                            format: double
+                            maximum: 10000.0
+                            minimum: 0.0
+                            nullable: true
+                            type: number
+                          minimumPercent:
+                            default: 100.0
+                            description: Users who compete share the leaf equally, but none is limited to less than this percentage of it.
+                            format: double
+                            maximum: 100.0
+                            minimum: 0.0
+                            type: number
+                          weights:
+                            description: Multiplies the limits of these users, here and in the queues below. Others have weight 1.
+                            items:
+                              properties:
+                                user:
+                                  description: An application's spec.user, or the namespace of one that has none.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                weight:
+                                  description: The multiplier.
+                                  format: double
+                                  maximum: 10000.0
+                                  minimum: 0.0
+                                  type: number
+                              required:
+                              - user
+                              - weight
+                              type: object
+                            maxItems: 1000
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - user
+                            x-kubernetes-list-type: map
+                        type: object
+                    type: object
+                type: object
+              ordering:
+                default: Fifo
+                description: 'The order of a leaf''s applications. Fifo: by priority, then age. Fair: the one that holds least first.'
+                enum:
+                - Fifo
+                - Fair
+                type: string
               partitions:
                 description: The named partitions that this queue may use. Its parent must be able to use them too.
                 items:
@@ -780,6 +1354,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              preemption:
+                description: Whether and how its containers are preempted. Each part is inherited.
+                nullable: true
+                properties:
+                  notice:
+                    description: 'The notice that its containers get. Unset all the way up: that of the SchedulerConfig.'
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  preemptible:
+                    description: 'Whether what it holds beyond its guarantee may be taken back. Unset all the way up: true.'
+                    nullable: true
+                    type: boolean
+                  withinQueue:
+                    description: |-
+                      Whether a leaf's containers are preempted for its own higher priorities and users below their
+                      share. Unset all the way up: false.
+                    nullable: true
+                    type: boolean
+                type: object
+              priority:
+                default: 0
+                description: Among siblings on the same side of their guarantee, the larger goes first.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
               state:
                 default: Running
                 description: 'Running, or Stopped: this queue and those below it take nothing new, and drain.'
@@ -787,6 +1389,49 @@ spec:
                 - Running
                 - Stopped
                 type: string
+              userLimit:
+                description: 'How a leaf is shared among users. Unset: first come, first served.'
+                nullable: true
+                properties:
+                  factor:
+                    description: 'One user may hold this many times the leaf''s guarantee. Unset: no cap.'
+                    format: double
+                    maximum: 10000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: number
+                  minimumPercent:
+                    default: 100.0
+                    description: Users who compete share the leaf equally, but none is limited to less than this percentage of it.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                  weights:
+                    description: Multiplies the limits of these users, here and in the queues below. Others have weight 1.
+                    items:
+                      properties:
+                        user:
+                          description: An application's spec.user, or the namespace of one that has none.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        weight:
+                          description: The multiplier.
+                          format: double
+                          maximum: 10000.0
+                          minimum: 0.0
+                          type: number
+                      required:
+                      - user
+                      - weight
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - user
+                    x-kubernetes-list-type: map
+                type: object
             type: object
           status:
             description: What the queue is due and holds now.
@@ -863,6 +1508,15 @@ spec:
                         x-kubernetes-int-or-string: true
                       description: What the queue is guaranteed.
                       type: object
+                    masterLimit:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: The most that its masters may hold now. Only in a leaf that is in use.
+                      nullable: true
+                      type: object
                     maximum:
                       additionalProperties:
                         maxLength: 40
@@ -890,6 +1544,35 @@ spec:
                         x-kubernetes-int-or-string: true
                       description: What its containers hold.
                       type: object
+                    users:
+                      description: 'Those who hold or wait for room in a leaf: the first 100 by name.'
+                      items:
+                        properties:
+                          limit:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: Their limit now. They are granted nothing while they hold more.
+                            type: object
+                          name:
+                            description: The user.
+                            type: string
+                          used:
+                            additionalProperties:
+                              maxLength: 40
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: What their containers hold.
+                            type: object
+                        required:
+                        - limit
+                        - name
+                        - used
+                        type: object
+                      type: array
                   required:
                   - guaranteed
                   - maximum
@@ -1079,6 +1762,23 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              minCount:
+                description: 'A gang: this many are granted together, or none is.'
+                format: uint32
+                maximum: 100000.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              onFailure:
+                description: |-
+                  RestartContainer, or RestartGang: when one container fails or is lost, all run again. Unset:
+                  RestartGang if minCount equals count.
+                enum:
+                - RestartContainer
+                - RestartGang
+                - null
+                nullable: true
+                type: string
               partition:
                 description: 'The partition to run in. Unset: the application''s. Immutable.'
                 maxLength: 63
@@ -1092,6 +1792,12 @@ spec:
                 maximum: 2147483647.0
                 minimum: -2147483648.0
                 type: integer
+              profile:
+                description: A size from the SchedulerConfig's profiles, for the template's first container.
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
               release:
                 description: Indexes to stop for good.
                 items:
@@ -1103,7 +1809,7 @@ spec:
                 type: array
               retries:
                 default: 0
-                description: How many more times a container runs after a failure of its own, on another node if it can.
+                description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
                 format: uint32
                 maximum: 10000.0
                 minimum: 0.0
@@ -1134,6 +1840,12 @@ spec:
             - fieldPath: .partition
               message: is immutable
               rule: 'has(self.partition) ? has(oldSelf.partition) && self.partition == oldSelf.partition : !has(oldSelf.partition)'
+            - fieldPath: .minCount
+              message: must not be above count
+              rule: '!has(self.minCount) || !has(self.count) || self.count == 0 || self.minCount <= self.count'
+            - fieldPath: .minCount
+              message: must not be above maxRunning
+              rule: '!has(self.minCount) || !has(self.maxRunning) || self.maxRunning == 0 || self.minCount <= self.maxRunning'
           status:
             description: How the containers stand. This is also Bobbin's only record of those that have ended.
             nullable: true
@@ -1239,6 +1951,24 @@ spec:
                 format: uint32
                 minimum: 0.0
                 type: integer
+              preemptionNotices:
+                description: 'The containers that are about to be preempted: the first 1,000.'
+                items:
+                  properties:
+                    deadline:
+                      description: When it will be stopped, unless the need passes.
+                      format: date-time
+                      type: string
+                    index:
+                      description: The container.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - deadline
+                  - index
+                  type: object
+                type: array
               reason:
                 description: One word for why containers wait, or why the ask ended.
                 type: string
@@ -1486,6 +2216,13 @@ spec:
                     minimum: 0.0
                     type: integer
                 type: object
+              maxPriority:
+                default: 100
+                description: A higher application priority is lowered to this.
+                format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
+                type: integer
               nodeLostTimeout:
                 default: 5m
                 description: How long a pod may be overdue to go on a silent node before its replacement starts anyway.
@@ -1528,6 +2265,96 @@ spec:
                       type: string
                   required:
                   - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              placementRules:
+                default: []
+                description: Choose the queue of an application that leaves it at root.default. The first that matches applies.
+                items:
+                  properties:
+                    group:
+                      description: Matches one of its groups.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    name:
+                      description: Matches its name.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    namespace:
+                      description: |-
+                        Matches the application's namespace. In each of these four, * stands for any text, and unset
+                        matches everything.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    override:
+                      default: false
+                      description: Whether it also applies to an application that names a queue.
+                      type: boolean
+                    queue:
+                      description: |-
+                        The queue, such as root.users.{user}. {namespace}, {user}, {name} and {group}, the first that
+                        matched, are filled in.
+                      maxLength: 253
+                      pattern: ^(([a-z0-9]|\{(namespace|user|group|name)\})+[-.]?)*([a-z0-9]|\{(namespace|user|group|name)\})$
+                      type: string
+                    user:
+                      description: Matches its user.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                  required:
+                  - queue
+                  type: object
+                maxItems: 100
+                type: array
+              preemption:
+                default:
+                  enabled: true
+                  notice: 15s
+                description: Takes back borrowed room for a queue that is below its guarantee.
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether anything is ever preempted.
+                    type: boolean
+                  notice:
+                    default: 15s
+                    description: How long a victim runs on after it is told. Its pod's own grace period follows.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              profiles:
+                default: []
+                description: Named sizes, which an ask or a master can use in place of spelling out its own.
+                items:
+                  properties:
+                    name:
+                      description: What an ask's or a master's `profile` names.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: |-
+                        The requests of the template's first container, where it sets none itself. All but cpu become
+                        its limits too.
+                      maxProperties: 64
+                      type: object
+                  required:
+                  - name
+                  - resources
                   type: object
                 maxItems: 100
                 type: array

@@ -1,5 +1,7 @@
 //! The part of an object's metadata that matters here.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use k8s_openapi::jiff::Timestamp;
 use serde::Deserialize;
@@ -27,11 +29,7 @@ pub struct Meta {
     pub annotations: Annotations,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Labels {
-    #[serde(rename = "bobbin.dev/attempt")]
-    pub attempt: Option<String>,
-}
+pub type Labels = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Annotations {
@@ -39,6 +37,8 @@ pub struct Annotations {
     pub containers: Option<String>,
     #[serde(rename = "bobbin.dev/passed-on")]
     pub passed_on: Option<String>,
+    #[serde(rename = "bobbin.dev/preempt-at")]
+    pub preempt_at: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -88,6 +88,11 @@ impl Meta {
 
     pub fn arrival(&self) -> Arrival {
         Arrival { created: self.created, namespace: self.key.namespace.clone(), name: self.key.name.clone() }
+    }
+
+    /// When a pod says that it will be preempted.
+    pub fn notice(&self) -> Option<Millis> {
+        self.annotations.preempt_at.as_ref()?.parse().ok().map(|at| millis(&Time(at)))
     }
 
     /// Its owner of one of Bobbin's kinds.

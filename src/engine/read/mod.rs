@@ -1,6 +1,7 @@
 //! Turns Kubernetes objects into the compact values that the engine keeps.
 
 mod amounts;
+mod budget;
 mod meta;
 mod node;
 mod object;
@@ -10,7 +11,8 @@ mod shape;
 mod verdict;
 
 pub use amounts::{quantity, resource_list};
-pub use meta::{Meta, millis, time};
+pub use budget::Budget;
+pub use meta::{Labels, Meta, millis, time};
 pub use object::{Body, Object, Stored};
 pub use pod::PodView;
 pub use settings::{Settings, locality, queue_spec};

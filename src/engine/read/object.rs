@@ -1,9 +1,10 @@
 //! One object of any watched kind, decoded.
 
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use serde::Deserialize;
 
 use super::pod::Pod;
-use super::{Meta, PodView, node};
+use super::{Budget, Meta, PodView, node};
 use crate::api;
 use crate::engine::write::ask_record;
 use crate::engine::{Kind, Revision};
@@ -21,6 +22,7 @@ pub struct Object {
 pub enum Body {
     Node(NodeSpec),
     Pod(PodView),
+    Budget(Budget),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
     Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
@@ -69,6 +71,7 @@ impl Object {
 fn body(kind: Kind, json: &str) -> anyhow::Result<Body> {
     Ok(match kind {
         Kind::Node => Body::Node(serde_json::from_str::<node::Node>(json)?.into()),
+        Kind::Budget => Body::Budget(serde_json::from_str::<PodDisruptionBudget>(json)?.into()),
         Kind::Config => Body::Config(serde_json::from_str(json)?),
         Kind::Queue => Body::Queue(serde_json::from_str(json)?),
         Kind::Application => Body::Application(serde_json::from_str(json)?),

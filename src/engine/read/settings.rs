@@ -1,10 +1,12 @@
 //! From the custom resources' specs to the scheduler's terms.
 
+use std::collections::BTreeMap;
+
 use super::amounts::{amounts, bounded};
 use crate::api;
 use crate::scheduler::{
-    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder,
-    PartitionConfig, QueueSpec, Reach, WHOLE,
+    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder, ONE,
+    PartitionConfig, QueueSpec, Reach, UserLimit, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +16,11 @@ pub struct Settings {
     pub blacklisting: bool,
     pub node_lost_timeout: Millis,
     pub finished_pods_kept: u32,
+    pub allocation: api::Allocation,
+    pub profiles: BTreeMap<String, api::ResourceList>,
+    pub placement_rules: Vec<api::PlacementRule>,
+    pub max_priority: i32,
+    pub preemption: api::Preemption,
 }
 
 impl Default for Settings {
@@ -49,27 +56,53 @@ impl From<&api::SchedulerConfigSpec> for Settings {
             blacklisting: spec.master_blacklist.enabled,
             node_lost_timeout: spec.node_lost_timeout.millis,
             finished_pods_kept: spec.finished_pods_kept,
+            allocation: spec.allocation.clone(),
+            profiles: spec
+                .profiles
+                .iter()
+                .map(|profile| (profile.name.clone(), profile.resources.clone()))
+                .collect(),
+            placement_rules: spec.placement_rules.clone(),
+            max_priority: spec.max_priority,
+            preemption: spec.preemption.clone(),
         }
     }
 }
 
 pub fn queue_spec(spec: &api::QueueSpec, created: Millis) -> QueueSpec {
-    let named = spec
+    let terms = &spec.terms;
+    let named = terms
         .partitions
         .iter()
         .map(|each| (each.name.as_str().into(), claim(&each.capacity, &each.max_capacity)));
+    let user_limit = |limit: &api::UserLimit| UserLimit {
+        minimum: fixed(limit.minimum_percent),
+        factor: limit.factor.map(fixed),
+        weights: limit.weights.iter().map(|each| (each.user.as_str().into(), fixed(each.weight))).collect(),
+    };
     QueueSpec {
         claims: named
-            .chain([(DEFAULT_PARTITION.into(), claim(&spec.capacity, &spec.max_capacity))])
+            .chain([(DEFAULT_PARTITION.into(), claim(&terms.capacity, &terms.max_capacity))])
             .collect(),
-        default_partition: spec.default_partition.as_str().into(),
+        default_partition: terms.default_partition.as_str().into(),
         stopped: spec.state == api::QueueState::Stopped,
         created,
+        makes_children: spec.on_demand.is_some(),
+        priority: terms.priority,
+        is_fair: terms.ordering == api::Ordering::Fair,
+        user_limit: terms.user_limit.as_ref().map(user_limit).unwrap_or_default(),
+        master_share: fixed(terms.max_master_percent),
+        is_preemptible: terms.preemption.as_ref().and_then(|preemption| preemption.preemptible),
+        preempts_within: terms.preemption.as_ref().and_then(|preemption| preemption.within_queue),
     }
 }
 
+/// A percentage, weight or factor, in the scheduler's units.
+fn fixed(number: f64) -> i64 {
+    (number * ONE as f64).round() as i64
+}
+
 fn claim(capacity: &Option<api::Capacity>, maximum: &Option<api::MaxCapacity>) -> Claim {
-    let fixed = |number: f64| (number * (WHOLE / 100) as f64).round() as i64;
     let (capacity, maximum) = (capacity.clone().unwrap_or_default(), maximum.clone().unwrap_or_default());
     Claim {
         capacity: match (capacity.resources, capacity.percent) {

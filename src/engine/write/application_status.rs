@@ -3,6 +3,7 @@
 use super::Notice;
 use super::conditions::Conditions;
 use super::statuses::Update;
+use super::view::{VIEW_GAP, View};
 use crate::api::{self, BatchApplicationStatus, ContainerCounts, Phase, UpdateError};
 use crate::engine::applications::Application;
 use crate::engine::asks::Ask;
@@ -12,10 +13,6 @@ use crate::engine::reason::Reason;
 use crate::engine::source::Owner;
 use crate::engine::{Engine, Key, Kind};
 use crate::lifecycle::{ApplicationRecord, Attempt, End, Outcome};
-use crate::scheduler::{DEFAULT_PARTITION, Millis};
-
-/// A change in the number of nodes is worth a write to each live master at most this often.
-const NODE_COUNT_GAP: Millis = 5000;
 
 pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord {
     let attempt = |attempt: &api::Attempt| Attempt {
@@ -35,6 +32,7 @@ pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord 
     ApplicationRecord {
         attempts: status.attempts.iter().map(attempt).collect(),
         failed_attempts: status.failed_attempts,
+        failure_times: status.failure_times.iter().map(millis).collect(),
         blacklist: status.blacklisted_nodes.iter().map(|node| node.as_str().into()).collect(),
         end: outcome.map(|outcome| End {
             outcome,
@@ -57,6 +55,7 @@ fn status_holding(record: &ApplicationRecord, owner: &Owner) -> BatchApplication
     BatchApplicationStatus {
         attempts: record.attempts.iter().map(attempt).collect(),
         failed_attempts: record.failed_attempts,
+        failure_times: record.failure_times.iter().copied().map(time).collect(),
         blacklisted_nodes: record.blacklist.iter().map(|node| node.to_string()).collect(),
         finished_at: record.end.as_ref().map(|end| time(end.at)),
         ..BatchApplicationStatus::default()
@@ -103,19 +102,23 @@ impl Engine {
                     message: why.message.clone(),
                 })
                 .collect(),
-            cluster_nodes: stored.cluster_nodes,
+            requested_queue: standing.requested.clone(),
+            priority: standing.priority,
+            deadline: standing.deadline.map(time),
+            preempt_at: self.notices_of(&application.owner()).next().map(|notice| notice.deadline),
             report: stored.report.clone().filter(|_| !starts_afresh),
             ..status_holding(&record, &application.owner())
         };
         let target = key.of(Kind::Application);
-        let count_is_due_at = self.paces.get(&target).map_or(0, |pace| pace.written + NODE_COUNT_GAP);
-        let is_outdated = self.has_outdated_node_count(application);
-        if status != *stored || (is_outdated && self.now >= count_is_due_at) {
-            status.cluster_nodes = self.node_count(application).or(stored.cluster_nodes);
+        let view_is_due_at = self.paces.get(&target).map_or(0, |pace| pace.written + VIEW_GAP);
+        let is_outdated = self.has_outdated_view(application);
+        View::in_status(stored).write_to(&mut status);
+        if status != *stored || (is_outdated && self.now >= view_is_due_at) {
+            self.view(application, record.end.is_some()).write_to(&mut status);
         }
         let update = Update::between(stored, &status, || notices(stored, &status));
         if is_outdated && update.is_none() {
-            self.reports.enter(count_is_due_at, target);
+            self.reports.enter(view_is_due_at, target);
         }
         update
     }
@@ -179,24 +182,6 @@ impl Engine {
         }
         if has_ended { ContainerCounts { pending: 0, running: 0, ..counts } } else { counts }
     }
-
-    fn node_count(&self, application: &Application) -> Option<u32> {
-        let is_in_queue = application.standing.is_admitted && application.life.record.end.is_none();
-        let queue = self.scheduler.queues().spec(&application.standing.queue).filter(|_| is_in_queue)?;
-        let partition = Some(&*queue.default_partition).filter(|name| *name != DEFAULT_PARTITION);
-        self.scheduler.ready_nodes(partition).try_into().ok()
-    }
-
-    /// An unmanaged application's client counts as its master.
-    pub(in crate::engine) fn has_outdated_node_count(&self, application: &Application) -> bool {
-        let spec = &application.stored.spec;
-        let has_live_master =
-            application.life.masters.active() > 0 || (spec.master.is_none() && spec.asks.is_empty());
-        has_live_master
-            && self
-                .node_count(application)
-                .is_some_and(|count| application.stored.status.cluster_nodes != Some(count))
-    }
 }
 
 fn notices(before: &BatchApplicationStatus, after: &BatchApplicationStatus) -> Vec<Notice> {
@@ -226,6 +211,12 @@ fn notices(before: &BatchApplicationStatus, after: &BatchApplicationStatus) -> V
         .filter(|node| after.finished_at.is_none() && !before.blacklisted_nodes.contains(node));
     notices.extend(
         blacklisted.map(|node| Notice::warning("NodeBlacklisted", format!("The master will avoid {node}."))),
+    );
+    let noticed = after.preempt_at.as_ref().filter(|_| before.preempt_at.is_none());
+    notices.extend(
+        noticed.map(|at| {
+            Notice::warning("PreemptionNotice", format!("The master will be preempted at {}.", at.0))
+        }),
     );
     let refused = after.update_errors.iter().filter(|error| !before.update_errors.contains(error));
     notices.extend(

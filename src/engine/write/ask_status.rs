@@ -12,6 +12,8 @@ use crate::engine::{Engine, Key};
 use crate::lifecycle::{AskRecord, History, NotAnIndexSet, Progress, RecordedEnding, Regime};
 use crate::scheduler::{Counts, Name, Tally};
 
+const NOTICES_SHOWN: usize = 1000;
+
 pub fn ask_record(status: &ResourceAskStatus) -> Result<AskRecord, NotAnIndexSet> {
     let rerun = |rerun: &Rerun| {
         Ok((History { tries: rerun.tries, retries_used: rerun.retries_used }, rerun.indexes.parse()?))
@@ -109,6 +111,7 @@ impl Engine {
             failed,
             released,
             outstanding_locality,
+            preemption_notices: self.notices_of(&ask.owner()).take(NOTICES_SHOWN).collect(),
             reason: reason.word.into(),
             message: reason.message,
             ..status_holding(&record)
@@ -124,7 +127,10 @@ fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<
     let totals = format!("Containers: {succeeded} succeeded, {failed} failed, {released} released.");
     Some(match terms.max_failed.filter(|limit| failed >= *limit) {
         Some(limit) => (Some("Failed"), Reason::new("MaxFailed", format!("maxFailed is {limit}. {totals}"))),
-        None if ask.life.regime() == Regime::Over && record.ended_below(terms.count) < terms.count => {
+        None if ask.life.regime() == Regime::Over
+            && !ask.life.has_given_up()
+            && record.ended_below(terms.count) < terms.count =>
+        {
             (None, Reason::new("ApplicationOver", format!("The application ended first. {totals}")))
         }
         None if failed > 0 => (Some("Failed"), Reason::new("ContainersFailed", totals)),
@@ -150,8 +156,14 @@ fn notices(before: &ResourceAskStatus, after: &ResourceAskStatus, is_waiting: bo
             ),
         )
     });
+    let noticed =
+        after.preemption_notices.iter().filter(|notice| !before.preemption_notices.contains(notice)).count();
+    let noticed = (noticed > 0).then(|| {
+        Notice::warning("PreemptionNotice", format!("{noticed} more containers are about to be preempted."))
+    });
     mishap
         .into_iter()
+        .chain(noticed)
         .chain(Notice::of_wait(&before.reason, &after.reason, &after.message).filter(|_| is_waiting))
         .collect()
 }

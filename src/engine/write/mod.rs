@@ -7,6 +7,7 @@ mod events;
 mod pod;
 mod queue_status;
 mod statuses;
+mod view;
 
 pub use application_status::application_record;
 pub use ask_status::ask_record;

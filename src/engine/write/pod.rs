@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use serde_json::{Map, Value, json};
 
-use crate::api::keys;
+use crate::api::{PodTemplate, ResourceList, keys};
 use crate::engine::read::Meta;
 use crate::engine::{Key, Kind};
 use crate::lifecycle::Slot;
@@ -18,7 +18,8 @@ const MAX_NAME_LENGTH: usize = 63;
 pub struct Stamp<'a> {
     pub kind: Kind,
     pub owner: &'a Meta,
-    pub template: &'a Value,
+    pub template: &'a PodTemplate,
+    pub profile: Option<&'a ResourceList>,
     pub application: &'a str,
     pub attempt: u32,
     /// `None` for a master.
@@ -68,7 +69,10 @@ impl Stamp<'_> {
 
     /// Whatever is malformed in the template is left as it is, for the API server to name.
     fn manifest(&self, name: &str, index: u32) -> Value {
-        let mut pod = if self.template.is_object() { self.template.clone() } else { json!({}) };
+        let mut pod = if self.template.0.is_object() { Value::clone(&self.template.0) } else { json!({}) };
+        if let Some((profile, first)) = self.profile.zip(pod.pointer_mut("/spec/containers/0")) {
+            apply_profile(profile, first);
+        }
         let own = pod["spec"]["containers"]
             .as_array()
             .into_iter()
@@ -144,6 +148,22 @@ impl Stamp<'_> {
     }
 }
 
+/// What the template itself says of a resource stands. Cpu gets no limit, which would only throttle.
+fn apply_profile(profile: &ResourceList, container: &mut Value) {
+    let Some(resources) = field_or(container, "resources", json!({})) else { return };
+    for (name, amount) in profile {
+        let is_unset = ["requests", "limits"].iter().all(|list| resources[list].get(name).is_none());
+        for list in ["requests", "limits"]
+            .into_iter()
+            .filter(|list| is_unset && (*list == "requests" || name != "cpu"))
+        {
+            object_in(resources, list)
+                .into_iter()
+                .for_each(|list| drop(list.insert(name.clone(), json!(amount))));
+        }
+    }
+}
+
 fn object_in<'a>(parent: &'a mut Value, field: &str) -> Option<&'a mut Map<String, Value>> {
     field_or(parent, field, json!({}))?.as_object_mut()
 }
@@ -186,7 +206,8 @@ mod tests {
             Stamp {
                 kind: Kind::Ask,
                 owner: &owner,
-                template: &template,
+                template: &PodTemplate(template.into()),
+                profile: None,
                 application: "a",
                 attempt: 1,
                 count: Some(1),

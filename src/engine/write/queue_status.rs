@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use super::conditions::Conditions;
 use super::statuses::{Update, Urgency};
 use crate::api::{
-    ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, SchedulerConfigStatus,
+    self, ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, SchedulerConfigStatus,
 };
-use crate::engine::queues::Queue;
+use crate::engine::queues::{Queue, lineage};
 use crate::engine::read::resource_list;
 use crate::engine::reason::Reason;
 use crate::engine::{Engine, Key, Kind};
-use crate::scheduler::{Name, NoLeaf, Usage};
+use crate::scheduler::{Name, NoLeaf, Usage, UserUsage};
+
+const USERS_SHOWN: usize = 100;
 
 type Usages = BTreeMap<Name, Usage>;
 
@@ -69,7 +71,7 @@ impl Engine {
         census: Census,
         overclaimed: Option<&Name>,
     ) -> QueueStatus {
-        let (meta, spec, tree) = (&queue.stored.meta, &queue.stored.spec, self.scheduler.queues());
+        let (meta, spec, tree) = (&queue.stored.meta, &queue.stored.spec.terms, self.scheduler.queues());
         let path = &meta.key.name;
         let unplaced = tree
             .missing_ancestor(path)
@@ -124,10 +126,14 @@ impl Engine {
 fn partition_usage((name, usage): (&Name, &Usage)) -> PartitionUsage {
     let [guaranteed, maximum, used, pending] =
         [&usage.guaranteed, &usage.maximum, &usage.used, &usage.pending].map(resource_list);
-    PartitionUsage { name: name.to_string(), guaranteed, maximum, used, pending }
-}
-
-/// The path, then its ancestors'.
-fn lineage(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
+    let user = |UserUsage { name, used, limit }: &UserUsage| api::UserUsage {
+        name: name.to_string(),
+        used: resource_list(used),
+        limit: resource_list(limit),
+    };
+    let (master_limit, users) = (
+        usage.master_limit.as_ref().map(resource_list),
+        usage.users.iter().take(USERS_SHOWN).map(user).collect(),
+    );
+    PartitionUsage { name: name.to_string(), guaranteed, maximum, used, pending, master_limit, users }
 }

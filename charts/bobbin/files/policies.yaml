@@ -1,0 +1,86 @@
+# These run inside the API server, so there is no webhook to go down. An operator is whoever may
+# write the status of ResourceAsks, which the chart lets nobody else do.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: identity.bobbin.dev
+spec:
+  # Both fields are immutable, so a later apply by someone else needs no check and changes no owner.
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications], operations: [CREATE]}
+  variables:
+    - name: maySubmitAs
+      expression: authorizer.requestResource.check('submit-as').allowed()
+  validations:
+    - expression: object.spec.?user.orValue(request.userInfo.username) == request.userInfo.username || variables.maySubmitAs
+      messageExpression: >-
+        'spec.user must be your own name, ' + request.userInfo.username + ', unless you hold the verb submit-as'
+      reason: Forbidden
+    - expression: object.spec.?groups.orValue([]).all(group, group in request.userInfo.groups) || variables.maySubmitAs
+      message: spec.groups must be groups that you are in, unless you hold the verb submit-as
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: identity.bobbin.dev
+spec:
+  policyName: identity.bobbin.dev
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: status.bobbin.dev
+spec:
+  # The rest of the status is the record of admission, and so of the queue's access list and limits.
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications/status], operations: [UPDATE]}
+  matchConditions:
+    - name: not-an-operator
+      expression: "!authorizer.group('bobbin.dev').resource('resourceasks').subresource('status').check('update').allowed()"
+  validations:
+    - expression: >-
+        has(object.status) && has(oldObject.status)
+        && object.status.all(field, field == 'report' || (field in oldObject.status && object.status[field] == oldObject.status[field]))
+        && oldObject.status.all(field, field == 'report' || field in object.status)
+      message: only status.report may be written, once the application has a status
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: status.bobbin.dev
+spec:
+  policyName: status.bobbin.dev
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: owners.bobbin.dev
+spec:
+  # A pod is charged to the queue of its Bobbin owner.
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: gains-a-bobbin-owner
+      expression: >-
+        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.apiVersion.startsWith('bobbin.dev/')
+        && (oldObject == null || !(owner in oldObject.metadata.?ownerReferences.orValue([]))))
+  validations:
+    - expression: authorizer.group('bobbin.dev').resource('resourceasks').subresource('status').check('update').allowed()
+      message: only Bobbin may give a pod an owner in bobbin.dev
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: owners.bobbin.dev
+spec:
+  policyName: owners.bobbin.dev
+  validationActions: [Deny]

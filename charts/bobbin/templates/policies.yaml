@@ -1,0 +1,3 @@
+{{- if .Values.admissionPolicies }}
+{{ .Files.Get "files/policies.yaml" }}
+{{- end }}

@@ -1,0 +1,156 @@
+//! Carries out the scheduler's plan: gives victims notice, withdraws it when the need has passed, and
+//! stops them when it runs out. The notice is an annotation on the pod, so it survives a restart.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde_json::json;
+
+use super::pods::Ours;
+use super::read::time;
+use super::source::{Gang, Owner};
+use super::write::{Urgency, fingerprint};
+use super::{Alarm, Engine, Key, Kind, Reply, Verb};
+use crate::api::{PreemptionNotice, keys};
+use crate::lifecycle::{Cause, Ending};
+use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, Millis, Name, Occupant};
+
+pub fn notice_patch(uid: &str, deadline: Option<Millis>) -> Verb {
+    Verb::MergePatch(json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}))
+}
+
+impl Engine {
+    /// A victim is stopped only on a plan made this instant.
+    pub(super) fn preempt(&mut self) {
+        // Until the asks found at start are in line, every need would seem to have passed.
+        if !self.granting || (self.notices.is_empty() && !self.scheduler.may_preempt()) {
+            return;
+        }
+        let (mut occupants, mut pods) = (Vec::new(), FxHashMap::<ChargeId, Key>::default());
+        for (key, pod) in self.pods.iter().filter(|_| self.settings.preemption.enabled) {
+            let Some((charge, ours)) = pod.charge.zip(pod.ours.as_deref()) else { continue };
+            occupants.push(self.occupant(key, charge, ours));
+            pods.insert(charge, key.clone());
+        }
+        // Of two that started in the same second, the higher index counts as the newer.
+        occupants.sort_by_cached_key(|occupant| {
+            std::cmp::Reverse((
+                self.pods[&pods[&occupant.charge]].ours.as_ref().map(|ours| ours.slot),
+                pods[&occupant.charge].clone(),
+            ))
+        });
+        let budgets = self.budgets.values().map(|budget| budget.disruptions_allowed).collect();
+        let plan = self.scheduler.plan_preemption(&occupants, budgets, self.now);
+        let victims: BTreeMap<Key, AskId> =
+            plan.into_iter().filter_map(|victim| Some((pods.remove(&victim.charge)?, victim.ask))).collect();
+        for spared in
+            self.notices.keys().filter(|pod| !victims.contains_key(pod)).cloned().collect::<Vec<Key>>()
+        {
+            self.set_notice(&spared, None);
+        }
+        victims.iter().for_each(|(pod, ask)| self.press(pod, *ask));
+    }
+
+    fn occupant(&self, key: &Key, charge: ChargeId, ours: &Ours) -> Occupant {
+        let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
+        let application = self.application_of(&ours.owner);
+        let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
+            Some((Some(Gang::OfApplication), _)) => Some(0),
+            Some((Some(Gang::OfAsk), _) | (_, true)) => Some(fingerprint(&ours.owner.uid)),
+            Some(_) => None,
+            None => application.filter(|application| application.stored.spec.gang).map(|_| 0),
+        };
+        let partition = ask.and_then(|ask| {
+            ask.stored.spec.terms.partition.as_deref().or(Some(&application?.standing.partition))
+        });
+        let fate = match self.notices.contains_key(key) {
+            _ if ours.is_leaving() => Fate::Leaving,
+            true => Fate::Noticed,
+            false => Fate::Running,
+        };
+        let budget = self
+            .budgets
+            .iter()
+            .position(|(own, budget)| own.namespace == key.namespace && budget.covers(&ours.labels));
+        Occupant {
+            charge,
+            fate,
+            gang,
+            is_from_default: partition == Some(DEFAULT_PARTITION),
+            started: ours.created,
+            budget,
+        }
+    }
+
+    fn press(&mut self, pod: &Key, beneficiary: AskId) {
+        let Some(owner) = self.ours(pod).map(|ours| ours.owner.clone()) else { return };
+        let queue_of = |owner: Option<&Owner>| {
+            owner
+                .and_then(|owner| self.application_of(owner))
+                .map(|application| application.standing.queue.clone())
+        };
+        let [own, other]: [Name; 2] =
+            [Some(&owner), self.demands.get(&beneficiary)].map(|owner| queue_of(owner).unwrap_or_default());
+        let notice = self
+            .inherited(&own, |terms| terms.preemption.as_ref()?.notice)
+            .map_or(self.settings.preemption.notice, |(_, notice)| notice);
+        // An annotation holds whole seconds, and whoever can edit the pod could put it off for ever.
+        let latest = if notice.millis == 0 {
+            self.now
+        } else {
+            self.now.saturating_add(notice.millis).div_ceil(1000).saturating_mul(1000)
+        };
+        let deadline = self.notices.get(pod).map_or(latest, |given| latest.min(*given));
+        if deadline > self.now {
+            self.alarms.enter(deadline, Alarm::Sweep);
+            return self.set_notice(pod, Some(deadline));
+        }
+        if let Some(ours) = self.ours(pod) {
+            ours.seen.ending =
+                Some(Ending::new(Cause::Preempted, &format!("Preempted to make room for {other}.")));
+        }
+        self.notices.remove(pod);
+        self.introduce(pod);
+    }
+
+    fn set_notice(&mut self, pod: &Key, deadline: Option<Millis>) {
+        let before = match deadline {
+            Some(deadline) => self.notices.insert(pod.clone(), deadline),
+            None => self.notices.remove(pod),
+        };
+        if let Some(owner) =
+            self.ours(pod).map(|ours| ours.owner.target.clone()).filter(|_| before != deadline)
+        {
+            self.plan_status(owner, Urgency::Record);
+            self.review_pod(pod);
+        }
+    }
+
+    pub(super) fn notified(&mut self, pod: Key, uid: &Name, deadline: Option<Millis>, reply: Reply) {
+        if reply.error().is_some() {
+            return self.try_pod_again(&pod, uid);
+        }
+        if let Some(ours) =
+            self.pods.get_mut(&pod).filter(|pod| pod.uid == *uid).and_then(|pod| pod.ours.as_mut())
+        {
+            (ours.shown_notice, ours.is_in_hand) = (deadline, false);
+            self.review_pod(&pod);
+        }
+    }
+
+    /// By index.
+    pub(super) fn notices_of(&self, owner: &Owner) -> impl Iterator<Item = PreemptionNotice> + use<> {
+        let own = self.notices.iter().filter_map(|(pod, deadline)| {
+            let ours = self
+                .pods
+                .get(pod)?
+                .ours
+                .as_ref()
+                .filter(|ours| ours.owner == *owner && !ours.is_leaving())?;
+            Some((ours.slot.index, *deadline))
+        });
+        own.collect::<BTreeMap<u32, Millis>>()
+            .into_iter()
+            .map(|(index, deadline)| PreemptionNotice { index, deadline: time(deadline) })
+    }
+}

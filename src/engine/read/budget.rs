@@ -1,0 +1,28 @@
+//! What preemption needs to know of a PodDisruptionBudget.
+
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use kube::core::{Selector, SelectorExt};
+
+use super::Labels;
+
+#[derive(Debug)]
+pub struct Budget {
+    /// `None` selects no pod.
+    selector: Option<Selector>,
+    pub disruptions_allowed: i64,
+}
+
+impl From<PodDisruptionBudget> for Budget {
+    fn from(budget: PodDisruptionBudget) -> Self {
+        Self {
+            selector: budget.spec.and_then(|spec| spec.selector?.try_into().ok()),
+            disruptions_allowed: budget.status.map_or(0, |status| status.disruptions_allowed.into()),
+        }
+    }
+}
+
+impl Budget {
+    pub fn covers(&self, labels: &Labels) -> bool {
+        self.selector.as_ref().is_some_and(|selector| selector.matches(labels))
+    }
+}

@@ -1,0 +1,242 @@
+//! The limits within a leaf: on each user, and on masters. They are YARN's formulas in integers,
+//! rounded to the minimum allocation where YARN rounds.
+//!
+//! Users are compared by dominant share of the leaf's maximum, and masters resource by resource. By
+//! share of the partition, as in YARN, a maximum on cpu alone would leave both limits out of reach.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::partition::{Account, Partition};
+use super::resources::{Share, scale};
+use super::shape::ShapeKey;
+use super::{
+    ApplicationId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resources, Scheduler, WHOLE,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UserLimit {
+    /// The least share of the leaf to which competition can bring a user, out of [`WHOLE`].
+    pub minimum: i64,
+    /// The most that a user may hold, as a multiple of the leaf's guarantee, in units of [`ONE`].
+    pub factor: Option<i64>,
+    /// In units of [`ONE`]. They apply to the queues below too.
+    pub weights: BTreeMap<Name, i64>,
+}
+
+impl Default for UserLimit {
+    fn default() -> Self {
+        Self { minimum: WHOLE, factor: None, weights: BTreeMap::new() }
+    }
+}
+
+/// A limit that keeps out one more container, with its amount.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Restraint {
+    Masters(Resources),
+    UsersMasters(Resources),
+    User(Resources),
+}
+
+/// One leaf in one partition, as it stands at this moment.
+pub(super) struct Leaf<'a> {
+    scheduler: &'a Scheduler,
+    partition: &'a Partition,
+    id: QueueId,
+    account: &'a Account,
+    spec: &'a QueueSpec,
+    ceiling: OnceCell<Resources>,
+    master_limit: OnceCell<Resources>,
+    /// For a user of weight 1: in its own partition, and when borrowing.
+    user_limits: [OnceCell<Resources>; 2],
+}
+
+impl Scheduler {
+    pub(super) fn leaf(&self, partition: PartitionId, id: QueueId) -> Option<Leaf<'_>> {
+        let (partition, (ceiling, master_limit, user_limits)) =
+            (&self.partitions[partition], Default::default());
+        let (account, spec) = (partition.accounts.get(&id)?, self.queues.get(id).spec.as_ref()?);
+        Some(Leaf { scheduler: self, partition, id, account, spec, ceiling, master_limit, user_limits })
+    }
+
+    /// How much more the application could be granted in a partition, as its user's and queue's
+    /// limits and the free room stand.
+    pub fn headroom(&self, application: ApplicationId, partition: &str) -> Resources {
+        let found = self.applications.get(application).zip(self.partition_ids.get(partition));
+        let Some((user, leaf)) =
+            found.and_then(|(found, id)| Some((&found.spec.user, self.leaf(*id, found.queue)?)))
+        else {
+            return Resources::default();
+        };
+        let mut room = leaf.room().less(&leaf.account.used);
+        room.lower_to(&leaf.user_limit(user, false).less(&leaf.used_by(user)));
+        room.rounded_down(&self.config.minimum)
+    }
+}
+
+impl Leaf<'_> {
+    pub fn restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
+        self.master_restraint(user, shape).or_else(|| {
+            // Without these settings the formula never comes to less than the leaf already holds.
+            let has_limit = self.spec.user_limit.minimum < WHOLE
+                || self.spec.user_limit.factor.is_some()
+                || self.weight(user) < ONE;
+            let limit = has_limit.then(|| self.user_limit(user, shape.borrowing))?;
+            // The next container is not counted, so a user may pass the limit by one.
+            (self.share(&self.used_by(user)) > self.share(&limit)).then_some(Restraint::User(limit))
+        })
+    }
+
+    /// The first master is always let in.
+    fn master_restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
+        if !shape.is_master || self.account.masters.is_zero() {
+            return None;
+        }
+        let passes = |held: &Resources, limit: &Resources| {
+            let mut with_it = held.clone();
+            with_it += &shape.request;
+            limit.is_zero() || with_it.share_of(limit) > Share::ALL
+        };
+        if passes(&self.account.masters, self.master_limit()) {
+            return Some(Restraint::Masters(self.master_limit().clone()));
+        }
+        let own = self.account.users.get(user).map(|books| books.masters.clone()).unwrap_or_default();
+        self.users_master_limit(user).filter(|limit| passes(&own, limit)).map(Restraint::UsersMasters)
+    }
+
+    pub fn master_limit(&self) -> &Resources {
+        self.master_limit.get_or_init(|| {
+            let (guarantee, room) = (self.guarantee(), self.room());
+            let may_borrow = &*self.partition.name == DEFAULT_PARTITION && guarantee.fits_in(&room);
+            self.up(&if may_borrow { room } else { guarantee }.scaled_up(self.spec.master_share, WHOLE))
+        })
+    }
+
+    /// Only where a factor caps users: without one, YARN would let a leaf that has no guarantee run one master.
+    pub fn users_master_limit(&self, user: &Name) -> Option<Resources> {
+        let (limit, guarantee) = (&self.spec.user_limit, self.guarantee());
+        let factor = limit.factor.filter(|_| !guarantee.is_zero())?;
+        let waiting: BTreeSet<&Name> = self.account.turn.heads.iter().map(|(place, _)| &place.user).collect();
+        let part =
+            scale(limit.minimum.max(WHOLE / waiting.len().max(1) as i64), self.weight(user), ONE).min(WHOLE);
+        Some(
+            self.up(
+                &guarantee.scaled_up(scale(scale(part, factor, ONE), self.spec.master_share, WHOLE), WHOLE)
+            ),
+        )
+    }
+
+    pub fn user_limit(&self, user: &Name, borrowing: bool) -> Resources {
+        let common =
+            self.user_limits[usize::from(borrowing)].get_or_init(|| self.common_user_limit(borrowing));
+        common.scaled(self.weight(user), ONE).rounded_down(&self.scheduler.config.minimum)
+    }
+
+    fn common_user_limit(&self, borrowing: bool) -> Resources {
+        let (limit, least, total) =
+            (&self.spec.user_limit, &self.scheduler.config.minimum, &self.partition.total);
+        let guarantee = self.guarantee();
+        let base = self.larger(guarantee.clone(), least.clone());
+        let consumed = self
+            .account
+            .users
+            .values()
+            .fold(Share::default(), |sum, books| sum.plus(self.share(&books.used)));
+        let mut current = self.up(&self.ceiling().part(consumed));
+        if self.share(&current) < self.share(&base) {
+            current = base.clone()
+        } else {
+            current += least
+        }
+        let (mut contested, mut weights) = (least.clone(), 0);
+        for user in self.active_users(borrowing) {
+            contested += &self.used_by(user);
+            weights += self.weight(user);
+        }
+        let elastic = self.larger(contested.scaled_up(ONE, weights), current.scaled_up(limit.minimum, WHOLE));
+        let cap = match limit.factor {
+            _ if borrowing => total.clone(),
+            Some(factor) if !guarantee.is_zero() => base.scaled(factor, ONE),
+            _ => self.ceiling().rounded_down(least),
+        };
+        self.up(&if self.share(&cap) < self.share(&elastic) { cap } else { elastic })
+    }
+
+    /// Those who wait for something that could be granted if there were room.
+    fn active_users(&self, borrowing: bool) -> BTreeSet<&Name> {
+        let waiting = self
+            .account
+            .turn
+            .heads
+            .iter()
+            .map(|(place, shape)| (&place.user, &self.scheduler.shapes[*shape].key));
+        let waiting = waiting.filter(|(user, shape)| {
+            (borrowing || !shape.borrowing) && self.master_restraint(user, shape).is_none()
+        });
+        waiting.map(|(user, _)| user).collect()
+    }
+
+    /// Everyone who holds or waits for room.
+    pub fn users(&self) -> BTreeSet<&Name> {
+        self.account
+            .users
+            .keys()
+            .chain(self.account.turn.heads.iter().map(|(place, _)| &place.user))
+            .collect()
+    }
+
+    /// What preemption within the leaf restores to a user, if users share it at all.
+    pub fn fair_share(&self, user: &Name) -> Option<Share> {
+        let minimum = Some(self.spec.user_limit.minimum).filter(|minimum| *minimum < WHOLE)?;
+        let (used, weights) =
+            (self.share(&self.account.used), self.users().into_iter().map(|user| self.weight(user)).sum());
+        Some(
+            used.scaled(self.weight(user), weights)
+                .max(used.scaled(scale(minimum, self.weight(user), ONE), WHOLE)),
+        )
+    }
+
+    pub fn used_by(&self, user: &Name) -> Resources {
+        self.account.users.get(user).map(|books| books.used.clone()).unwrap_or_default()
+    }
+
+    /// The most that the leaf could hold if nothing else grew.
+    fn room(&self) -> Resources {
+        let mut room = self.partition.total.clone();
+        for account in
+            self.scheduler.queues.upward(self.id).filter_map(|queue| self.partition.accounts.get(&queue))
+        {
+            room.lower_to(
+                &account.ceiling(&self.partition.total).less(&account.used.less(&self.account.used)),
+            );
+        }
+        room
+    }
+
+    fn guarantee(&self) -> Resources {
+        self.account.entitlement.as_ref().map(|due| due.guarantee.clone()).unwrap_or_default()
+    }
+
+    fn weight(&self, user: &Name) -> i64 {
+        self.scheduler
+            .queues
+            .inherited(self.id, |spec| spec.user_limit.weights.get(user).copied())
+            .unwrap_or(ONE)
+    }
+
+    fn ceiling(&self) -> &Resources {
+        self.ceiling.get_or_init(|| self.account.ceiling(&self.partition.total))
+    }
+
+    pub fn share(&self, amount: &Resources) -> Share {
+        amount.share_of(self.ceiling())
+    }
+
+    fn larger(&self, one: Resources, other: Resources) -> Resources {
+        if self.share(&other) > self.share(&one) { other } else { one }
+    }
+
+    fn up(&self, amount: &Resources) -> Resources {
+        amount.rounded_up(&self.scheduler.config.minimum)
+    }
+}

@@ -1,0 +1,177 @@
+//! Who may take room from whom. Every rule leaves the victim no worse off than the claimant was, so
+//! with fixed demand evictions stop.
+
+use super::Planner;
+use crate::scheduler::ledger::Payer;
+use crate::scheduler::resources::Share;
+use crate::scheduler::{
+    ApplicationId, AskId, ChargeId, DEFAULT_PARTITION, Name, PartitionId, QueueId, Resources, Scheduler,
+};
+
+pub struct Claimant {
+    pub ask: AskId,
+    pub application: ApplicationId,
+    pub partition: PartitionId,
+    pub leaf: QueueId,
+    pub user: Name,
+    priority: i32,
+    /// How many queues in a row, from its leaf upward, are below their guarantee.
+    needy_levels: usize,
+}
+
+impl Claimant {
+    pub fn of(scheduler: &Scheduler, ask: AskId) -> Self {
+        let (id, partition) = (scheduler.asks[ask].application, scheduler.home(ask));
+        let (leaf, spec) = (scheduler.applications[id].queue, &scheduler.applications[id].spec);
+        let needy_levels = scheduler
+            .queues
+            .upward(leaf)
+            .take_while(|queue| scheduler.partitions[partition].is_needy(*queue))
+            .count();
+        Self {
+            ask,
+            application: id,
+            partition,
+            leaf,
+            user: spec.user.clone(),
+            priority: spec.priority,
+            needy_levels,
+        }
+    }
+
+    pub fn has_any_claim(&self, scheduler: &Scheduler) -> bool {
+        self.needy_levels > 0 || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
+    }
+}
+
+impl Scheduler {
+    fn lends(&self, id: PartitionId) -> bool {
+        self.partitions[id].config.lend_idle && &*self.partitions[id].name != DEFAULT_PARTITION
+    }
+
+    fn preempts_within(&self, leaf: QueueId) -> bool {
+        self.is_preemptible(leaf) && self.queues.inherited(leaf, |spec| spec.preempts_within).unwrap_or(false)
+    }
+
+    fn is_preemptible(&self, leaf: QueueId) -> bool {
+        self.queues.inherited(leaf, |spec| spec.is_preemptible).unwrap_or(true)
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn payer(&self, charge: ChargeId) -> &Payer {
+        self.scheduler.charges[charge].payer.as_ref().expect("only charges with a payer are occupants")
+    }
+
+    pub(super) fn size(&self, charge: ChargeId) -> Resources {
+        self.scheduler.config.charged_for(&self.scheduler.charges[charge].request)
+    }
+
+    pub(super) fn partition_of(&self, charge: ChargeId) -> PartitionId {
+        self.scheduler.nodes[self.scheduler.charges[charge].node].partition
+    }
+
+    pub(super) fn priority(&self, charge: ChargeId) -> i32 {
+        self.scheduler
+            .applications
+            .get(self.payer(charge).application)
+            .map_or(i32::MIN, |application| application.spec.priority)
+    }
+
+    pub(super) fn is_borrowed(&self, charge: ChargeId) -> bool {
+        self.occupants[&charge].is_from_default && self.scheduler.lends(self.partition_of(charge))
+    }
+
+    /// Whether any claimant at all could take it.
+    pub(super) fn is_exposed(&self, charge: ChargeId) -> bool {
+        if !self.occupants.contains_key(&charge) || self.gone.contains(&charge) {
+            return false;
+        }
+        let leaf = self.payer(charge).queue;
+        let has_spare = || {
+            self.scheduler.is_preemptible(leaf)
+                && self.keeps_guarantee(self.partition_of(charge), leaf, &[charge])
+        };
+        self.is_borrowed(charge) || self.scheduler.preempts_within(leaf) || has_spare()
+    }
+
+    /// Whether the claimant may take all of these at once.
+    pub(super) fn may_take(&self, claimant: &Claimant, victims: &[ChargeId]) -> bool {
+        let mut judged: Vec<(ApplicationId, PartitionId, bool)> = Vec::new();
+        victims.iter().filter(|charge| !self.is_borrowed(**charge)).all(|&charge| {
+            let (payer, partition) = (self.payer(charge), self.partition_of(charge));
+            let case = (payer.application, partition, payer.is_master);
+            judged.contains(&case) || {
+                judged.push(case);
+                if payer.queue == claimant.leaf {
+                    self.may_take_within(claimant, charge, victims)
+                } else {
+                    self.may_take_across(claimant, charge, victims)
+                }
+            }
+        })
+    }
+
+    /// Up to where their paths meet, the claimant's queues must all be short, and the victim's must all
+    /// keep their guarantee.
+    fn may_take_across(&self, claimant: &Claimant, charge: ChargeId, victims: &[ChargeId]) -> bool {
+        let (queues, leaf) = (&self.scheduler.queues, self.payer(charge).queue);
+        for queue in queues.upward(leaf) {
+            if let Some(level) = queues.upward(claimant.leaf).position(|own| own == queue) {
+                return (1..=claimant.needy_levels).contains(&level) && self.scheduler.is_preemptible(leaf);
+            }
+            if !self.keeps_guarantee(self.partition_of(charge), queue, victims) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Priority decides, except that where users share the leaf none is taken below a fair share.
+    fn may_take_within(&self, claimant: &Claimant, charge: ChargeId, victims: &[ChargeId]) -> bool {
+        let (scheduler, payer) = (&*self.scheduler, self.payer(charge));
+        if payer.is_master || !scheduler.preempts_within(claimant.leaf) {
+            return false;
+        }
+        let is_fifo = scheduler.queues.get(claimant.leaf).spec.as_ref().is_some_and(|spec| !spec.is_fair);
+        let outranks = is_fifo && claimant.priority > self.priority(charge);
+        let Some(leaf) =
+            scheduler.leaf(claimant.partition, claimant.leaf).filter(|_| payer.user != claimant.user)
+        else {
+            return outranks;
+        };
+        let Some((own_due, their_due)) = leaf.fair_share(&claimant.user).zip(leaf.fair_share(&payer.user))
+        else {
+            return outranks;
+        };
+        let taken = self.sum(claimant.partition, victims, |other| {
+            other.queue == claimant.leaf && other.user == payer.user
+        });
+        leaf.share(&leaf.used_by(&payer.user).less(&taken)) >= their_due
+            && (outranks || leaf.share(&leaf.used_by(&claimant.user)) < own_due)
+    }
+
+    fn keeps_guarantee(&self, partition: PartitionId, queue: QueueId, victims: &[ChargeId]) -> bool {
+        let account = &self.scheduler.partitions[partition].accounts[&queue];
+        let taken = || {
+            self.sum(partition, victims, |payer| {
+                self.scheduler.queues.upward(payer.queue).any(|above| above == queue)
+            })
+        };
+        account.basis().is_none_or(|basis| account.used.less(&taken()).share_of(basis) >= Share::ALL)
+    }
+
+    fn sum(
+        &self,
+        partition: PartitionId,
+        charges: &[ChargeId],
+        counts: impl Fn(&Payer) -> bool,
+    ) -> Resources {
+        let mut sum = Resources::default();
+        let counted = charges
+            .iter()
+            .filter(|charge| self.partition_of(**charge) == partition && counts(self.payer(**charge)));
+        counted.for_each(|charge| sum += &self.size(*charge));
+        sum
+    }
+}

@@ -1,0 +1,317 @@
+//! Preemption. A plan is worked out from nothing each time, by granting and evicting on the real books
+//! and then undoing it all. What remains is the victims, and their room reserved for those it is for.
+//!
+//! Victims that already have notice cost nothing, so the same need gives the same plan, also after a
+//! restart; and a need that has passed gives a plan without them.
+
+mod law;
+mod victims;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::law::Claimant;
+use super::limits::Restraint;
+use super::placement::{Patience, Placement};
+use super::reservation::Reservation;
+use super::turns::Place;
+use super::{
+    ApplicationId, AskId, ChargeId, Millis, NodeId, PartitionId, QueueId, Scheduler, ShapeId, Tally,
+};
+
+/// These bound one plan's time. The next plan goes on where its grants have left off.
+const MAX_CONTAINERS: usize = 5_000;
+const MAX_NODES_WEIGHED: usize = 100_000;
+
+/// What preemption needs to know of one of our pods.
+#[derive(Clone, Copy, Debug)]
+pub struct Occupant {
+    pub charge: ChargeId,
+    pub fate: Fate,
+    /// Those of one application with the same number end together.
+    pub gang: Option<u64>,
+    /// Whether it belongs in the default partition, wherever it runs.
+    pub is_from_default: bool,
+    pub started: Millis,
+    /// Which disruption budget covers it.
+    pub budget: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Running,
+    Noticed,
+    Leaving,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Victim {
+    pub charge: ChargeId,
+    pub ask: AskId,
+}
+
+enum Step {
+    Evicted(Victim),
+    Placed { ask: AskId, charge: ChargeId, before: Tally, reserve_for: Option<AskId> },
+}
+
+struct Planner<'a> {
+    scheduler: &'a mut Scheduler,
+    occupants: FxHashMap<ChargeId, Occupant>,
+    by_application: FxHashMap<ApplicationId, Vec<ChargeId>>,
+    /// Those that anyone might take, the cheapest first.
+    candidates: Vec<ChargeId>,
+    /// For each application and shape, the nodes not yet found to be of no use, the likeliest last.
+    prospects: FxHashMap<(ApplicationId, ShapeId), Vec<NodeId>>,
+    /// How many more disruptions each budget allows.
+    budgets: Vec<i64>,
+    gone: FxHashSet<ChargeId>,
+    journal: Vec<Step>,
+    nodes_weighed: usize,
+}
+
+impl Scheduler {
+    /// Whether a plan could differ from none, which is quick to tell.
+    pub fn may_preempt(&mut self) -> bool {
+        self.refresh_entitlements();
+        self.reservations.values().any(|reservation| reservation.is_for_preemption)
+            || self.claimants().next().is_some()
+    }
+
+    /// `budgets` holds how many disruptions each allows. With no occupants, this only cancels the last plan.
+    pub fn plan_preemption(&mut self, occupants: &[Occupant], budgets: Vec<i64>, now: Millis) -> Vec<Victim> {
+        self.catch_up(now);
+        let (version, before) = (self.version, self.preemptors());
+        before.iter().for_each(|ask| self.cancel_reservation(*ask));
+        let held: Vec<_> =
+            self.reservations.values().flat_map(|reservation| reservation.places.clone()).collect();
+        self.set_aside(&held, false);
+        let mut planner = Planner::new(self, occupants, budgets);
+        planner.serve_claimants();
+        let (victims, reservations) = planner.undo();
+        self.set_aside(&held, true);
+        // A queue's guarantee comes before a hold.
+        for (ask, reservation) in &reservations {
+            self.cancel_reservation(*ask);
+            reservation.places.iter().for_each(|(node, _)| self.cancel_reservations_on(*node));
+        }
+        reservations.into_iter().for_each(|(ask, reservation)| self.reserve(ask, reservation));
+        self.has_loosened |= !self.reservations.is_empty();
+        self.renew_hope();
+        self.version = version + u64::from(self.preemptors() != before);
+        victims
+    }
+
+    fn preemptors(&self) -> Vec<AskId> {
+        self.reservations
+            .iter()
+            .filter(|(_, reservation)| reservation.is_for_preemption)
+            .map(|(ask, _)| *ask)
+            .collect()
+    }
+
+    /// The waiting asks that might have a claim on what others hold.
+    fn claimants(&self) -> impl Iterator<Item = AskId> {
+        self.asks
+            .iter()
+            .filter(|(_, ask)| ask.wanted > 0)
+            .map(|(id, _)| id)
+            .filter(|id| Claimant::of(self, *id).has_any_claim(self))
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(scheduler: &'a mut Scheduler, occupants: &[Occupant], budgets: Vec<i64>) -> Self {
+        let (by_application, candidates, prospects, gone, journal) = Default::default();
+        let mut planner = Self {
+            scheduler,
+            occupants: FxHashMap::default(),
+            by_application,
+            candidates,
+            prospects,
+            budgets,
+            gone,
+            journal,
+            nodes_weighed: 0,
+        };
+        for occupant in occupants {
+            let Some(payer) =
+                planner.scheduler.charges.get(occupant.charge).and_then(|charge| charge.payer.as_ref())
+            else {
+                continue;
+            };
+            planner.by_application.entry(payer.application).or_default().push(occupant.charge);
+            planner.occupants.insert(occupant.charge, *occupant);
+            if occupant.fate == Fate::Leaving {
+                planner.scheduler.unbook(occupant.charge);
+                planner.gone.insert(occupant.charge);
+            }
+        }
+        let mut candidates: Vec<ChargeId> = occupants
+            .iter()
+            .map(|occupant| occupant.charge)
+            .filter(|charge| planner.is_exposed(*charge))
+            .collect();
+        candidates.sort_by_cached_key(|charge| planner.cost(&[*charge]));
+        planner.candidates = candidates;
+        planner
+    }
+
+    /// One grant at a time to the neediest leaf, as the scheduler itself would.
+    fn serve_claimants(&mut self) {
+        if self.candidates.is_empty() && self.gone.is_empty() {
+            return;
+        }
+        let mut lines: BTreeMap<(PartitionId, QueueId), BTreeMap<Place, u32>> = BTreeMap::new();
+        for ask in self.scheduler.claimants().filter(|ask| self.scheduler.leader(*ask) == *ask) {
+            let (leaf, place) = self.scheduler.place_of(ask);
+            lines
+                .entry((self.scheduler.home(ask), leaf))
+                .or_default()
+                .insert(place, self.scheduler.asks[ask].wanted);
+        }
+        let rank = |scheduler: &Scheduler, (id, leaf): (PartitionId, QueueId)| {
+            let partition = &scheduler.partitions[id];
+            (partition.accounts[&leaf].rank(leaf, &scheduler.queues, &partition.total), (id, leaf))
+        };
+        let mut leaves: BTreeSet<_> = lines.keys().map(|key| rank(self.scheduler, *key)).collect();
+        while self.journal.len() < 2 * MAX_CONTAINERS
+            && self.nodes_weighed < MAX_NODES_WEIGHED
+            && let Some((_, key)) = leaves.pop_first()
+        {
+            let Some(mut first) = lines.get_mut(&key).and_then(BTreeMap::first_entry) else { continue };
+            *first.get_mut() -= 1;
+            let ask = first.key().ask;
+            if !self.make_room_for(ask) || *first.get() == 0 || self.scheduler.asks[ask].together > 0 {
+                first.remove();
+            }
+            leaves.insert(rank(self.scheduler, key));
+        }
+    }
+
+    /// For the ask's next grant, whole or not at all.
+    fn make_room_for(&mut self, ask: AskId) -> bool {
+        let (members, mark) = (self.scheduler.members(ask), self.journal.len());
+        let is_whole = Claimant::of(self.scheduler, ask).has_any_claim(self.scheduler)
+            && members.iter().all(|(member, _)| self.lift_restraint(*member))
+            && members.iter().all(|&(member, count)| (0..count).all(|_| self.make_room_for_one(member)));
+        if !is_whole {
+            self.undo_since(mark);
+        } else if self.journal[mark..].iter().any(|step| self.is_worth_reserving(step)) {
+            for step in &mut self.journal[mark..] {
+                if let Step::Placed { reserve_for, .. } = step {
+                    *reserve_for = Some(ask);
+                }
+            }
+        }
+        is_whole
+    }
+
+    /// A user at the limit can only make way for themselves.
+    fn lift_restraint(&mut self, ask: AskId) -> bool {
+        let claimant = Claimant::of(self.scheduler, ask);
+        while let Some(restraint) = self.scheduler.restraint(ask) {
+            let is_own = |planner: &Self, charge: ChargeId| {
+                planner.payer(charge).queue == claimant.leaf && planner.payer(charge).user == claimant.user
+            };
+            let Some(victims) =
+                matches!(restraint, Restraint::User(_)).then(|| self.cheapest(&claimant, is_own)).flatten()
+            else {
+                return false;
+            };
+            self.evict(victims, ask);
+        }
+        true
+    }
+
+    fn make_room_for_one(&mut self, ask: AskId) -> bool {
+        let (claimant, shape) = (Claimant::of(self.scheduler, ask), self.scheduler.asks[ask].shapes[0]);
+        let node = match self.scheduler.place(ask, shape, Patience::None) {
+            Placement::On { node, .. } => node,
+            _ => {
+                let Some((node, victims)) = self.best_node(&claimant, shape) else { return false };
+                self.evict(victims, ask);
+                node
+            }
+        };
+        let (partition, request) = (claimant.partition, self.scheduler.charged(ask).clone());
+        while let Some((full, resource, _)) =
+            self.scheduler.partitions[partition].limit_passed(&self.scheduler.queues, claimant.leaf, &request)
+        {
+            let helps = |planner: &Self, charge: ChargeId| {
+                planner.scheduler.queues.upward(planner.payer(charge).queue).any(|queue| queue == full)
+                    && planner.size(charge).get(&resource) > 0
+            };
+            let Some(victims) = self.cheapest(&claimant, helps) else { return false };
+            self.evict(victims, ask);
+        }
+        let before = self.scheduler.asks[ask].placed.clone();
+        self.journal.push(Step::Placed {
+            ask,
+            charge: self.scheduler.occupy(ask, node),
+            before,
+            reserve_for: None,
+        });
+        true
+    }
+
+    fn evict(&mut self, victims: Vec<ChargeId>, ask: AskId) {
+        for charge in victims {
+            self.scheduler.unbook(charge);
+            self.gone.insert(charge);
+            self.occupants[&charge].budget.into_iter().for_each(|budget| self.budgets[budget] -= 1);
+            self.journal.push(Step::Evicted(Victim { charge, ask }));
+        }
+    }
+
+    /// Room that is free already, or that the ask has no claim on, is left to the usual order.
+    fn is_worth_reserving(&self, step: &Step) -> bool {
+        let Step::Placed { ask, charge, .. } = step else { return true };
+        let (claimant, node) = (Claimant::of(self.scheduler, *ask), self.scheduler.charges[*charge].node);
+        let was_needy = self.scheduler.partitions[claimant.partition]
+            .was_needy_without(claimant.leaf, self.scheduler.charged(*ask));
+        let mut leaving = self.scheduler.nodes[node].charges.iter().filter(|other| self.gone.contains(other));
+        leaving
+            .any(|other| was_needy || self.is_borrowed(*other) || self.payer(*other).queue == claimant.leaf)
+    }
+
+    fn undo_since(&mut self, mark: usize) {
+        for step in self.journal.split_off(mark).into_iter().rev() {
+            match step {
+                Step::Evicted(Victim { charge, .. }) => {
+                    self.scheduler.book(charge);
+                    self.gone.remove(&charge);
+                    self.occupants[&charge].budget.into_iter().for_each(|budget| self.budgets[budget] += 1);
+                    // Nodes were struck off while these were gone, and may be of use again.
+                    self.prospects.clear();
+                }
+                Step::Placed { ask, charge, before, .. } => {
+                    self.scheduler.erase(charge);
+                    self.scheduler.asks[ask].placed = before;
+                }
+            }
+        }
+    }
+
+    fn undo(mut self) -> (Vec<Victim>, BTreeMap<AskId, Reservation>) {
+        let (mut victims, mut reservations) = (Vec::new(), BTreeMap::new());
+        for step in &self.journal {
+            match step {
+                Step::Evicted(victim) => victims.push(*victim),
+                Step::Placed { ask, charge, reserve_for: Some(leader), .. } => {
+                    let reservation = reservations
+                        .entry(*leader)
+                        .or_insert(Reservation { places: Vec::new(), is_for_preemption: true });
+                    reservation
+                        .places
+                        .push((self.scheduler.charges[*charge].node, self.scheduler.charged(*ask).clone()));
+                }
+                Step::Placed { .. } => {}
+            }
+        }
+        self.undo_since(0);
+        self.gone.iter().for_each(|leaving| self.scheduler.book(*leaving));
+        (victims, reservations)
+    }
+}

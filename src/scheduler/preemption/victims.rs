@@ -1,0 +1,159 @@
+//! Which of the lawful victims to take, for one container on one node.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::law::Claimant;
+use super::{Fate, Planner};
+use crate::scheduler::{ChargeId, Millis, NodeId, Resources, ShapeId};
+
+/// How many nodes on which victims can be found are compared for each container.
+const NODES_COMPARED: usize = 32;
+
+/// The least is preferred. Those that already have notice do not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost {
+    masters: usize,
+    broken_budgets: i64,
+    highest_priority: Option<i32>,
+    containers: usize,
+    oldest: Reverse<Millis>,
+}
+
+impl Planner<'_> {
+    pub(super) fn cost(&self, victims: &[ChargeId]) -> Cost {
+        let fresh = || {
+            victims
+                .iter()
+                .map(|charge| &self.occupants[charge])
+                .filter(|occupant| occupant.fate == Fate::Running)
+        };
+        let mut disruptions: BTreeMap<usize, i64> = BTreeMap::new();
+        fresh()
+            .filter_map(|occupant| occupant.budget)
+            .for_each(|budget| *disruptions.entry(budget).or_default() += 1);
+        Cost {
+            masters: fresh().filter(|occupant| self.payer(occupant.charge).is_master).count(),
+            broken_budgets: disruptions
+                .into_iter()
+                .map(|(budget, count)| (count - self.budgets[budget].max(0)).max(0))
+                .sum(),
+            highest_priority: fresh().map(|occupant| self.priority(occupant.charge)).max(),
+            containers: fresh().count(),
+            oldest: Reverse(fresh().map(|occupant| occupant.started).min().unwrap_or(Millis::MAX)),
+        }
+    }
+
+    /// A victim with all that would end with it: its gang or, for a master, its application.
+    fn unit(&self, charge: ChargeId) -> Vec<ChargeId> {
+        let (payer, gang) = (self.payer(charge), self.occupants[&charge].gang);
+        if gang.is_none() && !payer.is_master {
+            return vec![charge];
+        }
+        let all = self.by_application[&payer.application].iter().filter(|other| !self.gone.contains(other));
+        all.filter(|other| payer.is_master || self.occupants[other].gang == gang).copied().collect()
+    }
+
+    /// One lawful victim that `helps`, on any node.
+    pub(super) fn cheapest(
+        &mut self,
+        claimant: &Claimant,
+        helps: impl Fn(&Self, ChargeId) -> bool,
+    ) -> Option<Vec<ChargeId>> {
+        self.nodes_weighed += 1 + self.candidates.len() / 100;
+        let present = self.candidates.iter().filter(|charge| {
+            !self.gone.contains(charge) && self.partition_of(**charge) == claimant.partition
+        });
+        let units = present.filter(|charge| helps(self, **charge)).map(|charge| self.unit(*charge));
+        units
+            .filter(|unit| self.may_take(claimant, unit))
+            .take(NODES_COMPARED)
+            .min_by_key(|unit| self.cost(unit))
+    }
+
+    pub(super) fn best_node(
+        &mut self,
+        claimant: &Claimant,
+        shape: ShapeId,
+    ) -> Option<(NodeId, Vec<ChargeId>)> {
+        let key = (claimant.application, shape);
+        let mut prospects = self.prospects.remove(&key).unwrap_or_else(|| {
+            let mut seen = FxHashSet::default();
+            let nodes = self
+                .candidates
+                .iter()
+                .map(|charge| self.scheduler.charges[*charge].node)
+                .filter(|node| seen.insert(*node));
+            self.nodes_weighed += self.candidates.len() / 100;
+            nodes.collect::<Vec<NodeId>>().into_iter().rev().collect()
+        });
+        let (search, mut found) = (self.scheduler.search(claimant.ask, shape), Vec::new());
+        let (permits, before) = (search.permission(), prospects.len());
+        while found.len() < NODES_COMPARED
+            && let Some(node) = prospects.pop()
+        {
+            found.extend(
+                permits(node)
+                    .then(|| self.victims_on(claimant, node))
+                    .flatten()
+                    .map(|victims| (node, victims)),
+            );
+        }
+        drop(permits);
+        self.nodes_weighed += before - prospects.len();
+        prospects.extend(found.iter().rev().map(|(node, _)| *node));
+        self.prospects.insert(key, prospects);
+        found.into_iter().min_by_key(|(_, victims)| self.cost(victims))
+    }
+
+    /// The cheaper of: the cheapest few that together make room, and any one that does so alone.
+    fn victims_on(&self, claimant: &Claimant, id: NodeId) -> Option<Vec<ChargeId>> {
+        let (node, request) = (&self.scheduler.nodes[id], self.scheduler.charged(claimant.ask));
+        let lack = |victims: &[ChargeId]| -> Resources {
+            let mut free = node.free.clone();
+            victims
+                .iter()
+                .filter(|charge| self.scheduler.charges[**charge].node == id)
+                .for_each(|charge| free += &self.size(*charge));
+            request
+                .iter()
+                .map(|(resource, need)| (need.saturating_sub(free.get(&resource)).max(0), resource))
+                .map(|(lack, resource)| (resource, lack))
+                .collect()
+        };
+        let exposed = node.charges.iter().filter(|charge| self.is_exposed(**charge));
+        let mut units: Vec<Vec<ChargeId>> = exposed.map(|charge| self.unit(*charge)).collect();
+        units.sort_by_cached_key(|unit| self.cost(unit));
+        units.dedup();
+        let mut chosen: Vec<&Vec<ChargeId>> = Vec::new();
+        for unit in &units {
+            let before = lack(&union(&chosen));
+            if before.is_zero() {
+                break;
+            }
+            chosen.push(unit);
+            let with_it = union(&chosen);
+            if lack(&with_it) == before || !self.may_take(claimant, &with_it) {
+                chosen.pop();
+            }
+        }
+        for at in (0..chosen.len()).rev() {
+            let spared = chosen.remove(at);
+            if !lack(&union(&chosen)).is_zero() {
+                chosen.insert(at, spared);
+            }
+        }
+        let together = Some(union(&chosen)).filter(|victims| lack(victims).is_zero());
+        let alone = units.iter().find(|unit| lack(unit).is_zero() && self.may_take(claimant, unit)).cloned();
+        together.into_iter().chain(alone).min_by_key(|victims| self.cost(victims))
+    }
+}
+
+fn union(units: &[&Vec<ChargeId>]) -> Vec<ChargeId> {
+    let mut all: Vec<ChargeId> = units.iter().copied().flatten().copied().collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}

@@ -1,0 +1,120 @@
+use bobbin::engine::Kind;
+
+use crate::support::*;
+
+fn gang(count: u32, template: Template) -> Value {
+    workers(count, template, json!({"minCount": count}))
+}
+
+fn statuses(c: &Cluster, ask: &str) -> Vec<i64> {
+    let endings = c.get(Kind::Ask, ask)["status"]["recentEndings"].take();
+    endings.as_array().unwrap().iter().map(|ending| ending["exitStatus"].as_i64().unwrap()).collect()
+}
+
+#[test]
+fn of_two_gangs_that_each_need_everything_one_runs_whole_and_then_the_other() {
+    let c = cluster(1);
+    ["first", "second"].iter().for_each(|name| c.run(name, "default", gang(4, pod(1))));
+    c.application(
+        "second",
+        json!({"reason": "GangWait", "message": "Waiting for room for 4 containers at once."}),
+    );
+    (0..3).for_each(|index| c.finish(&c.running("first", &format!("index={index}")), "0"));
+    c.ask("first-w", json!({"succeeded": 3, "running": 1}));
+    assert_eq!(c.pods("second").len(), 0);
+    c.finish(&c.running("first", "index=3"), "0");
+    c.settles("second", 4, "");
+}
+
+#[test]
+fn a_gang_that_can_never_fit_holds_nothing_and_says_so() {
+    let c = cluster(2);
+    c.queue("root.a", json!({}));
+    c.queue("root.b", json!({"maxCapacity": {"resources": {"cpu": "3"}}}));
+    c.run("a-too-many", "a", gang(3, pod(3)));
+    c.run("a-over-maximum", "b", gang(4, pod(1)));
+    c.run("possible", "a", gang(3, pod(2)));
+    c.run("small", "b", plain(2));
+    c.application("a-too-many", json!({"reason": "GangWait", "message": "~can never fit: the nodes"}));
+    c.application(
+        "a-over-maximum",
+        json!({"reason": "GangWait", "message": "~it needs 4 cpu, and root.b has a maximum of 3 cpu"}),
+    );
+    c.settles("possible", 3, "");
+    c.settles("small", 2, "");
+}
+
+#[test]
+fn beyond_its_min_count_an_ask_grows_one_by_one_and_a_failure_is_only_the_containers() {
+    let c = cluster(1);
+    c.occupy("n1", 2);
+    c.run(
+        "job",
+        "default",
+        workers(9, pod(1).ends("index=0,try=0", "1"), json!({"minCount": 3, "retries": 1})),
+    );
+    c.settles("job", 0, "GangWait");
+    c.delete(Kind::Pod, "on-n1");
+    c.ask(
+        "job-w",
+        json!({"running": 4, "reason": "NoNodeFits", "recentEndings": [{"index": 0, "exitStatus": 1}]}),
+    );
+}
+
+#[test]
+fn a_drained_member_costs_its_gang_a_restart_and_not_its_life() {
+    let c = cluster(1);
+    c.run("job", "default", gang(3, pod(1)));
+    ["index=0", "index=2"].iter().for_each(|index| drop(c.running("job", index)));
+    c.drain(&c.running("job", "index=1"));
+    c.ask("job-w", json!({"running": 3, "retriesUsed": 0, "reruns": [{"indexes": "0-2", "tries": 1}]}));
+    assert_eq!(statuses(&c, "job-w"), [-106, -100, -106]);
+}
+
+#[test]
+fn a_gang_is_charged_once_for_failures_that_come_together_and_fails_with_no_retry_left() {
+    let c = cluster(1);
+    c.run("job", "default", workers(3, pod(1), json!({"minCount": 3, "retries": 1})));
+    let pods = ["index=0", "index=1", "index=2"].map(|index| c.running("job", index));
+    c.kill_operator();
+    pods.iter().for_each(|pod| c.finish(pod, "1"));
+    c.ask("job-w", json!({"running": 3, "retriesUsed": 1, "failed": 0}));
+    c.finish(&c.running("job", "index=2"), "1");
+    c.application("job", json!({"phase": "Failed", "containers": {"failed": 1}}));
+    c.ask("job-w", json!({"reason": "ContainersFailed"}));
+    c.runs_on("job", &[]);
+}
+
+#[test]
+fn a_restart_that_finds_a_gang_half_made_rolls_it_back() {
+    let c = cluster(1);
+    c.run("whole", "default", gang(2, pod(1)));
+    c.run("elastic", "default", workers(2, pod(1), json!({"minCount": 2, "onFailure": "RestartContainer"})));
+    let pods = ["whole", "elastic"].map(|name| c.running(name, "index=1"));
+    c.kill_operator();
+    c.edit(Kind::Node, "n1", json!({"unschedulable": true}));
+    pods.iter().for_each(|pod| c.delete(Kind::Pod, pod));
+    ["whole", "elastic"].iter().for_each(|name| c.runs_on(name, &[]));
+}
+
+#[test]
+fn an_applications_gang_takes_its_master_and_every_ask_together() {
+    let c = cluster(2);
+    c.occupy("n2", 1);
+    let asks = [workers(2, pod(2), json!({})), workers(3, pod(1), json!({"name": "v"}))];
+    c.submit("job", json!({"gang": true, "master": {"template": pod(1)}, "asks": asks}));
+    c.application("job", json!({"reason": "GangWait", "message": "~6 such containers", "attempts": null}));
+    c.delete(Kind::Pod, "on-n2");
+    c.runs_on("job", &[("n1", 2), ("n2", 4)]);
+    c.finish(&c.running("job", "role=master"), "1");
+    c.application("job", json!({"phase": "Running", "attempts": [{}, {}], "containers": {"running": 5}}));
+}
+
+#[test]
+fn an_applications_gang_waits_for_a_member_that_cannot_run() {
+    let c = cluster(1);
+    let asks = [plain(1), workers(1, pod(1).with(json!({"nodeName": "n1"})), json!({"name": "v"}))];
+    c.submit("job", json!({"gang": true, "master": {"template": pod(1)}, "asks": asks}));
+    c.application("job", json!({"reason": "Unsupported"}));
+    c.has_none(Kind::Pod);
+}

@@ -1,0 +1,74 @@
+use bobbin::engine::Kind;
+
+use crate::support::*;
+
+/// Containers of 1 cpu, without end, that do not finish in step.
+fn stream() -> Value {
+    workers(100_000, pod(1).pretends("run-for", "index=0:200ms index=1:400ms index=2:600ms 800ms"), json!({}))
+}
+
+#[test]
+fn a_stream_of_small_containers_keeps_out_neither_a_large_one_nor_a_gang() {
+    let c = cluster(2);
+    c.run("stream", "default", stream());
+    c.settles("stream", 8, "NoNodeFits");
+    c.run_with("large", "default", workers(1, pod(4).ends("", "0"), json!({})), json!({"priority": 1}));
+    c.application("large", json!({"phase": "Succeeded"}));
+    c.run_with("gang", "default", workers(2, pod(4), json!({"minCount": 2})), json!({"priority": 1}));
+    c.settles("gang", 2, "");
+}
+
+#[test]
+fn nothing_lands_on_held_room_and_it_is_free_again_when_the_holder_goes() {
+    let c = cluster(1);
+    c.run("a-running", "default", plain(3));
+    c.run("b-large", "default", workers(1, pod(4), json!({})));
+    c.run("c-small", "default", plain(1));
+    c.application(
+        "c-small",
+        json!({"reason": "NoNodeFits", "message": "~held for a larger", "containers": {"running": 0}}),
+    );
+    c.delete(Kind::Application, "b-large");
+    c.running("c-small", "index=0");
+}
+
+#[test]
+fn a_hold_moves_on_from_a_node_whose_containers_never_end() {
+    let c = cluster(2);
+    c.run("a-service", "default", workers(1, pod(1), json!({"locality": {"nodes": [{"name": "n2"}]}})));
+    c.run(
+        "b-stream",
+        "default",
+        workers(100_000, pod(1).pretends("run-for", "index=0:200ms 500ms"), json!({"avoidNodes": ["n2"]})),
+    );
+    c.runs_on("b-stream", &[("n1", 4)]);
+    c.run_with("large", "default", workers(1, pod(4), json!({})), json!({"priority": 1}));
+    c.runs_on("large", &[("n1", 1)]);
+}
+
+#[test]
+fn what_frees_up_under_a_queues_maximum_is_held_for_the_next_in_line() {
+    let c = cluster(3);
+    c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "4"}}}));
+    c.run("small", "a", plain(50));
+    c.settles("small", 4, "QueueLimit");
+    c.run_with("large", "a", workers(1, pod(2), json!({})), json!({"priority": 1}));
+    c.settles("large", 0, "QueueLimit");
+    c.finish(&c.running("small", "index=0"), "0");
+    c.application("small", json!({"containers": {"running": 3}, "message": "~is held for a larger"}));
+    c.finish(&c.running("small", "index=1"), "0");
+    c.running("large", "index=0");
+}
+
+#[test]
+fn a_hold_yields_to_a_queue_that_is_below_its_guarantee() {
+    let c = cluster(1);
+    c.configure(json!({"preemption": {"enabled": false}}));
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.run("a-running", "a", plain(3));
+    c.run("b-large", "a", workers(1, pod(4), json!({})));
+    c.run("c-small", "a", plain(1));
+    c.application("c-small", json!({"message": "~held for a larger"}));
+    c.run("owed", "b", plain(1));
+    c.running("owed", "index=0");
+}
