@@ -218,6 +218,54 @@ spec:
                         spec:
                           description: 'A pod''s spec: see `kubectl explain pod.spec`.'
                           properties:
+                            containers:
+                              description: As in a pod. The result comes from these.
+                              items:
+                                properties:
+                                  resources:
+                                    description: The container's size.
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it may use.
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it is charged.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            initContainers:
+                              description: As in a pod.
+                              items:
+                                properties:
+                                  resources:
+                                    description: The container's size.
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it may use.
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it is charged.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
                             restartPolicy:
                               description: Always Never, since Bobbin does the retrying.
                               enum:
@@ -381,6 +429,54 @@ spec:
                       spec:
                         description: 'A pod''s spec: see `kubectl explain pod.spec`.'
                         properties:
+                          containers:
+                            description: As in a pod. The result comes from these.
+                            items:
+                              properties:
+                                resources:
+                                  description: The container's size.
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it may use.
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it is charged.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          initContainers:
+                            description: As in a pod.
+                            items:
+                              properties:
+                                resources:
+                                  description: The container's size.
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it may use.
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it is charged.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
                           restartPolicy:
                             description: Always Never, since Bobbin does the retrying.
                             enum:

@@ -46,6 +46,7 @@ spec:
         description: A share of the cluster. Its name is its path in the tree, such as root.analytics.etl; applications run in leaves.
         properties:
           spec:
+            default: {}
             description: What the queue is guaranteed and may use.
             properties:
               access:
@@ -136,6 +137,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   weight:
                     description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                     format: double
@@ -182,6 +186,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
@@ -310,6 +317,9 @@ spec:
                             maxProperties: 64
                             nullable: true
                             type: object
+                            x-kubernetes-validations:
+                            - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                              rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                           weight:
                             description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                             format: double
@@ -356,6 +366,9 @@ spec:
                             maxProperties: 64
                             nullable: true
                             type: object
+                            x-kubernetes-validations:
+                            - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                              rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                         type: object
                         x-kubernetes-map-type: atomic
                         x-kubernetes-validations:
@@ -407,6 +420,9 @@ spec:
                                   maxProperties: 64
                                   nullable: true
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                                    rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                                 weight:
                                   description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                                   format: double
@@ -440,6 +456,9 @@ spec:
                                   maxProperties: 64
                                   nullable: true
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                                    rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                               type: object
                               x-kubernetes-map-type: atomic
                               x-kubernetes-validations:
@@ -566,6 +585,9 @@ spec:
                           maxProperties: 64
                           nullable: true
                           type: object
+                          x-kubernetes-validations:
+                          - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                            rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                         weight:
                           description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                           format: double
@@ -599,6 +621,9 @@ spec:
                           maxProperties: 64
                           nullable: true
                           type: object
+                          x-kubernetes-validations:
+                          - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                            rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                       type: object
                       x-kubernetes-map-type: atomic
                       x-kubernetes-validations:
@@ -857,8 +882,6 @@ spec:
                 nullable: true
                 type: string
             type: object
-        required:
-        - spec
         title: Queue
         type: object
         x-kubernetes-validations:

@@ -29,6 +29,7 @@ spec:
         description: Bobbin's settings. There is at most one, named default; without it every setting has its default.
         properties:
           spec:
+            default: {}
             description: The settings. They apply as soon as they are edited.
             properties:
               allocation:
@@ -48,6 +49,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   minimum:
                     additionalProperties:
                       maxLength: 40
@@ -60,6 +64,9 @@ spec:
                     description: A container is charged at least this. Its pod is not changed.
                     maxProperties: 64
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                 type: object
               finishedPodsKept:
                 default: 50
@@ -120,7 +127,7 @@ spec:
                 default: bobbin.dev/partition
                 description: The node label that names its partition. A node without it is in the partition `default`.
                 maxLength: 317
-                minLength: 1
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
               partitions:
                 default: []
@@ -232,6 +239,9 @@ spec:
                         its limits too.
                       maxProperties: 64
                       type: object
+                      x-kubernetes-validations:
+                      - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                        rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   required:
                   - name
                   - resources
@@ -245,7 +255,7 @@ spec:
                 default: topology.kubernetes.io/zone
                 description: The node label that names its rack. Nodes without it share one rack.
                 maxLength: 317
-                minLength: 1
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
             type: object
           status:
@@ -297,8 +307,6 @@ spec:
                 nullable: true
                 type: integer
             type: object
-        required:
-        - spec
         title: SchedulerConfig
         type: object
         x-kubernetes-validations:

@@ -30,10 +30,10 @@ pub struct SchedulerConfigSpec {
     #[schemars(extend("maxProperties" = 64))]
     pub node_selector: BTreeMap<String, String>,
     /// The node label that names its partition. A node without it is in the partition `default`.
-    #[schemars(length(min = 1, max = 317))]
+    #[schemars(length(max = 317), pattern(super::LABEL_KEY))]
     pub partition_label: String,
     /// The node label that names its rack. Nodes without it share one rack.
-    #[schemars(length(min = 1, max = 317))]
+    #[schemars(length(max = 317), pattern(super::LABEL_KEY))]
     pub rack_label: String,
     /// Settings for partitions, `default` included. A partition need not be listed to exist.
     #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
@@ -108,11 +108,11 @@ pub enum NodeOrder {
 #[serde(default)]
 pub struct Allocation {
     /// A container is charged at least this. Its pod is not changed.
-    #[schemars(extend("maxProperties" = 64))]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
     pub minimum: ResourceList,
     /// A container larger than this waits as OutsideAllowedRange.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("maxProperties" = 64))]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
     pub maximum: Option<ResourceList>,
 }
 
@@ -149,7 +149,7 @@ pub struct Profile {
     pub name: String,
     /// The requests of the template's first container, where it sets none itself. All but cpu become
     /// its limits too.
-    #[schemars(extend("maxProperties" = 64))]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
     pub resources: ResourceList,
 }
 

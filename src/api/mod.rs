@@ -12,7 +12,7 @@ mod quantity;
 mod queue;
 mod template;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{CustomResourceDefinition, JSON};
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
@@ -48,11 +48,45 @@ pub mod keys {
 /// What a label value may be, which is also what names a partition.
 const LABEL_VALUE: &str = "^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$";
 
+/// What a label's key may be.
+const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$";
+
 /// What the name of an object may be.
 const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
 pub fn crds() -> [CustomResourceDefinition; 4] {
-    [BatchApplication::crd(), Queue::crd(), ResourceAsk::crd(), SchedulerConfig::crd()]
+    [
+        BatchApplication::crd(),
+        with_optional_spec(Queue::crd()),
+        ResourceAsk::crd(),
+        with_optional_spec(SchedulerConfig::crd()),
+    ]
+}
+
+/// For a kind whose every field has a default.
+fn with_optional_spec(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
+    let schemas = crd
+        .spec
+        .versions
+        .iter_mut()
+        .filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut());
+    for schema in schemas {
+        schema.required = None;
+        schema
+            .properties
+            .iter_mut()
+            .filter_map(|fields| fields.get_mut("spec"))
+            .for_each(|spec| spec.default = Some(JSON(json!({}))));
+    }
+    crd
+}
+
+/// A rule for a resource list, in which a misspelt name would silently be no limit at all.
+fn resource_names() -> Value {
+    rule(
+        "self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))",
+        "a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME",
+    )
 }
 
 fn rule(rule: &str, message: &str) -> Value {

@@ -134,7 +134,7 @@ pub struct Capacity {
     #[schemars(range(min = 0, max = 100))]
     pub percent: Option<f64>,
     /// Absolute amounts. A resource left out does not count towards the queue's share.
-    #[schemars(extend("maxProperties" = 64))]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
     pub resources: Option<ResourceList>,
 }
 
@@ -146,7 +146,7 @@ pub struct MaxCapacity {
     #[schemars(range(min = 0, max = 100))]
     pub percent: Option<f64>,
     /// Absolute amounts. A resource left out is limited only by the parent.
-    #[schemars(extend("maxProperties" = 64))]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
     pub resources: Option<ResourceList>,
 }
 

@@ -110,10 +110,7 @@ impl Engine {
         };
         for ask in asks {
             self.leave_line(&ask);
-            let is_owned = self
-                .meta(Kind::Ask, &ask.target.key)
-                .is_some_and(|meta| meta.owner(Kind::Application).is_some());
-            if is_owned && !orphaning {
+            if !orphaning {
                 self.chore(ask.target.clone(), Verb::Delete { uid: ask.uid }, None);
             }
             self.mark(ask.target);
@@ -156,6 +153,11 @@ impl Engine {
         self.show_to_asks(key);
         self.carry_out_effects(&owner);
         self.pursue(&owner, wish);
+        if let Some(Application { life, source: Source { demand: Some(demand), .. }, .. }) =
+            self.applications.get(key)
+        {
+            self.scheduler.set_disfavoured(*demand, life.disfavoured());
+        }
         self.marshal_gangs(key, is_in_step);
         self.wind_up(key);
         self.plan_status(owner.target, urgency);
@@ -172,7 +174,7 @@ impl Engine {
             };
             Some((outcome, report.diagnostics.clone().unwrap_or_default()))
         });
-        let has_asks_only = spec.master.is_none() && !spec.asks.is_empty();
+        let has_asks_only = spec.master.is_none() && !spec.asks.is_empty() && !self.asks_for_nothing(key);
         let is_done = has_asks_only
             && is_in_step
             && application.standing.is_admitted
@@ -193,6 +195,11 @@ impl Engine {
             totals: is_done
                 .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),
         })
+    }
+
+    /// Scaling to zero pauses an application with asks only, as it would a Deployment.
+    pub(super) fn asks_for_nothing(&self, key: &Key) -> bool {
+        self.asks_in(key).next().is_some() && self.asks_in(key).all(|ask| ask.stored.spec.terms.count == 0)
     }
 
     pub(super) fn master_terms(&self, key: &Key) -> Option<AskSpec> {

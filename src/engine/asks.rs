@@ -107,10 +107,9 @@ impl Engine {
             return;
         };
         let application = self.application_of(&owner);
-        let is_unreadable = self.unreadable.contains(&application_key.of(Kind::Application));
-        let absent = if is_unreadable { Regime::Undecided } else { Regime::Orphaned };
-        let (regime, payer) = application
-            .map_or((absent, None), |application| (application.life.regime(), Some(application.id)));
+        let (regime, payer) = application.map_or((Regime::Undecided, None), |application| {
+            (application.life.regime(), Some(application.id))
+        });
         if self.asks.get_mut(key).is_some_and(|ask| std::mem::replace(&mut ask.payer, payer) != payer) {
             self.introduce_all(&owner.uid);
         }

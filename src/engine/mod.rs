@@ -36,6 +36,7 @@ pub(crate) use {agenda::Agenda, read::time};
 use self::read::{Settings, Stored};
 use self::source::Owner;
 use crate::api;
+use crate::lifecycle::Slot;
 use crate::scheduler::{AskId, Millis, Name, Scheduler};
 
 /// How long the first grant may wait for the asks found at start to get in line.
@@ -112,6 +113,8 @@ pub struct Engine {
     /// Pods that have been granted and have yet to show in the watch.
     launches: FxHashMap<Key, launch::Launch>,
     demands: FxHashMap<AskId, Owner>,
+    /// By owner, why pods that have a node cannot start, where the fault is their own.
+    stalls: BTreeMap<(Name, Slot), String>,
     roster: roster::Roster,
     budgets: BTreeMap<Key, read::Budget>,
     /// The pods that have notice of preemption, and when each is to be stopped.

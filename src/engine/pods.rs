@@ -13,6 +13,9 @@ use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resources, Tenancy
 /// How often to look again at an overdue pod whose node still answers.
 const OVERDUE_RECHECK: Millis = 10_000;
 
+/// A pod that is evicted this soon was probably never welcome.
+const BRIEF_LIFE: Millis = 10_000;
+
 /// A creation time is rounded down to the second.
 const TIMESTAMP_SLACK: Millis = 1000;
 
@@ -77,6 +80,8 @@ impl Engine {
             None => self.first_sight(&meta, owner, slot, seen, &view.request, charge),
         };
         self.learn_from(&ours, &view);
+        let stall = view.stall.filter(|stall| stall.cause == Cause::Unrunnable && view.ending.is_none());
+        self.note_stall(&ours, stall.map(|stall| stall.diagnostics));
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
         (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
@@ -140,6 +145,14 @@ impl Engine {
                 let reason = diagnostics.split(':').next().unwrap_or_default();
                 self.refuse(&before.owner, &format!("A kubelet turned the pod away: {reason}."));
             }
+            Some(Ending { cause, .. }) if cause.is_rejection() && self.now < before.created + BRIEF_LIFE => {
+                let runs = if before.owner.target.kind == Kind::Ask {
+                    before.slot.try_number + 1
+                } else {
+                    before.slot.index
+                };
+                self.slow_down(&before.owner, runs, "A kubelet keeps evicting the pod as soon as it starts.");
+            }
             _ if now.presence > before.seen.presence
                 && now.presence > Presence::Starting
                 && before.seen.ending.is_none() =>
@@ -148,6 +161,14 @@ impl Engine {
             }
             _ => {}
         }
+    }
+
+    fn note_stall(&mut self, ours: &Ours, stall: Option<String>) {
+        let key = (ours.owner.uid.clone(), ours.slot);
+        match stall {
+            Some(stall) => self.stalls.insert(key, stall),
+            None => self.stalls.remove(&key),
+        };
     }
 
     /// Shows an owner all of its pods, as when it or its application has just been seen.
@@ -244,6 +265,7 @@ impl Engine {
 
     fn disown(&mut self, key: &Key, ours: &Ours) {
         self.notices.remove(key);
+        self.note_stall(ours, None);
         self.alarms.cancel(&Alarm::Pod(key.clone()));
         self.tell(&ours.owner, |containers| {
             containers.vanish(ours.slot, Ending::new(Cause::Lost, "The pod was deleted."))

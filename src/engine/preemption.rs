@@ -26,19 +26,18 @@ impl Engine {
         if !self.granting || (self.notices.is_empty() && !self.scheduler.may_preempt()) {
             return;
         }
-        let (mut occupants, mut pods) = (Vec::new(), FxHashMap::<ChargeId, Key>::default());
-        for (key, pod) in self.pods.iter().filter(|_| self.settings.preemption.enabled) {
-            let Some((charge, ours)) = pod.charge.zip(pod.ours.as_deref()) else { continue };
-            occupants.push(self.occupant(key, charge, ours));
-            pods.insert(charge, key.clone());
-        }
-        // Of two that started in the same second, the higher index counts as the newer.
-        occupants.sort_by_cached_key(|occupant| {
-            std::cmp::Reverse((
-                self.pods[&pods[&occupant.charge]].ours.as_ref().map(|ours| ours.slot),
-                pods[&occupant.charge].clone(),
-            ))
-        });
+        let all = self.pods.iter().filter(|_| self.settings.preemption.enabled);
+        let mut charged: Vec<(&Key, ChargeId, &Ours)> =
+            all.filter_map(|(key, pod)| Some((key, pod.charge?, pod.ours.as_deref()?))).collect();
+        // Of two that were made in the same second, the higher index counts as the newer.
+        charged.sort_unstable_by_key(|(key, _, ours)| (ours.created, ours.slot, *key));
+        let occupants: Vec<Occupant> = charged
+            .iter()
+            .enumerate()
+            .map(|(order, (key, charge, ours))| self.occupant(key, *charge, ours, order))
+            .collect();
+        let mut pods: FxHashMap<ChargeId, Key> =
+            charged.into_iter().map(|(key, charge, _)| (charge, key.clone())).collect();
         let budgets = self.budgets.values().map(|budget| budget.disruptions_allowed).collect();
         let plan = self.scheduler.plan_preemption(&occupants, budgets, self.now);
         let victims: BTreeMap<Key, AskId> =
@@ -51,7 +50,7 @@ impl Engine {
         victims.iter().for_each(|(pod, ask)| self.press(pod, *ask));
     }
 
-    fn occupant(&self, key: &Key, charge: ChargeId, ours: &Ours) -> Occupant {
+    fn occupant(&self, key: &Key, charge: ChargeId, ours: &Ours, birth_order: usize) -> Occupant {
         let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
         let application = self.application_of(&ours.owner);
         let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
@@ -77,7 +76,7 @@ impl Engine {
             fate,
             gang,
             is_from_default: partition == Some(DEFAULT_PARTITION),
-            started: ours.created,
+            birth_order,
             budget,
         }
     }

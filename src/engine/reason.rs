@@ -78,6 +78,15 @@ impl From<&Wait> for Reason {
                     extent(limit)
                 ),
             ),
+            Wait::OverMaximum { need, limit } => Self::new(
+                "QueueLimit",
+                format!(
+                    "A container requests {}, and {} has a maximum of {}.",
+                    amount(&limit.resource, *need),
+                    limit.queue,
+                    extent(limit)
+                ),
+            ),
             Wait::UserLimit { limit, user } => Self::new(
                 "UserLimit",
                 format!("In {}, {user} is over the user limit of {}.", limit.queue, extent(limit)),
@@ -139,7 +148,9 @@ fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
             "The only room for {size} in partition {partition} is held for a larger container or gang that is ahead in line."
         ),
         NoFit::Locality => {
-            format!("No node that locality allows in partition {partition} has room for {size}.")
+            format!(
+                "The places that locality allows in partition {partition} are missing, have had their counts, or have no room for {size}."
+            )
         }
         NoFit::Avoided => {
             format!("The only nodes in partition {partition} with room for {size} are in avoidNodes.")

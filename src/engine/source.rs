@@ -8,8 +8,11 @@ use super::reason::Reason;
 use super::write::{Notice, Stamp, Urgency};
 use super::{Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
 use crate::api::{PodTemplate, ResourceList};
-use crate::lifecycle::{Containers, Effect, Regime};
-use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, Wait};
+use crate::lifecycle::{Containers, Effect, Regime, Slot};
+use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, NoFit, Wait};
+
+/// Doubles each time, to about an hour.
+const SHAPE_RECHECK: Millis = 30_000;
 
 /// The object that a pod belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +43,8 @@ pub struct Source {
     refusal: Option<Refusal>,
     /// Refusals since one of its pods last ran.
     refusals: u32,
+    /// Dry runs of a template whose shape was already known.
+    rechecks: u32,
     pub demand: Option<AskId>,
     /// Whether the scheduler's copy of its terms must be replaced.
     pub is_outdated: bool,
@@ -178,6 +183,13 @@ impl Engine {
         source.obstacle = standing.err().unwrap_or(wish.restraint.filter(|_| wanted == 0));
         (source.wanted, source.together, source.gang) =
             (wanted, if wish.is_pending { wish.together } else { 0 }, wish.gang);
+        if source
+            .obstacle
+            .as_ref()
+            .is_some_and(|reason| matches!(&*reason.word, "Unsupported" | "OutsideAllowedRange"))
+        {
+            self.doubt_shape(owner);
+        }
         if !wish.is_pending {
             self.leave_line(owner);
         } else if wish.gang != Some(Gang::OfApplication) {
@@ -265,6 +277,7 @@ impl Engine {
     }
 
     pub(super) fn leave_line(&mut self, owner: &Owner) {
+        self.tasks.cancel(&Task::Probe(owner.clone()));
         if let Some(demand) = self.source(owner).and_then(|(source, _)| source.demand.take()) {
             self.scheduler.remove_ask(demand);
             self.demands.remove(&demand);
@@ -274,12 +287,25 @@ impl Engine {
     /// Why the source waits. If that has changed, the statuses that show it are due a write.
     pub(super) fn reason(&mut self, owner: &Owner) -> Option<Reason> {
         let wait = self.refresh_wait(owner);
-        self.source(owner)?.0.obstacle.clone().or(wait.as_ref().map(Reason::from))
+        let first = (owner.uid.clone(), Slot { index: 0, try_number: 0 });
+        let stall = self
+            .stalls
+            .range(first..)
+            .next()
+            .filter(|((uid, _), _)| *uid == owner.uid)
+            .map(|(_, stall)| Reason::new("PodCannotStart", stall));
+        stall.or(self.source(owner)?.0.obstacle.clone()).or(wait.as_ref().map(Reason::from))
     }
 
     pub(super) fn refresh_wait(&mut self, owner: &Owner) -> Option<Wait> {
         let demand = self.source(owner)?.0.demand;
         let wait = demand.and_then(|demand| self.scheduler.why(demand, self.now));
+        if matches!(
+            wait,
+            Some(Wait::OverMaximum { .. } | Wait::NoNodeFits { cause: NoFit::TooLarge { .. }, .. })
+        ) {
+            self.doubt_shape(owner);
+        }
         if std::mem::replace(&mut self.source(owner)?.0.wait, wait.clone()) != wait {
             self.plan_status(owner.target.clone(), Urgency::Report);
             self.plan_status(self.application_key(owner)?.of(Kind::Application), Urgency::Report);
@@ -294,7 +320,8 @@ impl Engine {
             return;
         };
         if let Some((source, _)) = self.source(&owner) {
-            source.is_probing = true;
+            (source.is_probing, source.rechecks) =
+                (true, source.rechecks.saturating_add(source.shape.is_some().into()));
         }
         self.send(key.of(Kind::Pod), Verb::DryRun(pod), Purpose::Probe { owner, recipe });
     }
@@ -316,7 +343,9 @@ impl Engine {
     }
 
     fn learn_shape(&mut self, owner: &Owner, shape: Shape) {
-        let unheeded = shape.unheeded.filter(|_| shape.unsupported.is_none());
+        let is_new =
+            self.source(owner).is_some_and(|(source, _)| source.shape.is_none() && source.refusal.is_none());
+        let unheeded = shape.unheeded.filter(|_| is_new && shape.unsupported.is_none());
         if let Some((source, _)) = self.source(owner) {
             (source.shape, source.refusal, source.is_outdated) = (Some(shape), None, true);
         }
@@ -327,10 +356,31 @@ impl Engine {
         }
     }
 
+    /// After a container's third short run in a row, each further one waits longer.
+    pub(super) fn slow_down(&mut self, owner: &Owner, runs: u32, message: &str) {
+        if let Some((source, _)) = self.source(owner).filter(|_| runs >= 3) {
+            source.refusals = source.refusals.max(runs);
+            self.refuse(owner, message);
+        }
+    }
+
+    /// What admission made of a template may be why it cannot run, and admission can change.
+    fn doubt_shape(&mut self, owner: &Owner) {
+        let now = self.now;
+        if let Some((source, _)) = self.source(owner).filter(|(source, _)| !source.is_probing) {
+            let at = now + (SHAPE_RECHECK << source.rechecks.min(7));
+            self.tasks.enter(at, Task::Probe(owner.clone()));
+        }
+    }
+
     /// Stops granting until, after a pause, another dry run passes.
     pub(super) fn refuse(&mut self, owner: &Owner, message: &str) {
         let now = self.now;
-        let Some((source, _)) = self.source(owner) else { return };
+        let Some((source, containers)) = self.source(owner) else { return };
+        // Such a quota counts finished pods too, so keeping them for their logs could block it for good.
+        if message.contains("count/pods") {
+            containers.trim(0);
+        }
         if source.refusal.as_ref().is_none_or(|refusal| refusal.until <= now) {
             let until = now + back_off(source.refusals);
             source.refusal =

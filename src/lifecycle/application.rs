@@ -1,7 +1,8 @@
 //! An application: its master's attempts, what its asks may do, and when it ends.
 
 use super::{
-    ApplicationRecord, Ask, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting, Slot,
+    ApplicationRecord, Ask, Attempt, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting,
+    Slot,
 };
 use crate::scheduler::{Millis, Name};
 
@@ -40,6 +41,8 @@ pub struct Application {
     pub masters: Containers,
     pub terms: ApplicationTerms,
     pub record: ApplicationRecord,
+    /// The node that last turned its master away.
+    turned_away_by: Option<Name>,
 }
 
 impl Application {
@@ -63,6 +66,15 @@ impl Application {
 
     fn review_master(&mut self, slot: Slot, now: Millis) {
         let is_held = self.masters.get(slot).is_some_and(|seen| seen.presence == Presence::Held);
+        if let Some(Sighting {
+            node,
+            presence: Presence::Finished(_),
+            ending: Some(Ending { cause: Cause::TurnedAway, .. }),
+            ..
+        }) = self.masters.get(slot)
+        {
+            self.turned_away_by = Some(node.clone());
+        }
         let is_recorded = self.record.placed_attempt().is_some_and(|attempt| attempt.slot() == slot);
         match self.reason_to_stop(now) {
             _ if slot < self.record.open_slot() => self.masters.settle(slot),
@@ -109,6 +121,18 @@ impl Application {
         let slot = self.record.open_slot();
         self.masters.hold(slot, node, slot.index);
         slot
+    }
+
+    /// A node that the next master would rather not have: one that turned it away, or lost the last two.
+    pub fn disfavoured(&self) -> Option<&Name> {
+        let was_lost = |attempt: &Attempt| matches!(attempt.exit_status, Some(-101 | -100));
+        match self.record.attempts.as_slice() {
+            [.., last] if last.exit_status.is_none() => self.turned_away_by.as_ref(),
+            [.., before, last] if was_lost(before) && was_lost(last) && before.node == last.node => {
+                last.node.as_ref()
+            }
+            _ => None,
+        }
     }
 
     /// Whether its master's pod exists, if it has a master.

@@ -22,14 +22,12 @@ pub struct AskTerms {
 pub enum Regime {
     /// Those of this attempt may run.
     Attempt(u32),
-    /// What runs may go on, and nothing starts.
+    /// There is no application to say. What runs may go on, and nothing starts.
     #[default]
     Undecided,
     Suspended,
     BetweenAttempts,
     Over,
-    /// There is no such application, or not yet.
-    Orphaned,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +49,7 @@ pub struct Ask {
     record: AskRecord,
     /// The indexes that could be granted now.
     ready: IndexSet,
-    /// Where the containers that are due a retry last failed.
+    /// Where the containers that are due another pod last failed or were thrown out.
     failed_on: BTreeMap<u32, Name>,
     owes_releases: bool,
     /// Whether the terms, the regime or the record have changed since the last review.
@@ -130,7 +128,12 @@ impl Ask {
             index < self.terms.count && !self.terms.release.contains(index) && !self.record.is_final(index);
         for slot in self.containers.slots_of(index) {
             let Some(seen) = self.containers.get(slot) else { continue };
-            if is_ready && seen.ending.as_ref().is_some_and(|ending| ending.cause.is_failure()) {
+            if is_ready
+                && seen
+                    .ending
+                    .as_ref()
+                    .is_some_and(|ending| ending.cause.is_failure() || ending.cause.is_rejection())
+            {
                 self.failed_on.insert(index, seen.node.clone());
             }
             if self.record.covers(slot) {
@@ -146,7 +149,7 @@ impl Ask {
     fn reason_to_stop(&self, index: u32, attempt: u32) -> Option<(Cause, &'static str)> {
         Some(match self.regime {
             _ if self.terms.release.contains(index) => (Cause::Released, "Released."),
-            Regime::Over | Regime::Orphaned => (Cause::ApplicationOver, "Stopped: the application is over."),
+            Regime::Over => (Cause::ApplicationOver, "Stopped: the application is over."),
             Regime::Suspended => (Cause::Stopped, "Stopped: the application was suspended."),
             Regime::BetweenAttempts => (Cause::Stopped, "Stopped: its master ended."),
             Regime::Attempt(current) if current != attempt => (Cause::Stopped, "Stopped: its master ended."),

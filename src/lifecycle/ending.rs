@@ -13,6 +13,8 @@ pub enum Cause {
     OutOfMemory,
     StorageLimit,
     Lost,
+    /// Lost to its kubelet, for want of memory or at shutdown.
+    Evicted,
     DiskPressure,
     Preempted,
     Released,
@@ -29,7 +31,7 @@ impl Cause {
             Self::Succeeded => 0,
             Self::Exited(code) => code,
             Self::CouldNotStart | Self::Unrunnable => -1000,
-            Self::Lost => -100,
+            Self::Lost | Self::Evicted => -100,
             Self::DiskPressure => -101,
             Self::Preempted => -102,
             Self::StorageLimit => -103,
@@ -48,7 +50,12 @@ impl Cause {
 
     /// Whether something other than the container itself, or its owner's wish, ended it.
     pub fn is_disruption(self) -> bool {
-        matches!(self, Self::Lost | Self::DiskPressure | Self::Preempted | Self::TurnedAway)
+        self.is_rejection() || matches!(self, Self::Lost | Self::Preempted)
+    }
+
+    /// Whether its node would not keep it, and may well do the same again.
+    pub fn is_rejection(self) -> bool {
+        matches!(self, Self::Evicted | Self::DiskPressure | Self::TurnedAway)
     }
 
     /// Whether a master that ends this way avoids the node afterwards.

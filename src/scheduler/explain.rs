@@ -20,6 +20,11 @@ pub enum Wait {
         limit: Limit,
         is_held: bool,
     },
+    /// One container needs this much, and the maximum is less.
+    OverMaximum {
+        need: i64,
+        limit: Limit,
+    },
     UserLimit {
         limit: Limit,
         user: Name,
@@ -98,6 +103,9 @@ impl Scheduler {
                 Wait::MasterLimit { limit: self.dominant(ask, &limit), user: Some(user) }
             }
             _ if is_preempting => Wait::AwaitingPreemption,
+            (_, Some((limit, _))) if self.charged(id).get(&limit.resource) > limit.amount => {
+                Wait::OverMaximum { need: self.charged(id).get(&limit.resource), limit }
+            }
             (_, Some((limit, is_held))) => Wait::QueueLimit { limit, is_held },
             (Some((ask, Restraint::User(limit))), _) => {
                 Wait::UserLimit { limit: self.dominant(ask, &limit), user }

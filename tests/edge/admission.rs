@@ -51,3 +51,27 @@ fn a_preference_that_steers_nothing_is_announced() {
     c.running("job", "index=0");
     c.announces("PreferenceIgnored", "topologySpreadConstraints");
 }
+
+#[test]
+fn pods_kept_for_their_logs_make_way_under_a_quota_that_counts_them() {
+    let c = cluster(1);
+    kubectl(&c, "create quota few --hard=count/pods=2");
+    kubectl(&c, "wait quota/few --for=jsonpath={.status.used}");
+    c.run("job", "default", workers(3, pod(1).ends("", "0"), json!({"maxRunning": 1})));
+    c.application("job", json!({"phase": "Succeeded"}));
+}
+
+#[test]
+fn a_size_that_admission_gave_is_learned_again_if_it_can_never_fit() {
+    let c = cluster(1);
+    let limits = "{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, default: {cpu: '8'}}]}}";
+    run(&c, "kubectl", "create -f -", &format!("---\n{limits}")).unwrap();
+    c.run(
+        "job",
+        "default",
+        workers(1, pod(1).with(json!({"containers": [{"name": "a", "image": "a"}]})), json!({})),
+    );
+    c.application("job", json!({"message": "~requests 8 cpu"}));
+    kubectl(&c, "delete limitrange a");
+    c.running("job", "index=0");
+}

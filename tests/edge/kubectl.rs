@@ -38,3 +38,14 @@ fn the_crds_apply_client_side_and_every_example_is_accepted() {
     c.application("hello", json!({"phase": "Accepted", "reason": "NoNodeFits"}));
     c.application("wordcount", json!({"phase": "Accepted", "reason": "NoNodeFits"}));
 }
+
+#[test]
+fn deleting_an_application_with_cascade_orphan_leaves_its_pods_running() {
+    let c = cluster(1);
+    c.submit("job", json!({"master": {"template": pod(1)}, "asks": [plain(2)]}));
+    c.ask("job-w", json!({"running": 2}));
+    kubectl(&c, "delete bapp/job --cascade=orphan");
+    c.edit(Kind::Ask, "job-w", json!({"count": 3}));
+    c.ask("job-w", json!({"running": 2, "reason": "ApplicationNotFound", "recentEndings": null}));
+    c.runs_on("job", &[("n1", 3)]);
+}

@@ -24,6 +24,10 @@ fn a_bad_queue_or_setting_is_refused_naming_the_field() {
         ("{maxCapacity: {resources: {cpu: -1}}}", "spec.maxCapacity.resources.cpu"),
         ("{partitions: [{name: a}, {name: a}]}", "spec.partitions[1]"),
         ("{partitions: [{name: default}]}", "spec.partitions[0].name"),
+        ("{maxCapacity: {resources: {cpus: 1}}}", "spec.maxCapacity.resources"),
+        ("{userLimit: {minimumPercent: 101}}", "spec.userLimit.minimumPercent"),
+        ("{applicationPriority: {default: 2, maximum: 1}}", "spec.applicationPriority"),
+        ("{onDemand: {template: {ordering: Lifo}}}", "spec.onDemand.template.ordering"),
         ("{state: Paused}", "spec.state"),
         ("{capasity: {weight: 1}}", "spec.capasity"),
     ] {
@@ -31,6 +35,14 @@ fn a_bad_queue_or_setting_is_refused_naming_the_field() {
     }
     refused(&c, "Queue", "analytics", "{}", "metadata.name");
     refused(&c, "Queue", "root", "{capacity: {percent: 50}}", "spec.capacity");
+    refused(&c, "SchedulerConfig", "default", "{partitionLabel: bad label}", "spec.partitionLabel");
+    refused(
+        &c,
+        "SchedulerConfig",
+        "default",
+        "{placementRules: [{queue: 'root.{team}'}]}",
+        "spec.placementRules[0].queue",
+    );
     refused(&c, "SchedulerConfig", "mine", "{}", "metadata.name");
     refused(&c, "SchedulerConfig", "default", "{localityWait: 3}", "spec.localityWait");
     refused(
@@ -51,6 +63,11 @@ fn a_bad_application_or_ask_is_refused_naming_the_field() {
         ("{startTimeout: soon}", "spec.startTimeout"),
         ("{ttlSecondsAfterFinished: -1}", "spec.ttlSecondsAfterFinished"),
         ("{master: {maxAttempts: 0, TEMPLATE}}", "spec.master.maxAttempts"),
+        (
+            "{master: {template: {spec: {containers: [{resources: {requests: {memory: 4GB}}}]}}}}",
+            "containers[0].resources.requests.memory",
+        ),
+        ("{asks: [{name: a, count: 2, minCount: 3, TEMPLATE}]}", "spec.asks[0].minCount"),
         ("{master: {}}", "spec.master.template"),
         ("{asks: [{name: a, count: -1, TEMPLATE}]}", "spec.asks[0].count"),
         ("{asks: [{name: a, count: 100001, TEMPLATE}]}", "spec.asks[0].count"),
@@ -98,10 +115,6 @@ fn what_the_schema_cannot_catch_shows_as_a_reason_and_stops_nobody_else() {
     let cases = [
         (container(json!({"name": "a", "image": "a", "comand": ["x"]})), "spec.containers[0].comand"),
         (container(json!({"name": "a"})), "spec.containers[0].image: Required"),
-        (
-            container(json!({"name": "a", "image": "a", "resources": {"requests": {"cpu": "banana"}}})),
-            "quantities must match",
-        ),
         (container(json!({"name": "a", "image": "a", "env": {"A": 1}})), "env"),
         (json!({"containers": []}), "unknown field \"containers\""),
         (json!({}), "spec.containers: Required"),
@@ -137,4 +150,14 @@ fn an_object_that_cannot_be_read_is_announced_and_stops_nobody_else() {
     c.run("good", "default", plain(1));
     c.announces("Unreadable", "not a list of indexes");
     c.running("good", "ask=good-w");
+}
+
+#[test]
+fn a_template_may_have_a_bare_fraction_and_a_queue_may_have_no_spec() {
+    let c = cluster(1);
+    apply(&c, "Queue", "root.a", "").unwrap();
+    let template = "template: {spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 0.5}}}]}}";
+    apply(&c, "BatchApplication", "job", &format!("{{queue: a, asks: [{{name: w, count: 9, {template}}}]}}"))
+        .unwrap();
+    c.settles("job", 8, "NoNodeFits");
 }

@@ -77,7 +77,7 @@ impl Workload {
             (8, Some(pod), ..) => drop(store.remove(&pod)),
             (9, _, Some(node), ..) => edit(store, &node, readiness("Unknown")),
             (10 | 11, _, Some(node), ..) => edit(store, &node, readiness("True")),
-            (12, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"count": self.random.u32(..8)}})),
+            (12, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"count": self.random.u32(1..8)}})),
             (13, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"release": [self.random.u32(..4)]}})),
             (14 | 15, .., Some(application)) => {
                 edit(store, &application, json!({"spec": {"suspend": self.random.bool()}}))

@@ -166,3 +166,25 @@ fn an_inline_ask_whose_name_is_taken_says_so_and_leaves_the_other_alone() {
     c.delete(Kind::Ask, "job-w");
     c.application("job", json!({"phase": "Succeeded"}));
 }
+
+#[test]
+fn scaling_every_ask_to_zero_pauses_an_application_and_does_not_end_it() {
+    let c = cluster(1);
+    c.run("job", "default", plain(1));
+    c.running("job", "index=0");
+    c.edit(Kind::Ask, "job-w", json!({"count": 0}));
+    c.settles("job", 0, "NothingAsked");
+    c.edit(Kind::Ask, "job-w", json!({"count": 2}));
+    c.settles("job", 2, "");
+}
+
+#[test]
+fn a_container_larger_than_its_queues_maximum_says_so() {
+    let c = cluster(1);
+    c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "1"}}}));
+    c.run("job", "a", workers(1, pod(2), json!({})));
+    c.application(
+        "job",
+        json!({"reason": "QueueLimit", "message": "~requests 2 cpu, and root.a has a maximum of 1 cpu"}),
+    );
+}

@@ -142,3 +142,33 @@ fn a_pod_overdue_on_a_silent_node_is_replaced_after_the_node_lost_timeout() {
     c.delete(Kind::Pod, &old);
     c.runs_on("job", &[("n1", 1), ("n2", 1)]);
 }
+
+#[test]
+fn a_node_that_keeps_throwing_pods_out_is_shunned_though_not_blacklisted() {
+    let c = cluster(2);
+    for outcome in ["OutOfcpu", "DiskPressure", "Shutdown"] {
+        let (name, template) = (outcome.to_lowercase(), pod(0).ends("node=n1", outcome));
+        let locality = json!({"nodes": [{"name": "n1"}]});
+        c.submit(&name, json!({"master": {"template": template, "locality": locality}, "asks": [workers(1, template.clone(), json!({"locality": locality}))]}));
+        c.running(&name, "role=worker");
+        c.runs_on(&name, &[("n2", 2)]);
+        c.application(&name, json!({"failedAttempts": 0, "blacklistedNodes": null}));
+    }
+}
+
+#[test]
+fn a_pod_that_is_evicted_as_soon_as_it_starts_is_tried_ever_more_slowly() {
+    let c = cluster(1);
+    c.run("job", "default", workers(1, pod(1).ends("", "DiskPressure"), json!({})));
+    c.application("job", json!({"reason": "PodRefused", "message": "~keeps evicting"}));
+}
+
+#[test]
+fn a_pod_that_cannot_pull_its_image_says_so_long_before_it_times_out() {
+    let c = cluster(1);
+    c.run("job", "default", workers(1, pod(1).ends("", "ImagePullBackOff"), json!({})));
+    c.application(
+        "job",
+        json!({"reason": "PodCannotStart", "message": "Container main is waiting: ImagePullBackOff"}),
+    );
+}

@@ -218,6 +218,54 @@ spec:
                         spec:
                           description: 'A pod''s spec: see `kubectl explain pod.spec`.'
                           properties:
+                            containers:
+                              description: As in a pod. The result comes from these.
+                              items:
+                                properties:
+                                  resources:
+                                    description: The container's size.
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it may use.
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it is charged.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            initContainers:
+                              description: As in a pod.
+                              items:
+                                properties:
+                                  resources:
+                                    description: The container's size.
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it may use.
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        description: What it is charged.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
                             restartPolicy:
                               description: Always Never, since Bobbin does the retrying.
                               enum:
@@ -381,6 +429,54 @@ spec:
                       spec:
                         description: 'A pod''s spec: see `kubectl explain pod.spec`.'
                         properties:
+                          containers:
+                            description: As in a pod. The result comes from these.
+                            items:
+                              properties:
+                                resources:
+                                  description: The container's size.
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it may use.
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it is charged.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          initContainers:
+                            description: As in a pod.
+                            items:
+                              properties:
+                                resources:
+                                  description: The container's size.
+                                  properties:
+                                    limits:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it may use.
+                                      type: object
+                                    requests:
+                                      additionalProperties:
+                                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      description: What it is charged.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
                           restartPolicy:
                             description: Always Never, since Bobbin does the retrying.
                             enum:
@@ -780,6 +876,7 @@ spec:
         description: A share of the cluster. Its name is its path in the tree, such as root.analytics.etl; applications run in leaves.
         properties:
           spec:
+            default: {}
             description: What the queue is guaranteed and may use.
             properties:
               access:
@@ -870,6 +967,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   weight:
                     description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                     format: double
@@ -916,6 +1016,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
@@ -1044,6 +1147,9 @@ spec:
                             maxProperties: 64
                             nullable: true
                             type: object
+                            x-kubernetes-validations:
+                            - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                              rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                           weight:
                             description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                             format: double
@@ -1090,6 +1196,9 @@ spec:
                             maxProperties: 64
                             nullable: true
                             type: object
+                            x-kubernetes-validations:
+                            - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                              rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                         type: object
                         x-kubernetes-map-type: atomic
                         x-kubernetes-validations:
@@ -1141,6 +1250,9 @@ spec:
                                   maxProperties: 64
                                   nullable: true
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                                    rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                                 weight:
                                   description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                                   format: double
@@ -1174,6 +1286,9 @@ spec:
                                   maxProperties: 64
                                   nullable: true
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                                    rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                               type: object
                               x-kubernetes-map-type: atomic
                               x-kubernetes-validations:
@@ -1300,6 +1415,9 @@ spec:
                           maxProperties: 64
                           nullable: true
                           type: object
+                          x-kubernetes-validations:
+                          - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                            rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                         weight:
                           description: A share of what the siblings' absolute amounts and percentages leave, in proportion to weight.
                           format: double
@@ -1333,6 +1451,9 @@ spec:
                           maxProperties: 64
                           nullable: true
                           type: object
+                          x-kubernetes-validations:
+                          - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                            rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                       type: object
                       x-kubernetes-map-type: atomic
                       x-kubernetes-validations:
@@ -1591,8 +1712,6 @@ spec:
                 nullable: true
                 type: string
             type: object
-        required:
-        - spec
         title: Queue
         type: object
         x-kubernetes-validations:
@@ -1820,6 +1939,54 @@ spec:
                   spec:
                     description: 'A pod''s spec: see `kubectl explain pod.spec`.'
                     properties:
+                      containers:
+                        description: As in a pod. The result comes from these.
+                        items:
+                          properties:
+                            resources:
+                              description: The container's size.
+                              properties:
+                                limits:
+                                  additionalProperties:
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  description: What it may use.
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  description: What it is charged.
+                                  type: object
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      initContainers:
+                        description: As in a pod.
+                        items:
+                          properties:
+                            resources:
+                              description: The container's size.
+                              properties:
+                                limits:
+                                  additionalProperties:
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  description: What it may use.
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  description: What it is charged.
+                                  type: object
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
                       restartPolicy:
                         description: Always Never, since Bobbin does the retrying.
                         enum:
@@ -2149,6 +2316,7 @@ spec:
         description: Bobbin's settings. There is at most one, named default; without it every setting has its default.
         properties:
           spec:
+            default: {}
             description: The settings. They apply as soon as they are edited.
             properties:
               allocation:
@@ -2168,6 +2336,9 @@ spec:
                     maxProperties: 64
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   minimum:
                     additionalProperties:
                       maxLength: 40
@@ -2180,6 +2351,9 @@ spec:
                     description: A container is charged at least this. Its pod is not changed.
                     maxProperties: 64
                     type: object
+                    x-kubernetes-validations:
+                    - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                      rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                 type: object
               finishedPodsKept:
                 default: 50
@@ -2240,7 +2414,7 @@ spec:
                 default: bobbin.dev/partition
                 description: The node label that names its partition. A node without it is in the partition `default`.
                 maxLength: 317
-                minLength: 1
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
               partitions:
                 default: []
@@ -2352,6 +2526,9 @@ spec:
                         its limits too.
                       maxProperties: 64
                       type: object
+                      x-kubernetes-validations:
+                      - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                        rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                   required:
                   - name
                   - resources
@@ -2365,7 +2542,7 @@ spec:
                 default: topology.kubernetes.io/zone
                 description: The node label that names its rack. Nodes without it share one rack.
                 maxLength: 317
-                minLength: 1
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
             type: object
           status:
@@ -2417,8 +2594,6 @@ spec:
                 nullable: true
                 type: integer
             type: object
-        required:
-        - spec
         title: SchedulerConfig
         type: object
         x-kubernetes-validations:

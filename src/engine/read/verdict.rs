@@ -59,7 +59,7 @@ impl Pod {
             "Evicted" if mentions(&["resource: ephemeral-storage", "resource: inodes", "DiskPressure"]) => {
                 Cause::DiskPressure
             }
-            "Evicted" | "Terminated" | "Shutdown" | "NodeShutdown" | "NodeLost" => Cause::Lost,
+            "Evicted" | "Terminated" | "Shutdown" | "NodeShutdown" | "NodeLost" => Cause::Evicted,
             "Preempting" => Cause::Preempted,
             "DeadlineExceeded" => Cause::Unrunnable,
             _ if reason.starts_with("OutOf") || MISPLACED.contains(&reason) => Cause::TurnedAway,
@@ -171,12 +171,12 @@ mod tests {
     #[test]
     fn the_kubelets_reason_outranks_the_exit_code() {
         for (reason, message, cause) in [
-            ("Evicted", "The node was low on resource: memory.", Cause::Lost),
+            ("Evicted", "The node was low on resource: memory.", Cause::Evicted),
             ("Evicted", "The node was low on resource: ephemeral-storage.", Cause::DiskPressure),
             ("Evicted", "Pod was rejected: The node had condition: [DiskPressure].", Cause::DiskPressure),
             ("Evicted", "Usage of EmptyDir volume \"x\" exceeds the limit", Cause::StorageLimit),
             ("Evicted", "Pod ephemeral local storage usage exceeds the total limit", Cause::StorageLimit),
-            ("Terminated", "imminent node shutdown", Cause::Lost),
+            ("Terminated", "imminent node shutdown", Cause::Evicted),
             ("Preempting", "to admit critical pod", Cause::Preempted),
             ("DeadlineExceeded", "", Cause::Unrunnable),
             ("OutOfnvidia.com/gpu", "Pod was rejected: no room", Cause::TurnedAway),

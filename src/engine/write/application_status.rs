@@ -129,6 +129,10 @@ impl Engine {
             self.applications.get(key).filter(|application| application.life.record.end.is_none())?;
         let (own, trouble, master) =
             (application.standing.obstacle.clone(), application.inline.trouble.clone(), application.owner());
+        let has_asks_only =
+            application.stored.spec.master.is_none() && !application.stored.spec.asks.is_empty();
+        let idle = (has_asks_only && self.asks_for_nothing(key))
+            .then(|| Reason::new("NothingAsked", "Every ask has a count of 0."));
         let mut asks: Vec<&Ask> = self.asks_in(key).collect();
         asks.sort_by_key(|ask| (std::cmp::Reverse(ask.stored.spec.terms.priority), ask.stored.meta.created));
         let owners: Vec<Owner> = asks.into_iter().map(Ask::owner).collect();
@@ -137,6 +141,7 @@ impl Engine {
         };
         own.or_else(|| self.reason(&master))
             .or(trouble)
+            .or(idle)
             .or_else(|| owners.iter().find_map(|ask| of_ask(self, ask)))
     }
 
@@ -180,7 +185,18 @@ impl Engine {
             counts.succeeded = counts.succeeded.saturating_add(progress.succeeded);
             counts.failed = counts.failed.saturating_add(progress.failed);
         }
-        if has_ended { ContainerCounts { pending: 0, running: 0, ..counts } } else { counts }
+        // Its asks may be deleted before it is.
+        let ContainerCounts { succeeded, failed, .. } = application.stored.status.containers;
+        if has_ended {
+            ContainerCounts {
+                pending: 0,
+                running: 0,
+                succeeded: succeeded.max(counts.succeeded),
+                failed: failed.max(counts.failed),
+            }
+        } else {
+            counts
+        }
     }
 }
 

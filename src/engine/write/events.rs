@@ -10,9 +10,11 @@ use crate::lifecycle::clipped;
 const MAX_QUEUED: usize = 1000;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [&str; 7] = [
+const UNREMARKABLE: [&str; 9] = [
     "",
     "Suspended",
+    "NothingAsked",
+    "AwaitingPreemption",
     Reason::AWAITING_MASTER,
     "AwaitingTermination",
     "MaxRunning",

@@ -33,7 +33,8 @@ pub struct Occupant {
     pub gang: Option<u64>,
     /// Whether it belongs in the default partition, wherever it runs.
     pub is_from_default: bool,
-    pub started: Millis,
+    /// The larger is the newer.
+    pub birth_order: usize,
     /// Which disruption budget covers it.
     pub budget: Option<usize>,
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::law::Claimant;
 use super::{Fate, Planner};
-use crate::scheduler::{ChargeId, Millis, NodeId, Resources, ShapeId};
+use crate::scheduler::{ChargeId, NodeId, Resources, ShapeId};
 
 /// How many nodes on which victims can be found are compared for each container.
 const NODES_COMPARED: usize = 32;
@@ -19,7 +19,7 @@ pub struct Cost {
     broken_budgets: i64,
     highest_priority: Option<i32>,
     containers: usize,
-    oldest: Reverse<Millis>,
+    oldest: Reverse<usize>,
 }
 
 impl Planner<'_> {
@@ -42,7 +42,7 @@ impl Planner<'_> {
                 .sum(),
             highest_priority: fresh().map(|occupant| self.priority(occupant.charge)).max(),
             containers: fresh().count(),
-            oldest: Reverse(fresh().map(|occupant| occupant.started).min().unwrap_or(Millis::MAX)),
+            oldest: Reverse(fresh().map(|occupant| occupant.birth_order).min().unwrap_or(usize::MAX)),
         }
     }
 
