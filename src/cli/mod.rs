@@ -3,6 +3,7 @@
 mod crds;
 mod operator;
 mod sandbox;
+mod simulate;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -27,6 +28,8 @@ enum Command {
     Operator(operator::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
     Sandbox(sandbox::Args),
+    /// Play a scenario file on an in-memory cluster, and print how it ends
+    Simulate(simulate::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -34,6 +37,7 @@ pub fn main() -> ExitCode {
         Command::Crds(args) => crds::run(args),
         Command::Operator(args) => until_signalled("info,kube_client=off", operator::run(args)),
         Command::Sandbox(args) => until_signalled("warn,kube_client=off", sandbox::run(args)),
+        Command::Simulate(args) => simulate::run(args),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

@@ -2,11 +2,13 @@
 
 mod checker;
 mod kubelets;
+mod script;
 mod store;
 
 use std::collections::{BTreeMap, VecDeque};
 
 pub use kubelets::{Kubelets, Step, node};
+pub use script::Script;
 pub use store::{Store, is_live};
 
 use self::checker::Checker;
@@ -61,6 +63,8 @@ pub struct Simulation {
     pub faults: Faults,
     /// Whether to print each change and crash.
     pub is_verbose: bool,
+    /// Whether the checker runs. It assumes tidy inputs, which a user's file need not be.
+    pub is_audited: bool,
     pub crashes: u32,
     random: fastrand::Rng,
     engine: Option<Engine>,
@@ -83,6 +87,7 @@ impl Simulation {
             store,
             faults,
             is_verbose: false,
+            is_audited: true,
             crashes: 0,
             random,
             engine: None,
@@ -239,7 +244,9 @@ impl Simulation {
                 );
                 format!("{who} {what} {target}: {}", change.object)
             });
-            if let Err(broken) = self.checker.check(&self.store, &change, by_operator) {
+            if self.is_audited
+                && let Err(broken) = self.checker.check(&self.store, &change, by_operator)
+            {
                 panic!("{} ms in, {target}: {broken}", now - START);
             }
             if change.is_deletion {

@@ -1,0 +1,130 @@
+//! Scenario files: manifests and timed events, played on a [`Simulation`]. `docs/scenarios.md` has
+//! the format.
+
+mod admission;
+mod event;
+mod expectation;
+mod schema;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use self::event::Event;
+use super::{Simulation, Store};
+use crate::api::Duration;
+use crate::engine::{Kind, Reply, Target, Verb};
+use crate::scheduler::Millis;
+use crate::yaml;
+
+/// Enough for statuses, which are written at most once a second, to show the last change.
+const LAST_WAIT: Millis = 5000;
+const LONGEST: Duration = Duration::from_seconds(366 * 24 * 3600);
+
+#[derive(Debug)]
+pub struct Script {
+    /// Each with the words that point to its document.
+    events: Vec<(String, Event)>,
+}
+
+impl Script {
+    /// Checks all that can be checked without playing it.
+    pub fn parse(text: &str) -> Result<Self> {
+        let (mut events, mut length) = (Vec::new(), 0_u64);
+        for (number, document) in (1..).zip(yaml::documents(text).context("not valid YAML")?) {
+            for (place, document) in unlisted(format!("document {number}"), document) {
+                let place = format!("{place}{}", event::caption(&document));
+                let event = Event::read(document).with_context(|| place.clone())?;
+                if let Event::Advance(duration) = event {
+                    length = length.saturating_add(duration.millis);
+                    ensure!(length <= LONGEST.millis, "{place}: a scenario may last at most {LONGEST}");
+                }
+                events.push((place, event));
+            }
+        }
+        ensure!(!events.is_empty(), "it holds no manifests or events");
+        Ok(Self { events })
+    }
+
+    /// Returns the expectations that were not met. An error is an event that a cluster would refuse.
+    pub fn play(&self, simulation: &mut Simulation) -> Result<Vec<String>> {
+        let (mut unmet, mut has_unseen_change) = (Vec::new(), false);
+        for (place, event) in &self.events {
+            let store = &mut simulation.store;
+            match event {
+                Event::Advance(duration) => simulation.run_for(duration.millis),
+                Event::Apply(target, object) => {
+                    apply(store, target, object).with_context(|| place.clone())?
+                }
+                Event::Patch(target, patch) => amend(store, target, patch).with_context(|| place.clone())?,
+                Event::Delete(target) => done(store.delete(target)).with_context(|| place.clone())?,
+                Event::Expect(target, status) => {
+                    let hint =
+                        if has_unseen_change { " (no time has passed since the last change)" } else { "" };
+                    let misses = expectation::misses(status, store.get(target));
+                    unmet.extend(misses.iter().map(|miss| format!("{place}: {miss}{hint}")));
+                    continue;
+                }
+            }
+            has_unseen_change = !matches!(event, Event::Advance(_));
+        }
+        if has_unseen_change {
+            simulation.run_for(LAST_WAIT);
+        }
+        Ok(unmet)
+    }
+}
+
+/// The items of a List, which is what `kubectl get -o yaml` prints; else the document itself.
+fn unlisted(place: String, document: Value) -> Vec<(String, Value)> {
+    match document["items"].as_array() {
+        Some(items) if document["kind"] == "List" => {
+            (1..).zip(items).map(|(number, item)| (format!("{place}, item {number}"), item.clone())).collect()
+        }
+        _ => vec![(place, document)],
+    }
+}
+
+/// Creates the object, or replaces what a manifest can set.
+fn apply(store: &mut Store, target: &Target, object: &Value) -> Result<()> {
+    let Some(stored) = store.get(target) else {
+        return done(store.execute(target, &Verb::Create(object.clone())));
+    };
+    let mut next = stored.clone();
+    next["spec"] = object["spec"].clone();
+    for field in ["labels", "annotations"] {
+        next["metadata"][field] = object["metadata"][field].clone();
+    }
+    if target.kind == Kind::Node {
+        next["status"] = object["status"].clone();
+    }
+    update(store, target, next)
+}
+
+fn amend(store: &mut Store, target: &Target, patch: &Value) -> Result<()> {
+    let mut next = store.get(target).context("not found")?.clone();
+    json_patch::merge(&mut next, patch);
+    update(store, target, next)
+}
+
+fn update(store: &mut Store, target: &Target, mut next: Value) -> Result<()> {
+    let stored = store.get(target).context("not found")?;
+    admission::admit(target.kind, &mut next, Some(stored))?;
+    let patch = merge_patch(stored, &next);
+    done(store.execute(target, &Verb::MergePatch(patch)))
+}
+
+/// What turns `from` into `to`.
+fn merge_patch(from: &Value, to: &Value) -> Value {
+    let (Value::Object(from), Value::Object(to)) = (from, to) else { return to.clone() };
+    let removed = from.keys().filter(|key| !to.contains_key(*key)).map(|key| (key.clone(), Value::Null));
+    let set =
+        to.iter().map(|(key, value)| (key.clone(), merge_patch(from.get(key).unwrap_or_default(), value)));
+    removed.chain(set).collect()
+}
+
+fn done(reply: Reply) -> Result<()> {
+    match reply {
+        Reply::Done(_) => Ok(()),
+        Reply::Refused { message, .. } | Reply::Unknown(message) => bail!("{message}"),
+    }
+}
