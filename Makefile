@@ -1,6 +1,6 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
 
-.PHONY: build tools demo test lint e2e bench crds
+.PHONY: build tools demo test lint conformance e2e bench crds
 
 build:
 	cargo build --locked
@@ -19,6 +19,11 @@ test:
 lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets --test e2e -- -D warnings
+
+# Asks Hadoop again, which needs Java 17 and Maven, and compares.
+conformance:
+	cargo test --locked --test conformance -- --ignored
+	cargo test --locked --test conformance -- --nocapture
 
 # Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
 e2e:

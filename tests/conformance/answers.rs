@@ -1,0 +1,80 @@
+//! Hadoop's recorded answers. A line holds a scenario's name, its fingerprint, and then either
+//! `unsettled`, if the order of heartbeats changed the result, or these facts:
+//!
+//! - `QUEUE[@PARTITION]=guarantee,maximum,used[,master limit]`, each as millicores/mebibytes
+//! - `QUEUE[@PARTITION]~USER=used,limit`, for each user who holds anything
+//! - `APPLICATION=` its number of containers, `full`, `parked` or `master-limit`
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::hash::Hasher;
+
+use super::generator::Scenario;
+
+pub const FILE: &str = "tests/conformance/answers.txt";
+
+/// By subject and aspect, such as `("a.b@fast", "guarantee")`.
+pub type Facts = BTreeMap<(String, &'static str), String>;
+
+pub const QUEUE_ASPECTS: [&str; 4] = ["guarantee", "maximum", "used", "master limit"];
+pub const USER_ASPECTS: [&str; 2] = ["used", "user limit"];
+pub const APPLICATION_ASPECT: &str = "standing";
+
+pub struct Answers(BTreeMap<String, String>);
+
+impl Answers {
+    pub fn read() -> Self {
+        let text = std::fs::read_to_string(FILE).unwrap();
+        let lines = text.lines().map(|line| line.split_once(' ').unwrap());
+        Self(lines.map(|(name, rest)| (name.into(), rest.into())).collect())
+    }
+
+    /// `None` if it is unsettled.
+    pub fn of(&self, Scenario { name, text }: &Scenario) -> Option<Facts> {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(text.as_bytes());
+        let answer =
+            self.0.get(name).and_then(|line| line.strip_prefix(&format!("{:016x} ", hasher.finish())));
+        let answer =
+            answer.unwrap_or_else(|| panic!("Hadoop has not seen {name} as it is now: make conformance"));
+        (answer != "unsettled").then(|| answer.split(' ').flat_map(facts).collect())
+    }
+}
+
+fn facts(word: &str) -> impl Iterator<Item = ((String, &'static str), String)> {
+    let (subject, values) = word.split_once('=').unwrap();
+    let aspects: &[&str] = match (subject.contains('~'), values.contains('/')) {
+        (true, _) => &USER_ASPECTS,
+        (false, true) => &QUEUE_ASPECTS,
+        (false, false) => &[APPLICATION_ASPECT],
+    };
+    aspects
+        .iter()
+        .zip(values.split(','))
+        .map(move |(aspect, value)| ((subject.into(), *aspect), value.into()))
+}
+
+#[derive(Debug)]
+pub struct Disagreement {
+    pub subject: String,
+    pub aspect: &'static str,
+    pub hadoop: String,
+    pub bobbin: String,
+}
+
+/// Exact, and a fact that only one side has counts too.
+pub fn disagreements(hadoop: &Facts, bobbin: &Facts) -> Vec<Disagreement> {
+    let keys: BTreeSet<_> = hadoop.keys().chain(bobbin.keys()).collect();
+    let compare = |key: &(String, &'static str)| {
+        let [hadoop, bobbin] =
+            [hadoop, bobbin].map(|facts| facts.get(key).map_or("nothing", String::as_str).to_owned());
+        (hadoop != bobbin).then(|| Disagreement { subject: key.0.clone(), aspect: key.1, hadoop, bobbin })
+    };
+    keys.into_iter().filter_map(compare).collect()
+}
+
+impl fmt::Display for Disagreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: Hadoop {}, Bobbin {}", self.subject, self.aspect, self.hadoop, self.bobbin)
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs the Java harness in `hadoop/`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use super::answers;
+use super::generator::Scenario;
+
+/// Rewrites the committed answers, and leaves the files in `target/tmp/conformance`.
+pub fn record(scenarios: Vec<Scenario>) {
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let (folder, class_path) = (scratch.join("conformance"), scratch.join("hadoop-class-path"));
+    if folder.exists() {
+        fs::remove_dir_all(&folder).unwrap();
+    }
+    fs::create_dir_all(&folder).unwrap();
+    for Scenario { name, text } in scenarios {
+        fs::write(folder.join(format!("{name}.yaml")), text).unwrap();
+    }
+    run(Command::new("mvn")
+        .args(["--batch-mode", "--quiet", "--file", "tests/conformance/hadoop/pom.xml"])
+        .args(["compile", "dependency:build-classpath"])
+        .arg(format!("-Dmdep.outputFile={}", class_path.display())));
+    let class_path = format!("target/hadoop/classes:{}", fs::read_to_string(class_path).unwrap());
+    run(Command::new("java")
+        .args(["-XX:+UseSerialGC", "-cp", &class_path, "Oracle"])
+        .arg(folder)
+        .arg(answers::FILE));
+}
+
+fn run(command: &mut Command) {
+    let program = command.get_program().display().to_string();
+    let status =
+        command.status().unwrap_or_else(|error| panic!("{program} is needed, with Java 17: {error}"));
+    assert!(status.success(), "{program} failed");
+}
