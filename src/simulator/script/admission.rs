@@ -8,6 +8,7 @@ use kube_cel::CompiledSchema;
 use serde_json::Value;
 
 use super::schema;
+use crate::api::API_VERSION;
 use crate::engine::Kind;
 
 static RULES: LazyLock<BTreeMap<Kind, CompiledSchema>> =
@@ -15,10 +16,9 @@ static RULES: LazyLock<BTreeMap<Kind, CompiledSchema>> =
 
 /// Checks the object, or the change from `before`, and fills in its defaults.
 pub fn admit(kind: Kind, object: &mut Value, before: Option<&Value>) -> Result<()> {
-    let is_custom = !matches!(kind, Kind::Node | Kind::Pod);
     schema::check_whole(kind, object)?;
     check_names(&object["metadata"])?;
-    if !is_custom {
+    if kind.api_version() != API_VERSION {
         return Ok(());
     }
     *object = kube_cel::apply_defaults(schema::of(kind), object);

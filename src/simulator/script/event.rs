@@ -66,10 +66,10 @@ pub fn caption(document: &Value) -> String {
 fn manifest(mut object: Value) -> Result<Event> {
     let kind = kind_of(&object).context("kind")?;
     ensure!(object["apiVersion"] == kind.api_version(), "apiVersion: must be {}", kind.api_version());
-    if kind != Kind::Node
+    if !matches!(kind, Kind::Node | Kind::Budget)
         && let Some(fields) = object.as_object_mut()
     {
-        // The API server ignores it too.
+        // The API server ignores it too. No controller here writes the status of the other two.
         fields.remove("status");
     }
     admission::admit(kind, &mut object, None)?;
@@ -132,7 +132,7 @@ fn check_patch(kind: Kind, patch: &Value) -> Result<()> {
     }
     only("metadata", &["labels", "annotations"])?;
     match kind {
-        Kind::Node | Kind::Pod => Ok(()),
+        Kind::Node | Kind::Pod | Kind::Budget => Ok(()),
         Kind::Application => only("status", &["report"]),
         _ => only("status", &[]),
     }

@@ -94,7 +94,7 @@ fn apply(store: &mut Store, target: &Target, object: &Value) -> Result<()> {
     for field in ["labels", "annotations"] {
         next["metadata"][field] = object["metadata"][field].clone();
     }
-    if target.kind == Kind::Node {
+    if matches!(target.kind, Kind::Node | Kind::Budget) {
         next["status"] = object["status"].clone();
     }
     update(store, target, next)

@@ -5,6 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::{Node, Pod, PodTemplateSpec};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use regex::Regex;
 use schemars::SchemaGenerator;
@@ -25,6 +26,7 @@ static SCHEMAS: LazyLock<Schemas> = LazyLock::new(|| {
     let metadata = generator.subschema_for::<ObjectMeta>().to_value();
     let mut kinds = BTreeMap::from([
         (Kind::Node, generator.subschema_for::<Node>().to_value()),
+        (Kind::Budget, generator.subschema_for::<PodDisruptionBudget>().to_value()),
         (Kind::Pod, generator.subschema_for::<Pod>().to_value()),
     ]);
     for crd in api::crds() {
