@@ -11,7 +11,8 @@ use super::partition::{Account, Partition};
 use super::resources::{Share, scale};
 use super::shape::ShapeKey;
 use super::{
-    ApplicationId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resources, Scheduler, WHOLE,
+    ApplicationId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resource, Resources,
+    Scheduler, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ pub(super) struct Leaf<'a> {
     account: &'a Account,
     spec: &'a QueueSpec,
     ceiling: OnceCell<Resources>,
+    yardstick: OnceCell<Resources>,
     master_limit: OnceCell<Resources>,
     /// For a user of weight 1: in its own partition, and when borrowing.
     user_limits: [OnceCell<Resources>; 2],
@@ -53,10 +55,20 @@ pub(super) struct Leaf<'a> {
 
 impl Scheduler {
     pub(super) fn leaf(&self, partition: PartitionId, id: QueueId) -> Option<Leaf<'_>> {
-        let (partition, (ceiling, master_limit, user_limits)) =
+        let (partition, (ceiling, yardstick, master_limit, user_limits)) =
             (&self.partitions[partition], Default::default());
         let (account, spec) = (partition.accounts.get(&id)?, self.queues.get(id).spec.as_ref()?);
-        Some(Leaf { scheduler: self, partition, id, account, spec, ceiling, master_limit, user_limits })
+        Some(Leaf {
+            scheduler: self,
+            partition,
+            id,
+            account,
+            spec,
+            ceiling,
+            yardstick,
+            master_limit,
+            user_limits,
+        })
     }
 
     /// How much more the application could be granted in a partition, as its user's and queue's
@@ -83,7 +95,8 @@ impl Leaf<'_> {
                 || self.weight(user) < ONE;
             let limit = has_limit.then(|| self.user_limit(user, shape.borrowing))?;
             // The next container is not counted, so a user may pass the limit by one.
-            (self.share(&self.used_by(user)) > self.share(&limit)).then_some(Restraint::User(limit))
+            let is_over = self.share(&self.used_by(user)) > limit.share_of(self.yardstick());
+            is_over.then_some(Restraint::User(limit))
         })
     }
 
@@ -143,7 +156,7 @@ impl Leaf<'_> {
             .values()
             .fold(Share::default(), |sum, books| sum.plus(self.share(&books.used)));
         let mut current = self.up(&self.ceiling().part(consumed));
-        if self.share(&current) < self.share(&base) {
+        if self.size(&current) < self.size(&base) {
             current = base.clone()
         } else {
             current += least
@@ -159,7 +172,7 @@ impl Leaf<'_> {
             Some(factor) if !guarantee.is_zero() => base.scaled(factor, ONE),
             _ => self.ceiling().rounded_down(least),
         };
-        self.up(&if self.share(&cap) < self.share(&elastic) { cap } else { elastic })
+        self.up(&if self.size(&cap) < self.size(&elastic) { cap } else { elastic })
     }
 
     /// Those who wait for something that could be granted if there were room.
@@ -232,8 +245,24 @@ impl Leaf<'_> {
         amount.share_of(self.ceiling())
     }
 
+    /// The ceiling in cpu, memory and whatever is dominant for some user. A guarantee can be rich in
+    /// pod slots that siblings left unclaimed, and that must not raise a limit on cpu.
+    fn yardstick(&self) -> &Resources {
+        self.yardstick.get_or_init(|| {
+            let ceiling = self.ceiling();
+            let dominant = self.account.users.values().map(|books| books.used.dominant_in(ceiling));
+            let counted: BTreeSet<Resource> = dominant.chain([Resource::Cpu, Resource::Memory]).collect();
+            ceiling.iter().filter(|(resource, _)| counted.contains(resource)).collect()
+        })
+    }
+
+    /// Orders amounts as YARN does: by dominant share, and then by the other shares.
+    fn size(&self, amount: &Resources) -> (Share, Share) {
+        (amount.share_of(self.yardstick()), amount.summed_shares_of(self.yardstick()))
+    }
+
     fn larger(&self, one: Resources, other: Resources) -> Resources {
-        if self.share(&other) > self.share(&one) { other } else { one }
+        if self.size(&other) > self.size(&one) { other } else { one }
     }
 
     fn up(&self, amount: &Resources) -> Resources {

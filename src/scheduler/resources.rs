@@ -127,6 +127,11 @@ impl Resources {
         })
     }
 
+    pub(super) fn summed_shares_of(&self, whole: &Self) -> Share {
+        let shares = whole.iter().map(|(resource, all)| Share::of(self.get(&resource), all));
+        shares.fold(Share::default(), Share::plus)
+    }
+
     /// The resource of which this takes the largest part of `whole`. Of equals, the first.
     pub(super) fn dominant_in(&self, whole: &Self) -> Resource {
         let share =
