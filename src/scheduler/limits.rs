@@ -120,7 +120,9 @@ impl Leaf<'_> {
     pub fn master_limit(&self) -> &Resources {
         self.master_limit.get_or_init(|| {
             let (guarantee, room) = (self.guarantee(), self.room());
-            let may_borrow = &*self.partition.name == DEFAULT_PARTITION && guarantee.fits_in(&room);
+            let is_left = |(resource, _)| guarantee.get(&resource) <= room.get(&resource);
+            let may_borrow =
+                &*self.partition.name == DEFAULT_PARTITION && self.yardstick().iter().all(is_left);
             self.up(&if may_borrow { room } else { guarantee }.scaled_up(self.spec.master_share, WHOLE))
         })
     }
