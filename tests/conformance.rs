@@ -11,7 +11,14 @@ mod conformance {
     pub mod workload;
 }
 
+use std::collections::BTreeMap;
+use std::thread;
+
+use conformance::answers::Answers;
 use conformance::{answers, differences, generator, hadoop, standing};
+
+/// Each line: a scenario, the files in `differences/` that show why, and every fact that differs.
+const SET_ASIDE: &str = include_str!("conformance/set-aside.txt");
 
 #[test]
 #[ignore = "needs Java and Maven: make conformance"]
@@ -20,31 +27,47 @@ fn hadoop_answers_again() {
 }
 
 #[test]
-fn explore() {
-    let answers = answers::Answers::read();
-    std::thread::scope(|scope| {
-        for half in 0..2 {
-            let answers = &answers;
-            scope.spawn(move || {
-                for seed in (half..generator::COUNT).step_by(2) {
-                    let scenario = generator::scenario(seed);
-                    match answers.of(&scenario) {
-                        None => println!("{} UNSETTLED", scenario.name),
-                        Some(hadoop) => {
-                            let d = answers::disagreements(&hadoop, &standing::after(&scenario));
-                            println!(
-                                "{} {}",
-                                scenario.name,
-                                if d.is_empty() {
-                                    "OK".into()
-                                } else {
-                                    d.iter().map(|d| d.to_string()).collect::<Vec<_>>().join("; ")
-                                }
-                            );
-                        }
-                    }
-                }
-            });
-        }
-    });
+fn every_scenario_agrees_with_hadoop_or_differs_exactly_as_recorded() {
+    let recorded: BTreeMap<&str, &str> = set_aside().map(|[name, _, facts]| (name, facts)).collect();
+    let found = compare_all();
+    let surprises: Vec<String> = found
+        .iter()
+        .filter(|(name, facts)| recorded.get(name.as_str()).unwrap_or(&"") != facts)
+        .map(|(name, facts)| format!("{name} {}", if facts.is_empty() { "now agrees" } else { facts }))
+        .collect();
+    assert!(surprises.is_empty(), "set-aside.txt does not have these:\n{}", surprises.join("\n"));
+    let agreed = found.values().filter(|facts| facts.is_empty()).count();
+    assert_eq!(agreed + recorded.len(), found.len(), "set-aside.txt names a scenario that is not generated");
+    println!("{agreed} of {} scenarios agree", found.len());
+}
+
+#[test]
+fn what_is_set_aside_is_put_down_to_a_tested_difference() {
+    let known: Vec<String> = differences::scenarios().map(|scenario| scenario.name).collect();
+    let mut counts: BTreeMap<&str, u32> = BTreeMap::new();
+    for cause in set_aside().flat_map(|[_, causes, _]| causes.split(',')) {
+        assert!(known.iter().any(|name| name == cause), "differences/{cause}.yaml does not exist");
+        *counts.entry(cause).or_default() += 1;
+    }
+    println!("set aside: {counts:?}");
+}
+
+fn set_aside() -> impl Iterator<Item = [&'static str; 3]> {
+    SET_ASIDE.lines().map(|line| line.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap())
+}
+
+/// The facts that differ, by scenario.
+fn compare_all() -> BTreeMap<String, String> {
+    let (answers, threads) = (Answers::read(), thread::available_parallelism().unwrap().get());
+    let compare = |seed: u64| {
+        let scenario = generator::scenario(seed);
+        let facts = answers::disagreements(&answers.of(&scenario), &standing::after(&scenario));
+        (scenario.name, facts.join("; "))
+    };
+    thread::scope(|scope| {
+        let share = |first: usize| (first as u64..generator::COUNT).step_by(threads).map(compare);
+        let workers: Vec<_> =
+            (0..threads).map(share).map(|share| scope.spawn(|| share.collect::<Vec<_>>())).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    })
 }

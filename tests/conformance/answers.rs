@@ -2,11 +2,12 @@
 //! `unsettled`, if the order of heartbeats changed the result, or these facts:
 //!
 //! - `QUEUE[@PARTITION]=guarantee,maximum,used[,master limit]`, each as millicores/mebibytes
+//! - `QUEUE@PARTITION=,,used`, where a queue borrows a partition that it does not list
 //! - `QUEUE[@PARTITION]~USER=used,limit`, for each user who holds anything
 //! - `APPLICATION=` its number of containers, `full`, `parked` or `master-limit`
+//! - `queues=refused`, alone, if the capacities do not add up
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::hash::Hasher;
 
 use super::generator::Scenario;
@@ -29,15 +30,15 @@ impl Answers {
         Self(lines.map(|(name, rest)| (name.into(), rest.into())).collect())
     }
 
-    /// `None` if it is unsettled.
-    pub fn of(&self, Scenario { name, text }: &Scenario) -> Option<Facts> {
+    pub fn of(&self, Scenario { name, text }: &Scenario) -> Facts {
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(text.as_bytes());
         let answer =
             self.0.get(name).and_then(|line| line.strip_prefix(&format!("{:016x} ", hasher.finish())));
         let answer =
             answer.unwrap_or_else(|| panic!("Hadoop has not seen {name} as it is now: make conformance"));
-        (answer != "unsettled").then(|| answer.split(' ').flat_map(facts).collect())
+        assert_ne!(answer, "unsettled", "{name} depends on the order of heartbeats, so it proves nothing");
+        answer.split(' ').flat_map(facts).collect()
     }
 }
 
@@ -51,30 +52,16 @@ fn facts(word: &str) -> impl Iterator<Item = ((String, &'static str), String)> {
     aspects
         .iter()
         .zip(values.split(','))
+        .filter(|(_, value)| !value.is_empty())
         .map(move |(aspect, value)| ((subject.into(), *aspect), value.into()))
 }
 
-#[derive(Debug)]
-pub struct Disagreement {
-    pub subject: String,
-    pub aspect: &'static str,
-    pub hadoop: String,
-    pub bobbin: String,
-}
-
 /// Exact, and a fact that only one side has counts too.
-pub fn disagreements(hadoop: &Facts, bobbin: &Facts) -> Vec<Disagreement> {
+pub fn disagreements(hadoop: &Facts, bobbin: &Facts) -> Vec<String> {
     let keys: BTreeSet<_> = hadoop.keys().chain(bobbin.keys()).collect();
     let compare = |key: &(String, &'static str)| {
-        let [hadoop, bobbin] =
-            [hadoop, bobbin].map(|facts| facts.get(key).map_or("nothing", String::as_str).to_owned());
-        (hadoop != bobbin).then(|| Disagreement { subject: key.0.clone(), aspect: key.1, hadoop, bobbin })
+        let [hadoop, bobbin] = [hadoop, bobbin].map(|facts| facts.get(key).map_or("nothing", String::as_str));
+        (hadoop != bobbin).then(|| format!("{} {}: Hadoop {hadoop}, Bobbin {bobbin}", key.0, key.1))
     };
     keys.into_iter().filter_map(compare).collect()
-}
-
-impl fmt::Display for Disagreement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: Hadoop {}, Bobbin {}", self.subject, self.aspect, self.hadoop, self.bobbin)
-    }
 }

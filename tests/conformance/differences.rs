@@ -21,7 +21,7 @@ fn scenario(name: &str) -> Scenario {
 #[track_caller]
 fn shows(name: &str, (subject, aspect): (&str, &'static str), expected: [&str; 2]) {
     let (scenario, key) = (scenario(name), (subject.to_owned(), aspect));
-    let facts = [Answers::read().of(&scenario).unwrap(), standing::after(&scenario)];
+    let facts = [Answers::read().of(&scenario), standing::after(&scenario)];
     assert_eq!(facts.each_ref().map(|facts| facts.get(&key).map_or("nothing", String::as_str)), expected);
 }
 
@@ -80,4 +80,44 @@ fn only_placed_masters_count() {
 #[test]
 fn an_application_without_a_master_passes_the_master_limit() {
     shows("no-master", ("second", "standing"), ["master-limit", "1"]);
+}
+
+#[test]
+fn a_small_guarantee_is_taken_as_it_is() {
+    shows("small-guarantee", ("small", "standing"), ["2", "1"]);
+}
+
+#[test]
+fn a_maximum_binds_a_borrower() {
+    shows("borrowing-maximum", ("a@fast", "used"), ["4000/4096", "2000/2048"]);
+}
+
+#[test]
+fn a_borrower_does_not_wait_for_missed_offers() {
+    shows("borrowing-wait", ("late", "standing"), ["0", "1"]);
+}
+
+#[test]
+fn users_compete_only_where_they_could_be_granted() {
+    shows("active-users", ("here", "standing"), ["3", "8"]);
+}
+
+#[test]
+fn a_user_is_over_the_limit_by_dominant_share_alone() {
+    shows("user-at-limit", ("first", "standing"), ["3", "4"]);
+}
+
+#[test]
+fn a_users_share_is_of_the_queues_maximum() {
+    shows("user-yardstick", ("heavy", "standing"), ["3", "4"]);
+}
+
+#[test]
+fn the_master_limit_takes_each_resource_by_itself() {
+    shows("master-basis", ("a", "master limit"), ["4000/4096", "2000/4096"]);
+}
+
+#[test]
+fn a_waiting_master_counts_its_own_user() {
+    shows("masters-newcomer", ("newcomer", "standing"), ["1", "master-limit"]);
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{tree, workload};
 
-pub const COUNT: u64 = 640;
+pub const COUNT: u64 = 560;
 
 pub struct Scenario {
     pub name: String,

@@ -24,7 +24,7 @@ pub fn record(scenarios: Vec<Scenario>) {
         .arg(format!("-Dmdep.outputFile={}", class_path.display())));
     let class_path = format!("target/hadoop/classes:{}", fs::read_to_string(class_path).unwrap());
     run(Command::new("java")
-        .args(["-XX:+UseSerialGC", "-cp", &class_path, "Oracle"])
+        .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", &class_path, "Oracle"])
         .arg(folder)
         .arg(answers::FILE));
 }

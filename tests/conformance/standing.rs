@@ -22,7 +22,12 @@ pub fn after(Scenario { name, text }: &Scenario) -> Facts {
         let below = format!("{}.", target.key.name);
         let is_leaf = !store.list(Kind::Queue).any(|(other, _)| other.key.name.starts_with(&below));
         for partition in list(&queue["status"]["partitions"]) {
-            add_partition(&mut facts, path, partition, is_leaf);
+            let (name, used) = (partition["name"].as_str().unwrap(), amounts(&partition["used"]));
+            if name == "default" || list(&queue["spec"]["partitions"]).any(|own| own["name"] == name) {
+                add_partition(&mut facts, path, partition, is_leaf);
+            } else if used != "0/0" {
+                facts.insert((format!("{path}@{name}"), "used"), used);
+            }
         }
     }
     for (target, application) in store.list(Kind::Application) {

@@ -57,9 +57,14 @@ fn applications_of(draft: &mut Draft, leaf: &Leaf, size: Size) -> Vec<Value> {
         Theme::Masters => 1,
         _ => wanted.min(leaf.shares[0].guarantee as usize).max(1),
     };
+    let mut first_share = None;
     let application = |index: usize| {
         let share = draft.pick(&leaf.shares);
-        let may_repeat = (draft.theme == Theme::Masters) == has_factor;
+        // Hadoop counts a user who waits in one partition as competing in all.
+        let share =
+            if leaf.spec.get("userLimit").is_some() { *first_share.get_or_insert(share) } else { share };
+        // Hadoop forgets a user, containers and all, when a parked application of theirs is killed.
+        let may_repeat = draft.theme != Theme::Admission && (draft.theme == Theme::Masters) == has_factor;
         let user = if may_repeat && draft.one_in(2) { draft.pick(&USERS[..2]) } else { USERS[index] };
         let mut spec = json!({"queue": leaf.path, "user": user});
         if leaf.spec["defaultPartition"].as_str().unwrap_or("default") != share.partition {

@@ -121,9 +121,10 @@ final class Cluster implements AutoCloseable {
 
   /** Sends heartbeats until several rounds in a row change nothing: borrowing needs missed offers. */
   private void settle() {
+    int patience = 2 + (scenario.settings().has("partitions") ? nodes.size() : 0);
     String before = "";
     refreshLimits();
-    for (int quietRounds = 0; quietRounds < 3; ) {
+    for (int quietRounds = 0; quietRounds < patience; ) {
       applications.forEach(this::askOnceRunning);
       List<String> round = new ArrayList<>(nodes.keySet());
       round.removeAll(tainted);

@@ -1,4 +1,3 @@
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -17,11 +16,16 @@ final class Report {
   Report(Scenario scenario, Cluster cluster) {
     this.cluster = cluster;
     scenario.queues().forEach((path, spec) -> {
-      if (!path.equals("root")) {
-        addQueue(path, Scenario.DEFAULT_PARTITION);
+      if (path.equals("root")) {
+        return;
       }
-      for (JsonNode partition : spec.path("partitions")) {
-        addQueue(path, partition.get("name").asText());
+      addQueue(path, Scenario.DEFAULT_PARTITION);
+      for (String partition : scenario.namedPartitions()) {
+        if (spec.path("partitions").findValuesAsText("name").contains(partition)) {
+          addQueue(path, partition);
+        } else {
+          addBorrower(path, partition);
+        }
       }
     });
     cluster.applications.forEach((name, application) -> facts.add(name + "=" + standing(application)));
@@ -51,6 +55,14 @@ final class Report {
             user, cluster.scheduler.getClusterResource(), label, SchedulingMode.RESPECT_PARTITION_EXCLUSIVITY);
         facts.add(key + "~" + user + "=" + amounts(used, limit));
       }
+    }
+  }
+
+  /** A queue has no guarantee or limits in a partition that it does not list. */
+  private void addBorrower(String path, String partition) {
+    Resource used = cluster.scheduler.getQueue(path).getQueueResourceUsage().getUsed(partition);
+    if (!used.equals(Resources.none())) {
+      facts.add(path.substring("root.".length()) + "@" + partition + "=,," + amounts(used));
     }
   }
 
