@@ -81,10 +81,11 @@ fn an_exit_code_a_start_error_and_a_start_timeout_each_blacklist_the_node() {
 fn a_pod_that_the_kubelet_turns_away_is_placed_again_at_no_cost() {
     let c = cluster(1);
     let template = || pod(1).ends("try=0", "OutOfcpu");
-    c.submit("job", json!({"master": {"template": template(), "maxAttempts": 1}, "asks": [workers(1, template(), json!({}))]}));
+    c.submit("steered", json!({"master": {"template": template(), "maxAttempts": 1}}));
+    c.run("job", "default", workers(1, template(), json!({})));
     c.running("job", "role=worker");
     c.application(
-        "job",
+        "steered",
         json!({"phase": "Running", "failedAttempts": 0, "attempts": [{"number": 1, "turnedAway": 1}]}),
     );
     c.ask("job-w", json!({"running": 1, "retriesUsed": 0, "recentEndings": null}));
