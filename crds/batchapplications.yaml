@@ -205,6 +205,28 @@ spec:
                         type: integer
                       maxItems: 10000
                       type: array
+                    resize:
+                      description: New sizes for running containers, applied in place. A fault in one shows in status.updateErrors.
+                      items:
+                        properties:
+                          index:
+                            description: The container.
+                            format: int64
+                            type: integer
+                          resources:
+                            additionalProperties:
+                              maxLength: 40
+                              pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                              x-kubernetes-int-or-string: true
+                            description: The requests of cpu and memory for the template's first container.
+                            maxProperties: 64
+                            type: object
+                        required:
+                        - index
+                        - resources
+                        type: object
+                      maxItems: 1000
+                      type: array
                     retries:
                       default: 0
                       description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
@@ -319,6 +341,15 @@ spec:
                 nullable: true
                 pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                 type: string
+              livenessTimeout:
+                description: An unmanaged application fails when its status.report has not changed for this long.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero
+                  rule: self.matches('[1-9]')
               master:
                 description: The container that steers the application. Its asks wait until it is placed.
                 nullable: true
@@ -336,6 +367,19 @@ spec:
                     nullable: true
                     pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                     type: string
+                  keepContainers:
+                    default: false
+                    description: Whether containers, and the asks that a master made, are handed to the next attempt.
+                    type: boolean
+                  livenessTimeout:
+                    description: The attempt fails when its master has run for this long without changing status.report.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
                   locality:
                     description: The nodes and racks to prefer or keep to.
                     nullable: true
@@ -423,6 +467,14 @@ spec:
                     nullable: true
                     pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                     type: string
+                  resize:
+                    additionalProperties:
+                      maxLength: 40
+                      pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                      x-kubernetes-int-or-string: true
+                    description: New requests of cpu and memory for the running master's first container, applied in place.
+                    maxProperties: 64
+                    type: object
                   template:
                     description: The pod to make for each attempt. An edit applies from the next attempt.
                     properties:
@@ -511,6 +563,12 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              service:
+                default: false
+                description: |-
+                  Makes a headless Service of the application's name. The master is then master.APPLICATION, and
+                  each container ASK-INDEX.APPLICATION. Immutable.
+                type: boolean
               startTimeout:
                 default: 30m
                 description: How long each pod may take from being placed to running.
@@ -550,6 +608,11 @@ spec:
             - fieldPath: .gang
               message: is immutable
               rule: 'has(self.gang) ? has(oldSelf.gang) && self.gang == oldSelf.gang : !has(oldSelf.gang)'
+            - fieldPath: .service
+              message: is immutable
+              rule: 'has(self.service) ? has(oldSelf.service) && self.service == oldSelf.service : !has(oldSelf.service)'
+            - message: spec.livenessTimeout is for an application with neither master nor asks; a master has spec.master.livenessTimeout
+              rule: '!has(self.livenessTimeout) || (!has(self.master) && (!has(self.asks) || size(self.asks) == 0))'
             - message: spec.master cannot be added or removed
               rule: has(self.master) == has(oldSelf.master)
           status:
@@ -775,6 +838,13 @@ spec:
                     - null
                     nullable: true
                     type: string
+                  heartbeat:
+                    description: |-
+                      Any text, such as the time. Any change to the report is a sign of life; this is for when nothing
+                      else has changed.
+                    maxLength: 64
+                    nullable: true
+                    type: string
                   progress:
                     description: How much of the work is done, as a percentage.
                     format: uint32
@@ -821,6 +891,8 @@ spec:
           rule: size(self.metadata.name) <= 63
         - message: metadata.name and each name in spec.asks, joined by a dash, must be at most 63 characters
           rule: '!has(self.spec) || !has(self.spec.asks) || self.spec.asks.all(ask, size(self.metadata.name) + size(ask.name) < 63)'
+        - message: with spec.service, metadata.name must start with a letter and have no dot, since it names a Service
+          rule: '!has(self.spec) || !self.spec.service || self.metadata.name.matches(''^[a-z][-a-z0-9]*$'')'
     selectableFields:
     - jsonPath: .status.phase
     - jsonPath: .status.queue

@@ -201,6 +201,28 @@ spec:
                   type: integer
                 maxItems: 10000
                 type: array
+              resize:
+                description: New sizes for running containers, applied in place. A fault in one shows in status.updateErrors.
+                items:
+                  properties:
+                    index:
+                      description: The container.
+                      format: int64
+                      type: integer
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: The requests of cpu and memory for the template's first container.
+                      maxProperties: 64
+                      type: object
+                  required:
+                  - index
+                  - resources
+                  type: object
+                maxItems: 1000
+                type: array
               retries:
                 default: 0
                 description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
@@ -543,6 +565,26 @@ spec:
               succeededIndexes:
                 description: The indexes that succeeded, such as 0-6,9.
                 type: string
+              updateErrors:
+                description: The entries of spec.resize that cannot be carried out.
+                items:
+                  properties:
+                    index:
+                      description: The container.
+                      format: int64
+                      type: integer
+                    message:
+                      description: The reason in full.
+                      type: string
+                    reason:
+                      description: INVALID_CONTAINER_ID, UPDATE_OUTSTANDING_ERROR, RESOURCE_OUTSIDE_ALLOWED_RANGE or RESIZE_NOT_POSSIBLE.
+                      type: string
+                  required:
+                  - index
+                  - message
+                  - reason
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -4,6 +4,7 @@ pub mod api;
 pub mod cli;
 pub mod engine;
 pub mod lifecycle;
+pub mod master;
 pub mod operator;
 pub mod sandbox;
 pub mod scheduler;

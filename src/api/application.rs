@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, ResourceList, Time,
-    immutable_field, rule,
+    above_zero, immutable_field, rule,
 };
 
 /// What to run, and in which queue.
@@ -27,6 +27,8 @@ use super::{
     .message("metadata.name must be at most 63 characters, since it becomes a label value"))]
 #[kube(validation = Rule::new("!has(self.spec) || !has(self.spec.asks) || self.spec.asks.all(ask, size(self.metadata.name) + size(ask.name) < 63)")
     .message("metadata.name and each name in spec.asks, joined by a dash, must be at most 63 characters"))]
+#[kube(validation = Rule::new("!has(self.spec) || !self.spec.service || self.metadata.name.matches('^[a-z][-a-z0-9]*$')")
+    .message("with spec.service, metadata.name must start with a letter and have no dot, since it names a Service"))]
 #[kube(printcolumn(name = "Queue", type_ = "string", json_path = ".status.queue"))]
 #[kube(printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"))]
 #[kube(printcolumn(name = "Pending", type_ = "integer", json_path = ".status.containers.pending"))]
@@ -42,6 +44,11 @@ use super::{
     immutable_field("user"),
     immutable_field("groups"),
     immutable_field("gang"),
+    immutable_field("service"),
+    rule(
+        "!has(self.livenessTimeout) || (!has(self.master) && (!has(self.asks) || size(self.asks) == 0))",
+        "spec.livenessTimeout is for an application with neither master nor asks; a master has spec.master.livenessTimeout",
+    ),
     rule("has(self.master) == has(oldSelf.master)", "spec.master cannot be added or removed"),
 ]))]
 pub struct BatchApplicationSpec {
@@ -67,6 +74,13 @@ pub struct BatchApplicationSpec {
     /// Whether the master and the inline asks are granted together. Immutable.
     #[serde(default)]
     pub gang: bool,
+    /// Makes a headless Service of the application's name. The master is then master.APPLICATION, and
+    /// each container ASK-INDEX.APPLICATION. Immutable.
+    #[serde(default)]
+    pub service: bool,
+    /// An unmanaged application fails when its status.report has not changed for this long.
+    #[schemars(extend("x-kubernetes-validations" = [above_zero()]))]
+    pub liveness_timeout: Option<Duration>,
     /// While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
     #[serde(default)]
     pub suspend: bool,
@@ -119,6 +133,16 @@ pub struct Master {
     pub max_attempts: u32,
     /// Failures older than this stop counting against maxAttempts.
     pub failure_window: Option<Duration>,
+    /// The attempt fails when its master has run for this long without changing status.report.
+    #[schemars(extend("x-kubernetes-validations" = [above_zero()]))]
+    pub liveness_timeout: Option<Duration>,
+    /// Whether containers, and the asks that a master made, are handed to the next attempt.
+    #[serde(default)]
+    pub keep_containers: bool,
+    /// New requests of cpu and memory for the running master's first container, applied in place.
+    #[serde(default, skip_serializing_if = "ResourceList::is_empty")]
+    #[schemars(schema_with = "super::quantity::signed_list")]
+    pub resize: ResourceList,
     /// Set it to the current attempt's number to fail that attempt.
     #[schemars(range(max = i32::MAX))]
     pub fail_attempt: Option<u32>,
@@ -273,6 +297,11 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 2048))]
     pub tracking_url: Option<String>,
+    /// Any text, such as the time. Any change to the report is a sign of life; this is for when nothing
+    /// else has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub heartbeat: Option<String>,
     /// Succeeded, Failed or Killed. Setting it ends the application.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub final_status: Option<FinalStatus>,

@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, Time, immutable, immutable_field, rule};
+use super::{
+    Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, Time, immutable, immutable_field, rule,
+};
 
 pub const MAX_COUNT: u32 = 100_000;
 
@@ -90,6 +92,19 @@ pub struct AskTerms {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 10_000), inner(range(max = MAX_COUNT - 1)))]
     pub release: Vec<u32>,
+    /// New sizes for running containers, applied in place. A fault in one shows in status.updateErrors.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000))]
+    pub resize: Vec<Resize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Resize {
+    /// The container.
+    pub index: i64,
+    /// The requests of cpu and memory for the template's first container.
+    #[schemars(schema_with = "super::quantity::signed_list")]
+    pub resources: ResourceList,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -99,6 +114,26 @@ pub enum OnFailure {
 }
 
 impl AskTerms {
+    /// With every other field at its default.
+    pub fn new(count: u32, template: PodTemplate) -> Self {
+        Self {
+            count,
+            template,
+            max_running: None,
+            min_count: None,
+            on_failure: None,
+            profile: None,
+            retries: 0,
+            max_failed: None,
+            priority: 0,
+            partition: None,
+            locality: None,
+            avoid_nodes: Vec::new(),
+            release: Vec::new(),
+            resize: Vec::new(),
+        }
+    }
+
     pub fn restarts_gang(&self) -> bool {
         self.on_failure.map_or(self.min_count == Some(self.count), |choice| choice == OnFailure::RestartGang)
     }
@@ -196,6 +231,9 @@ pub struct ResourceAskStatus {
     /// The containers that are about to be preempted: the first 1,000.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub preemption_notices: Vec<PreemptionNotice>,
+    /// The entries of spec.resize that cannot be carried out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub update_errors: Vec<ResizeError>,
     /// What is left of the counts in spec.locality, with the racks that its nodes imply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outstanding_locality: Option<Places>,
@@ -254,4 +292,14 @@ pub struct PreemptionNotice {
     pub index: u32,
     /// When it will be stopped, unless the need passes.
     pub deadline: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ResizeError {
+    /// The container.
+    pub index: i64,
+    /// INVALID_CONTAINER_ID, UPDATE_OUTSTANDING_ERROR, RESOURCE_OUTSIDE_ALLOWED_RANGE or RESIZE_NOT_POSSIBLE.
+    pub reason: String,
+    /// The reason in full.
+    pub message: String,
 }

@@ -12,7 +12,9 @@ mod quantity;
 mod queue;
 mod template;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{CustomResourceDefinition, JSON};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray,
+};
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
@@ -22,7 +24,7 @@ pub use config::*;
 pub use duration::Duration;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 pub use policy::*;
-pub use quantity::{Quantity, ResourceList};
+pub use quantity::{NotAQuantity, Quantity, ResourceList};
 pub use queue::*;
 pub use template::PodTemplate;
 
@@ -41,6 +43,8 @@ pub mod keys {
     pub const PREEMPT_AT: &str = "bobbin.dev/preempt-at";
     /// On a queue that was made on demand.
     pub const ON_DEMAND: &str = "bobbin.dev/on-demand";
+    /// On an ask that Bobbin made for an entry in `spec.asks`.
+    pub const INLINE: &str = "bobbin.dev/inline";
     /// On an inline ask: what its application last passed on to it.
     pub const PASSED_ON: &str = "bobbin.dev/passed-on";
 }
@@ -61,16 +65,31 @@ pub fn crds() -> [CustomResourceDefinition; 4] {
         ResourceAsk::crd(),
         with_optional_spec(SchedulerConfig::crd()),
     ]
+    .map(|mut crd| {
+        schemas(&mut crd).for_each(let_null_be_unset);
+        crd
+    })
+}
+
+fn schemas(crd: &mut CustomResourceDefinition) -> impl Iterator<Item = &mut JSONSchemaProps> {
+    crd.spec.versions.iter_mut().filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut())
+}
+
+/// The API server refuses null for a nullable enum, and drops it for one that is not.
+fn let_null_be_unset(schema: &mut JSONSchemaProps) {
+    if let Some(values) = &mut schema.enum_ {
+        values.retain(|value| !value.0.is_null());
+        schema.nullable = None;
+    }
+    if let Some(JSONSchemaPropsOrArray::Schema(item)) = &mut schema.items {
+        let_null_be_unset(item);
+    }
+    schema.properties.iter_mut().flat_map(|fields| fields.values_mut()).for_each(let_null_be_unset);
 }
 
 /// For a kind whose every field has a default.
 fn with_optional_spec(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
-    let schemas = crd
-        .spec
-        .versions
-        .iter_mut()
-        .filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut());
-    for schema in schemas {
+    for schema in schemas(&mut crd) {
         schema.required = None;
         schema
             .properties
@@ -91,6 +110,11 @@ fn resource_names() -> Value {
 
 fn rule(rule: &str, message: &str) -> Value {
     json!({"rule": rule, "message": message})
+}
+
+/// A rule for a duration.
+fn above_zero() -> Value {
+    rule("self.matches('[1-9]')", "must be above zero")
 }
 
 /// A rule for a required field.

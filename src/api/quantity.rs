@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::str::FromStr;
 
 use k8s_openapi::apimachinery::pkg::api::resource;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -93,10 +94,28 @@ impl From<&str> for Quantity {
     }
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("not an amount such as 500m or 2Gi")]
+pub struct NotAQuantity;
+
+impl FromStr for Quantity {
+    type Err = NotAQuantity;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse(text, 0).map(|_| text.into()).ok_or(NotAQuantity)
+    }
+}
+
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.0)
     }
+}
+
+/// A resource list that takes negative amounts too, for where those are reported and not refused.
+pub(super) fn signed_list(_: &mut SchemaGenerator) -> Schema {
+    let amount = json_schema!({"x-kubernetes-int-or-string": true, "pattern": PATTERN.replacen(r"\+", "[-+]", 1), "maxLength": 40});
+    json_schema!({"type": "object", "maxProperties": 64, "additionalProperties": amount})
 }
 
 impl JsonSchema for Quantity {

@@ -60,3 +60,9 @@ impl JsonSchema for PodTemplate {
         })
     }
 }
+
+impl From<Value> for PodTemplate {
+    fn from(template: Value) -> Self {
+        Self(template.into())
+    }
+}

@@ -27,8 +27,11 @@ pub struct Application {
     pub seat: Option<Seat>,
     /// When its gangs are rolled back if they are still half made.
     pub whole_by: Option<Millis>,
+    /// When its report last changed, while it has a liveness timeout that is running.
+    pub heard: Option<Millis>,
+    pub service_error: Option<Reason>,
     /// What its asks were last reviewed under.
-    shown_to_asks: Option<(Regime, [bool; 2], Standing)>,
+    shown_to_asks: Option<(Regime, [bool; 3], Standing)>,
 }
 
 impl Application {
@@ -69,7 +72,8 @@ impl Engine {
         let mut application = match known {
             Some(known) => {
                 self.sweep.is_owed |= known.stored.status.phase != stored.status.phase;
-                Application { stored, ..known }
+                let heard = known.heard.filter(|_| known.stored.status.report == stored.status.report);
+                Application { stored, heard, ..known }
             }
             None => self.new_application(stored),
         };
@@ -98,7 +102,20 @@ impl Engine {
         self.sweep.is_owed = true;
         let (life, source, inline) = Default::default();
         let whole_by = self.started.is_none().then_some(self.now + GANG_PATIENCE);
-        Application { stored, id, life, source, standing, inline, seat, whole_by, shown_to_asks: None }
+        let (heard, service_error, shown_to_asks) = Default::default();
+        Application {
+            stored,
+            id,
+            life,
+            source,
+            standing,
+            inline,
+            seat,
+            whole_by,
+            heard,
+            service_error,
+            shown_to_asks,
+        }
     }
 
     pub(super) fn remove_application(&mut self, key: &Key, orphaning: bool) {
@@ -110,12 +127,14 @@ impl Engine {
         };
         for ask in asks {
             self.leave_line(&ask);
+            self.drop_resizes(&ask);
             if !orphaning {
                 self.chore(ask.target.clone(), Verb::Delete { uid: ask.uid }, None);
             }
             self.mark(ask.target);
         }
         self.leave_line(&owner);
+        self.drop_resizes(&owner);
         self.seat(key, None);
         self.applications.remove(key);
         self.scheduler.remove_application(id);
@@ -134,7 +153,8 @@ impl Engine {
     pub(super) fn review_application(&mut self, key: &Key) {
         self.admit(key);
         let is_in_step = self.pass_on_asks(key);
-        let Some(terms) = self.application_terms(key, is_in_step) else { return };
+        let (is_silent, is_cleared) = (self.is_silent(key), self.delete_outlived_asks(key));
+        let Some(terms) = self.application_terms(key, is_in_step, is_silent) else { return };
         let Some(application) = self.applications.get_mut(key) else { return };
         application.life.terms = terms;
         application.life.review(self.now);
@@ -143,11 +163,11 @@ impl Engine {
             application.stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
         let wish = Wish {
             is_pending: life.lacks_master(),
-            wanted: life.wants_master().into(),
+            wanted: (life.wants_master() && is_cleared).into(),
             together: application.stored.spec.gang.into(),
             gang: application.stored.spec.gang.then_some(Gang::OfApplication),
             place: application.place(partition),
-            restraint: (life.masters.live() > 0).then(Reason::awaiting_termination),
+            restraint: (life.masters.live() > 0 || !is_cleared).then(Reason::awaiting_termination),
         };
         let urgency = if life.needs_recording() { Urgency::Record } else { Urgency::Report };
         self.show_to_asks(key);
@@ -159,11 +179,13 @@ impl Engine {
             self.scheduler.set_disfavoured(*demand, life.disfavoured());
         }
         self.marshal_gangs(key, is_in_step);
+        self.review_resizes(&owner);
+        self.ensure_service(key);
         self.wind_up(key);
         self.plan_status(owner.target, urgency);
     }
 
-    fn application_terms(&self, key: &Key, is_in_step: bool) -> Option<ApplicationTerms> {
+    fn application_terms(&self, key: &Key, is_in_step: bool, is_silent: bool) -> Option<ApplicationTerms> {
         let application = self.applications.get(key)?;
         let Stored { spec, status, .. } = &application.stored;
         let report = status.report.as_ref().and_then(|report| {
@@ -179,7 +201,11 @@ impl Engine {
             && is_in_step
             && application.standing.is_admitted
             && self.asks_in(key).all(|ask| ask.life.is_done());
+        let abandoned = (is_silent && spec.master.is_none()).then(|| {
+            (Outcome::Failed, "LivenessTimeout", "Its client was silent for its livenessTimeout.".into())
+        });
         Some(ApplicationTerms {
+            is_silent,
             max_attempts: spec.master.as_ref().map(|master| master.max_attempts),
             suspend: spec.suspend,
             kill: spec.kill,
@@ -190,7 +216,7 @@ impl Engine {
                 .as_ref()
                 .and_then(|master| master.failure_window)
                 .map(|window| window.millis),
-            sentence: application.standing.sentence(self.now),
+            sentence: application.standing.sentence(self.now).or(abandoned),
             report,
             totals: is_done
                 .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),
@@ -226,7 +252,7 @@ impl Engine {
         let Some(application) = self.applications.get_mut(key) else { return };
         let shown = Some((
             application.life.regime(),
-            [application.life.is_steered(), application.life.lacks_master()],
+            [application.life.is_steered(), application.life.lacks_master(), application.keeps_containers()],
             application.standing.clone(),
         ));
         if application.shown_to_asks == shown {

@@ -8,7 +8,7 @@ use super::reason::Reason;
 use super::source::{Gang, Owner, Source, Wish};
 use super::write::Urgency;
 use super::{Engine, Key, Kind, Verb};
-use crate::api;
+use crate::api::{self, keys};
 use crate::lifecycle::{self, AskRecord, AskTerms, Regime, Slot};
 use crate::scheduler::{ApplicationId, AskSpec, Grant, Locality, Name, Tally};
 
@@ -22,6 +22,8 @@ pub struct Ask {
     pub source: Source,
     /// Grants to a gang whose master has yet to be placed.
     pub early_grants: Vec<Grant>,
+    /// The attempt whose master was running when it appeared, until a label holds that.
+    pub seen_during: Option<u32>,
     /// The application that its pods were last charged to.
     payer: Option<ApplicationId>,
 }
@@ -57,7 +59,16 @@ impl Engine {
                 let (application, (locality, life, source)) =
                     (key.sibling(&stored.spec.application), Default::default());
                 self.asks_of.entry(application.clone()).or_default().insert(key.clone());
-                Ask { stored, application, locality, life, source, early_grants: Vec::new(), payer: None }
+                Ask {
+                    stored,
+                    application,
+                    locality,
+                    life,
+                    source,
+                    early_grants: Vec::new(),
+                    seen_during: None,
+                    payer: None,
+                }
             }
         };
         if is_edited {
@@ -79,6 +90,7 @@ impl Engine {
     pub(super) fn remove_ask(&mut self, key: &Key, orphaning: bool) {
         let Some(owner) = self.asks.get(key).map(Ask::owner) else { return };
         self.leave_line(&owner);
+        self.drop_resizes(&owner);
         let Some(Ask { application, early_grants, .. }) = self.asks.remove(key) else { return };
         early_grants.into_iter().for_each(|grant| self.scheduler.release(grant.charge));
         if self.asks_of.get_mut(&application).is_some_and(|asks| asks.remove(key) && asks.is_empty()) {
@@ -107,15 +119,24 @@ impl Engine {
             return;
         };
         let application = self.application_of(&owner);
-        let (regime, payer) = application.map_or((Regime::Undecided, None), |application| {
-            (application.life.regime(), Some(application.id))
-        });
-        if self.asks.get_mut(key).is_some_and(|ask| std::mem::replace(&mut ask.payer, payer) != payer) {
+        let regime = match application {
+            Some(application) if application.has_outlived(&self.asks[key]) => Regime::BetweenAttempts,
+            Some(application) => application.life.regime(),
+            None => Regime::Undecided,
+        };
+        let (payer, outlives_master, attempt) = application
+            .map(|application| {
+                (Some(application.id), application.keeps_containers(), application.running_attempt())
+            })
+            .unwrap_or_default();
+        if let Some(ask) = self.asks.get_mut(key).filter(|ask| ask.payer != payer) {
+            (ask.payer, ask.seen_during) =
+                (payer, attempt.filter(|_| ask.stored.meta.owner(Kind::Application).is_none()));
             self.introduce_all(&owner.uid);
         }
         let min_count = self.asks.get(key).and_then(|ask| self.min_count(ask));
         let Some(ask) = self.asks.get_mut(key) else { return };
-        ask.life.set_regime(regime);
+        ask.life.set_regime(regime, outlives_master);
         ask.life.min_count = min_count;
         ask.life.review();
         let urgency = if ask.life.needs_recording() { Urgency::Record } else { Urgency::Report };
@@ -126,6 +147,7 @@ impl Engine {
             self.pursue(&owner, wish);
         }
         self.update_whereabouts(key, was_in_line);
+        self.review_resizes(&owner);
         self.adopt(&owner);
         self.plan_status(owner.target, urgency);
         self.mark(application_key.of(Kind::Application));
@@ -227,7 +249,12 @@ impl Engine {
                 .iter()
                 .map(|owner| json!(owner))
                 .chain([application.stored.meta.reference(Kind::Application, false)]);
-            let metadata = json!({"resourceVersion": meta.revision.to_string(), "ownerReferences": owners.collect::<Vec<_>>()});
+            let mut metadata = json!({"resourceVersion": meta.revision.to_string(), "ownerReferences": owners.collect::<Vec<_>>()});
+            if let Some(attempt) =
+                self.asks[&meta.key].seen_during.filter(|_| !meta.labels.contains_key(keys::ATTEMPT))
+            {
+                metadata["labels"] = json!({keys::ATTEMPT: attempt.to_string()});
+            }
             self.chore(owner.target.clone(), Verb::MergePatch(json!({"metadata": metadata})), None);
         }
     }

@@ -61,7 +61,8 @@ impl Engine {
             }
             Reply::Refused { message, .. }
                 if !reply.is_put_off()
-                    && !reply.is_refusal(Reply::CONFLICT)
+                    // Bobbin does not watch other people's Services, so only this shows that a name is taken.
+ && (!reply.is_refusal(Reply::CONFLICT) || target.kind == Kind::Service)
                     && !reply.is_refusal(Reply::NOT_FOUND) =>
             {
                 tracing::warn!(object = %target, error = ?message, "a write was refused");

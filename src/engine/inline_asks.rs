@@ -114,7 +114,7 @@ fn manifest(application: &super::read::Meta, key: &Key, terms: &api::AskTerms, a
     let metadata = json!({
         "name": key.name,
         "namespace": key.namespace,
-        "labels": {keys::APPLICATION: application.key.name},
+        "labels": {keys::APPLICATION: application.key.name, keys::INLINE: "true"},
         "annotations": {keys::PASSED_ON: annotation},
         "ownerReferences": [application.reference(Kind::Application, true)],
     });

@@ -55,7 +55,7 @@ impl Engine {
             Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
             Kind::Application => self.applications.get(key).map(|application| &application.stored.meta),
             Kind::Ask => self.asks.get(key).map(|ask| &ask.stored.meta),
-            Kind::Node | Kind::Pod | Kind::Budget | Kind::Event => None,
+            Kind::Node | Kind::Pod | Kind::Budget | Kind::Service | Kind::Event => None,
         }
     }
 
@@ -69,6 +69,7 @@ impl Engine {
             Kind::Node => self.scheduler.node_names().map(|name| Key::new("", name)).collect(),
             Kind::Pod => self.pods.keys().cloned().collect(),
             Kind::Budget => self.budgets.keys().cloned().collect(),
+            Kind::Service => self.services.keys().cloned().collect(),
             Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
             Kind::Queue => self.queues.keys().map(|name| Key::new("", name)).collect(),
             Kind::Application => self.applications.keys().cloned().collect(),
@@ -98,6 +99,7 @@ impl Engine {
             Body::Node(spec) => self.scheduler.set_node(&meta.key.name, spec),
             Body::Pod(view) => self.apply_pod(meta, view),
             Body::Budget(budget) => drop(self.budgets.insert(meta.key, budget)),
+            Body::Service => self.apply_service(&meta),
             Body::Config(config) => {
                 self.config = Some(config.with(meta));
                 self.apply_settings();
@@ -121,6 +123,7 @@ impl Engine {
             Kind::Node => self.scheduler.remove_node(&key.name),
             Kind::Pod => return self.remove_pod(key),
             Kind::Budget => drop(self.budgets.remove(key)),
+            Kind::Service => self.remove_service(key),
             Kind::Config => {
                 self.config = None;
                 self.apply_settings();

@@ -48,6 +48,9 @@ impl Owner {
 
 impl Engine {
     pub(super) fn accept(&mut self, grant: Grant) {
+        if self.growths.contains_key(&grant.ask) {
+            return self.accept_growth(grant);
+        }
         let owner = self.demands.get(&grant.ask).cloned();
         let Some(Grant { node, charge, .. }) = self.keep_if_early(owner.as_ref(), grant) else { return };
         let granted = owner.and_then(|owner| {

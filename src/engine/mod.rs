@@ -8,6 +8,7 @@ mod admission;
 mod agenda;
 mod applications;
 mod asks;
+mod attempts;
 mod chores;
 mod gangs;
 mod inline_asks;
@@ -21,7 +22,9 @@ mod protocol;
 mod queues;
 mod read;
 mod reason;
+mod resizes;
 mod roster;
+mod services;
 mod source;
 mod sweep;
 mod write;
@@ -64,6 +67,7 @@ enum Task {
     Launch(Key),
     Pod(Key),
     Chore(Target),
+    Resize(Owner, Slot),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +88,7 @@ enum Purpose {
     CheckStart { uid: Name },
     Notify { uid: Name, deadline: Option<Millis> },
     Delete { uid: Name },
+    Resize { owner: Owner, slot: Slot },
     Chore,
     Event,
 }
@@ -113,6 +118,10 @@ pub struct Engine {
     /// Pods that have been granted and have yet to show in the watch.
     launches: FxHashMap<Key, launch::Launch>,
     demands: FxHashMap<AskId, Owner>,
+    /// The running containers that stand in line to grow.
+    growths: FxHashMap<AskId, (Owner, Slot)>,
+    /// With the UID of the application that owns each.
+    services: FxHashMap<Key, Option<String>>,
     /// By owner, why pods that have a node cannot start, where the fault is their own.
     stalls: BTreeMap<(Name, Slot), String>,
     roster: roster::Roster,
@@ -230,6 +239,7 @@ impl Engine {
                 Task::Launch(key) => self.pursue_launch(key),
                 Task::Pod(key) => self.act_on_pod(key),
                 Task::Chore(target) => self.send_chore(target),
+                Task::Resize(owner, slot) => self.send_resize(owner, slot),
             }
         }
     }
@@ -261,6 +271,7 @@ impl Engine {
             Purpose::CheckStart { uid } => self.start_checked(target.key, &uid, reply),
             Purpose::Delete { uid } => self.pod_deleted(target.key, &uid, reply),
             Purpose::Chore => self.chore_done(target, reply),
+            Purpose::Resize { owner, slot } => self.resized(&owner, slot, reply),
             Purpose::Event => {}
         }
     }

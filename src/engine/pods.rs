@@ -2,7 +2,7 @@
 
 use super::agenda::back_off;
 use super::preemption::notice_patch;
-use super::read::{Body, Labels, Meta, PodView};
+use super::read::{Body, Labels, Meta, PodView, Sizing};
 use super::source::Owner;
 use super::write::slot_in;
 use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
@@ -34,7 +34,8 @@ pub struct Ours {
     pub labels: Labels,
     /// The notice of preemption that the pod itself shows.
     pub shown_notice: Option<Millis>,
-    request: Resources,
+    pub request: Resources,
+    pub sizing: Option<Box<Sizing>>,
     pub created: Millis,
     due_to_go: Option<Millis>,
     payer: Option<ApplicationId>,
@@ -84,6 +85,7 @@ impl Engine {
         self.note_stall(&ours, stall.map(|stall| stall.diagnostics));
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
+        ours.sizing = view.sizing;
         (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
         self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours) });
         self.introduce(key);
@@ -133,6 +135,7 @@ impl Engine {
                 is_abandoned,
                 is_in_hand,
                 failures: 0,
+                sizing: None,
             }),
             charge,
         )

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::Object;
-use crate::api::API_VERSION;
+use crate::api::{API_VERSION, keys};
 use crate::scheduler::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,6 +13,7 @@ pub enum Kind {
     Node,
     Pod,
     Budget,
+    Service,
     Config,
     Queue,
     Application,
@@ -21,14 +22,23 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 7] =
-        [Self::Node, Self::Pod, Self::Budget, Self::Config, Self::Queue, Self::Application, Self::Ask];
+    pub const WATCHED: [Self; 8] = [
+        Self::Node,
+        Self::Pod,
+        Self::Budget,
+        Self::Service,
+        Self::Config,
+        Self::Queue,
+        Self::Application,
+        Self::Ask,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Node => "Node",
             Self::Pod => "Pod",
             Self::Budget => "PodDisruptionBudget",
+            Self::Service => "Service",
             Self::Config => "SchedulerConfig",
             Self::Queue => "Queue",
             Self::Application => "BatchApplication",
@@ -43,7 +53,7 @@ impl Kind {
 
     pub fn api_version(self) -> &'static str {
         match self {
-            Self::Node | Self::Pod | Self::Event => "v1",
+            Self::Node | Self::Pod | Self::Service | Self::Event => "v1",
             Self::Budget => "policy/v1",
             _ => API_VERSION,
         }
@@ -51,6 +61,11 @@ impl Kind {
 
     pub fn is_namespaced(self) -> bool {
         !matches!(self, Self::Node | Self::Config | Self::Queue)
+    }
+
+    /// The label that an object must have to be of any interest.
+    pub fn label(self) -> Option<&'static str> {
+        (self == Self::Service).then_some(keys::APPLICATION)
     }
 
     /// The URL path of the objects in one namespace or, if that is empty, in all.
@@ -140,6 +155,8 @@ pub enum Verb {
     /// Compare-and-swap on the resource version in the body.
     PutStatus(Value),
     MergePatch(Value),
+    /// A strategic merge patch of a pod's resize subresource.
+    Resize(Value),
     Delete {
         uid: Name,
     },

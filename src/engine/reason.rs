@@ -168,6 +168,6 @@ fn mismatch(mismatch: &Mismatch) -> String {
     }
 }
 
-fn amount(resource: &Resource, amount: i64) -> String {
+pub fn amount(resource: &Resource, amount: i64) -> String {
     format!("{} {}", quantity(resource, amount), resource.name())
 }

@@ -5,6 +5,7 @@ use super::agenda::back_off;
 use super::applications::Application;
 use super::read::Shape;
 use super::reason::Reason;
+use super::resizes::Resizes;
 use super::write::{Notice, Stamp, Urgency};
 use super::{Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
 use crate::api::{PodTemplate, ResourceList};
@@ -50,6 +51,7 @@ pub struct Source {
     pub is_outdated: bool,
     /// What keeps it out of line.
     pub obstacle: Option<Reason>,
+    pub resizes: Resizes,
     /// What keeps it waiting in line, as its status last had it.
     wait: Option<Wait>,
 }
@@ -136,7 +138,10 @@ impl Engine {
             (&stored.meta, &stored.spec.master.as_ref()?.template, &*stored.meta.key.name, attempt, None)
         };
         let profile = self.profile_name(owner).and_then(|name| self.settings.profiles.get(name));
+        let has_service =
+            self.application_of(owner).is_some_and(|application| application.stored.spec.service);
         (meta.uid == owner.uid).then_some(Stamp {
+            has_service,
             kind: *kind,
             owner: meta,
             template,
@@ -294,7 +299,10 @@ impl Engine {
             .next()
             .filter(|((uid, _), _)| *uid == owner.uid)
             .map(|(_, stall)| Reason::new("PodCannotStart", stall));
-        stall.or(self.source(owner)?.0.obstacle.clone()).or(wait.as_ref().map(Reason::from))
+        stall
+            .or(self.source(owner)?.0.obstacle.clone())
+            .or(wait.as_ref().map(Reason::from))
+            .or_else(|| self.why_not_grown(owner))
     }
 
     pub(super) fn refresh_wait(&mut self, owner: &Owner) -> Option<Wait> {
@@ -307,10 +315,17 @@ impl Engine {
             self.doubt_shape(owner);
         }
         if std::mem::replace(&mut self.source(owner)?.0.wait, wait.clone()) != wait {
-            self.plan_status(owner.target.clone(), Urgency::Report);
-            self.plan_status(self.application_key(owner)?.of(Kind::Application), Urgency::Report);
+            self.plan_reason(owner);
         }
         wait
+    }
+
+    /// Plans a write of the statuses that show why the source waits.
+    pub(super) fn plan_reason(&mut self, owner: &Owner) {
+        self.plan_status(owner.target.clone(), Urgency::Report);
+        if let Some(application) = self.application_key(owner) {
+            self.plan_status(application.of(Kind::Application), Urgency::Report);
+        }
     }
 
     pub(super) fn probe(&mut self, owner: Owner) {

@@ -29,6 +29,9 @@ impl Engine {
         for owner in self.demands.values().cloned().collect::<Vec<Owner>>() {
             self.refresh_wait(&owner);
         }
+        for (owner, _) in self.growths.values().cloned().collect::<Vec<_>>() {
+            self.plan_reason(&owner);
+        }
         self.work_out_queue_statuses();
         let outdated =
             self.applications.iter().filter(|(_, application)| self.has_outdated_view(application));

@@ -20,6 +20,9 @@ pub struct ApplicationTerms {
     pub blacklisting: bool,
     pub fail_attempt: Option<u32>,
     pub failure_window: Option<Millis>,
+    /// Whether its running master is past its liveness timeout. That ends the attempt only once it is
+    /// stored, and a heartbeat that has yet to be seen makes the write conflict.
+    pub is_silent: bool,
     /// An end that is imposed on it, such as that of its lifetime, with the reason and the message.
     pub sentence: Option<(Outcome, &'static str, String)>,
     /// The end that its master or client has reported, with their diagnostics.
@@ -162,11 +165,11 @@ impl Application {
         for (slot, seen) in self.masters.unsettled() {
             match &seen.ending {
                 _ if slot < record.open_slot() => {}
-                Some(ending) => {
-                    record.add(slot, &seen.node, ending, self.terms.blacklisting);
-                    if let Some(window) = self.terms.failure_window.filter(|_| ending.cause.is_failure()) {
-                        record.count_within(window, now);
-                    }
+                Some(ending) => self.enter(&mut record, slot, &seen.node, ending, now),
+                None if self.terms.is_silent && self.terms.report.is_none() && record.end.is_none() => {
+                    let ending =
+                        Ending::new(Cause::Unrunnable, "The master was silent for its livenessTimeout.");
+                    self.enter(&mut record, slot, &seen.node, &ending, now);
                 }
                 None => record.place(slot, &seen.node),
             }
@@ -180,6 +183,13 @@ impl Application {
             });
         }
         record
+    }
+
+    fn enter(&self, record: &mut ApplicationRecord, slot: Slot, node: &Name, ending: &Ending, now: Millis) {
+        record.add(slot, node, ending, self.terms.blacklisting);
+        if let Some(window) = self.terms.failure_window.filter(|_| ending.cause.is_failure()) {
+            record.count_within(window, now);
+        }
     }
 
     fn end(&self, record: &ApplicationRecord) -> Option<(Outcome, &'static str, String)> {

@@ -55,7 +55,7 @@ impl ApplicationRecord {
     }
 
     /// The first pod whose ending is not recorded, whether or not it exists yet.
-    pub(super) fn open_slot(&self) -> Slot {
+    pub fn open_slot(&self) -> Slot {
         match self.attempts.last() {
             Some(last) if last.exit_status.is_none() => last.slot(),
             last => Slot { index: last.map_or(1, |last| last.number.saturating_add(1)), try_number: 0 },

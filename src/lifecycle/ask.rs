@@ -47,6 +47,7 @@ pub struct Ask {
     terms: AskTerms,
     regime: Regime,
     record: AskRecord,
+    outlives_master: bool,
     /// The indexes that could be granted now.
     ready: IndexSet,
     /// Where the containers that are due another pod last failed or were thrown out.
@@ -62,9 +63,9 @@ impl Ask {
         self.terms = terms;
     }
 
-    pub fn set_regime(&mut self, regime: Regime) {
-        self.outdated |= self.regime != regime;
-        self.regime = regime;
+    pub fn set_regime(&mut self, regime: Regime, outlives_master: bool) {
+        self.outdated |= (self.regime, self.outlives_master) != (regime, outlives_master);
+        (self.regime, self.outlives_master) = (regime, outlives_master);
     }
 
     pub fn set_record(&mut self, stored: AskRecord) {
@@ -151,8 +152,11 @@ impl Ask {
             _ if self.terms.release.contains(index) => (Cause::Released, "Released."),
             Regime::Over => (Cause::ApplicationOver, "Stopped: the application is over."),
             Regime::Suspended => (Cause::Stopped, "Stopped: the application was suspended."),
-            Regime::BetweenAttempts => (Cause::Stopped, "Stopped: its master ended."),
-            Regime::Attempt(current) if current != attempt => (Cause::Stopped, "Stopped: its master ended."),
+            Regime::BetweenAttempts | Regime::Attempt(_)
+                if self.regime != Regime::Attempt(attempt) && !self.outlives_master =>
+            {
+                (Cause::Stopped, "Stopped: its master ended.")
+            }
             _ if index >= self.terms.count => (Cause::Stopped, "Stopped: count was lowered."),
             _ if self.has_given_up() => (Cause::Stopped, "Stopped: too many containers have failed."),
             _ => return None,

@@ -86,6 +86,11 @@ impl Containers {
         self.running
     }
 
+    /// The pod of a container that has one and has not ended.
+    pub fn active_slot(&self, index: u32) -> Option<Slot> {
+        self.slots_of(index).into_iter().find(|slot| self.all[slot].counts()[1] > 0)
+    }
+
     pub fn observe(&mut self, slot: Slot, mut sighting: Sighting) {
         let known = self.take(slot);
         self.moved |= known.as_ref().is_none_or(|known| known.seen.node != sighting.node);

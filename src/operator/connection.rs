@@ -44,13 +44,14 @@ impl Connection {
             }
             Verb::PutStatus(body) => self.call(Method::PUT, &format!("{object}/status"), Some(body)).await,
             Verb::MergePatch(body) => self.call(Method::PATCH, &object, Some(body)).await,
+            Verb::Resize(body) => self.call(Method::PATCH, &format!("{object}/resize"), Some(body)).await,
             Verb::Delete { uid } => {
                 self.call(Method::DELETE, &object, Some(&json!({"preconditions": {"uid": uid}}))).await
             }
         }
     }
 
-    /// A PATCH is a JSON merge patch.
+    /// A PATCH is a JSON merge patch, or for a resize, which names one container of a list, a strategic one.
     pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Reply {
         match tokio::time::timeout(TIMEOUT, self.exchange(method, path, body)).await {
             Ok(Ok(reply)) => reply,
@@ -60,8 +61,13 @@ impl Connection {
     }
 
     async fn exchange(&self, method: Method, path: &str, body: Option<&Value>) -> anyhow::Result<Reply> {
-        let content_type =
-            if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let content_type = match method {
+            Method::PATCH if path.split('/').nth(7) == Some("resize") && path.starts_with("/api/") => {
+                "application/strategic-merge-patch+json"
+            }
+            Method::PATCH => "application/merge-patch+json",
+            _ => "application/json",
+        };
         let body = Body::from(body.map(serde_json::to_vec).transpose()?.unwrap_or_default());
         let request = http::Request::builder()
             .method(method)

@@ -102,6 +102,7 @@ pub async fn follow<T: Watched>(
 impl<T: Watched> Follower<T> {
     async fn list(&mut self) -> anyhow::Result<()> {
         let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        params.label_selector = self.kind.label().map(Into::into);
         loop {
             let request = kube::core::Request::new(self.kind.path("")).list(&params)?;
             let text = match self.connection.call(Method::GET, &request.uri().to_string(), None).await {
@@ -129,8 +130,9 @@ impl<T: Watched> Follower<T> {
     }
 
     async fn watch(&mut self, from: Revision) -> anyhow::Result<()> {
+        let label = self.kind.label().unwrap_or_default();
         let query = format!(
-            "watch=true&allowWatchBookmarks=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={from}"
+            "watch=true&allowWatchBookmarks=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={from}&labelSelector={label}"
         );
         let request = http::Request::get(format!("{}?{query}", self.kind.path(""))).body(Vec::new())?;
         let client = self.connection.client.clone();

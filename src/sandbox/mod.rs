@@ -24,7 +24,12 @@ use crate::{api, yaml};
 /// The operator runs with exactly the rights that the chart gives it.
 const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-rules.yaml");
 
-const POLICIES: &str = include_str!("../../charts/bobbin/files/policies.yaml");
+const MASTER_RULES: &str = include_str!("../../charts/bobbin/files/master-rules.yaml");
+
+const POLICIES: [&str; 2] = [
+    include_str!("../../charts/bobbin/files/policies.yaml"),
+    include_str!("../../charts/bobbin/files/master-policies.yaml"),
+];
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
@@ -43,11 +48,13 @@ impl Sandbox {
         let admin = connect(plane.admin_kubeconfig()).await?;
         let mut sandbox = Self { operator: JoinSet::new(), kubelets: JoinSet::new(), admin, plane };
         sandbox.wait_for("/readyz").await?;
-        sandbox.create_all(api::crds().iter().map(|crd| json!(crd)).chain(operator_rights()?)).await?;
+        sandbox.create_all(api::crds().iter().map(|crd| json!(crd)).chain(roles()?)).await?;
         for crd in api::crds() {
             sandbox.wait_for(&format!("/apis/{}/{}", api::API_VERSION, crd.spec.names.plural)).await?;
         }
-        sandbox.create_all(yaml::documents(POLICIES)?).await?;
+        for policies in POLICIES {
+            sandbox.create_all(yaml::documents(policies)?).await?;
+        }
         // Only now, since its garbage collector looks for new kinds just twice a minute.
         sandbox.plane.start_controllers()?;
         sandbox.wait_for("/api/v1/namespaces/default/serviceaccounts/default").await?;
@@ -162,9 +169,10 @@ async fn connect(kubeconfig: PathBuf) -> anyhow::Result<Connection> {
     Ok(Connection::new(config)?)
 }
 
-fn operator_rights() -> anyhow::Result<[Value; 2]> {
+fn roles() -> anyhow::Result<[Value; 3]> {
     let (version, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": "bobbin-sandbox"}));
     Ok([
+        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": {"name": "bobbin-master"}, "rules": yaml::documents(MASTER_RULES)?.pop()}),
         json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": yaml::documents(OPERATOR_RULES)?.pop()}),
         json!({
             "apiVersion": version, "kind": "ClusterRoleBinding", "metadata": metadata,

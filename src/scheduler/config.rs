@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Labels, Millis, Name, Resources};
+use super::{Labels, Millis, Name, Resource, Resources};
 
 /// The partition of nodes that have no partition label.
 pub const DEFAULT_PARTITION: &str = "default";
@@ -36,9 +36,12 @@ pub enum NodeOrder {
 }
 
 impl Config {
+    /// What takes no pod slot is the growth of a container that has been charged its minimum already.
     pub(super) fn charged_for(&self, request: &Resources) -> Resources {
         let mut charged = request.clone();
-        charged.raise_to(&self.minimum);
+        if request.get(&Resource::Pods) > 0 {
+            charged.raise_to(&self.minimum);
+        }
         charged
     }
 }

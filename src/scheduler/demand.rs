@@ -46,6 +46,8 @@ pub struct AskSpec {
     pub is_gang: bool,
     /// The bundled asks of one application form one gang.
     pub is_bundled: bool,
+    /// If the request is the growth of a running container, what that holds now. Growth preempts nothing.
+    pub grows_from: Option<Resources>,
 }
 
 impl AskSpec {
@@ -238,7 +240,10 @@ impl Scheduler {
 
     pub(super) fn take_shapes(&mut self, id: AskId) {
         let spec = &self.asks[id].spec;
-        let may_borrow = !spec.is_master && !spec.is_gang && &*spec.partition == DEFAULT_PARTITION;
+        let may_borrow = !spec.is_master
+            && !spec.is_gang
+            && spec.grows_from.is_none()
+            && &*spec.partition == DEFAULT_PARTITION;
         let lenders = self
             .config
             .partitions

@@ -67,6 +67,11 @@ pub enum Mismatch {
 }
 
 impl NodeFilter {
+    /// Passes every ready node.
+    pub fn tolerating_all() -> Self {
+        Self { tolerations: vec![Toleration { key: None, value: None, effect: None }], ..Self::default() }
+    }
+
     pub fn mismatch(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
         let matches = |terms: &Vec<Term>| terms.iter().any(|term| term.matches(name, &node.labels));
         if !selects(&self.selector, &node.labels) {

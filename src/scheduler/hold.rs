@@ -53,8 +53,10 @@ impl Scheduler {
     fn start_hold(&mut self, id: PartitionId, ask: AskId, tried: Vec<NodeId>) -> bool {
         let may_hold = !self.reservations.contains_key(&ask) && self.is_within_limits(ask);
         let is_available = |id: NodeId, node: &Node| node.reservations == 0 && !tried.contains(&id);
-        let Some(places) = may_hold.then(|| self.places_for(ask, &is_available, Node::potential)).flatten()
-        else {
+        let spec = &self.asks[ask].spec;
+        let own = spec.grows_from.clone().filter(|_| !spec.is_master).unwrap_or_default();
+        let room = |node: &Node| node.potential().less(&own);
+        let Some(places) = may_hold.then(|| self.places_for(ask, &is_available, room)).flatten() else {
             return false;
         };
         self.reserve(ask, Reservation { places, is_for_preemption: false });

@@ -81,7 +81,9 @@ impl Scheduler {
             return Resources::default();
         };
         let mut room = leaf.room().less(&leaf.account.used);
-        room.lower_to(&leaf.user_limit(user, false).less(&leaf.used_by(user)));
+        if leaf.limits(user) {
+            room.lower_to(&leaf.user_limit(user, false).less(&leaf.used_by(user)));
+        }
         room.rounded_down(&self.config.minimum)
     }
 }
@@ -89,20 +91,25 @@ impl Scheduler {
 impl Leaf<'_> {
     pub fn restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
         self.master_restraint(user, shape).or_else(|| {
-            // Without these settings the formula never comes to less than the leaf already holds.
-            let has_limit = self.spec.user_limit.minimum < WHOLE
-                || self.spec.user_limit.factor.is_some()
-                || self.weight(user) < ONE;
-            let limit = has_limit.then(|| self.user_limit(user, shape.borrowing))?;
+            let limit = self.limits(user).then(|| self.user_limit(user, shape.borrowing))?;
             // The next container is not counted, so a user may pass the limit by one.
             let is_over = self.share(&self.used_by(user)) > limit.share_of(self.yardstick());
             is_over.then_some(Restraint::User(limit))
         })
     }
 
-    /// The first master is always let in.
+    /// Without these settings the formula never comes to less than the leaf already holds.
+    fn limits(&self, user: &Name) -> bool {
+        self.spec.user_limit.minimum < WHOLE
+            || self.spec.user_limit.factor.is_some()
+            || self.weight(user) < ONE
+    }
+
+    /// The first master is always let in, and may grow while it is the only one.
     fn master_restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
-        if !shape.is_master || self.account.masters.is_zero() {
+        if !shape.is_master
+            || self.account.masters.get(&Resource::Pods) + shape.request.get(&Resource::Pods) <= 1
+        {
             return None;
         }
         let passes = |held: &Resources, limit: &Resources| {

@@ -88,6 +88,12 @@ impl Scheduler {
         self.find_node(name).and_then(|node| node.spec.as_ref()).is_some_and(|spec| spec.ready)
     }
 
+    /// A node's partition, and what it can allocate.
+    pub fn node_extent(&self, name: &str) -> Option<(&Name, &Resources)> {
+        let node = self.find_node(name)?;
+        Some((&self.partitions[node.partition].name, &node.spec.as_ref()?.allocatable))
+    }
+
     /// The ready nodes in one partition, or in all of them.
     pub fn ready_nodes(&self, partition: Option<&str>) -> usize {
         let named = self.partitions.iter().filter(|each| partition.is_none_or(|name| *each.name == *name));

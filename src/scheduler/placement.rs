@@ -51,6 +51,10 @@ impl Scheduler {
         let (ask, Shape { key, partition, .. }) = (&self.asks[id], &self.shapes[shape]);
         let indifferent = ask.spec.locality.is_indifferent();
         self.pools[key.pool].refresh(&self.nodes, !indifferent);
+        if ask.spec.grows_from.is_some() {
+            // Its node may have no pod slot left, and so be in no index.
+            return self.search(id, shape).decide(patience);
+        }
         let order = self.partitions[*partition].config.node_order;
         let Some(node) = self.pools[key.pool]
             .find(&key.request, None, order, &|node| key.request.fits_in(&self.nodes[node].free))

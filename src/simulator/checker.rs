@@ -39,6 +39,9 @@ impl Checker {
             {
                 check_deletion(store, target, before)
             }
+            (Kind::Pod, Some(before)) if by_operator && cpu(object) > held_cpu(before) && is_live(object) => {
+                check_room(store, object)
+            }
             (Kind::Pod, Some(before)) => {
                 self.note_progress(before, object);
                 Ok(())
@@ -64,13 +67,7 @@ impl Checker {
         let live: Vec<&Value> =
             store.list(Kind::Pod).map(|(_, pod)| pod).filter(|pod| is_live(pod)).collect();
         let node_of = |pod: &Value| store.get(&Key::new("", text(&pod["spec"]["nodeName"])).of(Kind::Node));
-        let node = node_of(pod).context("its node does not exist")?;
-        let held: i64 = live
-            .iter()
-            .filter(|other| other["spec"]["nodeName"] == pod["spec"]["nodeName"])
-            .map(|pod| cpu(pod))
-            .sum();
-        ensure!(held <= millicores(&node["status"]["allocatable"]["cpu"]), "it overfills its node");
+        check_room(store, pod)?;
 
         let is_abandoned = |pod: &Value| {
             pod["metadata"].get("deletionTimestamp").is_some()
@@ -137,7 +134,7 @@ impl Checker {
             .get(&(text(&application["metadata"]["uid"]).into(), String::new()))
             .map_or(0, |runs| runs.failed + runs.unstarted);
         let (master, counted) = (&application["spec"]["master"], number(&is["failedAttempts"]));
-        if !master["failAttempt"].is_null() || !master["failureWindow"].is_null() {
+        if ["failAttempt", "failureWindow", "livenessTimeout"].iter().any(|field| !master[field].is_null()) {
             return Ok(());
         }
         ensure!(
@@ -146,6 +143,16 @@ impl Checker {
         );
         Ok(())
     }
+}
+
+fn check_room(store: &Store, pod: &Value) -> Result<()> {
+    let name = &pod["spec"]["nodeName"];
+    let node = store.get(&Key::new("", text(name)).of(Kind::Node)).context("its node does not exist")?;
+    let beside =
+        store.list(Kind::Pod).filter(|(_, other)| is_live(other) && other["spec"]["nodeName"] == *name);
+    let held: i64 = beside.map(|(_, pod)| held_cpu(pod)).sum();
+    ensure!(held <= millicores(&node["status"]["allocatable"]["cpu"]), "it overfills its node");
+    Ok(())
 }
 
 fn check_deletion(store: &Store, target: &Target, pod: &Value) -> Result<()> {
@@ -206,6 +213,13 @@ fn cpu(pod: &Value) -> i64 {
     list(&pod["spec"]["containers"])
         .map(|container| millicores(&container["resources"]["requests"]["cpu"]))
         .sum()
+}
+
+/// A pod that is shrinking still holds its old size.
+fn held_cpu(pod: &Value) -> i64 {
+    let actual = list(&pod["status"]["containerStatuses"])
+        .map(|status| millicores(&status["resources"]["requests"]["cpu"]));
+    cpu(pod).max(actual.sum())
 }
 
 fn millicores(quantity: &Value) -> i64 {

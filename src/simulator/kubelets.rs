@@ -39,6 +39,8 @@ pub enum Step {
 struct Pod {
     object: Value,
     placed: Millis,
+    /// When its containers last changed.
+    resized: Millis,
     asked_to_stop: Option<Millis>,
 }
 
@@ -69,10 +71,12 @@ impl Kubelets {
                 .pods
                 .remove(target)
                 .filter(|known| known.object["metadata"]["uid"] == object["metadata"]["uid"]);
+            let is_same = |known: &&Pod| known.object["spec"]["containers"] == object["spec"]["containers"];
+            let resized = known.as_ref().filter(is_same).map_or(now, |known| known.resized);
             let (placed, asked_to_stop) =
                 known.map_or((now, None), |known| (known.placed, known.asked_to_stop));
             let asked_to_stop = asked_to_stop.or(object["metadata"].get("deletionTimestamp").map(|_| now));
-            self.pods.insert(target.clone(), Pod { object: object.clone(), placed, asked_to_stop });
+            self.pods.insert(target.clone(), Pod { object: object.clone(), placed, resized, asked_to_stop });
             return self.due.enter(now, target.clone());
         }
         let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
@@ -177,8 +181,26 @@ impl Pod {
         if status["phase"] != "Running" && !matches!(outcome, "StartError" | "OutOfcpu") {
             return Some((now, patch(self.status("Running", json!({"running": {"startedAt": time(now)}})))));
         }
-        let at = if status["phase"] == "Running" { self.placed.saturating_add(run_for?) } else { now };
-        Some((at, patch(self.ended(outcome, now))))
+        let end = if status["phase"] == "Running" {
+            run_for.map(|time| self.placed.saturating_add(time))
+        } else {
+            Some(now)
+        };
+        let resize = self.resized.saturating_add(duration("resize-for").ok().flatten().unwrap_or(0));
+        if self.is_resizing() && end.is_none_or(|end| resize < end) {
+            return Some((
+                resize,
+                patch(self.status("Running", status["containerStatuses"][0]["state"].clone())),
+            ));
+        }
+        Some((end?, patch(self.ended(outcome, now))))
+    }
+
+    fn is_resizing(&self) -> bool {
+        let [wanted, actual] =
+            ["/spec/containers/0/resources/requests", "/status/containerStatuses/0/resources/requests"]
+                .map(|path| self.object.pointer(path));
+        actual.is_some() && wanted != actual
     }
 
     fn ended(&self, outcome: &str, now: Millis) -> Value {
@@ -208,7 +230,10 @@ impl Pod {
 
     fn status(&self, phase: &str, state: Value) -> Value {
         let containers = self.object["spec"]["containers"].as_array().into_iter().flatten().map(|container| {
-            json!({"name": container["name"], "image": container["image"], "imageID": "", "ready": phase == "Running", "restartCount": 0, "state": state})
+            json!({
+                "name": container["name"], "image": container["image"], "imageID": "", "ready": phase == "Running",
+                "restartCount": 0, "state": state, "resources": container["resources"],
+            })
         });
         json!({"phase": phase, "containerStatuses": containers.collect::<Vec<_>>()})
     }

@@ -51,6 +51,9 @@ impl Store {
             (Verb::MergePatch(patch), _) => {
                 self.update(target, &patch["metadata"], |object| json_patch::merge(object, patch))
             }
+            (Verb::Resize(patch), _) => self.update(target, &patch["metadata"], |pod| {
+                json_patch::merge(&mut pod["spec"]["containers"][0], &patch["spec"]["containers"][0]);
+            }),
             (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != **uid => {
                 refused(Reply::CONFLICT, "the UID differs")
             }

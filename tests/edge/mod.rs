@@ -5,6 +5,9 @@ mod chart;
 mod command;
 mod identity;
 mod kubectl;
+mod least_privilege;
+mod library;
+mod resizing;
 mod validation;
 
 use std::io::Write;

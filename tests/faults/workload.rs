@@ -69,7 +69,7 @@ impl Workload {
         let [pod, node, ask, application] =
             [Kind::Pod, Kind::Node, Kind::Ask, Kind::Application].map(|kind| self.pick(store, kind));
         let is_open = |target: &Target| target.key.name.starts_with("open");
-        match (self.random.u32(..20), pod, node, ask.filter(is_open), application) {
+        match (self.random.u32(..22), pod, node, ask.filter(is_open), application) {
             (0..=2, ..) => self.submit_certain(store),
             (3..=5, ..) => self.submit_open(store),
             (6, Some(pod), ..) => drop(store.delete(&pod)),
@@ -79,6 +79,10 @@ impl Workload {
             (10 | 11, _, Some(node), ..) => edit(store, &node, readiness("True")),
             (12, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"count": self.random.u32(1..8)}})),
             (13, .., Some(ask), _) => edit(store, &ask, json!({"spec": {"release": [self.random.u32(..4)]}})),
+            (18..=20, .., Some(ask), _) => {
+                let resize = json!({"index": self.random.u32(..3), "resources": {"cpu": self.random.u32(1..4).to_string()}});
+                edit(store, &ask, json!({"spec": {"resize": [resize]}}))
+            }
             (14 | 15, .., Some(application)) => {
                 edit(store, &application, json!({"spec": {"suspend": self.random.bool()}}))
             }
@@ -129,6 +133,7 @@ impl Workload {
             pod(self.random.u32(1..3)).pretends("run-for", &format!("{}ms", self.random.u32(..5000)));
         template
             .pretends("stop-for", &stop)
+            .pretends("resize-for", &stop)
             .pretends("exit-on-stop", if self.random.bool() { "0" } else { "143" })
     }
 
@@ -206,7 +211,10 @@ impl Workload {
             json!({"startTimeout": "10s", "asks": [workers(self.random.u32(1..7), of_workers, more)]});
         if self.random.bool() {
             spec["master"] = json!({"template": of_master, "maxAttempts": self.random.u32(1..4)});
+            spec["master"]["keepContainers"] = self.random.bool().into();
+            spec["master"]["livenessTimeout"] = self.random.bool().then_some("3s").into();
         }
+        spec["service"] = self.random.bool().into();
         if self.random.u32(..3) == 0 {
             // With its master, such a gang may never fit, so it is given an end.
             (spec["gang"], spec["lifetime"]) = (true.into(), "10m".into());

@@ -10,10 +10,10 @@ mod settings;
 mod shape;
 mod verdict;
 
-pub use amounts::{quantity, resource_list};
+pub use amounts::{bounded, quantity, resource_list};
 pub use budget::Budget;
 pub use meta::{Labels, Meta, millis, time};
 pub use object::{Body, Object, Stored};
-pub use pod::PodView;
+pub use pod::{PodView, Sizing};
 pub use settings::{Settings, locality, queue_spec};
 pub use shape::Shape;

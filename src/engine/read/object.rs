@@ -23,6 +23,7 @@ pub enum Body {
     Node(NodeSpec),
     Pod(PodView),
     Budget(Budget),
+    Service,
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
     Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
@@ -72,6 +73,7 @@ fn body(kind: Kind, json: &str) -> anyhow::Result<Body> {
     Ok(match kind {
         Kind::Node => Body::Node(serde_json::from_str::<node::Node>(json)?.into()),
         Kind::Budget => Body::Budget(serde_json::from_str::<PodDisruptionBudget>(json)?.into()),
+        Kind::Service => Body::Service,
         Kind::Config => Body::Config(serde_json::from_str(json)?),
         Kind::Queue => Body::Queue(serde_json::from_str(json)?),
         Kind::Application => Body::Application(serde_json::from_str(json)?),

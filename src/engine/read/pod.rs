@@ -17,6 +17,20 @@ pub struct PodView {
     pub ending: Option<Ending>,
     /// How it would end if its start timed out now.
     pub stall: Option<Ending>,
+    /// Only for a running pod that Bobbin made.
+    pub sizing: Option<Box<Sizing>>,
+}
+
+/// The container that a resize applies to: the template's first.
+#[derive(Clone, Debug)]
+pub struct Sizing {
+    pub container: String,
+    pub requests: Resources,
+    pub limits: Resources,
+    /// The larger of what it is to have and what it has.
+    pub held: Resources,
+    /// Why the kubelet cannot give it its requests.
+    pub failure: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,6 +63,7 @@ pub struct Container {
 #[serde(default)]
 struct Requirements {
     requests: ResourceList,
+    limits: ResourceList,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,7 +134,23 @@ impl Pod {
             presence,
             ending: self.ending(),
             stall,
+            sizing: (presence == Presence::Running).then(|| self.sizing()).flatten(),
         }
+    }
+
+    fn sizing(&self) -> Option<Box<Sizing>> {
+        let name = self.metadata.annotations.containers.as_ref()?.split(',').next()?;
+        let container = self.spec.containers.iter().find(|container| container.name == name)?;
+        let failure = [("PodResizePending", "Infeasible"), ("PodResizeInProgress", "Error")]
+            .into_iter()
+            .find_map(|(name, reason)| self.condition(name).filter(|condition| condition.reason == reason));
+        Some(Box::new(Sizing {
+            container: name.into(),
+            requests: bounded(&container.resources.requests),
+            limits: bounded(&container.resources.limits),
+            held: self.held_by(container),
+            failure: failure.map(|condition| condition.message.clone()),
+        }))
     }
 
     pub fn condition(&self, name: &str) -> Option<&Condition> {

@@ -78,7 +78,16 @@ impl Engine {
         };
         let mut conditions = Conditions::after(&stored.conditions, generation, self.now);
         condition.into_iter().for_each(|name| conditions.add(name, true, &reason));
-        let failed_move = standing.failed_move.iter().filter(|_| record.end.is_none());
+        let resize = application.source.resizes.errors.first().map(|(_, error)| error);
+        let errors = [
+            ("spec.queue", standing.failed_move.as_ref()),
+            ("spec.service", application.service_error.as_ref()),
+            ("spec.master.resize", resize),
+        ];
+        let errors = errors
+            .into_iter()
+            .filter(|_| record.end.is_none())
+            .filter_map(|(field, why)| Some((field, why?)));
         let ended = |record: &ApplicationRecord| {
             record
                 .attempts
@@ -95,9 +104,9 @@ impl Engine {
             message: reason.message,
             queue: standing.queue.to_string(),
             containers: self.container_counts(application, record.end.is_some()),
-            update_errors: failed_move
-                .map(|why| UpdateError {
-                    field: "spec.queue".into(),
+            update_errors: errors
+                .map(|(field, why)| UpdateError {
+                    field: field.into(),
                     reason: why.word.to_string(),
                     message: why.message.clone(),
                 })

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Notice;
 use super::conditions::Conditions;
 use super::statuses::Update;
-use crate::api::{ContainerEnding, Place, Places, Rerun, ResourceAskStatus};
+use crate::api::{ContainerEnding, Place, Places, Rerun, ResizeError, ResourceAskStatus};
 use crate::engine::asks::Ask;
 use crate::engine::reason::Reason;
 use crate::engine::{Engine, Key};
@@ -102,6 +102,11 @@ impl Engine {
                 self.scheduler.outstanding(&ask.locality, &self.tally(ask, record.spent.clone(), false));
             Places { nodes: places(&outstanding.nodes), racks: places(&outstanding.racks) }
         });
+        let errors = ask.source.resizes.errors.iter().map(|(index, error)| ResizeError {
+            index: *index,
+            reason: error.word.to_string(),
+            message: error.message.clone(),
+        });
         let status = ResourceAskStatus {
             observed_generation: Some(generation),
             conditions: conditions.list,
@@ -111,6 +116,7 @@ impl Engine {
             failed,
             released,
             outstanding_locality,
+            update_errors: errors.collect(),
             preemption_notices: self.notices_of(&ask.owner()).take(NOTICES_SHOWN).collect(),
             reason: reason.word.into(),
             message: reason.message,

@@ -24,6 +24,7 @@ pub struct Stamp<'a> {
     pub attempt: u32,
     /// `None` for a master.
     pub count: Option<u32>,
+    pub has_service: bool,
 }
 
 /// A hash that no release may change, since names and annotations hold it.
@@ -61,10 +62,10 @@ impl Stamp<'_> {
         pod
     }
 
-    /// An unbound pod under a name that no real one has, for a dry run.
+    /// An unbound pod under a name that no real one has, for a dry run. The last index has the longest host name.
     pub fn probe(&self) -> (Key, Value) {
         let name = name_ending_in(self.kind, &self.owner.key.name, &self.owner.uid, "dry-run");
-        (self.owner.key.sibling(&name), self.manifest(&name, 0))
+        (self.owner.key.sibling(&name), self.manifest(&name, self.count.unwrap_or(0).saturating_sub(1)))
     }
 
     /// Whatever is malformed in the template is left as it is, for the API server to name.
@@ -85,6 +86,11 @@ impl Stamp<'_> {
         }
         if let Some(spec) = object_in(&mut pod, "spec") {
             spec.insert("restartPolicy".into(), "Never".into());
+            if self.has_service {
+                let host = self.count.map_or("master".into(), |_| format!("{}-{index}", self.owner.key.name));
+                spec.entry("hostname").or_insert(host.into());
+                spec.entry("subdomain").or_insert(self.application.into());
+            }
             if spec
                 .get("schedulerName")
                 .is_none_or(|name| name.is_null() || name == "" || name == "default-scheduler")
@@ -211,6 +217,7 @@ mod tests {
                 application: "a",
                 attempt: 1,
                 count: Some(1),
+                has_service: false,
             }
             .probe()
             .1

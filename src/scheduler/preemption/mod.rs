@@ -116,7 +116,7 @@ impl Scheduler {
     fn claimants(&self) -> impl Iterator<Item = AskId> {
         self.asks
             .iter()
-            .filter(|(_, ask)| ask.wanted > 0)
+            .filter(|(_, ask)| ask.wanted > 0 && ask.spec.grows_from.is_none())
             .map(|(id, _)| id)
             .filter(|id| Claimant::of(self, *id).has_any_claim(self))
     }
