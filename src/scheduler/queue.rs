@@ -178,6 +178,11 @@ impl QueueTree {
         std::iter::successors(Some(id), |&id| self.queues[id].parent)
     }
 
+    /// The same without the root, which has no sibling to claim anything from.
+    pub(super) fn below_root(&self, id: QueueId) -> impl Iterator<Item = QueueId> + '_ {
+        self.upward(id).filter(|id| *id != self.root)
+    }
+
     pub(super) fn set(&mut self, path: &str, spec: Option<QueueSpec>) {
         let id = self.hold_path(path);
         let short_name = path.rsplit('.').next().unwrap_or(path);

@@ -15,19 +15,19 @@ pub struct Claimant {
     pub leaf: QueueId,
     pub user: Name,
     priority: i32,
-    /// How many queues in a row, from its leaf upward, are below their guarantee.
-    needy_levels: usize,
+    /// Those of its queues that are below their guarantee.
+    needy: Vec<QueueId>,
 }
 
 impl Claimant {
     pub fn of(scheduler: &Scheduler, ask: AskId) -> Self {
         let (id, partition) = (scheduler.asks[ask].application, scheduler.home(ask));
         let (leaf, spec) = (scheduler.applications[id].queue, &scheduler.applications[id].spec);
-        let needy_levels = scheduler
+        let needy = scheduler
             .queues
-            .upward(leaf)
-            .take_while(|queue| scheduler.partitions[partition].is_needy(*queue))
-            .count();
+            .below_root(leaf)
+            .filter(|queue| scheduler.partitions[partition].is_needy(*queue))
+            .collect();
         Self {
             ask,
             application: id,
@@ -35,12 +35,12 @@ impl Claimant {
             leaf,
             user: spec.user.clone(),
             priority: spec.priority,
-            needy_levels,
+            needy,
         }
     }
 
     pub fn has_any_claim(&self, scheduler: &Scheduler) -> bool {
-        self.needy_levels > 0 || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
+        !self.needy.is_empty() || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
     }
 }
 
@@ -112,13 +112,14 @@ impl Planner<'_> {
         })
     }
 
-    /// Up to where their paths meet, the claimant's queues must all be short, and the victim's must all
-    /// keep their guarantee.
+    /// Where their paths part, the queue on the claimant's side must be short, and from there down the
+    /// victim's must all keep their guarantee. So a parent is owed its share whichever leaf waits.
     fn may_take_across(&self, claimant: &Claimant, charge: ChargeId, victims: &[ChargeId]) -> bool {
         let (queues, leaf) = (&self.scheduler.queues, self.payer(charge).queue);
         for queue in queues.upward(leaf) {
-            if let Some(level) = queues.upward(claimant.leaf).position(|own| own == queue) {
-                return (1..=claimant.needy_levels).contains(&level) && self.scheduler.is_preemptible(leaf);
+            if queues.upward(claimant.leaf).any(|own| own == queue) {
+                let is_owed = claimant.needy.iter().any(|own| queues.get(*own).parent == Some(queue));
+                return is_owed && self.scheduler.is_preemptible(leaf);
             }
             if !self.keeps_guarantee(self.partition_of(charge), queue, victims) {
                 break;

@@ -270,8 +270,13 @@ impl<'a> Planner<'a> {
     fn is_worth_reserving(&self, step: &Step) -> bool {
         let Step::Placed { ask, charge, .. } = step else { return true };
         let (claimant, node) = (Claimant::of(self.scheduler, *ask), self.scheduler.charges[*charge].node);
-        let was_needy = self.scheduler.partitions[claimant.partition]
-            .was_needy_without(claimant.leaf, self.scheduler.charged(*ask));
+        let (partition, request) =
+            (&self.scheduler.partitions[claimant.partition], self.scheduler.charged(*ask));
+        let was_needy = self
+            .scheduler
+            .queues
+            .below_root(claimant.leaf)
+            .any(|queue| partition.was_needy_without(queue, request));
         let mut leaving = self.scheduler.nodes[node].charges.iter().filter(|other| self.gone.contains(other));
         leaving
             .any(|other| was_needy || self.is_borrowed(*other) || self.payer(*other).queue == claimant.leaf)
