@@ -152,6 +152,7 @@ impl Planner<'_> {
             && (outranks || leaf.share(&leaf.used_by(&claimant.user)) < own_due)
     }
 
+    /// What this plan would grant the queue does not count, since it may never come to run.
     fn keeps_guarantee(&self, partition: PartitionId, queue: QueueId, victims: &[ChargeId]) -> bool {
         let account = &self.scheduler.partitions[partition].accounts[&queue];
         let taken = || {
@@ -159,7 +160,9 @@ impl Planner<'_> {
                 self.scheduler.queues.upward(payer.queue).any(|above| above == queue)
             })
         };
-        account.basis().is_none_or(|basis| account.used.less(&taken()).share_of(basis) >= Share::ALL)
+        let running =
+            || account.used.less(self.promised.get(&(partition, queue)).unwrap_or(&Resources::default()));
+        account.basis().is_none_or(|basis| running().less(&taken()).share_of(basis) >= Share::ALL)
     }
 
     fn sum(

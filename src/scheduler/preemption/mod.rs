@@ -17,7 +17,8 @@ use super::placement::{Patience, Placement};
 use super::reservation::Reservation;
 use super::turns::Place;
 use super::{
-    ApplicationId, AskId, ChargeId, Millis, NodeId, PartitionId, QueueId, Scheduler, ShapeId, Tally,
+    ApplicationId, AskId, ChargeId, Millis, NodeId, PartitionId, QueueId, Resources, Scheduler, ShapeId,
+    Tally,
 };
 
 /// These bound one plan's time. The next plan goes on where its grants have left off.
@@ -68,6 +69,8 @@ struct Planner<'a> {
     /// How many more disruptions each budget allows.
     budgets: Vec<i64>,
     gone: FxHashSet<ChargeId>,
+    /// What the plan has placed so far, in and below each queue.
+    promised: FxHashMap<(PartitionId, QueueId), Resources>,
     journal: Vec<Step>,
     nodes_weighed: usize,
 }
@@ -133,6 +136,7 @@ impl<'a> Planner<'a> {
             prospects,
             budgets,
             gone,
+            promised: FxHashMap::default(),
             journal,
             nodes_weighed: 0,
         };
@@ -247,6 +251,7 @@ impl<'a> Planner<'a> {
             let Some(victims) = self.cheapest(&claimant, helps) else { return false };
             self.evict(victims, ask);
         }
+        self.promise(ask, true);
         let before = self.scheduler.asks[ask].placed.clone();
         self.journal.push(Step::Placed {
             ask,
@@ -255,6 +260,16 @@ impl<'a> Planner<'a> {
             reserve_for: None,
         });
         true
+    }
+
+    fn promise(&mut self, ask: AskId, is_made: bool) {
+        let scheduler = &*self.scheduler;
+        for queue in scheduler.queues.upward(scheduler.applications[scheduler.asks[ask].application].queue) {
+            self.promised
+                .entry((scheduler.home(ask), queue))
+                .or_default()
+                .adjust(scheduler.charged(ask), is_made);
+        }
     }
 
     fn evict(&mut self, victims: Vec<ChargeId>, ask: AskId) {
@@ -293,6 +308,7 @@ impl<'a> Planner<'a> {
                     self.prospects.clear();
                 }
                 Step::Placed { ask, charge, before, .. } => {
+                    self.promise(ask, false);
                     self.scheduler.erase(charge);
                     self.scheduler.asks[ask].placed = before;
                 }
