@@ -12,7 +12,7 @@ use crate::scheduler::{ChargeId, NodeId, Resources, ShapeId};
 /// How many nodes on which victims can be found are compared for each container.
 const NODES_COMPARED: usize = 32;
 
-/// The least is preferred. Those that already have notice do not count.
+/// The least is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
     masters: usize,
@@ -23,26 +23,31 @@ pub struct Cost {
 }
 
 impl Planner<'_> {
-    pub(super) fn cost(&self, victims: &[ChargeId]) -> Cost {
-        let fresh = || {
+    /// Those that already have notice only break ties, as they did when they were chosen.
+    pub(super) fn cost(&self, victims: &[ChargeId]) -> [Cost; 2] {
+        [false, true].map(|with_noticed| self.cost_of(victims, with_noticed))
+    }
+
+    fn cost_of(&self, victims: &[ChargeId], with_noticed: bool) -> Cost {
+        let counted = || {
             victims
                 .iter()
                 .map(|charge| &self.occupants[charge])
-                .filter(|occupant| occupant.fate == Fate::Running)
+                .filter(|occupant| with_noticed || occupant.fate == Fate::Running)
         };
         let mut disruptions: BTreeMap<usize, i64> = BTreeMap::new();
-        fresh()
+        counted()
             .filter_map(|occupant| occupant.budget)
             .for_each(|budget| *disruptions.entry(budget).or_default() += 1);
         Cost {
-            masters: fresh().filter(|occupant| self.payer(occupant.charge).is_master).count(),
+            masters: counted().filter(|occupant| self.payer(occupant.charge).is_master).count(),
             broken_budgets: disruptions
                 .into_iter()
                 .map(|(budget, count)| (count - self.budgets[budget].max(0)).max(0))
                 .sum(),
-            highest_priority: fresh().map(|occupant| self.priority(occupant.charge)).max(),
-            containers: fresh().count(),
-            oldest: Reverse(fresh().map(|occupant| occupant.birth_order).min().unwrap_or(usize::MAX)),
+            highest_priority: counted().map(|occupant| self.priority(occupant.charge)).max(),
+            containers: counted().count(),
+            oldest: Reverse(counted().map(|occupant| occupant.birth_order).min().unwrap_or(usize::MAX)),
         }
     }
 
