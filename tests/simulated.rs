@@ -1,65 +1,8 @@
 //! The scenarios on the pure code, with the checker auditing every step. Then seeded faults.
 
 mod faults;
+mod in_memory;
 mod scenarios;
 mod support;
 
-use bobbin::engine::{Kind, Reply, Target, Verb};
-use bobbin::simulator::Simulation;
-use support::{Value, World};
-
-const STEP: u64 = 100;
-const MAX_STEPS: u32 = 600;
-
-struct Simulated {
-    simulation: Simulation,
-    is_operator_down: bool,
-}
-
-fn world() -> Box<dyn World> {
-    Box::new(Simulated { simulation: Simulation::new(0), is_operator_down: false })
-}
-
-#[track_caller]
-fn done(reply: Reply) {
-    assert!(matches!(reply, Reply::Done(_)), "{reply:?}");
-}
-
-impl World for Simulated {
-    fn namespace(&self) -> String {
-        "default".into()
-    }
-
-    fn create(&mut self, kind: Kind, object: Value) {
-        done(self.simulation.store.execute(&Target::of(kind, &object), &Verb::Create(object)));
-    }
-
-    fn patch(&mut self, target: &Target, patch: Value) {
-        done(self.simulation.store.execute(target, &Verb::MergePatch(patch)));
-    }
-
-    fn delete(&mut self, target: &Target) {
-        done(self.simulation.store.delete(target));
-    }
-
-    fn evict(&mut self, pod: &Target) {
-        done(self.simulation.store.evict(pod));
-    }
-
-    fn list(&mut self, kind: Kind) -> Vec<Value> {
-        self.simulation.store.list(kind).map(|(_, object)| object.clone()).collect()
-    }
-
-    fn kill_operator(&mut self) {
-        self.simulation.kill_operator();
-        self.is_operator_down = true;
-    }
-
-    fn advance(&mut self, steps_so_far: u32) -> bool {
-        if std::mem::take(&mut self.is_operator_down) {
-            self.simulation.start_operator();
-        }
-        self.simulation.run_for(STEP);
-        steps_so_far < MAX_STEPS
-    }
-}
+use in_memory::world;
