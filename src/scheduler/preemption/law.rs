@@ -39,8 +39,12 @@ impl Claimant {
         }
     }
 
+    pub fn is_needy(&self) -> bool {
+        !self.needy.is_empty()
+    }
+
     pub fn has_any_claim(&self, scheduler: &Scheduler) -> bool {
-        !self.needy.is_empty() || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
+        self.is_needy() || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
     }
 }
 

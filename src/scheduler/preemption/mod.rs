@@ -4,6 +4,7 @@
 //! Victims that already have notice cost nothing, so the same need gives the same plan, also after a
 //! restart; and a need that has passed gives a plan without them.
 
+mod held;
 mod law;
 mod victims;
 
@@ -71,6 +72,8 @@ struct Planner<'a> {
     gone: FxHashSet<ChargeId>,
     /// What the plan has placed so far, in and below each queue.
     promised: FxHashMap<(PartitionId, QueueId), Resources>,
+    /// The leaves in which free room is due to an ask that the plan could not serve.
+    holding: FxHashSet<(PartitionId, QueueId)>,
     journal: Vec<Step>,
     nodes_weighed: usize,
 }
@@ -88,11 +91,12 @@ impl Scheduler {
         self.catch_up(now);
         let (version, before) = (self.version, self.preemptors());
         before.iter().for_each(|ask| self.cancel_reservation(*ask));
+        let outheld = self.claimants_outheld();
         let held: Vec<_> =
             self.reservations.values().flat_map(|reservation| reservation.places.clone()).collect();
         self.set_aside(&held, false);
         let mut planner = Planner::new(self, occupants, budgets);
-        planner.serve_claimants();
+        planner.serve_claimants(&outheld);
         let (victims, reservations) = planner.undo();
         self.set_aside(&held, true);
         // A queue's guarantee comes before a hold.
@@ -137,6 +141,7 @@ impl<'a> Planner<'a> {
             budgets,
             gone,
             promised: FxHashMap::default(),
+            holding: FxHashSet::default(),
             journal,
             nodes_weighed: 0,
         };
@@ -164,7 +169,7 @@ impl<'a> Planner<'a> {
     }
 
     /// One grant at a time to the neediest leaf, as the scheduler itself would.
-    fn serve_claimants(&mut self) {
+    fn serve_claimants(&mut self, outheld: &FxHashSet<AskId>) {
         if self.candidates.is_empty() && self.gone.is_empty() {
             return;
         }
@@ -188,7 +193,11 @@ impl<'a> Planner<'a> {
             let Some(mut first) = lines.get_mut(&key).and_then(BTreeMap::first_entry) else { continue };
             *first.get_mut() -= 1;
             let ask = first.key().ask;
-            if !self.make_room_for(ask) || *first.get() == 0 || self.scheduler.asks[ask].together > 0 {
+            let is_served = self.make_room_for(ask, outheld.contains(&ask));
+            if !is_served && self.scheduler.may_come_to_hold(ask) {
+                self.holding.insert(key);
+            }
+            if !is_served || *first.get() == 0 || self.scheduler.asks[ask].together > 0 {
                 first.remove();
             }
             leaves.insert(rank(self.scheduler, key));
@@ -196,21 +205,31 @@ impl<'a> Planner<'a> {
     }
 
     /// For the ask's next grant, whole or not at all.
-    fn make_room_for(&mut self, ask: AskId) -> bool {
-        let (members, mark) = (self.scheduler.members(ask), self.journal.len());
-        let is_whole = Claimant::of(self.scheduler, ask).has_any_claim(self.scheduler)
-            && members.iter().all(|(member, _)| self.lift_restraint(*member))
-            && members.iter().all(|&(member, count)| (0..count).all(|_| self.make_room_for_one(member)));
-        if !is_whole {
+    fn make_room_for(&mut self, ask: AskId, is_outheld: bool) -> bool {
+        let (claimant, mark) = (Claimant::of(self.scheduler, ask), self.journal.len());
+        if !claimant.has_any_claim(self.scheduler) || !self.place_whole(ask) {
             self.undo_since(mark);
-        } else if self.journal[mark..].iter().any(|step| self.is_worth_reserving(step)) {
+            return false;
+        }
+        let takes_room = self.journal[mark..].iter().any(|step| self.is_worth_reserving(step));
+        if !takes_room && self.holding.contains(&(claimant.partition, claimant.leaf)) {
+            self.undo_since(mark);
+            return false;
+        }
+        if takes_room || (is_outheld && claimant.is_needy()) {
             for step in &mut self.journal[mark..] {
                 if let Step::Placed { reserve_for, .. } = step {
                     *reserve_for = Some(ask);
                 }
             }
         }
-        is_whole
+        true
+    }
+
+    fn place_whole(&mut self, ask: AskId) -> bool {
+        let members = self.scheduler.members(ask);
+        members.iter().all(|(member, _)| self.lift_restraint(*member))
+            && members.iter().all(|&(member, count)| (0..count).all(|_| self.make_room_for_one(member)))
     }
 
     /// A user at the limit can only make way for themselves.
