@@ -101,6 +101,9 @@ impl Planner<'_> {
 
     /// Whether the claimant may take all of these at once.
     pub(super) fn may_take(&self, claimant: &Claimant, victims: &[ChargeId]) -> bool {
+        if self.spared.iter().any(|charge| victims.contains(charge)) {
+            return false;
+        }
         let mut judged: Vec<(ApplicationId, PartitionId, bool)> = Vec::new();
         victims.iter().filter(|charge| !self.is_borrowed(**charge)).all(|&charge| {
             let (payer, partition) = (self.payer(charge), self.partition_of(charge));

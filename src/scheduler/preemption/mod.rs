@@ -6,6 +6,7 @@
 
 mod held;
 mod law;
+mod search;
 mod victims;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,6 +71,8 @@ struct Planner<'a> {
     /// How many more disruptions each budget allows.
     budgets: Vec<i64>,
     gone: FxHashSet<ChargeId>,
+    /// Those that the present try must do without.
+    spared: Vec<ChargeId>,
     /// What the plan has placed so far, in and below each queue.
     promised: FxHashMap<(PartitionId, QueueId), Resources>,
     /// The leaves in which free room is due to an ask that the plan could not serve.
@@ -140,6 +143,7 @@ impl<'a> Planner<'a> {
             prospects,
             budgets,
             gone,
+            spared: Vec::new(),
             promised: FxHashMap::default(),
             holding: FxHashSet::default(),
             journal,
@@ -207,8 +211,7 @@ impl<'a> Planner<'a> {
     /// For the ask's next grant, whole or not at all.
     fn make_room_for(&mut self, ask: AskId, is_outheld: bool) -> bool {
         let (claimant, mark) = (Claimant::of(self.scheduler, ask), self.journal.len());
-        if !claimant.has_any_claim(self.scheduler) || !self.place_whole(ask) {
-            self.undo_since(mark);
+        if !claimant.has_any_claim(self.scheduler) || !self.search(ask) {
             return false;
         }
         let takes_room = self.journal[mark..].iter().any(|step| self.is_worth_reserving(step));
@@ -224,12 +227,6 @@ impl<'a> Planner<'a> {
             }
         }
         true
-    }
-
-    fn place_whole(&mut self, ask: AskId) -> bool {
-        let members = self.scheduler.members(ask);
-        members.iter().all(|(member, _)| self.lift_restraint(*member))
-            && members.iter().all(|&(member, count)| (0..count).all(|_| self.make_room_for_one(member)))
     }
 
     /// A user at the limit can only make way for themselves.

@@ -12,6 +12,9 @@ use crate::scheduler::{ChargeId, NodeId, Resources, ShapeId};
 /// How many nodes on which victims can be found are compared for each container.
 const NODES_COMPARED: usize = 32;
 
+/// How often the search for victims on one node may step back.
+const MAX_DEAD_ENDS: usize = 32;
+
 /// The least is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
@@ -133,26 +136,51 @@ impl Planner<'_> {
         units.sort_by_cached_key(|unit| self.cost(unit));
         units.dedup();
         let mut chosen: Vec<&Vec<ChargeId>> = Vec::new();
-        for unit in &units {
-            let before = lack(&union(&chosen));
-            if before.is_zero() {
-                break;
-            }
-            chosen.push(unit);
-            let with_it = union(&chosen);
-            if lack(&with_it) == before || !self.may_take(claimant, &with_it) {
-                chosen.pop();
-            }
-        }
+        let is_enough = self.gather(claimant, &units, &lack, &mut chosen, &mut { MAX_DEAD_ENDS });
         for at in (0..chosen.len()).rev() {
             let spared = chosen.remove(at);
             if !lack(&union(&chosen)).is_zero() {
                 chosen.insert(at, spared);
             }
         }
-        let together = Some(union(&chosen)).filter(|victims| lack(victims).is_zero());
+
+        let together = is_enough.then(|| union(&chosen));
         let alone = units.iter().find(|unit| lack(unit).is_zero() && self.may_take(claimant, unit)).cloned();
         together.into_iter().chain(alone).min_by_key(|victims| self.cost(victims))
+    }
+
+    /// Adds units in order until nothing lacks, and steps back where the law allows no more.
+    fn gather<'u>(
+        &self,
+        claimant: &Claimant,
+        units: &'u [Vec<ChargeId>],
+        lack: &impl Fn(&[ChargeId]) -> Resources,
+        chosen: &mut Vec<&'u Vec<ChargeId>>,
+        dead_ends: &mut usize,
+    ) -> bool {
+        let before = lack(&union(chosen));
+        if before.is_zero() {
+            return true;
+        }
+        let mut tried = Vec::new();
+        for (at, unit) in units.iter().enumerate() {
+            // Where one has failed, so would another like it.
+            let kind = (self.payer(unit[0]).application, unit.len(), lack(unit));
+            if *dead_ends == 0 || tried.contains(&kind) {
+                continue;
+            }
+            tried.push(kind);
+            chosen.push(unit);
+            let with_it = union(chosen);
+            if lack(&with_it) != before && self.may_take(claimant, &with_it) {
+                if self.gather(claimant, &units[at + 1..], lack, chosen, dead_ends) {
+                    return true;
+                }
+                *dead_ends = dead_ends.saturating_sub(1);
+            }
+            chosen.pop();
+        }
+        false
     }
 }
 
