@@ -7,6 +7,13 @@ use crate::scheduler::{AskId, ChargeId};
 const MAX_RETRIES: usize = 16;
 
 impl Step {
+    fn placed(&self) -> Option<ChargeId> {
+        match self {
+            Self::Placed { charge, .. } => Some(*charge),
+            Self::Evicted(_) => None,
+        }
+    }
+
     fn victim(&self) -> Option<ChargeId> {
         match self {
             Self::Evicted(victim) => Some(victim.charge),
@@ -25,7 +32,7 @@ impl Planner<'_> {
     /// again with each of its victims spared in turn.
     fn retry(&mut self, ask: AskId, retries: &mut usize) -> bool {
         let mark = self.journal.len();
-        if self.place_whole(ask) {
+        if self.place_whole(ask) && !self.is_restrained_by_its_victims(ask, mark) {
             return true;
         }
         let taken: Vec<ChargeId> = self.journal[mark..].iter().filter_map(Step::victim).collect();
@@ -40,6 +47,21 @@ impl Planner<'_> {
                 self.prospects.clear();
                 is_placed
             })
+    }
+
+    /// A user's limit can shrink with the leaf's usage. The grant would then be refused, the victims
+    /// would return, and the next plan would take them again.
+    fn is_restrained_by_its_victims(&mut self, ask: AskId, mark: usize) -> bool {
+        let (steps, scheduler) = (&self.journal[mark..], &mut *self.scheduler);
+        if steps.iter().all(|step| step.victim().is_none()) {
+            return false;
+        }
+        let placed = || steps.iter().filter_map(Step::placed);
+        placed().for_each(|charge| scheduler.unbook(charge));
+        let is_restrained =
+            scheduler.members(ask).iter().any(|(member, _)| scheduler.restraint(*member).is_some());
+        placed().for_each(|charge| scheduler.book(charge));
+        is_restrained
     }
 
     fn place_whole(&mut self, ask: AskId) -> bool {
