@@ -207,11 +207,14 @@ impl Leaf<'_> {
             .collect()
     }
 
-    /// What preemption within the leaf restores to a user, if users share it at all.
-    pub fn fair_share(&self, user: &Name) -> Option<Share> {
+    /// What preemption within the leaf restores to a user, if users share it at all, once the leaf has
+    /// `lost` and `gained` so much.
+    pub fn fair_share(&self, user: &Name, lost: &Resources, gained: &Resources) -> Option<Share> {
         let minimum = Some(self.spec.user_limit.minimum).filter(|minimum| *minimum < WHOLE)?;
+        let mut used = self.account.used.less(lost);
+        used += gained;
         let (used, weights) =
-            (self.share(&self.account.used), self.users().into_iter().map(|user| self.weight(user)).sum());
+            (self.share(&used), self.users().into_iter().map(|user| self.weight(user)).sum());
         Some(
             used.scaled(self.weight(user), weights)
                 .max(used.scaled(scale(minimum, self.weight(user), ONE), WHOLE)),

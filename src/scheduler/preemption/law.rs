@@ -148,14 +148,17 @@ impl Planner<'_> {
         else {
             return outranks;
         };
-        let Some((own_due, their_due)) = leaf.fair_share(&claimant.user).zip(leaf.fair_share(&payer.user))
-        else {
+        let due_now = |user| leaf.fair_share(user, &Resources::default(), &Resources::default());
+        let Some((own_due, their_due)) = due_now(&claimant.user).zip(due_now(&payer.user)) else {
             return outranks;
         };
         let taken = self.sum(claimant.partition, victims, |other| {
             other.queue == claimant.leaf && other.user == payer.user
         });
-        leaf.share(&leaf.used_by(&payer.user).less(&taken)) >= their_due
+        // The exchange can raise the leaf's usage, and with it what the victim could claim back.
+        let their_due_after =
+            leaf.fair_share(&payer.user, &taken, scheduler.charged(claimant.ask)).unwrap_or(their_due);
+        leaf.share(&leaf.used_by(&payer.user).less(&taken)) >= their_due.max(their_due_after)
             && (outranks || leaf.share(&leaf.used_by(&claimant.user)) < own_due)
     }
 
