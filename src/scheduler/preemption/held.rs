@@ -27,6 +27,14 @@ impl Scheduler {
         partition.hold.as_ref().is_some_and(|hold| leaf_of(hold.ask) != leaf) && self.try_gang(ask).is_none()
     }
 
+    /// A hold in a Fair leaf stays while others come to stand ahead of it.
+    pub(super) fn may_hold_out_of_turn(&mut self, ask: AskId) -> bool {
+        let leaf = self.queues.get(self.applications[self.asks[ask].application].queue);
+        leaf.spec.as_ref().is_some_and(|spec| spec.is_fair)
+            && self.may_come_to_hold(ask)
+            && self.try_gang(ask).is_none()
+    }
+
     /// Whether it holds now is not asked, since a plan can end a hold and the next must be the same.
     pub(super) fn may_come_to_hold(&mut self, ask: AskId) -> bool {
         let (partition, leaf) = (self.home(ask), self.applications[self.asks[ask].application].queue);

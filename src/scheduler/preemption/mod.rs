@@ -178,8 +178,12 @@ impl<'a> Planner<'a> {
             return;
         }
         let mut lines: BTreeMap<(PartitionId, QueueId), BTreeMap<Place, u32>> = BTreeMap::new();
-        for ask in self.scheduler.claimants().filter(|ask| self.scheduler.leader(*ask) == *ask) {
+        let leaders = self.scheduler.claimants().filter(|ask| self.scheduler.leader(*ask) == *ask);
+        for ask in leaders.collect::<Vec<AskId>>() {
             let (leaf, place) = self.scheduler.place_of(ask);
+            if self.scheduler.may_hold_out_of_turn(ask) {
+                self.holding.insert((self.scheduler.home(ask), leaf));
+            }
             lines
                 .entry((self.scheduler.home(ask), leaf))
                 .or_default()
