@@ -1,0 +1,197 @@
+//! Drives the scheduler as the engine does: grant, plan, stop the victims, and ask for them again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use bobbin::scheduler::*;
+
+use super::generator;
+use super::model::{Job, Model, Pod, Queue, Size, Taking};
+
+const ARRIVALS: usize = 8;
+const MAX_PLANS: usize = 40;
+
+pub enum Moment {
+    Granted {
+        follows_eviction: bool,
+    },
+    /// Nothing has been done about it yet.
+    Planned(Vec<Victim>),
+    /// Nothing more is granted or taken.
+    Settled {
+        evictions: usize,
+    },
+    Restless,
+}
+
+pub struct Trial {
+    pub scheduler: Scheduler,
+    pub model: Model,
+    seed: u64,
+    random: fastrand::Rng,
+    leaves: Vec<String>,
+    /// By job.
+    asks: Vec<AskId>,
+    /// By pod, those that have ended included.
+    charges: Vec<ChargeId>,
+}
+
+fn resources([cpu, memory]: Size, pods: i64) -> Resources {
+    [(Resource::Cpu, cpu), (Resource::Memory, memory), (Resource::Pods, pods)].into_iter().collect()
+}
+
+fn size(resources: &Resources) -> Size {
+    [Resource::Cpu, Resource::Memory].map(|resource| resources.get(&resource))
+}
+
+impl Trial {
+    pub fn new(seed: u64) -> Self {
+        let (mut random, mut scheduler) = (fastrand::Rng::with_seed(seed), Scheduler::new(Config::default()));
+        let (nodes, tree) = (generator::nodes(&mut random), generator::tree(&mut random));
+        for (number, room) in nodes.iter().enumerate() {
+            let spec =
+                NodeSpec { allocatable: resources(*room, 1_000_000), ready: true, ..NodeSpec::default() };
+            scheduler.set_node(&number.to_string(), spec);
+        }
+        tree.iter().for_each(|(path, spec)| scheduler.set_queue(path, Some(spec.clone())));
+        // How a tree divides the cluster is checked against Hadoop, so the model takes it as given.
+        let usage = scheduler.usage();
+        let queue = |(path, spec): (&String, &QueueSpec)| {
+            let due = &usage[path.as_str()][DEFAULT_PARTITION];
+            let is_preemptible = spec.is_preemptible != Some(false);
+            (
+                path.clone(),
+                Queue { guarantee: size(&due.guaranteed), maximum: size(&due.maximum), is_preemptible },
+            )
+        };
+        let mut queues: BTreeMap<String, Queue> = tree.iter().map(queue).collect();
+        // Protection is inherited, and binds a queue's children among themselves too.
+        for (path, queue) in &mut queues {
+            queue.is_preemptible =
+                tree.iter().all(|(above, spec)| !path.starts_with(above) || spec.is_preemptible.is_none());
+        }
+        let leaves = tree.keys().filter(|path| !tree.contains_key(&format!("{path}.a"))).cloned().collect();
+        let model = Model { nodes, queues, ..Model::default() };
+        Self { scheduler, model, seed, random, leaves, asks: Vec::new(), charges: Vec::new() }
+    }
+
+    /// Jobs arrive one or two at a time, and demand then stays fixed until all has settled.
+    pub fn play(mut self, mut watch: impl FnMut(&mut Self, &Moment)) {
+        for _ in 0..ARRIVALS {
+            for _ in 0..self.random.u32(1..=2) {
+                let job = generator::job(&mut self.random, &self.leaves);
+                self.submit(job);
+            }
+            let end = self.settle(&mut watch);
+            watch(&mut self, &end);
+        }
+    }
+
+    fn submit(&mut self, job: Job) {
+        let arrival = Arrival { created: self.asks.len() as Millis, ..Arrival::default() };
+        let (queue, user) = (job.leaf.as_str().into(), job.user.into());
+        let application =
+            self.scheduler.add_application(ApplicationSpec { queue, user, priority: job.priority, arrival });
+        let (partition, request) = (DEFAULT_PARTITION.into(), resources(job.size, 1));
+        let spec = AskSpec { partition, request, is_gang: job.is_gang, ..AskSpec::default() };
+        self.asks.push(self.scheduler.add_ask(application, spec));
+        self.model.jobs.push(job);
+        self.ask_for_the_rest(self.asks.len() - 1);
+    }
+
+    fn ask_for_the_rest(&mut self, id: usize) {
+        let job = &self.model.jobs[id];
+        let wanted = (job.count - self.model.running(id)) as u32;
+        self.scheduler.set_wanted(self.asks[id], wanted);
+        self.scheduler.set_together(self.asks[id], if job.is_gang { wanted } else { 0 });
+    }
+
+    fn settle(&mut self, watch: &mut impl FnMut(&mut Self, &Moment)) -> Moment {
+        let (mut evictions, mut was_idle) = (0, false);
+        for _ in 0..MAX_PLANS {
+            while self.grant() {
+                was_idle = false;
+                watch(self, &Moment::Granted { follows_eviction: evictions > 0 });
+            }
+            // Even a plan with no victims can free reserved room, so grants have the last word.
+            if was_idle {
+                return Moment::Settled { evictions };
+            }
+            let plan = self.plan(&BTreeSet::new(), Fate::Running);
+            let takings = self.takings(&plan);
+            watch(self, &Moment::Planned(plan));
+            takings.iter().for_each(|taking| self.evict(taking.pod));
+            (evictions, was_idle) = (evictions + takings.len(), takings.is_empty());
+        }
+        Moment::Restless
+    }
+
+    fn grant(&mut self) -> bool {
+        let grants = self.scheduler.grant(0);
+        for Grant { ask, node, charge } in &grants {
+            let pod = Pod { job: self.job_of(*ask), node: node.parse().unwrap() };
+            self.model.pods.insert(self.charges.len(), pod);
+            self.charges.push(*charge);
+        }
+        !grants.is_empty()
+    }
+
+    /// A plan made while the `marked` pods have this fate.
+    pub fn plan(&mut self, marked: &BTreeSet<ChargeId>, fate: Fate) -> Vec<Victim> {
+        let occupant = |(&birth_order, pod): (&usize, &Pod)| Occupant {
+            charge: self.charges[birth_order],
+            fate: if marked.contains(&self.charges[birth_order]) { fate } else { Fate::Running },
+            gang: self.model.jobs[pod.job].is_gang.then_some(0),
+            is_from_default: true,
+            birth_order,
+            budget: None,
+        };
+        let occupants: Vec<Occupant> = self.model.pods.iter().map(occupant).collect();
+        if self.scheduler.may_preempt() {
+            self.scheduler.plan_preemption(&occupants, Vec::new(), 0)
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn evict(&mut self, pod: usize) {
+        let Pod { job, .. } = self.model.pods.remove(&pod).expect("a pod is a victim once");
+        self.scheduler.release(self.charges[pod]);
+        self.ask_for_the_rest(job);
+    }
+
+    fn job_of(&self, ask: AskId) -> usize {
+        self.asks.iter().position(|each| *each == ask).unwrap()
+    }
+
+    pub fn takings(&self, plan: &[Victim]) -> Vec<Taking> {
+        let pod_of = |charge: ChargeId| self.charges.iter().position(|each| *each == charge).unwrap();
+        plan.iter()
+            .map(|victim| Taking { pod: pod_of(victim.charge), for_job: self.job_of(victim.ask) })
+            .collect()
+    }
+
+    /// The jobs that wait under a queue that is short, and whose user is within the limit.
+    pub fn owed(&mut self) -> Vec<usize> {
+        let usage = self.scheduler.usage();
+        let is_owed = |id: &usize| {
+            let job = &self.model.jobs[*id];
+            let mut users = usage[job.leaf.as_str()][DEFAULT_PARTITION].users.iter();
+            self.model.running(*id) < job.count
+                && self.model.short_queues(*id).next().is_some()
+                && !self.model.may_wait_behind_own_leaf(*id)
+                && users.any(|user| *user.name == *job.user && user.used.fits_in(&user.limit))
+        };
+        (0..self.asks.len()).filter(is_owed).collect()
+    }
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Model { nodes, queues, jobs, pods } = &self.model;
+        writeln!(f, "seed {}, with nodes {nodes:?}", self.seed)?;
+        queues.iter().try_for_each(|(path, queue)| writeln!(f, "{path}: {queue:?}"))?;
+        jobs.iter().enumerate().try_for_each(|(id, job)| writeln!(f, "job {id}: {job:?}"))?;
+        pods.iter().try_for_each(|(id, pod)| writeln!(f, "pod {id}: {pod:?}"))
+    }
+}
