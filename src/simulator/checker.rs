@@ -35,7 +35,9 @@ impl Checker {
             (Kind::Pod, None) if by_operator => self.check_new_pod(store, target, object),
             (Kind::Pod, Some(before))
                 if by_operator
-                    && (change.is_deletion || object["metadata"].get("deletionTimestamp").is_some()) =>
+                    && (change.is_deletion
+                        || object["metadata"]["deletionTimestamp"]
+                            != before["metadata"]["deletionTimestamp"]) =>
             {
                 check_deletion(store, target, before)
             }
