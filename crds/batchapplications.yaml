@@ -174,8 +174,6 @@ spec:
                       enum:
                       - RestartContainer
                       - RestartGang
-                      - null
-                      nullable: true
                       type: string
                     partition:
                       description: 'The partition to run in. Unset: the application''s. Immutable.'
@@ -835,8 +833,6 @@ spec:
                     - Succeeded
                     - Failed
                     - Killed
-                    - null
-                    nullable: true
                     type: string
                   heartbeat:
                     description: |-

@@ -878,8 +878,6 @@ spec:
                 - Running
                 - Draining
                 - Stopped
-                - null
-                nullable: true
                 type: string
             type: object
         title: Queue

@@ -170,8 +170,6 @@ spec:
                 enum:
                 - RestartContainer
                 - RestartGang
-                - null
-                nullable: true
                 type: string
               partition:
                 description: 'The partition to run in. Unset: the application''s. Immutable.'

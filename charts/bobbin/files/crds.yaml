@@ -174,8 +174,6 @@ spec:
                       enum:
                       - RestartContainer
                       - RestartGang
-                      - null
-                      nullable: true
                       type: string
                     partition:
                       description: 'The partition to run in. Unset: the application''s. Immutable.'
@@ -835,8 +833,6 @@ spec:
                     - Succeeded
                     - Failed
                     - Killed
-                    - null
-                    nullable: true
                     type: string
                   heartbeat:
                     description: |-
@@ -1780,8 +1776,6 @@ spec:
                 - Running
                 - Draining
                 - Stopped
-                - null
-                nullable: true
                 type: string
             type: object
         title: Queue
@@ -1967,8 +1961,6 @@ spec:
                 enum:
                 - RestartContainer
                 - RestartGang
-                - null
-                nullable: true
                 type: string
               partition:
                 description: 'The partition to run in. Unset: the application''s. Immutable.'

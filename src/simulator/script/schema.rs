@@ -197,7 +197,7 @@ fn check_text(schema: &Value, text: &str) -> Result<()> {
     if compiled[pattern].is_match(text) {
         return Ok(());
     }
-    ensure!(schema["x-kubernetes-int-or-string"] != true, "{text:?} {NOT_A_QUANTITY}");
+    ensure!(schema["type"] == "string", "{text:?} {NOT_A_QUANTITY}");
     if schemars::schema_for!(Duration).get("pattern") == schema.get("pattern") {
         text.parse::<Duration>()?;
     }
