@@ -11,8 +11,9 @@ use super::schema;
 use crate::api::API_VERSION;
 use crate::engine::Kind;
 
-static RULES: LazyLock<BTreeMap<Kind, CompiledSchema>> =
-    LazyLock::new(|| Kind::WATCHED.map(|kind| (kind, kube_cel::compile_schema(schema::of(kind)))).into());
+static RULES: LazyLock<BTreeMap<Kind, CompiledSchema>> = LazyLock::new(|| {
+    schema::kinds().map(|kind| (kind, kube_cel::compile_schema(schema::of(kind)))).collect()
+});
 
 /// Checks the object, or the change from `before`, and fills in its defaults.
 pub fn admit(kind: Kind, object: &mut Value, before: Option<&Value>) -> Result<()> {

@@ -139,9 +139,9 @@ fn check_patch(kind: Kind, patch: &Value) -> Result<()> {
 }
 
 fn kind_of(object: &Value) -> Result<Kind> {
-    let known = Kind::WATCHED.into_iter().find(|kind| object["kind"] == kind.name());
+    let known = schema::kinds().find(|kind| object["kind"] == kind.name());
     known.with_context(|| {
-        let choices = Kind::WATCHED.map(Kind::name).join(", ");
+        let choices = schema::kinds().map(Kind::name).collect::<Vec<_>>().join(", ");
         match object.get("kind") {
             Some(kind) => format!("{kind} is not one of {choices}"),
             None => format!("missing; it is one of {choices}"),

@@ -40,6 +40,11 @@ static SCHEMAS: LazyLock<Schemas> = LazyLock::new(|| {
     Schemas { kinds, template, definitions: generator.take_definitions(false) }
 });
 
+/// Those that a scenario may hold.
+pub fn kinds() -> impl Iterator<Item = Kind> {
+    SCHEMAS.kinds.keys().copied()
+}
+
 pub fn of(kind: Kind) -> &'static Value {
     &SCHEMAS.kinds[&kind]
 }
