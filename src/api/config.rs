@@ -29,6 +29,10 @@ pub struct SchedulerConfigSpec {
     /// The labels of the nodes that Bobbin uses and counts. Empty: all nodes.
     #[schemars(extend("maxProperties" = 64))]
     pub node_selector: BTreeMap<String, String>,
+    /// Further values of a pod's schedulerName that Bobbin answers to, such as yunikorn.
+    #[schemars(length(max = 16), inner(length(min = 1, max = 253)))]
+    #[schemars(extend("x-kubernetes-validations" = [super::rule("!('default-scheduler' in self)", "default-scheduler is kube-scheduler's")]))]
+    pub scheduler_names: Vec<String>,
     /// The node label that names its partition. A node without it is in the partition `default`.
     #[schemars(length(max = 317), pattern(super::LABEL_KEY))]
     pub partition_label: String,
@@ -61,6 +65,13 @@ pub struct SchedulerConfigSpec {
     /// oldest successes go first, then the oldest failures.
     #[schemars(range(max = 100_000))]
     pub finished_pods_kept: u32,
+    /// How long room is held for a pod whose volumes are being bound. It then waits as long again.
+    #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
+    pub volume_timeout: Duration,
+    /// How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.
+    /// 0 shows none.
+    #[schemars(range(max = 1000))]
+    pub autoscaler_pods: u32,
 }
 
 impl Default for SchedulerConfigSpec {
@@ -79,6 +90,9 @@ impl Default for SchedulerConfigSpec {
             locality_wait: Duration::from_seconds(3),
             node_lost_timeout: Duration::from_seconds(300),
             finished_pods_kept: 50,
+            scheduler_names: Vec::new(),
+            volume_timeout: Duration::from_seconds(300),
+            autoscaler_pods: 10,
         }
     }
 }
@@ -95,6 +109,10 @@ pub struct PartitionSettings {
     /// Pack: choose the node with the least room that fits. Spread: the node with the most.
     #[serde(default)]
     pub node_order: NodeOrder,
+    /// What the pool can autoscale to. Maximums are then shares of this, and not of today's nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [super::resource_names()]))]
+    pub max_resources: Option<ResourceList>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

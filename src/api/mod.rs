@@ -41,6 +41,12 @@ pub mod keys {
     pub const CONTAINERS: &str = "bobbin.dev/containers";
     /// On a pod that has notice of preemption: when it will be stopped.
     pub const PREEMPT_AT: &str = "bobbin.dev/preempt-at";
+    /// On a pod that was made before it had a node: what it was made from.
+    pub const MADE_FROM: &str = "bobbin.dev/made-from";
+    /// On a plain pod, as a label or an annotation.
+    pub const QUEUE: &str = "bobbin.dev/queue";
+    /// On an application that Bobbin made for a group of plain pods.
+    pub const PLAIN_PODS: &str = "bobbin.dev/plain-pods";
     /// On a queue that was made on demand.
     pub const ON_DEMAND: &str = "bobbin.dev/on-demand";
     /// On an ask that Bobbin made for an entry in `spec.asks`.

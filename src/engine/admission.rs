@@ -137,7 +137,15 @@ impl Engine {
         );
         // Admission is not waited for to be recorded, so after a restart its pods are the evidence.
         let has_begun = || {
+            // Anyone can make a pod that has a node, so those are no evidence of access.
+            let may_enter = || self.check_access(&queue, stored).is_ok();
             life.masters.active() > 0
+                || (self
+                    .groups
+                    .get(&stored.meta.key)
+                    .is_some_and(|group| group.had_begun && group.placed > 0)
+                    && application.takes_plain_pods()
+                    && may_enter())
                 || self.asks_in(&stored.meta.key).any(|ask| ask.life.containers.active() > 0)
         };
         if found.is_ok() && suspension.is_none() && !before.is_enrolled && has_begun() {
@@ -206,6 +214,10 @@ impl Engine {
         if let Some(stopped) = self.scheduler.queues().stopped_at(queue) {
             return Err(Reason::new("QueueStopped", format!("Queue {stopped} is stopped.")));
         }
+        self.check_access(queue, stored)
+    }
+
+    fn check_access(&self, queue: &str, stored: &StoredApplication) -> Result<(), Reason> {
         let Some((path, access)) = self.inherited(queue, |terms| terms.access.as_ref()) else {
             return Ok(());
         };

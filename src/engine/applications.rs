@@ -11,7 +11,7 @@ use super::source::{Gang, Owner, Source, Wish};
 use super::write::{Urgency, application_record};
 use super::{Alarm, Engine, Key, Kind, Verb};
 use crate::api::{self, FinalStatus};
-use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
+use crate::lifecycle::{self, ApplicationTerms, Attempt, Outcome, Regime, Totals};
 use crate::scheduler::{ApplicationId, ApplicationSpec, AskSpec, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
@@ -139,6 +139,9 @@ impl Engine {
         self.applications.remove(key);
         self.scheduler.remove_application(id);
         self.discard_all(&owner.uid, orphaning);
+        if self.groups.contains_key(key) {
+            self.mark(owner.target.clone());
+        }
         self.alarms.cancel(&Alarm::Review(owner.target));
         self.sweep.is_owed = true;
     }
@@ -157,6 +160,12 @@ impl Engine {
         let Some(terms) = self.application_terms(key, is_in_step, is_silent) else { return };
         let Some(application) = self.applications.get_mut(key) else { return };
         application.life.terms = terms;
+        if let Some(Attempt { node: Some(node), .. }) = application.life.record.placed_attempt().cloned()
+            && let (owner, slot) = (application.owner(), application.life.record.open_slot())
+            && self.unbound.contains_key(&owner.pod(slot))
+        {
+            application.life.never_bound(node);
+        }
         application.life.review(self.now);
         let (life, owner) = (&application.life, application.owner());
         let partition =
@@ -216,7 +225,7 @@ impl Engine {
                 .as_ref()
                 .and_then(|master| master.failure_window)
                 .map(|window| window.millis),
-            sentence: application.standing.sentence(self.now).or(abandoned),
+            sentence: application.standing.sentence(self.now).or(abandoned).or_else(|| self.group_end(key)),
             report,
             totals: is_done
                 .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),

@@ -1,4 +1,4 @@
-//! One-off writes to Bobbin's own kinds. A review asks for one whenever it finds it needed; this
+//! One-off writes. A review asks for one whenever it finds it needed; this
 //! sends one at a time for each object, and rests before another if the first did not settle it.
 
 use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
@@ -92,6 +92,10 @@ impl Engine {
                 self.ensure_queues();
             }
             Kind::Ask => self.mark(target.clone()),
+            Kind::Claim | Kind::Volume => self.storage.has_changed = true,
+            Kind::Pod if self.unbound.get(&target.key).is_some_and(|pod| pod.is_dismissed) => {
+                self.dismiss(&target.key)
+            }
             _ => {}
         }
     }

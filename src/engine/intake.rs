@@ -55,7 +55,9 @@ impl Engine {
             Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
             Kind::Application => self.applications.get(key).map(|application| &application.stored.meta),
             Kind::Ask => self.asks.get(key).map(|ask| &ask.stored.meta),
-            Kind::Node | Kind::Pod | Kind::Budget | Kind::Service | Kind::Event => None,
+            Kind::Claim => self.storage.claims.get(key).map(|(meta, _)| meta),
+            Kind::Volume => self.storage.volumes.get(&key.name).map(|(meta, _)| meta),
+            _ => None,
         }
     }
 
@@ -72,7 +74,15 @@ impl Engine {
             Kind::Service => self.services.keys().cloned().collect(),
             Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
             Kind::Queue => self.queues.keys().map(|name| Key::new("", name)).collect(),
-            Kind::Application => self.applications.keys().cloned().collect(),
+            Kind::Application => self.applications.keys().filter(|key| !key.is_lone()).cloned().collect(),
+            Kind::Namespace => self.scheduler.namespace_names().map(|name| Key::new("", name)).collect(),
+            Kind::Job => self.jobs.applications.keys().cloned().collect(),
+            Kind::Claim => self.storage.claims.keys().cloned().collect(),
+            Kind::Volume => self.storage.volumes.keys().map(|name| Key::new("", name)).collect(),
+            Kind::StorageClass => self.storage.classes.keys().map(|name| Key::new("", name)).collect(),
+            Kind::CsiNode => {
+                self.scheduler.nodes_with_attach_limits().map(|name| Key::new("", name)).collect()
+            }
             Kind::Ask => self.asks.keys().cloned().collect(),
             Kind::Event => Vec::new(),
         };
@@ -95,9 +105,18 @@ impl Engine {
         if !self.unreadable.is_empty() && !matches!(body, Body::Unreadable(_)) {
             self.unreadable.remove(&meta.key.of(kind));
         }
+        self.storage.has_changed |= kind.is_storage();
         match body {
+            Body::Namespace => self.scheduler.set_namespace(&meta.key.name, Some(meta.shared_labels())),
+            Body::Job(end) => self.apply_job(&meta, end),
+            Body::Claim(claim) => drop(self.storage.claims.insert(meta.key.clone(), (meta, claim))),
+            Body::Volume(volume) => drop(self.storage.volumes.insert(meta.key.name.clone(), (meta, *volume))),
+            Body::StorageClass(class) => {
+                drop(self.storage.classes.insert(meta.key.name.clone(), (meta, class)))
+            }
+            Body::CsiNode(limits) => self.scheduler.set_attach_limits(&meta.key.name, Some(limits)),
             Body::Node(spec) => self.scheduler.set_node(&meta.key.name, spec),
-            Body::Pod(view) => self.apply_pod(meta, view),
+            Body::Pod(view) => self.apply_pod(meta, *view),
             Body::Budget(budget) => drop(self.budgets.insert(meta.key, budget)),
             Body::Service => self.apply_service(&meta),
             Body::Config(config) => {
@@ -119,7 +138,14 @@ impl Engine {
     }
 
     fn remove(&mut self, kind: Kind, key: &Key, orphaning: bool) {
+        self.storage.has_changed |= kind.is_storage();
         match kind {
+            Kind::Namespace => self.scheduler.set_namespace(&key.name, None),
+            Kind::Job => self.remove_job(key),
+            Kind::Claim => drop(self.storage.claims.remove(key)),
+            Kind::Volume => drop(self.storage.volumes.remove(&key.name)),
+            Kind::StorageClass => drop(self.storage.classes.remove(&key.name)),
+            Kind::CsiNode => self.scheduler.set_attach_limits(&key.name, None),
             Kind::Node => self.scheduler.remove_node(&key.name),
             Kind::Pod => return self.remove_pod(key),
             Kind::Budget => drop(self.budgets.remove(key)),
@@ -145,6 +171,7 @@ impl Engine {
         }
         self.scheduler.set_config(settings.scheduler.clone());
         self.settings = settings;
+        std::mem::take(&mut self.strangers).into_values().for_each(|(meta, view)| self.apply_pod(meta, view));
         self.review_all = true;
         self.applications.values_mut().for_each(|application| application.source.is_outdated = true);
         self.asks.values_mut().for_each(|ask| ask.source.is_outdated = true);

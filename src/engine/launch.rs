@@ -3,11 +3,15 @@
 //! A create comes back done, refused or unknown. An unknown one stays charged and is read before it
 //! is sent again, since a repeat counts against the namespace's quota even when it makes nothing.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::agenda::back_off;
+use super::bindings::Setback;
 use super::read::Meta;
 use super::source::Owner;
+use super::unbound::Unbound;
 use super::write::pod_name;
 use super::{Engine, Key, Kind, Purpose, Reply, Revision, Task, Verb};
 use crate::lifecycle::{Cause, Ending, Slot};
@@ -38,6 +42,22 @@ enum Stage {
     ToVerify,
     InFlight,
     Created(Revision),
+    /// For an unbound pod that was made at this revision to show, or for one that will not do to go.
+    AwaitingPod(Revision),
+    Binding,
+}
+
+/// As much of a pod as says whose it is and whether it is bound.
+#[derive(Deserialize)]
+struct Found {
+    metadata: Meta,
+    spec: FoundSpec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FoundSpec {
+    node_name: Option<IgnoredAny>,
 }
 
 impl Owner {
@@ -48,6 +68,9 @@ impl Owner {
 
 impl Engine {
     pub(super) fn accept(&mut self, grant: Grant) {
+        if self.batch_demands.contains_key(&grant.ask) {
+            return self.accept_for_batch(grant);
+        }
         if self.growths.contains_key(&grant.ask) {
             return self.accept_growth(grant);
         }
@@ -59,11 +82,13 @@ impl Engine {
                 Kind::Ask => self.grant_to_ask(key, node.clone())?,
                 _ => self.applications.get_mut(key)?.life.grant(node.clone()),
             };
-            let (pod, mut stamp) = (owner.pod(slot), self.stamp(&owner)?);
-            if owner.target.kind == Kind::Application {
-                stamp.attempt = slot.index;
-            }
-            Some((stamp.pod(&pod.name, slot, &node), pod, slot, owner))
+            let pod = owner.pod(slot);
+            let manifest = if self.source_of(&owner)?.is_made_unbound {
+                self.unbound_pod(&owner, slot)?
+            } else {
+                self.stamp(&owner)?.pod(&pod.name, slot, &node)
+            };
+            Some((manifest, pod, slot, owner))
         });
         let Some((manifest, pod, slot, owner)) = granted else { return self.scheduler.release(charge) };
         self.mark(owner.target.clone());
@@ -84,8 +109,51 @@ impl Engine {
         }
     }
 
-    pub(super) fn launch(&mut self, pod: Key) {
-        self.advance(pod, Stage::ToSend);
+    /// Binds the pod if it was made early, and otherwise makes it, unless it was made at `revision`.
+    pub(super) fn launch(&mut self, pod: Key, revision: Revision) {
+        let Some(launch) = self.launches.get(&pod) else { return };
+        let is_own =
+            |unbound: &&Unbound| unbound.spare.as_ref().is_some_and(|spare| spare.owner == launch.owner);
+        let Some(unbound) = self.unbound.get(&pod).filter(is_own) else {
+            let is_due = self.cursors[&Kind::Pod] < revision;
+            return self.advance(pod, if is_due { Stage::AwaitingPod(revision) } else { Stage::ToSend });
+        };
+        let made_from = unbound.spare.as_ref().and_then(|spare| spare.made_from.as_deref());
+        if launch.is_unwanted || unbound.shape.is_gated {
+            self.abort(&pod, never_bound());
+        } else if unbound.is_leaving()
+            || (launch.sends == 0 && made_from != Some(&self.made_from(&launch.owner)))
+        {
+            self.dismiss(&pod);
+            self.advance(pod, Stage::AwaitingPod(0));
+        } else {
+            let node = launch.node.clone();
+            self.advance(pod.clone(), Stage::Binding);
+            self.bind(&pod, node, None, Default::default());
+        }
+    }
+
+    /// An unbound pod of this name has come or gone.
+    pub(super) fn resume_launch(&mut self, pod: &Key) {
+        match self.launches.get(pod).map(|launch| launch.stage) {
+            Some(Stage::AwaitingPod(revision)) => self.launch(pod.clone(), revision),
+            Some(Stage::ToSend) if self.unbound.contains_key(pod) => self.launch(pod.clone(), 0),
+            _ => {}
+        }
+    }
+
+    pub(super) fn launch_failed(&mut self, pod: &Key, setback: Setback) {
+        let Some(owner) = self.launches.get(pod).map(|launch| launch.owner.clone()) else { return };
+        self.abort(pod, Ending::new(Cause::TurnedAway, &setback.reason.message));
+        self.pause(&owner, setback.reason, setback.until);
+    }
+
+    /// Its unbound pod was deleted. If a bind had been sent it may have run, unseen.
+    pub(super) fn launch_lost(&mut self, pod: &Key, may_have_run: bool) {
+        self.abort(
+            pod,
+            if may_have_run { Ending::new(Cause::Lost, "The pod was deleted.") } else { never_bound() },
+        );
     }
 
     pub(super) fn pursue_launch(&mut self, pod: Key) {
@@ -124,9 +192,15 @@ impl Engine {
         let Some(launch) = self.launches.get(&pod).filter(|launch| launch.stage == Stage::InFlight) else {
             return;
         };
-        let found = if let Reply::Done(json) = &reply { Meta::of(json).ok() } else { None };
+        let found =
+            if let Reply::Done(json) = &reply { serde_json::from_str::<Found>(json).ok() } else { None };
         match found {
-            Some(meta) if meta.owners.iter().any(|owner| *owner.uid == *launch.owner.uid) => {
+            Some(Found { metadata: meta, spec })
+                if meta.owners.iter().any(|owner| *owner.uid == *launch.owner.uid) =>
+            {
+                if spec.node_name.is_none() {
+                    return self.launch(pod, meta.revision);
+                }
                 self.advance(pod.clone(), Stage::Created(meta.revision));
                 self.abort_if_lost(&pod);
             }
@@ -154,13 +228,18 @@ impl Engine {
     pub(super) fn cancel_launch(&mut self, pod: &Key) {
         let Some(launch) = self.launches.get_mut(pod) else { return };
         launch.is_unwanted = true;
-        if matches!(launch.stage, Stage::Held | Stage::ToSend) {
+        if matches!(launch.stage, Stage::Held | Stage::ToSend | Stage::AwaitingPod(_))
+            || self.binding(pod).is_some_and(|binding| binding.sends == 0)
+        {
             self.abort(pod, Ending::new(Cause::TurnedAway, "Its pod was never made."));
         }
     }
 
     pub(super) fn find_lost_launches(&mut self) {
-        self.launches.keys().cloned().collect::<Vec<Key>>().iter().for_each(|pod| self.abort_if_lost(pod));
+        for pod in self.launches.keys().cloned().collect::<Vec<Key>>() {
+            self.abort_if_lost(&pod);
+            self.resume_launch(&pod);
+        }
     }
 
     /// The watch has passed the pod's creation without showing it, so it came and went in a gap.
@@ -181,12 +260,16 @@ impl Engine {
             Stage::ToSend | Stage::ToVerify => {
                 self.tasks.enter(self.now + back_off(launch.sends), Task::Launch(pod))
             }
+            Stage::AwaitingPod(_) => {}
             _ => launch.manifest = Value::Null,
         }
     }
 
     fn abort(&mut self, pod: &Key, ending: Ending) {
         let Some(launch) = self.launches.remove(pod) else { return };
+        if launch.stage == Stage::Binding {
+            self.take_binding(pod);
+        }
         self.scheduler.release(launch.charge);
         self.tell(&launch.owner, |containers| containers.vanish(launch.slot, ending));
     }
@@ -214,4 +297,8 @@ impl Engine {
 
 fn name_taken() -> Ending {
     Ending::new(Cause::TurnedAway, "Another pod has its name.")
+}
+
+fn never_bound() -> Ending {
+    Ending::new(Cause::TurnedAway, "Its pod was never bound.")
 }

@@ -9,6 +9,7 @@ mod agenda;
 mod applications;
 mod asks;
 mod attempts;
+mod bindings;
 mod chores;
 mod gangs;
 mod inline_asks;
@@ -16,6 +17,7 @@ mod intake;
 mod launch;
 mod on_demand;
 mod placement_rules;
+mod plain;
 mod pods;
 mod preemption;
 mod protocol;
@@ -26,10 +28,14 @@ mod resizes;
 mod roster;
 mod services;
 mod source;
+mod spares;
+mod storage;
 mod sweep;
+mod unbound;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
 pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target, Verb};
 pub use read::Object;
@@ -68,6 +74,8 @@ enum Task {
     Pod(Key),
     Chore(Target),
     Resize(Owner, Slot),
+    Spare(Owner, Slot),
+    Bind(Key),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +83,7 @@ enum Alarm {
     Review(Target),
     Pod(Key),
     ChoreRested(Target),
+    Binding(Key),
     Sweep,
 }
 
@@ -89,6 +98,10 @@ enum Purpose {
     Notify { uid: Name, deadline: Option<Millis> },
     Delete { uid: Name },
     Resize { owner: Owner, slot: Slot },
+    Spare(Owner),
+    Bind { uid: Name },
+    Condition { uid: Name },
+    MarkPreempted { uid: Name },
     Chore,
     Event,
 }
@@ -128,6 +141,20 @@ pub struct Engine {
     budgets: BTreeMap<Key, read::Budget>,
     /// The pods that have notice of preemption, and when each is to be stopped.
     notices: BTreeMap<Key, Millis>,
+
+    unbound: FxHashMap<Key, unbound::Unbound>,
+    /// Those of them that have been granted a node and wait for their volumes.
+    preparing: BTreeSet<Key>,
+    /// Those of them that Bobbin made, by their owner's UID.
+    spares_of: FxHashMap<Name, BTreeSet<Key>>,
+    storage: storage::Storage,
+    members: FxHashMap<Key, plain::Member>,
+    /// By application, whether or not it exists.
+    groups: FxHashMap<Key, plain::Group>,
+    batch_demands: FxHashMap<AskId, (Key, Arc<plain::Likeness>)>,
+    jobs: plain::Jobs,
+    /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
+    strangers: FxHashMap<Key, (read::Meta, read::PodView)>,
 
     to_review: BTreeSet<Target>,
     /// Whether a queue or the settings have changed, which can affect every application and ask.
@@ -182,7 +209,7 @@ impl Engine {
             self.review();
             self.run_tasks();
             self.grant();
-            if self.to_review.is_empty() {
+            if self.to_review.is_empty() && !self.storage.has_changed {
                 break;
             }
         }
@@ -210,21 +237,34 @@ impl Engine {
                 Alarm::Pod(key) => self.review_pod(&key),
                 Alarm::ChoreRested(target) => self.end_chore(&target),
                 Alarm::Sweep => self.sweep(),
+                Alarm::Binding(key) => self.prepare(&key),
             }
         }
         if std::mem::take(&mut self.review_all) {
             self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
             self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
         }
+        self.review_storage();
         // In rounds, so that an application is reviewed once for all of its asks and not once for each.
         while !self.to_review.is_empty() {
             let mut round: Vec<Target> = std::mem::take(&mut self.to_review).into_iter().collect();
             // The older of two applications gets a queue's last seat.
             round.sort_by_cached_key(|target| {
-                (target.kind, self.meta(target.kind, &target.key).map(|meta| meta.created))
+                (
+                    target.kind,
+                    self.meta(target.kind, &target.key)
+                        .map(|meta| meta.created)
+                        .or_else(|| self.founded(&target.key)),
+                )
             });
             for Target { kind, key } in round {
-                if kind == Kind::Ask { self.review_ask(&key) } else { self.review_application(&key) }
+                if kind == Kind::Ask {
+                    self.review_ask(&key);
+                } else {
+                    self.found_application(&key);
+                    self.review_application(&key);
+                    self.review_group(&key);
+                }
             }
         }
     }
@@ -240,6 +280,8 @@ impl Engine {
                 Task::Pod(key) => self.act_on_pod(key),
                 Task::Chore(target) => self.send_chore(target),
                 Task::Resize(owner, slot) => self.send_resize(owner, slot),
+                Task::Spare(owner, slot) => self.send_spare(owner, slot),
+                Task::Bind(key) => self.send_binding(key),
             }
         }
     }
@@ -271,6 +313,10 @@ impl Engine {
             Purpose::CheckStart { uid } => self.start_checked(target.key, &uid, reply),
             Purpose::Delete { uid } => self.pod_deleted(target.key, &uid, reply),
             Purpose::Chore => self.chore_done(target, reply),
+            Purpose::Spare(owner) => self.spare_made(&owner, &reply),
+            Purpose::Bind { uid } => self.bound(target.key, &uid, reply),
+            Purpose::Condition { uid } => self.condition_written(&target.key, &uid, &reply),
+            Purpose::MarkPreempted { uid } => self.marked_preempted(&target.key, &uid),
             Purpose::Resize { owner, slot } => self.resized(&owner, slot, reply),
             Purpose::Event => {}
         }

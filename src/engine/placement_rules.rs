@@ -13,7 +13,8 @@ const MAX_PART_LENGTH: usize = 63;
 /// The queue that the first rule to match gives.
 pub fn placed(rules: &[PlacementRule], stored: &StoredApplication) -> Option<String> {
     let names_no_queue = [DEFAULT_QUEUE, "default"].contains(&stored.spec.queue.as_str());
-    let (namespace, user, name) = (&*stored.meta.key.namespace, stored.user(), &*stored.meta.key.name);
+    let (namespace, user, name) =
+        (&*stored.meta.key.namespace, stored.user(), stored.meta.key.name.trim_end_matches('/'));
     rules.iter().filter(|rule| names_no_queue || rule.overrides).find_map(|rule| {
         let matches = |pattern: &Option<String>, text: &str| {
             pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(text))
@@ -39,7 +40,7 @@ pub fn placed(rules: &[PlacementRule], stored: &StoredApplication) -> Option<Str
 }
 
 /// Text that is not fit for a queue's name is made so, with a hash to keep different texts apart.
-fn as_part(text: &str) -> String {
+pub fn as_part(text: &str) -> String {
     let words = text
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
         .map(|word| word.trim_matches('-'))

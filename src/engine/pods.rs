@@ -1,14 +1,18 @@
 //! The pods in the cluster: each one's charge, and for Bobbin's own, their timeouts and deletion.
 
+use std::sync::Arc;
+
 use super::agenda::back_off;
-use super::preemption::notice_patch;
-use super::read::{Body, Labels, Meta, PodView, Sizing};
+use super::applications::Application;
+use super::preemption::{notice_patch, preempted_mark};
+use super::read::{Body, Labels, Meta, PodView, Role, Sizing};
 use super::source::Owner;
+use super::spares::Spare;
 use super::write::slot_in;
 use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
 use crate::api::{Duration, keys};
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resources, Tenancy};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resident, Resources, Tenancy};
 
 /// How often to look again at an overdue pod whose node still answers.
 const OVERDUE_RECHECK: Millis = 10_000;
@@ -36,10 +40,18 @@ pub struct Ours {
     pub shown_notice: Option<Millis>,
     pub request: Resources,
     pub sizing: Option<Box<Sizing>>,
+    resident: Arc<Resident>,
+    /// `None` for a pod that Bobbin made.
+    pub role: Option<Role>,
+    /// Whether its nodeSelector does, in which case it borrows nothing.
+    pub names_partition: bool,
+    /// Whether it is to be marked as preempted before it is deleted, for its controller to see.
+    pub owes_mark: bool,
+    /// When it was given its node.
     pub created: Millis,
     due_to_go: Option<Millis>,
     payer: Option<ApplicationId>,
-    is_unwanted: bool,
+    pub is_unwanted: bool,
     /// Overdue on a silent node: it holds that node's room, but nothing waits for it.
     is_abandoned: bool,
     /// Whether a request about it is in flight, or a delete has been accepted.
@@ -59,8 +71,25 @@ impl Engine {
         if self.pods.get(key).is_some_and(|pod| pod.uid != meta.uid) {
             self.remove_pod(key);
         }
-        let (charge, known) = self.pods.remove(key).map_or((None, None), |pod| (pod.charge, pod.ours));
-        let identity = identify(&meta).zip(view.node.clone());
+        let made = identify(&meta);
+        let (identity, role) = match made.clone() {
+            Some(made) => (Some(made), None),
+            None => self.enlist(&meta, &view).map(|(owner, role)| ((owner, Slot::default()), role)).unzip(),
+        };
+        let (mut charge, known) = self.pods.remove(key).map_or((None, None), |pod| (pod.charge, pod.ours));
+        match &view.unplaced {
+            Some(unplaced) if identity.is_some() && view.presence.is_live() => {
+                let made_from = meta.annotations.made_from.clone();
+                self.see_unbound(&meta, unplaced, made.map(|(owner, slot)| Spare { owner, slot, made_from }));
+            }
+            Some(_) => self.forget_unbound(key),
+            None => charge = self.see_bound(key).or(charge),
+        }
+        let expected_on = view.unplaced.as_ref().and_then(|unplaced| unplaced.expected_on.as_ref());
+        let expected_on = expected_on.filter(|node| {
+            identity.is_none() && meta.deleting.is_none() && self.could_take(node, &view.request)
+        });
+        let identity = identity.zip(view.node.clone());
         let known = known.and_then(|ours| match &identity {
             Some(((owner, _), _)) if *owner == ours.owner => Some(ours),
             _ => {
@@ -69,8 +98,9 @@ impl Engine {
             }
         });
         let Some(((owner, slot), node)) = identity else {
-            let holding = view.node.as_ref().filter(|_| view.presence.is_live());
+            let holding = view.node.as_ref().or(expected_on).filter(|_| view.presence.is_live());
             let charge = self.recharge(charge, holding, &view.request, None);
+            charge.into_iter().for_each(|charge| self.scheduler.set_resident(charge, &view.resident));
             self.pods.insert(meta.key, Pod { uid: meta.uid, charge, ours: None });
             return;
         };
@@ -78,14 +108,14 @@ impl Engine {
         let seen = Sighting { node, attempt, presence: view.presence, ending: None };
         let (mut ours, charge) = match known {
             Some(ours) => (ours, charge),
-            None => self.first_sight(&meta, owner, slot, seen, &view.request, charge),
+            None => self.first_sight(&meta, owner, slot, seen, &view, charge),
         };
         self.learn_from(&ours, &view);
         let stall = view.stall.filter(|stall| stall.cause == Cause::Unrunnable && view.ending.is_none());
         self.note_stall(&ours, stall.map(|stall| stall.diagnostics));
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
-        ours.sizing = view.sizing;
+        (ours.sizing, ours.resident, ours.role) = (view.sizing, view.resident, role);
         (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
         self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours) });
         self.introduce(key);
@@ -97,10 +127,10 @@ impl Engine {
         owner: Owner,
         slot: Slot,
         seen: Sighting,
-        request: &Resources,
+        view: &PodView,
         mut charge: Option<ChargeId>,
     ) -> (Box<Ours>, Option<ChargeId>) {
-        let mut is_unwanted = false;
+        let (mut is_unwanted, request) = (false, &view.request);
         if self.launches.get(&meta.key).is_some_and(|launch| launch.owner == owner)
             && let Some(launch) = self.launches.remove(&meta.key)
         {
@@ -118,7 +148,7 @@ impl Engine {
         self.notices.extend(meta.notice().map(|deadline| (meta.key.clone(), deadline)));
         self.sweep.is_owed = true;
         let (labels, shown_notice) = Default::default();
-        let (request, created) = (request.clone(), meta.created);
+        let (request, created) = (request.clone(), view.placed.max(meta.created));
         let (due_to_go, payer, is_abandoned, is_in_hand) = (None, None, false, false);
         (
             Box::new(Ours {
@@ -136,6 +166,10 @@ impl Engine {
                 is_in_hand,
                 failures: 0,
                 sizing: None,
+                resident: view.resident.clone(),
+                role: None,
+                names_partition: view.node_selector.contains_key(&self.settings.scheduler.partition_label),
+                owes_mark: false,
             }),
             charge,
         )
@@ -185,12 +219,28 @@ impl Engine {
         };
         let (owner, slot, seen) = (ours.owner.clone(), ours.slot, ours.seen.clone());
         self.tell(&owner, |containers| containers.observe(slot, seen));
-        let payer = self.application_of(&owner).map(|application| application.id);
+        let payer = self.pods[key]
+            .ours
+            .as_ref()
+            .and_then(|ours| self.application_of_pod(ours))
+            .map(|application| application.id);
         if let Some(ours) = self.ours(key) {
             // It stays with its queue while it stops, though its application be gone.
             ours.payer = payer.or(ours.payer);
         }
         self.review_pod(key);
+    }
+
+    pub(super) fn application_of_pod(&self, ours: &Ours) -> Option<&Application> {
+        match ours.role {
+            Some(_) => self.applications.get(&ours.owner.target.key).filter(|found| found.takes_plain_pods()),
+            None => self.application_of(&ours.owner),
+        }
+    }
+
+    /// Room is left for another scheduler's pod only on a node that could ever take it.
+    fn could_take(&self, node: &str, request: &Resources) -> bool {
+        self.scheduler.node_extent(node).is_none_or(|(_, allocatable)| request.fits_in(allocatable))
     }
 
     /// Brings its charge up to date, and acts on or sets its next deadline.
@@ -203,7 +253,10 @@ impl Engine {
             (Some(&node).filter(|_| ours.seen.presence.is_live()), ours.payer.filter(|_| !ours.is_abandoned));
         let tenancy = payer.map(|application| Tenancy {
             application,
-            is_master: ours.owner.target.kind == Kind::Application,
+            is_master: ours
+                .role
+                .as_ref()
+                .map_or(ours.owner.target.kind == Kind::Application, |role| role.is_master),
         });
         if let Some((deadline, _)) = self.start_deadline(ours).filter(|(deadline, _)| *deadline > self.now) {
             self.alarms.enter(deadline, Alarm::Pod(key.clone()));
@@ -212,7 +265,9 @@ impl Engine {
             let pause = if ours.failures == 0 { 0 } else { back_off(ours.failures) };
             self.tasks.enter(self.now + pause, Task::Pod(key.clone()));
         }
+        let resident = ours.resident.clone();
         let charge = self.recharge(charge, holding, &request, tenancy);
+        charge.into_iter().for_each(|charge| self.scheduler.set_resident(charge, &resident));
         self.pods.entry(key.clone()).and_modify(|pod| pod.charge = charge);
     }
 
@@ -262,6 +317,8 @@ impl Engine {
 
     pub(super) fn remove_pod(&mut self, key: &Key) {
         let Some(pod) = self.pods.remove(key) else { return };
+        self.forget_unbound(key);
+        self.delist(key);
         pod.charge.into_iter().for_each(|charge| self.scheduler.release(charge));
         pod.ours.into_iter().for_each(|ours| self.disown(key, &ours));
     }
@@ -302,6 +359,8 @@ impl Engine {
         let (uid, deadline) = (uid.clone(), self.notices.get(key).copied());
         if ours.is_in_hand || ours.due_to_go.is_some() {
             None
+        } else if ours.owes_mark {
+            Some((preempted_mark(&uid, self.now), Purpose::MarkPreempted { uid }))
         } else if ours.is_unwanted {
             Some((Verb::Delete { uid: uid.clone() }, Purpose::Delete { uid }))
         } else if self.start_deadline(ours).is_some_and(|(deadline, _)| deadline <= self.now) {
@@ -328,9 +387,8 @@ impl Engine {
 
     pub(super) fn start_checked(&mut self, key: Key, uid: &Name, reply: Reply) {
         let read = if let Reply::Done(json) = &reply { Object::decode(Kind::Pod, json).ok() } else { None };
-        if let Some(Object {
-            body: Body::Pod(PodView { stall: Some(stall), ending: None, .. }), meta, ..
-        }) = read
+        if let Some(Object { body: Body::Pod(view), meta, .. }) = read
+            && let PodView { stall: Some(stall), ending: None, .. } = *view
             && let Some(Pod { ours: Some(ours), .. }) = self.pods.get(&key).filter(|pod| pod.uid == meta.uid)
             && let Some((_, timeout)) =
                 self.start_deadline(ours).filter(|(deadline, _)| *deadline <= self.now)

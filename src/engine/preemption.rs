@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::pods::Ours;
-use super::read::time;
+use super::read::{Meta, time};
 use super::source::{Gang, Owner};
-use super::write::{Urgency, fingerprint};
+use super::write::{Notice, Urgency, fingerprint};
 use super::{Alarm, Engine, Key, Kind, Reply, Verb};
 use crate::api::{PreemptionNotice, keys};
 use crate::lifecycle::{Cause, Ending};
@@ -17,6 +17,14 @@ use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, Millis, Name, O
 
 pub fn notice_patch(uid: &str, deadline: Option<Millis>) -> Verb {
     Verb::MergePatch(json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}))
+}
+
+pub fn preempted_mark(uid: &str, now: Millis) -> Verb {
+    let condition = json!({
+        "type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler",
+        "message": "bobbin: preempted to give another its share", "lastTransitionTime": time(now),
+    });
+    Verb::PatchStatus(json!({"metadata": {"uid": uid}, "status": {"conditions": [condition]}}))
 }
 
 impl Engine {
@@ -52,16 +60,28 @@ impl Engine {
 
     fn occupant(&self, key: &Key, charge: ChargeId, ours: &Ours, birth_order: usize) -> Occupant {
         let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
-        let application = self.application_of(&ours.owner);
+        let application = self.application_of_pod(ours);
         let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
             Some((Some(Gang::OfApplication), _)) => Some(0),
             Some((Some(Gang::OfAsk), _) | (_, true)) => Some(fingerprint(&ours.owner.uid)),
             Some(_) => None,
+            None if ours.role.is_some() => {
+                let role = ours.role.as_ref().filter(|role| {
+                    self.groups.get(&ours.owner.target.key).is_some_and(|group| group.is_gang(role))
+                });
+                role.and_then(|role| role.gang.as_deref()).map(fingerprint)
+            }
             None => application.filter(|application| application.stored.spec.gang).map(|_| 0),
         };
         let partition = ask.and_then(|ask| {
             ask.stored.spec.terms.partition.as_deref().or(Some(&application?.standing.partition))
         });
+        let partition = partition.or(ours
+            .role
+            .as_ref()
+            .and(application)
+            .map(|found| &*found.standing.partition)
+            .filter(|_| !ours.names_partition));
         let fate = match self.notices.contains_key(key) {
             _ if ours.is_leaving() => Fate::Leaving,
             true => Fate::Noticed,
@@ -82,14 +102,13 @@ impl Engine {
     }
 
     fn press(&mut self, pod: &Key, beneficiary: AskId) {
-        let Some(owner) = self.ours(pod).map(|ours| ours.owner.clone()) else { return };
-        let queue_of = |owner: Option<&Owner>| {
-            owner
-                .and_then(|owner| self.application_of(owner))
-                .map(|application| application.standing.queue.clone())
+        let Some(ours) = self.pods.get(pod).and_then(|pod| pod.ours.as_deref()) else { return };
+        let claimant = match self.batch_demands.get(&beneficiary) {
+            Some((application, _)) => self.applications.get(application),
+            None => self.demands.get(&beneficiary).and_then(|owner| self.application_of(owner)),
         };
-        let [own, other]: [Name; 2] =
-            [Some(&owner), self.demands.get(&beneficiary)].map(|owner| queue_of(owner).unwrap_or_default());
+        let [own, other]: [Name; 2] = [self.application_of_pod(ours), claimant]
+            .map(|application| application.map(|found| found.standing.queue.clone()).unwrap_or_default());
         let notice = self
             .inherited(&own, |terms| terms.preemption.as_ref()?.notice)
             .map_or(self.settings.preemption.notice, |(_, notice)| notice);
@@ -104,9 +123,14 @@ impl Engine {
             self.alarms.enter(deadline, Alarm::Sweep);
             return self.set_notice(pod, Some(deadline));
         }
-        if let Some(ours) = self.ours(pod) {
-            ours.seen.ending =
-                Some(Ending::new(Cause::Preempted, &format!("Preempted to make room for {other}.")));
+        let message = format!("Preempted to make room for {other}.");
+        let Some(ours) = self.ours(pod) else { return };
+        ours.seen.ending = Some(Ending::new(Cause::Preempted, &message));
+        if ours.role.is_some() {
+            // Nothing is recorded of a plain pod, so there is no write to wait for.
+            (ours.is_unwanted, ours.owes_mark) = (true, true);
+            let meta = Meta { key: pod.clone(), uid: self.pods[pod].uid.clone(), ..Meta::default() };
+            self.announce(Kind::Pod, &meta, Notice::warning("Preempted", message));
         }
         self.notices.remove(pod);
         self.introduce(pod);
@@ -134,6 +158,16 @@ impl Engine {
         {
             (ours.shown_notice, ours.is_in_hand) = (deadline, false);
             self.review_pod(&pod);
+        }
+    }
+
+    /// The delete follows whether or not the mark was made.
+    pub(super) fn marked_preempted(&mut self, pod: &Key, uid: &Name) {
+        if let Some(ours) =
+            self.pods.get_mut(pod).filter(|pod| pod.uid == *uid).and_then(|pod| pod.ours.as_mut())
+        {
+            (ours.owes_mark, ours.is_in_hand) = (false, false);
+            self.review_pod(pod);
         }
     }
 

@@ -14,6 +14,12 @@ pub enum Kind {
     Pod,
     Budget,
     Service,
+    Namespace,
+    Job,
+    Claim,
+    Volume,
+    StorageClass,
+    CsiNode,
     Config,
     Queue,
     Application,
@@ -22,11 +28,17 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 8] = [
+    pub const WATCHED: [Self; 14] = [
         Self::Node,
         Self::Pod,
         Self::Budget,
         Self::Service,
+        Self::Namespace,
+        Self::Job,
+        Self::Claim,
+        Self::Volume,
+        Self::StorageClass,
+        Self::CsiNode,
         Self::Config,
         Self::Queue,
         Self::Application,
@@ -39,6 +51,12 @@ impl Kind {
             Self::Pod => "Pod",
             Self::Budget => "PodDisruptionBudget",
             Self::Service => "Service",
+            Self::Namespace => "Namespace",
+            Self::Job => "Job",
+            Self::Claim => "PersistentVolumeClaim",
+            Self::Volume => "PersistentVolume",
+            Self::StorageClass => "StorageClass",
+            Self::CsiNode => "CSINode",
             Self::Config => "SchedulerConfig",
             Self::Queue => "Queue",
             Self::Application => "BatchApplication",
@@ -53,14 +71,35 @@ impl Kind {
 
     pub fn api_version(self) -> &'static str {
         match self {
-            Self::Node | Self::Pod | Self::Service | Self::Event => "v1",
+            Self::Node
+            | Self::Pod
+            | Self::Service
+            | Self::Namespace
+            | Self::Claim
+            | Self::Volume
+            | Self::Event => "v1",
+            Self::Job => "batch/v1",
+            Self::StorageClass | Self::CsiNode => "storage.k8s.io/v1",
             Self::Budget => "policy/v1",
             _ => API_VERSION,
         }
     }
 
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::Node | Self::Config | Self::Queue)
+        !matches!(
+            self,
+            Self::Node
+                | Self::Namespace
+                | Self::Volume
+                | Self::StorageClass
+                | Self::CsiNode
+                | Self::Config
+                | Self::Queue
+        )
+    }
+
+    pub(super) fn is_storage(self) -> bool {
+        matches!(self, Self::Claim | Self::Volume | Self::StorageClass)
     }
 
     /// The label that an object must have to be of any interest.
@@ -72,7 +111,8 @@ impl Kind {
     pub fn path(self, namespace: &str) -> String {
         let root = if self.api_version() == "v1" { "api" } else { "apis" };
         let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
-        format!("/{root}/{}{scope}/{}s", self.api_version(), self.name().to_lowercase())
+        let ending = if self == Self::StorageClass { "es" } else { "s" };
+        format!("/{root}/{}{scope}/{}{ending}", self.api_version(), self.name().to_lowercase())
     }
 }
 
@@ -157,6 +197,10 @@ pub enum Verb {
     MergePatch(Value),
     /// A strategic merge patch of a pod's resize subresource.
     Resize(Value),
+    /// A strategic merge patch of a pod's status.
+    PatchStatus(Value),
+    /// With the Binding.
+    Bind(Value),
     Delete {
         uid: Name,
     },

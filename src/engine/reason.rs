@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::read::quantity;
 use crate::lifecycle::clipped;
-use crate::scheduler::{Limit, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
+use crate::scheduler::{Clash, Limit, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
     pub word: Cow<'static, str>,
     pub message: String,
@@ -48,6 +48,18 @@ impl Reason {
             "OutsideAllowedRange",
             format!("A container requests {request}, and allocation.maximum is {limit}."),
         )
+    }
+
+    pub fn unsupported(field: &str) -> Self {
+        Self::new("Unsupported", format!("Bobbin cannot honour the pod's spec.{field}."))
+    }
+
+    pub fn awaiting_volume(message: impl AsRef<str>) -> Self {
+        Self::new("AwaitingVolume", message)
+    }
+
+    pub fn gated() -> Self {
+        Self::new("SchedulingGated", "Its pod has a scheduling gate.")
     }
 
     pub fn awaiting_termination() -> Self {
@@ -152,9 +164,28 @@ fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
                 "The places that locality allows in partition {partition} are missing, have had their counts, or have no room for {size}."
             )
         }
+        NoFit::Neighbours(clashes) => {
+            let clashes: Vec<&str> = clashes.iter().map(|each| clash(*each)).collect();
+            format!(
+                "The nodes in partition {partition} with room for {size} are ruled out by {}.",
+                clashes.join(", or ")
+            )
+        }
+        NoFit::VolumeInUse => "Another pod has its ReadWriteOncePod volume.".into(),
         NoFit::Avoided => {
             format!("The only nodes in partition {partition} with room for {size} are in avoidNodes.")
         }
+    }
+}
+
+fn clash(clash: Clash) -> &'static str {
+    match clash {
+        Clash::Affinity => "its pod affinity",
+        Clash::AntiAffinity => "its or another pod's anti-affinity",
+        Clash::Spread => "its topology spread",
+        Clash::Port => "a host port in use",
+        Clash::AttachLimit => "their limit on attached volumes",
+        Clash::VolumeInUse => "a volume in use",
     }
 }
 
@@ -164,6 +195,7 @@ fn mismatch(mismatch: &Mismatch) -> String {
         Mismatch::Cordoned => "is cordoned".into(),
         Mismatch::Selector => "fails the nodeSelector".into(),
         Mismatch::Affinity => "fails the node affinity".into(),
+        Mismatch::Volume => "is out of its volumes' reach".into(),
         Mismatch::Taint(key) => format!("has the taint {key}"),
     }
 }

@@ -1,15 +1,18 @@
 //! A source of pods is an ask or an application's master. This is what the two have in common:
 //! learning the template's shape, standing in the scheduler's line, and saying why it waits.
 
+use std::sync::Arc;
+
 use super::agenda::back_off;
 use super::applications::Application;
 use super::read::Shape;
 use super::reason::Reason;
 use super::resizes::Resizes;
-use super::write::{Notice, Stamp, Urgency};
+use super::spares::Spares;
+use super::write::{Stamp, Urgency};
 use super::{Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
 use crate::api::{PodTemplate, ResourceList};
-use crate::lifecycle::{Containers, Effect, Regime, Slot};
+use crate::lifecycle::{Containers, Effect, Slot};
 use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, NoFit, Wait};
 
 /// Doubles each time, to about an hour.
@@ -39,7 +42,7 @@ pub struct Source {
     pub wanted: u32,
     /// How many it must be granted at once, even while it cannot take them.
     pub together: u32,
-    pub shape: Option<Shape>,
+    pub shape: Option<Arc<Shape>>,
     is_probing: bool,
     refusal: Option<Refusal>,
     /// Refusals since one of its pods last ran.
@@ -53,7 +56,11 @@ pub struct Source {
     pub obstacle: Option<Reason>,
     pub resizes: Resizes,
     /// What keeps it waiting in line, as its status last had it.
-    wait: Option<Wait>,
+    pub wait: Option<Wait>,
+    pub spares: Spares,
+    pub partition: Name,
+    /// Whether its pods must exist before they can be bound.
+    pub is_made_unbound: bool,
 }
 
 #[derive(Debug)]
@@ -103,6 +110,18 @@ impl Engine {
         }
     }
 
+    pub(super) fn source_of(&self, owner: &Owner) -> Option<&Source> {
+        let Target { kind, key } = &owner.target;
+        let (meta, source) = match kind {
+            Kind::Ask => self.asks.get(key).map(|ask| (&ask.stored.meta, &ask.source))?,
+            _ => self
+                .applications
+                .get(key)
+                .map(|application| (&application.stored.meta, &application.source))?,
+        };
+        (meta.uid == owner.uid).then_some(source)
+    }
+
     /// Changes an owner's containers, and marks it for review.
     pub(super) fn tell(&mut self, owner: &Owner, change: impl FnOnce(&mut Containers)) {
         if let Some((_, containers)) = self.source(owner) {
@@ -122,26 +141,24 @@ impl Engine {
 
     pub(super) fn stamp(&self, owner: &Owner) -> Option<Stamp<'_>> {
         let Target { kind, key } = &owner.target;
-        let (meta, template, application, attempt, count) = if *kind == Kind::Ask {
+        let (meta, template, application, count) = if *kind == Kind::Ask {
             let (ask, spec) = self.asks.get(key).map(|ask| (ask, &ask.stored.spec))?;
-            let attempt = if let Regime::Attempt(number) = ask.life.regime() { number } else { 1 };
-            (
-                &ask.stored.meta,
-                &spec.terms.template,
-                spec.application.as_str(),
-                attempt,
-                Some(spec.terms.count),
-            )
+
+            (&ask.stored.meta, &spec.terms.template, spec.application.as_str(), Some(spec.terms.count))
         } else {
-            let Application { stored, life, .. } = self.applications.get(key)?;
-            let attempt = life.record.attempts.last().map_or(1, |attempt| attempt.number);
-            (&stored.meta, &stored.spec.master.as_ref()?.template, &*stored.meta.key.name, attempt, None)
+            let Application { stored, .. } = self.applications.get(key)?;
+            (&stored.meta, &stored.spec.master.as_ref()?.template, &*stored.meta.key.name, None)
         };
         let profile = self.profile_name(owner).and_then(|name| self.settings.profiles.get(name));
+        let attempt =
+            self.application_of(owner).map_or(1, |application| application.life.record.open_slot().index);
+        let is_protected =
+            count.is_none() || self.asks.get(key).is_some_and(|ask| self.gang_of(ask).is_some());
         let has_service =
             self.application_of(owner).is_some_and(|application| application.stored.spec.service);
         (meta.uid == owner.uid).then_some(Stamp {
             has_service,
+            is_protected,
             kind: *kind,
             owner: meta,
             template,
@@ -170,7 +187,7 @@ impl Engine {
         containers.trim(kept);
         for effect in containers.take_effects() {
             match effect {
-                Effect::Launch(slot) => self.launch(owner.pod(slot)),
+                Effect::Launch(slot) => self.launch(owner.pod(slot), 0),
                 Effect::Delete(slot) => self.discard(&owner.pod(slot), &owner.uid),
             }
         }
@@ -195,6 +212,7 @@ impl Engine {
         {
             self.doubt_shape(owner);
         }
+        self.tend_spares(owner, wish.is_pending);
         if !wish.is_pending {
             self.leave_line(owner);
         } else if wish.gang != Some(Gang::OfApplication) {
@@ -231,7 +249,7 @@ impl Engine {
                 format!("The SchedulerConfig has no profile {name}."),
             )));
         }
-        let (now, largest, recipe) = (self.now, self.settings.largest_container.clone(), self.recipe(owner));
+        let (now, recipe) = (self.now, self.recipe(owner));
         let (source, _) = self.source(owner).ok_or(None)?;
         if source.is_outdated && std::mem::replace(&mut source.recipe, recipe) != source.recipe {
             source.forget_shape();
@@ -246,26 +264,46 @@ impl Engine {
             }
             return Err(reason);
         };
-        if let Some(field) = &shape.unsupported {
-            return Err(Some(Reason::new(
-                "Unsupported",
-                format!("Bobbin cannot honour the template's spec.{field}."),
-            )));
+        // Volumes and gates change without the source being edited.
+        let is_outdated =
+            source.is_outdated || source.demand.is_none() || shape.is_gated || !shape.claims.is_empty();
+        let shape = shape.clone();
+        self.check_shape(&shape)?;
+        if !is_outdated {
+            return Ok(());
         }
-        if let Some((resource, limit)) = largest.passed_by(&Default::default(), &shape.request) {
-            return Err(Some(Reason::outside_range(resource, shape.request.get(resource), *limit)));
-        }
-        if std::mem::take(&mut source.is_outdated) || source.demand.is_none() {
-            let (request, filter, partition) =
-                (shape.request.clone(), shape.filter.clone(), partition.clone());
-            let terms = if owner.target.kind == Kind::Ask {
-                self.ask_terms(&owner.target.key)
-            } else {
-                self.master_terms(&owner.target.key)
-            };
-            self.set_demand(owner, application, AskSpec { request, filter, partition, ..terms.ok_or(None)? });
-        }
+        let terms = if owner.target.kind == Kind::Ask {
+            self.ask_terms(&owner.target.key)
+        } else {
+            self.master_terms(&owner.target.key)
+        };
+        let mut spec = AskSpec {
+            request: shape.request.clone(),
+            filter: shape
+                .is_gated
+                .then(|| self.ungated_filter(owner))
+                .flatten()
+                .unwrap_or(shape.filter.clone()),
+            resident: Some(shape.resident.clone()),
+            partition: partition.clone(),
+            ..terms.ok_or(None)?
+        };
+        let are_bound = self.add_volumes(&mut spec, &shape, None, &owner.target)?;
+        self.set_demand(owner, application, spec);
+        let (source, _) = self.source(owner).ok_or(None)?;
+        (source.is_outdated, source.partition, source.is_made_unbound) =
+            (false, partition.clone(), shape.is_gated || !are_bound);
         Ok(())
+    }
+
+    pub(super) fn check_shape(&self, shape: &Shape) -> Result<(), Reason> {
+        if let Some(field) = &shape.unsupported {
+            return Err(Reason::unsupported(field));
+        }
+        let passed = self.settings.largest_container.passed_by(&Default::default(), &shape.request);
+        passed.map_or(Ok(()), |(resource, limit)| {
+            Err(Reason::outside_range(resource, shape.request.get(resource), *limit))
+        })
     }
 
     fn set_demand(&mut self, owner: &Owner, application: ApplicationId, spec: AskSpec) {
@@ -300,6 +338,7 @@ impl Engine {
             .filter(|((uid, _), _)| *uid == owner.uid)
             .map(|(_, stall)| Reason::new("PodCannotStart", stall));
         stall
+            .or(self.why_not_bound(owner))
             .or(self.source(owner)?.0.obstacle.clone())
             .or(wait.as_ref().map(Reason::from))
             .or_else(|| self.why_not_grown(owner))
@@ -348,26 +387,22 @@ impl Engine {
         source.is_probing = false;
         let shape = match &reply {
             _ if !is_current => return,
-            Reply::Done(pod) => Shape::of(pod).map_err(|error| error.to_string()),
+            Reply::Done(pod) => Shape::of_template(pod).map_err(|error| error.to_string()),
             Reply::Refused { message, .. } | Reply::Unknown(message) => Err(message.clone()),
         };
         match shape {
-            Ok(shape) => self.learn_shape(owner, shape),
+            Ok(shape) => {
+                (source.shape, source.refusal, source.is_outdated) = (Some(shape.into()), None, true)
+            }
             Err(message) => self.refuse(owner, &message),
         }
     }
 
-    fn learn_shape(&mut self, owner: &Owner, shape: Shape) {
-        let is_new =
-            self.source(owner).is_some_and(|(source, _)| source.shape.is_none() && source.refusal.is_none());
-        let unheeded = shape.unheeded.filter(|_| is_new && shape.unsupported.is_none());
+    /// Stops granting until then.
+    pub(super) fn pause(&mut self, owner: &Owner, reason: Reason, until: Millis) {
         if let Some((source, _)) = self.source(owner) {
-            (source.shape, source.refusal, source.is_outdated) = (Some(shape), None, true);
-        }
-        if let Some((field, meta)) = unheeded.zip(self.meta(owner.target.kind, &owner.target.key).cloned()) {
-            let message =
-                format!("The preferences in the template's spec.{field} do not steer the choice of a node.");
-            self.announce(owner.target.kind, &meta, Notice::warning("PreferenceIgnored", message));
+            (source.shape, source.refusal) = (None, Some(Refusal { reason, until }));
+            self.give_gangs_a_deadline(owner);
         }
     }
 

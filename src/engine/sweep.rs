@@ -32,6 +32,16 @@ impl Engine {
         for (owner, _) in self.growths.values().cloned().collect::<Vec<_>>() {
             self.plan_reason(&owner);
         }
+        self.explain_unbound_pods();
+        for launch in self
+            .preparing
+            .iter()
+            .filter_map(|pod| self.launches.get(pod))
+            .map(|launch| launch.owner.clone())
+            .collect::<Vec<Owner>>()
+        {
+            self.plan_reason(&launch);
+        }
         self.work_out_queue_statuses();
         let outdated =
             self.applications.iter().filter(|(_, application)| self.has_outdated_view(application));

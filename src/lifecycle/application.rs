@@ -67,6 +67,16 @@ impl Application {
         }
     }
 
+    /// The placed attempt's pod has no node. Unless this operator is binding it, that master never ran.
+    pub fn never_bound(&mut self, node: Name) {
+        let slot = self.record.open_slot();
+        if self.masters.get(slot).is_none() {
+            let ending = Some(Ending::new(Cause::TurnedAway, "Its pod was never bound."));
+            self.masters
+                .observe(slot, Sighting { node, attempt: slot.index, presence: Presence::Gone, ending });
+        }
+    }
+
     fn review_master(&mut self, slot: Slot, now: Millis) {
         let is_held = self.masters.get(slot).is_some_and(|seen| seen.presence == Presence::Held);
         if let Some(Sighting {

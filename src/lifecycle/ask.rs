@@ -188,6 +188,11 @@ impl Ask {
         self.ready.len().min(limit.saturating_sub(self.containers.live() + returning.count() as u32))
     }
 
+    /// The pods that its containers would have, in the order of their grants.
+    pub fn ready_slots(&self) -> impl DoubleEndedIterator<Item = Slot> {
+        self.ready.iter().map(|index| Slot { index, try_number: self.record.history(index).tries })
+    }
+
     /// Gives the lowest ready index a node.
     pub fn grant(&mut self, node: Name) -> Option<Slot> {
         let (Regime::Attempt(attempt), Some(index)) = (self.regime, self.ready.first()) else { return None };

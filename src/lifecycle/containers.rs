@@ -6,7 +6,7 @@ use super::{Cause, Ending};
 use crate::scheduler::{Millis, Name};
 
 /// One pod of one container. A master's index is its attempt's number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
     pub index: u32,
     pub try_number: u32,

@@ -49,7 +49,7 @@ impl IndexSet {
         self.ranges.range(..=index).next_back().is_some_and(|(_, end)| index < *end)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = u32> + '_ {
         self.ranges().flatten()
     }
 

@@ -12,6 +12,8 @@ use crate::engine::{Reply, Target, Verb};
 /// Longer than the API server's own limit, so that by then the request has ended one way or the other.
 const TIMEOUT: Duration = Duration::from_secs(65);
 
+const STRATEGIC: &str = "application/strategic-merge-patch+json";
+
 #[derive(Clone)]
 pub struct Connection {
     pub(super) client: kube::Client,
@@ -44,30 +46,41 @@ impl Connection {
             }
             Verb::PutStatus(body) => self.call(Method::PUT, &format!("{object}/status"), Some(body)).await,
             Verb::MergePatch(body) => self.call(Method::PATCH, &object, Some(body)).await,
-            Verb::Resize(body) => self.call(Method::PATCH, &format!("{object}/resize"), Some(body)).await,
+            Verb::Resize(body) => {
+                self.call_as(STRATEGIC, Method::PATCH, &format!("{object}/resize"), Some(body)).await
+            }
+            Verb::PatchStatus(body) => {
+                self.call_as(STRATEGIC, Method::PATCH, &format!("{object}/status"), Some(body)).await
+            }
+            Verb::Bind(body) => self.call(Method::POST, &format!("{object}/binding"), Some(body)).await,
             Verb::Delete { uid } => {
                 self.call(Method::DELETE, &object, Some(&json!({"preconditions": {"uid": uid}}))).await
             }
         }
     }
 
-    /// A PATCH is a JSON merge patch, or for a resize, which names one container of a list, a strategic one.
+    /// A PATCH is a JSON merge patch.
     pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Reply {
-        match tokio::time::timeout(TIMEOUT, self.exchange(method, path, body)).await {
+        let content_type =
+            if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        self.call_as(content_type, method, path, body).await
+    }
+
+    async fn call_as(&self, content_type: &str, method: Method, path: &str, body: Option<&Value>) -> Reply {
+        match tokio::time::timeout(TIMEOUT, self.exchange(content_type, method, path, body)).await {
             Ok(Ok(reply)) => reply,
             Ok(Err(error)) => Reply::Unknown(format!("{error:#}")),
             Err(_) => Reply::Unknown("the API server did not answer in time".into()),
         }
     }
 
-    async fn exchange(&self, method: Method, path: &str, body: Option<&Value>) -> anyhow::Result<Reply> {
-        let content_type = match method {
-            Method::PATCH if path.split('/').nth(7) == Some("resize") && path.starts_with("/api/") => {
-                "application/strategic-merge-patch+json"
-            }
-            Method::PATCH => "application/merge-patch+json",
-            _ => "application/json",
-        };
+    async fn exchange(
+        &self,
+        content_type: &str,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> anyhow::Result<Reply> {
         let body = Body::from(body.map(serde_json::to_vec).transpose()?.unwrap_or_default());
         let request = http::Request::builder()
             .method(method)

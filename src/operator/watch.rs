@@ -107,7 +107,9 @@ impl<T: Watched> Follower<T> {
             let request = kube::core::Request::new(self.kind.path("")).list(&params)?;
             let text = match self.connection.call(Method::GET, &request.uri().to_string(), None).await {
                 Reply::Done(text) => text,
-                Reply::Refused { code: Reply::NOT_FOUND, .. } => {
+                Reply::Refused { code: Reply::NOT_FOUND, .. }
+                    if self.kind.api_version() == crate::api::API_VERSION =>
+                {
                     bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
                 }
                 Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),

@@ -106,7 +106,9 @@ impl Sandbox {
         let (version, namespace) = (text(&object["apiVersion"]), text(&object["metadata"]["namespace"]));
         let root = if version == "v1" { "api" } else { "apis" };
         let scope = if namespace.is_empty() { namespace } else { format!("/namespaces/{namespace}") };
-        let plural = format!("{}s", text(&object["kind"]).to_lowercase()).replace("policys", "policies");
+        let plural = format!("{}s", text(&object["kind"]).to_lowercase())
+            .replace("policys", "policies")
+            .replace("sss", "sses");
         let path = format!("/{root}/{version}{scope}/{plural}?fieldValidation=Strict");
         match self.admin.call(Method::POST, &path, Some(object)).await {
             Reply::Done(_) => Ok(()),

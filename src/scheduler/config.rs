@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Labels, Millis, Name, Resource, Resources};
+use super::{Labels, Limits, Millis, Name, Resource, Resources};
 
 /// The partition of nodes that have no partition label.
 pub const DEFAULT_PARTITION: &str = "default";
@@ -20,8 +20,10 @@ pub struct Config {
     pub locality_wait: Millis,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PartitionConfig {
+    /// What the pool can grow to. Maximums are then shares of this.
+    pub max_resources: Option<Limits>,
     pub lend_idle: bool,
     pub node_order: NodeOrder,
 }

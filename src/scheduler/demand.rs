@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::resources::Share;
 use super::shape::{Shape, ShapeKey};
@@ -10,7 +11,7 @@ use super::{
     ApplicationId, AskId, DEFAULT_PARTITION, Locality, Millis, Name, NodeFilter, QueueId, Resources,
     Scheduler, ShapeId, Tally,
 };
-use super::{PartitionId, Reach, Tenancy};
+use super::{PartitionId, Reach, Resident, Tenancy};
 
 /// Breaks ties: creation time, then namespace and name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +35,7 @@ pub struct AskSpec {
     pub partition: Name,
     pub request: Resources,
     pub filter: NodeFilter,
+    pub resident: Option<Arc<Resident>>,
     pub locality: Locality,
     pub avoid: BTreeSet<Name>,
     /// Avoided strictly while it is a small part of the eligible nodes, and by preference after that.
@@ -190,7 +192,16 @@ impl Scheduler {
         self.asks.get(id).is_some_and(|ask| ask.application == application)
     }
 
+    /// Which pod is next has no bearing on the ask's shape, or on the room that is kept for it.
+    pub fn set_next_resident(&mut self, id: AskId, resident: Option<Arc<Resident>>) {
+        if let Some(ask) = self.asks.get_mut(id).filter(|ask| ask.spec.resident != resident) {
+            ask.spec.resident = resident;
+            self.wake(id);
+        }
+    }
+
     pub fn update_ask(&mut self, id: AskId, spec: AskSpec) {
+        self.set_next_resident(id, spec.resident.clone());
         if self.asks.get(id).is_some_and(|ask| ask.spec != spec) {
             self.give_up_shapes(id);
             self.asks[id].spec = spec;
@@ -204,6 +215,7 @@ impl Scheduler {
         self.applications[application].asks.retain(|other| *other != id);
         self.asks.remove(id);
         self.gangs.remove(&id);
+        self.surroundings.sensitive.remove(&id);
     }
 
     /// How many more containers to grant. Each grant lowers it by one.

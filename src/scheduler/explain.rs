@@ -1,10 +1,12 @@
 //! Why an ask waits, from the same checks that a grant makes.
 
+use std::collections::BTreeSet;
+
 use super::limits::Restraint;
 use super::node::Node;
 use super::placement::{Objection, Patience, Placement};
 use super::turns::CapKind;
-use super::{AskId, Millis, Mismatch, Name, QueueId, Resource, Resources, Scheduler, ShapeId};
+use super::{AskId, Clash, Millis, Mismatch, Name, QueueId, Resource, Resources, Scheduler, ShapeId};
 
 /// Holds limits and sizes but no usage, so it stays the same while the cluster churns.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +75,9 @@ pub enum NoFit {
     Held,
     Locality,
     Avoided,
+    /// What rules out the nodes that have room.
+    Neighbours(Vec<Clash>),
+    VolumeInUse,
 }
 
 impl Scheduler {
@@ -148,7 +153,7 @@ impl Scheduler {
         })
     }
 
-    fn limit(&self, id: AskId, queue: QueueId, resource: Resource, amount: i64) -> Limit {
+    pub(super) fn limit(&self, id: AskId, queue: QueueId, resource: Resource, amount: i64) -> Limit {
         Limit {
             queue: self.queues.get(queue).path.clone(),
             partition: self.partitions[self.home(id)].name.clone(),
@@ -158,7 +163,7 @@ impl Scheduler {
     }
 
     /// A leaf's limit in the resource of which the ask's containers take most.
-    fn dominant(&self, id: AskId, limit: &Resources) -> Limit {
+    pub(super) fn dominant(&self, id: AskId, limit: &Resources) -> Limit {
         let resource = self.charged(id).dominant_in(&self.partitions[self.home(id)].total);
         let amount = limit.get(&resource);
         self.limit(id, self.applications[self.asks[id].application].queue, resource, amount)
@@ -208,6 +213,7 @@ impl Scheduler {
             _ if self.is_kept_out_by_a_hold(id, shape) => NoFit::Held,
             Placement::Declined(Objection::Locality) => NoFit::Locality,
             Placement::Declined(Objection::Avoided) => NoFit::Avoided,
+            Placement::Declined(Objection::Neighbours) => self.why_unwelcome(id, shape),
             Placement::Full => self.why_full(shape),
         };
         Some(Wait::NoNodeFits { partition: name, request: self.shapes[shape].key.request.clone(), cause })
@@ -217,11 +223,30 @@ impl Scheduler {
         let (key, hold) = (&self.shapes[shape].key, &self.partitions[self.shapes[shape].partition].hold);
         let held =
             hold.iter().filter(|hold| hold.ask != id).filter_map(|hold| self.reservations.get(&hold.ask));
+        let search = std::cell::LazyCell::new(|| self.search(id, shape));
         held.flat_map(|reservation| &reservation.places).any(|(node, amount)| {
             let mut room = self.nodes[*node].free.clone();
             room += &amount.times(self.nodes[*node].reservations);
-            key.request.fits_in(&room) && self.search(id, shape).permission()(*node)
+            key.request.fits_in(&room) && search.permission()(*node) && search.admits(&self.nodes[*node])
         })
+    }
+
+    fn why_unwelcome(&self, id: AskId, shape: ShapeId) -> NoFit {
+        let (search, key) = (self.search(id, shape), &self.shapes[shape].key);
+        let permits = search.permission();
+        let roomy = self.pools[key.pool]
+            .members()
+            .filter(|node| key.request.fits_in(&self.nodes[*node].free) && permits(*node));
+        let clashes = roomy.flat_map(|node| {
+            search.neighbourhood.iter().flat_map(move |each| each.clashes(&self.nodes[node], &[]))
+        });
+        let clashes: BTreeSet<Clash> =
+            clashes.filter(|(_, count)| *count > 0).map(|(clash, _)| clash).collect();
+        if clashes.contains(&Clash::VolumeInUse) {
+            NoFit::VolumeInUse
+        } else {
+            NoFit::Neighbours(clashes.into_iter().collect())
+        }
     }
 
     fn why_full(&mut self, shape: ShapeId) -> NoFit {

@@ -15,6 +15,8 @@ pub struct NodeFilter {
     /// Required node affinity: any one term must match.
     pub affinity: Option<Vec<Term>>,
     pub tolerations: Vec<Toleration>,
+    /// For each volume, the terms of which one must match.
+    pub volumes: Vec<Vec<Term>>,
 }
 
 /// Requirements that must all hold. An empty term matches no node, as in Kubernetes.
@@ -34,7 +36,6 @@ pub enum Test {
     LessThan(i64),
 }
 
-/// A taint that forbids scheduling. Those that only discourage it are not kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Taint {
     pub key: Name,
@@ -46,6 +47,7 @@ pub struct Taint {
 pub enum Effect {
     NoSchedule,
     NoExecute,
+    PreferNoSchedule,
 }
 
 /// `None` in any field matches everything.
@@ -63,6 +65,7 @@ pub enum Mismatch {
     Cordoned,
     Selector,
     Affinity,
+    Volume,
     Taint(Name),
 }
 
@@ -73,20 +76,32 @@ impl NodeFilter {
     }
 
     pub fn mismatch(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
-        let matches = |terms: &Vec<Term>| terms.iter().any(|term| term.matches(name, &node.labels));
-        if !selects(&self.selector, &node.labels) {
-            Some(Mismatch::Selector)
-        } else if !self.affinity.as_ref().is_none_or(matches) {
-            Some(Mismatch::Affinity)
+        if let Some(mismatch) = self.unselected(name, node) {
+            Some(mismatch)
+        } else if !self.volumes.iter().all(|terms| node.meets(name, terms)) {
+            Some(Mismatch::Volume)
         } else if !node.ready {
             Some(Mismatch::NotReady)
         } else if node.cordoned && !self.tolerates(CORDON, "", Effect::NoSchedule) {
             Some(Mismatch::Cordoned)
         } else {
-            let taint =
-                node.taints.iter().find(|taint| !self.tolerates(&taint.key, &taint.value, taint.effect))?;
-            Some(Mismatch::Taint(taint.key.clone()))
+            self.barring_taint(node).map(|taint| Mismatch::Taint(taint.key.clone()))
         }
+    }
+
+    pub(super) fn unselected(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
+        if !selects(&self.selector, &node.labels) {
+            return Some(Mismatch::Selector);
+        }
+        self.affinity.as_ref().filter(|terms| !node.meets(name, terms)).map(|_| Mismatch::Affinity)
+    }
+
+    pub(super) fn barring_taint<'a>(&'a self, node: &'a NodeSpec) -> Option<&'a Taint> {
+        self.untolerated(node).find(|taint| taint.effect != Effect::PreferNoSchedule)
+    }
+
+    pub(super) fn untolerated<'a>(&'a self, node: &'a NodeSpec) -> impl Iterator<Item = &'a Taint> {
+        node.taints.iter().filter(|taint| !self.tolerates(&taint.key, &taint.value, taint.effect))
     }
 
     fn tolerates(&self, key: &str, value: &str, effect: Effect) -> bool {
@@ -102,16 +117,22 @@ pub(super) fn selects(selector: &Labels, labels: &Labels) -> bool {
     selector.iter().all(|(key, value)| labels.get(key) == Some(value))
 }
 
+impl NodeSpec {
+    pub(super) fn meets(&self, name: &str, any_of: &[Term]) -> bool {
+        any_of.iter().any(|term| term.matches(name, &self.labels))
+    }
+}
+
 impl Term {
-    fn matches(&self, name: &str, labels: &Labels) -> bool {
+    pub(super) fn matches(&self, name: &str, labels: &Labels) -> bool {
         !(self.labels.is_empty() && self.node_name.is_empty())
-            && self.labels.iter().all(|(key, test)| test.passes(labels.get(key).map(|value| &**value)))
+            && super::matches(&self.labels, labels)
             && self.node_name.iter().all(|test| test.passes(Some(name)))
     }
 }
 
 impl Test {
-    fn passes(&self, value: Option<&str>) -> bool {
+    pub(super) fn passes(&self, value: Option<&str>) -> bool {
         let among = |values: &[Name]| values.iter().any(|other| Some(&**other) == value);
         let number = || value.and_then(|text| text.parse::<i64>().ok());
         match self {

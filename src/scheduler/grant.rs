@@ -89,6 +89,7 @@ impl Scheduler {
                     self.alarms.insert((until, ask));
                     self.decline(ask, shape);
                 }
+                Placement::Declined(Objection::Neighbours) => self.decline(ask, shape),
                 // Only an ask with a shape of its own has any other objection.
                 Placement::Full | Placement::Declined(_) => self.partitions[id].shapes(among).remove(shape),
             }
@@ -126,6 +127,11 @@ impl Scheduler {
 
     pub(super) fn commit(&mut self, id: AskId, node: NodeId, preferred: bool) -> Grant {
         let charge = self.occupy(id, node);
+        if let Some(pod) =
+            self.asks[id].spec.resident.clone().filter(|_| !self.surroundings.sensitive.is_empty())
+        {
+            self.stir(&pod);
+        }
         if preferred {
             self.asks[id].waiting_since = None;
         }
@@ -139,14 +145,15 @@ impl Scheduler {
     pub(super) fn occupy(&mut self, id: AskId, node: NodeId) -> ChargeId {
         let ask = &mut self.asks[id];
         ask.placed.add(&ask.spec.locality, &self.nodes[node].name, Some(&self.nodes[node].rack));
-        let (request, tenancy) = (ask.spec.request.clone(), ask.tenancy());
-        self.charge_on(node, request, Some(tenancy))
+        let (request, tenancy, resident) =
+            (ask.spec.request.clone(), ask.tenancy(), ask.spec.resident.clone());
+        self.charge_on(node, request, Some(tenancy), resident)
     }
 
     /// Brings back into line whatever the changes since the last call may have unblocked.
     pub(super) fn catch_up(&mut self, now: Millis) {
         self.refresh_entitlements();
-        let mut woken: Vec<AskId> = Vec::new();
+        let mut woken: Vec<AskId> = std::mem::take(&mut self.surroundings.stirred);
         while let Some(&(_, ask)) = self.alarms.first().filter(|(at, _)| *at <= now) {
             self.alarms.pop_first();
             woken.push(ask);

@@ -52,7 +52,10 @@ impl Scheduler {
 
     fn start_hold(&mut self, id: PartitionId, ask: AskId, tried: Vec<NodeId>) -> bool {
         let may_hold = !self.reservations.contains_key(&ask) && self.is_within_limits(ask);
-        let is_available = |id: NodeId, node: &Node| node.reservations == 0 && !tried.contains(&id);
+        let clashing = self.clashing_nodes(ask);
+        let is_available = |id: NodeId, node: &Node| {
+            node.reservations == 0 && !tried.contains(&id) && !clashing.contains(&id)
+        };
         let spec = &self.asks[ask].spec;
         let own = spec.grows_from.clone().filter(|_| !spec.is_master).unwrap_or_default();
         let room = |node: &Node| node.potential().less(&own);
@@ -76,7 +79,7 @@ impl Scheduler {
         let enough = members.iter().map(|(_, count)| *count as usize).sum::<usize>() + SPARE_CANDIDATES;
         let (mut places, mut taken) = (Vec::new(), FxHashMap::<NodeId, Resources>::default());
         for (member, count) in members {
-            let request = self.charged(member).clone();
+            let (request, is_solitary) = (self.charged(member).clone(), self.is_solitary(member));
             let with_one_more = |taken: &FxHashMap<NodeId, Resources>, node: NodeId| {
                 let mut need = taken.get(&node).cloned().unwrap_or_default();
                 need += &request;
@@ -95,7 +98,7 @@ impl Scheduler {
                 let (_, order, node) = by_shortfall.pop_first()?;
                 *taken.entry(node).or_default() += &request;
                 places.push((node, request.clone()));
-                by_shortfall.extend(shortfall(&taken, (order, node)));
+                by_shortfall.extend(shortfall(&taken, (order, node)).filter(|_| !is_solitary));
             }
         }
         Some(places)

@@ -1,7 +1,9 @@
 //! Charges: the room that each pod holds on its node and, if it is ours, in its queue.
 
+use std::sync::Arc;
+
 use super::turns::CapKind;
-use super::{ApplicationId, ChargeId, Name, NodeId, QueueId, Resources, Scheduler};
+use super::{ApplicationId, ChargeId, Name, NodeId, QueueId, Resident, Resources, Scheduler};
 
 /// Whose pod a charge is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +18,9 @@ pub(super) struct Charge {
     pub request: Resources,
     /// `None` for another scheduler's pod.
     pub payer: Option<Payer>,
+    pub resident: Option<Arc<Resident>>,
+    /// It is off the books while a preemption is tried.
+    pub is_booked: bool,
 }
 
 /// A charge keeps its queue when its application is removed, since the pod may take a while to stop.
@@ -31,11 +36,12 @@ impl Scheduler {
     /// Charges a pod that already has a node. What runs is a fact, so no limit is checked.
     pub fn charge(&mut self, node: &str, request: Resources, tenancy: Option<Tenancy>) -> ChargeId {
         let node = self.node_named(node);
-        self.charge_on(node, request, tenancy)
+        self.charge_on(node, request, tenancy, None)
     }
 
     pub fn release(&mut self, id: ChargeId) {
-        let Some(Charge { node, payer, .. }) = self.erase(id) else { return };
+        let Some(Charge { node, payer, resident, .. }) = self.erase(id) else { return };
+        resident.iter().for_each(|pod| self.stir(pod));
         let partition = &mut self.partitions[self.nodes[node].partition];
         (partition.has_loosened, self.has_loosened) = (true, true);
         if let Some(hold) = partition.hold.as_mut().filter(|_| self.nodes[node].reservations > 0) {
@@ -76,13 +82,14 @@ impl Scheduler {
         node: NodeId,
         request: Resources,
         tenancy: Option<Tenancy>,
+        resident: Option<Arc<Resident>>,
     ) -> ChargeId {
         let payer = tenancy.and_then(|Tenancy { application, is_master }| {
             let known = self.applications.get(application)?;
             Some(Payer { application, is_master, queue: known.queue, user: known.spec.user.clone() })
         });
         payer.iter().for_each(|payer| self.queues.hold(payer.queue));
-        let id = self.charges.insert(Charge { node, request, payer });
+        let id = self.charges.insert(Charge { node, request, payer, resident, is_booked: false });
         self.nodes[node].charges.push(id);
         self.book(id);
         id
@@ -117,6 +124,7 @@ impl Scheduler {
     }
 
     fn post(&mut self, id: ChargeId, taken: bool) {
+        self.post_resident(id, taken);
         let charge = &self.charges[id];
         let node = &mut self.nodes[charge.node];
         let partition = &mut self.partitions[node.partition];

@@ -154,6 +154,12 @@ impl Leaf<'_> {
         common.scaled(self.weight(user), ONE).rounded_down(&self.scheduler.config.minimum)
     }
 
+    /// The user's limit, if a factor sets it whoever else competes.
+    pub fn fixed_user_limit(&self, user: &Name) -> Option<Resources> {
+        let (factor, guarantee) = (self.spec.user_limit.factor?, self.guarantee());
+        (!guarantee.is_zero()).then(|| guarantee.scaled(scale(factor, self.weight(user), ONE), ONE))
+    }
+
     fn common_user_limit(&self, borrowing: bool) -> Resources {
         let (limit, least, total) =
             (&self.spec.user_limit, &self.scheduler.config.minimum, &self.partition.total);

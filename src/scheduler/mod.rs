@@ -12,6 +12,7 @@ mod hold;
 mod ledger;
 mod limits;
 mod locality;
+mod neighbours;
 mod node;
 mod partition;
 mod placement;
@@ -19,9 +20,11 @@ mod pool;
 mod preemption;
 mod queue;
 mod reservation;
+mod resident;
 mod resources;
 mod room;
 mod shape;
+mod shortage;
 mod turns;
 mod usage;
 
@@ -41,10 +44,13 @@ pub use grant::Grant;
 pub use ledger::Tenancy;
 pub use limits::UserLimit;
 pub use locality::{Counts, Locality, Reach, Tally};
+pub use neighbours::Clash;
 pub use node::NodeSpec;
 pub use preemption::{Fate, Occupant, Victim};
 pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
+pub use resident::{HostPort, PodTerm, Resident, Rules, Selector, Spread, VolumeUse, matches};
 pub use resources::{Limits, Resource, Resources};
+pub use shortage::Shortage;
 pub use usage::{Usage, UserUsage};
 
 /// Text that is cheap to copy.
@@ -84,6 +90,9 @@ pub struct Scheduler {
     applications: SlotMap<ApplicationId, demand::Application>,
     asks: SlotMap<AskId, demand::Ask>,
     charges: SlotMap<ChargeId, ledger::Charge>,
+    surroundings: neighbours::Surroundings,
+    /// How many nodes have a taint that only discourages.
+    discouraging_nodes: usize,
 
     /// Nodes that have gained room since the last grant.
     freed: Vec<NodeId>,
@@ -124,7 +133,8 @@ impl Scheduler {
         asks.iter().for_each(|&ask| self.give_up_shapes(ask));
         nodes.iter().for_each(|&node| self.detach_node(node));
         for partition in &mut self.partitions {
-            partition.config = config.partitions.get(&partition.name).copied().unwrap_or_default();
+            partition.config = config.partitions.get(&partition.name).cloned().unwrap_or_default();
+            partition.stale = true;
         }
         self.config = config;
         nodes.iter().for_each(|&node| self.attach_node(node));

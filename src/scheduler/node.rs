@@ -2,7 +2,8 @@
 
 use super::filter::selects;
 use super::{
-    ChargeId, DEFAULT_PARTITION, Labels, Name, NodeId, PartitionId, PoolId, Resources, Scheduler, Taint,
+    ChargeId, DEFAULT_PARTITION, Effect, Labels, Name, NodeId, PartitionId, PoolId, Resources, Scheduler,
+    Taint, Term,
 };
 
 /// The rack of nodes that have no rack label. No label value can be this.
@@ -49,6 +50,10 @@ impl Node {
         self.selected_spec().is_some_and(|spec| spec.ready)
     }
 
+    fn discourages(&self) -> bool {
+        self.spec.iter().flat_map(|spec| &spec.taints).any(|taint| taint.effect == Effect::PreferNoSchedule)
+    }
+
     /// What waiting can be expected to free. Masters outlast their workers, and others' pods may never end.
     pub fn potential(&self) -> Resources {
         self.contribution().unwrap_or_default().less(&self.masters)
@@ -86,6 +91,10 @@ impl Scheduler {
 
     pub fn node_is_ready(&self, name: &str) -> bool {
         self.find_node(name).and_then(|node| node.spec.as_ref()).is_some_and(|spec| spec.ready)
+    }
+
+    pub fn node_meets(&self, name: &str, any_of: &[Term]) -> bool {
+        self.find_node(name).and_then(|node| node.spec.as_ref()).is_some_and(|spec| spec.meets(name, any_of))
     }
 
     /// A node's partition, and what it can allocate.
@@ -145,6 +154,7 @@ impl Scheduler {
         }
         let node = &mut self.nodes[id];
         self.partitions[node.partition].remove_node(node);
+        self.discouraging_nodes -= usize::from(node.discourages());
         for pool in std::mem::take(&mut node.pools) {
             self.pools[pool].expel(id, &node.rack);
         }
@@ -164,6 +174,7 @@ impl Scheduler {
             node.spec.as_ref().is_some_and(|spec| selects(&self.config.node_selector, &spec.labels));
         node.free = node.spec.as_ref().map(|spec| spec.allocatable.clone()).unwrap_or_default();
         self.partitions[node.partition].add_node(node);
+        self.discouraging_nodes += usize::from(node.discourages());
         for (pool_id, pool) in &mut self.pools {
             pool.consider(pool_id, id, node);
         }

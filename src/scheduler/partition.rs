@@ -171,12 +171,17 @@ impl Partition {
             account.entitlement = None;
             tree.contains(*queue)
         });
+        let extent = self
+            .config
+            .max_resources
+            .as_ref()
+            .map_or_else(|| self.total.clone(), |most| most.iter().collect());
         let mut pending = vec![(tree.root(), Entitlement::of_everything(&self.total))];
         while let Some((queue, entitlement)) = pending.pop() {
             let claimants = self.claimants(tree, queue);
             let claims: Vec<&Claim> = claimants.iter().map(|(_, claim)| *claim).collect();
             for (seniority, ((child, _), own)) in
-                (0..).zip(claimants.iter().zip(entitlement.divide(&claims, &self.total)))
+                (0..).zip(claimants.iter().zip(entitlement.divide(&claims, &extent)))
             {
                 self.account(*child).seniority = seniority;
                 pending.push((*child, own));
@@ -203,7 +208,7 @@ impl Partition {
 impl Scheduler {
     pub(super) fn partition_named(&mut self, name: &str) -> PartitionId {
         *self.partition_ids.entry(name.into()).or_insert_with_key(|name| {
-            let config = self.config.partitions.get(name).copied().unwrap_or_default();
+            let config = self.config.partitions.get(name).cloned().unwrap_or_default();
             self.partitions.push(Partition {
                 name: name.clone(),
                 config,

@@ -1,9 +1,11 @@
 //! Chooses a node for an ask's next container.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::demand::Ask;
+use super::neighbours::Neighbourhood;
 use super::node::Node;
 use super::pool::Pool;
 use super::shape::Shape;
@@ -25,6 +27,7 @@ pub enum Objection {
     LocalityWait(Millis),
     Locality,
     Avoided,
+    Neighbours,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +47,7 @@ pub(super) struct Search<'a> {
     /// The named places that still want a container.
     nodes: Vec<NodeId>,
     racks: Vec<Name>,
+    pub neighbourhood: Option<Neighbourhood<'a>>,
 }
 
 impl Scheduler {
@@ -61,17 +65,34 @@ impl Scheduler {
         else {
             return Placement::Full;
         };
+        let neighbourhood = self.neighbourhood(&ask.spec);
+        let is_sensitive = neighbourhood.is_some();
         if indifferent
+            && !is_sensitive
+            && self.discouraging_nodes == 0
             && ask.spec.avoid.is_empty()
             && ask.spec.blacklist.is_empty()
             && ask.disfavoured.is_none()
         {
             return Placement::On { node, preferred: true };
         }
-        self.search(id, shape).decide(patience)
+        let placement = self.search_in(id, shape, neighbourhood).decide(patience);
+        if is_sensitive {
+            self.surroundings.sensitive.insert(id);
+        }
+        placement
     }
 
     pub(super) fn search(&self, id: AskId, shape: ShapeId) -> Search<'_> {
+        self.search_in(id, shape, self.neighbourhood(&self.asks[id].spec))
+    }
+
+    fn search_in<'a>(
+        &'a self,
+        id: AskId,
+        shape: ShapeId,
+        neighbourhood: Option<Neighbourhood<'a>>,
+    ) -> Search<'a> {
         let Shape { key, partition, .. } = &self.shapes[shape];
         let (ask, pool, order) =
             (&self.asks[id], &self.pools[key.pool], self.partitions[*partition].config.node_order);
@@ -83,6 +104,7 @@ impl Scheduler {
             order,
             nodes: Vec::new(),
             racks: Vec::new(),
+            neighbourhood,
         };
         search.list_open_places();
         search
@@ -98,7 +120,7 @@ impl Scheduler {
         let shape = self.asks[id].shapes[0];
         let pool = self.shapes[shape].key.pool;
         self.pools[pool].refresh(&self.nodes, false);
-        let (search, found) = (self.search(id, shape), RefCell::new(Vec::new()));
+        let (search, found) = (self.search_in(id, shape, None), RefCell::new(Vec::new()));
         let permits = search.permission();
         self.pools[pool].find(&Resources::default(), None, NodeOrder::Spread, &|node| {
             let mut found = found.borrow_mut();
@@ -130,7 +152,7 @@ impl Search<'_> {
     fn decide(&self, patience: Patience) -> Placement {
         let spec = &self.ask.spec;
         let strict = self.blacklist_is_strict();
-        let unavoided = |node: &Node| !spec.avoid.contains(&node.name);
+        let unavoided = |node: &Node| !spec.avoid.contains(&node.name) && self.admits(node);
         let allowed = |node: &Node| unavoided(node) && !(strict && spec.blacklist.contains(&node.name));
         let favoured = |node: &Node| {
             unavoided(node)
@@ -147,9 +169,33 @@ impl Search<'_> {
         Placement::Declined(match widens_at {
             Some(at) if self.find(limit, &allowed).is_some() => Objection::LocalityWait(at),
             _ if self.find(limit, &unavoided).is_some() => Objection::Blacklisted,
+            _ if self.find(limit, &|node| !spec.avoid.contains(&node.name)).is_some() => {
+                Objection::Neighbours
+            }
             _ if self.find(limit, &|_| true).is_some() => Objection::Avoided,
             _ => Objection::Locality,
         })
+    }
+
+    pub(super) fn admits(&self, node: &Node) -> bool {
+        self.neighbourhood.as_ref().is_none_or(|neighbourhood| neighbourhood.admits(node))
+    }
+
+    /// The first in order among those with the fewest discouraging taints and then the highest score.
+    fn best(&self, rack: Option<&Name>, takes: &impl Fn(NodeId) -> bool) -> Option<NodeId> {
+        let scorer = self.neighbourhood.as_ref().filter(|neighbourhood| neighbourhood.has_preferences());
+        let best = Cell::new(None);
+        self.pool.find(self.request, rack, self.order, &|id| {
+            let node = &self.scheduler.nodes[id];
+            let Some(spec) = node.spec.as_ref().filter(|_| takes(id)) else { return false };
+            let taints = self.ask.spec.filter.untolerated(spec).count();
+            let merit = (Reverse(taints), scorer.map(|scorer| scorer.score(node)));
+            if best.get().is_none_or(|(best, _)| merit > best) {
+                best.set(Some((merit, id)));
+            }
+            taints == 0 && scorer.is_none()
+        });
+        best.get().map(|(_, id)| id)
     }
 
     fn list_open_places(&mut self) {
@@ -216,7 +262,7 @@ impl Search<'_> {
             let node = &self.scheduler.nodes[id];
             self.request.fits_in(&node.free) && accept(node)
         };
-        let search = |rack: Option<&Name>| self.pool.find(self.request, rack, self.order, &takes);
+        let search = |rack: Option<&Name>| self.best(rack, &takes);
         [Reach::Node, Reach::Rack, Reach::Any].into_iter().filter(|level| *level <= reach).find_map(|level| {
             let found = match level {
                 Reach::Node => {

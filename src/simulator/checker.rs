@@ -32,7 +32,12 @@ impl Checker {
     pub fn check(&mut self, store: &Store, change: &Change, by_operator: bool) -> Result<()> {
         let Change { target, object, .. } = change;
         match (target.kind, &change.before) {
-            (Kind::Pod, None) if by_operator => self.check_new_pod(store, target, object),
+            (Kind::Pod, _) if object["spec"].get("nodeName").is_none() => Ok(()),
+            (Kind::Pod, before)
+                if by_operator && before.as_ref().is_none_or(|pod| pod["spec"].get("nodeName").is_none()) =>
+            {
+                self.check_new_pod(store, target, object)
+            }
             (Kind::Pod, Some(before))
                 if by_operator
                     && (change.is_deletion
@@ -66,10 +71,16 @@ impl Checker {
     }
 
     fn check_new_pod(&mut self, store: &Store, target: &Target, pod: &Value) -> Result<()> {
-        let live: Vec<&Value> =
-            store.list(Kind::Pod).map(|(_, pod)| pod).filter(|pod| is_live(pod)).collect();
+        let live: Vec<&Value> = store
+            .list(Kind::Pod)
+            .map(|(_, pod)| pod)
+            .filter(|pod| is_live(pod) && pod["spec"].get("nodeName").is_some())
+            .collect();
         let node_of = |pod: &Value| store.get(&Key::new("", text(&pod["spec"]["nodeName"])).of(Kind::Node));
         check_room(store, pod)?;
+        if !is_made(pod) {
+            return Ok(());
+        }
 
         let is_abandoned = |pod: &Value| {
             pod["metadata"].get("deletionTimestamp").is_some()
@@ -158,7 +169,10 @@ fn check_room(store: &Store, pod: &Value) -> Result<()> {
 }
 
 fn check_deletion(store: &Store, target: &Target, pod: &Value) -> Result<()> {
-    let Some(owner) = store.owner(target, &pod["metadata"]["ownerReferences"][0]) else { return Ok(()) };
+    let Some(owner) = store.owner(target, &pod["metadata"]["ownerReferences"][0]).filter(|_| is_made(pod))
+    else {
+        return Ok(());
+    };
     let (status, try_number) = (
         &owner["status"],
         target.key.name.rsplit('-').next().and_then(|last| last.parse().ok()).unwrap_or(0),
@@ -205,6 +219,10 @@ fn check_maximums(store: &Store, live: &[&Value], target: &Target, pod: &Value) 
 fn attempt_of<'a>(application: &'a Value, master: &Value) -> Option<&'a Value> {
     list(&application["status"]["attempts"])
         .find(|attempt| label(master, keys::ATTEMPT).parse() == Ok(number(&attempt["number"])))
+}
+
+fn is_made(pod: &Value) -> bool {
+    pod["metadata"]["annotations"].get(keys::CONTAINERS).is_some()
 }
 
 fn container(pod: &Value) -> (String, String) {

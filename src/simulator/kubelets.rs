@@ -67,10 +67,9 @@ pub fn node(name: &str, labels: &[(&str, &str)]) -> Value {
 impl Kubelets {
     pub fn see(&mut self, target: &Target, object: &Value, now: Millis) {
         if target.kind == Kind::Pod {
-            let known = self
-                .pods
-                .remove(target)
-                .filter(|known| known.object["metadata"]["uid"] == object["metadata"]["uid"]);
+            let known = self.pods.remove(target).filter(|known| {
+                known.object["metadata"]["uid"] == object["metadata"]["uid"] && !known.node().is_empty()
+            });
             let is_same = |known: &&Pod| known.object["spec"]["containers"] == object["spec"]["containers"];
             let resized = known.as_ref().filter(is_same).map_or(now, |known| known.resized);
             let (placed, asked_to_stop) =

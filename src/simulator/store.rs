@@ -54,6 +54,24 @@ impl Store {
             (Verb::Resize(patch), _) => self.update(target, &patch["metadata"], |pod| {
                 json_patch::merge(&mut pod["spec"]["containers"][0], &patch["spec"]["containers"][0]);
             }),
+            (Verb::PatchStatus(patch), _) => self.update(target, &patch["metadata"], |pod| {
+                set_condition(pod, &patch["status"]["conditions"][0])
+            }),
+            (Verb::Bind(_), Some(pod))
+                if pod["spec"].get("nodeName").is_some()
+                    || pod["metadata"].get("deletionTimestamp").is_some() =>
+            {
+                refused(Reply::CONFLICT, "the pod is already assigned, or is being deleted")
+            }
+            (Verb::Bind(binding), _) => {
+                let scheduled =
+                    json!({"type": "PodScheduled", "status": "True", "lastTransitionTime": time(self.now)});
+                self.update(target, &binding["metadata"], |pod| {
+                    let annotations = &binding["metadata"]["annotations"];
+                    json_patch::merge(pod, &json!({"metadata": {"annotations": annotations}, "spec": {"nodeName": binding["target"]["name"]}}));
+                    set_condition(pod, &scheduled);
+                })
+            }
             (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != **uid => {
                 refused(Reply::CONFLICT, "the UID differs")
             }
@@ -157,6 +175,15 @@ impl Store {
         self.changes.push(Change { target: target.clone(), before, object, is_deletion });
         reply
     }
+}
+
+fn set_condition(pod: &mut Value, condition: &Value) {
+    let others = pod["status"]["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|other| other["type"] != condition["type"]);
+    pod["status"]["conditions"] = others.chain([condition]).cloned().collect();
 }
 
 pub fn is_live(pod: &Value) -> bool {

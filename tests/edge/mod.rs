@@ -9,6 +9,8 @@ mod least_privilege;
 mod library;
 mod resizing;
 mod validation;
+mod volumes;
+mod workloads;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

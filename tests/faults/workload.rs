@@ -69,9 +69,10 @@ impl Workload {
         let [pod, node, ask, application] =
             [Kind::Pod, Kind::Node, Kind::Ask, Kind::Application].map(|kind| self.pick(store, kind));
         let is_open = |target: &Target| target.key.name.starts_with("open");
-        match (self.random.u32(..22), pod, node, ask.filter(is_open), application) {
+        match (self.random.u32(..25), pod, node, ask.filter(is_open), application) {
             (0..=2, ..) => self.submit_certain(store),
             (3..=5, ..) => self.submit_open(store),
+            (22..=24, ..) => self.submit_plain(store),
             (6, Some(pod), ..) => drop(store.delete(&pod)),
             (7, Some(pod), ..) => drop(store.evict(&pod)),
             (8, Some(pod), ..) => drop(store.remove(&pod)),
@@ -188,6 +189,23 @@ impl Workload {
         self.submitted += 1;
         let target = self.submit(store, &format!("certain-{}", self.submitted), spec);
         self.certain.push((target, expected));
+    }
+
+    /// The pod's name, and its group's, may have been used before.
+    fn submit_plain(&mut self, store: &mut Store) {
+        let mut template = self.template().in_queue("root.a").with(json!({"schedulerName": "bobbin"}));
+        if self.random.bool() {
+            template = template.in_group(&format!("plain-{}", self.random.u32(..2)));
+        }
+        if self.random.u32(..4) == 0 {
+            template.0["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
+        }
+        let target = Key::new("default", &format!("pod-{}", self.random.u32(..8))).of(Kind::Pod);
+        json_patch::merge(
+            &mut template.0,
+            &json!({"metadata": {"name": target.key.name, "namespace": "default"}}),
+        );
+        store.execute(&target, &Verb::Create(template.0));
     }
 
     /// Its name may have been used before, and anything may be done to it.

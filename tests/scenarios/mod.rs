@@ -2,6 +2,7 @@
 
 mod applications;
 mod asks;
+mod autoscaling;
 mod blacklist;
 mod endings;
 mod gangs;
@@ -9,10 +10,12 @@ mod holds;
 mod limits;
 mod locality;
 mod masters;
+mod neighbours;
 mod ordering;
 mod partitions;
 mod placement;
 mod placement_rules;
+mod plain_pods;
 mod preemption;
 mod queues;
 mod resizing;

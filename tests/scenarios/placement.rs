@@ -73,22 +73,12 @@ fn node_selectors_and_required_affinity_are_honoured() {
 #[test]
 fn a_constraint_that_bobbin_cannot_honour_is_named_and_nothing_runs() {
     let c = cluster(1);
-    let apart = json!({"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "kubernetes.io/hostname"}]});
-    let spread = json!({"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"});
+    let disk = json!({"name": "data", "iscsi": {"targetPortal": "192.0.2.1", "iqn": "iqn.2001-04.com.example:disk", "lun": 0}});
     let cases = [
         ("nodeName", json!({"nodeName": "n1"})),
         ("schedulerName", json!({"schedulerName": "another"})),
-        ("schedulingGates", json!({"schedulingGates": [{"name": "wait"}]})),
-        ("podAntiAffinity", json!({"affinity": {"podAntiAffinity": apart}})),
-        ("topologySpreadConstraints", json!({"topologySpreadConstraints": [spread]})),
-        (
-            "hostPort",
-            json!({"containers": [{"name": "main", "image": "x", "ports": [{"containerPort": 80, "hostPort": 80}]}]}),
-        ),
-        (
-            "persistentVolumeClaim",
-            json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}),
-        ),
+        ("resourceClaims", json!({"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]})),
+        ("iscsi", json!({"volumes": [disk]})),
     ];
     cases.iter().for_each(|(field, spec)| c.submit(&field.to_lowercase(), one(pod(1).with(spec.clone()))));
     for (field, _) in cases {

@@ -1,6 +1,7 @@
 //! The words in which scenarios are written. They run on any [`World`].
 
 mod manifests;
+mod plain;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -147,8 +148,11 @@ impl Cluster {
         self.list(kind).into_iter().find(|object| object["metadata"]["name"] == name).unwrap_or_default()
     }
 
+    /// Those that have a node.
     pub fn pods(&self, application: &str) -> Vec<Value> {
-        self.list(Kind::Pod).into_iter().filter(|pod| label(pod, "application") == application).collect()
+        let is_its =
+            |pod: &Value| label(pod, "application") == application && pod["spec"].get("nodeName").is_some();
+        self.list(Kind::Pod).into_iter().filter(is_its).collect()
     }
 
     /// Waits for what `look` returns to pass `test`.

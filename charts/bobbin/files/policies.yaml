@@ -84,3 +84,39 @@ metadata:
 spec:
   policyName: owners.bobbin.dev
   validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: pod-identity.bobbin.dev
+spec:
+  # Kubernetes' own controllers only copy a template, so the template is checked in their place.
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods, replicationcontrollers], operations: [CREATE, UPDATE]}
+      - {apiGroups: [apps], apiVersions: [v1], resources: [deployments, replicasets, statefulsets, daemonsets], operations: [CREATE, UPDATE]}
+      - {apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: names-a-new-user
+      expression: >-
+        [[object, oldObject].map(each, each == null ? '' :
+          (request.kind.kind == 'Pod' ? each : request.kind.kind == 'CronJob' ? each.spec.jobTemplate.spec.template : each.spec.?template.orValue({}))
+          .?metadata.?annotations[?'bobbin.dev/user'].orValue(''))
+        ].exists(users, !(users[0] in ['', users[1], request.userInfo.username]))
+    - name: not-a-controller
+      expression: >-
+        !request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
+        && request.userInfo.username != 'system:kube-controller-manager'
+  validations:
+    - expression: authorizer.group('bobbin.dev').resource('batchapplications').namespace(request.namespace).check('submit-as').allowed()
+      messageExpression: >-
+        'the annotation bobbin.dev/user must be your own name, ' + request.userInfo.username + ', unless you hold the verb submit-as'
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: pod-identity.bobbin.dev
+spec:
+  policyName: pod-identity.bobbin.dev
+  validationActions: [Deny]

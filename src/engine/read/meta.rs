@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::Time;
 use crate::engine::{Key, Kind, Revision};
-use crate::scheduler::{Arrival, Millis, Name};
+use crate::scheduler::{self, Arrival, Millis, Name};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Wire")]
@@ -26,7 +26,7 @@ pub struct Meta {
     pub orphaning: bool,
     pub owners: Vec<OwnerReference>,
     pub labels: Labels,
-    pub annotations: Annotations,
+    pub annotations: Box<Annotations>,
 }
 
 pub type Labels = BTreeMap<String, String>;
@@ -39,6 +39,40 @@ pub struct Annotations {
     pub passed_on: Option<String>,
     #[serde(rename = "bobbin.dev/preempt-at")]
     pub preempt_at: Option<String>,
+    #[serde(rename = "bobbin.dev/made-from")]
+    pub made_from: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/queue")]
+    pub queue: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/priority")]
+    pub priority: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/partition")]
+    pub partition: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/lifetime")]
+    pub lifetime: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/reservation")]
+    pub reservation: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/min-count")]
+    pub min_count: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/user")]
+    pub user: Option<Box<str>>,
+    #[serde(rename = "yunikorn.apache.org/app-id")]
+    pub yunikorn_application: Option<Box<str>>,
+    #[serde(rename = "yunikorn.apache.org/queue")]
+    pub yunikorn_queue: Option<Box<str>>,
+    #[serde(rename = "yunikorn.apache.org/task-group-name")]
+    pub task_group: Option<Box<str>>,
+    #[serde(rename = "yunikorn.apache.org/task-groups")]
+    pub task_groups: Option<Box<str>>,
+    #[serde(rename = "karpenter.sh/do-not-disrupt")]
+    pub do_not_disrupt: Option<Box<str>>,
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]
+    pub safe_to_evict: Option<Box<str>>,
+    #[serde(rename = "volume.kubernetes.io/selected-node")]
+    pub selected_node: Option<Box<str>>,
+    #[serde(rename = "pv.kubernetes.io/bind-completed")]
+    pub bind_completed: Option<Box<str>>,
+    #[serde(rename = "storageclass.kubernetes.io/is-default-class")]
+    pub is_default_class: Option<Box<str>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,7 +89,7 @@ struct Wire {
     finalizers: Vec<String>,
     owner_references: Vec<OwnerReference>,
     labels: Labels,
-    annotations: Annotations,
+    annotations: Box<Annotations>,
 }
 
 impl From<Wire> for Meta {
@@ -100,6 +134,10 @@ impl Meta {
         self.owners
             .iter()
             .find(|owner| owner.kind == kind.name() && owner.api_version.starts_with("bobbin.dev/"))
+    }
+
+    pub fn shared_labels(&self) -> scheduler::Labels {
+        self.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect()
     }
 
     /// An owner reference to this object.

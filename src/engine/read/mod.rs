@@ -2,18 +2,23 @@
 
 mod amounts;
 mod budget;
+mod membership;
 mod meta;
 mod node;
 mod object;
 mod pod;
+mod rules;
 mod settings;
 mod shape;
+mod storage;
 mod verdict;
 
 pub use amounts::{bounded, quantity, resource_list};
 pub use budget::Budget;
+pub use membership::{Charter, Role, named_after};
 pub use meta::{Labels, Meta, millis, time};
 pub use object::{Body, Object, Stored};
-pub use pod::{PodView, Sizing};
+pub use pod::{PodView, Sizing, Unplaced};
 pub use settings::{Settings, locality, queue_spec};
-pub use shape::Shape;
+pub use shape::{Shape, claim_id};
+pub use storage::{Claim, ClaimTerms, Class, Volume};

@@ -63,11 +63,12 @@ impl From<Node> for NodeSpec {
     }
 }
 
-/// `None` for an effect that forbids nothing.
+/// `None` for an effect that is unknown.
 pub fn effect(name: &str) -> Option<Effect> {
     match name {
         "NoSchedule" => Some(Effect::NoSchedule),
         "NoExecute" => Some(Effect::NoExecute),
+        "PreferNoSchedule" => Some(Effect::PreferNoSchedule),
         _ => None,
     }
 }

@@ -1,15 +1,22 @@
 //! One object of any watched kind, decoded.
 
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::batch::v1::JobStatus;
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::api::storage::v1::StorageClass;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::pod::Pod;
-use super::{Budget, Meta, PodView, node};
+use super::storage::attach_limits;
+use super::{Budget, Claim, Class, Meta, PodView, Volume, node};
 use crate::api;
 use crate::engine::write::ask_record;
 use crate::engine::{Kind, Revision};
 use crate::lifecycle::AskRecord;
-use crate::scheduler::NodeSpec;
+use crate::scheduler::{Name, NodeSpec};
 
 #[derive(Debug)]
 pub struct Object {
@@ -21,9 +28,16 @@ pub struct Object {
 #[derive(Debug)]
 pub enum Body {
     Node(NodeSpec),
-    Pod(PodView),
+    Pod(Box<PodView>),
     Budget(Budget),
     Service,
+    Namespace,
+    /// Whether it succeeded, with the message, once it has ended.
+    Job(Option<(bool, String)>),
+    Claim(Claim),
+    Volume(Box<Volume>),
+    StorageClass(Class),
+    CsiNode(BTreeMap<Name, i64>),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
     Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
@@ -58,10 +72,11 @@ impl Object {
         // Pods are most of the traffic, so they are read in one pass.
         if kind == Kind::Pod {
             let pod: Pod = serde_json::from_str(json)?;
-            return Ok(Self { kind, body: Body::Pod(pod.view()), meta: pod.metadata });
+            return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata });
         }
-        let body = body(kind, json).unwrap_or_else(|error| Body::Unreadable(error.to_string()));
-        Ok(Self { kind, meta: Meta::of(json)?, body })
+        let meta = Meta::of(json)?;
+        let body = body(kind, &meta, json).unwrap_or_else(|error| Body::Unreadable(error.to_string()));
+        Ok(Self { kind, meta, body })
     }
 
     pub fn revision(&self) -> Revision {
@@ -69,11 +84,17 @@ impl Object {
     }
 }
 
-fn body(kind: Kind, json: &str) -> anyhow::Result<Body> {
+fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
     Ok(match kind {
         Kind::Node => Body::Node(serde_json::from_str::<node::Node>(json)?.into()),
         Kind::Budget => Body::Budget(serde_json::from_str::<PodDisruptionBudget>(json)?.into()),
         Kind::Service => Body::Service,
+        Kind::Namespace => Body::Namespace,
+        Kind::Job => Body::Job(job_end(json)?),
+        Kind::Claim => Body::Claim(serde_json::from_str::<PersistentVolumeClaim>(json)?.into()),
+        Kind::Volume => Body::Volume(Volume::new(serde_json::from_str(json)?, meta).into()),
+        Kind::StorageClass => Body::StorageClass(serde_json::from_str::<StorageClass>(json)?.into()),
+        Kind::CsiNode => Body::CsiNode(attach_limits(serde_json::from_str(json)?)),
         Kind::Config => Body::Config(serde_json::from_str(json)?),
         Kind::Queue => Body::Queue(serde_json::from_str(json)?),
         Kind::Application => Body::Application(serde_json::from_str(json)?),
@@ -84,4 +105,12 @@ fn body(kind: Kind, json: &str) -> anyhow::Result<Body> {
         }
         Kind::Pod | Kind::Event => anyhow::bail!("{} is not read here", kind.name()),
     })
+}
+
+fn job_end(json: &str) -> serde_json::Result<Option<(bool, String)>> {
+    let job: Custom<IgnoredAny, JobStatus> = serde_json::from_str(json)?;
+    let mut conditions = job.status.and_then(|status| status.conditions).into_iter().flatten();
+    let end =
+        conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));
+    Ok(end.map(|end| (end.type_ == "Complete", end.message.unwrap_or_default())))
 }

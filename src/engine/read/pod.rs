@@ -1,12 +1,18 @@
 //! What the engine needs to know of a Pod: its node, its size and how far it has got.
 
+use std::sync::Arc;
+
+use k8s_openapi::api::core::v1::{Affinity, ContainerPort, Toleration, TopologySpreadConstraint};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::amounts::{amounts, bounded};
-use super::{Meta, millis};
+use super::shape::PodVolume;
+use super::{Meta, Shape, millis};
 use crate::api::{ResourceList, Time};
+use crate::engine::reason::Reason;
 use crate::lifecycle::{Ending, Presence};
-use crate::scheduler::{Name, Resource, Resources};
+use crate::scheduler::{Labels, Millis, Name, Resident, Resource, Resources};
 
 #[derive(Clone, Debug)]
 pub struct PodView {
@@ -19,6 +25,24 @@ pub struct PodView {
     pub stall: Option<Ending>,
     /// Only for a running pod that Bobbin made.
     pub sizing: Option<Box<Sizing>>,
+    pub resident: Arc<Resident>,
+    /// `None` for kube-scheduler.
+    pub scheduler: Option<Name>,
+    pub node_selector: Labels,
+    pub has_succeeded: bool,
+    /// When it was given its node.
+    pub placed: Millis,
+    pub unplaced: Option<Box<Unplaced>>,
+}
+
+/// A pod that has no node.
+#[derive(Clone, Debug)]
+pub struct Unplaced {
+    pub shape: Arc<Shape>,
+    /// What its PodScheduled condition says.
+    pub shown: Option<Reason>,
+    /// The node that another scheduler is bound to give it.
+    pub expected_on: Option<Name>,
 }
 
 /// The container that a resize applies to: the template's first.
@@ -44,7 +68,15 @@ pub struct Pod {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Spec {
-    node_name: Option<Name>,
+    pub node_name: Option<Name>,
+    pub scheduler_name: Option<Name>,
+    pub node_selector: Labels,
+    pub affinity: Option<Box<Affinity>>,
+    pub tolerations: Vec<Toleration>,
+    pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
+    pub scheduling_gates: Vec<IgnoredAny>,
+    pub resource_claims: Vec<IgnoredAny>,
+    pub volumes: Vec<PodVolume>,
     pub containers: Vec<Container>,
     pub init_containers: Vec<Container>,
     overhead: ResourceList,
@@ -57,6 +89,7 @@ pub struct Container {
     pub name: String,
     resources: Requirements,
     restart_policy: Option<String>,
+    pub ports: Vec<ContainerPort>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,6 +106,7 @@ pub struct Status {
     pub reason: String,
     pub message: String,
     conditions: Vec<Condition>,
+    nominated_node_name: Option<Name>,
     pub container_statuses: Vec<ContainerStatus>,
     pub init_container_statuses: Vec<ContainerStatus>,
 }
@@ -128,14 +162,37 @@ impl Pod {
             _ => Presence::Starting,
         };
         let stall = (presence == Presence::Starting).then(|| self.stall());
+        let (node, resident) = (self.spec.node_name.clone().filter(|name| !name.is_empty()), self.resident());
+        let placed =
+            self.condition("PodScheduled").and_then(|condition| condition.last_transition_time.as_ref());
         PodView {
-            node: self.spec.node_name.clone(),
+            unplaced: node.is_none().then(|| self.unplaced(resident.clone())),
+            node,
+            resident,
+            scheduler: self.spec.scheduler_name.clone().filter(|name| &**name != "default-scheduler"),
+            node_selector: self.spec.node_selector.clone(),
+            has_succeeded: self.status.phase == "Succeeded",
+            placed: placed.map_or(self.metadata.created, millis),
             request: self.request(),
             presence,
             ending: self.ending(),
             stall,
             sizing: (presence == Presence::Running).then(|| self.sizing()).flatten(),
         }
+    }
+
+    fn unplaced(&self, resident: Arc<Resident>) -> Box<Unplaced> {
+        let (shape, nominated) = (self.shape(resident), self.status.nominated_node_name.as_ref());
+        let shown = self.status.conditions.iter().find(|condition| condition.r#type == "PodScheduled");
+        Box::new(Unplaced {
+            shown: shown
+                .map(|shown| Reason { word: shown.reason.clone().into(), message: shown.message.clone() }),
+            expected_on: nominated
+                .or(shape.pinned_to())
+                .filter(|name| !shape.is_gated && !name.is_empty())
+                .cloned(),
+            shape: shape.into(),
+        })
     }
 
     fn sizing(&self) -> Option<Box<Sizing>> {

@@ -16,6 +16,9 @@ pub struct Settings {
     pub blacklisting: bool,
     pub node_lost_timeout: Millis,
     pub finished_pods_kept: u32,
+    pub scheduler_names: Vec<String>,
+    pub volume_timeout: api::Duration,
+    pub autoscaler_pods: u32,
     pub allocation: api::Allocation,
     pub profiles: BTreeMap<String, api::ResourceList>,
     pub placement_rules: Vec<api::PlacementRule>,
@@ -36,7 +39,14 @@ impl From<&api::SchedulerConfigSpec> for Settings {
                 api::NodeOrder::Pack => NodeOrder::Pack,
                 api::NodeOrder::Spread => NodeOrder::Spread,
             };
-            (settings.name.as_str().into(), PartitionConfig { lend_idle: settings.lend_idle, node_order })
+            (
+                settings.name.as_str().into(),
+                PartitionConfig {
+                    lend_idle: settings.lend_idle,
+                    node_order,
+                    max_resources: settings.max_resources.as_ref().map(amounts),
+                },
+            )
         };
         Self {
             scheduler: Config {
@@ -56,6 +66,9 @@ impl From<&api::SchedulerConfigSpec> for Settings {
             blacklisting: spec.master_blacklist.enabled,
             node_lost_timeout: spec.node_lost_timeout.millis,
             finished_pods_kept: spec.finished_pods_kept,
+            scheduler_names: spec.scheduler_names.clone(),
+            volume_timeout: spec.volume_timeout,
+            autoscaler_pods: spec.autoscaler_pods,
             allocation: spec.allocation.clone(),
             profiles: spec
                 .profiles

@@ -138,6 +138,7 @@ impl Engine {
             self.applications.get(key).filter(|application| application.life.record.end.is_none())?;
         let (own, trouble, master) =
             (application.standing.obstacle.clone(), application.inline.trouble.clone(), application.owner());
+        let takes_pods = application.takes_plain_pods();
         let has_asks_only =
             application.stored.spec.master.is_none() && !application.stored.spec.asks.is_empty();
         let idle = (has_asks_only && self.asks_for_nothing(key))
@@ -151,6 +152,7 @@ impl Engine {
         own.or_else(|| self.reason(&master))
             .or(trouble)
             .or(idle)
+            .or_else(|| self.groups.get(key).filter(|_| takes_pods)?.reason())
             .or_else(|| owners.iter().find_map(|ask| of_ask(self, ask)))
     }
 
@@ -166,6 +168,7 @@ impl Engine {
             None => {
                 stored.status.phase == Phase::Running
                     || stored.status.report.is_some()
+                    || self.groups.get(&stored.meta.key).is_some_and(|group| group.placed > 0)
                     || self.asks_in(&stored.meta.key).any(has_run)
             }
         };
@@ -183,10 +186,9 @@ impl Engine {
         let key = &application.stored.meta.key;
         let unmade =
             application.stored.spec.asks.iter().filter(|ask| !self.asks.contains_key(&inline_key(key, ask)));
-        let mut counts = ContainerCounts {
-            pending: unmade.map(|ask| ask.terms.count).sum(),
-            ..ContainerCounts::default()
-        };
+        let group = self.groups.get(key).filter(|_| application.takes_plain_pods());
+        let mut counts = group.map(|group| group.counts).unwrap_or_default();
+        counts.pending += unmade.map(|ask| ask.terms.count).sum::<u32>();
         for ask in self.asks_in(key) {
             let progress = ask.life.progress(&ask.life.next_record(|_, _| {}));
             counts.pending = counts.pending.saturating_add(progress.pending);
@@ -194,18 +196,12 @@ impl Engine {
             counts.succeeded = counts.succeeded.saturating_add(progress.succeeded);
             counts.failed = counts.failed.saturating_add(progress.failed);
         }
-        // Its asks may be deleted before it is.
-        let ContainerCounts { succeeded, failed, .. } = application.stored.status.containers;
-        if has_ended {
-            ContainerCounts {
-                pending: 0,
-                running: 0,
-                succeeded: succeeded.max(counts.succeeded),
-                failed: failed.max(counts.failed),
-            }
-        } else {
-            counts
+        // Its asks, or its plain pods, may be deleted before it is.
+        if has_ended || application.is_for_plain_pods() {
+            let ContainerCounts { succeeded, failed, .. } = application.stored.status.containers;
+            (counts.succeeded, counts.failed) = (succeeded.max(counts.succeeded), failed.max(counts.failed));
         }
+        if has_ended { ContainerCounts { pending: 0, running: 0, ..counts } } else { counts }
     }
 }
 

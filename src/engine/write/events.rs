@@ -10,8 +10,9 @@ use crate::lifecycle::clipped;
 const MAX_QUEUED: usize = 1000;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [&str; 9] = [
+const UNREMARKABLE: [&str; 10] = [
     "",
+    "SchedulingGated",
     "Suspended",
     "NothingAsked",
     "AwaitingPreemption",

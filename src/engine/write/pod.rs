@@ -8,8 +8,13 @@ use crate::api::{PodTemplate, ResourceList, keys};
 use crate::engine::read::Meta;
 use crate::engine::{Key, Kind};
 use crate::lifecycle::Slot;
+use crate::scheduler::Labels;
 
 pub const SCHEDULER_NAME: &str = "bobbin";
+
+/// Keeps autoscalers from removing the node of a master or of a gang's member.
+pub const PROTECTION: [(&str, &str); 2] =
+    [("karpenter.sh/do-not-disrupt", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false")];
 
 /// A pod's name is its host name, which is limited to this.
 const MAX_NAME_LENGTH: usize = 63;
@@ -25,6 +30,7 @@ pub struct Stamp<'a> {
     /// `None` for a master.
     pub count: Option<u32>,
     pub has_service: bool,
+    pub is_protected: bool,
 }
 
 /// A hash that no release may change, since names and annotations hold it.
@@ -58,6 +64,19 @@ impl Stamp<'_> {
         let mut pod = self.manifest(name, slot.index);
         if let Some(spec) = object_in(&mut pod, "spec") {
             spec.insert("nodeName".into(), node.into());
+        }
+        pod
+    }
+
+    pub fn unbound_pod(&self, name: &str, slot: Slot, selector: &Labels, made_from: &str) -> Value {
+        let mut pod = self.manifest(name, slot.index);
+        if let Some(annotations) = object_in(&mut pod["metadata"], "annotations") {
+            annotations.insert(keys::MADE_FROM.into(), made_from.into());
+        }
+        for (key, value) in selector {
+            if let Some(own) = object_in(&mut pod["spec"], "nodeSelector") {
+                own.entry(&**key).or_insert((**value).into());
+            }
         }
         pod
     }
@@ -129,6 +148,9 @@ impl Stamp<'_> {
         }
         if let Some(annotations) = object_in(metadata, "annotations") {
             annotations.insert(keys::CONTAINERS.into(), own_containers.into());
+            for (name, value) in PROTECTION.into_iter().filter(|_| self.is_protected) {
+                annotations.entry(name).or_insert(value.into());
+            }
         }
     }
 
@@ -218,6 +240,7 @@ mod tests {
                 attempt: 1,
                 count: Some(1),
                 has_service: false,
+                is_protected: false,
             }
             .probe()
             .1

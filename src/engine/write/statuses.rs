@@ -47,6 +47,9 @@ impl Update {
 
 impl Engine {
     pub(in crate::engine) fn plan_status(&mut self, target: Target, urgency: Urgency) {
+        if target.key.is_lone() {
+            return;
+        }
         let (written, pause) = match self.paces.get(&target) {
             Some(pace) if pace.is_in_flight => return,
             Some(pace) => (pace.written, if pace.failures == 0 { 0 } else { back_off(pace.failures) }),
@@ -70,6 +73,9 @@ impl Engine {
     }
 
     pub(in crate::engine) fn write_status(&mut self, target: Target) -> Option<RequestId> {
+        if target.kind == Kind::Pod {
+            return self.write_condition(&target.key);
+        }
         if self.paces.get(&target).is_some_and(|pace| pace.is_in_flight) {
             return None;
         }

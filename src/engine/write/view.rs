@@ -37,7 +37,7 @@ impl View {
 impl Application {
     /// An unmanaged application's client counts as its master.
     fn has_live_master(&self) -> bool {
-        let is_unmanaged = self.stored.spec.master.is_none() && self.stored.spec.asks.is_empty();
+        let is_unmanaged = self.takes_plain_pods() && !self.is_for_plain_pods();
         self.standing.is_admitted
             && self.life.record.end.is_none()
             && (is_unmanaged || self.life.masters.active() > 0)

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::law::Claimant;
 use super::{Fate, Planner};
-use crate::scheduler::{ChargeId, NodeId, Resources, ShapeId};
+use crate::scheduler::neighbours::Neighbourhood;
+use crate::scheduler::{ChargeId, NodeId, Resource, Resources, ShapeId};
 
 /// How many nodes on which victims can be found are compared for each container.
 const NODES_COMPARED: usize = 32;
@@ -104,12 +105,13 @@ impl Planner<'_> {
         {
             found.extend(
                 permits(node)
-                    .then(|| self.victims_on(claimant, node))
+                    .then(|| self.victims_on(claimant, node, search.neighbourhood.as_ref()))
                     .flatten()
                     .map(|victims| (node, victims)),
             );
         }
         drop(permits);
+        drop(search);
         self.nodes_weighed += before - prospects.len();
         prospects.extend(found.iter().rev().map(|(node, _)| *node));
         self.prospects.insert(key, prospects);
@@ -117,7 +119,12 @@ impl Planner<'_> {
     }
 
     /// The cheaper of: the cheapest few that together make room, and any one that does so alone.
-    fn victims_on(&self, claimant: &Claimant, id: NodeId) -> Option<Vec<ChargeId>> {
+    fn victims_on(
+        &self,
+        claimant: &Claimant,
+        id: NodeId,
+        neighbourhood: Option<&Neighbourhood>,
+    ) -> Option<Vec<ChargeId>> {
         let (node, request) = (&self.scheduler.nodes[id], self.scheduler.charged(claimant.ask));
         let lack = |victims: &[ChargeId]| -> Resources {
             let mut free = node.free.clone();
@@ -125,10 +132,14 @@ impl Planner<'_> {
                 .iter()
                 .filter(|charge| self.scheduler.charges[**charge].node == id)
                 .for_each(|charge| free += &self.size(*charge));
+            // A pod that is in the way counts like room that lacks.
+            let clashes =
+                neighbourhood.map(|each| each.clashes(node, victims).iter().map(|(_, count)| count).sum());
             request
                 .iter()
                 .map(|(resource, need)| (need.saturating_sub(free.get(&resource)).max(0), resource))
                 .map(|(lack, resource)| (resource, lack))
+                .chain(clashes.map(|count| (Resource::named("clashes"), count)))
                 .collect()
         };
         let exposed = node.charges.iter().filter(|charge| self.is_exposed(**charge));

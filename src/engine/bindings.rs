@@ -1,0 +1,158 @@
+//! From the grant of a node to a pod that already exists, to the first sight of it there.
+//!
+//! Its room is held while its volumes are bound, which delays no other pod. A bind is safe to repeat.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::agenda::back_off;
+use super::reason::Reason;
+use super::storage::Preparation;
+use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Task, Verb};
+use crate::scheduler::{ChargeId, Millis, Name};
+
+/// After a bind or a volume has failed, before the pod is placed again.
+const PAUSE: Millis = 2000;
+
+#[derive(Debug)]
+pub struct Binding {
+    node: Name,
+    /// `None` if a launch holds it.
+    pub charge: Option<ChargeId>,
+    annotations: Map<String, Value>,
+    stage: Stage,
+    deadline: Millis,
+    promised: BTreeSet<Key>,
+    pub sends: u32,
+}
+
+#[derive(Debug, PartialEq)]
+enum Stage {
+    Preparing(Option<Reason>),
+    ToSend,
+    Sent,
+}
+
+/// Why a pod is not to be placed for a while, and where it fared badly.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Setback {
+    pub reason: Reason,
+    pub until: Millis,
+    pub node: Name,
+}
+
+impl Binding {
+    pub fn wait(&self) -> Option<&Reason> {
+        if let Stage::Preparing(reason) = &self.stage { reason.as_ref() } else { None }
+    }
+}
+
+impl Engine {
+    pub(super) fn bind(
+        &mut self,
+        pod: &Key,
+        node: Name,
+        charge: Option<ChargeId>,
+        annotations: Map<String, Value>,
+    ) {
+        let Some(unbound) = self.unbound.get_mut(pod) else { return };
+        let deadline = self.now.saturating_add(self.settings.volume_timeout.millis);
+        let (stage, promised) = (Stage::Preparing(None), BTreeSet::new());
+        unbound.binding =
+            Some(Binding { node, charge, annotations, stage, deadline, promised, sends: 0 }.into());
+        self.prepare(pod);
+    }
+
+    pub(super) fn prepare_all(&mut self) {
+        std::mem::take(&mut self.preparing).iter().for_each(|pod| self.prepare(pod));
+    }
+
+    pub(super) fn prepare(&mut self, pod: &Key) {
+        let Some(unbound) = self.unbound.get_mut(pod) else { return };
+        let (shape, uid) = (unbound.shape.clone(), unbound.uid.clone());
+        let Some(binding) =
+            unbound.binding.as_mut().filter(|binding| matches!(binding.stage, Stage::Preparing(_)))
+        else {
+            return;
+        };
+        let (node, deadline, mut promised) =
+            (binding.node.clone(), binding.deadline, std::mem::take(&mut binding.promised));
+        let stage = match self.prepare_volumes(&shape, &uid, &node, &mut promised) {
+            Preparation::Done => {
+                self.tasks.enter(self.now, Task::Bind(pod.clone()));
+                Stage::ToSend
+            }
+            Preparation::Failed(reason) => return self.fail_binding(pod, reason, PAUSE),
+            Preparation::Waiting(Reason { message, .. }) if deadline <= self.now => {
+                let timeout = self.settings.volume_timeout;
+                let message =
+                    format!("{message} Its room was given back after the volumeTimeout of {timeout}.");
+                return self.fail_binding(pod, Reason::awaiting_volume(message), timeout.millis);
+            }
+            Preparation::Waiting(reason) => {
+                self.alarms.enter(deadline, Alarm::Binding(pod.clone()));
+                self.preparing.insert(pod.clone());
+                self.sweep.is_owed = true;
+                Stage::Preparing(Some(reason))
+            }
+        };
+        if let Some(binding) = self.binding(pod) {
+            (binding.stage, binding.promised) = (stage, promised);
+        }
+    }
+
+    pub(super) fn send_binding(&mut self, pod: Key) {
+        let Some(uid) = self.unbound.get(&pod).map(|unbound| unbound.uid.clone()) else { return };
+        let Some(binding) = self.binding(&pod).filter(|binding| binding.stage == Stage::ToSend) else {
+            return;
+        };
+        (binding.stage, binding.sends) = (Stage::Sent, binding.sends.saturating_add(1));
+        let body = json!({
+            "apiVersion": "v1", "kind": "Binding", "target": {"kind": "Node", "name": binding.node},
+            "metadata": {"name": pod.name, "uid": uid, "annotations": binding.annotations},
+        });
+        self.send(pod.of(Kind::Pod), Verb::Bind(body), Purpose::Bind { uid });
+    }
+
+    /// After a conflict, or for a pod that has gone, the watch brings the truth.
+    pub(super) fn bound(&mut self, pod: Key, uid: &Name, reply: Reply) {
+        let unbound = self.unbound.get_mut(&pod).filter(|unbound| unbound.uid == *uid);
+        let Some(binding) = unbound.and_then(|unbound| unbound.binding.as_mut()) else { return };
+        match &reply {
+            Reply::Done(_) | Reply::Refused { code: Reply::CONFLICT | Reply::NOT_FOUND, .. } => {}
+            Reply::Refused { message, .. } if !reply.is_put_off() => {
+                self.fail_binding(&pod, Reason::new("PodRefused", message), 5 * PAUSE)
+            }
+            _ => {
+                binding.stage = Stage::ToSend;
+                self.tasks.enter(self.now + back_off(binding.sends), Task::Bind(pod));
+            }
+        }
+    }
+
+    pub(super) fn binding(&mut self, pod: &Key) -> Option<&mut Binding> {
+        self.unbound.get_mut(pod)?.binding.as_deref_mut()
+    }
+
+    pub(super) fn take_binding(&mut self, pod: &Key) -> Option<Box<Binding>> {
+        let unbound = self.unbound.get_mut(pod)?;
+        let (binding, shape) = (unbound.binding.take()?, unbound.shape.clone());
+        self.alarms.cancel(&Alarm::Binding(pod.clone()));
+        self.preparing.remove(pod);
+        self.drop_picks(&shape);
+        Some(binding)
+    }
+
+    fn fail_binding(&mut self, pod: &Key, reason: Reason, pause: Millis) {
+        let Some(binding) = self.take_binding(pod) else { return };
+        let setback = Setback { reason, until: self.now.saturating_add(pause), node: binding.node };
+        match binding.charge {
+            Some(charge) => {
+                self.scheduler.release(charge);
+                self.set_back(pod, setback);
+            }
+            None => self.launch_failed(pod, setback),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! From a pod's selectors, affinities and spreads to the scheduler's terms.
+
+use k8s_openapi::api::core::v1::{self as core, NodeSelector, NodeSelectorTerm, PodAffinityTerm};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+
+use super::node::effect;
+use super::pod::Pod;
+use crate::scheduler::{Name, NodeFilter, PodTerm, Rules, Selector, Spread, Term, Test, Toleration};
+
+impl Pod {
+    pub fn filter(&self) -> NodeFilter {
+        let affinity = self.spec.affinity.as_ref().and_then(|affinity| affinity.node_affinity.as_ref());
+        let required = affinity
+            .and_then(|affinity| affinity.required_during_scheduling_ignored_during_execution.as_ref());
+        NodeFilter {
+            selector: self.spec.node_selector.clone(),
+            affinity: required.map(node_terms),
+            tolerations: self.spec.tolerations.iter().filter_map(toleration).collect(),
+            volumes: Vec::new(),
+        }
+    }
+
+    /// The API server has already merged an affinity term's `matchLabelKeys` into its selector.
+    pub fn rules(&self) -> Option<Box<Rules>> {
+        let (mut rules, affinity) =
+            (Rules::default(), self.spec.affinity.as_deref().cloned().unwrap_or_default());
+        let (with, without) =
+            (affinity.pod_affinity.unwrap_or_default(), affinity.pod_anti_affinity.unwrap_or_default());
+        let required = |terms: Option<Vec<PodAffinityTerm>>| {
+            terms.iter().flatten().map(|term| self.pod_term(term)).collect()
+        };
+        rules.affinity = required(with.required_during_scheduling_ignored_during_execution);
+        rules.anti_affinity = required(without.required_during_scheduling_ignored_during_execution);
+        for (sign, terms) in [
+            (1, with.preferred_during_scheduling_ignored_during_execution),
+            (-1, without.preferred_during_scheduling_ignored_during_execution),
+        ] {
+            let weighted = terms
+                .iter()
+                .flatten()
+                .map(|each| (sign * i64::from(each.weight), self.pod_term(&each.pod_affinity_term)));
+            rules.preferred_pods.extend(weighted);
+        }
+        let nodes = affinity
+            .node_affinity
+            .and_then(|affinity| affinity.preferred_during_scheduling_ignored_during_execution);
+        rules.preferred_nodes = nodes
+            .iter()
+            .flatten()
+            .filter_map(|each| Some((each.weight.into(), term(&each.preference)?)))
+            .collect();
+        for constraint in &self.spec.topology_spread_constraints {
+            let spread = self.spread(constraint);
+            if constraint.when_unsatisfiable == "DoNotSchedule" {
+                rules.spread.push(spread);
+            } else {
+                rules.preferred_pods.push((-1, spread.term));
+            }
+        }
+        (rules != Rules::default()).then(|| rules.into())
+    }
+
+    fn pod_term(&self, term: &PodAffinityTerm) -> PodTerm {
+        let mut namespaces = names(&term.namespaces);
+        if namespaces.is_empty() && term.namespace_selector.is_none() {
+            namespaces.push(self.metadata.key.namespace.clone());
+        }
+        PodTerm {
+            namespaces,
+            namespace_selector: term.namespace_selector.as_ref().and_then(selector),
+            pods: term.label_selector.as_ref().and_then(selector),
+            topology: term.topology_key.as_str().into(),
+        }
+    }
+
+    fn spread(&self, constraint: &core::TopologySpreadConstraint) -> Spread {
+        let own = constraint.match_label_keys.iter().flatten().filter_map(|key| {
+            Some((key.as_str().into(), Test::In(vec![self.metadata.labels.get(key)?.as_str().into()])))
+        });
+        let pods = constraint
+            .label_selector
+            .as_ref()
+            .and_then(selector)
+            .map(|given| given.into_iter().chain(own).collect());
+        let namespaces = vec![self.metadata.key.namespace.clone()];
+        Spread {
+            term: PodTerm {
+                namespaces,
+                namespace_selector: None,
+                pods,
+                topology: constraint.topology_key.as_str().into(),
+            },
+            max_skew: constraint.max_skew.into(),
+            min_domains: constraint.min_domains.and_then(|count| count.try_into().ok()).unwrap_or(1),
+            honours_affinity: constraint.node_affinity_policy.as_deref() != Some("Ignore"),
+            honours_taints: constraint.node_taints_policy.as_deref() == Some("Honor"),
+        }
+    }
+}
+
+pub fn node_terms(selector: &NodeSelector) -> Vec<Term> {
+    selector.node_selector_terms.iter().filter_map(term).collect()
+}
+
+/// `None` for a selector that cannot be read, which matches nothing.
+pub fn selector(selector: &LabelSelector) -> Option<Selector> {
+    let equal = selector
+        .match_labels
+        .iter()
+        .flatten()
+        .map(|(key, value)| Some((key.as_str().into(), Test::In(vec![value.as_str().into()]))));
+    let expressions = selector.match_expressions.iter().flatten();
+    equal
+        .chain(expressions.map(|each| Some((each.key.as_str().into(), test(&each.operator, &each.values)?))))
+        .collect()
+}
+
+/// `None` for a term that cannot be read, which matches no node.
+fn term(term: &NodeSelectorTerm) -> Option<Term> {
+    let labels = term
+        .match_expressions
+        .iter()
+        .flatten()
+        .map(|each| Some((each.key.as_str().into(), test(&each.operator, &each.values)?)));
+    Some(Term {
+        labels: labels.collect::<Option<_>>()?,
+        node_name: term
+            .match_fields
+            .iter()
+            .flatten()
+            .map(|each| test(&each.operator, &each.values))
+            .collect::<Option<_>>()?,
+    })
+}
+
+fn names(values: &Option<Vec<String>>) -> Vec<Name> {
+    values.iter().flatten().map(|value| value.as_str().into()).collect()
+}
+
+fn test(operator: &str, values: &Option<Vec<String>>) -> Option<Test> {
+    let values = names(values);
+    Some(match operator {
+        "In" => Test::In(values),
+        "NotIn" => Test::NotIn(values),
+        "Exists" => Test::Exists,
+        "DoesNotExist" => Test::DoesNotExist,
+        "Gt" => Test::GreaterThan(values.first()?.parse().ok()?),
+        "Lt" => Test::LessThan(values.first()?.parse().ok()?),
+        _ => return None,
+    })
+}
+
+fn toleration(toleration: &core::Toleration) -> Option<Toleration> {
+    let text = |field: &Option<String>| field.as_deref().filter(|text| !text.is_empty()).map(Name::from);
+    let takes_any_value = toleration.operator.as_deref() == Some("Exists");
+    let effect = match text(&toleration.effect) {
+        Some(name) => Some(effect(&name)?),
+        None => None,
+    };
+    Some(Toleration {
+        key: text(&toleration.key),
+        value: (!takes_any_value).then(|| text(&toleration.value).unwrap_or_default()),
+        effect,
+    })
+}

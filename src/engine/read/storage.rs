@@ -1,0 +1,150 @@
+//! What placement needs to know of claims, volumes, storage classes and attach limits.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, PersistentVolumeClaimSpec};
+use k8s_openapi::api::storage::v1::{CSINode, StorageClass};
+use k8s_openapi::apimachinery::pkg::api::resource;
+
+use super::Meta;
+use super::rules::{node_terms, selector};
+use crate::api::Quantity;
+use crate::engine::Key;
+use crate::scheduler::{Labels, Name, Selector, Term, Test, matches};
+
+const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
+
+/// Older volumes say where they are by these labels, and not by an affinity.
+const ZONE_LABELS: [&str; 2] = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ClaimTerms {
+    /// `None` stands for the default class, and empty for none.
+    pub class: Option<Name>,
+    pub modes: Vec<String>,
+    is_block: bool,
+    size: i64,
+    selector: Selector,
+}
+
+#[derive(Debug)]
+pub struct Claim {
+    pub terms: ClaimTerms,
+    pub volume: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct Volume {
+    /// What it offers, put as a claim would ask for it.
+    offer: ClaimTerms,
+    labels: Labels,
+    /// For each, a node must match one of the terms.
+    pub reach: Vec<Vec<Term>>,
+    pub driver: Option<Name>,
+    /// With its UID, unless the volume was set aside for it by name.
+    pub claim: Option<(Key, Option<String>)>,
+    pub is_available: bool,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub waits_for_pod: bool,
+    pub provisioner: Option<Name>,
+    /// Empty is anywhere.
+    pub topologies: Vec<Term>,
+}
+
+fn size(list: Option<&BTreeMap<String, resource::Quantity>>) -> i64 {
+    list.and_then(|list| Quantity::from(list.get("storage")?.0.as_str()).units()).unwrap_or(0)
+}
+
+impl From<&PersistentVolumeClaimSpec> for ClaimTerms {
+    fn from(spec: &PersistentVolumeClaimSpec) -> Self {
+        Self {
+            class: spec.storage_class_name.as_deref().map(Name::from),
+            modes: spec.access_modes.clone().unwrap_or_default(),
+            is_block: spec.volume_mode.as_deref() == Some("Block"),
+            size: size(spec.resources.as_ref().and_then(|resources| resources.requests.as_ref())),
+            selector: spec.selector.as_ref().and_then(selector).unwrap_or_default(),
+        }
+    }
+}
+
+impl From<PersistentVolumeClaim> for Claim {
+    fn from(claim: PersistentVolumeClaim) -> Self {
+        let spec = claim.spec.unwrap_or_default();
+        Self {
+            terms: (&spec).into(),
+            volume: spec.volume_name.filter(|name| !name.is_empty()).map(Name::from),
+        }
+    }
+}
+
+impl Volume {
+    pub fn new(volume: PersistentVolume, meta: &Meta) -> Self {
+        let (spec, labels) = (volume.spec.unwrap_or_default(), meta.shared_labels());
+        let zones: Selector = ZONE_LABELS
+            .into_iter()
+            .filter_map(|key| {
+                Some((key.into(), Test::In(labels.get(key)?.split("__").map(Name::from).collect())))
+            })
+            .collect();
+        // A node that has neither label is not held to them.
+        let unzoned = ZONE_LABELS.map(|key| (key.into(), Test::DoesNotExist)).into();
+        let zones = (!zones.is_empty())
+            .then(|| [zones, unzoned].map(|labels| Term { labels, ..Term::default() }).into());
+        let affinity = spec.node_affinity.and_then(|affinity| affinity.required).as_ref().map(node_terms);
+        let phase = volume.status.and_then(|status| status.phase);
+        Self {
+            offer: ClaimTerms {
+                class: spec.storage_class_name.map(Name::from),
+                modes: spec.access_modes.unwrap_or_default(),
+                is_block: spec.volume_mode.as_deref() == Some("Block"),
+                size: size(spec.capacity.as_ref()),
+                selector: Selector::new(),
+            },
+            labels,
+            reach: affinity.into_iter().chain(zones).collect(),
+            driver: spec.csi.map(|csi| csi.driver.into()),
+            claim: spec.claim_ref.map(|claim| {
+                (Key::new(&claim.namespace.unwrap_or_default(), &claim.name.unwrap_or_default()), claim.uid)
+            }),
+            is_available: phase.as_deref() == Some("Available") && meta.deleting.is_none(),
+        }
+    }
+
+    pub fn size(&self) -> i64 {
+        self.offer.size
+    }
+
+    pub fn suits(&self, claim: &ClaimTerms, class: &Name) -> bool {
+        let offer = &self.offer;
+        offer.class.as_ref() == Some(class)
+            && offer.size >= claim.size
+            && offer.is_block == claim.is_block
+            && claim.modes.iter().all(|mode| offer.modes.contains(mode))
+            && matches(&claim.selector, &self.labels)
+    }
+}
+
+impl From<StorageClass> for Class {
+    fn from(class: StorageClass) -> Self {
+        let topologies = class.allowed_topologies.into_iter().flatten().map(|term| {
+            let labels = term.match_label_expressions.into_iter().flatten();
+            let labels = labels
+                .map(|each| (each.key.into(), Test::In(each.values.into_iter().map(Name::from).collect())));
+            Term { labels: labels.collect(), ..Term::default() }
+        });
+        Self {
+            waits_for_pod: class.volume_binding_mode.as_deref() == Some("WaitForFirstConsumer"),
+            provisioner: Some(class.provisioner).filter(|name| name != NO_PROVISIONER).map(Name::from),
+            topologies: topologies.collect(),
+        }
+    }
+}
+
+/// By driver.
+pub fn attach_limits(node: CSINode) -> BTreeMap<Name, i64> {
+    let drivers = node.spec.drivers.into_iter();
+    drivers.filter_map(|driver| Some((driver.name.into(), driver.allocatable?.count?.into()))).collect()
+}

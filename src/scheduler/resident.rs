@@ -1,0 +1,95 @@
+//! What a pod means to the pods around it, and what it asks of them.
+
+use super::{Labels, Name, Term, Test};
+
+/// Requirements on labels, which must all hold.
+pub type Selector = Vec<(Name, Test)>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resident {
+    pub namespace: Name,
+    pub labels: Labels,
+    /// It no longer counts towards a spread.
+    pub is_terminating: bool,
+    pub ports: Vec<HostPort>,
+    /// Its volume claims, each by a name that is unique in the cluster.
+    pub claims: Vec<Name>,
+    /// The driver of each volume that will be made for it alone.
+    pub new_volumes: Vec<Name>,
+    pub rules: Option<Box<Rules>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rules {
+    pub affinity: Vec<PodTerm>,
+    pub anti_affinity: Vec<PodTerm>,
+    pub spread: Vec<Spread>,
+    /// With their weights.
+    pub preferred_nodes: Vec<(i64, Term)>,
+    /// The weight, for each pod nearby, is negative for those that it would rather avoid.
+    pub preferred_pods: Vec<(i64, PodTerm)>,
+}
+
+/// Some pods, and the node label whose value says what is near them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PodTerm {
+    pub namespaces: Vec<Name>,
+    /// Adds to `namespaces`.
+    pub namespace_selector: Option<Selector>,
+    /// `None` selects no pod.
+    pub pods: Option<Selector>,
+    pub topology: Name,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Spread {
+    pub term: PodTerm,
+    pub max_skew: i64,
+    pub min_domains: usize,
+    /// Whether nodes that the pod does not select, or whose taints it does not tolerate, are left out.
+    pub honours_affinity: bool,
+    pub honours_taints: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort {
+    pub port: i32,
+    pub protocol: Name,
+    /// `None` is every address.
+    pub address: Option<Name>,
+}
+
+/// How a claim's volume limits where its pods go.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VolumeUse {
+    pub driver: Option<Name>,
+    /// Whether only one pod may have it.
+    pub is_exclusive: bool,
+}
+
+pub fn matches(selector: &Selector, labels: &Labels) -> bool {
+    selector.iter().all(|(key, test)| test.passes(labels.get(key).map(|value| &**value)))
+}
+
+impl Resident {
+    pub(super) fn repels(&self) -> &[PodTerm] {
+        self.rules.as_ref().map_or(&[], |rules| &rules.anti_affinity)
+    }
+
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+        self.ports.iter().any(|own| {
+            other.ports.iter().any(|theirs| {
+                (own.port, &own.protocol) == (theirs.port, &theirs.protocol)
+                    && own
+                        .address
+                        .as_ref()
+                        .zip(theirs.address.as_ref())
+                        .is_none_or(|(one, other)| one == other)
+            })
+        })
+    }
+
+    pub(super) fn has_volumes(&self) -> bool {
+        !self.claims.is_empty() || !self.new_volumes.is_empty()
+    }
+}

@@ -1,0 +1,69 @@
+//! Words for pods that exist before they are placed.
+
+use std::collections::BTreeMap;
+
+use bobbin::engine::Kind;
+
+use super::*;
+
+impl Template {
+    pub fn labelled(mut self, key: &str, value: &str) -> Self {
+        self.0["metadata"]["labels"][key] = value.into();
+        self
+    }
+
+    pub fn annotated(mut self, key: &str, value: &str) -> Self {
+        self.0["metadata"]["annotations"][key] = value.into();
+        self
+    }
+
+    pub fn in_queue(self, queue: &str) -> Self {
+        self.labelled("bobbin.dev/queue", queue)
+    }
+
+    pub fn in_group(self, application: &str) -> Self {
+        self.labelled("bobbin.dev/application", application)
+    }
+}
+
+impl Cluster {
+    /// For Bobbin, unless it names another scheduler.
+    pub fn pod(&self, name: &str, template: Template) {
+        let mut pod = json!({
+            "apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": self.namespace()},
+            "spec": {"schedulerName": "bobbin", "restartPolicy": "Never"},
+        });
+        json_patch::merge(&mut pod, &template.0);
+        self.0.borrow_mut().create(Kind::Pod, pod);
+    }
+
+    /// Waits for the pod to have a node, and gives its name.
+    #[track_caller]
+    pub fn node_of(&self, pod: &str) -> String {
+        let look = || self.get(Kind::Pod, pod);
+        text(&self.until("a node", look, |pod| pod["spec"].get("nodeName").is_some())["spec"]["nodeName"])
+    }
+
+    #[track_caller]
+    pub fn waits(&self, pod: &str, reason: &str, part_of_message: &str) {
+        let condition = json!({"type": "PodScheduled", "status": "False", "reason": reason, "message": format!("~{part_of_message}")});
+        self.status(Kind::Pod, pod, json!({"conditions": [condition]}));
+    }
+
+    /// Waits for the pods that have no node to show exactly these reasons, so many each.
+    #[track_caller]
+    pub fn unbound(&self, expected: &[(&str, usize)]) -> Vec<Value> {
+        let expected: BTreeMap<String, usize> =
+            expected.iter().map(|(reason, count)| (reason.to_string(), *count)).collect();
+        let pods = || self.list(Kind::Pod).into_iter().filter(|pod| pod["spec"].get("nodeName").is_none());
+        let reasons = || {
+            let mut reasons = BTreeMap::new();
+            pods().for_each(|pod| {
+                *reasons.entry(text(&pod["status"]["conditions"][0]["reason"])).or_default() += 1
+            });
+            reasons
+        };
+        self.until(&expected, reasons, |reasons| *reasons == expected);
+        pods().collect()
+    }
+}
