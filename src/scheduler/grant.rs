@@ -28,7 +28,10 @@ impl Scheduler {
     pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
         self.catch_up(now);
         let granted = self.serve_reservations().or_else(|| self.grant_in_turn(now));
-        granted.or_else(|| self.relent_everywhere().then(|| self.grant_in_turn(now))?).unwrap_or_default()
+        granted
+            .or_else(|| self.relent_everywhere().then(|| self.grant_in_turn(now))?)
+            .or_else(|| self.grant_held_room())
+            .unwrap_or_default()
     }
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.

@@ -11,7 +11,7 @@ use super::grant::Among;
 use super::node::Node;
 use super::reservation::Reservation;
 use super::turns::{Cap, CapKind};
-use super::{AskId, NodeId, PartitionId, Resource, Resources, Scheduler, ShapeId};
+use super::{AskId, Grant, Name, NodeId, PartitionId, Resource, Resources, Scheduler, ShapeId};
 
 /// How many more of the roomiest nodes than it needs a hold chooses among.
 const SPARE_CANDIDATES: usize = 7;
@@ -23,6 +23,14 @@ pub struct Hold {
     pub overtaken: usize,
     /// Nodes that it held in vain.
     tried: Vec<NodeId>,
+    /// The held room that has gone to queues below their guarantee, by node. They would take it again.
+    ceded: FxHashMap<Name, Resources>,
+}
+
+impl Hold {
+    fn new(ask: AskId) -> Self {
+        Self { ask, overtaken: 0, tried: Vec::new(), ceded: FxHashMap::default() }
+    }
 }
 
 impl Scheduler {
@@ -36,7 +44,7 @@ impl Scheduler {
             && self.leader(first) != self.leader(ask)
             && !self.partitions[id].open.contains(first_shape)
         {
-            if self.start_hold(id, self.leader(first), Vec::new()) {
+            if self.start_hold(id, Hold::new(self.leader(first))) {
                 return true;
             }
             self.partitions[id].hopeful.remove(first_shape);
@@ -47,23 +55,28 @@ impl Scheduler {
             return false;
         };
         self.partitions[id].cap(&self.queues, queue, Cap { shape, need, kind: CapKind::Following });
+        self.partitions[id].may_have_followers = true;
         true
     }
 
-    fn start_hold(&mut self, id: PartitionId, ask: AskId, tried: Vec<NodeId>) -> bool {
+    fn start_hold(&mut self, id: PartitionId, hold: Hold) -> bool {
+        let ask = hold.ask;
         let may_hold = !self.reservations.contains_key(&ask) && self.is_within_limits(ask);
         let clashing = self.clashing_nodes(ask);
         let is_available = |id: NodeId, node: &Node| {
-            node.reservations == 0 && !tried.contains(&id) && !clashing.contains(&id)
+            node.reservations == 0 && !hold.tried.contains(&id) && !clashing.contains(&id)
         };
         let spec = &self.asks[ask].spec;
         let own = spec.grows_from.clone().filter(|_| !spec.is_master).unwrap_or_default();
-        let room = |node: &Node| node.potential().less(&own);
+        let room = |node: &Node| match hold.ceded.get(&node.name) {
+            Some(ceded) => node.potential().less(&own).less(ceded),
+            None => node.potential().less(&own),
+        };
         let Some(places) = may_hold.then(|| self.places_for(ask, &is_available, room)).flatten() else {
             return false;
         };
         self.reserve(ask, Reservation { places, is_for_preemption: false });
-        self.partitions[id].hold = Some(Hold { ask, overtaken: 0, tried });
+        self.partitions[id].hold = Some(hold);
         self.version += 1;
         true
     }
@@ -128,9 +141,23 @@ impl Scheduler {
                 .filter(|(node, _)| self.nodes[*node].free.iter().any(|(_, amount)| amount < 0))
                 .map(|(node, _)| *node),
         );
+        self.move_hold(id, Hold { tried, ..Hold::new(ask) });
+    }
+
+    /// Others have been granted some of the held room, so the hold looks for as much elsewhere.
+    pub(super) fn cede(&mut self, id: PartitionId, grants: &[Grant]) {
+        let Some(mut hold) = self.partitions[id].hold.take() else { return };
+        for grant in grants {
+            *hold.ceded.entry(grant.node.clone()).or_default() += self.charged(grant.ask);
+        }
+        self.move_hold(id, hold);
+    }
+
+    fn move_hold(&mut self, id: PartitionId, hold: Hold) {
+        let ask = hold.ask;
         self.cancel_reservation(ask);
-        if !self.start_hold(id, ask, tried) {
-            self.start_hold(id, ask, Vec::new());
+        if !self.start_hold(id, hold) {
+            self.start_hold(id, Hold::new(ask));
         }
     }
 

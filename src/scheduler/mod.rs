@@ -14,6 +14,7 @@ mod limits;
 mod locality;
 mod neighbours;
 mod node;
+mod owed;
 mod partition;
 mod placement;
 mod pool;
@@ -114,6 +115,8 @@ pub struct Scheduler {
     /// Scratch space for a walk down the tree.
     eligible: FixedBitSet,
     version: u64,
+    /// The version at which no held room was last found to be owed to another queue.
+    owed_none_at: u64,
 }
 
 impl Scheduler {

@@ -93,6 +93,8 @@ pub struct Partition {
     /// The shapes of its own asks that may hold room.
     pub hopeful: FixedBitSet,
     pub hold: Option<Hold>,
+    /// False only if no shape is kept out by a maximum that is held for another.
+    pub may_have_followers: bool,
     /// The leaves in which a user or master limit keeps some shape out.
     pub restrained: BTreeSet<QueueId>,
     /// Whether anything has ended since those were last looked at.

@@ -67,7 +67,7 @@ impl Scheduler {
         None
     }
 
-    fn grant_one(&mut self, ask: AskId) -> Option<Grant> {
+    pub(super) fn grant_one(&mut self, ask: AskId) -> Option<Grant> {
         let shape =
             (self.asks[ask].wanted > 0 && self.is_within_limits(ask)).then(|| self.asks[ask].shapes[0])?;
         let Placement::On { node, .. } = self.place(ask, shape, Patience::None) else { return None };

@@ -72,3 +72,45 @@ fn a_hold_yields_to_a_queue_that_is_below_its_guarantee() {
     c.run("owed", "b", plain(1));
     c.running("owed", "index=0");
 }
+
+#[test]
+fn a_hold_for_more_than_a_guarantee_lets_another_queue_have_its_own_and_no_more() {
+    for maximum in [json!({}), json!({"maxCapacity": {"resources": {"cpu": "8"}}})] {
+        let c = cluster(2);
+        c.queue("root.team", maximum);
+        ["root.team.a", "root.team.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+        c.run("service", "b", plain(1));
+        c.running("service", "index=0");
+        c.run("gang", "a", workers(8, pod(1), json!({"minCount": 8})));
+        c.application("gang", json!({"message": "~."}));
+        c.run("owed", "b", plain(5));
+        c.application("owed", json!({"containers": {"running": 3}, "message": "~held for a larger"}));
+    }
+}
+
+#[test]
+fn a_hold_within_a_guarantee_yields_to_nobody() {
+    let c = cluster(1);
+    c.configure(json!({"preemption": {"enabled": false}}));
+    c.queue("root.a", json!({"capacity": {"percent": 75}}));
+    ["root.b", "root.c"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.run("borrower", "c", plain(2));
+    c.settles("borrower", 2, "");
+    c.run("large", "a", workers(1, pod(3), json!({})));
+    c.settles("large", 0, "NoNodeFits");
+    c.run("small", "b", plain(1));
+    c.application("small", json!({"containers": {"running": 0}, "message": "~held for a larger"}));
+}
+
+#[test]
+fn streams_that_borrow_do_not_starve_a_gang_that_borrows_too() {
+    let c = cluster(3);
+    c.configure(json!({"preemption": {"enabled": false}}));
+    for (queue, cpu) in [("root.a", "2"), ("root.b", "2"), ("root.c", "0")] {
+        c.queue(queue, json!({"capacity": {"resources": {"cpu": cpu}}}));
+    }
+    ["b", "c"].iter().for_each(|queue| c.run(queue, queue, stream()));
+    c.running("b", "role=worker");
+    c.run("gang", "a", workers(10, pod(1), json!({"minCount": 10})));
+    c.settles("gang", 10, "");
+}

@@ -1,0 +1,102 @@
+//! A guarantee comes before borrowing. Room that is held for a grant beyond its queue's guarantee is
+//! open to a queue below its own. The hold stays, so it still keeps out those who would only borrow.
+
+use super::partition::Account;
+use super::resources::Share;
+use super::turns::CapKind;
+use super::{AskId, Grant, PartitionId, QueueId, Resources, Scheduler};
+
+impl Scheduler {
+    /// For when nothing can be granted in turn, so that room which is not held goes first.
+    pub(super) fn grant_held_room(&mut self) -> Option<Vec<Grant>> {
+        if self.owed_none_at == self.version {
+            return None;
+        }
+        let grants = (0..self.partitions.len())
+            .find_map(|id| self.owed(id).into_iter().find_map(|ask| self.grant_past_holds(id, ask)));
+        if grants.is_none() {
+            self.owed_none_at = self.version;
+        }
+        grants
+    }
+
+    /// The first of each line in or below a queue that is short, if anything is held. The neediest first.
+    fn owed(&mut self, id: PartitionId) -> Vec<AskId> {
+        let partition = &mut self.partitions[id];
+        let has_followers =
+            |account: &Account| account.turn.caps.iter().any(|cap| cap.kind == CapKind::Following);
+        partition.may_have_followers =
+            partition.may_have_followers && partition.accounts.values().any(has_followers);
+        if partition.hold.is_none() && !partition.may_have_followers {
+            return Vec::new();
+        }
+        let partition = &self.partitions[id];
+        let mut leaves: Vec<(&QueueId, &Account)> = partition
+            .accounts
+            .iter()
+            .filter(|(_, account)| !account.turn.heads.is_empty())
+            .filter(|(leaf, _)| self.queues.below_root(**leaf).any(|queue| partition.is_needy(queue)))
+            .collect();
+        leaves.sort_by_cached_key(|(leaf, account)| account.rank(**leaf, &self.queues, &partition.total));
+        let heads = leaves.into_iter().flat_map(|(_, account)| &account.turn.heads);
+        heads.filter(|(_, shape)| !self.shapes[*shape].key.borrowing).map(|(place, _)| place.ask).collect()
+    }
+
+    fn grant_past_holds(&mut self, id: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
+        if self.reservations.contains_key(&self.leader(ask)) || !self.may_pass_held_maximums(id, ask) {
+            return None;
+        }
+        let attempt = |scheduler: &mut Self| match scheduler.asks[ask].together {
+            0 => scheduler.grant_one(ask).map(|grant| vec![grant]),
+            _ => scheduler.grant_gang(ask),
+        };
+        if self.partitions[id].may_have_followers
+            && let Some(grants) = attempt(self)
+        {
+            return Some(grants);
+        }
+        let holder = self.partitions[id].hold.as_ref()?.ask;
+        if !self.is_owed_before(id, self.leaf_of(ask), self.leaf_of(holder), &self.need(holder, id)) {
+            return None;
+        }
+        let places = self.reservations.get(&holder)?.places.clone();
+        self.set_aside(&places, false);
+        let grants = attempt(self);
+        self.set_aside(&places, true);
+        grants.inspect(|grants| self.cede(id, grants))
+    }
+
+    fn may_pass_held_maximums(&self, id: PartitionId, ask: AskId) -> bool {
+        let (partition, leaf) = (&self.partitions[id], self.leaf_of(ask));
+        partition.held_against(&self.queues, leaf, ask).is_none()
+            || self.queues.upward(leaf).all(|full| {
+                let caps = partition.accounts[&full].turn.caps.iter();
+                caps.filter(|cap| cap.kind == CapKind::Holding).all(|cap| {
+                    let mut holders = partition.accounts.iter().filter(|(other, account)| {
+                        account.turn.heads.iter().any(|(_, shape)| *shape == cap.shape)
+                            && self.queues.upward(**other).any(|queue| queue == full)
+                    });
+                    holders.all(|(holder, _)| self.is_owed_before(id, leaf, *holder, &cap.need))
+                })
+            })
+    }
+
+    /// Where their paths part, the one must be short, and the other have no room for `need` in its guarantee.
+    fn is_owed_before(&self, id: PartitionId, leaf: QueueId, holder: QueueId, need: &Resources) -> bool {
+        let branch = |own: QueueId, other: QueueId| {
+            let is_apart = |queue: &QueueId| self.queues.upward(other).all(|above| above != *queue);
+            self.queues.upward(own).take_while(is_apart).last()
+        };
+        let Some((own, theirs)) = branch(leaf, holder).zip(branch(holder, leaf)) else { return false };
+        let is_guaranteed = self.partitions[id].accounts.get(&theirs).is_some_and(|account| {
+            let mut with_it = account.used.clone();
+            with_it += need;
+            account.basis().is_some_and(|basis| with_it.share_of(basis) <= Share::ALL)
+        });
+        self.partitions[id].is_needy(own) && !is_guaranteed
+    }
+
+    fn leaf_of(&self, ask: AskId) -> QueueId {
+        self.applications[self.asks[ask].application].queue
+    }
+}
