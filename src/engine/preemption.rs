@@ -39,10 +39,11 @@ impl Engine {
             all.filter_map(|(key, pod)| Some((key, pod.charge?, pod.ours.as_deref()?))).collect();
         // Of two that were made in the same second, the higher index counts as the newer.
         charged.sort_unstable_by_key(|(key, _, ours)| (ours.created, ours.slot, *key));
+        let mut members = FxHashMap::default();
         let occupants: Vec<Occupant> = charged
             .iter()
             .enumerate()
-            .map(|(order, (key, charge, ours))| self.occupant(key, *charge, ours, order))
+            .map(|(order, (key, charge, ours))| self.occupant(key, *charge, ours, order, &mut members))
             .collect();
         let mut pods: FxHashMap<ChargeId, Key> =
             charged.into_iter().map(|(key, charge, _)| (charge, key.clone())).collect();
@@ -58,7 +59,15 @@ impl Engine {
         victims.iter().for_each(|(pod, ask)| self.press(pod, *ask));
     }
 
-    fn occupant(&self, key: &Key, charge: ChargeId, ours: &Ours, birth_order: usize) -> Occupant {
+    /// `members` counts each gang's older pods: the oldest make up its `minCount`.
+    fn occupant(
+        &self,
+        key: &Key,
+        charge: ChargeId,
+        ours: &Ours,
+        birth_order: usize,
+        members: &mut FxHashMap<Name, u32>,
+    ) -> Occupant {
         let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
         let application = self.application_of_pod(ours);
         let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
@@ -73,6 +82,12 @@ impl Engine {
             }
             None => application.filter(|application| application.stored.spec.gang).map(|_| 0),
         };
+        let elastic = ask.filter(|ask| !ours.is_leaving() && !ask.stored.spec.terms.restarts_gang());
+        let is_spare = elastic.and_then(|ask| self.min_count(ask)).is_some_and(|needed| {
+            let count = members.entry(ours.owner.uid.clone()).or_default();
+            *count += 1;
+            *count > needed
+        });
         let partition = ask.and_then(|ask| {
             ask.stored.spec.terms.partition.as_deref().or(Some(&application?.standing.partition))
         });
@@ -95,6 +110,7 @@ impl Engine {
             charge,
             fate,
             gang,
+            is_spare,
             is_from_default: partition == Some(DEFAULT_PARTITION),
             birth_order,
             budget,

@@ -142,6 +142,7 @@ impl Trial {
             charge: self.charges[birth_order],
             fate: if marked.contains(&self.charges[birth_order]) { fate } else { Fate::Running },
             gang: self.model.jobs[pod.job].is_gang.then_some(0),
+            is_spare: false,
             is_from_default: true,
             birth_order,
             budget: None,

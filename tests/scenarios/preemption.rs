@@ -164,6 +164,18 @@ fn a_gang_preempts_for_all_of_itself_and_is_preempted_whole() {
 }
 
 #[test]
+fn containers_above_min_count_are_preempted_one_by_one_unless_the_gang_restarts_whole() {
+    for (on_failure, taken, reason) in [("RestartContainer", 4, ""), ("RestartGang", 0, "NoNodeFits")] {
+        let c = halves(2, "0s");
+        c.run("elastic", "a", workers(8, pod(1), json!({"minCount": 2, "onFailure": on_failure})));
+        fills(&c, "elastic", 8);
+        c.run("owner", "b", plain(4));
+        c.settles("owner", taken, reason);
+        c.ask("elastic-w", json!({"running": 8 - taken}));
+    }
+}
+
+#[test]
 fn a_sibling_gives_way_under_their_parents_maximum() {
     let c = cluster(3);
     c.configure(json!({"preemption": {"notice": "0s"}}));

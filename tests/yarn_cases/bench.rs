@@ -95,6 +95,7 @@ impl Bench {
             charge,
             fate: Fate::Running,
             gang: None,
+            is_spare: false,
             is_from_default: true,
             birth_order,
             budget: None,

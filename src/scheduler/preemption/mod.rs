@@ -34,6 +34,8 @@ pub struct Occupant {
     pub fate: Fate,
     /// Those of one application with the same number end together.
     pub gang: Option<u64>,
+    /// Whether its gang can run on without it.
+    pub is_spare: bool,
     /// Whether it belongs in the default partition, wherever it runs.
     pub is_from_default: bool,
     /// The larger is the newer.

@@ -58,7 +58,7 @@ impl Planner<'_> {
     /// A victim with all that would end with it: its gang or, for a master, its application.
     fn unit(&self, charge: ChargeId) -> Vec<ChargeId> {
         let (payer, gang) = (self.payer(charge), self.occupants[&charge].gang);
-        if gang.is_none() && !payer.is_master {
+        if (gang.is_none() || self.occupants[&charge].is_spare) && !payer.is_master {
             return vec![charge];
         }
         let all = self.by_application[&payer.application].iter().filter(|other| !self.gone.contains(other));
