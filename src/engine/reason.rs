@@ -103,6 +103,14 @@ impl From<&Wait> for Reason {
                 "UserLimit",
                 format!("In {}, {user} is over the user limit of {}.", limit.queue, extent(limit)),
             ),
+            Wait::GangOverUserLimit { limit, user } => Self::new(
+                "UserLimit",
+                format!(
+                    "In {}, the gang would put {user} over the user limit of {}.",
+                    limit.queue,
+                    extent(limit)
+                ),
+            ),
             Wait::GangWait { containers, outlook } => Self::new("GangWait", gang_wait(*containers, outlook)),
             Wait::Blacklisted => {
                 Self::new("Blacklisted", "The only nodes with room are those where the master has failed.")
@@ -126,6 +134,12 @@ fn gang_wait(containers: u32, outlook: &Outlook) -> String {
         Outlook::Hopeful => format!("Waiting for room for {containers} containers at once."),
         Outlook::NodesTooFew => format!(
             "The gang can never fit: the nodes that it may use could not hold {containers} such containers even if empty."
+        ),
+        Outlook::OverFactor(need, limit) => format!(
+            "The gang can never fit: it needs {}, and the userLimit.factor of {} allows its user {}.",
+            amount(&limit.resource, *need),
+            limit.queue,
+            extent(limit),
         ),
         Outlook::OverMaximum(need, limit) => format!(
             "The gang can never fit: it needs {}, and {} has a maximum of {}.",

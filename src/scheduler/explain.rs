@@ -31,6 +31,10 @@ pub enum Wait {
         limit: Limit,
         user: Name,
     },
+    GangOverUserLimit {
+        limit: Limit,
+        user: Name,
+    },
     GangWait {
         containers: u32,
         outlook: Outlook,
@@ -59,6 +63,8 @@ pub enum Outlook {
     NodesTooFew,
     /// It needs this much, and the maximum is less.
     OverMaximum(i64, Limit),
+    /// It needs this much, and the leaf's factor allows its user less.
+    OverFactor(i64, Limit),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,6 +118,9 @@ impl Scheduler {
                 Wait::OverMaximum { need: self.charged(id).get(&limit.resource), limit }
             }
             (_, Some((limit, is_held))) => Wait::QueueLimit { limit, is_held },
+            (Some((ask, Restraint::User(limit))), _) if is_gang => {
+                Wait::GangOverUserLimit { limit: self.dominant(ask, &limit), user }
+            }
             (Some((ask, Restraint::User(limit))), _) => {
                 Wait::UserLimit { limit: self.dominant(ask, &limit), user }
             }
@@ -189,6 +198,12 @@ impl Scheduler {
                         self.limit(member, queue, resource.clone(), *amount),
                     );
                 }
+            }
+            let user = &self.applications[self.asks[id].application].spec.user;
+            let books = self.leaf(self.home(member), leaf);
+            if let Some(cap) = books.and_then(|leaf| leaf.factor_passed(member, user, Resources::default())) {
+                let limit = self.dominant(member, &cap);
+                return Outlook::OverFactor(need.get(&limit.resource), limit);
             }
         }
         let when_empty = |node: &Node| node.contribution().unwrap_or_default();

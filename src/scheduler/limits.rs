@@ -11,7 +11,7 @@ use super::partition::{Account, Partition};
 use super::resources::{Share, scale};
 use super::shape::ShapeKey;
 use super::{
-    ApplicationId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resource, Resources,
+    ApplicationId, AskId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resource, Resources,
     Scheduler, WHOLE,
 };
 
@@ -90,12 +90,32 @@ impl Scheduler {
 
 impl Leaf<'_> {
     pub fn restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
-        self.master_restraint(user, shape).or_else(|| {
+        let past_factor = || self.factor_passed(shape.owner?, user, self.used_by(user)).map(Restraint::User);
+        self.master_restraint(user, shape).or_else(past_factor).or_else(|| {
             let limit = self.limits(user).then(|| self.user_limit(user, shape.borrowing))?;
             // The next container is not counted, so a user may pass the limit by one.
             let is_over = self.share(&self.used_by(user)) > limit.share_of(self.yardstick());
             is_over.then_some(Restraint::User(limit))
         })
+    }
+
+    /// The user's cap, if on top of `held` the gang would pass it by more than one container.
+    ///
+    /// The elastic limit does not count a gang: it rises only with usage, so two users' gangs could keep
+    /// each other out of an idle leaf for ever.
+    pub fn factor_passed(&self, gang: AskId, user: &Name, mut held: Resources) -> Option<Resources> {
+        let (scheduler, least) = (self.scheduler, &self.scheduler.config.minimum);
+        let factor = self.spec.user_limit.factor.filter(|_| scheduler.asks[gang].together > 0)?;
+        let guarantee = Some(self.guarantee()).filter(|guarantee| !guarantee.is_zero())?;
+        let cap = self.up(&self.larger(guarantee, least.clone()).scaled(factor, ONE));
+        let cap = cap.scaled(self.weight(user), ONE).rounded_down(least);
+        let home = scheduler.home(gang);
+        let (largest, _) =
+            scheduler.members(gang).into_iter().find(|(member, _)| scheduler.home(*member) == home)?;
+        held += &scheduler.need(gang, home).less(scheduler.charged(largest));
+        let (mut yardstick, dominant) = (self.yardstick().clone(), held.dominant_in(self.ceiling()));
+        yardstick.set(&dominant, self.ceiling().get(&dominant));
+        (self.share(&held) > cap.share_of(&yardstick)).then_some(cap)
     }
 
     /// Without these settings the formula never comes to less than the leaf already holds.

@@ -118,3 +118,29 @@ fn an_applications_gang_waits_for_a_member_that_cannot_run() {
     c.application("job", json!({"reason": "Unsupported"}));
     c.has_none(Kind::Pod);
 }
+
+#[test]
+fn a_gang_passes_a_factor_by_one_container_at_most_and_one_that_never_could_holds_nothing() {
+    let c = cluster(2);
+    c.queue("root.a", json!({"userLimit": {"factor": 0.5}}));
+    for (name, count) in [("a-never", 6), ("b-first", 2), ("c-later", 4), ("d-just", 3)] {
+        c.run(name, "a", gang(count, pod(1)));
+        c.application(name, json!({"phase": if count < 4 { "Running" } else { "Accepted" }}));
+    }
+    let never = "~can never fit: it needs 6 cpu, and the userLimit.factor of root.a allows its user 4 cpu";
+    c.application("a-never", json!({"reason": "GangWait", "message": never}));
+    c.delete(Kind::Application, "d-just");
+    c.application("c-later", json!({"reason": "UserLimit", "message": "~the gang would put"}));
+    c.delete(Kind::Application, "b-first");
+    c.settles("c-later", 4, "");
+}
+
+#[test]
+fn gangs_larger_than_their_users_equal_shares_run_in_turn() {
+    let c = cluster(1);
+    c.queue("root.a", json!({"userLimit": {"minimumPercent": 25}}));
+    for user in ["ann", "bob"] {
+        c.run_with(user, "a", gang(4, pod(1).ends("", "0")), json!({"user": user}));
+    }
+    ["ann", "bob"].iter().for_each(|name| drop(c.application(name, json!({"phase": "Succeeded"}))));
+}
