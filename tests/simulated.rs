@@ -3,6 +3,7 @@
 mod faults;
 mod in_memory;
 mod scenarios;
+mod slow_clock;
 mod support;
 
 use in_memory::world;

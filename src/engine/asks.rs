@@ -72,6 +72,7 @@ impl Engine {
             }
         };
         if is_edited {
+            ask.source.end_pause();
             let terms @ &api::AskTerms { count, max_running, retries, .. } = &ask.stored.spec.terms;
             let (restarts_gang, release) = (terms.restarts_gang(), terms.release.iter().copied().collect());
             let max_failed = if restarts_gang { Some(1) } else { terms.max_failed };

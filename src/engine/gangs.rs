@@ -1,12 +1,26 @@
 //! Gangs that span an application's master and asks, and gangs that are left half made.
 
+use super::applications::Application;
 use super::asks::Ask;
-use super::source::{Gang, Owner};
-use super::{Alarm, Engine, Key, Kind};
+use super::source::{Gang, Owner, Source};
+use super::{Alarm, Engine, Key, Kind, Task};
 use crate::scheduler::{Grant, Millis};
 
 /// How long a gang that is half made, after a restart or a refusal, has to become whole.
 pub const GANG_PATIENCE: Millis = 10_000;
+
+/// The pause after a rollback doubles from the one to the other, since each try starts and kills pods.
+const FIRST_PAUSE: Millis = 5_000;
+const LONGEST_PAUSE: Millis = 300_000;
+
+impl Source {
+    /// After an edit, the gang may be small enough.
+    pub(super) fn end_pause(&mut self) {
+        if std::mem::take(&mut self.rollbacks) > 0 {
+            self.prolong_refusal(0);
+        }
+    }
+}
 
 impl Engine {
     pub(super) fn gang_of(&self, ask: &Ask) -> Option<Gang> {
@@ -57,10 +71,48 @@ impl Engine {
         {
             application.whole_by.get_or_insert(self.now + GANG_PATIENCE);
         }
+        // This kind is rolled back at once, without waiting for the deadline.
+        let is_broken = |ask: &Ask| {
+            let terms = &ask.stored.spec.terms;
+            terms.restarts_gang()
+                && ask.life.min_count.is_some_and(|count| count >= terms.count)
+                && ask.life.containers.active() > 1
+        };
+        if owner.target.kind == Kind::Ask && self.asks.get(&owner.target.key).is_some_and(is_broken) {
+            self.pause(owner);
+        }
+    }
+
+    fn pause(&mut self, owner: &Owner) {
+        let now = self.now;
+        let Some((source, _)) = self.source(owner) else { return };
+        if source.prolong_refusal(now + (FIRST_PAUSE << source.rollbacks.min(8)).min(LONGEST_PAUSE)) {
+            source.rollbacks = source.rollbacks.saturating_add(1);
+            self.tasks.cancel(&Task::Probe(owner.clone()));
+            self.mark(owner.target.clone());
+        }
+    }
+
+    fn forget_rollbacks_of_whole_gangs(&mut self, key: &Key) {
+        let is_whole = |ask: &&Ask| {
+            ask.source.rollbacks > 0
+                && ask.life.min_count.is_none_or(|count| ask.life.containers.running() >= count)
+        };
+        let master = self.applications.get(key).filter(|application| application.life.masters.running() > 0);
+        let whole: Vec<Owner> = self
+            .asks_in(key)
+            .filter(is_whole)
+            .map(Ask::owner)
+            .chain(master.filter(|master| master.source.rollbacks > 0).map(Application::owner))
+            .collect();
+        for owner in whole {
+            self.source(&owner).into_iter().for_each(|(source, _)| source.rollbacks = 0);
+        }
     }
 
     /// An application's gang stands in line only when every member can.
     pub(super) fn marshal_gangs(&mut self, key: &Key, is_in_step: bool) {
+        self.forget_rollbacks_of_whole_gangs(key);
         let Some(application) = self.applications.get(key) else { return };
         let sources = self
             .asks_in(key)
@@ -89,9 +141,9 @@ impl Engine {
                 return self.alarms.enter(deadline, Alarm::Review(key.of(Kind::Application)));
             }
             Some(_) => half_made
-                .iter()
-                .chain(members.iter().filter(|_| is_short))
-                .for_each(|owner| self.roll_back(owner)),
+                .chunks(1)
+                .chain(is_short.then_some(&members[..]))
+                .for_each(|gang| self.roll_back(gang)),
             None => {}
         }
         let now = self.now;
@@ -100,7 +152,15 @@ impl Engine {
             .and_modify(|application| application.whole_by = application.whole_by.filter(|at| *at > now));
     }
 
-    fn roll_back(&mut self, owner: &Owner) {
-        self.tell(owner, |containers| containers.stop_all("Stopped: its gang could not be made whole."));
+    fn roll_back(&mut self, gang: &[Owner]) {
+        let has_begun = gang
+            .iter()
+            .any(|owner| self.source(owner).is_some_and(|(_, containers)| containers.active() > 0));
+        for owner in gang {
+            self.tell(owner, |containers| containers.stop_all("Stopped: its gang could not be made whole."));
+            if has_begun {
+                self.pause(owner);
+            }
+        }
     }
 }

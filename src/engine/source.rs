@@ -47,6 +47,8 @@ pub struct Source {
     refusal: Option<Refusal>,
     /// Refusals since one of its pods last ran.
     refusals: u32,
+    /// Rollbacks that a refusal has caused since its gang last ran whole.
+    pub rollbacks: u32,
     /// Dry runs of a template whose shape was already known.
     rechecks: u32,
     pub demand: Option<AskId>,
@@ -88,6 +90,11 @@ impl Source {
         if self.gang.is_none() {
             self.refusals = 0;
         }
+    }
+
+    /// Puts off the next try, if it stands refused.
+    pub fn prolong_refusal(&mut self, until: Millis) -> bool {
+        self.refusal.as_mut().map(|refusal| refusal.until = until).is_some()
     }
 
     pub fn forget_shape(&mut self) {

@@ -21,6 +21,8 @@ pub struct Change {
 
 #[derive(Debug, Default)]
 pub struct Store {
+    /// How many unfinished pods there may be, as under a ResourceQuota.
+    pub pod_quota: Option<usize>,
     pub(super) now: Millis,
     pub(super) revision: Revision,
     objects: BTreeMap<Target, Value>,
@@ -42,6 +44,9 @@ impl Store {
     pub fn execute(&mut self, target: &Target, verb: &Verb) -> Reply {
         match (verb, self.objects.get(target)) {
             (Verb::Create(_) | Verb::DryRun(_), Some(_)) => refused(Reply::CONFLICT, "already exists"),
+            (Verb::Create(_) | Verb::DryRun(_), None) if target.kind == Kind::Pod && self.is_at_quota() => {
+                refused(403, "exceeded quota")
+            }
             (Verb::Create(object), None) => self.create(target, object.clone()),
             (Verb::DryRun(object), None) | (Verb::Get, Some(object)) => Reply::Done(object.to_string()),
             (_, None) => refused(Reply::NOT_FOUND, "not found"),
@@ -77,6 +82,11 @@ impl Store {
             }
             (Verb::Delete { .. }, _) => self.delete(target),
         }
+    }
+
+    fn is_at_quota(&self) -> bool {
+        self.pod_quota
+            .is_some_and(|quota| self.list(Kind::Pod).filter(|(_, pod)| is_live(pod)).count() >= quota)
     }
 
     /// A pod that a kubelet is running is only marked.
