@@ -750,7 +750,8 @@ spec:
               conditions:
                 description: |-
                   Ready: it has a parent that can use its partitions. CapacityScaledDown: its own and its
-                  siblings' claims, or its children's, add up to more than there is.
+                  siblings' claims, or its children's, add up to more than there is. SettingsIgnored: it is a
+                  parent, with settings that only a leaf uses.
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

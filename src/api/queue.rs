@@ -122,6 +122,20 @@ pub struct QueueTerms {
     pub access: Option<Access>,
 }
 
+impl QueueTerms {
+    /// The fields that only a leaf uses, of those that are not at their defaults.
+    pub fn leaf_settings(&self) -> Vec<&'static str> {
+        let limit = self.user_limit.as_ref();
+        let fields = [
+            ("ordering", self.ordering != Ordering::default()),
+            ("userLimit.minimumPercent", limit.is_some_and(|limit| limit.minimum_percent < 100.0)),
+            ("userLimit.factor", limit.is_some_and(|limit| limit.factor.is_some())),
+            ("maxMasterPercent", self.max_master_percent != default_max_master_percent()),
+        ];
+        fields.into_iter().filter_map(|(field, is_set)| is_set.then_some(field)).collect()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-map-type" = "atomic", "x-kubernetes-validations" = [rule(
     "[has(self.weight), has(self.percent), has(self.resources)].exists_one(set, set)",
@@ -184,7 +198,8 @@ pub struct QueueStatus {
     /// The generation of the spec that this status describes.
     pub observed_generation: Option<i64>,
     /// Ready: it has a parent that can use its partitions. CapacityScaledDown: its own and its
-    /// siblings' claims, or its children's, add up to more than there is.
+    /// siblings' claims, or its children's, add up to more than there is. SettingsIgnored: it is a
+    /// parent, with settings that only a leaf uses.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// Running; Draining when stopped with applications still in it; Stopped.

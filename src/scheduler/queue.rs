@@ -141,7 +141,7 @@ impl QueueTree {
         })
     }
 
-    fn has_children(&self, path: &str) -> bool {
+    pub fn has_children(&self, path: &str) -> bool {
         let exists = |child: &QueueId| self.queues[*child].spec.is_some();
         self.id(path).is_some_and(|id| self.queues[id].children.iter().any(exists))
             || self.spec(path).is_some_and(|spec| spec.makes_children)

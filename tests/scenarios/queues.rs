@@ -182,3 +182,14 @@ fn deleting_a_queue_stops_nothing_and_its_application_can_be_moved_on() {
     );
     assert_eq!(c.running("job", "index=0"), pod);
 }
+
+#[test]
+fn a_parent_says_which_of_its_settings_only_a_leaf_uses() {
+    let c = cluster(1);
+    c.queue("root.a", json!({"ordering": "Fair", "userLimit": {"factor": 0.5}}));
+    c.status(Kind::Queue, "root.a", json!({"conditions": [{"type": "Ready"}]}));
+    c.queue("root.a.x", json!({}));
+    let ignored =
+        json!({"type": "SettingsIgnored", "message": "~uses ordering, userLimit.factor, and root.a"});
+    c.status(Kind::Queue, "root.a", json!({"conditions": [{"type": "Ready"}, ignored]}));
+}

@@ -88,6 +88,17 @@ impl Engine {
             );
             conditions.add("CapacityScaledDown", true, &Reason::new("Overclaimed", message));
         }
+        if let Some(settings) =
+            Some(spec.leaf_settings()).filter(|set| !set.is_empty() && tree.has_children(path))
+        {
+            let place =
+                if queue.stored.spec.on_demand.is_some() { "onDemand.template" } else { "its leaves" };
+            let message = format!(
+                "Only a leaf uses {}, and {path} is a parent. Use {place} instead.",
+                settings.join(", ")
+            );
+            conditions.add("SettingsIgnored", true, &Reason::new("NotALeaf", message));
+        }
         let mut partitions: Vec<PartitionUsage> = usage.iter().map(partition_usage).collect();
         partitions.sort_by_key(|partition| partition.name != spec.default_partition);
         let state = match tree.stopped_at(path) {
