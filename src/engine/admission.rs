@@ -93,6 +93,8 @@ impl Engine {
         let is_missing = found.is_err();
         let mut standing = if before.is_admitted && !stored.spec.suspend {
             self.stay_or_move(application, found)
+        } else if before.is_enrolled {
+            self.wait_or_move(application, found)
         } else {
             self.apply_to(application, found)
         };
@@ -152,8 +154,9 @@ impl Engine {
             return Standing { queue, is_enrolled: true, is_admitted: true, ..Standing::default() };
         }
         let is_known = before.is_enrolled && before.queue == queue;
+        let from = before.is_enrolled.then_some(&*before.queue);
         let refusal = found.and_then(|queue| self.check_entry(&queue, stored)).err();
-        let full = (refusal.is_none() && !is_known).then(|| self.full(&queue, None)).flatten();
+        let full = (refusal.is_none() && !is_known).then(|| self.full(&queue, from)).flatten();
         let is_enrolled = is_known || (refusal.is_none() && full.is_none());
         let is_behind = self
             .roster
@@ -171,6 +174,19 @@ impl Engine {
             obstacle,
             ..Standing::default()
         }
+    }
+
+    /// One that is enrolled but does not run keeps its place if the other queue will not have it.
+    fn wait_or_move(&self, application: &Application, found: Result<Name, Reason>) -> Standing {
+        let from = &application.standing.queue;
+        let own = self.scheduler.queues().resolve(from).map_err(|why| Reason::no_leaf(from, why));
+        let refusal = match &found {
+            _ if found == own || own.is_err() => None,
+            Ok(to) => self.check_move(application, to).err(),
+            Err(why) => Some(why.clone()),
+        };
+        let standing = self.apply_to(application, if refusal.is_some() { own } else { found });
+        Standing { failed_move: refusal, ..standing }
     }
 
     fn stay_or_move(&self, application: &Application, found: Result<Name, Reason>) -> Standing {
@@ -204,9 +220,17 @@ impl Engine {
             .filter(|partition| tree.barred_at(from, partition).is_none());
         let barred =
             in_use.find_map(|partition| Some(Reason::barred(&tree.barred_at(to, partition)?, partition)));
+        let too_old = self.deadline(to, stored).filter(|deadline| *deadline <= self.now).map(|_| {
+            Reason::new(
+                "LifetimeExceeded",
+                format!("It is older than the lifetime that it would have in {to}."),
+            )
+        });
+        let runs = application.standing.is_admitted && !stored.spec.suspend;
         barred
+            .or(too_old)
             .or_else(|| self.full(to, Some(from)))
-            .or_else(|| self.crowded(to, Some(from), false))
+            .or_else(|| self.crowded(to, Some(from), false).filter(|_| runs))
             .map_or(Ok(()), Err)
     }
 
@@ -281,8 +305,12 @@ impl Engine {
         let default = self.scheduler.queues().spec(&queue).map(|queue| queue.default_partition.clone());
         standing.partition = stored.spec.partition.as_deref().map(Name::from).or(default).unwrap_or_default();
         standing.priority = self.priority(&queue, stored);
+        standing.deadline = self.deadline(&queue, stored);
+    }
+
+    fn deadline(&self, queue: &str, stored: &StoredApplication) -> Option<Millis> {
         let setting = |part: fn(&api::ApplicationLifetime) -> Option<api::Duration>| {
-            self.inherited(&queue, |terms| part(terms.application_lifetime.as_ref()?))
+            self.inherited(queue, |terms| part(terms.application_lifetime.as_ref()?))
                 .map(|(_, lifetime)| lifetime)
         };
         let asked = stored.spec.lifetime.or_else(|| setting(|lifetime| lifetime.default));
@@ -291,6 +319,6 @@ impl Engine {
             .chain(setting(|lifetime| lifetime.maximum))
             .map(|lifetime| lifetime.millis)
             .min();
-        standing.deadline = lifetime.map(|lifetime| stored.meta.created.saturating_add(lifetime));
+        lifetime.map(|lifetime| stored.meta.created.saturating_add(lifetime))
     }
 }

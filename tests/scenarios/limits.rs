@@ -126,3 +126,37 @@ fn failures_older_than_the_window_stop_counting() {
     c.application("forgiven", json!({"phase": "Succeeded", "failedAttempts": 1}));
     c.application("remembered", json!({"phase": "Failed", "failedAttempts": 2}));
 }
+
+#[test]
+fn a_suspended_application_stays_where_it_is_until_a_full_queue_has_room_for_it() {
+    let c = cluster(1);
+    c.queue("root.a", json!({}));
+    c.queue("root.b", json!({"maxApplications": 0}));
+    c.run_with("job", "a", plain(1), json!({"suspend": true}));
+    c.application("job", json!({"queue": "root.a", "reason": "Suspended"}));
+    c.edit(Kind::Application, "job", json!({"queue": "b"}));
+    c.application(
+        "job",
+        json!({"queue": "root.a", "reason": "Suspended", "updateErrors": [{"reason": "QueueFull"}]}),
+    );
+    c.kill_operator();
+    c.edit(Kind::Application, "job", json!({"suspend": false}));
+    c.application("job", json!({"queue": "root.a", "phase": "Running"}));
+    c.edit(Kind::Queue, "root.b", json!({"maxApplications": 1}));
+    c.application("job", json!({"queue": "root.b", "updateErrors": null}));
+}
+
+#[test]
+fn a_move_that_would_end_an_applications_lifetime_at_once_is_refused() {
+    let c = cluster(1);
+    c.queue("root.a", json!({}));
+    c.queue("root.b", json!({"applicationLifetime": {"maximum": "1s"}}));
+    c.run("job", "a", plain(1));
+    c.run("clock", "b", plain(1));
+    c.application("clock", json!({"phase": "Killed"}));
+    c.edit(Kind::Application, "job", json!({"queue": "b"}));
+    c.application(
+        "job",
+        json!({"queue": "root.a", "phase": "Running", "updateErrors": [{"reason": "LifetimeExceeded"}]}),
+    );
+}
