@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 
 use super::applications::{Application, StoredApplication, scheduler_spec};
-use super::placement_rules::placed;
+use super::placement_rules::{names_no_queue, placed};
 use super::queues::lineage;
 use super::read::millis;
 use super::reason::Reason;
@@ -84,8 +84,15 @@ impl Engine {
                     || before.queue.rsplit('.').next() == Some(&stored.spec.queue)
             }
         };
-        let (wanted, requested) = match placed(&self.settings.placement_rules, stored) {
-            _ if before.is_enrolled && is_as_asked => (before.queue.to_string(), before.requested.clone()),
+        let chosen = placed(&self.settings.placement_rules, stored);
+        let overruled = chosen
+            .as_ref()
+            .filter(|_| before.is_enrolled && !is_as_asked)
+            .and_then(|chosen| self.overruled(stored, chosen));
+        let (wanted, requested) = match chosen {
+            _ if before.is_enrolled && (is_as_asked || overruled.is_some()) => {
+                (before.queue.to_string(), before.requested.clone())
+            }
             Some(chosen) => (chosen, Some(stored.spec.queue.clone())),
             None => (stored.spec.queue.clone(), None),
         };
@@ -98,6 +105,7 @@ impl Engine {
         } else {
             self.apply_to(application, found)
         };
+        standing.failed_move = overruled.or(standing.failed_move);
         standing.requested =
             if standing.failed_move.is_some() { before.requested.clone() } else { requested };
         self.fill_in_terms(&mut standing, stored);
@@ -119,6 +127,14 @@ impl Engine {
         if is_missing {
             self.make_queue_on_demand(&wanted, key);
         }
+    }
+
+    /// Why the queue that the spec names cannot be had, where a rule has `chosen` one.
+    fn overruled(&self, stored: &StoredApplication, chosen: &str) -> Option<Reason> {
+        let path = |name: &str| self.scheduler.queues().resolve(name).unwrap_or_else(|_| name.into());
+        (!names_no_queue(stored) && path(&stored.spec.queue) != path(chosen)).then(|| {
+            Reason::new("PlacementRule", format!("A placement rule overrides spec.queue with {chosen}."))
+        })
     }
 
     pub(super) fn seat(&mut self, key: &Key, seat: Option<Seat>) {

@@ -10,12 +10,14 @@ use crate::api::PlacementRule;
 /// Leaves room in a queue's name for its ancestors.
 const MAX_PART_LENGTH: usize = 63;
 
+pub fn names_no_queue(stored: &StoredApplication) -> bool {
+    [DEFAULT_QUEUE, "default"].contains(&stored.spec.queue.as_str())
+}
+
 /// The queue that the first rule to match gives.
 pub fn placed(rules: &[PlacementRule], stored: &StoredApplication) -> Option<String> {
-    let names_no_queue = [DEFAULT_QUEUE, "default"].contains(&stored.spec.queue.as_str());
-    let (namespace, user, name) =
-        (&*stored.meta.key.namespace, stored.user(), stored.meta.key.name.trim_end_matches('/'));
-    rules.iter().filter(|rule| names_no_queue || rule.overrides).find_map(|rule| {
+    let (namespace, user, name) = (&*stored.meta.key.namespace, stored.user(), stored.meta.key.name.trim_end_matches('/'));
+    rules.iter().filter(|rule| names_no_queue(stored) || rule.overrides).find_map(|rule| {
         let matches = |pattern: &Option<String>, text: &str| {
             pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(text))
         };

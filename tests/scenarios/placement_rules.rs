@@ -67,3 +67,16 @@ fn a_profile_gives_a_container_its_size_once_it_exists() {
     let resources = json!({"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "1Gi"}});
     assert_eq!(c.pods("job")[0]["spec"]["containers"][0]["resources"], resources);
 }
+
+#[test]
+fn a_move_that_a_rule_overrides_is_refused_and_says_so() {
+    let c = cluster(1);
+    ["root.small", "root.big"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.configure(json!({"placementRules": [{"queue": "root.small", "override": true}]}));
+    c.submit("job", json!({}));
+    c.application("job", json!({"queue": "root.small"}));
+    c.edit(Kind::Application, "job", json!({"queue": "big"}));
+    c.application("job", json!({"queue": "root.small", "updateErrors": [{"reason": "PlacementRule"}]}));
+    c.edit(Kind::Application, "job", json!({"queue": "small"}));
+    c.application("job", json!({"queue": "root.small", "updateErrors": null}));
+}
