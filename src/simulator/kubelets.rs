@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::store::GRACE_SECONDS;
 use crate::api::Duration;
 use crate::engine::{Agenda, Kind, Target, time};
 use crate::scheduler::Millis;
@@ -164,8 +165,12 @@ impl Pod {
             self.choice(name).map(|text| text.parse::<Duration>().map(|duration| duration.millis)).transpose()
         };
         if let Some(at) = self.asked_to_stop {
-            let ended = self.ended(self.choice("exit-on-stop").unwrap_or("137"), now);
-            return Some((at.saturating_add(duration("stop-for").ok().flatten().unwrap_or(0)), patch(ended)));
+            let stop_for = duration("stop-for").ok().flatten().unwrap_or(0);
+            let (after, outcome) = match self.grace_period().filter(|grace| *grace < stop_for) {
+                Some(grace) => (grace, "137"),
+                None => (stop_for, self.choice("exit-on-stop").unwrap_or("137")),
+            };
+            return Some((at.saturating_add(after), patch(self.ended(outcome, now))));
         }
         let (outcome, run_for) = match duration("run-for") {
             Ok(run_for) => (self.choice("exit").unwrap_or("0"), run_for),
@@ -193,6 +198,12 @@ impl Pod {
             ));
         }
         Some((end?, patch(self.ended(outcome, now))))
+    }
+
+    /// The API server fills in 30 s, so only another value shows that the template set one.
+    fn grace_period(&self) -> Option<Millis> {
+        let seconds = self.object["spec"]["terminationGracePeriodSeconds"].as_u64();
+        seconds.filter(|seconds| *seconds != GRACE_SECONDS).map(|seconds| seconds.saturating_mul(1000))
     }
 
     fn is_resizing(&self) -> bool {

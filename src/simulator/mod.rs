@@ -12,13 +12,16 @@ pub use script::Script;
 pub use store::{Store, is_live};
 
 use self::checker::Checker;
-use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, RequestId, Verb};
+use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, RequestId, Target, Verb};
 use crate::scheduler::Millis;
 
 /// The first of January 2030.
 const START: Millis = 1_893_456_000_000;
 const MAX_LATENCY: Millis = 20;
 const GARBAGE_DELAY: Millis = 1000;
+
+/// How long the pod garbage collector waits for a deleted node to come back.
+const NODE_QUARANTINE: Millis = 40_000;
 
 /// More steps than this without the clock moving means that the engine spins.
 const MAX_STEPS_AT_ONCE: u32 = 100_000;
@@ -48,6 +51,7 @@ enum Happening {
     Delivery { life: u32, kind: Kind },
     List { life: u32, kind: Kind },
     GarbageCollection,
+    PodCollection { node: Target },
 }
 
 /// The changes on their way to the engine, with whether each is a deletion.
@@ -179,6 +183,7 @@ impl Simulation {
                 self.input(Input::Listed { kind, objects, revision: self.store.revision });
             }
             Happening::GarbageCollection => self.store.collect_garbage(),
+            Happening::PodCollection { node } => self.store.collect_pods_of(&node),
             _ => {}
         }
     }
@@ -256,6 +261,9 @@ impl Simulation {
             }
             if target.kind != Kind::Event && (change.is_deletion || change.before.is_none()) {
                 self.plan(GARBAGE_DELAY, Happening::GarbageCollection);
+            }
+            if target.kind == Kind::Node && change.is_deletion {
+                self.plan(NODE_QUARANTINE, Happening::PodCollection { node: target.clone() });
             }
             self.send_to_watch(target.kind, change.object.to_string(), change.is_deletion);
         }

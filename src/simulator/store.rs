@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::engine::{Kind, Reply, Revision, Target, Verb, time};
 use crate::scheduler::Millis;
 
-const GRACE_SECONDS: u64 = 30;
+pub(super) const GRACE_SECONDS: u64 = 30;
 
 #[derive(Debug)]
 pub struct Change {
@@ -130,6 +130,28 @@ impl Store {
             self.objects.iter().filter(is_garbage).map(|(target, _)| target.clone()).collect::<Vec<_>>()
         {
             self.delete(&target);
+        }
+    }
+
+    /// As the pod garbage collector does, if the node has not come back.
+    pub(super) fn collect_pods_of(&mut self, node: &Target) {
+        if self.objects.contains_key(node) {
+            return;
+        }
+        let orphans = self.list(Kind::Pod).filter(|(_, pod)| pod["spec"]["nodeName"] == *node.key.name);
+        let mark = json!({
+            "type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC",
+            "message": "PodGC: node no longer exists", "lastTransitionTime": time(self.now),
+        });
+        for (pod, was_live) in orphans.map(|(target, pod)| (target.clone(), is_live(pod))).collect::<Vec<_>>()
+        {
+            if was_live {
+                self.execute(
+                    &pod,
+                    &Verb::MergePatch(json!({"status": {"phase": "Failed", "conditions": [mark]}})),
+                );
+            }
+            self.remove(&pod);
         }
     }
 

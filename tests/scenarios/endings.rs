@@ -173,3 +173,13 @@ fn a_pod_that_cannot_pull_its_image_says_so_long_before_it_times_out() {
         json!({"reason": "PodCannotStart", "message": "Container main is waiting: ImagePullBackOff"}),
     );
 }
+
+#[test]
+fn a_pod_that_is_slow_to_stop_is_killed_at_the_end_of_its_own_grace_period() {
+    let c = cluster(1);
+    let template = pod(1).with(json!({"terminationGracePeriodSeconds": 1})).pretends("stop-for", "1h");
+    c.run("job", "default", workers(1, template, json!({})));
+    let old = c.running("job", "index=0");
+    c.delete(Kind::Pod, &old);
+    assert_ne!(c.running("job", "index=0"), old);
+}

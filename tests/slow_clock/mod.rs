@@ -47,3 +47,15 @@ fn a_gang_larger_than_its_quota_pauses_twice_as_long_each_time_up_to_five_minute
         assert!(live_pods(&simulation) >= 5, "{spec}");
     }
 }
+
+#[test]
+fn the_pods_of_a_deleted_node_are_collected_and_asked_for_again() {
+    let mut simulation = simulation(json!({"asks": [plain(8)]}));
+    simulation.run_for(MINUTE);
+    simulation.store.delete(&Target::of(Kind::Node, &node("n2", &[])));
+    simulation.run_for(MINUTE);
+    assert_eq!(simulation.store.list(Kind::Pod).count(), 4);
+    let (_, ask) = simulation.store.list(Kind::Ask).next().unwrap();
+    let expected = json!({"running": 4, "pending": 4, "recentEndings": vec![json!({"exitStatus": -100}); 4]});
+    assert!(shows(&ask["status"], &expected), "{}", ask["status"]);
+}
