@@ -174,6 +174,7 @@ fn scaling_every_ask_to_zero_pauses_an_application_and_does_not_end_it() {
     c.running("job", "index=0");
     c.edit(Kind::Ask, "job-w", json!({"count": 0}));
     c.settles("job", 0, "NothingAsked");
+    c.ask("job-w", json!({"reason": "NothingAsked", "conditions": null}));
     c.edit(Kind::Ask, "job-w", json!({"count": 2}));
     c.settles("job", 2, "");
 }

@@ -139,6 +139,9 @@ fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<
         {
             (None, Reason::new("ApplicationOver", format!("The application ended first. {totals}")))
         }
+        None if terms.count == 0 && ask.life.regime() != Regime::Over => {
+            (None, Reason::new("NothingAsked", "Its count is 0."))
+        }
         None if failed > 0 => (Some("Failed"), Reason::new("ContainersFailed", totals)),
         None => (Some("Complete"), Reason::new("ContainersSucceeded", totals)),
     })
