@@ -28,6 +28,11 @@ impl Reason {
             NoLeaf::HasChildren => {
                 format!("Queue {queue} has children, and applications run only in leaves.")
             }
+            NoLeaf::MakesChildren => {
+                format!(
+                    "Queue {queue} makes leaves on demand and is none itself: name a child by its whole path."
+                )
+            }
             NoLeaf::Ambiguous(one, other) => {
                 format!("{queue} could be {one} or {other}: give the whole path.")
             }

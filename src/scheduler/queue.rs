@@ -61,6 +61,7 @@ pub enum NoLeaf {
     Missing,
     MissingAncestor(Name),
     HasChildren,
+    MakesChildren,
     Ambiguous(Name, Name),
 }
 
@@ -113,12 +114,14 @@ impl QueueTree {
             match (leaves.next(), leaves.next()) {
                 (Some(only), None) => only.clone(),
                 (Some(one), Some(other)) => return Err(NoLeaf::Ambiguous(one.clone(), other.clone())),
-                (None, _) => return Err(NoLeaf::HasChildren),
+                (None, _) => {
+                    return Err(named.first().map_or(NoLeaf::Missing, |path| self.why_a_parent(path)));
+                }
             }
         };
         match self.missing_ancestor(&path) {
             Some(ancestor) => Err(NoLeaf::MissingAncestor(ancestor)),
-            None if self.has_children(&path) => Err(NoLeaf::HasChildren),
+            None if self.has_children(&path) => Err(self.why_a_parent(&path)),
             None => Ok(path),
         }
     }
@@ -145,6 +148,11 @@ impl QueueTree {
         let exists = |child: &QueueId| self.queues[*child].spec.is_some();
         self.id(path).is_some_and(|id| self.queues[id].children.iter().any(exists))
             || self.spec(path).is_some_and(|spec| spec.makes_children)
+    }
+
+    fn why_a_parent(&self, path: &str) -> NoLeaf {
+        let makes_children = self.spec(path).is_some_and(|spec| spec.makes_children);
+        if makes_children { NoLeaf::MakesChildren } else { NoLeaf::HasChildren }
     }
 
     fn first_upward(&self, path: &str, test: impl Fn(&Queue) -> bool) -> Option<Name> {

@@ -80,3 +80,11 @@ fn a_move_that_a_rule_overrides_is_refused_and_says_so() {
     c.edit(Kind::Application, "job", json!({"queue": "small"}));
     c.application("job", json!({"queue": "root.small", "updateErrors": null}));
 }
+
+#[test]
+fn a_queue_that_makes_children_on_demand_says_why_it_is_no_leaf() {
+    let c = cluster(1);
+    c.queue("root.users", json!({"onDemand": {}}));
+    c.submit("job", json!({"queue": "root.users"}));
+    c.application("job", json!({"reason": "QueueNotFound", "message": "~makes leaves on demand"}));
+}
