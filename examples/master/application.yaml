@@ -15,6 +15,7 @@ spec:
     template:
       spec:
         serviceAccountName: master
+        terminationGracePeriodSeconds: 2
         containers:
           - name: master
             image: bobbin-example-master:dev

@@ -7,6 +7,7 @@ spec:
     template:
       spec:
         serviceAccountName: master
+        terminationGracePeriodSeconds: 2
         containers:
           - name: master
             image: bobbin-example-master:dev
@@ -17,7 +18,7 @@ spec:
               - |
                 ask=$BOBBIN_APPLICATION-workers
                 report() {
-                  kubectl patch "bapp/$BOBBIN_APPLICATION" --subresource=status --type=merge -p "{status: {report: $1}}"
+                  kubectl patch "bapp/$BOBBIN_APPLICATION" --subresource=status --type=merge -p "status: {report: $1}"
                 }
                 kubectl apply -f - <<YAML
                 apiVersion: bobbin.dev/v1alpha1
@@ -32,9 +33,12 @@ spec:
                     spec:
                       containers: [{name: main, image: "busybox:1", command: [sh, -c, "echo Worker \$BOBBIN_INDEX"]}]
                 YAML
-                kubectl get "ask/$ask" --watch -o jsonpath='{.status.succeeded} {.status.failed}{"\n"}' |
-                  while read -r good bad; do report "{progress: $((100 * (good + bad) / 3))}"; done &
-                kubectl wait "ask/$ask" --for=jsonpath='{.status.conditions[?(@.type!="Waiting")].status}'=True --timeout=24h
-                failed=$(kubectl get "ask/$ask" -o jsonpath='{.status.failed}')
+                ended=0
+                while [ "$ended" -lt 3 ] && sleep 1; do
+                  counts=$(kubectl get "ask/$ask" -o jsonpath='{.status.succeeded} {.status.failed}')
+                  set -- $counts 0 0    # a new ask has no status yet
+                  failed=$2 ended=$(($1 + $2))
+                  report "{progress: $((100 * ended / 3))}"
+                done
                 [ "$failed" = 0 ] && status=Succeeded || status=Failed
-                report "{progress: 100, finalStatus: $status, diagnostics: $failed of 3 workers failed.}"
+                report "{finalStatus: $status, diagnostics: $failed of 3 workers failed.}"
