@@ -1,0 +1,9 @@
+//! Real containers on real nodes: the cluster in `KUBECONFIG`, with the operator installed by Helm.
+//! `docs/testing.md` says what the cluster needs.
+
+mod applications;
+mod chart;
+mod least_privilege;
+mod masters;
+mod resizing;
+mod support;
