@@ -74,13 +74,31 @@ fn a_bad_application_or_ask_is_refused_naming_the_field() {
         ("{asks: [{name: a, TEMPLATE}, {name: a, TEMPLATE}]}", "spec.asks[1]"),
         ("{asks: [{name: a, locality: {relax: Node}, TEMPLATE}]}", "spec.asks[0].locality"),
         ("{asks: [{name: a, template: {spec: {restartPolicy: Always}}}]}", "restartPolicy"),
+        ("{livenessTimeout: 0s}", "spec.livenessTimeout"),
+        ("{master: {livenessTimeout: 0s, TEMPLATE}}", "spec.master.livenessTimeout"),
+        ("{livenessTimeout: 1m, master: {TEMPLATE}}", "a master has spec.master.livenessTimeout"),
+        ("{livenessTimeout: 1m, asks: [{name: a, TEMPLATE}]}", "spec.livenessTimeout"),
+        ("{master: {resize: {memory: 4GB}, TEMPLATE}}", "spec.master.resize.memory"),
+        ("{asks: [{name: a, resize: [{resources: {cpu: 1}}], TEMPLATE}]}", "spec.asks[0].resize[0].index"),
     ] {
         refused(&c, "BatchApplication", "job", spec, naming);
     }
     refused(&c, "BatchApplication", &"x".repeat(64), "{}", "metadata.name");
     refused(&c, "BatchApplication", &"x".repeat(60), "{asks: [{name: abc, TEMPLATE}]}", "spec.asks");
+    for name in ["word.count", "1st"] {
+        refused(&c, "BatchApplication", name, "{service: true}", "with spec.service, metadata.name");
+    }
     refused(&c, "ResourceAsk", "ask", "{application: job, count: 1.5, TEMPLATE}", "spec.count");
     refused(&c, "ResourceAsk", "ask", "{TEMPLATE}", "spec.application");
+}
+
+#[test]
+fn a_null_for_on_failure_means_unset() {
+    let c = cluster(1);
+    apply(&c, "BatchApplication", "job", &format!("{{asks: [{{name: a, onFailure: null, {TEMPLATE}}}]}}"))
+        .unwrap();
+    apply(&c, "ResourceAsk", "ask", &format!("{{application: job, onFailure: null, {TEMPLATE}}}")).unwrap();
+    c.settles("job", 2, "");
 }
 
 #[test]
@@ -106,6 +124,7 @@ fn a_change_to_an_immutable_field_is_refused_naming_it() {
         "{master: {TEMPLATE}, asks: [{name: a, TEMPLATE}]}",
         "spec.master",
     );
+    refused(&c, "BatchApplication", "job", "{service: true, asks: [{name: a, TEMPLATE}]}", "spec.service");
 }
 
 #[test]
