@@ -322,7 +322,7 @@ fn resized(sizing: &Sizing, requests: &Resources) -> Value {
         if new != old {
             container["resources"]["requests"][resource.name()] = json!(quantity(&resource, new));
         }
-        if new != old && limit > 0 && (limit == old || new >= limit) {
+        if new != old && new > 0 && limit > 0 && (limit == old || new >= limit) {
             let limit =
                 (i128::from(limit) * i128::from(new)).checked_div(old.into()).unwrap_or(i128::from(new) * 2);
             container["resources"]["limits"][resource.name()] =

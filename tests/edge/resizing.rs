@@ -28,6 +28,18 @@ fn a_limit_moves_only_as_far_as_keeps_the_pods_quality_of_service() {
 }
 
 #[test]
+fn a_request_that_falls_to_0_leaves_its_limit() {
+    let c = cluster(1);
+    let size = json!({"requests": {"cpu": "1"}, "limits": {"memory": "1Gi"}});
+    c.run("job", "default", workers(1, sized(size), json!({})));
+    let pod = c.running("job", "index=0");
+    c.edit(Kind::Ask, "job-w", json!({"resize": [{"index": 0, "resources": {"memory": "0"}}]}));
+    let size = || c.get(Kind::Pod, &pod)["spec"]["containers"][0]["resources"].clone();
+    c.until("the patch", size, |size| size["requests"]["memory"] == "0");
+    assert_eq!(size()["limits"]["memory"], "1Gi");
+}
+
+#[test]
 fn a_resize_that_the_api_server_refuses_shows_its_words_and_holds_nothing() {
     let c = cluster(1);
     grow(&c, "best-effort", json!({}));
