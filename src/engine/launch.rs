@@ -82,6 +82,7 @@ impl Engine {
                 Kind::Ask => self.grant_to_ask(key, node.clone())?,
                 _ => self.applications.get_mut(key)?.life.grant(node.clone()),
             };
+            self.source(&owner)?.0.spares.note_grant();
             let pod = owner.pod(slot);
             let manifest = if self.source_of(&owner)?.is_made_unbound {
                 self.unbound_pod(&owner, slot)?
@@ -145,7 +146,7 @@ impl Engine {
     pub(super) fn launch_failed(&mut self, pod: &Key, setback: Setback) {
         let Some(owner) = self.launches.get(pod).map(|launch| launch.owner.clone()) else { return };
         self.abort(pod, Ending::new(Cause::TurnedAway, &setback.reason.message));
-        self.pause(&owner, setback.reason, setback.until);
+        self.hold_back(&owner, setback.reason, setback.until);
     }
 
     /// Its unbound pod was deleted. If a bind had been sent it may have run, unseen.

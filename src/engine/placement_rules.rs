@@ -16,7 +16,8 @@ pub fn names_no_queue(stored: &StoredApplication) -> bool {
 
 /// The queue that the first rule to match gives.
 pub fn placed(rules: &[PlacementRule], stored: &StoredApplication) -> Option<String> {
-    let (namespace, user, name) = (&*stored.meta.key.namespace, stored.user(), stored.meta.key.name.trim_end_matches('/'));
+    let (namespace, user, name) =
+        (&*stored.meta.key.namespace, stored.user(), stored.meta.key.name.trim_end_matches('/'));
     rules.iter().filter(|rule| names_no_queue(stored) || rule.overrides).find_map(|rule| {
         let matches = |pattern: &Option<String>, text: &str| {
             pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(text))

@@ -406,7 +406,7 @@ impl Engine {
     }
 
     /// Stops granting until then.
-    pub(super) fn pause(&mut self, owner: &Owner, reason: Reason, until: Millis) {
+    pub(super) fn hold_back(&mut self, owner: &Owner, reason: Reason, until: Millis) {
         if let Some((source, _)) = self.source(owner) {
             (source.shape, source.refusal) = (None, Some(Refusal { reason, until }));
             self.give_gangs_a_deadline(owner);

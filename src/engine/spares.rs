@@ -34,9 +34,18 @@ pub struct Spare {
 pub struct Spares {
     /// How many to show to autoscalers. Until that is known, those that exist stay.
     signals: Option<u32>,
+    /// Whether a limit bounds them. Then they are the first in line, so that each grant takes one away at
+    /// once. Otherwise they are the last, and stay while others come and go.
+    are_first: bool,
     /// Whether one has been refused, as by a quota, so that no more are tried in this shortage.
     is_capped: bool,
     asked: BTreeMap<Slot, Millis>,
+}
+
+impl Spares {
+    pub fn note_grant(&mut self) {
+        self.signals = self.signals.map(|count| count.saturating_sub(self.are_first.into()));
+    }
 }
 
 impl Engine {
@@ -97,12 +106,12 @@ impl Engine {
         let Some(source) = self.source_of(owner) else { return };
         let (wanted, together) = (source.wanted, source.together);
         let is_gated = source.shape.as_ref().is_some_and(|shape| shape.is_gated);
-        // Signals are the last in line, so that they stay while others come and go.
+
         let slots = match source.spares.signals {
             _ if !is_pending || source.obstacle.is_some() => Vec::new(),
             _ if wanted == 0 => return,
             _ if is_gated => self.open_slots(owner, wanted.min(GATED_AT_ONCE.max(together)), false),
-            Some(signals) => self.open_slots(owner, wanted.min(signals), true),
+            Some(signals) => self.open_slots(owner, wanted.min(signals), !source.spares.are_first),
             None => return,
         };
         if is_gated && !slots.is_empty() {
@@ -181,20 +190,21 @@ impl Engine {
     /// `shortages` are in the order of service.
     pub(super) fn plan_signals(&mut self, shortages: &[Shortage]) {
         let (each, mut left) = (self.settings.autoscaler_pods, MAX_SIGNALS);
-        let mut signals: BTreeMap<AskId, u32> = BTreeMap::new();
-        for Shortage { ask, containers, .. } in shortages.iter().filter(|_| each > 0) {
+        let mut signals: BTreeMap<AskId, (u32, bool)> = BTreeMap::new();
+        for Shortage { ask, containers, rest } in shortages.iter().filter(|_| each > 0) {
             let Some(source) = self.demands.get(ask).and_then(|owner| self.source_of(owner)) else {
                 continue;
             };
             let count = each.max(source.together).min(*containers).min(left);
             left -= count;
-            signals.insert(*ask, count);
+            signals.insert(*ask, (count, rest.is_some() && count == *containers));
         }
         for (demand, owner) in self.demands.clone() {
             let Some((source, _)) = self.source(&owner).filter(|(source, _)| source.wait.is_some()) else {
                 continue;
             };
-            let count = signals.get(&demand).copied().unwrap_or(0);
+            let (count, are_first) = signals.get(&demand).copied().unwrap_or_default();
+            source.spares.are_first = are_first;
             source.spares.is_capped &= count > 0;
             if source.spares.signals.replace(count) != Some(count) {
                 self.mark(owner.target);

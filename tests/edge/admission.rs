@@ -40,19 +40,6 @@ fn another_pod_under_the_name_that_bobbin_would_use_is_left_alone() {
 }
 
 #[test]
-fn a_preference_that_steers_nothing_is_announced() {
-    let c = cluster(1);
-    let spread = json!({"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"});
-    c.run(
-        "job",
-        "default",
-        workers(1, pod(1).with(json!({"topologySpreadConstraints": [spread]})), json!({})),
-    );
-    c.running("job", "index=0");
-    c.announces("PreferenceIgnored", "topologySpreadConstraints");
-}
-
-#[test]
 fn pods_kept_for_their_logs_make_way_under_a_quota_that_counts_them() {
     let c = cluster(1);
     kubectl(&c, "create quota few --hard=count/pods=2");

@@ -33,9 +33,10 @@ fn the_master_limit_grows_as_other_queues_make_way() {
     c.queue("root.b", json!({}));
     c.run("other", "b", plain(2));
     c.settles("other", 2, "");
-    ["first", "second"]
-        .iter()
-        .for_each(|name| c.submit(name, json!({"queue": "a", "master": {"template": pod(1)}})));
+    let spec = json!({"queue": "a", "master": {"template": pod(1)}});
+    c.submit("first", spec.clone());
+    c.running("first", "role=master");
+    c.submit("second", spec);
     c.application("second", json!({"reason": "MasterLimit"}));
     c.delete(Kind::Application, "other");
     c.running("second", "role=master");

@@ -2462,6 +2462,15 @@ spec:
                     - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
                       rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                 type: object
+              autoscalerPods:
+                default: 10
+                description: |-
+                  How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.
+                  0 shows none.
+                format: uint32
+                maximum: 1000.0
+                minimum: 0.0
+                type: integer
               finishedPodsKept:
                 default: 50
                 description: |-
@@ -2532,6 +2541,19 @@ spec:
                       default: false
                       description: Whether workers from the default partition may use the room that its own asks leave.
                       type: boolean
+                    maxResources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: What the pool can autoscale to. Maximums are then shares of this, and not of today's nodes.
+                      maxProperties: 64
+                      nullable: true
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                        rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
                     name:
                       description: The value of the partition label on its nodes, or `default`.
                       maxLength: 63
@@ -2651,6 +2673,27 @@ spec:
                 maxLength: 317
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              schedulerNames:
+                default: []
+                description: Further values of a pod's schedulerName that Bobbin answers to, such as yunikorn.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-validations:
+                - message: default-scheduler is kube-scheduler's
+                  rule: '!(''default-scheduler'' in self)'
+              volumeTimeout:
+                default: 5m
+                description: How long room is held for a pod whose volumes are being bound. It then waits as long again.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero
+                  rule: self.matches('[1-9]')
             type: object
           status:
             description: Whether the settings are in effect.
