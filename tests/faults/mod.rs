@@ -45,6 +45,8 @@ fn run(seed: u64) -> u32 {
     simulation.run_for(CALM);
 
     workload.check_outcomes(&simulation.store);
+    // A group of plain pods keeps its application for a day.
+    simulation.run_for(24 * CALM);
     assert_eq!(simulation.next_time(), None, "the operator is not idle");
     let live: Vec<_> =
         simulation.store.list(Kind::Pod).filter(|(_, pod)| is_live(pod)).map(|(target, _)| target).collect();

@@ -1,6 +1,6 @@
 //! Claims about minutes and hours, which are too long to wait for on a real API server.
 
-use bobbin::engine::{Kind, Target, Verb};
+use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};
 
 use crate::support::*;
@@ -54,8 +54,74 @@ fn the_pods_of_a_deleted_node_are_collected_and_asked_for_again() {
     simulation.run_for(MINUTE);
     simulation.store.delete(&Target::of(Kind::Node, &node("n2", &[])));
     simulation.run_for(MINUTE);
-    assert_eq!(simulation.store.list(Kind::Pod).count(), 4);
+    let nodes = simulation.store.list(Kind::Pod).filter_map(|(_, pod)| pod["spec"]["nodeName"].as_str());
+    assert_eq!(nodes.collect::<Vec<_>>(), ["n1"; 4]);
     let (_, ask) = simulation.store.list(Kind::Ask).next().unwrap();
     let expected = json!({"running": 4, "pending": 4, "recentEndings": vec![json!({"exitStatus": -100}); 4]});
     assert!(shows(&ask["status"], &expected), "{}", ask["status"]);
+}
+
+fn add_pod(simulation: &mut Simulation, name: &str, mut template: Template) {
+    let own =
+        json!({"metadata": {"name": name, "namespace": "default"}, "spec": {"schedulerName": "bobbin"}});
+    json_patch::merge(&mut template.0, &own);
+    simulation.store.execute(&Target::of(Kind::Pod, &template.0), &Verb::Create(template.0));
+}
+
+fn pod_versions(simulation: &Simulation) -> Vec<Value> {
+    simulation.store.list(Kind::Pod).map(|(_, pod)| pod["metadata"]["resourceVersion"].clone()).collect()
+}
+
+#[test]
+fn with_8000_pods_pending_nothing_is_written_while_idle_and_no_pod_when_a_useless_node_comes() {
+    let mut simulation = simulation(json!({}));
+    simulation.kill_operator();
+    for number in 0..8000 {
+        let template =
+            if number % 8 == 0 { pod(9) } else { pod(9).in_group(&format!("group-{}", number % 8)) };
+        add_pod(&mut simulation, &format!("p{number}"), template);
+    }
+    simulation.start_operator();
+    simulation.run_for(10 * MINUTE);
+    let is_explained = |pod: &Value| pod["status"]["conditions"][0]["reason"] == "Unschedulable";
+    assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| is_explained(pod)));
+    assert_eq!(simulation.next_time(), None);
+    let (before, mut larger) = (pod_versions(&simulation), node("n3", &[]));
+    larger["status"]["allocatable"]["cpu"] = "8".into();
+    simulation.store.execute(&Target::of(Kind::Node, &larger), &Verb::Create(larger));
+    simulation.run_for(MINUTE);
+    simulation.start_operator();
+    simulation.run_for(MINUTE);
+    assert!(pod_versions(&simulation) == before);
+}
+
+#[test]
+fn a_group_with_no_master_ends_soon_after_its_last_pod_and_is_cleaned_up_after_a_day() {
+    let mut simulation = simulation(json!({}));
+    let phase = |simulation: &Simulation| {
+        let group = simulation.store.list(Kind::Application).find(|(target, _)| &*target.key.name == "group");
+        group.map(|(_, application)| text(&application["status"]["phase"]))
+    };
+    add_pod(&mut simulation, "only", pod(1).in_group("group").pretends("run-for", "10s"));
+    for (wait, expected) in
+        [(MINUTE / 2, Some("Running")), (MINUTE, Some("Succeeded")), (24 * 60 * MINUTE, None)]
+    {
+        simulation.run_for(wait);
+        assert_eq!(phase(&simulation).as_deref(), expected);
+    }
+}
+
+#[test]
+fn a_pod_deleted_at_any_moment_of_its_placement_leaves_only_its_namesake_charged() {
+    for millis in (0..120).step_by(5) {
+        let mut simulation = simulation(json!({}));
+        simulation.run_for(MINUTE);
+        add_pod(&mut simulation, "twice", pod(3));
+        simulation.run_for(millis);
+        simulation.store.remove(&Key::new("default", "twice").of(Kind::Pod));
+        add_pod(&mut simulation, "twice", pod(1));
+        simulation.run_for(MINUTE);
+        let root = simulation.store.get(&Key::new("", "root").of(Kind::Queue)).unwrap();
+        assert_eq!(root["status"]["partitions"][0]["used"]["cpu"], "1", "after {millis} ms");
+    }
 }

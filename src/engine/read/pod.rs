@@ -288,6 +288,20 @@ mod tests {
     }
 
     #[test]
+    fn overhead_is_added_whichever_of_a_sidecar_and_an_init_container_comes_first() {
+        let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "1"}}});
+        let with = |init: Value| {
+            cpu(
+                json!({"spec": {"initContainers": init, "containers": [container("2")], "overhead": {"cpu": "250m"}}}),
+            )
+        };
+        assert_eq!(
+            [with(json!([sidecar, container("4")])), with(json!([container("4"), sidecar]))],
+            [5250, 4250]
+        );
+    }
+
+    #[test]
     fn pod_level_resources_replace_the_sum_and_overhead_is_added() {
         let spec = json!({"containers": [container("1")], "resources": {"requests": {"cpu": "3"}}, "overhead": {"cpu": "250m"}});
         assert_eq!(cpu(json!({"spec": spec})), 3250);
