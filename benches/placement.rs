@@ -86,7 +86,7 @@ async fn rate(is_bare: bool) -> anyhow::Result<f64> {
     let connection = sandbox.operator_connection().await?;
     let mut watch = tokio::task::JoinSet::new();
     if is_bare {
-        sandbox.kill_operator().await;
+        sandbox.kill_operator().await?;
         let (sender, mut changes) = mpsc::channel::<Change<Object>>(1024);
         watch.spawn(follow(connection.clone(), Kind::Pod, sender));
         changes.recv().await.context("the watch has stopped")?;

@@ -112,7 +112,7 @@ impl World for Real {
     }
 
     fn kill_operator(&mut self) {
-        RUNTIME.block_on(self.turn.0.kill_operator());
+        RUNTIME.block_on(self.turn.0.kill_operator()).unwrap();
         self.is_operator_down = true;
     }
 

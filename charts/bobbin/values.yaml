@@ -6,6 +6,17 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# One leads, and the others stand by.
+replicas: 2
+
+lease:
+  # It must be the same for every operator in the cluster, so change it only while none runs.
+  namespace: kube-system
+  # How long a standby waits for a leader that has gone silent.
+  seconds: 15
+  # Whether renewals get the API server's priority level for leader election.
+  flowSchema: true
+
 crds:
   # false: you apply crds/ yourself, before each install and upgrade.
   install: true

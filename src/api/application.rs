@@ -258,6 +258,12 @@ pub struct Attempt {
     /// Once it has ended: its exit code, or one of YARN's negative statuses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_status: Option<i32>,
+    /// When the master was given its node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placed_at: Option<Time>,
+    /// When its ending was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Time>,
     /// What happened, in words.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub diagnostics: String,

@@ -11,6 +11,9 @@ use super::{
 
 pub const MAX_COUNT: u32 = 100_000;
 
+/// For one application, finished ones included.
+pub const MAX_ASKS: usize = 1000;
+
 /// The containers that are wanted.
 #[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(

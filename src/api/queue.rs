@@ -9,6 +9,8 @@ use super::{
 };
 use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
 
+pub const MAX_QUEUES: usize = 10_000;
+
 /// What the queue is guaranteed and may use.
 #[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -26,6 +28,8 @@ use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
     .message("metadata.name must be a path that starts at root, such as root.analytics"))]
 #[kube(validation = Rule::new("self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))")
     .message("root has all of every partition: spec.capacity, spec.maxCapacity and spec.partitions belong on its children"))]
+#[kube(validation = Rule::new("self.metadata.name.matches('^[^.]*([.][^.]*){0,16}$')")
+    .message("metadata.name must be at most 16 levels below root"))]
 #[kube(printcolumn(name = "State", type_ = "string", json_path = ".status.state"))]
 #[kube(printcolumn(name = "Partition", type_ = "string", json_path = ".status.partitions[0].name"))]
 #[kube(printcolumn(

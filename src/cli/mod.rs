@@ -9,6 +9,7 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use futures::future::BoxFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -35,8 +36,16 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Crds(args) => crds::run(args),
-        Command::Operator(args) => until_signalled("info,kube_client=off", operator::run(args)),
-        Command::Sandbox(args) => until_signalled("warn,kube_client=off", sandbox::run(args)),
+        Command::Operator(args) => {
+            serve("info,kube_client=off", async |stop| operator::run(args, stop).await)
+        }
+        Command::Sandbox(args) => serve("warn,kube_client=off", async |stop| {
+            // Dropping the sandbox cleans up.
+            tokio::select! {
+                outcome = sandbox::run(args) => outcome,
+                () = stop => Ok(ExitCode::SUCCESS),
+            }
+        }),
         Command::Simulate(args) => simulate::run(args),
     };
     outcome.unwrap_or_else(|error| {
@@ -45,10 +54,10 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// A signal drops the work, so whatever it holds is cleaned up.
-fn until_signalled(
+/// `work` is given the first SIGINT or SIGTERM to wait for.
+fn serve(
     logs: &str,
-    work: impl Future<Output = anyhow::Result<ExitCode>>,
+    work: impl AsyncFnOnce(BoxFuture<'static, ()>) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| logs.into());
     tracing_subscriber::fmt()
@@ -60,11 +69,13 @@ fn until_signalled(
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        tokio::select! {
-            outcome = work => outcome,
-            _ = interrupt.recv() => Ok(ExitCode::SUCCESS),
-            _ = terminate.recv() => Ok(ExitCode::SUCCESS),
-        }
+        let stop = async move {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        };
+        work(Box::pin(stop)).await
     })
 }
 

@@ -6,13 +6,14 @@ use anyhow::Context;
 use tokio::net::TcpListener;
 
 use crate::engine::Options;
-use crate::operator::{self, Connection, Health};
+use crate::operator::Operator;
+use crate::{api, leadership};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to serve /healthz and /readyz: HOST:PORT, or :PORT for every interface
+    /// Where to serve /healthz, /readyz and /metrics: HOST:PORT, or :PORT for every interface
     /// [default: 127.0.0.1:8080, or any free port if that is taken]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
@@ -22,9 +23,18 @@ pub struct Args {
     /// Do not create root.default on starting with no queues
     #[arg(long)]
     no_default_queue: bool,
+    /// Where the Lease `bobbin` is. It must be the same for every operator in a cluster
+    #[arg(long, value_name = "NAMESPACE", default_value = leadership::Options::NAMESPACE)]
+    lease_namespace: String,
+    /// How long a standby waits for a leader that has gone silent
+    #[arg(long, value_name = "SECONDS", default_value_t = leadership::Options::SECONDS, value_parser = clap::value_parser!(u16).range(1..=3600))]
+    lease_seconds: u16,
+    /// How long after a change the books are checked against the pods
+    #[arg(long, value_name = "DURATION", default_value_t = api::Duration { millis: Options::default().audit_interval })]
+    audit_interval: api::Duration,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(args: Args, stop: impl Future<Output = ()>) -> anyhow::Result<ExitCode> {
     let config = kube::Config::infer()
         .await
         .map_err(|error| anyhow::anyhow!("not in a pod, and no usable kubeconfig: {error}"))?;
@@ -36,11 +46,21 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listener = listen(&candidates)
         .await
         .with_context(|| format!("cannot listen on {}", args.listen.unwrap_or_default()))?;
-    tracing::info!(version = env!("CARGO_PKG_VERSION"), cluster = %config.cluster_url, listen = %listener.local_addr()?, "starting");
-    let options = Options { write_pool: args.write_pool.into(), default_queue: !args.no_default_queue };
-    let health = Health::default();
+    // A container that is restarted keeps its host name, and must not take itself for the old process.
+    let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "bobbin".into());
+    let identity = format!("{host}_{:08x}", getrandom::u32().map_err(anyhow::Error::msg)?);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), identity, cluster = %config.cluster_url, listen = %listener.local_addr()?, "starting");
+    let options = Options {
+        write_pool: args.write_pool.into(),
+        default_queue: !args.no_default_queue,
+        audit_interval: args.audit_interval.millis,
+    };
+    let lease =
+        leadership::Options { namespace: args.lease_namespace, identity, seconds: args.lease_seconds };
+    let operator = Operator::new(config, options, lease)?;
+    let health = operator.health();
     tokio::select! {
-        never = operator::run(Connection::new(config)?, options, health.clone()) => match never {},
+        () = operator.run(stop) => Ok(ExitCode::SUCCESS),
         served = health.serve(listener) => served.map(|()| ExitCode::FAILURE).context("cannot serve health"),
     }
 }

@@ -12,7 +12,7 @@ use super::write::{Urgency, application_record};
 use super::{Alarm, Engine, Key, Kind, Verb};
 use crate::api::{self, FinalStatus};
 use crate::lifecycle::{self, ApplicationTerms, Attempt, Outcome, Regime, Totals};
-use crate::scheduler::{ApplicationId, ApplicationSpec, AskSpec, Millis, Name, ROOT_QUEUE};
+use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, AskSpec, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
 pub struct Application {
@@ -31,10 +31,16 @@ pub struct Application {
     pub heard: Option<Millis>,
     pub service_error: Option<Reason>,
     /// What its asks were last reviewed under.
-    shown_to_asks: Option<(Regime, [bool; 3], Standing)>,
+    shown_to_asks: Option<(Regime, [bool; 3], Standing, Option<Arrival>)>,
 }
 
 impl Application {
+    /// Whether it has too many older asks for this one to be granted anything.
+    pub fn is_surplus(&self, ask: &Ask) -> bool {
+        let first_surplus = self.shown_to_asks.as_ref().and_then(|(.., first)| first.as_ref());
+        first_surplus.is_some_and(|first| ask.stored.meta.arrival() >= *first)
+    }
+
     pub fn owner(&self) -> Owner {
         Owner { target: self.stored.meta.key.of(Kind::Application), uid: self.stored.meta.uid.clone() }
     }
@@ -170,13 +176,17 @@ impl Engine {
         let (life, owner) = (&application.life, application.owner());
         let partition =
             application.stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
+        let pause = life.record.back_off().filter(|until| *until > self.now && life.lacks_master());
+        pause.into_iter().for_each(|until| self.alarms.enter(until, Alarm::Review(owner.target.clone())));
         let wish = Wish {
             is_pending: life.lacks_master(),
-            wanted: (life.wants_master() && is_cleared).into(),
+            wanted: (life.wants_master() && is_cleared && pause.is_none()).into(),
             together: application.stored.spec.gang.into(),
             gang: application.stored.spec.gang.then_some(Gang::OfApplication),
             place: application.place(partition),
-            restraint: (life.masters.live() > 0 || !is_cleared).then(Reason::awaiting_termination),
+            restraint: pause
+                .map(Reason::backing_off)
+                .or((life.masters.live() > 0 || !is_cleared).then(Reason::awaiting_termination)),
         };
         let urgency = if life.needs_recording() { Urgency::Record } else { Urgency::Report };
         self.show_to_asks(key);
@@ -257,12 +267,20 @@ impl Engine {
         })
     }
 
+    fn first_surplus_ask(&self, key: &Key) -> Option<Arrival> {
+        self.asks_of.get(key).filter(|asks| asks.len() > api::MAX_ASKS)?;
+        let mut arrivals: Vec<Arrival> = self.asks_in(key).map(|ask| ask.stored.meta.arrival()).collect();
+        (arrivals.len() > api::MAX_ASKS).then(|| arrivals.select_nth_unstable(api::MAX_ASKS).1.clone())
+    }
+
     fn show_to_asks(&mut self, key: &Key) {
+        let first_surplus = self.first_surplus_ask(key);
         let Some(application) = self.applications.get_mut(key) else { return };
         let shown = Some((
             application.life.regime(),
             [application.life.is_steered(), application.life.lacks_master(), application.keeps_containers()],
             application.standing.clone(),
+            first_surplus,
         ));
         if application.shown_to_asks == shown {
             return;

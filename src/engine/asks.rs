@@ -160,9 +160,11 @@ impl Engine {
         let missing = || {
             Reason::new("ApplicationNotFound", format!("There is no application {}.", ask.application.name))
         };
-        let place = application
-            .ok_or_else(missing)
-            .and_then(|application| application.place(terms.partition.as_deref()));
+        let place =
+            application.ok_or_else(missing).and_then(|application| match application.is_surplus(ask) {
+                true => Err(Reason::too_many_asks()),
+                false => application.place(terms.partition.as_deref()),
+            });
         let (is_steered, containers) =
             (application.is_some_and(|application| application.life.is_steered()), &ask.life.containers);
         let restraint = match terms.max_running {

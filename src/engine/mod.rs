@@ -9,7 +9,9 @@ mod agenda;
 mod applications;
 mod asks;
 mod attempts;
+mod audit;
 mod bindings;
+mod charges;
 mod chores;
 mod gangs;
 mod inline_asks;
@@ -26,6 +28,7 @@ mod read;
 mod reason;
 mod resizes;
 mod roster;
+mod rota;
 mod services;
 mod source;
 mod spares;
@@ -34,15 +37,17 @@ mod sweep;
 mod unbound;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use audit::Audits;
 pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target, Verb};
 pub use read::Object;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use {agenda::Agenda, read::time};
 
 use self::read::{Settings, Stored};
+use self::rota::{Namespaced, Rota};
 use self::source::Owner;
 use crate::api;
 use crate::lifecycle::Slot;
@@ -51,17 +56,22 @@ use crate::scheduler::{AskId, Millis, Name, Scheduler};
 /// How long the first grant may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
 
+/// A backlog of other requests that fills the pool still lets one grant through for so many of them.
+const TASKS_PER_GRANT: usize = 4;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// How many requests may be in flight.
     pub write_pool: usize,
     /// Whether to create `root.default` on starting with no queue but `root`.
     pub default_queue: bool,
+    /// How long after a change the books are audited.
+    pub audit_interval: Millis,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { write_pool: 32, default_queue: true }
+        Self { write_pool: 32, default_queue: true, audit_interval: 60_000 }
     }
 }
 
@@ -78,6 +88,16 @@ enum Task {
     Bind(Key),
 }
 
+impl Namespaced for Task {
+    fn namespace(&self) -> &Name {
+        match self {
+            Self::Record(target) | Self::Chore(target) => target.namespace(),
+            Self::Probe(owner) | Self::Resize(owner, _) | Self::Spare(owner, _) => owner.target.namespace(),
+            Self::Launch(pod) | Self::Pod(pod) | Self::Bind(pod) => &pod.namespace,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Alarm {
     Review(Target),
@@ -85,6 +105,7 @@ enum Alarm {
     ChoreRested(Target),
     Binding(Key),
     Sweep,
+    Audit,
 }
 
 /// What a request in flight is for.
@@ -117,6 +138,7 @@ pub struct Engine {
     cursors: BTreeMap<Kind, Revision>,
     started: Option<Millis>,
     granting: bool,
+    is_retiring: bool,
     config: Option<Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>,
     queues: BTreeMap<Name, queues::Queue>,
     owes_default_queue: bool,
@@ -161,12 +183,16 @@ pub struct Engine {
     review_all: bool,
     alarms: Agenda<Alarm>,
     sweep: sweep::Sweep,
-    tasks: Agenda<Task>,
+    audits: Audits,
+    tasks: Rota<Task>,
+    tasks_since_grant: usize,
+    /// By namespace, when another source that stands refused may be tried again.
+    retry_slots: FxHashMap<Name, Millis>,
     chores: FxHashMap<Target, chores::Chore>,
     /// Statuses in which only counters or reasons may have changed.
-    reports: Agenda<Target>,
+    reports: Rota<Target>,
     paces: FxHashMap<Target, write::Pace>,
-    events: VecDeque<(Key, serde_json::Value)>,
+    events: write::Events,
 
     in_flight: FxHashMap<RequestId, (Target, Purpose)>,
     /// One report may always be in flight, so that a flood of pods cannot freeze the counters.
@@ -224,10 +250,21 @@ impl Engine {
         let started = self.started?;
         let grants =
             if self.granting { self.scheduler.next_deadline() } else { Some(started + START_PATIENCE) };
+        let grants = grants.filter(|_| !self.is_retiring);
         let writes = [self.tasks.next_time(), grants].into_iter().flatten().filter(|_| self.has_room());
         let reports = self.reports.next_time().filter(|_| self.has_room() || self.spare_report.is_none());
         let reviews = (!self.to_review.is_empty()).then_some(self.now);
         writes.chain(reports).chain(reviews).chain(self.alarms.next_time()).min()
+    }
+
+    /// Grants nothing more, so that what has been granted can be carried out before the operator stops.
+    pub fn retire(&mut self) {
+        self.is_retiring = true;
+    }
+
+    /// Whether every grant has its pod, and every request its reply.
+    pub fn is_at_rest(&self) -> bool {
+        self.in_flight.is_empty() && self.launches.is_empty()
     }
 
     fn review(&mut self) {
@@ -237,10 +274,12 @@ impl Engine {
                 Alarm::Pod(key) => self.review_pod(&key),
                 Alarm::ChoreRested(target) => self.end_chore(&target),
                 Alarm::Sweep => self.sweep(),
+                Alarm::Audit => self.audit(),
                 Alarm::Binding(key) => self.prepare(&key),
             }
         }
         if std::mem::take(&mut self.review_all) {
+            self.limit_queues();
             self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
             self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
         }
@@ -273,6 +312,7 @@ impl Engine {
         while self.has_room()
             && let Some(task) = self.tasks.pop_due(self.now)
         {
+            self.tasks_since_grant += 1;
             match task {
                 Task::Record(target) => drop(self.write_status(target)),
                 Task::Probe(owner) => self.probe(owner),
@@ -292,8 +332,18 @@ impl Engine {
         if !self.granting && (patience_is_up || (self.in_flight.is_empty() && self.to_review.is_empty())) {
             (self.granting, self.sweep.is_owed) = (true, true);
         }
-        let mut room =
-            if self.granting { self.options.write_pool.saturating_sub(self.in_flight.len()) } else { 0 };
+        if !self.granting || self.is_retiring {
+            return;
+        }
+        let earned = self.tasks_since_grant / TASKS_PER_GRANT;
+        let mut room = self
+            .options
+            .write_pool
+            .saturating_sub(self.in_flight.len())
+            .max(earned.min(self.options.write_pool));
+        if room > 0 {
+            self.tasks_since_grant = 0;
+        }
         while room > 0 {
             let grants = self.scheduler.grant(self.now);
             room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };

@@ -1,9 +1,10 @@
-//! The pods in the cluster: each one's charge, and for Bobbin's own, their timeouts and deletion.
+//! The pods in the cluster: whose each is, and for Bobbin's own, their timeouts and deletion.
 
 use std::sync::Arc;
 
 use super::agenda::back_off;
 use super::applications::Application;
+use super::charges::Footprint;
 use super::preemption::{notice_patch, preempted_mark};
 use super::read::{Body, Labels, Meta, PodView, Role, Sizing};
 use super::source::Owner;
@@ -12,7 +13,7 @@ use super::write::slot_in;
 use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
 use crate::api::{Duration, keys};
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resident, Resources, Tenancy};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resident, Resources};
 
 /// How often to look again at an overdue pod whose node still answers.
 const OVERDUE_RECHECK: Millis = 10_000;
@@ -28,6 +29,8 @@ pub struct Pod {
     pub uid: Name,
     pub charge: Option<ChargeId>,
     pub ours: Option<Box<Ours>>,
+    /// For any other pod, the room that it holds or is expected to.
+    pub foreign: Option<Box<Footprint>>,
 }
 
 #[derive(Debug)]
@@ -40,7 +43,7 @@ pub struct Ours {
     pub shown_notice: Option<Millis>,
     pub request: Resources,
     pub sizing: Option<Box<Sizing>>,
-    resident: Arc<Resident>,
+    pub resident: Arc<Resident>,
     /// `None` for a pod that Bobbin made.
     pub role: Option<Role>,
     /// Whether its nodeSelector does, in which case it borrows nothing.
@@ -50,10 +53,10 @@ pub struct Ours {
     /// When it was given its node.
     pub created: Millis,
     due_to_go: Option<Millis>,
-    payer: Option<ApplicationId>,
+    pub payer: Option<ApplicationId>,
     pub is_unwanted: bool,
     /// Overdue on a silent node: it holds that node's room, but nothing waits for it.
-    is_abandoned: bool,
+    pub is_abandoned: bool,
     /// Whether a request about it is in flight, or a delete has been accepted.
     pub is_in_hand: bool,
     failures: u32,
@@ -99,10 +102,11 @@ impl Engine {
         });
         let Some(((owner, slot), node)) = identity else {
             let holding = view.node.as_ref().or(expected_on).filter(|_| view.presence.is_live());
-            let charge = self.recharge(charge, holding, &view.request, None);
-            charge.into_iter().for_each(|charge| self.scheduler.set_resident(charge, &view.resident));
-            self.pods.insert(meta.key, Pod { uid: meta.uid, charge, ours: None });
-            return;
+            let foreign = holding
+                .cloned()
+                .map(|node| Footprint { node, request: view.request, resident: view.resident }.into());
+            self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: None, foreign });
+            return self.settle_charge(key);
         };
         let attempt = meta.labels.get(keys::ATTEMPT).and_then(|number| number.parse().ok()).unwrap_or(1);
         let seen = Sighting { node, attempt, presence: view.presence, ending: None };
@@ -117,7 +121,7 @@ impl Engine {
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
         (ours.sizing, ours.resident, ours.role) = (view.sizing, view.resident, role);
         (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
-        self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours) });
+        self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours), foreign: None });
         self.introduce(key);
     }
 
@@ -247,17 +251,7 @@ impl Engine {
     pub(super) fn review_pod(&mut self, key: &Key) {
         self.alarms.cancel(&Alarm::Pod(key.clone()));
         self.abandon_if_overdue(key);
-        let Some(Pod { charge, ours: Some(ours), .. }) = self.pods.get(key) else { return };
-        let (node, request, charge) = (ours.seen.node.clone(), ours.request.clone(), *charge);
-        let (holding, payer) =
-            (Some(&node).filter(|_| ours.seen.presence.is_live()), ours.payer.filter(|_| !ours.is_abandoned));
-        let tenancy = payer.map(|application| Tenancy {
-            application,
-            is_master: ours
-                .role
-                .as_ref()
-                .map_or(ours.owner.target.kind == Kind::Application, |role| role.is_master),
-        });
+        let Some(Pod { ours: Some(ours), .. }) = self.pods.get(key) else { return };
         if let Some((deadline, _)) = self.start_deadline(ours).filter(|(deadline, _)| *deadline > self.now) {
             self.alarms.enter(deadline, Alarm::Pod(key.clone()));
         }
@@ -265,10 +259,7 @@ impl Engine {
             let pause = if ours.failures == 0 { 0 } else { back_off(ours.failures) };
             self.tasks.enter(self.now + pause, Task::Pod(key.clone()));
         }
-        let resident = ours.resident.clone();
-        let charge = self.recharge(charge, holding, &request, tenancy);
-        charge.into_iter().for_each(|charge| self.scheduler.set_resident(charge, &resident));
-        self.pods.entry(key.clone()).and_modify(|pod| pod.charge = charge);
+        self.settle_charge(key);
     }
 
     fn abandon_if_overdue(&mut self, key: &Key) {
@@ -296,23 +287,6 @@ impl Engine {
         }
         let timeout = self.application_of(&ours.owner)?.stored.spec.start_timeout;
         Some((ours.created.saturating_add(timeout.millis).saturating_add(TIMESTAMP_SLACK), timeout))
-    }
-
-    fn recharge(
-        &mut self,
-        charge: Option<ChargeId>,
-        node: Option<&Name>,
-        request: &Resources,
-        payer: Option<Tenancy>,
-    ) -> Option<ChargeId> {
-        if charge
-            .zip(node)
-            .is_some_and(|(charge, node)| self.scheduler.charge_is(charge, node, request, payer))
-        {
-            return charge;
-        }
-        charge.into_iter().for_each(|charge| self.scheduler.release(charge));
-        node.map(|node| self.scheduler.charge(node, request.clone(), payer))
     }
 
     pub(super) fn remove_pod(&mut self, key: &Key) {

@@ -15,6 +15,8 @@ pub struct Queue {
     /// Its status as the last sweep worked it out.
     pub next_status: Option<api::QueueStatus>,
     pub idle_since: Option<Millis>,
+    /// Whether it is left out of the tree, since there are too many older ones.
+    pub is_surplus: bool,
 }
 
 /// The path, then its ancestors'.
@@ -34,17 +36,36 @@ impl Engine {
 
     pub(super) fn apply_queue(&mut self, stored: Stored<api::QueueSpec, api::QueueStatus>) {
         let path = stored.meta.key.name.clone();
-        let known =
-            self.queues.remove(&path).filter(|known| known.stored.meta.generation == stored.meta.generation);
+        let known = self.queues.remove(&path);
+        let is_surplus =
+            known.as_ref().map_or(self.queues.len() >= api::MAX_QUEUES, |known| known.is_surplus);
+        let known = known.filter(|known| known.stored.meta.generation == stored.meta.generation);
         if known.is_none() {
-            self.scheduler.set_queue(&path, Some(queue_spec(&stored.spec, stored.meta.created)));
+            self.scheduler
+                .set_queue(&path, (!is_surplus).then(|| queue_spec(&stored.spec, stored.meta.created)));
             self.review_all = true;
         }
         let (next_status, idle_since) =
             known.map(|known| (known.next_status, known.idle_since)).unwrap_or_default();
         self.sweep.is_owed |= next_status.as_ref() != Some(&stored.status);
         self.owes_default_queue &= &*path != DEFAULT_QUEUE;
-        self.queues.insert(path, Queue { stored, next_status, idle_since });
+        self.queues.insert(path, Queue { stored, next_status, idle_since, is_surplus });
+    }
+
+    /// Keeps `root` and the oldest queues in the tree, in whatever order they were seen.
+    pub(super) fn limit_queues(&mut self) {
+        if !self.queues.values().any(|queue| queue.is_surplus) {
+            return;
+        }
+        let mut queues: Vec<(&Name, &mut Queue)> = self.queues.iter_mut().collect();
+        queues.sort_by_key(|(path, queue)| (&***path != ROOT_QUEUE, queue.stored.meta.created));
+        for (place, (path, Queue { stored, is_surplus, .. })) in queues.into_iter().enumerate() {
+            if std::mem::replace(is_surplus, place >= api::MAX_QUEUES) != *is_surplus {
+                self.scheduler
+                    .set_queue(path, (!*is_surplus).then(|| queue_spec(&stored.spec, stored.meta.created)));
+            }
+        }
+        self.sweep.is_owed = true;
     }
 
     pub(super) fn remove_queue(&mut self, path: &Name) {

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::read::quantity;
+use super::read::{quantity, time};
+use crate::api::MAX_ASKS;
 use crate::lifecycle::clipped;
-use crate::scheduler::{Clash, Limit, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
+use crate::scheduler::{Clash, Limit, Millis, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
@@ -53,6 +54,21 @@ impl Reason {
             "OutsideAllowedRange",
             format!("A container requests {request}, and allocation.maximum is {limit}."),
         )
+    }
+
+    pub fn backing_off(until: Millis) -> Self {
+        let message = format!(
+            "Its master keeps failing as soon as it is placed. The next attempt is due at {}.",
+            time(until).0
+        );
+        Self::new("MasterBackOff", message)
+    }
+
+    pub fn too_many_asks() -> Self {
+        let message = format!(
+            "An application may have {MAX_ASKS} asks. Delete those that have ended, or raise a count instead."
+        );
+        Self::new("TooManyAsks", message)
     }
 
     pub fn unsupported(field: &str) -> Self {

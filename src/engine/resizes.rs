@@ -37,6 +37,12 @@ pub struct Resizes {
     pub errors: Vec<(i64, Reason)>,
 }
 
+impl Resizes {
+    pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
+        self.under_way.values().filter_map(|resize| resize.charge)
+    }
+}
+
 #[derive(Debug)]
 struct Resize {
     plan: Plan,

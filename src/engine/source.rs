@@ -18,6 +18,12 @@ use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, NoFit, Wait}
 /// Doubles each time, to about an hour.
 const SHAPE_RECHECK: Millis = 30_000;
 
+/// Between the retries of one namespace's refused sources, however many there are.
+const RETRY_GAP: Millis = 100;
+
+/// As JSON. A larger one could leave an object no room for its status.
+const MAX_TEMPLATE_BYTES: usize = 256 << 10;
+
 /// The object that a pod belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Owner {
@@ -38,6 +44,7 @@ pub enum Gang {
 pub struct Source {
     /// What `shape` and `refusal` are about.
     recipe: Option<Recipe>,
+    is_too_large: bool,
     pub gang: Option<Gang>,
     pub wanted: u32,
     /// How many it must be granted at once, even while it cannot take them.
@@ -260,6 +267,17 @@ impl Engine {
         let (source, _) = self.source(owner).ok_or(None)?;
         if source.is_outdated && std::mem::replace(&mut source.recipe, recipe) != source.recipe {
             source.forget_shape();
+            source.is_too_large = source
+                .recipe
+                .as_ref()
+                .is_some_and(|(template, _)| template.0.to_string().len() > MAX_TEMPLATE_BYTES);
+        }
+        if source.is_too_large {
+            let message = format!(
+                "The template is larger than {} KiB. Put its data in a ConfigMap.",
+                MAX_TEMPLATE_BYTES >> 10
+            );
+            return Err(Some(Reason::new("PodRefused", message)));
         }
         let Some(shape) = &source.shape else {
             let (reason, at) = source
@@ -433,16 +451,19 @@ impl Engine {
     /// Stops granting until, after a pause, another dry run passes.
     pub(super) fn refuse(&mut self, owner: &Owner, message: &str) {
         let now = self.now;
+        let namespace = &owner.target.key.namespace;
+        let slot = self.retry_slots.get(namespace).map_or(now, |slot| now.max(*slot));
         let Some((source, containers)) = self.source(owner) else { return };
         // Such a quota counts finished pods too, so keeping them for their logs could block it for good.
         if message.contains("count/pods") {
             containers.trim(0);
         }
         if source.refusal.as_ref().is_none_or(|refusal| refusal.until <= now) {
-            let until = now + back_off(source.refusals);
+            let until = slot.max(now + back_off(source.refusals));
             source.refusal =
                 Some(Refusal { reason: Reason::new("PodRefused", without_passing_details(message)), until });
             (source.shape, source.refusals) = (None, source.refusals.saturating_add(1));
+            self.retry_slots.insert(namespace.clone(), slot + RETRY_GAP);
             self.mark(owner.target.clone());
             self.give_gangs_a_deadline(owner);
         }

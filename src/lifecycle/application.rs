@@ -181,7 +181,7 @@ impl Application {
                         Ending::new(Cause::Unrunnable, "The master was silent for its livenessTimeout.");
                     self.enter(&mut record, slot, &seen.node, &ending, now);
                 }
-                None => record.place(slot, &seen.node),
+                None => record.place(slot, &seen.node, now),
             }
         }
         if record.end.is_none() {
@@ -196,7 +196,7 @@ impl Application {
     }
 
     fn enter(&self, record: &mut ApplicationRecord, slot: Slot, node: &Name, ending: &Ending, now: Millis) {
-        record.add(slot, node, ending, self.terms.blacklisting);
+        record.add(slot, node, ending, self.terms.blacklisting, now);
         if let Some(window) = self.terms.failure_window.filter(|_| ending.cause.is_failure()) {
             record.count_within(window, now);
         }

@@ -6,6 +6,12 @@ use crate::scheduler::{Millis, Name};
 const ATTEMPTS_KEPT: usize = 10;
 const BLACKLISTED_NODES_KEPT: usize = 1000;
 
+/// A master that fails this soon after it was placed has failed at once.
+const BRIEF_RUN: Millis = 10_000;
+
+/// The pause doubles from this, and is longest when every attempt that is kept has failed at once.
+const FIRST_PAUSE: Millis = 1000;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationRecord {
     /// The newest few, oldest first.
@@ -24,6 +30,8 @@ pub struct Attempt {
     /// `None` while it waits to be placed again.
     pub node: Option<Name>,
     pub exit_status: Option<i32>,
+    pub placed_at: Option<Millis>,
+    pub ended_at: Option<Millis>,
     pub diagnostics: String,
 }
 
@@ -62,18 +70,34 @@ impl ApplicationRecord {
         }
     }
 
-    pub(super) fn place(&mut self, slot: Slot, node: &Name) {
+    /// When the next master may be placed, if the last two or more have failed at once.
+    pub fn back_off(&self) -> Option<Millis> {
+        let has_failed_at_once = |attempt: &&Attempt| {
+            let is_failure =
+                attempt.exit_status.is_some_and(|status| !matches!(status, 0 | -102..=-100 | -107..=-105));
+            is_failure
+                && attempt.placed_at.zip(attempt.ended_at).is_some_and(|(from, to)| to < from + BRIEF_RUN)
+        };
+        let doublings = self.attempts.iter().rev().take_while(has_failed_at_once).count().checked_sub(2)?;
+        Some(self.attempts.last()?.ended_at? + (FIRST_PAUSE << doublings.min(ATTEMPTS_KEPT)))
+    }
+
+    pub(super) fn place(&mut self, slot: Slot, node: &Name, now: Millis) {
         let attempt = self.attempt(slot.index);
+        attempt.placed_at.get_or_insert(now);
         (attempt.turned_away, attempt.node) = (slot.try_number, Some(node.clone()));
         attempt.diagnostics.clear();
     }
 
-    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, blacklisting: bool) {
-        self.place(slot, node);
+    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, blacklisting: bool, now: Millis) {
+        self.place(slot, node, now);
         let attempt = self.attempt(slot.index);
         (attempt.exit_status, attempt.diagnostics) = (ending.cause.exit_status(), ending.diagnostics.clone());
         if attempt.exit_status.is_none() {
-            (attempt.turned_away, attempt.node) = (slot.try_number.saturating_add(1), None);
+            (attempt.turned_away, attempt.node, attempt.placed_at) =
+                (slot.try_number.saturating_add(1), None, None);
+        } else {
+            attempt.ended_at = Some(now);
         }
         self.failed_attempts = self.failed_attempts.saturating_add(ending.cause.is_failure().into());
         if blacklisting && ending.cause.blacklists() && !self.blacklist.contains(node) {

@@ -140,6 +140,11 @@ impl Containers {
         }
     }
 
+    /// Those that hold room.
+    pub fn live_slots(&self) -> impl Iterator<Item = Slot> {
+        self.all.iter().filter(|(_, container)| container.seen.presence.is_live()).map(|(slot, _)| *slot)
+    }
+
     /// Those whose ending, if they have one, is not in the record.
     pub fn unsettled(&self) -> impl Iterator<Item = (Slot, &Sighting)> {
         self.all

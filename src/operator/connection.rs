@@ -67,27 +67,24 @@ impl Connection {
     }
 
     async fn call_as(&self, content_type: &str, method: Method, path: &str, body: Option<&Value>) -> Reply {
-        match tokio::time::timeout(TIMEOUT, self.exchange(content_type, method, path, body)).await {
+        let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
+        match http::Request::builder().method(method).uri(path).header(CONTENT_TYPE, content_type).body(body)
+        {
+            Ok(request) => self.exchange(request).await,
+            Err(error) => Reply::Refused { code: 400, message: error.to_string() },
+        }
+    }
+
+    pub(super) async fn exchange(&self, request: http::Request<Vec<u8>>) -> Reply {
+        match tokio::time::timeout(TIMEOUT, self.try_exchange(request)).await {
             Ok(Ok(reply)) => reply,
             Ok(Err(error)) => Reply::Unknown(format!("{error:#}")),
             Err(_) => Reply::Unknown("the API server did not answer in time".into()),
         }
     }
 
-    async fn exchange(
-        &self,
-        content_type: &str,
-        method: Method,
-        path: &str,
-        body: Option<&Value>,
-    ) -> anyhow::Result<Reply> {
-        let body = Body::from(body.map(serde_json::to_vec).transpose()?.unwrap_or_default());
-        let request = http::Request::builder()
-            .method(method)
-            .uri(path)
-            .header(CONTENT_TYPE, content_type)
-            .body(body)?;
-        let response = self.client.send(request).await?;
+    async fn try_exchange(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Reply> {
+        let response = self.client.send(request.map(Body::from)).await?;
         let status = response.status();
         let text = String::from_utf8(response.into_body().collect_bytes().await?.into())?;
         if status.is_success() {

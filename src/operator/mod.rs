@@ -1,89 +1,96 @@
 //! Transport only: carries watches and replies to the engine, and its requests to the API server.
+//!
+//! An operator stands by with a mirror of the cluster. Each time it is elected it builds a new engine from
+//! that, exactly as after a restart, and it drops the engine when it is deposed.
 
+mod clock;
 mod connection;
+mod feed;
 mod health;
+mod leader;
+mod metrics;
+mod mirror;
 mod watch;
 
-use std::convert::Infallible;
-use std::time::{Duration, SystemTime};
+use std::sync::OnceLock;
 
+pub use clock::Clock;
 pub use connection::Connection;
-use futures::stream::FuturesUnordered;
-use futures::{FutureExt, StreamExt};
+use futures::FutureExt;
 pub use health::Health;
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
-use tokio::time::Instant;
 pub use watch::{Change, Watched, follow};
 
-use crate::engine::{Engine, Input, Kind, Object, Options, Request};
-use crate::scheduler::Millis;
+use self::feed::Feed;
+use self::leader::Leader;
+use self::mirror::Mirror;
+use crate::engine;
+use crate::leadership::{self, Candidate};
 
-/// How many watch events may wait, and so how many the engine takes in one step.
-const BATCH: usize = 1024;
-
-/// Runs until it is dropped, which is as safe as a crash at any moment.
-pub async fn run(connection: Connection, options: Options, health: Health) -> Infallible {
-    let (sender, mut changes) = mpsc::channel::<Change<Object>>(BATCH);
-    let mut watches = JoinSet::new();
-    for kind in Kind::WATCHED {
-        watches.spawn(follow(connection.clone(), kind, sender.clone()));
-    }
-    let (mut engine, clock, mut batch) = (Engine::new(options), Clock::start(), Vec::new());
-    let mut replies = FuturesUnordered::new();
-    loop {
-        let connection = &connection;
-        let send = |Request { id, target, verb }| async move {
-            Input::Reply(id, connection.send(&target, &verb).await)
-        };
-        replies.extend(engine.poll(clock.now()).into_iter().map(send));
-        health.report(engine.is_synced());
-        tokio::select! {
-            _ = changes.recv_many(&mut batch, BATCH) => {}
-            Some(reply) = replies.next() => engine.handle(reply, clock.now()),
-            () = clock.sleep_until(engine.next_deadline()) => {}
-            Some(Err(failure)) = watches.join_next() => panic!("a watch has stopped: {failure}"),
-        }
-        batch.drain(..).for_each(|change| engine.handle(change.into(), clock.now()));
-        while let Some(Some(reply)) = replies.next().now_or_never() {
-            engine.handle(reply, clock.now());
-        }
-    }
+pub struct Operator {
+    connection: Connection,
+    /// For the Lease alone.
+    lease_connection: Connection,
+    options: engine::Options,
+    lease: leadership::Options,
+    health: Health,
 }
 
-impl From<Change<Object>> for Input {
-    fn from(change: Change<Object>) -> Self {
-        match change {
-            Change::Listed { kind, objects, revision } => Self::Listed { kind, objects, revision },
-            Change::Applied(object) => Self::Applied(object),
-            Change::Deleted(object) => Self::Deleted(object),
-        }
-    }
-}
-
-/// The time of day as it was at start, advanced by a clock that cannot jump.
-#[derive(Clone, Copy)]
-pub struct Clock {
-    started: Instant,
-    since_epoch: Duration,
-}
-
-impl Clock {
-    pub fn start() -> Self {
-        Self { started: Instant::now(), since_epoch: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() }
+impl Operator {
+    pub fn new(
+        config: kube::Config,
+        options: engine::Options,
+        lease: leadership::Options,
+    ) -> kube::Result<Self> {
+        let (connection, lease_connection) = (Connection::new(config.clone())?, Connection::new(config)?);
+        Ok(Self { connection, lease_connection, options, lease, health: Health::default() })
     }
 
-    pub fn now(self) -> Millis {
-        (self.since_epoch + self.started.elapsed()).as_millis().try_into().unwrap_or(Millis::MAX)
+    pub fn health(&self) -> Health {
+        self.health.clone()
     }
 
-    /// For ever, without a deadline.
-    pub async fn sleep_until(self, deadline: Option<Millis>) {
-        match deadline {
-            Some(deadline) => {
-                tokio::time::sleep(Duration::from_millis(deadline.saturating_sub(self.now()))).await
+    /// On `stop` it finishes what it has begun and hands over. Dropping it is as safe as a crash at any moment.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let (stop, candidate) = (stop.shared(), OnceLock::new());
+        while stop.peek().is_none() {
+            let mut feed = Feed::start(&self.connection);
+            let (mirror, term, candidate) = tokio::select! {
+                elected = self.stand_by(&mut feed, &candidate) => elected,
+                () = stop.clone() => break,
+            };
+            tracing::info!("leading");
+            self.health.metrics.leader.set(1);
+            let leader = Leader::new(&self.connection, &self.health.metrics, self.options.clone(), mirror);
+            tokio::select! {
+                () = leader.run(&mut feed, || candidate.leads(term), stop.clone()) => {}
+                () = candidate.deposed(term) => {}
             }
-            None => std::future::pending().await,
+            self.health.metrics.leader.set(0);
+            tracing::info!("no longer leading");
+        }
+        if let Some(candidate) = candidate.into_inner() {
+            candidate.resign().await;
+        }
+    }
+
+    /// Returns once it leads, and its mirror has everything that was written before that.
+    async fn stand_by<'a>(
+        &self,
+        feed: &mut Feed,
+        candidate: &'a OnceLock<Candidate>,
+    ) -> (Mirror, leadership::Term, &'a Candidate) {
+        let mut mirror = Mirror::default();
+        mirror.follow_until(feed, Mirror::is_synced).await;
+        self.health.report_ready();
+        // Not before, lest it take the Lease from a standby that could use it sooner.
+        let candidate = candidate
+            .get_or_init(|| Candidate::stand(self.lease_connection.client.clone(), self.lease.clone()));
+        loop {
+            let term = mirror.follow_during(feed, candidate.elected()).await;
+            tokio::select! {
+                () = mirror.catch_up(feed, &self.connection) => return (mirror, term, candidate),
+                () = candidate.deposed(term) => {}
+            }
         }
     }
 }

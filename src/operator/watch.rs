@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use futures::{AsyncBufReadExt, TryStreamExt};
-use http::Method;
 use kube::core::params::ListParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -32,6 +31,12 @@ pub enum Change<T> {
     Deleted(T),
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    Whole,
+    Metadata,
+}
+
 /// What a watcher keeps of an object.
 pub trait Watched: Sized + Send + Sync + 'static {
     fn decode(kind: Kind, json: &str) -> serde_json::Result<Self>;
@@ -52,13 +57,13 @@ impl Watched for Object {
 struct Page<'a> {
     metadata: Position,
     #[serde(borrow, default)]
-    items: Vec<&'a RawValue>,
+    items: Option<Vec<&'a RawValue>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Position {
-    resource_version: String,
+pub(super) struct Position {
+    pub resource_version: String,
     r#continue: Option<String>,
 }
 
@@ -99,36 +104,47 @@ pub async fn follow<T: Watched>(
     }
 }
 
+/// A consistent read, in pages.
+pub(super) async fn list<T: Watched>(
+    connection: &Connection,
+    kind: Kind,
+    detail: Detail,
+) -> anyhow::Result<(Vec<T>, Revision)> {
+    let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+    params.label_selector = kind.label().map(Into::into);
+    loop {
+        let collection = kube::core::Request::new(kind.path(""));
+        let request = match detail {
+            Detail::Whole => collection.list(&params)?,
+            Detail::Metadata => collection.list_metadata(&params)?,
+        };
+        let text = match connection.exchange(request).await {
+            Reply::Done(text) => text,
+            Reply::Refused { code: Reply::NOT_FOUND, .. }
+                if kind.api_version() == crate::api::API_VERSION =>
+            {
+                bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
+            }
+            Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
+        };
+        let page: Page = serde_json::from_str(&text)?;
+        for item in page.items.into_iter().flatten() {
+            objects.push(T::decode(kind, item.get())?);
+        }
+        params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            let revision =
+                page.metadata.resource_version.parse().context("its resource versions are not numbers")?;
+            return Ok((objects, revision));
+        }
+    }
+}
+
 impl<T: Watched> Follower<T> {
     async fn list(&mut self) -> anyhow::Result<()> {
-        let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
-        params.label_selector = self.kind.label().map(Into::into);
-        loop {
-            let request = kube::core::Request::new(self.kind.path("")).list(&params)?;
-            let text = match self.connection.call(Method::GET, &request.uri().to_string(), None).await {
-                Reply::Done(text) => text,
-                Reply::Refused { code: Reply::NOT_FOUND, .. }
-                    if self.kind.api_version() == crate::api::API_VERSION =>
-                {
-                    bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
-                }
-                Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
-            };
-            let page: Page = serde_json::from_str(&text)?;
-            for item in page.items {
-                objects.push(T::decode(self.kind, item.get())?);
-            }
-            params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                let revision = page
-                    .metadata
-                    .resource_version
-                    .parse()
-                    .context("its resource versions are not numbers")?;
-                self.revision = Some(revision);
-                return Ok(self.changes.send(Change::Listed { kind: self.kind, objects, revision }).await?);
-            }
-        }
+        let (objects, revision) = list(&self.connection, self.kind, Detail::Whole).await?;
+        self.revision = Some(revision);
+        Ok(self.changes.send(Change::Listed { kind: self.kind, objects, revision }).await?)
     }
 
     async fn watch(&mut self, from: Revision) -> anyhow::Result<()> {

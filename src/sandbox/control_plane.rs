@@ -72,6 +72,16 @@ impl ControlPlane {
         self.processes.iter_mut().try_for_each(Process::check)
     }
 
+    pub fn interrupt(&mut self, program: &str, meanwhile: impl FnOnce()) -> anyhow::Result<()> {
+        let at = self.processes.iter().position(|process| process.name == program);
+        let at = at.ok_or_else(|| anyhow::anyhow!("the sandbox runs no {program}"))?;
+        let (name, arguments) = (self.processes[at].name, self.processes[at].arguments.clone());
+        drop(self.processes.remove(at));
+        meanwhile();
+        self.processes.insert(at, Process::start(name, &arguments, self.folder.path())?);
+        Ok(())
+    }
+
     fn spawn(&mut self, program: &'static str, flags: &str) -> anyhow::Result<()> {
         let flags: Vec<String> = flags.split_whitespace().map(Into::into).collect();
         self.processes.insert(0, Process::start(program, &flags, self.folder.path())?);

@@ -57,7 +57,7 @@ pub async fn run(connection: Connection) -> Infallible {
                     known.entry(target.kind).or_default().remove(&target);
                 }
                 for Whole(target, object) in present {
-                    kubelets.see(&target, &object, clock.now());
+                    kubelets.see(&target, &object.into(), clock.now());
                     known.entry(target.kind).or_default().insert(target);
                 }
             }

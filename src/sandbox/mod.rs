@@ -18,11 +18,13 @@ use tokio::task::JoinSet;
 
 use self::control_plane::{ControlPlane, OPERATOR_USER};
 use crate::engine::{Options, Reply};
-use crate::operator::{self, Connection, Health};
-use crate::{api, yaml};
+use crate::operator::{Connection, Health, Operator};
+use crate::{api, leadership, yaml};
 
 /// The operator runs with exactly the rights that the chart gives it.
 const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-rules.yaml");
+
+const LEASE_RULES: &str = include_str!("../../charts/bobbin/files/lease-rules.yaml");
 
 const MASTER_RULES: &str = include_str!("../../charts/bobbin/files/master-rules.yaml");
 
@@ -35,7 +37,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct Sandbox {
-    operator: JoinSet<Infallible>,
+    operator: JoinSet<()>,
+    health: Health,
     kubelets: JoinSet<Infallible>,
     admin: Connection,
     plane: ControlPlane,
@@ -46,7 +49,13 @@ impl Sandbox {
     pub async fn start() -> anyhow::Result<Self> {
         let plane = ControlPlane::start()?;
         let admin = connect(plane.admin_kubeconfig()).await?;
-        let mut sandbox = Self { operator: JoinSet::new(), kubelets: JoinSet::new(), admin, plane };
+        let mut sandbox = Self {
+            operator: JoinSet::new(),
+            health: Health::default(),
+            kubelets: JoinSet::new(),
+            admin,
+            plane,
+        };
         sandbox.wait_for("/readyz").await?;
         sandbox.create_all(api::crds().iter().map(|crd| json!(crd)).chain(roles()?)).await?;
         for crd in api::crds() {
@@ -84,20 +93,32 @@ impl Sandbox {
         self.kubelets.spawn(kubelets::run(self.admin.clone()));
     }
 
-    /// Returns once it is ready. One that was running is killed first.
+    /// Returns once it leads. One that was running is killed first.
     pub async fn start_operator(&mut self) -> anyhow::Result<()> {
-        self.kill_operator().await;
-        let health = Health::default();
-        self.operator.spawn(operator::run(
-            self.operator_connection().await?,
-            Options::default(),
-            health.clone(),
-        ));
-        self.wait_until("the operator", async |_| health.is_ready()).await
+        self.kill_operator().await?;
+        let options = Options { audit_interval: 1000, ..Options::default() };
+        let (namespace, seconds) = (leadership::Options::NAMESPACE.into(), leadership::Options::SECONDS);
+        let lease = leadership::Options { namespace, identity: "sandbox".into(), seconds };
+        let operator = Operator::new(config(self.operator_kubeconfig()).await?, options, lease)?;
+        let health = operator.health();
+        self.health = health.clone();
+        self.operator.spawn(operator.run(std::future::pending()));
+        self.wait_until("the operator", async |_| health.is_leading()).await
     }
 
-    pub async fn kill_operator(&mut self) {
+    /// Its Lease goes too, so that the next need not wait. Fails if its books were ever found wrong.
+    pub async fn kill_operator(&mut self) -> anyhow::Result<()> {
         self.operator.shutdown().await;
+        let (namespace, name) = (leadership::Options::NAMESPACE, leadership::LEASE_NAME);
+        let lease = format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/{name}");
+        self.admin.call(Method::DELETE, &lease, None).await;
+        check_books(&std::mem::take(&mut self.health))
+    }
+
+    /// Kills etcd or kube-apiserver, and does `meanwhile` before starting it again with its data.
+    pub async fn interrupt(&mut self, program: &str, meanwhile: impl FnOnce()) -> anyhow::Result<()> {
+        self.plane.interrupt(program, meanwhile)?;
+        self.wait_for("/readyz").await
     }
 
     /// Refuses unknown fields, as `kubectl` does.
@@ -133,9 +154,10 @@ impl Sandbox {
 
     /// Fails if some part of the sandbox has stopped.
     pub fn check(&mut self) -> anyhow::Result<()> {
-        match self.operator.try_join_next().or_else(|| self.kubelets.try_join_next()) {
+        match self.operator.try_join_next().or_else(|| self.kubelets.try_join_next().map(|end| end.map(drop)))
+        {
             Some(Err(panic)) => Err(anyhow!(panic)),
-            None => self.plane.check(),
+            _ => self.plane.check().and(check_books(&self.health)),
         }
     }
 
@@ -164,18 +186,27 @@ impl Sandbox {
     }
 }
 
+fn check_books(health: &Health) -> anyhow::Result<()> {
+    anyhow::ensure!(health.audit_repairs() == 0, "the operator's audit found its books wrong");
+    Ok(())
+}
+
 async fn connect(kubeconfig: PathBuf) -> anyhow::Result<Connection> {
+    Ok(Connection::new(config(kubeconfig).await?)?)
+}
+
+async fn config(kubeconfig: PathBuf) -> anyhow::Result<kube::Config> {
     let kubeconfig = kube::config::Kubeconfig::read_from(kubeconfig)?;
     let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await?;
     config.proxy_url = None;
-    Ok(Connection::new(config)?)
+    Ok(config)
 }
 
 fn roles() -> anyhow::Result<[Value; 3]> {
     let (version, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": "bobbin-sandbox"}));
     Ok([
         json!({"apiVersion": version, "kind": "ClusterRole", "metadata": {"name": "bobbin-master"}, "rules": yaml::documents(MASTER_RULES)?.pop()}),
-        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": yaml::documents(OPERATOR_RULES)?.pop()}),
+        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": yaml::documents(&[OPERATOR_RULES, LEASE_RULES].concat())?.pop()}),
         json!({
             "apiVersion": version, "kind": "ClusterRoleBinding", "metadata": metadata,
             "roleRef": {"kind": "ClusterRole", "name": metadata["name"]}, "subjects": [{"kind": "User", "name": OPERATOR_USER}],

@@ -25,7 +25,8 @@ pub fn search_path() -> anyhow::Result<OsString> {
 }
 
 pub struct Process {
-    name: &'static str,
+    pub name: &'static str,
+    pub arguments: Vec<String>,
     child: Child,
     log: PathBuf,
 }
@@ -46,7 +47,7 @@ impl Process {
             .current_dir(folder)
             .stdout(output.try_clone()?)
             .stderr(output);
-        Ok(Self { name, child: command.spawn()?, log })
+        Ok(Self { name, arguments: arguments.into(), child: command.spawn()?, log })
     }
 
     /// Removes `folder` if this process dies without having done so.
@@ -56,7 +57,7 @@ impl Process {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { name: "sh", child, log: PathBuf::new() })
+        Ok(Self { name: "sh", arguments: Vec::new(), child, log: PathBuf::new() })
     }
 
     pub fn check(&mut self) -> anyhow::Result<()> {

@@ -69,11 +69,13 @@ impl Scheduler {
 
     /// Whether `charge` is exactly what [`Self::charge`] would make of these arguments.
     pub fn charge_is(&self, id: ChargeId, node: &str, request: &Resources, tenancy: Option<Tenancy>) -> bool {
+        let due = tenancy.map(|tenancy| tenancy.application);
         self.charges.get(id).is_some_and(|charge| {
+            let payer = charge.payer.as_ref().map(|payer| payer.application);
             *self.nodes[charge.node].name == *node
                 && charge.request == *request
-                && charge.payer.as_ref().map(|payer| payer.application)
-                    == tenancy.map(|tenancy| tenancy.application)
+                && (payer == due
+                    || (payer.is_none() && due.is_some_and(|id| !self.applications.contains_key(id))))
         })
     }
 

@@ -20,6 +20,7 @@ mod placement;
 mod pool;
 mod preemption;
 mod queue;
+mod recount;
 mod reservation;
 mod resident;
 mod resources;
@@ -126,11 +127,14 @@ impl Scheduler {
         scheduler
     }
 
-    /// Any setting can change what a node or a charge amounts to, so this books everything afresh.
     pub fn set_config(&mut self, config: Config) {
-        if self.config == config {
-            return;
+        if self.config != config {
+            self.rebook(config);
         }
+    }
+
+    /// Any setting can change what a node or a charge amounts to, so this books everything afresh.
+    fn rebook(&mut self, config: Config) {
         let (asks, nodes): (Vec<AskId>, Vec<NodeId>) =
             (self.asks.keys().collect(), self.nodes.keys().collect());
         asks.iter().for_each(|&ask| self.give_up_shapes(ask));

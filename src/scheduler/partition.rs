@@ -31,7 +31,7 @@ pub struct Account {
     pub turn: Turn,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct UserBooks {
     pub used: Resources,
     pub masters: Resources,

@@ -1,7 +1,7 @@
 //! Audits the promises against each change to the store. It reads the stored JSON and shares no
 //! bookkeeping with the engine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -10,6 +10,18 @@ use super::store::{Change, Store, is_live};
 use crate::api::{Quantity, keys};
 use crate::engine::{Key, Kind, Target};
 use crate::lifecycle::IndexSet;
+use crate::scheduler::Millis;
+
+/// How long the leader may go on acting on what was once true of a node or a queue.
+const STALENESS: Millis = 60_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Operator,
+    /// A deposed leader, or a request that had timed out. Its pods are not on the leader's books.
+    LateOperator,
+    Other,
+}
 
 /// What has become of the pods of one container, or of one application's master.
 #[derive(Debug, Default)]
@@ -26,37 +38,78 @@ struct Runs {
 pub struct Checker {
     /// By owner's UID and index; a master's index is empty.
     runs: BTreeMap<(String, String), Runs>,
+    /// The UIDs of the pods that a late write has placed or grown.
+    late: BTreeSet<String>,
+    /// The applications whose pods may have been granted in another queue, by UID.
+    moved: BTreeSet<String>,
+    /// When each node last turned ready or was deleted, and when each queue's maximum last changed.
+    changed: BTreeMap<Target, Millis>,
 }
 
 impl Checker {
-    pub fn check(&mut self, store: &Store, change: &Change, by_operator: bool) -> Result<()> {
-        let Change { target, object, .. } = change;
-        match (target.kind, &change.before) {
-            (Kind::Pod, _) if object["spec"].get("nodeName").is_none() => Ok(()),
-            (Kind::Pod, before)
-                if by_operator && before.as_ref().is_none_or(|pod| pod["spec"].get("nodeName").is_none()) =>
-            {
-                self.check_new_pod(store, target, object)
+    pub fn check(&mut self, store: &Store, change: &Change, author: Author) -> Result<()> {
+        let (Change { target, object, .. }, by_operator) = (change, author != Author::Other);
+        let is_bound = |pod: &Value| pod["spec"].get("nodeName").is_some();
+        match (target.kind, change.before.as_deref()) {
+            (Kind::Pod, _) if !is_bound(object) => {}
+            (Kind::Pod, before) if by_operator && !before.is_some_and(is_bound) => {
+                self.count_run(store, target, object)?;
+                self.check_unless_late(author, object, |checker| {
+                    checker.check_new_pod(store, target, object)
+                })?;
             }
             (Kind::Pod, Some(before))
-                if by_operator
-                    && (change.is_deletion
-                        || object["metadata"]["deletionTimestamp"]
-                            != before["metadata"]["deletionTimestamp"]) =>
+                if by_operator && (change.is_deletion || is_deleting(object) != is_deleting(before)) =>
             {
-                check_deletion(store, target, before)
+                // A late bind can slip in before the delete of a pod that had no node.
+                if !self.late.contains(uid(object)) {
+                    check_deletion(store, target, before)?;
+                }
             }
             (Kind::Pod, Some(before)) if by_operator && cpu(object) > held_cpu(before) && is_live(object) => {
-                check_room(store, object)
+                self.check_unless_late(author, object, |checker| checker.check_room(store, object))?;
             }
-            (Kind::Pod, Some(before)) => {
-                self.note_progress(before, object);
-                Ok(())
+            (Kind::Pod, Some(before)) => self.note_progress(before, object),
+            (Kind::Ask, Some(before)) if by_operator => self.check_ask(before, object)?,
+            (Kind::Application, Some(before)) if by_operator => self.check_application(before, object)?,
+            (Kind::Application, Some(before)) if before["spec"]["queue"] != object["spec"]["queue"] => {
+                self.moved.insert(uid(object).into());
             }
-            (Kind::Ask, Some(before)) if by_operator => self.check_ask(before, object),
-            (Kind::Application, Some(before)) if by_operator => self.check_application(before, object),
-            _ => Ok(()),
+            (Kind::Node, before) if change.is_deletion || before.is_none_or(|before| !is_ready(before)) => {
+                self.changed.insert(target.clone(), store.now);
+            }
+            (Kind::Queue, Some(before))
+                if change.is_deletion || before["spec"]["maxCapacity"] != object["spec"]["maxCapacity"] =>
+            {
+                self.changed.insert(target.clone(), store.now);
+            }
+            _ => {}
         }
+        Ok(())
+    }
+
+    fn check_unless_late(
+        &mut self,
+        author: Author,
+        pod: &Value,
+        check: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        if author == Author::LateOperator {
+            self.late.insert(uid(pod).into());
+            return Ok(());
+        }
+        check(self)
+    }
+
+    fn has_just_changed(&self, store: &Store, target: &Target) -> bool {
+        self.changed.get(target).is_some_and(|at| store.now < at + STALENESS)
+    }
+
+    /// The live pods that have a node and are on the leader's books.
+    fn booked<'a>(&self, store: &'a Store) -> impl Iterator<Item = (&'a Target, &'a Value)> {
+        store.list(Kind::Pod).filter(|(_, pod)| {
+            is_live(pod) && pod["spec"].get("nodeName").is_some() && !self.late.contains(uid(pod))
+        })
     }
 
     fn note_progress(&mut self, before: &Value, pod: &Value) {
@@ -70,29 +123,37 @@ impl Checker {
         }
     }
 
-    fn check_new_pod(&mut self, store: &Store, target: &Target, pod: &Value) -> Result<()> {
-        let live: Vec<&Value> = store
-            .list(Kind::Pod)
-            .map(|(_, pod)| pod)
-            .filter(|pod| is_live(pod) && pod["spec"].get("nodeName").is_some())
-            .collect();
-        let node_of = |pod: &Value| store.get(&Key::new("", text(&pod["spec"]["nodeName"])).of(Kind::Node));
-        check_room(store, pod)?;
+    fn count_run(&mut self, store: &Store, target: &Target, pod: &Value) -> Result<()> {
+        let runs = self.runs.entry(container(pod)).or_default();
+        (runs.made, runs.unstarted) = (runs.made + 1, runs.unstarted + 1);
+        let owner = store.owner(target, &pod["metadata"]["ownerReferences"][0]);
+        ensure!(
+            runs.made == 1 || owner.is_none_or(|owner| owner["spec"]["master"]["maxAttempts"] != 1),
+            "a second master with maxAttempts 1"
+        );
+        Ok(())
+    }
+
+    fn check_new_pod(&self, store: &Store, target: &Target, pod: &Value) -> Result<()> {
+        self.check_room(store, pod)?;
         if !is_made(pod) {
             return Ok(());
         }
-
         let is_abandoned = |pod: &Value| {
-            pod["metadata"].get("deletionTimestamp").is_some()
-                && node_of(pod).is_none_or(|node| node["status"]["conditions"][0]["status"] != "True")
+            is_deleting(pod)
+                && (self.has_just_changed(store, &node_of(pod))
+                    || !store.get(&node_of(pod)).is_some_and(is_ready))
         };
-        let live: Vec<&Value> = live.into_iter().filter(|pod| !is_abandoned(pod)).collect();
-        let twins = live.iter().filter(|other| container(other) == container(pod));
-        ensure!(twins.count() == 1, "its container already has a live pod");
-        check_maximums(store, &live, target, pod)?;
+        let live: Vec<(&Target, &Value)> = self.booked(store).filter(|(_, pod)| !is_abandoned(pod)).collect();
+        let is_twin = |other: &Value| {
+            owner_uid(other) == owner_uid(pod) && label(other, keys::INDEX) == label(pod, keys::INDEX)
+        };
+        ensure!(
+            live.iter().filter(|(_, other)| is_twin(other)).count() == 1,
+            "its container already has a live pod"
+        );
+        self.check_maximums(store, &live, target, pod)?;
 
-        let runs = self.runs.entry(container(pod)).or_default();
-        (runs.made, runs.unstarted) = (runs.made + 1, runs.unstarted + 1);
         let Some(owner) = store.owner(target, &pod["metadata"]["ownerReferences"][0]) else { return Ok(()) };
         if let Ok(index) = label(pod, keys::INDEX).parse() {
             let has = |field: &str| indexes(&owner["status"][field]).contains(index);
@@ -101,11 +162,53 @@ impl Checker {
                 "its container's ending is already recorded"
             );
         } else {
-            ensure!(
-                owner["spec"]["master"]["maxAttempts"] != 1 || runs.made == 1,
-                "a second master with maxAttempts 1"
-            );
             ensure!(attempt_of(owner, pod).is_some(), "its attempt is not recorded");
+        }
+        Ok(())
+    }
+
+    fn check_room(&self, store: &Store, pod: &Value) -> Result<()> {
+        let Some(node) = store.get(&node_of(pod)) else {
+            ensure!(self.has_just_changed(store, &node_of(pod)), "its node does not exist");
+            return Ok(());
+        };
+        let beside =
+            self.booked(store).filter(|(_, other)| other["spec"]["nodeName"] == pod["spec"]["nodeName"]);
+        let held: i64 = beside.map(|(_, pod)| held_cpu(pod)).sum();
+        ensure!(held <= millicores(&node["status"]["allocatable"]["cpu"]), "it overfills its node");
+        Ok(())
+    }
+
+    /// For absolute limits on cpu, in the default partition.
+    fn check_maximums(
+        &self,
+        store: &Store,
+        live: &[(&Target, &Value)],
+        target: &Target,
+        pod: &Value,
+    ) -> Result<()> {
+        let is_under = |target: &Target, pod: &Value, queue: &str| {
+            let application =
+                store.get(&target.key.sibling(label(pod, keys::APPLICATION)).of(Kind::Application));
+            let path = application
+                .filter(|found| !self.moved.contains(uid(found)))
+                .map(|found| text(&found["spec"]["queue"]));
+            let below = path.and_then(|path| path.strip_prefix(queue));
+            below.is_some_and(|below| below.is_empty() || below.starts_with('.'))
+                && store.owner(target, &pod["metadata"]["ownerReferences"][0]).is_some()
+        };
+        for (queue @ Target { key, .. }, object) in store.list(Kind::Queue) {
+            if let Some(limit) = object["spec"]["maxCapacity"]["resources"].get("cpu")
+                && !self.has_just_changed(store, queue)
+                && is_under(target, pod, &key.name)
+            {
+                let under = live.iter().filter(|(target, pod)| is_under(target, pod, &key.name));
+                ensure!(
+                    under.map(|(_, pod)| cpu(pod)).sum::<i64>() <= millicores(limit),
+                    "it takes {} past its maximum",
+                    key.name
+                );
+            }
         }
         Ok(())
     }
@@ -158,16 +261,6 @@ impl Checker {
     }
 }
 
-fn check_room(store: &Store, pod: &Value) -> Result<()> {
-    let name = &pod["spec"]["nodeName"];
-    let node = store.get(&Key::new("", text(name)).of(Kind::Node)).context("its node does not exist")?;
-    let beside =
-        store.list(Kind::Pod).filter(|(_, other)| is_live(other) && other["spec"]["nodeName"] == *name);
-    let held: i64 = beside.map(|(_, pod)| held_cpu(pod)).sum();
-    ensure!(held <= millicores(&node["status"]["allocatable"]["cpu"]), "it overfills its node");
-    Ok(())
-}
-
 fn check_deletion(store: &Store, target: &Target, pod: &Value) -> Result<()> {
     let Some(owner) = store.owner(target, &pod["metadata"]["ownerReferences"][0]).filter(|_| is_made(pod))
     else {
@@ -195,27 +288,6 @@ fn check_deletion(store: &Store, target: &Target, pod: &Value) -> Result<()> {
     Ok(())
 }
 
-/// For absolute limits on cpu, in the default partition.
-fn check_maximums(store: &Store, live: &[&Value], target: &Target, pod: &Value) -> Result<()> {
-    let is_under = |pod: &Value, queue: &str| {
-        let application = store.get(&target.key.sibling(label(pod, keys::APPLICATION)).of(Kind::Application));
-        let owned = store.owner(target, &pod["metadata"]["ownerReferences"][0]).is_some();
-        owned
-            && application.is_some_and(|application| {
-                format!("{}.", text(&application["spec"]["queue"])).starts_with(&format!("{queue}."))
-            })
-    };
-    for (Target { key, .. }, queue) in
-        store.list(Kind::Queue).filter(|(queue, _)| is_under(pod, &queue.key.name))
-    {
-        if let Some(limit) = queue["spec"]["maxCapacity"]["resources"].get("cpu") {
-            let held: i64 = live.iter().filter(|pod| is_under(pod, &key.name)).map(|pod| cpu(pod)).sum();
-            ensure!(held <= millicores(limit), "it takes {} past its maximum", key.name);
-        }
-    }
-    Ok(())
-}
-
 fn attempt_of<'a>(application: &'a Value, master: &Value) -> Option<&'a Value> {
     list(&application["status"]["attempts"])
         .find(|attempt| label(master, keys::ATTEMPT).parse() == Ok(number(&attempt["number"])))
@@ -226,7 +298,27 @@ fn is_made(pod: &Value) -> bool {
 }
 
 fn container(pod: &Value) -> (String, String) {
-    (text(&pod["metadata"]["ownerReferences"][0]["uid"]).into(), label(pod, keys::INDEX).into())
+    (owner_uid(pod).into(), label(pod, keys::INDEX).into())
+}
+
+fn uid(object: &Value) -> &str {
+    text(&object["metadata"]["uid"])
+}
+
+fn owner_uid(pod: &Value) -> &str {
+    text(&pod["metadata"]["ownerReferences"][0]["uid"])
+}
+
+fn node_of(pod: &Value) -> Target {
+    Key::new("", text(&pod["spec"]["nodeName"])).of(Kind::Node)
+}
+
+fn is_ready(node: &Value) -> bool {
+    node["status"]["conditions"][0]["status"] == "True"
+}
+
+fn is_deleting(pod: &Value) -> bool {
+    pod["metadata"].get("deletionTimestamp").is_some()
 }
 
 fn cpu(pod: &Value) -> i64 {

@@ -2,6 +2,7 @@
 //! how long it takes and how it ends. `docs/sandbox.md` lists them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -38,7 +39,7 @@ pub enum Step {
 
 #[derive(Debug)]
 struct Pod {
-    object: Value,
+    object: Arc<Value>,
     placed: Millis,
     /// When its containers last changed.
     resized: Millis,
@@ -66,7 +67,7 @@ pub fn node(name: &str, labels: &[(&str, &str)]) -> Value {
 }
 
 impl Kubelets {
-    pub fn see(&mut self, target: &Target, object: &Value, now: Millis) {
+    pub fn see(&mut self, target: &Target, object: &Arc<Value>, now: Millis) {
         if target.kind == Kind::Pod {
             let known = self.pods.remove(target).filter(|known| {
                 known.object["metadata"]["uid"] == object["metadata"]["uid"] && !known.node().is_empty()

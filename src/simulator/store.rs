@@ -2,10 +2,11 @@
 //! It validates nothing, so tests of the edge use the sandbox.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::engine::{Kind, Reply, Revision, Target, Verb, time};
+use crate::engine::{Key, Kind, Reply, Revision, Target, Verb, time};
 use crate::scheduler::Millis;
 
 pub(super) const GRACE_SECONDS: u64 = 30;
@@ -13,9 +14,10 @@ pub(super) const GRACE_SECONDS: u64 = 30;
 #[derive(Debug)]
 pub struct Change {
     pub target: Target,
-    pub before: Option<Value>,
+    pub before: Option<Arc<Value>>,
     /// As a watch would show it.
-    pub object: Value,
+    pub object: Arc<Value>,
+    pub text: Arc<str>,
     pub is_deletion: bool,
 }
 
@@ -25,24 +27,27 @@ pub struct Store {
     pub pod_quota: Option<usize>,
     pub(super) now: Millis,
     pub(super) revision: Revision,
-    objects: BTreeMap<Target, Value>,
+    /// By kind, each with its JSON.
+    objects: BTreeMap<Kind, BTreeMap<Target, (Arc<Value>, Arc<str>)>>,
     /// Those that the simulation has yet to pass on.
     pub(super) changes: Vec<Change>,
 }
 
 impl Store {
     pub fn get(&self, target: &Target) -> Option<&Value> {
-        self.objects.get(target)
+        self.objects.get(&target.kind)?.get(target).map(|(object, _)| &**object)
     }
 
     pub fn list(&self, kind: Kind) -> impl Iterator<Item = (&Target, &Value)> {
-        self.objects
-            .range(Target { kind, key: Default::default() }..)
-            .take_while(move |(target, _)| target.kind == kind)
+        self.objects.get(&kind).into_iter().flatten().map(|(target, (object, _))| (target, &**object))
+    }
+
+    pub(super) fn texts(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.objects.get(&kind).into_iter().flatten().map(|(_, (_, text))| &**text)
     }
 
     pub fn execute(&mut self, target: &Target, verb: &Verb) -> Reply {
-        match (verb, self.objects.get(target)) {
+        match (verb, self.get(target)) {
             (Verb::Create(_) | Verb::DryRun(_), Some(_)) => refused(Reply::CONFLICT, "already exists"),
             (Verb::Create(_) | Verb::DryRun(_), None) if target.kind == Kind::Pod && self.is_at_quota() => {
                 refused(403, "exceeded quota")
@@ -92,7 +97,7 @@ impl Store {
     /// A pod that a kubelet is running is only marked.
     pub fn delete(&mut self, target: &Target) -> Reply {
         let is_run = |pod: &Value| pod["spec"].get("nodeName").is_some() && is_live(pod);
-        match self.objects.get(target) {
+        match self.get(target) {
             Some(pod) if target.kind == Kind::Pod && is_run(pod) => {
                 let due = pod["metadata"]
                     .get("deletionTimestamp")
@@ -113,8 +118,8 @@ impl Store {
 
     /// At once, as `kubectl delete --force` does.
     pub fn remove(&mut self, target: &Target) -> Reply {
-        match self.objects.remove(target) {
-            Some(object) => self.commit(target, Some(object.clone()), object, true),
+        match self.get(target) {
+            Some(object) => self.commit(target, object.clone(), true),
             None => refused(Reply::NOT_FOUND, "not found"),
         }
     }
@@ -126,16 +131,27 @@ impl Store {
                 .as_array()
                 .is_some_and(|owners| owners.iter().all(|owner| self.owner(target, owner).is_none()))
         };
-        for target in
-            self.objects.iter().filter(is_garbage).map(|(target, _)| target.clone()).collect::<Vec<_>>()
-        {
+        let all = Kind::WATCHED.into_iter().flat_map(|kind| self.list(kind));
+        for target in all.filter(is_garbage).map(|(target, _)| target.clone()).collect::<Vec<_>>() {
             self.delete(&target);
         }
     }
 
+    /// A node that this change leaves pods without.
+    pub(super) fn missing_node(&self, change: &Change) -> Option<Target> {
+        let node = match change.target.kind {
+            Kind::Node => change.target.clone(),
+            Kind::Pod if !change.is_deletion => {
+                Key::new("", change.object["spec"]["nodeName"].as_str()?).of(Kind::Node)
+            }
+            _ => return None,
+        };
+        self.get(&node).is_none().then_some(node)
+    }
+
     /// As the pod garbage collector does, if the node has not come back.
     pub(super) fn collect_pods_of(&mut self, node: &Target) {
-        if self.objects.contains_key(node) {
+        if self.get(node).is_some() {
             return;
         }
         let orphans = self.list(Kind::Pod).filter(|(_, pod)| pod["spec"]["nodeName"] == *node.key.name);
@@ -159,7 +175,7 @@ impl Store {
     pub(super) fn owner(&self, of: &Target, reference: &Value) -> Option<&Value> {
         let target =
             of.key.sibling(reference["name"].as_str()?).of(Kind::named(reference["kind"].as_str()?)?);
-        self.objects.get(&target).filter(|owner| owner["metadata"]["uid"] == reference["uid"])
+        self.get(&target).filter(|owner| owner["metadata"]["uid"] == reference["uid"])
     }
 
     fn create(&mut self, target: &Target, mut object: Value) -> Reply {
@@ -168,11 +184,11 @@ impl Store {
         if target.kind == Kind::Pod {
             object["status"] = json!({"phase": "Pending"});
         }
-        self.commit(target, None, object, false)
+        self.commit(target, object, false)
     }
 
     fn update(&mut self, target: &Target, expected: &Value, change: impl FnOnce(&mut Value)) -> Reply {
-        let before = self.objects[target].clone();
+        let Some(before) = self.get(target) else { return refused(Reply::NOT_FOUND, "not found") };
         if ["uid", "resourceVersion"]
             .iter()
             .any(|field| expected.get(field).is_some_and(|value| *value != before["metadata"][field]))
@@ -181,31 +197,30 @@ impl Store {
         }
         let mut object = before.clone();
         change(&mut object);
-        if object == before {
+        if object == *before {
             return Reply::Done(object.to_string());
         }
         if object["spec"] != before["spec"] {
             object["metadata"]["generation"] =
                 json!(before["metadata"]["generation"].as_i64().unwrap_or(0) + 1);
         }
-        self.commit(target, Some(before), object, false)
+        self.commit(target, object, false)
     }
 
-    fn commit(
-        &mut self,
-        target: &Target,
-        before: Option<Value>,
-        mut object: Value,
-        is_deletion: bool,
-    ) -> Reply {
+    fn commit(&mut self, target: &Target, mut object: Value, is_deletion: bool) -> Reply {
         self.revision += 1;
         object["metadata"]["resourceVersion"] = self.revision.to_string().into();
-        if !is_deletion {
-            self.objects.insert(target.clone(), object.clone());
-        }
-        let reply = Reply::Done(object.to_string());
-        self.changes.push(Change { target: target.clone(), before, object, is_deletion });
-        reply
+        let json = serde_json::to_string(&object).expect("any value is JSON");
+        let (object, text, objects) =
+            (Arc::new(object), Arc::from(&*json), self.objects.entry(target.kind).or_default());
+        let before = if is_deletion {
+            objects.remove(target)
+        } else {
+            objects.insert(target.clone(), (object.clone(), Arc::clone(&text)))
+        };
+        let before = before.map(|(before, _)| before);
+        self.changes.push(Change { target: target.clone(), before, object, text, is_deletion });
+        Reply::Done(json)
     }
 }
 

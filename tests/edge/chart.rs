@@ -41,7 +41,7 @@ fn the_operators_pod_passes_the_restricted_level_and_users_get_rights_by_aggrega
         "",
     )
     .unwrap();
-    let pods = c.until("its pod", || c.list(bobbin::engine::Kind::Pod), |pods| pods.len() == 1);
+    let pods = c.until("its pod", || c.list(bobbin::engine::Kind::Pod), |pods| pods.len() == 2);
     assert_eq!(pods[0]["spec"]["containers"][0]["image"], "example/bobbin:7");
 
     kubectl(&c, "create rolebinding edit --clusterrole=edit --user=editor");

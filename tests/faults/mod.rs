@@ -1,4 +1,4 @@
-//! Seeded workloads under crashes, lost replies and stale watches. The simulator's checker audits
+//! Seeded workloads under every fault that the simulator has. The simulator's checker audits
 //! safety at every step; these add that everything finishes, rightly, once the faults stop.
 //!
 //! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story.
@@ -6,6 +6,8 @@
 mod workload;
 
 use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use bobbin::engine::Kind;
 use bobbin::simulator::{Faults, Simulation, is_live};
@@ -13,21 +15,27 @@ use bobbin::simulator::{Faults, Simulation, is_live};
 use self::workload::Workload;
 use crate::support::{json, shows};
 
-const STORM: u32 = 60;
+/// How many things are done to the cluster while the faults last.
+const STORM: Range<u32> = 10..60;
 const CALM: u64 = 3_600_000;
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..100 };
+    let Ok(range) = std::env::var("SEEDS") else { return 0..300 };
     let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Returns how often the operator crashed.
+/// Returns how often the leader changed.
 fn run(seed: u64) -> u32 {
     let (mut simulation, mut random) = (Simulation::new(seed), fastrand::Rng::with_seed(!seed));
     let mut rate = |most: u32| if random.bool() { random.u32(..most) } else { 0 };
     simulation.faults = Faults {
-        crash: rate(40),
+        crash: rate(30),
+        freeze: rate(10),
+        overlap: rate(10),
+        clock_jump: rate(10),
+        late_request: rate(50),
+        conflict: rate(100),
         lost_reply: rate(150),
         lost_request: rate(150),
         throttling: rate(100),
@@ -36,7 +44,7 @@ fn run(seed: u64) -> u32 {
     };
     simulation.is_verbose = seeds().count() == 1;
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
-    for _ in 0..STORM {
+    for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
         simulation.run_for(random.u64(..1500));
     }
@@ -55,17 +63,29 @@ fn run(seed: u64) -> u32 {
         let empty = json!({"partitions": [{"used": {"cpu": "0"}, "pending": {"cpu": "0"}}], "applications": {"pending": 0, "running": 0}});
         assert!(shows(&queue["status"], &empty), "{target} has leaked: {}", queue["status"]);
     }
-    simulation.crashes
+    simulation.takeovers
 }
 
 #[test]
 fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
-    let outcomes: Vec<(u64, Option<u32>)> =
-        seeds().map(|seed| (seed, std::panic::catch_unwind(|| run(seed)).ok())).collect();
-    let failed: Vec<u64> =
-        outcomes.iter().filter(|(_, crashes)| crashes.is_none()).map(|(seed, _)| *seed).collect();
+    let (waiting, failed, takeovers) = (Mutex::new(seeds()), Mutex::new(Vec::new()), AtomicU32::new(0));
+    let next = || waiting.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next() {
+            match std::panic::catch_unwind(|| run(seed)) {
+                Ok(count) => drop(takeovers.fetch_add(count, Ordering::Relaxed)),
+                Err(_) => {
+                    println!("seed {seed} failed");
+                    failed.lock().unwrap().push(seed);
+                }
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..std::thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work)))
+    });
+    let (failed, takeovers) = (failed.into_inner().unwrap(), takeovers.into_inner());
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    let crashes: u32 = outcomes.iter().filter_map(|(_, crashes)| *crashes).sum();
-    assert!(crashes > 0 || outcomes.len() < 20, "no seed crashed the operator");
-    println!("{} seeds, {crashes} crashes", outcomes.len());
+    assert!(takeovers > 0 || seeds().count() < 20, "no seed changed the leader");
+    println!("{} seeds, {takeovers} changes of leader", seeds().count());
 }

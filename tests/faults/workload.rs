@@ -10,6 +10,8 @@ const QUEUES: [&str; 3] = ["root.a", "root.b.x", "root.b.y"];
 pub struct Workload {
     random: fastrand::Rng,
     submitted: u32,
+    /// The nodes and queues that have been deleted, as they are to come back.
+    missing: Vec<(Target, Value)>,
     /// The applications whose outcome is certain whatever befalls them, with what they must show.
     certain: Vec<(Target, Value)>,
 }
@@ -62,14 +64,17 @@ impl Workload {
             json!({"maxCapacity": {"resources": {"cpu": random.u32(4..12).to_string()}}}),
         );
         QUEUES.iter().for_each(|queue| drop(create(store, Kind::Queue, queue, queue_spec(&mut random))));
-        Self { random, submitted: 0, certain: Vec::new() }
+        Self { random, submitted: 0, missing: Vec::new(), certain: Vec::new() }
     }
 
     pub fn act(&mut self, store: &mut Store) {
+        if self.random.u32(..5) == 0 {
+            return self.administer(store);
+        }
         let [pod, node, ask, application] =
             [Kind::Pod, Kind::Node, Kind::Ask, Kind::Application].map(|kind| self.pick(store, kind));
         let is_open = |target: &Target| target.key.name.starts_with("open");
-        match (self.random.u32(..25), pod, node, ask.filter(is_open), application) {
+        match (self.random.u32(..28), pod, node, ask.filter(is_open), application) {
             (0..=2, ..) => self.submit_certain(store),
             (3..=5, ..) => self.submit_open(store),
             (22..=24, ..) => self.submit_plain(store),
@@ -91,14 +96,65 @@ impl Workload {
                 edit(store, &application, json!({"spec": {"kill": true}}))
             }
             (17, .., Some(application)) if is_open(&application) => drop(store.delete(&application)),
+            (21, .., Some(application)) => {
+                edit(store, &application, json!({"spec": {"queue": self.random.choice(QUEUES)}}))
+            }
+            (25, .., Some(application)) => {
+                edit(store, &application, json!({"spec": {"priority": self.random.u32(..3)}}))
+            }
+            (26, .., Some(ask), _) => drop(store.delete(&ask)),
+            (27, .., Some(application))
+                if store.get(&application).unwrap()["spec"].get("master").is_some()
+                    && is_open(&application) =>
+            {
+                edit(store, &application, json!({"spec": {"master": {"failAttempt": self.random.u32(1..3)}}}))
+            }
             _ => {}
         }
     }
 
-    pub fn let_finish(&self, store: &mut Store) {
-        for (kind, patch) in
-            [(Kind::Node, readiness("True")), (Kind::Application, json!({"spec": {"suspend": false}}))]
-        {
+    fn administer(&mut self, store: &mut Store) {
+        let leaf = Key::new("", self.random.choice(QUEUES).unwrap()).of(Kind::Queue);
+        match self.random.u32(..8) {
+            0 => edit(store, &leaf, json!({"spec": queue_spec(&mut self.random)})),
+            1 => edit(store, &leaf, json!({"spec": {"state": self.random.choice(["Running", "Stopped"])}})),
+            2 => {
+                let maximum = json!({"resources": {"cpu": self.random.u32(4..12).to_string()}});
+                edit(
+                    store,
+                    &Key::new("", "root.b").of(Kind::Queue),
+                    json!({"spec": {"maxCapacity": maximum}}),
+                )
+            }
+            choice @ (3 | 4) => {
+                let Some(target) = self.pick(store, if choice == 3 { Kind::Node } else { Kind::Queue })
+                else {
+                    return;
+                };
+                let mut object = store.get(&target).unwrap().clone();
+                if target.kind == Kind::Queue {
+                    object.as_object_mut().unwrap().remove("status");
+                }
+                store.delete(&target);
+                self.missing.push((target, object));
+            }
+            _ => self
+                .missing
+                .pop()
+                .into_iter()
+                .for_each(|(target, object)| drop(store.execute(&target, &Verb::Create(object)))),
+        }
+    }
+
+    pub fn let_finish(&mut self, store: &mut Store) {
+        self.missing
+            .drain(..)
+            .for_each(|(target, object)| drop(store.execute(&target, &Verb::Create(object))));
+        for (kind, patch) in [
+            (Kind::Node, readiness("True")),
+            (Kind::Queue, json!({"spec": {"state": "Running"}})),
+            (Kind::Application, json!({"spec": {"suspend": false}})),
+        ] {
             store
                 .list(kind)
                 .map(|(target, _)| target.clone())
@@ -130,8 +186,16 @@ impl Workload {
 
     fn template(&mut self) -> Template {
         let stop = format!("{}ms", self.random.u32(..3000));
-        let template =
+        let mut template =
             pod(self.random.u32(1..3)).pretends("run-for", &format!("{}ms", self.random.u32(..5000)));
+        if self.random.u32(..10) == 0 {
+            let spread = json!({
+                "maxSkew": 2, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "DoNotSchedule",
+                "labelSelector": {"matchLabels": {"spread": "yes"}},
+            });
+            template =
+                template.labelled("spread", "yes").with(json!({"topologySpreadConstraints": [spread]}));
+        }
         template
             .pretends("stop-for", &stop)
             .pretends("resize-for", &stop)

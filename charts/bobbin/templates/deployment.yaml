@@ -5,10 +5,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "bobbin.labels" . | nindent 4 }}
 spec:
-  # There is no leader election, and two operators would grant the same room twice.
-  replicas: 1
+  replicas: {{ .Values.replicas }}
+  # A new replica has read the cluster before an old one stops.
   strategy:
-    type: Recreate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels: {{- include "bobbin.selector" . | nindent 6 }}
   template:
@@ -32,6 +32,13 @@ spec:
       {{ $field }}: {{ toJson . }}
       {{- end }}
       {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "bobbin.selector" . | nindent 14 }}
       containers:
         - name: operator
           image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
@@ -40,6 +47,8 @@ spec:
             - operator
             - --listen=:8080
             - --write-pool={{ .Values.writePool }}
+            - --lease-namespace={{ .Values.lease.namespace }}
+            - --lease-seconds={{ .Values.lease.seconds }}
             {{- if not .Values.defaultQueue }}
             - --no-default-queue
             {{- end }}

@@ -14,7 +14,7 @@ use super::storage::attach_limits;
 use super::{Budget, Claim, Class, Meta, PodView, Volume, node};
 use crate::api;
 use crate::engine::write::ask_record;
-use crate::engine::{Kind, Revision};
+use crate::engine::{Kind, Revision, Target};
 use crate::lifecycle::AskRecord;
 use crate::scheduler::{Name, NodeSpec};
 
@@ -77,6 +77,10 @@ impl Object {
         let meta = Meta::of(json)?;
         let body = body(kind, &meta, json).unwrap_or_else(|error| Body::Unreadable(error.to_string()));
         Ok(Self { kind, meta, body })
+    }
+
+    pub fn target(&self) -> Target {
+        self.meta.key.of(self.kind)
     }
 
     pub fn revision(&self) -> Revision {

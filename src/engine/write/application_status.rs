@@ -20,6 +20,8 @@ pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord 
         turned_away: attempt.turned_away.unwrap_or(0),
         node: attempt.node.as_deref().map(Into::into),
         exit_status: attempt.exit_status,
+        placed_at: attempt.placed_at.as_ref().map(millis),
+        ended_at: attempt.ended_at.as_ref().map(millis),
         diagnostics: attempt.diagnostics.clone(),
     };
     let outcome = match status.phase {
@@ -50,6 +52,8 @@ fn status_holding(record: &ApplicationRecord, owner: &Owner) -> BatchApplication
         pod: attempt.node.as_ref().map(|_| owner.pod(attempt.slot()).name.to_string()),
         node: attempt.node.as_deref().map(Into::into),
         exit_status: attempt.exit_status,
+        placed_at: attempt.placed_at.map(time),
+        ended_at: attempt.ended_at.map(time),
         diagnostics: attempt.diagnostics.clone(),
     };
     BatchApplicationStatus {

@@ -1,16 +1,21 @@
 //! Events. They repeat what a status says, so they go last, and under load the oldest are dropped.
 
-use serde_json::json;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Bound;
+
+use serde_json::{Value, json};
 
 use crate::engine::read::{Meta, time};
 use crate::engine::reason::Reason;
 use crate::engine::{Engine, Key, Kind, Purpose, Verb};
 use crate::lifecycle::clipped;
+use crate::scheduler::Name;
 
-const MAX_QUEUED: usize = 1000;
+/// For each namespace.
+const MAX_QUEUED: usize = 200;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [&str; 10] = [
+const UNREMARKABLE: [&str; 11] = [
     "",
     "SchedulingGated",
     "Suspended",
@@ -19,9 +24,38 @@ const UNREMARKABLE: [&str; 10] = [
     Reason::AWAITING_MASTER,
     "AwaitingTermination",
     "MaxRunning",
+    "MasterBackOff",
     "LocalityWait",
     "ApplicationOver",
 ];
+
+/// Those that have yet to be sent. Namespaces take turns.
+#[derive(Debug, Default)]
+pub struct Events {
+    queued: BTreeMap<Name, VecDeque<(Key, Value)>>,
+    last_served: Name,
+}
+
+impl Events {
+    fn push(&mut self, key: Key, event: Value) {
+        let queue = self.queued.entry(key.namespace.clone()).or_default();
+        if queue.len() == MAX_QUEUED {
+            queue.pop_front();
+        }
+        queue.push_back((key, event));
+    }
+
+    fn pop(&mut self) -> Option<(Key, Value)> {
+        let later = self.queued.range::<Name, _>((Bound::Excluded(&self.last_served), Bound::Unbounded));
+        self.last_served = later.chain(&self.queued).next()?.0.clone();
+        let queue = self.queued.get_mut(&self.last_served)?;
+        let event = queue.pop_front();
+        if queue.is_empty() {
+            self.queued.remove(&self.last_served);
+        }
+        event
+    }
+}
 
 #[derive(Debug)]
 pub struct Notice {
@@ -68,15 +102,12 @@ impl Engine {
             "type": if is_warning { "Warning" } else { "Normal" }, "reason": reason, "message": message,
             "source": {"component": super::SCHEDULER_NAME}, "count": 1, "firstTimestamp": time(self.now), "lastTimestamp": time(self.now),
         });
-        if self.events.len() == MAX_QUEUED {
-            self.events.pop_front();
-        }
-        self.events.push_back((key, event));
+        self.events.push(key, event);
     }
 
     pub(in crate::engine) fn send_events(&mut self) {
         while self.has_room()
-            && let Some((key, event)) = self.events.pop_front()
+            && let Some((key, event)) = self.events.pop()
         {
             self.send(key.of(Kind::Event), Verb::Create(event), Purpose::Event);
         }

@@ -11,6 +11,6 @@ mod view;
 
 pub use application_status::application_record;
 pub use ask_status::ask_record;
-pub use events::Notice;
+pub use events::{Events, Notice};
 pub use pod::{PROTECTION, SCHEDULER_NAME, Stamp, fingerprint, pod_name, slot_in};
 pub use statuses::{Pace, Urgency};

@@ -78,7 +78,14 @@ impl Engine {
             .map(|ancestor| Reason::no_leaf(path, NoLeaf::MissingAncestor(ancestor)));
         let mut partitions =
             spec.partitions.iter().map(|partition| &partition.name).chain([&spec.default_partition]);
-        let fault = unplaced
+        let surplus = queue.is_surplus.then(|| {
+            Reason::new(
+                "TooManyQueues",
+                format!("There may be {} queues, and this is not among the oldest.", api::MAX_QUEUES),
+            )
+        });
+        let fault = surplus
+            .or(unplaced)
             .or_else(|| partitions.find_map(|name| Some(Reason::barred(&tree.barred_at(path, name)?, name))));
         let mut conditions = Conditions::after(&queue.stored.status.conditions, meta.generation, self.now);
         conditions.add("Ready", fault.is_none(), &fault.unwrap_or(Reason::new("InTree", "")));

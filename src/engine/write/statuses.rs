@@ -16,6 +16,8 @@ const REPORT_GAP: Millis = 1000;
 const REPORT_DELAY: Millis = 150;
 /// Bounds the writes of all queues together.
 const GAP_PER_QUEUE: Millis = 20;
+/// A large object is written less often, since each version stays in etcd until it is compacted.
+const BYTES_PER_MILLI: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
@@ -29,6 +31,8 @@ pub enum Urgency {
 pub struct Pace {
     is_in_flight: bool,
     pub written: Millis,
+    /// The least time until the next write.
+    pause: Millis,
     failures: u32,
 }
 
@@ -52,7 +56,7 @@ impl Engine {
         }
         let (written, pause) = match self.paces.get(&target) {
             Some(pace) if pace.is_in_flight => return,
-            Some(pace) => (pace.written, if pace.failures == 0 { 0 } else { back_off(pace.failures) }),
+            Some(pace) => (pace.written, pace.pause),
             None => (0, 0),
         };
         if urgency == Urgency::Record {
@@ -107,7 +111,11 @@ impl Engine {
         };
         let pace = self.paces.entry(target.clone()).or_default();
         let failures = if reply.error().is_some() { pace.failures.saturating_add(1) } else { 0 };
-        *pace = Pace { is_in_flight: false, written: self.now, failures };
+        let pause = match &reply {
+            Reply::Done(json) => (json.len() / BYTES_PER_MILLI) as Millis,
+            _ => back_off(failures),
+        };
+        *pace = Pace { is_in_flight: false, written: self.now, pause, failures };
         match &reply {
             Reply::Done(json) => {
                 self.apply_reply(target.kind, json);

@@ -1,0 +1,70 @@
+//! An agenda in which namespaces take turns, so that one tenant's backlog delays no other's work.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{Agenda, Target};
+use crate::scheduler::{Millis, Name};
+
+pub trait Namespaced {
+    fn namespace(&self) -> &Name;
+}
+
+impl Namespaced for Target {
+    fn namespace(&self) -> &Name {
+        &self.key.namespace
+    }
+}
+
+#[derive(Debug)]
+pub struct Rota<T> {
+    lanes: FxHashMap<Name, Agenda<T>>,
+    turns: Agenda<Name>,
+    /// No turn is entered before this, lest an item that is long overdue jump the line.
+    last_served: Millis,
+}
+
+impl<T> Default for Rota<T> {
+    fn default() -> Self {
+        Self { lanes: FxHashMap::default(), turns: Agenda::default(), last_served: 0 }
+    }
+}
+
+impl<T: Clone + Eq + Hash + Namespaced> Rota<T> {
+    /// An item that is already entered keeps the earlier of its two times.
+    pub fn enter(&mut self, at: Millis, item: T) {
+        self.turns.enter(at.max(self.last_served), item.namespace().clone());
+        self.lanes.entry(item.namespace().clone()).or_default().enter(at, item);
+    }
+
+    pub fn cancel(&mut self, item: &T) {
+        let Some(lane) = self.lanes.get_mut(item.namespace()) else { return };
+        lane.cancel(item);
+        if lane.next_time().is_none() {
+            self.lanes.remove(item.namespace());
+            self.turns.cancel(item.namespace());
+        }
+    }
+
+    /// It may be early, after a cancellation.
+    pub fn next_time(&self) -> Option<Millis> {
+        self.turns.next_time()
+    }
+
+    pub fn pop_due(&mut self, now: Millis) -> Option<T> {
+        self.last_served = now;
+        loop {
+            let namespace = self.turns.pop_due(now)?;
+            let lane = self.lanes.get_mut(&namespace)?;
+            let item = lane.pop_due(now);
+            match lane.next_time() {
+                Some(next) => self.turns.enter(next.max(now), namespace),
+                None => drop(self.lanes.remove(&namespace)),
+            }
+            if item.is_some() {
+                return item;
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The rules of the Lease, with no I/O or clock.
+//!
+//! No two machines' clocks are compared. A rival waits for a whole duration from when it saw the Lease
+//! change, and the holder leads for two thirds of one from when it sent that change.
+
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
+
+/// In milliseconds, on a clock that does not jump.
+pub type Moment = u64;
+
+/// How often a standby looks, which bounds how late it learns of a release or a crash.
+const LOOK_EVERY: Moment = 400;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Read,
+    /// It creates the Lease if it has no resource version, and is otherwise a compare-and-swap.
+    Write(Box<Lease>),
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Found(Box<Lease>),
+    Missing,
+    Failed,
+}
+
+/// An unbroken spell as the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub number: u64,
+    pub until: Moment,
+}
+
+#[derive(Debug, Default)]
+pub struct Election {
+    identity: String,
+    seconds: u16,
+    lease: Lease,
+    changed_at: Moment,
+    /// Whether `lease` is worth writing over.
+    is_current: bool,
+    next_at: Moment,
+    terms: u64,
+    leads_until: Moment,
+}
+
+impl Election {
+    pub fn new(identity: String, seconds: u16) -> Self {
+        Self { identity, seconds, ..Self::default() }
+    }
+
+    pub fn term(&self, now: Moment) -> Option<Term> {
+        (now < self.leads_until).then_some(Term { number: self.terms, until: self.leads_until })
+    }
+
+    pub fn holder(&self) -> Option<&str> {
+        self.lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    }
+
+    pub fn next_at(&self) -> Moment {
+        self.next_at
+    }
+
+    /// `time` is only for people to read.
+    pub fn step(&self, now: Moment, time: MicroTime) -> Step {
+        if !self.is_current || self.free_at() > now {
+            return Step::Read;
+        }
+        let mut spec = self.lease.spec.clone().unwrap_or_default();
+        if !self.is_holder() {
+            let transitions = spec.lease_transitions.map_or(0, |count| count.saturating_add(1));
+            (spec.acquire_time, spec.lease_transitions) = (Some(time.clone()), Some(transitions));
+        }
+        (spec.holder_identity, spec.renew_time) = (Some(self.identity.clone()), Some(time));
+        spec.lease_duration_seconds = Some(self.seconds.into());
+        Step::Write(self.with(spec))
+    }
+
+    /// What to write in order to give the Lease up, if it is held.
+    pub fn release(&self) -> Option<Step> {
+        let spec = self.lease.spec.clone().filter(|_| self.is_holder())?;
+        Some(Step::Write(self.with(LeaseSpec { holder_identity: None, ..spec })))
+    }
+
+    pub fn answered(&mut self, step: &Step, sent_at: Moment, now: Moment, answer: Answer) {
+        let (duration, is_write) = (Moment::from(self.seconds) * 1000, matches!(step, Step::Write(_)));
+        self.is_current = matches!((&answer, is_write), (Answer::Found(_), _) | (Answer::Missing, false));
+        let lease = match answer {
+            Answer::Found(lease) => *lease,
+            // Whoever held a deleted Lease may not know yet.
+            Answer::Missing => Lease { metadata: ObjectMeta::default(), spec: self.lease.spec.clone() },
+            Answer::Failed => self.lease.clone(),
+        };
+        if std::mem::replace(&mut self.lease, lease) != self.lease {
+            self.changed_at = now;
+        }
+        let has_renewed = is_write && self.is_current && self.is_holder();
+        if has_renewed {
+            self.terms += u64::from(self.term(now).is_none());
+            self.leads_until = sent_at + duration * 2 / 3;
+        } else if !self.is_holder() {
+            self.leads_until = 0;
+        }
+        self.next_at = match self.is_current {
+            _ if has_renewed => sent_at + duration / 7,
+            true => self.free_at().min(now + LOOK_EVERY),
+            false => now + LOOK_EVERY.min(duration / 10),
+        };
+    }
+
+    fn is_holder(&self) -> bool {
+        self.holder() == Some(&self.identity)
+    }
+
+    fn free_at(&self) -> Moment {
+        let rival = self.lease.spec.as_ref().filter(|_| self.holder().is_some() && !self.is_holder());
+        rival.map_or(0, |spec| {
+            let seconds = spec.lease_duration_seconds.unwrap_or(self.seconds.into());
+            self.changed_at + Moment::from(seconds.unsigned_abs()) * 1000
+        })
+    }
+
+    fn with(&self, spec: LeaseSpec) -> Box<Lease> {
+        Box::new(Lease { metadata: self.lease.metadata.clone(), spec: Some(spec) })
+    }
+}
+
+#[cfg(test)]
+mod tests;

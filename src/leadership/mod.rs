@@ -1,0 +1,195 @@
+//! One leader at a time, by a Lease.
+
+mod election;
+
+use std::convert::Infallible;
+use std::time::{Duration, SystemTime};
+
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use k8s_openapi::jiff::Timestamp;
+use kube::Api;
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout};
+
+use self::election::{Answer, Election, Moment, Step};
+
+pub const LEASE_NAME: &str = "bobbin";
+
+/// How long a process that is stopping tries to give the Lease up.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The same for every operator in a cluster, however each was started.
+    pub namespace: String,
+    pub identity: String,
+    pub seconds: u16,
+}
+
+impl Options {
+    pub const NAMESPACE: &str = "kube-system";
+    pub const SECONDS: u16 = 15;
+}
+
+/// An unbroken spell as the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term(u64);
+
+/// The monotonic clock stands still while a machine is suspended, so the time of day must agree.
+#[derive(Clone, Copy, Debug)]
+struct Mandate {
+    term: Term,
+    until: Instant,
+    until_by_wall: SystemTime,
+}
+
+/// Stands for election until it resigns. Dropping it is a crash: the Lease is left to run out.
+pub struct Candidate {
+    mandate: watch::Receiver<Option<Mandate>>,
+    resignation: oneshot::Sender<()>,
+    campaign: JoinSet<()>,
+}
+
+impl Candidate {
+    /// `client` should be its own, so that no renewal waits for a connection.
+    pub fn stand(client: kube::Client, options: Options) -> Self {
+        let ((announcer, mandate), (resignation, resigned)) = (watch::channel(None), oneshot::channel());
+        let mut campaign = Campaign {
+            leases: Api::namespaced(client, &options.namespace),
+            election: Election::new(options.identity, options.seconds),
+            patience: Duration::from_secs((options.seconds / 4).max(1).into()),
+            started: Instant::now(),
+            announcer,
+            last_error: None,
+        };
+        let task = async move {
+            tokio::select! {
+                never = campaign.run() => match never {},
+                _ = resigned => drop(timeout(RELEASE_PATIENCE, campaign.release()).await),
+            }
+        };
+        Self { mandate, resignation, campaign: JoinSet::from_iter([task]) }
+    }
+
+    /// Ask before every write: a process can be frozen between any two instructions.
+    pub fn leads(&self, term: Term) -> bool {
+        self.valid_mandate().is_some_and(|mandate| mandate.term == term)
+    }
+
+    pub async fn elected(&self) -> Term {
+        let mut news = self.mandate.clone();
+        loop {
+            if let Some(mandate) = self.valid_mandate() {
+                return mandate.term;
+            }
+            news.changed().await.expect("the campaign runs until its candidate resigns");
+        }
+    }
+
+    pub async fn deposed(&self, term: Term) {
+        let mut news = self.mandate.clone();
+        while let Some(mandate) = self.valid_mandate().filter(|mandate| mandate.term == term) {
+            drop(tokio::time::timeout_at(mandate.until, news.changed()).await);
+        }
+    }
+
+    /// Gives the Lease up, so that a standby need not wait for it to run out.
+    pub async fn resign(mut self) {
+        if self.resignation.send(()).is_ok() {
+            self.campaign.join_next().await;
+        }
+    }
+
+    fn valid_mandate(&self) -> Option<Mandate> {
+        self.mandate
+            .borrow()
+            .filter(|mandate| Instant::now() < mandate.until && SystemTime::now() < mandate.until_by_wall)
+    }
+}
+
+struct Campaign {
+    leases: Api<Lease>,
+    election: Election,
+    /// For one request.
+    patience: Duration,
+    started: Instant,
+    announcer: watch::Sender<Option<Mandate>>,
+    last_error: Option<String>,
+}
+
+impl Campaign {
+    async fn run(&mut self) -> Infallible {
+        loop {
+            tokio::time::sleep_until(self.instant(self.election.next_at())).await;
+            self.take(self.election.step(self.now(), MicroTime(Timestamp::now()))).await;
+        }
+    }
+
+    /// It reads first, since a renewal may have been under way.
+    async fn release(&mut self) {
+        self.take(Step::Read).await;
+        while let Some(step) = self.election.release() {
+            self.take(step).await;
+            if self.election.release().is_some() {
+                tokio::time::sleep_until(self.instant(self.election.next_at())).await;
+                self.take(Step::Read).await;
+            }
+        }
+    }
+
+    async fn take(&mut self, step: Step) {
+        let (sent_at, sent_by_wall, holder) =
+            (self.now(), SystemTime::now(), self.election.holder().map(String::from));
+        let answer = self.send(&step).await;
+        self.election.answered(&step, sent_at, self.now(), answer);
+        if let Some(new) = self.election.holder().filter(|new| Some(*new) != holder.as_deref()) {
+            tracing::info!(holder = new, "the lease has a new holder");
+        }
+        let mandate = self.election.term(self.now()).map(|term| Mandate {
+            term: Term(term.number),
+            until: self.instant(term.until),
+            until_by_wall: sent_by_wall + Duration::from_millis(term.until.saturating_sub(sent_at)),
+        });
+        self.announcer.send_modify(|known| {
+            *known = known.filter(|known| mandate.is_some_and(|new| new.until == known.until)).or(mandate);
+        });
+    }
+
+    async fn send(&mut self, step: &Step) -> Answer {
+        let request = async {
+            match step.clone() {
+                Step::Read => self.leases.get_opt(LEASE_NAME).await,
+                // A Lease can be created by an update, which lets RBAC grant just the one name.
+                Step::Write(mut lease) => {
+                    lease.metadata.name = Some(LEASE_NAME.into());
+                    self.leases.replace(LEASE_NAME, &Default::default(), &lease).await.map(Some)
+                }
+            }
+        };
+        let error = match timeout(self.patience, request).await {
+            Ok(Ok(lease)) => {
+                self.last_error.take_if(|_| matches!(step, Step::Write(_)));
+                return lease.map_or(Answer::Missing, |lease| Answer::Found(lease.into()));
+            }
+            Ok(Err(kube::Error::Api(status))) if status.code == 409 => return Answer::Failed,
+            Ok(Err(kube::Error::Api(status))) => status.message,
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the API server did not answer in time".into(),
+        };
+        if self.last_error.as_ref() != Some(&error) {
+            tracing::warn!(error, "cannot take or renew the lease; trying again");
+        }
+        self.last_error = Some(error);
+        Answer::Failed
+    }
+
+    fn now(&self) -> Moment {
+        self.started.elapsed().as_millis().try_into().unwrap_or(Moment::MAX)
+    }
+
+    fn instant(&self, at: Moment) -> Instant {
+        self.started + Duration::from_millis(at)
+    }
+}

@@ -1,0 +1,44 @@
+//! The watches of every kind, as one stream.
+
+use std::convert::Infallible;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use super::{Change, Connection, follow};
+use crate::engine::{Input, Kind, Object};
+
+/// How many changes may wait, and so how many the engine takes in one step.
+const BATCH: usize = 1024;
+
+pub struct Feed {
+    changes: mpsc::Receiver<Change<Object>>,
+    watches: JoinSet<Infallible>,
+}
+
+impl Feed {
+    pub fn start(connection: &Connection) -> Self {
+        let (sender, changes) = mpsc::channel(BATCH);
+        let watches = Kind::WATCHED.into_iter().map(|kind| follow(connection.clone(), kind, sender.clone()));
+        Self { changes, watches: watches.collect() }
+    }
+
+    /// Nothing is lost if this is dropped unfinished.
+    pub async fn next(&mut self) -> Vec<Change<Object>> {
+        let mut batch = Vec::new();
+        tokio::select! {
+            _ = self.changes.recv_many(&mut batch, BATCH) => batch,
+            Some(Err(failure)) = self.watches.join_next() => panic!("a watch has stopped: {failure}"),
+        }
+    }
+}
+
+impl From<Change<Object>> for Input {
+    fn from(change: Change<Object>) -> Self {
+        match change {
+            Change::Listed { kind, objects, revision } => Self::Listed { kind, objects, revision },
+            Change::Applied(object) => Self::Applied(object),
+            Change::Deleted(object) => Self::Deleted(object),
+        }
+    }
+}

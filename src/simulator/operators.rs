@@ -1,0 +1,189 @@
+//! Operators' lives in a simulation: their watches, their requests, and the faults that befall them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::checker::Author;
+use super::{Happening, MAX_LATENCY, Simulation};
+use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, Verb};
+use crate::scheduler::Millis;
+
+const MAX_CLOCK_ERROR: i64 = 300_000;
+
+/// Numbers the operators, so that what was meant for one never reaches the next.
+pub type Life = u32;
+
+#[derive(Debug)]
+pub struct Operator {
+    engine: Engine,
+    /// Only those that are open.
+    watches: BTreeMap<Kind, Watch>,
+    clock_error: i64,
+}
+
+/// The changes on their way to the engine, with whether each is a deletion.
+#[derive(Debug, Default)]
+struct Watch {
+    backlog: VecDeque<(Arc<str>, bool)>,
+    last_delivery: Millis,
+}
+
+impl Operator {
+    /// By the API server's clock.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        self.engine.next_deadline().map(|at| at.saturating_add_signed(-self.clock_error))
+    }
+}
+
+impl Simulation {
+    pub(super) fn start_life(&mut self) {
+        self.kill_operator();
+        let audit_interval = if self.is_audited { 0 } else { Options::default().audit_interval };
+        let engine = Engine::new(Options {
+            write_pool: self.random.usize(2..40),
+            audit_interval,
+            ..Options::default()
+        });
+        self.operators.insert(self.life, Operator { engine, watches: BTreeMap::new(), clock_error: 0 });
+        for kind in Kind::WATCHED {
+            let delay = self.latency();
+            self.plan(delay, Happening::List { life: self.life, kind });
+        }
+    }
+
+    pub(super) fn list(&mut self, life: Life, kind: Kind) {
+        let Some(operator) = self.operators.get_mut(&life) else { return };
+        let objects = self.store.texts(kind).map(|json| decode(kind, json)).collect();
+        operator.watches.insert(kind, Watch::default());
+        self.input(life, Input::Listed { kind, objects, revision: self.store.revision });
+    }
+
+    pub(super) fn send_to_watches(&mut self, kind: Kind, json: &Arc<str>, is_deletion: bool) {
+        let now = self.now();
+        for life in self.operators.keys().copied().collect::<Vec<Life>>() {
+            let delay =
+                if self.chance(self.faults.stale_watch) { self.random.u64(..20_000) } else { self.latency() };
+            let breaks = self.chance(self.faults.broken_watch);
+            let Some(Operator { watches, .. }) = self.operators.get_mut(&life) else { continue };
+            if breaks && watches.remove(&kind).is_some() {
+                let gap = self.random.u64(..5000);
+                self.plan(gap, Happening::List { life, kind });
+            } else if let Some(watch) = watches.get_mut(&kind) {
+                watch.backlog.push_back((json.clone(), is_deletion));
+                watch.last_delivery = watch.last_delivery.max(now + delay);
+                let delay = watch.last_delivery - now;
+                self.plan(delay, Happening::Delivery { life, kind });
+            }
+        }
+    }
+
+    pub(super) fn deliver(&mut self, life: Life, kind: Kind) {
+        let now = self.now();
+        let watch = self.operators.get_mut(&life).and_then(|operator| operator.watches.get_mut(&kind));
+        // A delivery planned for a watch that has since broken must not hurry its successor's.
+        let watch = watch.filter(|watch| watch.backlog.len() > 1 || watch.last_delivery <= now);
+        if let Some((json, is_deletion)) = watch.and_then(|watch| watch.backlog.pop_front()) {
+            let object = decode(kind, &json);
+            self.input(life, if is_deletion { Input::Deleted(object) } else { Input::Applied(object) });
+        }
+    }
+
+    pub(super) fn input(&mut self, life: Life, input: Input) {
+        if let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) {
+            engine.handle(input, self.store.now.saturating_add_signed(*clock_error));
+            self.poll(life);
+        }
+    }
+
+    pub(super) fn poll(&mut self, life: Life) {
+        let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) else { return };
+        let requests = engine.poll(self.store.now.saturating_add_signed(*clock_error));
+        assert!(!self.is_audited || engine.audits().repairs == 0, "the engine's audit found its books wrong");
+        let (is_leader, mut frozen_for) = (life == self.life, None);
+        for request in requests {
+            if is_leader && frozen_for.is_none() && self.chance(self.faults.freeze) {
+                frozen_for = Some(self.random.u64(..20_000));
+            }
+            let delay = self.latency() + frozen_for.unwrap_or(0);
+            self.plan(
+                delay,
+                Happening::Arrival { life, request, is_late: frozen_for.is_some() || life != self.life },
+            );
+            if frozen_for.is_none() && life == self.life {
+                self.befall_leader();
+            }
+            if !self.operators.contains_key(&life) {
+                return;
+            }
+        }
+        if frozen_for.is_some() {
+            self.replace_leader("the operator freezes");
+        }
+    }
+
+    fn befall_leader(&mut self) {
+        if self.chance(self.faults.crash) {
+            self.replace_leader("the operator crashes");
+        } else if self.chance(self.faults.overlap) {
+            self.narrate(|| "another operator takes over, unnoticed".into());
+            let overlap = self.random.u64(..3000);
+            self.plan(overlap, Happening::End { life: self.life });
+            (self.life, self.takeovers) = (self.life + 1, self.takeovers + 1);
+            self.plan(MAX_LATENCY + 1, Happening::Start);
+        } else if self.chance(self.faults.clock_jump) {
+            let error = self.random.i64(-MAX_CLOCK_ERROR..MAX_CLOCK_ERROR) >> self.random.u32(..8);
+            self.narrate(|| format!("the operator's clock is out by {error} ms"));
+            self.operators.entry(self.life).and_modify(|operator| operator.clock_error = error);
+        }
+    }
+
+    fn replace_leader(&mut self, story: &str) {
+        self.narrate(|| story.into());
+        self.takeovers += 1;
+        self.kill_operator();
+        let downtime = self.random.u64(..3000);
+        self.plan(MAX_LATENCY + 1 + downtime, Happening::Start);
+    }
+
+    pub(super) fn serve(&mut self, life: Life, request: Request, is_late: bool) {
+        let (id, author) = (request.id, if is_late { Author::LateOperator } else { Author::Operator });
+        if self.chance(self.faults.conflict) {
+            let touch = json!({"metadata": {"annotations": {"touched": self.planned.to_string()}}});
+            self.store.execute(&request.target, &Verb::MergePatch(touch));
+            self.pass_on_changes(Author::Other);
+        }
+        let reply = if self.chance(self.faults.throttling) {
+            Reply::Refused { code: 429, message: "too many requests".into() }
+        } else if self.chance(self.faults.lost_request) {
+            Reply::Unknown("the request was lost".into())
+        } else if self.chance(self.faults.late_request) {
+            let delay = self.random.u64(..5000);
+            self.plan(delay, Happening::Arrival { life: Life::MAX, request, is_late: true });
+            Reply::Unknown("the request timed out".into())
+        } else {
+            let reply = self.store.execute(&request.target, &request.verb);
+            self.pass_on_changes(author);
+            if self.chance(self.faults.lost_reply) {
+                Reply::Unknown("the reply was lost".into())
+            } else {
+                reply
+            }
+        };
+        let delay = self.latency();
+        self.plan(delay, Happening::Reply { life, id, reply });
+    }
+
+    fn latency(&mut self) -> Millis {
+        self.random.u64(1..=MAX_LATENCY)
+    }
+
+    fn chance(&mut self, in_a_thousand: u32) -> bool {
+        in_a_thousand > 0 && self.random.u32(..1000) < in_a_thousand
+    }
+}
+
+fn decode(kind: Kind, json: &str) -> Object {
+    Object::decode(kind, json).expect("the store holds only objects")
+}
