@@ -199,3 +199,44 @@ fn a_new_master_under_a_finished_applications_name_starts_it_afresh() {
     c.pod("tuesday", master());
     c.application("nightly", json!({"phase": "Running"}));
 }
+
+#[test]
+fn an_empty_annotation_is_as_good_as_none() {
+    let c = cluster(1);
+    let names = ["queue", "priority", "lifetime", "partition", "user", "min-count", "reservation"];
+    let blank = || names.iter().fold(pod(1), |pod, name| pod.annotated(&format!("bobbin.dev/{name}"), ""));
+    c.pod("lone", blank().annotated("yunikorn.apache.org/app-id", ""));
+    c.pod("member", blank().in_group("group"));
+    let users = json!([{"name": c.namespace(), "used": {"cpu": "2"}}]);
+    c.status(Kind::Queue, "root.default", json!({"partitions": [{"users": users}]}));
+    assert_eq!(c.list(Kind::Application).len(), 1);
+}
+
+#[test]
+fn deleting_a_driver_fails_its_application_for_good_though_an_executor_outlives_it() {
+    let c = cluster(1);
+    c.pod("driver", spark("spark-one", "driver", 1));
+    c.pod("executor", spark("spark-one", "executor", 1));
+    c.settles("spark-one", 1, "");
+    c.delete(Kind::Pod, "driver");
+    let failed = json!({"phase": "Failed", "reason": "MasterFailed", "message": "~was deleted"});
+    c.application("spark-one", failed.clone());
+    c.kill_operator();
+    c.pod("late", spark("spark-one", "executor", 1));
+    c.waits("late", "ApplicationOver", "was deleted");
+    c.application("spark-one", failed);
+}
+
+#[test]
+fn a_suspended_group_outlasts_its_master_and_goes_on_with_the_next() {
+    let c = cluster(1);
+    let master = || pod(1).in_group("paused").labelled("bobbin.dev/role", "master");
+    c.pod("first", master());
+    c.application("paused", json!({"phase": "Running"}));
+    c.edit(Kind::Application, "paused", json!({"suspend": true}));
+    c.has_none(Kind::Pod);
+    c.pod("second", master());
+    c.waits("second", "Suspended", "");
+    c.edit(Kind::Application, "paused", json!({"suspend": false}));
+    c.node_of("second");
+}

@@ -135,7 +135,12 @@ impl Engine {
         else {
             return false;
         };
-        let is_new = |(_, created, _): &(bool, Millis, Key)| end.reason != "QueueFull" || *created > end.at;
+        let is_new = |(is_worker, created, _): &(bool, Millis, Key)| match &*end.reason {
+            "QueueFull" => *created > end.at,
+            // Workers may outlive their master's pod.
+            "MasterSucceeded" | "MasterFailed" => !is_worker,
+            _ => true,
+        };
         application.is_for_plain_pods()
             && !key.is_lone()
             && self.group_end(key).is_none()
@@ -167,6 +172,10 @@ impl Engine {
             [_, true] if !has_master => {
                 Some((Outcome::Failed, "MasterFailed", "The master's pod failed.".into()))
             }
+            // A suspension deletes it, and a controller may make it again.
+            _ if group.has_lost_master && !has_master && (is_idle || !application.stored.spec.suspend) => {
+                Some((Outcome::Failed, "MasterFailed", "The master's pod was deleted.".into()))
+            }
             _ if is_idle && failed > 0 => {
                 Some((Outcome::Failed, "ContainersFailed", format!("No pod is left, and {failed} failed.")))
             }
@@ -181,6 +190,7 @@ impl Engine {
         let is_open = application
             .as_ref()
             .is_some_and(|found| found.is_for_plain_pods() && found.life.record.end.is_none());
+        group.has_lost_master &= is_open;
         if group.members == 0 && !is_open {
             return self.disband(key);
         }

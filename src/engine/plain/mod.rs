@@ -57,6 +57,8 @@ pub struct Group {
     pub placed: u32,
     /// How many masters whose end is the application's have succeeded, and how many have failed.
     ended_masters: [u32; 2],
+    /// Whether such a master was deleted before it ended, until the application's end is recorded.
+    has_lost_master: bool,
     gang_sizes: BTreeMap<Name, u32>,
     /// How many members of each gang have been placed or have succeeded.
     gang_counts: BTreeMap<Name, u32>,
@@ -88,6 +90,9 @@ impl Group {
         let step = |count: &mut u32| *count = if is_added { *count + 1 } else { *count - 1 };
         let (role, state, counts) = (&member.role, &member.state, &mut self.counts);
         step(&mut self.members);
+        if role.ends_application && *state != State::Leaving {
+            self.has_lost_master = !is_added && *state != State::Succeeded;
+        }
         match state {
             State::Succeeded | State::Failed if role.ends_application => {
                 step(&mut self.ended_masters[usize::from(*state == State::Failed)])

@@ -69,7 +69,7 @@ impl Meta {
         let is_flink = self.label("type") == Some("flink-native-kubernetes");
         let named = (self.label(keys::APPLICATION))
             .or(self.label(YUNIKORN_APPLICATION))
-            .or(self.annotations.yunikorn_application.as_deref())
+            .or(given(&self.annotations.yunikorn_application))
             .or(self.label("applicationId"))
             .or(self.label("spark-app-selector"))
             .or(self.label("ray.io/cluster"))
@@ -93,34 +93,34 @@ impl Meta {
         let is_framework =
             self.label("ray.io/cluster").is_some() || self.label("type") == Some("flink-native-kubernetes");
         let is_master = ends_application || (is_framework && has_any(&REPLACED_MASTERS));
-        let gang =
-            self.annotations.task_group.as_deref().map(Name::from).or((!is_master).then(Name::default));
+        let gang = given(&self.annotations.task_group).map(Name::from).or((!is_master).then(Name::default));
         Role { is_master, ends_application, gang }
     }
 
     pub fn charter(&self, scheduler: &str) -> Result<Charter, Reason> {
         let notes = &self.annotations;
-        if notes.reservation.is_some() {
+        if given(&notes.reservation).is_some() {
             return Err(Reason::new(
                 "Unsupported",
                 "Bobbin cannot honour the annotation bobbin.dev/reservation.",
             ));
         }
         let queue = (self.label(keys::QUEUE))
-            .or(notes.queue.as_deref())
+            .or(given(&notes.queue))
             .or(self.label(YUNIKORN_QUEUE))
-            .or(notes.yunikorn_queue.as_deref())
+            .or(given(&notes.yunikorn_queue))
             // Too common a word to read on pods that were not written for YuniKorn.
             .or(self.label("queue").filter(|_| scheduler != SCHEDULER_NAME));
         let spec = json!({
-            "queue": queue.unwrap_or(DEFAULT_QUEUE).trim().to_lowercase(),
+            "queue": queue.unwrap_or(DEFAULT_QUEUE).to_lowercase(),
             "priority": parsed::<i32>("priority", &notes.priority, "a whole number")?,
             "lifetime": parsed::<Duration>("lifetime", &notes.lifetime, "a duration such as 90s or 2h")?,
-            "partition": notes.partition.as_deref().map(str::trim),
-            "user": notes.user,
+            "partition": given(&notes.partition),
+            // Not trimmed, since admission checked it as it is.
+            "user": notes.user.as_deref().filter(|user| !user.is_empty()),
         });
         let min_count = parsed::<u32>("min-count", &notes.min_count, "a count")?;
-        let groups = notes.task_groups.as_deref().map(serde_json::from_str::<Vec<TaskGroup>>).transpose();
+        let groups = given(&notes.task_groups).map(serde_json::from_str::<Vec<TaskGroup>>).transpose();
         let groups = groups
             .map_err(|error| invalid(format!("yunikorn.apache.org/task-groups cannot be read: {error}.")))?;
         let gangs = groups.into_iter().flatten().map(|group| (group.name, group.min_member));
@@ -128,11 +128,16 @@ impl Meta {
     }
 }
 
+/// A chart leaves an annotation empty when it has no value for it.
+fn given(text: &Option<Box<str>>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
 fn parsed<T: FromStr>(name: &str, text: &Option<Box<str>>, kind: &str) -> Result<Option<T>, Reason> {
     let parse = |text: &str| {
-        text.trim().parse().map_err(|_| invalid(format!("bobbin.dev/{name} must be {kind}, not {text:?}.")))
+        text.parse().map_err(|_| invalid(format!("bobbin.dev/{name} must be {kind}, not {text:?}.")))
     };
-    text.as_deref().map(parse).transpose()
+    given(text).map(parse).transpose()
 }
 
 fn invalid(what: String) -> Reason {
