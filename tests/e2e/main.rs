@@ -3,7 +3,10 @@
 
 mod applications;
 mod chart;
+mod kube_scheduler;
 mod least_privilege;
 mod masters;
+mod queue;
 mod resizing;
 mod support;
+mod workloads;
