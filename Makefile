@@ -1,6 +1,6 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
 
-.PHONY: build tools demo test lint conformance e2e bench crds
+.PHONY: build tools demo test lint conformance e2e spark bench crds
 
 build:
 	cargo build --locked
@@ -18,7 +18,7 @@ test:
 
 lint:
 	cargo fmt --check
-	cargo clippy --locked --all-targets --test e2e -- -D warnings
+	cargo clippy --locked --all-targets --test e2e --test spark -- -D warnings
 
 # Asks Hadoop again, which needs Java 17 and Maven, and compares.
 conformance:
@@ -28,6 +28,10 @@ conformance:
 # Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
 e2e:
 	$(WITH_TOOLS) cargo test --locked --test e2e
+
+# The same, with an image of Spark and its spark-submit.
+spark:
+	$(WITH_TOOLS) cargo test --locked --test spark -- --nocapture --test-threads=1
 
 bench: tools
 	cargo bench --locked --bench core --bench placement
