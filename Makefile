@@ -1,6 +1,6 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
 
-.PHONY: build tools demo test lint conformance e2e spark bench crds
+.PHONY: build tools demo test lint conformance agreement soak planted-bugs e2e spark bench crds
 
 build:
 	cargo build --locked
@@ -24,6 +24,18 @@ lint:
 conformance:
 	cargo test --locked --test conformance -- --ignored
 	cargo test --locked --test conformance -- --nocapture
+
+# Compares with kube-scheduler on many more seeds than `make test` does.
+agreement:
+	$(WITH_TOOLS) SEEDS=$${SEEDS:-0..100} cargo test --locked --test agreement -- --nocapture
+
+# The simulation under faults, on many more seeds than `make test` runs.
+soak:
+	SEEDS=$${SEEDS:-0..100000} cargo test --locked --profile soak --test simulated faults -- --nocapture
+
+# Shows that the simulation finds bugs that are put into a copy of the code.
+planted-bugs:
+	scripts/planted-bugs
 
 # Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
 e2e:
