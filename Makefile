@@ -18,7 +18,7 @@ test:
 
 lint:
 	cargo fmt --check
-	cargo clippy --locked --all-targets --test e2e --test spark -- -D warnings
+	cargo clippy --locked --all-targets --test e2e -- -D warnings
 
 # Asks Hadoop again, which needs Java 17 and Maven, and compares.
 conformance:
@@ -43,10 +43,10 @@ e2e:
 
 # The same, with an image of Spark and its spark-submit.
 spark:
-	$(WITH_TOOLS) cargo test --locked --test spark -- --nocapture --test-threads=1
+	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench core --bench placement
+	cargo bench --locked --bench core --bench placement --bench takeover
 
 crds:
 	cargo run --locked --quiet -- crds --output crds

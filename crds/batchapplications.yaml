@@ -624,6 +624,11 @@ spec:
                     diagnostics:
                       description: What happened, in words.
                       type: string
+                    endedAt:
+                      description: When its ending was recorded.
+                      format: date-time
+                      nullable: true
+                      type: string
                     exitStatus:
                       description: 'Once it has ended: its exit code, or one of YARN''s negative statuses.'
                       format: int32
@@ -638,6 +643,15 @@ spec:
                       format: uint32
                       minimum: 0.0
                       type: integer
+                    placedAt:
+                      description: When the master was given its node.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    placedBy:
+                      description: The replica of the operator that placed it. No other makes its pod.
+                      nullable: true
+                      type: string
                     pod:
                       description: The master's pod. Unset while it waits to be placed again.
                       nullable: true

@@ -888,6 +888,8 @@ spec:
           rule: self.metadata.name == 'root' || self.metadata.name.startsWith('root.')
         - message: 'root has all of every partition: spec.capacity, spec.maxCapacity and spec.partitions belong on its children'
           rule: self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))
+        - message: metadata.name must be at most 16 levels below root
+          rule: self.metadata.name.matches('^[^.]*([.][^.]*){0,16}$')
     served: true
     storage: true
     subresources:

@@ -3,10 +3,12 @@
 //! The tests take turns at one sandbox. Each finds it empty, and has a namespace of its own.
 
 mod edge;
+mod outages;
 mod scenarios;
 mod support;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -22,28 +24,36 @@ const MAX_STEPS: u32 = 1200;
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 static KUBECONFIGS: OnceLock<[PathBuf; 2]> = OnceLock::new();
 
-/// With the number of tests that have had it.
-static SANDBOX: LazyLock<Mutex<(Sandbox, u32)>> = LazyLock::new(|| {
+/// How many tests have had the sandbox.
+static TURN: Mutex<u32> = Mutex::new(0);
+
+/// Whether the next wait starts the sandbox's own operator.
+static OWES_OPERATOR: AtomicBool = AtomicBool::new(false);
+
+static SANDBOX: LazyLock<Mutex<Sandbox>> = LazyLock::new(|| {
     let _inside = RUNTIME.enter();
     let mut sandbox = RUNTIME.block_on(Sandbox::start()).unwrap();
     sandbox.start_kubelets();
     KUBECONFIGS.get_or_init(|| [sandbox.kubeconfig(), sandbox.operator_kubeconfig()]);
-    Mutex::new((sandbox, 0))
+    Mutex::new(sandbox)
 });
 
+/// Only for the test whose turn it is.
+fn sandbox() -> MutexGuard<'static, Sandbox> {
+    SANDBOX.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 struct Real {
-    turn: MutexGuard<'static, (Sandbox, u32)>,
-    is_operator_down: bool,
+    turn: MutexGuard<'static, u32>,
 }
 
 fn world() -> Box<dyn World> {
-    let mut real =
-        Real { turn: SANDBOX.lock().unwrap_or_else(PoisonError::into_inner), is_operator_down: true };
+    let mut real = Real { turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
     real.kill_operator();
     for kind in [Kind::Application, Kind::Ask, Kind::Pod, Kind::Queue, Kind::Config, Kind::Node] {
         real.call(Method::DELETE, &real.collection(kind), json!({"gracePeriodSeconds": 0}));
     }
-    real.turn.1 += 1;
+    *real.turn += 1;
     real.call(Method::POST, "/api/v1/namespaces", json!({"metadata": {"name": real.namespace()}}));
     let account = format!("/api/v1/namespaces/{}/serviceaccounts", real.namespace());
     for steps in 0.. {
@@ -59,7 +69,7 @@ fn world() -> Box<dyn World> {
 impl Real {
     #[track_caller]
     fn call(&self, method: Method, path: &str, body: Value) -> Value {
-        match RUNTIME.block_on(self.turn.0.admin().call(
+        match RUNTIME.block_on(sandbox().admin().call(
             method,
             path,
             Some(&body).filter(|body| !body.is_null()),
@@ -80,11 +90,11 @@ impl Real {
 
 impl World for Real {
     fn namespace(&self) -> String {
-        format!("test-{}", self.turn.1)
+        format!("test-{}", self.turn)
     }
 
     fn create(&mut self, _: Kind, object: Value) {
-        RUNTIME.block_on(self.turn.0.create(&object)).unwrap();
+        RUNTIME.block_on(sandbox().create(&object)).unwrap();
     }
 
     fn patch(&mut self, target: &Target, patch: Value) {
@@ -112,15 +122,15 @@ impl World for Real {
     }
 
     fn kill_operator(&mut self) {
-        RUNTIME.block_on(self.turn.0.kill_operator()).unwrap();
-        self.is_operator_down = true;
+        RUNTIME.block_on(sandbox().kill_operator()).unwrap();
+        OWES_OPERATOR.store(true, Ordering::Relaxed);
     }
 
     fn advance(&mut self, steps_so_far: u32) -> bool {
-        if std::mem::take(&mut self.is_operator_down) {
-            RUNTIME.block_on(self.turn.0.start_operator()).unwrap();
+        if OWES_OPERATOR.swap(false, Ordering::Relaxed) {
+            RUNTIME.block_on(sandbox().start_operator()).unwrap();
         }
-        self.turn.0.check().unwrap();
+        sandbox().check().unwrap();
         std::thread::sleep(STEP * steps_so_far.min(1));
         steps_so_far < MAX_STEPS
     }

@@ -31,6 +31,9 @@ defaultQueue: true
 # How many requests may be in flight to the API server.
 writePool: 32
 
+# How long after a change the books are checked against the pods.
+auditInterval: 1m
+
 # error, warn, info, debug or trace.
 logLevel: info
 

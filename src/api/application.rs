@@ -261,6 +261,9 @@ pub struct Attempt {
     /// When the master was given its node.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub placed_at: Option<Time>,
+    /// The replica of the operator that placed it. No other makes its pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placed_by: Option<String>,
     /// When its ending was recorded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Time>,

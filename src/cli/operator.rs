@@ -51,6 +51,7 @@ pub async fn run(args: Args, stop: impl Future<Output = ()>) -> anyhow::Result<E
     let identity = format!("{host}_{:08x}", getrandom::u32().map_err(anyhow::Error::msg)?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), identity, cluster = %config.cluster_url, listen = %listener.local_addr()?, "starting");
     let options = Options {
+        identity: identity.as_str().into(),
         write_pool: args.write_pool.into(),
         default_queue: !args.no_default_queue,
         audit_interval: args.audit_interval.millis,

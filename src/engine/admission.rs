@@ -109,12 +109,20 @@ impl Engine {
         standing.requested =
             if standing.failed_move.is_some() { before.requested.clone() } else { requested };
         self.fill_in_terms(&mut standing, stored);
+        // Admission may have gone unrecorded, and the queue been deleted or the application suspended since.
+        let has_pods = || {
+            application.life.masters.live() > 0 || self.asks_in(key).any(|ask| ask.life.containers.live() > 0)
+        };
+        let payer = match standing.is_enrolled {
+            true => Some(standing.queue.clone()),
+            false => (wanted.starts_with("root.") && has_pods()).then(|| wanted.as_str().into()),
+        };
         let (spec, seat) = (
-            scheduler_spec(stored, standing.queue.clone(), standing.priority),
+            payer.map(|queue| scheduler_spec(stored, queue, standing.priority)),
             Seat::of(&standing, &stored.meta),
         );
         if standing != *before {
-            if standing.is_admitted {
+            if let Some(spec) = spec {
                 self.scheduler.update_application(*id, spec);
             }
             self.sweep.is_owed = true;

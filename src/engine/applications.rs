@@ -11,7 +11,7 @@ use super::source::{Gang, Owner, Source, Wish};
 use super::write::{Urgency, application_record};
 use super::{Alarm, Engine, Key, Kind, Verb};
 use crate::api::{self, FinalStatus};
-use crate::lifecycle::{self, ApplicationTerms, Attempt, Outcome, Regime, Totals};
+use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
 use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, AskSpec, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
@@ -101,7 +101,7 @@ impl Engine {
 
     fn new_application(&mut self, stored: StoredApplication) -> Application {
         let standing = Standing::from(&stored.status);
-        let queue = if standing.queue.is_empty() { ROOT_QUEUE.into() } else { standing.queue.clone() };
+        let queue = if standing.is_enrolled { standing.queue.clone() } else { ROOT_QUEUE.into() };
         let id = self.scheduler.add_application(scheduler_spec(&stored, queue, standing.priority));
         let seat = Seat::of(&standing, &stored.meta).filter(|_| stored.status.finished_at.is_none());
         self.roster.exchange(None, seat.as_ref());
@@ -161,17 +161,12 @@ impl Engine {
 
     pub(super) fn review_application(&mut self, key: &Key) {
         self.admit(key);
+        self.defer_to_other_leaders(key);
         let is_in_step = self.pass_on_asks(key);
         let (is_silent, is_cleared) = (self.is_silent(key), self.delete_outlived_asks(key));
         let Some(terms) = self.application_terms(key, is_in_step, is_silent) else { return };
         let Some(application) = self.applications.get_mut(key) else { return };
         application.life.terms = terms;
-        if let Some(Attempt { node: Some(node), .. }) = application.life.record.placed_attempt().cloned()
-            && let (owner, slot) = (application.owner(), application.life.record.open_slot())
-            && self.unbound.contains_key(&owner.pod(slot))
-        {
-            application.life.never_bound(node);
-        }
         application.life.review(self.now);
         let (life, owner) = (&application.life, application.owner());
         let partition =
@@ -224,6 +219,7 @@ impl Engine {
             (Outcome::Failed, "LivenessTimeout", "Its client was silent for its livenessTimeout.".into())
         });
         Some(ApplicationTerms {
+            leader: self.options.identity.clone(),
             is_silent,
             max_attempts: spec.master.as_ref().map(|master| master.max_attempts),
             suspend: spec.suspend,

@@ -30,6 +30,22 @@ impl Application {
 }
 
 impl Engine {
+    /// A master that another leader has placed is that leader's to make, or there could be two. If its pod
+    /// has no node, only that pod's deletion proves that it never ran.
+    pub(super) fn defer_to_other_leaders(&mut self, key: &Key) {
+        let Some(application) = self.applications.get(key) else { return };
+        let Some(attempt) = application.life.record.placed_attempt() else { return };
+        let (pod, node) = (application.owner().pod(attempt.slot()), attempt.node.clone().unwrap_or_default());
+        if attempt.placed_by.as_ref() != Some(&self.options.identity) {
+            self.withdraw_if_held(&pod);
+        }
+        if self.unbound.contains_key(&pod)
+            && self.applications.get_mut(key).is_some_and(|application| application.life.find_unbound(node))
+        {
+            self.dismiss(&pod);
+        }
+    }
+
     /// Whether its master, or its client, is past its liveness timeout. The clock starts afresh with
     /// the operator, which cannot know what it missed.
     pub(super) fn is_silent(&mut self, key: &Key) -> bool {

@@ -23,7 +23,7 @@ impl Engine {
         self.chores.entry(target.clone()).or_insert_with(|| {
             self.tasks.enter(self.now, Task::Chore(target.clone()));
             Chore {
-                returns_object: !matches!(verb, Verb::Delete { .. }),
+                returns_object: !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_)),
                 verb: Some(verb),
                 ..Chore::default()
             }
@@ -59,10 +59,10 @@ impl Engine {
                 self.apply_reply(target.kind, json);
                 return self.end_chore(&target);
             }
+            // Bobbin does not watch other people's Services, so only a conflict shows that a name is taken.
             Reply::Refused { message, .. }
                 if !reply.is_put_off()
-                    // Bobbin does not watch other people's Services, so only this shows that a name is taken.
- && (!reply.is_refusal(Reply::CONFLICT) || target.kind == Kind::Service)
+                    && (!reply.is_refusal(Reply::CONFLICT) || target.kind == Kind::Service)
                     && !reply.is_refusal(Reply::NOT_FOUND) =>
             {
                 tracing::warn!(object = %target, error = ?message, "a write was refused");

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::launch::never_bound;
 use super::read::{Body, Meta, Settings};
 use super::write::Notice;
 use super::{Engine, Key, Kind, Object, Revision};
@@ -16,6 +17,9 @@ impl Engine {
         // A pod's last state may be the only sight of how it ended.
         if !is_deleted || kind == Kind::Pod {
             self.apply(object);
+        }
+        if is_deleted && kind == Kind::Pod {
+            self.end_half_placed(&meta.key, never_bound());
         }
         if is_deleted {
             self.remove(kind, &meta.key, meta.orphaning);

@@ -236,6 +236,16 @@ impl Engine {
         }
     }
 
+    /// Undoes a grant that has yet to be recorded.
+    pub(super) fn withdraw_if_held(&mut self, pod: &Key) {
+        if self.launches.get(pod).is_some_and(|launch| launch.stage == Stage::Held)
+            && let Some(Launch { owner, slot, charge, .. }) = self.launches.remove(pod)
+        {
+            self.scheduler.release(charge);
+            self.tell(&owner, |containers| containers.withdraw(slot));
+        }
+    }
+
     pub(super) fn find_lost_launches(&mut self) {
         for pod in self.launches.keys().cloned().collect::<Vec<Key>>() {
             self.abort_if_lost(&pod);
@@ -300,6 +310,6 @@ fn name_taken() -> Ending {
     Ending::new(Cause::TurnedAway, "Another pod has its name.")
 }
 
-fn never_bound() -> Ending {
+pub fn never_bound() -> Ending {
     Ending::new(Cause::TurnedAway, "Its pod was never bound.")
 }

@@ -61,6 +61,8 @@ const TASKS_PER_GRANT: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// Tells this replica from every other.
+    pub identity: Name,
     /// How many requests may be in flight.
     pub write_pool: usize,
     /// Whether to create `root.default` on starting with no queue but `root`.
@@ -71,7 +73,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { write_pool: 32, default_queue: true, audit_interval: 60_000 }
+        Self { identity: "bobbin".into(), write_pool: 32, default_queue: true, audit_interval: 60_000 }
     }
 }
 

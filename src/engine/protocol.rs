@@ -204,6 +204,8 @@ pub enum Verb {
     Delete {
         uid: Name,
     },
+    /// A delete that is refused if the object has changed since this revision.
+    DeleteUnchanged(Revision),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,6 +13,7 @@ use super::reason::Reason;
 use super::spares::Spare;
 use super::write::Urgency;
 use super::{Engine, Key, Kind, Purpose, Reply, RequestId, Revision, Verb};
+use crate::lifecycle::{Cause, Ending};
 use crate::scheduler::{AskId, ChargeId, Name, Shortage, Wait};
 
 const UNSCHEDULABLE: &str = "Unschedulable";
@@ -66,6 +67,9 @@ impl Engine {
             key.clone(),
             Unbound { uid, revision, shape, spare, binding, is_dismissed, is_deleting, shown, due },
         );
+        if is_dismissed {
+            self.cut_rest_short(&key.of(Kind::Pod));
+        }
         self.resume_launch(key);
     }
 
@@ -78,8 +82,17 @@ impl Engine {
         charge
     }
 
+    /// Ends a container that counts as having this unbound pod, though no launch of this leader's does.
+    pub(super) fn end_half_placed(&mut self, pod: &Key, ending: Ending) {
+        let spare = self.unbound.get(pod).and_then(|unbound| unbound.spare.clone());
+        if let Some(Spare { owner, slot, .. }) = spare.filter(|_| !self.launches.contains_key(pod)) {
+            self.tell(&owner, |containers| containers.vanish(slot, ending));
+        }
+    }
+
     pub(super) fn forget_unbound(&mut self, pod: &Key) {
         if self.unbound.contains_key(pod) {
+            self.end_half_placed(pod, Ending::new(Cause::Lost, "The pod was deleted."));
             self.lose_binding(pod);
             self.see_bound(pod);
             self.resume_launch(pod);
@@ -94,12 +107,12 @@ impl Engine {
         }
     }
 
-    /// Deletes a pod that has no node.
+    /// Deletes a pod that has no node, unless another leader has bound it by the time the request arrives.
     pub(super) fn dismiss(&mut self, pod: &Key) {
         if let Some(unbound) = self.unbound.get_mut(pod).filter(|unbound| !unbound.is_deleting) {
             unbound.is_dismissed = true;
-            let uid = unbound.uid.clone();
-            self.chore(pod.of(Kind::Pod), Verb::Delete { uid }, None);
+            let delete = Verb::DeleteUnchanged(unbound.revision);
+            self.chore(pod.of(Kind::Pod), delete, None);
         }
     }
 

@@ -13,6 +13,8 @@ const REPORTED: &str = "Reported";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationTerms {
+    /// This replica of the operator.
+    pub leader: Name,
     /// `None` if it has no master.
     pub max_attempts: Option<u32>,
     pub suspend: bool,
@@ -67,14 +69,16 @@ impl Application {
         }
     }
 
-    /// The placed attempt's pod has no node. Unless this operator is binding it, that master never ran.
-    pub fn never_bound(&mut self, node: Name) {
+    /// The placed attempt's pod has no node. Returns whether it is another leader that set out to bind it.
+    /// That bind may yet arrive, so the master counts as launching until its pod is bound or gone.
+    pub fn find_unbound(&mut self, node: Name) -> bool {
         let slot = self.record.open_slot();
-        if self.masters.get(slot).is_none() {
-            let ending = Some(Ending::new(Cause::TurnedAway, "Its pod was never bound."));
-            self.masters
-                .observe(slot, Sighting { node, attempt: slot.index, presence: Presence::Gone, ending });
+        let is_anothers = self.masters.get(slot).is_none();
+        if is_anothers {
+            let seen = Sighting { node, attempt: slot.index, presence: Presence::Launching, ending: None };
+            self.masters.observe(slot, seen);
         }
+        is_anothers
     }
 
     fn review_master(&mut self, slot: Slot, now: Millis) {
@@ -180,6 +184,9 @@ impl Application {
                     let ending =
                         Ending::new(Cause::Unrunnable, "The master was silent for its livenessTimeout.");
                     self.enter(&mut record, slot, &seen.node, &ending, now);
+                }
+                None if seen.presence == Presence::Held => {
+                    record.claim(slot, &seen.node, &self.terms.leader, now)
                 }
                 None => record.place(slot, &seen.node, now),
             }

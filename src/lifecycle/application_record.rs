@@ -31,6 +31,7 @@ pub struct Attempt {
     pub node: Option<Name>,
     pub exit_status: Option<i32>,
     pub placed_at: Option<Millis>,
+    pub placed_by: Option<Name>,
     pub ended_at: Option<Millis>,
     pub diagnostics: String,
 }
@@ -89,13 +90,18 @@ impl ApplicationRecord {
         attempt.diagnostics.clear();
     }
 
+    pub(super) fn claim(&mut self, slot: Slot, node: &Name, leader: &Name, now: Millis) {
+        self.place(slot, node, now);
+        self.attempt(slot.index).placed_by = Some(leader.clone());
+    }
+
     pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, blacklisting: bool, now: Millis) {
         self.place(slot, node, now);
         let attempt = self.attempt(slot.index);
         (attempt.exit_status, attempt.diagnostics) = (ending.cause.exit_status(), ending.diagnostics.clone());
         if attempt.exit_status.is_none() {
-            (attempt.turned_away, attempt.node, attempt.placed_at) =
-                (slot.try_number.saturating_add(1), None, None);
+            (attempt.turned_away, attempt.node, attempt.placed_at, attempt.placed_by) =
+                (slot.try_number.saturating_add(1), None, None, None);
         } else {
             attempt.ended_at = Some(now);
         }

@@ -96,7 +96,8 @@ impl Containers {
         self.moved |= known.as_ref().is_none_or(|known| known.seen.node != sighting.node);
         let (recorded, mut deleting) = (known.as_ref().is_some_and(|known| known.recorded), false);
         if let Some(known) = known {
-            deleting = known.deleting && known.seen.presence != Presence::Gone;
+            // A delete that was asked for before its pod showed must be asked for again.
+            deleting = known.deleting && !matches!(known.seen.presence, Presence::Launching | Presence::Gone);
             // The first ending stands, except that work which finished in time is not thrown away.
             let succeeded = sighting.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
             let is_stop = |ending: &Ending| matches!(ending.cause, Cause::Stopped | Cause::ApplicationOver);

@@ -30,6 +30,10 @@ impl Connection {
         Ok(Self { client: config.try_into()? })
     }
 
+    pub fn into_client(self) -> kube::Client {
+        self.client
+    }
+
     pub async fn send(&self, target: &Target, verb: &Verb) -> Reply {
         let collection = target.kind.path(&target.key.namespace);
         let object = format!("{collection}/{}", target.key.name);
@@ -53,6 +57,10 @@ impl Connection {
                 self.call_as(STRATEGIC, Method::PATCH, &format!("{object}/status"), Some(body)).await
             }
             Verb::Bind(body) => self.call(Method::POST, &format!("{object}/binding"), Some(body)).await,
+            Verb::DeleteUnchanged(revision) => {
+                let options = json!({"preconditions": {"resourceVersion": revision.to_string()}});
+                self.call(Method::DELETE, &object, Some(&options)).await
+            }
             Verb::Delete { uid } => {
                 self.call(Method::DELETE, &object, Some(&json!({"preconditions": {"uid": uid}}))).await
             }

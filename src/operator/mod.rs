@@ -58,9 +58,9 @@ impl Operator {
                 elected = self.stand_by(&mut feed, &candidate) => elected,
                 () = stop.clone() => break,
             };
+            let leader = Leader::new(&self.connection, &self.health.metrics, self.options.clone(), mirror);
             tracing::info!("leading");
             self.health.metrics.leader.set(1);
-            let leader = Leader::new(&self.connection, &self.health.metrics, self.options.clone(), mirror);
             tokio::select! {
                 () = leader.run(&mut feed, || candidate.leads(term), stop.clone()) => {}
                 () = candidate.deposed(term) => {}

@@ -72,12 +72,11 @@ impl ControlPlane {
         self.processes.iter_mut().try_for_each(Process::check)
     }
 
-    pub fn interrupt(&mut self, program: &str, meanwhile: impl FnOnce()) -> anyhow::Result<()> {
+    pub fn restart(&mut self, program: &str) -> anyhow::Result<()> {
         let at = self.processes.iter().position(|process| process.name == program);
         let at = at.ok_or_else(|| anyhow::anyhow!("the sandbox runs no {program}"))?;
         let (name, arguments) = (self.processes[at].name, self.processes[at].arguments.clone());
         drop(self.processes.remove(at));
-        meanwhile();
         self.processes.insert(at, Process::start(name, &arguments, self.folder.path())?);
         Ok(())
     }

@@ -115,10 +115,12 @@ impl Sandbox {
         check_books(&std::mem::take(&mut self.health))
     }
 
-    /// Kills etcd or kube-apiserver, and does `meanwhile` before starting it again with its data.
-    pub async fn interrupt(&mut self, program: &str, meanwhile: impl FnOnce()) -> anyhow::Result<()> {
-        self.plane.interrupt(program, meanwhile)?;
-        self.wait_for("/readyz").await
+    /// Kills etcd or kube-apiserver, and starts it again with its data.
+    pub async fn restart(&mut self, program: &str) -> anyhow::Result<()> {
+        self.plane.restart(program)?;
+        self.wait_for("/readyz").await?;
+        // Readiness is cached, and a read of an object is not.
+        self.wait_for("/api/v1/namespaces/default").await
     }
 
     /// Refuses unknown fields, as `kubectl` does.

@@ -32,6 +32,8 @@ struct Runs {
     failed: u64,
     /// Those that have never left Pending, and so may have timed out.
     unstarted: u64,
+    /// Whether a late write made one, whose ending the leader may hear of only after making its own.
+    has_late: bool,
 }
 
 #[derive(Debug, Default)]
@@ -61,10 +63,7 @@ impl Checker {
             (Kind::Pod, Some(before))
                 if by_operator && (change.is_deletion || is_deleting(object) != is_deleting(before)) =>
             {
-                // A late bind can slip in before the delete of a pod that had no node.
-                if !self.late.contains(uid(object)) {
-                    check_deletion(store, target, before)?;
-                }
+                check_deletion(store, target, before)?;
             }
             (Kind::Pod, Some(before)) if by_operator && cpu(object) > held_cpu(before) && is_live(object) => {
                 self.check_unless_late(author, object, |checker| checker.check_room(store, object))?;
@@ -96,6 +95,7 @@ impl Checker {
     ) -> Result<()> {
         if author == Author::LateOperator {
             self.late.insert(uid(pod).into());
+            self.runs.entry(container(pod)).or_default().has_late = true;
             return Ok(());
         }
         check(self)
@@ -158,7 +158,7 @@ impl Checker {
         if let Ok(index) = label(pod, keys::INDEX).parse() {
             let has = |field: &str| indexes(&owner["status"][field]).contains(index);
             ensure!(
-                !has("succeededIndexes") && !has("failedIndexes"),
+                !(has("succeededIndexes") || has("failedIndexes")) || self.runs[&container(pod)].has_late,
                 "its container's ending is already recorded"
             );
         } else {

@@ -42,6 +42,7 @@ impl Simulation {
         self.kill_operator();
         let audit_interval = if self.is_audited { 0 } else { Options::default().audit_interval };
         let engine = Engine::new(Options {
+            identity: format!("operator-{}", self.life).into(),
             write_pool: self.random.usize(2..40),
             audit_interval,
             ..Options::default()

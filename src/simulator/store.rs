@@ -21,14 +21,18 @@ pub struct Change {
     pub is_deletion: bool,
 }
 
+/// An object and its JSON.
+type WithText = (Arc<Value>, Arc<str>);
+
 #[derive(Debug, Default)]
 pub struct Store {
     /// How many unfinished pods there may be, as under a ResourceQuota.
     pub pod_quota: Option<usize>,
+    /// How many creates and dry runs that quota has refused.
+    pub refused_pods: u64,
     pub(super) now: Millis,
     pub(super) revision: Revision,
-    /// By kind, each with its JSON.
-    objects: BTreeMap<Kind, BTreeMap<Target, (Arc<Value>, Arc<str>)>>,
+    objects: BTreeMap<Kind, BTreeMap<Target, WithText>>,
     /// Those that the simulation has yet to pass on.
     pub(super) changes: Vec<Change>,
 }
@@ -50,6 +54,7 @@ impl Store {
         match (verb, self.get(target)) {
             (Verb::Create(_) | Verb::DryRun(_), Some(_)) => refused(Reply::CONFLICT, "already exists"),
             (Verb::Create(_) | Verb::DryRun(_), None) if target.kind == Kind::Pod && self.is_at_quota() => {
+                self.refused_pods += 1;
                 refused(403, "exceeded quota")
             }
             (Verb::Create(object), None) => self.create(target, object.clone()),
@@ -85,7 +90,12 @@ impl Store {
             (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != **uid => {
                 refused(Reply::CONFLICT, "the UID differs")
             }
-            (Verb::Delete { .. }, _) => self.delete(target),
+            (Verb::DeleteUnchanged(revision), Some(object))
+                if object["metadata"]["resourceVersion"] != *revision.to_string() =>
+            {
+                refused(Reply::CONFLICT, "the object has been modified")
+            }
+            (Verb::Delete { .. } | Verb::DeleteUnchanged(_), _) => self.delete(target),
         }
     }
 

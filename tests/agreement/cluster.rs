@@ -46,7 +46,7 @@ impl Cluster {
         cluster
             .wait_for(Kind::Queue, |queues| queues.iter().any(|queue| name(queue) == "root.default"))
             .await;
-        cluster.0.kill_operator().await;
+        cluster.0.kill_operator().await.unwrap();
         cluster
     }
 
@@ -110,7 +110,7 @@ impl Cluster {
 
     pub async fn clear(&mut self) {
         self.0.check().unwrap();
-        self.0.kill_operator().await;
+        self.0.kill_operator().await.unwrap();
         let kinds = [Kind::Pod, Kind::Claim, Kind::Volume, Kind::StorageClass, Kind::CsiNode, Kind::Node];
         for kind in kinds {
             let scopes =

@@ -58,7 +58,8 @@ fn add_partition(facts: &mut Facts, path: &str, partition: &Value, is_leaf: bool
 }
 
 fn standing(store: &Store, application: &str, status: &Value) -> String {
-    let is_own = |pod: &Value| is_live(pod) && pod["metadata"]["labels"][keys::APPLICATION] == application;
+    let holds_room = |pod: &Value| is_live(pod) && pod["spec"].get("nodeName").is_some();
+    let is_own = |pod: &Value| holds_room(pod) && pod["metadata"]["labels"][keys::APPLICATION] == application;
     match status["reason"].as_str() {
         Some("QueueFull") => "full".into(),
         Some("MaxRunningApplications") => "parked".into(),

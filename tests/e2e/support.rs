@@ -54,7 +54,9 @@ pub fn install(flags: &str) {
     let image = std::env::var("BOBBIN_IMAGE")
         .expect("set BOBBIN_IMAGE to an image of Bobbin that the nodes have, as NAME:TAG");
     let (repository, tag) = image.rsplit_once(':').expect("BOBBIN_IMAGE has no tag");
-    let values = format!("--set image.repository={repository} --set-string image.tag={tag} {flags}");
+    let values = format!(
+        "--set image.repository={repository} --set-string image.tag={tag} --set auditInterval=1s {flags}"
+    );
     run(
         &format!(
             "helm upgrade --install bobbin charts/bobbin --namespace bobbin-e2e --wait --timeout 3m {values}"

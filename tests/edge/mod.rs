@@ -18,7 +18,7 @@ use std::process::{Command, Stdio};
 use crate::support::Cluster;
 
 /// The tool's output if it succeeds, else its error.
-fn run(c: &Cluster, tool: &str, arguments: &str, input: &str) -> Result<String, String> {
+pub fn run(c: &Cluster, tool: &str, arguments: &str, input: &str) -> Result<String, String> {
     let mut child = Command::new(tool)
         .args(["--namespace", &c.namespace()])
         .args(arguments.split_whitespace())
@@ -37,7 +37,7 @@ fn run(c: &Cluster, tool: &str, arguments: &str, input: &str) -> Result<String, 
 }
 
 #[track_caller]
-fn kubectl(c: &Cluster, arguments: &str) -> String {
+pub fn kubectl(c: &Cluster, arguments: &str) -> String {
     run(c, "kubectl", arguments, "").unwrap()
 }
 

@@ -93,6 +93,59 @@ fn a_bad_application_or_ask_is_refused_naming_the_field() {
 }
 
 #[test]
+fn what_is_at_a_stated_limit_is_taken_and_one_more_is_refused_naming_the_field() {
+    let c = cluster(0);
+    let list = |count: usize, item: &str| {
+        let items: Vec<String> = (0..count).map(|number| item.replace('#', &number.to_string())).collect();
+        format!("[{}]", items.join(","))
+    };
+    let ask = |field: &str| format!("{{application: job, TEMPLATE, {field}}}");
+    for (kind, spec, item, limit, naming) in [
+        ("ResourceAsk", ask("locality: {nodes: LIST}"), "{name: n#}", 1000, "spec.locality.nodes"),
+        ("ResourceAsk", ask("locality: {racks: LIST}"), "{name: r#}", 1000, "spec.locality.racks"),
+        ("ResourceAsk", ask("avoidNodes: LIST"), "n#", 1000, "spec.avoidNodes"),
+        ("ResourceAsk", ask("release: LIST"), "#", 10_000, "spec.release"),
+        ("BatchApplication", "{asks: LIST}".into(), "{name: a#, TEMPLATE}", 100, "spec.asks"),
+        ("Queue", "{partitions: LIST}".into(), "{name: p#}", 100, "spec.partitions"),
+        ("Queue", "{access: {users: LIST}}".into(), "u#", 1000, "spec.access.users"),
+    ] {
+        refused(&c, kind, "root.a", &spec.replace("LIST", &list(limit + 1, item)), naming);
+        apply(&c, kind, "root.a", &spec.replace("LIST", &list(limit, item)).replace("TEMPLATE", TEMPLATE))
+            .unwrap();
+    }
+    apply(&c, "Queue", &format!("root{}", ".a".repeat(16)), "{}").unwrap();
+    refused(&c, "Queue", &format!("root{}", ".a".repeat(17)), "{}", "16");
+}
+
+fn padded(kibibytes: usize) -> Template {
+    let mut template = pod(1).ends("", "0");
+    template.0["spec"]["containers"][0]["env"] =
+        json!([{"name": "DATA", "value": "x".repeat(kibibytes << 10)}]);
+    template
+}
+
+#[test]
+fn a_template_past_its_limit_says_so() {
+    let c = cluster(1);
+    c.run("job", "default", workers(1, padded(256), json!({})));
+    c.application("job", json!({"reason": "PodRefused", "message": "~larger than 256 KiB"}));
+}
+
+#[test]
+fn the_record_of_100000_containers_that_fail_alternately_fits_beside_the_largest_template() {
+    let c = cluster(1);
+    c.submit("job", json!({}));
+    c.create(Kind::Ask, "ask", json!({"application": "job", "count": 100_000, "template": padded(255)}));
+    let from =
+        |first: u32| (first..99_998).step_by(2).map(|index| index.to_string()).collect::<Vec<_>>().join(",");
+    let ending = |sequence: u32| json!({"sequence": sequence, "index": sequence, "node": "n".repeat(253), "exitStatus": 1, "diagnostics": "x".repeat(1000)});
+    let record = json!({"succeededIndexes": from(0), "failedIndexes": from(1), "recentEndings": (1..=50).map(ending).collect::<Vec<_>>()});
+    c.patch(Kind::Ask, "ask", json!({"status": record}));
+    let status = c.ask("ask", json!({"succeeded": 50_001, "failed": 49_999, "reason": "ContainersFailed"}));
+    assert_eq!(status["recentEndings"].as_array().unwrap().len(), 50);
+}
+
+#[test]
 fn a_null_for_on_failure_means_unset() {
     let c = cluster(1);
     apply(&c, "BatchApplication", "job", &format!("{{asks: [{{name: a, onFailure: null, {TEMPLATE}}}]}}"))

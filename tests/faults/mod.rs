@@ -19,10 +19,13 @@ use crate::support::{json, shows};
 const STORM: Range<u32> = 10..60;
 const CALM: u64 = 3_600_000;
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..300 };
+/// Each of these has found a bug. A change to the workload or the faults may make them ordinary.
+const FINDS: [u64; 4] = [2165, 6029, 13171, 21880];
+
+fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
+    let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };
     let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
-    first.parse().unwrap()..end.parse().unwrap()
+    Box::new(first.parse().unwrap()..end.parse().unwrap())
 }
 
 /// Returns how often the leader changed.

@@ -152,7 +152,8 @@ impl Workload {
             .for_each(|(target, object)| drop(store.execute(&target, &Verb::Create(object))));
         for (kind, patch) in [
             (Kind::Node, readiness("True")),
-            (Kind::Queue, json!({"spec": {"state": "Running"}})),
+            // A factor of a small guarantee can be too little for a gang.
+            (Kind::Queue, json!({"spec": {"state": "Running", "userLimit": {"factor": null}}})),
             (Kind::Application, json!({"spec": {"suspend": false}})),
         ] {
             store

@@ -20,4 +20,5 @@ mod preemption;
 mod queues;
 mod resizing;
 mod restart;
+mod tenants;
 mod users;

@@ -53,3 +53,20 @@ fn a_master_that_vanishes_while_the_operator_is_down_counts_as_lost() {
         json!({"phase": "Running", "failedAttempts": 0, "attempts": [{"exitStatus": -100}, {"number": 2}]}),
     );
 }
+
+#[test]
+fn what_runs_is_charged_though_its_queue_shrank_or_vanished_while_the_operator_was_down() {
+    let c = cluster(4);
+    for queue in ["a", "b"] {
+        c.queue(&format!("root.{queue}"), json!({}));
+        c.run(queue, queue, plain(5));
+        c.settles(queue, 5, "");
+    }
+    c.kill_operator();
+    c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"resources": {"cpu": "2"}}}));
+    c.delete(Kind::Queue, "root.b");
+    ["a-w", "b-w"].iter().for_each(|ask| c.edit(Kind::Ask, ask, json!({"count": 6})));
+    c.settles("a", 5, "QueueLimit");
+    c.settles("b", 5, "QueueNotFound");
+    c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "10"}}]}));
+}

@@ -1,5 +1,7 @@
 //! Claims about minutes and hours, which are too long to wait for on a real API server.
 
+mod floods;
+
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};
 
@@ -124,4 +126,38 @@ fn a_pod_deleted_at_any_moment_of_its_placement_leaves_only_its_namesake_charged
         let root = simulation.store.get(&Key::new("", "root").of(Kind::Queue)).unwrap();
         assert_eq!(root["status"]["partitions"][0]["used"]["cpu"], "1", "after {millis} ms");
     }
+}
+
+fn job_status(simulation: &Simulation) -> &Value {
+    &simulation.store.get(&Key::new("default", "job").of(Kind::Application)).unwrap()["status"]
+}
+
+#[test]
+fn a_master_that_fails_at_once_waits_twice_as_long_each_time() {
+    let mut simulation = simulation(json!({"master": {"template": pod(1).ends("", "1"), "maxAttempts": 13}}));
+    let (end, mut starts, mut has_said_why) = (simulation.now() + 60 * MINUTE, Vec::new(), false);
+    while simulation.step_before(end) {
+        let made = simulation.store.list(Kind::Pod).count();
+        starts.extend((made > starts.len()).then(|| simulation.now()));
+        has_said_why |= job_status(&simulation)["reason"] == "MasterBackOff";
+    }
+    // A status holds whole seconds, so a pause may be up to one short.
+    let is_about = |(pair, pause): (&[u64], u64)| (pair[1] - pair[0]).abs_diff(pause * 1000) <= 1000;
+    let pauses = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 256, 256];
+    assert!(has_said_why && starts.len() == 13 && starts.windows(2).zip(pauses).all(is_about), "{starts:?}");
+}
+
+#[test]
+fn the_status_is_no_larger_after_10000_failed_attempts_than_after_a_few() {
+    let sizes = [20, 10_000].map(|attempts| {
+        let mut simulation =
+            simulation(json!({"master": {"template": pod(1).ends("", "1"), "maxAttempts": attempts}}));
+        simulation.is_audited = false;
+        let settings = json!({"metadata": {"name": "default"}, "spec": {"finishedPodsKept": 0}});
+        simulation.store.execute(&Target::of(Kind::Config, &settings), &Verb::Create(settings));
+        simulation.run_for(attempts * 5 * MINUTE);
+        assert!(shows(job_status(&simulation), &json!({"phase": "Failed", "failedAttempts": attempts})));
+        job_status(&simulation).to_string().len()
+    });
+    assert!(sizes[1] < sizes[0] + 100, "{sizes:?}");
 }

@@ -624,6 +624,11 @@ spec:
                     diagnostics:
                       description: What happened, in words.
                       type: string
+                    endedAt:
+                      description: When its ending was recorded.
+                      format: date-time
+                      nullable: true
+                      type: string
                     exitStatus:
                       description: 'Once it has ended: its exit code, or one of YARN''s negative statuses.'
                       format: int32
@@ -638,6 +643,15 @@ spec:
                       format: uint32
                       minimum: 0.0
                       type: integer
+                    placedAt:
+                      description: When the master was given its node.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    placedBy:
+                      description: The replica of the operator that placed it. No other makes its pod.
+                      nullable: true
+                      type: string
                     pod:
                       description: The master's pod. Unset while it waits to be placed again.
                       nullable: true
@@ -1786,6 +1800,8 @@ spec:
           rule: self.metadata.name == 'root' || self.metadata.name.startsWith('root.')
         - message: 'root has all of every partition: spec.capacity, spec.maxCapacity and spec.partitions belong on its children'
           rule: self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))
+        - message: metadata.name must be at most 16 levels below root
+          rule: self.metadata.name.matches('^[^.]*([.][^.]*){0,16}$')
     served: true
     storage: true
     subresources:

@@ -49,6 +49,7 @@ spec:
             - --write-pool={{ .Values.writePool }}
             - --lease-namespace={{ .Values.lease.namespace }}
             - --lease-seconds={{ .Values.lease.seconds }}
+            - --audit-interval={{ .Values.auditInterval }}
             {{- if not .Values.defaultQueue }}
             - --no-default-queue
             {{- end }}

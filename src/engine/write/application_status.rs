@@ -21,6 +21,7 @@ pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord 
         node: attempt.node.as_deref().map(Into::into),
         exit_status: attempt.exit_status,
         placed_at: attempt.placed_at.as_ref().map(millis),
+        placed_by: attempt.placed_by.as_deref().map(Into::into),
         ended_at: attempt.ended_at.as_ref().map(millis),
         diagnostics: attempt.diagnostics.clone(),
     };
@@ -53,6 +54,7 @@ fn status_holding(record: &ApplicationRecord, owner: &Owner) -> BatchApplication
         node: attempt.node.as_deref().map(Into::into),
         exit_status: attempt.exit_status,
         placed_at: attempt.placed_at.map(time),
+        placed_by: attempt.placed_by.as_deref().map(Into::into),
         ended_at: attempt.ended_at.map(time),
         diagnostics: attempt.diagnostics.clone(),
     };

@@ -54,7 +54,8 @@ impl Engine {
         for application in
             self.applications.values().filter(|application| application.life.record.end.is_none())
         {
-            let is_running = application.stored.status.phase == Phase::Running;
+            let is_running =
+                application.standing.is_admitted && application.stored.status.phase == Phase::Running;
             for queue in lineage(&application.standing.queue) {
                 let Some(Census { counts, admitted }) = census.get_mut(queue) else { continue };
                 *(if is_running { &mut counts.running } else { &mut counts.pending }) += 1;

@@ -1,17 +1,12 @@
-//! Real Spark in cluster mode, on the cluster in `KUBECONFIG`. `docs/testing.md` says what it needs.
+//! Real Spark in cluster mode. `docs/testing.md` says what it needs.
 
-#[path = "../e2e/queue.rs"]
-mod queue;
 mod submit;
-#[allow(dead_code)]
-#[path = "../e2e/support.rs"]
-mod support;
 
 use std::time::Instant;
 
-use queue::Queue;
-use submit::submit;
-use support::*;
+use self::submit::submit;
+use crate::queue::Queue;
+use crate::support::*;
 
 const JOBS: [&str; 3] = ["first", "second", "third"];
 
@@ -39,6 +34,7 @@ fn clear(queue: Queue) {
 }
 
 #[test]
+#[ignore = "`make spark` runs it"]
 fn three_jobs_at_once_all_finish_in_a_queue_that_their_drivers_alone_would_fill() {
     let _release = installed_alone();
     let queue = crowded("root.limited", json!({}));
@@ -55,6 +51,7 @@ fn three_jobs_at_once_all_finish_in_a_queue_that_their_drivers_alone_would_fill(
 }
 
 #[test]
+#[ignore = "`make spark` runs it"]
 fn without_the_master_limit_the_same_drivers_starve_their_executors() {
     let _release = installed_alone();
     let queue = crowded("root.unlimited", json!({"maxMasterPercent": 100}));
@@ -63,6 +60,7 @@ fn without_the_master_limit_the_same_drivers_starve_their_executors() {
 }
 
 #[test]
+#[ignore = "`make spark` runs it"]
 fn dynamic_allocation_grows_to_the_queues_maximum_and_shrinks_to_the_driver() {
     let _release = installed_alone();
     let queue = Queue::with_cpu("root.elastic", "800m", json!({}));

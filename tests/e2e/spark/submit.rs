@@ -13,7 +13,7 @@ fn spark_home() -> String {
 fn prepare() {
     let folder = tempfile::tempdir().unwrap();
     let (built, home) = (folder.path().display(), spark_home());
-    run(&format!("javac --release 17 -proc:none -cp {home}/jars/* -d {built} tests/spark/Naps.java"), "");
+    run(&format!("javac --release 17 -proc:none -cp {home}/jars/* -d {built} tests/e2e/spark/Naps.java"), "");
     run(&format!("jar --create --file {built}/naps.jar -C {built} Naps.class"), "");
     let namespace = namespace();
     for object in [
@@ -50,7 +50,7 @@ pub fn submit(name: &str, queue: &Queue, settings: &[&str], arguments: &str) {
             // Bobbin needs it only on the driver. The tests find the executors by it.
             format!("kubernetes.{role}.label.bobbin.dev/queue={}", queue.0),
             format!("kubernetes.{role}.request.cores=200m"),
-            format!("kubernetes.{role}.podTemplateFile=tests/spark/pod.yaml"),
+            format!("kubernetes.{role}.podTemplateFile=tests/e2e/spark/pod.yaml"),
             format!("{role}.memory=512m"),
         ]);
     }

@@ -1,0 +1,113 @@
+use bobbin::engine::Kind;
+
+use super::Replica;
+use super::proxy::{Mishap, Proxy};
+use super::witness::Witness;
+use crate::support::*;
+
+/// A leader and a standby that has read the cluster, each behind a proxy.
+fn pair(c: &Cluster, flags: &str) -> [(Replica, Proxy); 2] {
+    ["leading", "the lease has a new holder"].map(|news| {
+        let proxy = Proxy::start(c);
+        let replica = proxy.replica(flags);
+        c.eventually(news, || replica.has_logged(news));
+        (replica, proxy)
+    })
+}
+
+#[test]
+fn fifty_kills_during_5000_containers_make_one_pod_for_each() {
+    let c = cluster(25);
+    let witness = Witness::start(&c);
+    c.run_brief(5000);
+    for kill in 0..50 {
+        let killed_when_dropped = Replica::start(&c, "");
+        let so_far = c.get(Kind::Ask, "job-w")["status"]["succeeded"].as_u64().unwrap_or(0);
+        c.await_successes((so_far as u32 + 1).max(kill * 60));
+        assert_eq!(killed_when_dropped.metric("audit_repairs_total"), 0);
+        drop(killed_when_dropped);
+        assert_eq!(
+            c.get(Kind::Application, "job")["status"]["finishedAt"],
+            Value::Null,
+            "after {kill} kills"
+        );
+        // It deletes the Lease, so that the next starts while the last one's requests are still being served.
+        c.kill_operator();
+    }
+    c.finishes(5000, &Replica::start(&c, ""));
+    assert_eq!(witness.pods_ever_made(&c), 5000);
+}
+
+#[test]
+fn through_10000_writes_the_leader_keeps_its_lease_and_the_standby_writes_nothing() {
+    let c = cluster(25);
+    let [(leader, busy), (_standby, idle)] = pair(&c, "");
+    c.run_brief(5100);
+    c.finishes(5100, &leader);
+    assert!(busy.writes() > 10_000 && !leader.has_logged("no longer leading"));
+    assert_eq!(idle.count(|method, _| method != http::Method::GET), 0);
+}
+
+#[test]
+fn a_leader_that_is_stopped_hands_over_without_waiting_for_its_lease() {
+    let c = cluster(5);
+    let [(mut leader, _first), (standby, _second)] = pair(&c, "--lease-seconds=3600");
+    let witness = Witness::start(&c);
+    c.run_brief(300);
+    c.await_successes(50);
+    leader.signal("TERM");
+    assert!(leader.process.0.wait().unwrap().success());
+    c.finishes(300, &standby);
+    assert_eq!((witness.pods_ever_made(&c), &c.lease()["spec"]["leaseTransitions"]), (300, &json!(1)));
+}
+
+#[test]
+fn after_a_crash_the_standby_takes_over_from_what_it_has_already_read() {
+    let c = cluster(1);
+    let [(leader, _first), (standby, second)] = pair(&c, "--lease-seconds=4");
+    c.run("old", "default", plain(3));
+    c.settles("old", 3, "");
+    let pods = c.pods("old").iter().map(|pod| pod["metadata"]["uid"].clone()).collect::<Vec<_>>();
+    drop(leader);
+    c.run("new", "default", plain(3));
+    c.settles("new", 1, "NoNodeFits");
+    assert!(standby.leads() && second.writes() > 0);
+    assert!(c.pods("old").iter().map(|pod| &pod["metadata"]["uid"]).eq(&pods));
+}
+
+#[test]
+fn a_leader_that_is_frozen_past_its_lease_writes_nothing_when_it_resumes() {
+    let c = cluster(1);
+    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=4");
+    c.status(Kind::Queue, "root.default", json!({"state": "Running"}));
+    leader.signal("STOP");
+    c.eventually("a takeover", || standby.leads());
+    let before = first.writes();
+    c.run_brief(20);
+    c.await_successes(5);
+    leader.signal("CONT");
+    c.eventually("it to step down", || !leader.leads());
+    c.finishes(20, &standby);
+    assert_eq!(first.writes(), before);
+
+    drop(standby);
+    c.run("next", "default", plain(1));
+    c.settles("next", 1, "");
+}
+
+#[test]
+fn a_leader_that_cannot_renew_has_stopped_writing_before_its_standby_starts() {
+    let c = cluster(1);
+    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=6");
+    c.run_brief(100_000);
+    c.await_successes(1);
+    first.sabotage(|path| {
+        path.contains("/leases/").then_some(Mishap::Refused(http::StatusCode::SERVICE_UNAVAILABLE))
+    });
+    c.eventually("a takeover", || standby.leads());
+    assert!(!leader.leads());
+    let (before, so_far) =
+        (first.writes(), c.get(Kind::Ask, "job-w")["status"]["succeeded"].as_u64().unwrap());
+    c.await_successes(so_far as u32 + 20);
+    assert_eq!(first.writes(), before);
+}

@@ -1,0 +1,127 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bobbin::engine::Kind;
+use http::StatusCode;
+
+use super::Replica;
+use super::proxy::{Mishap, Proxy};
+use super::witness::Witness;
+use crate::edge::{kubectl, run};
+use crate::support::*;
+use crate::{RUNTIME, sandbox};
+
+#[test]
+fn work_goes_on_after_the_api_server_and_etcd_are_killed() {
+    let c = cluster(3);
+    c.configure(json!({"finishedPodsKept": 1000}));
+    c.run("steady", "default", plain(1));
+    let operator = Replica::start(&c, "");
+    let steady = c.running("steady", "index=0");
+    c.run_brief(400);
+    for (successes, program) in [(50, "kube-apiserver"), (200, "etcd")] {
+        c.await_successes(successes);
+        RUNTIME.block_on(sandbox().restart(program)).unwrap();
+    }
+    assert_eq!(c.running("steady", "index=0"), steady);
+    c.finish(&steady, "0");
+    c.finishes(400, &operator);
+    assert_eq!(c.pods("job").len(), 400);
+}
+
+#[test]
+fn with_a_fifth_of_all_requests_throttled_failed_or_falsely_failed_each_container_has_one_pod() {
+    let c = cluster(25);
+    let (proxy, mut random, spoilt) =
+        (Proxy::start(&c), fastrand::Rng::with_seed(1), Arc::new(AtomicU32::new(0)));
+    let refusals = [StatusCode::TOO_MANY_REQUESTS, StatusCode::INTERNAL_SERVER_ERROR].map(Mishap::Refused);
+    let counter = spoilt.clone();
+    proxy.sabotage(move |_| {
+        let mishap = [refusals[0], refusals[1], Mishap::Concealed].get(random.usize(..15)).copied();
+        counter.fetch_add(mishap.is_some().into(), Ordering::Relaxed);
+        mishap
+    });
+    let (witness, operator) = (Witness::start(&c), proxy.replica(""));
+    c.run_brief(500);
+    c.finishes(500, &operator);
+    assert_eq!(witness.pods_ever_made(&c), 500);
+    assert!(spoilt.load(Ordering::Relaxed) > 100);
+}
+
+#[test]
+fn nothing_is_written_until_every_list_is_in_and_then_full_nodes_get_nothing() {
+    let c = cluster(1);
+    c.run("old", "default", plain(4));
+    c.settles("old", 4, "");
+    c.kill_operator();
+    c.run("new", "default", plain(1));
+    let proxy = Proxy::start(&c);
+    proxy.sabotage(|path| {
+        path.ends_with("/nodes").then_some(Mishap::Refused(StatusCode::SERVICE_UNAVAILABLE))
+    });
+    let _operator = proxy.replica("");
+    c.eventually("several tries", || proxy.count(|_, path| path.ends_with("/nodes")) >= 4);
+    assert_eq!(proxy.writes(), 0);
+    proxy.sabotage(|_| None);
+    c.settles("new", 0, "NoNodeFits");
+    c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "4"}, "pending": {"cpu": "1"}}]}));
+}
+
+#[test]
+fn with_the_operator_stopped_pods_can_be_made_and_a_namespace_deleted_and_its_room_comes_back() {
+    let c = cluster(1);
+    c.submit("running", json!({"master": {"template": pod(1)}, "asks": [plain(9)]}));
+    c.run("homeless", "missing", plain(1));
+    c.pod("plain", pod(9).in_group("group"));
+    c.settles("running", 3, "NoNodeFits");
+    c.waits("plain", "Unschedulable", "");
+    c.kill_operator();
+    c.pod("ours", pod(1));
+    c.occupy("n1", 0);
+    kubectl(&c, &format!("delete namespace {} --timeout=120s", c.namespace()));
+    let empty = json!({"partitions": [{"used": {"cpu": "0"}}], "applications": {"pending": 0, "running": 0}});
+    c.status(Kind::Queue, "root", empty);
+}
+
+#[test]
+fn a_users_text_cannot_forge_a_log_line_or_reach_the_metrics() {
+    let c = cluster(0);
+    let (operator, text) = (Replica::start(&c, ""), "first\nERROR forged \u{1b}[31m\"} 1");
+    c.submit("job", json!({}));
+    c.application("job", json!({"phase": "Accepted"}));
+    c.patch(
+        Kind::Application,
+        "job",
+        json!({"status": {"report": {"finalStatus": "Failed", "diagnostics": text}}}),
+    );
+    c.announces("Failed", text);
+    c.eventually("the log line", || operator.has_logged(r#"first\nERROR forged \u{1b}[31m\"} 1"#));
+    assert!(
+        operator
+            .log
+            .lock()
+            .unwrap()
+            .iter()
+            .all(|line| !line.starts_with("ERROR") && !line.contains('\u{1b}'))
+    );
+    assert!(!operator.get("/metrics").1.contains("forged"));
+}
+
+#[test]
+fn the_charts_flow_schema_takes_renewals_and_no_other_request() {
+    let c = cluster(0);
+    let manifests =
+        run(&c, "helm", "template bobbin charts/bobbin --show-only templates/lease.yaml", "").unwrap();
+    let mut objects = bobbin::yaml::documents(&manifests).unwrap().into_iter();
+    let schema = objects.find(|object| object["kind"] == "FlowSchema").unwrap().to_string();
+    let uid = run(&c, "kubectl", "create -f - -o jsonpath={.metadata.uid}", &schema).unwrap();
+    // The account has no rights, and a refusal's headers name the schema too.
+    let is_taken = |what: &str| {
+        let line =
+            format!("get {what} -n kube-system -v=8 --as=system:serviceaccount:{}:bobbin", c.namespace());
+        run(&c, "kubectl", &line, "").unwrap_err().contains(&uid)
+    };
+    c.eventually("the schema to apply", || is_taken("lease/bobbin"));
+    assert!(!is_taken("pod/any"));
+    run(&c, "kubectl", "delete -f -", &schema).unwrap();
+}

@@ -1,0 +1,91 @@
+use bobbin::engine::Kind;
+
+use crate::support::*;
+
+#[track_caller]
+fn uses(c: &Cluster, queue: &str, cpu: &str) {
+    c.status(Kind::Queue, queue, json!({"partitions": [{"used": {"cpu": cpu}}]}));
+}
+
+fn on_n1(template: Template) -> Template {
+    template.with(json!({"nodeName": "n1"}))
+}
+
+#[test]
+fn a_pod_with_a_containers_labels_is_neither_charged_as_it_nor_deleted_with_it() {
+    let c = cluster(1);
+    let labels =
+        [("application", "job"), ("ask", "job-w"), ("index", "0"), ("role", "worker"), ("attempt", "1")];
+    let forged = labels
+        .iter()
+        .fold(on_n1(pod(2)), |pod, (key, value)| pod.labelled(&format!("bobbin.dev/{key}"), value));
+    c.pod("theirs", forged.clone().with(json!({"schedulerName": "default-scheduler"})));
+    c.pod("ours", forged.with(json!({"containers": pod(1).0["spec"]["containers"]})));
+    c.run("job", "default", plain(1));
+    c.settles("job", 1, "");
+    uses(&c, "root.default", "1");
+    c.edit(Kind::Application, "job", json!({"kill": true}));
+    uses(&c, "root.default", "0");
+    for pod in ["theirs", "ours"].map(|name| c.get(Kind::Pod, name)) {
+        assert!(
+            shows(&pod, &json!({"metadata": {"deletionTimestamp": null}, "status": {"phase": "Running"}})),
+            "{pod}"
+        );
+    }
+}
+
+#[test]
+fn a_templates_labels_and_owners_cannot_charge_another_queue() {
+    let c = cluster(2);
+    c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "2"}}}));
+    c.queue("root.b", json!({}));
+    c.run("victim", "b", plain(1));
+    c.settles("victim", 1, "");
+    let mut forged = pod(1).in_queue("root.b").in_group("victim").labelled("bobbin.dev/ask", "victim-w");
+    forged.0["metadata"]["ownerReferences"] = c.pods("victim")[0]["metadata"]["ownerReferences"].clone();
+    c.run("forger", "a", workers(5, forged, json!({})));
+    c.settles("forger", 2, "QueueLimit");
+    uses(&c, "root.b", "1");
+}
+
+#[test]
+fn a_template_cannot_go_round_the_scheduler() {
+    let c = cluster(1);
+    for (name, field, value) in [("pinned", "nodeName", "n1"), ("foreign", "schedulerName", "other")] {
+        c.run(name, "default", workers(1, pod(1).with(json!({field: value})), json!({})));
+        c.application(name, json!({"reason": "Unsupported", "message": format!("~{field}")}));
+    }
+    c.has_none(Kind::Pod);
+}
+
+#[test]
+fn a_pod_that_comes_with_its_node_cannot_charge_a_queue_that_it_may_not_use() {
+    let c = cluster(2);
+    c.queue("root.private", json!({"access": {"namespaces": ["owners"]}}));
+    c.queue("root.open", json!({}));
+    c.pod("lone", on_n1(pod(1).in_queue("root.private")));
+    c.pod("member", on_n1(pod(1).in_queue("root.private").in_group("group")));
+    c.application("group", json!({"reason": "AccessDenied"}));
+    c.kill_operator();
+    c.run("job", "open", plain(1));
+    c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "3"}}]}));
+    uses(&c, "root.open", "1");
+    uses(&c, "root.private", "0");
+}
+
+#[test]
+fn a_queue_that_is_deleted_and_made_again_gets_its_containers_back_and_stops_no_other() {
+    let c = cluster(2);
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.run("old", "root.a", plain(2));
+    c.settles("old", 2, "");
+    c.delete(Kind::Queue, "root.a");
+    c.application("old", json!({"reason": "QueueNotFound"}));
+    c.run("new", "root.a", plain(2));
+    c.run("other", "root.b", plain(2));
+    c.settles("new", 0, "QueueNotFound");
+    c.settles("other", 2, "");
+    c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "3"}}}));
+    c.settles("new", 1, "QueueLimit");
+    uses(&c, "root.a", "3");
+}

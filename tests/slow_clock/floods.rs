@@ -1,0 +1,103 @@
+//! More objects than the stated limits allow, or than is polite. Times are the simulator's.
+
+use bobbin::engine::{Key, Kind, Target, Verb};
+use bobbin::simulator::Simulation;
+
+use super::{MINUTE, simulation};
+use crate::support::*;
+
+fn create(simulation: &mut Simulation, kind: Kind, namespace: &str, name: &str, spec: Value) -> Target {
+    let (target, metadata) =
+        (Key::new(namespace, name).of(kind), json!({"name": name, "namespace": namespace}));
+    simulation.store.execute(&target, &Verb::Create(json!({"metadata": metadata, "spec": spec})));
+    target
+}
+
+fn status<'a>(simulation: &'a Simulation, target: &Target) -> &'a Value {
+    &simulation.store.get(target).unwrap()["status"]
+}
+
+/// With no checker, which takes time in proportion to the objects.
+fn idle_cluster() -> Simulation {
+    let mut simulation = simulation(json!({}));
+    simulation.is_audited = false;
+    simulation.run_for(MINUTE);
+    simulation
+}
+
+#[test]
+fn a_flood_of_applications_from_one_namespace_does_not_delay_anothers() {
+    let mut simulation = idle_cluster();
+    let flood: Vec<Target> = (0..1500)
+        .map(|number| {
+            create(
+                &mut simulation,
+                Kind::Application,
+                "noisy",
+                &format!("a{number}"),
+                json!({"asks": [workers(1, pod(9), json!({}))]}),
+            )
+        })
+        .collect();
+    simulation.run_for(100);
+    create(&mut simulation, Kind::Application, "quiet", "job", json!({"asks": [plain(2)]}));
+    simulation.run_for(250);
+    assert_eq!(simulation.store.list(Kind::Pod).filter(|(pod, _)| &*pod.key.namespace == "quiet").count(), 2);
+    let unserved = flood.iter().filter(|target| status(&simulation, target).is_null()).count();
+    assert!(unserved > 500, "the flood was over too soon to show anything: {unserved} are left");
+}
+
+#[test]
+fn refused_pods_are_tried_again_ten_times_a_second_however_many_a_namespace_has() {
+    let mut simulation = idle_cluster();
+    simulation.store.pod_quota = Some(0);
+    let ask = json!({"application": "job", "template": pod(1)});
+    (0..500).for_each(|number| {
+        drop(create(&mut simulation, Kind::Ask, "default", &format!("a{number}"), ask.clone()))
+    });
+    simulation.run_for(10_000);
+    let before = simulation.store.refused_pods;
+    simulation.run_for(20_000);
+    assert!(
+        (100..=201).contains(&(simulation.store.refused_pods - before)),
+        "{before}, then {}",
+        simulation.store.refused_pods
+    );
+}
+
+#[test]
+fn an_applications_newest_asks_past_1000_say_so_until_an_older_one_goes() {
+    let mut simulation = idle_cluster();
+    let mut ask = |name: String, count: u32| {
+        create(
+            &mut simulation,
+            Kind::Ask,
+            "default",
+            &name,
+            json!({"application": "job", "count": count, "template": pod(1)}),
+        )
+    };
+    let older: Vec<Target> = (0..1000).map(|number| ask(format!("a{number}"), 0)).collect();
+    let newest = ask("z".into(), 1);
+    simulation.run_for(MINUTE);
+    assert!(shows(status(&simulation, &newest), &json!({"reason": "TooManyAsks", "running": 0})));
+    simulation.store.delete(&older[0]);
+    simulation.run_for(MINUTE);
+    assert_eq!(status(&simulation, &newest)["running"], 1);
+}
+
+#[test]
+fn the_newest_queues_past_10000_say_so_and_take_nothing() {
+    let mut simulation = idle_cluster();
+    simulation.kill_operator();
+    (2..10_000).for_each(|number| {
+        drop(create(&mut simulation, Kind::Queue, "", &format!("root.q{number}"), json!({})))
+    });
+    simulation.run_for(MINUTE);
+    let newest = create(&mut simulation, Kind::Queue, "", "root.a", json!({}));
+    let job = create(&mut simulation, Kind::Application, "default", "late", json!({"queue": "root.a"}));
+    simulation.start_operator();
+    simulation.run_for(10 * MINUTE);
+    assert_eq!(status(&simulation, &newest)["conditions"][0]["reason"], "TooManyQueues");
+    assert_eq!(status(&simulation, &job)["reason"], "QueueNotFound");
+}
