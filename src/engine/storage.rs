@@ -28,7 +28,7 @@ pub struct Storage {
 enum Prospect<'a> {
     Bound(&'a Volume),
     /// Its volume is being provisioned for this node.
-    Promised(&'a str),
+    Promised(&'a str, &'a Class),
     /// It can have one of these volumes, or a new one of the class.
     Open(Vec<(&'a Meta, &'a Volume)>, Option<&'a Class>),
 }
@@ -54,6 +54,15 @@ impl Storage {
         found.map(|(name, (_, class))| (name, class))
     }
 
+    /// The order in which a pod's claims choose among volumes, as in kube-scheduler.
+    fn smallest_first<'a>(&self, shape: &'a Shape) -> Vec<&'a (Key, Option<ClaimTerms>)> {
+        let mut claims: Vec<_> = shape.claims.iter().collect();
+        claims.sort_by_key(|(key, own)| {
+            own.as_ref().or(self.claims.get(key).map(|(_, claim)| &claim.terms)).map(|terms| terms.size)
+        });
+        claims
+    }
+
     fn driver_of(&self, claim: &Claim) -> Option<&Name> {
         match claim.volume.as_ref().and_then(|name| self.volumes.get(name)) {
             Some((_, volume)) => volume.driver.as_ref(),
@@ -77,12 +86,13 @@ impl Storage {
                 .get(name)
                 .map(|(_, volume)| Prospect::Bound(volume))
                 .ok_or_else(|| awaiting("has lost its volume")),
-            (None, Some(node))
-                if self.class_of(&claim.terms).is_some_and(|(_, class)| class.waits_for_pod) =>
-            {
-                Ok(Prospect::Promised(node))
-            }
-            (None, _) => self.open(&claim.terms, Some(meta)).map_err(awaiting),
+            (None, Some(node)) => match self.class_of(&claim.terms) {
+                Some((_, class)) if class.waits_for_pod && class.provisioner.is_some() => {
+                    Ok(Prospect::Promised(node, class))
+                }
+                _ => Err(awaiting("is not bound yet")),
+            },
+            (None, None) => self.open(&claim.terms, Some(meta)).map_err(awaiting),
             _ => Err(awaiting("is not bound yet")),
         }
     }
@@ -97,7 +107,9 @@ impl Storage {
                 None => self.picks.get(&meta.key.name) == Some(&claim.key),
             })
         };
-        if let Some(own) = volumes().find(is_set_aside) {
+        let is_usable =
+            |(meta, volume): &(&Meta, &Volume)| meta.deleting.is_none() && volume.could_hold(terms);
+        if let Some(own) = volumes().filter(is_set_aside).find(is_usable) {
             return Ok(Prospect::Open(vec![own], None));
         }
         let is_free = |(meta, volume): &(&Meta, &Volume)| {
@@ -117,8 +129,9 @@ impl Prospect<'_> {
     fn reach(&self) -> Vec<Vec<Term>> {
         match self {
             Self::Bound(volume) => volume.reach.clone(),
-            Self::Promised(node) => {
-                vec![vec![Term { node_name: vec![Test::In(vec![(*node).into()])], ..Term::default() }]]
+            Self::Promised(node, class) => {
+                let named = vec![Term { node_name: vec![Test::In(vec![(*node).into()])], ..Term::default() }];
+                [named, class.topologies.clone()].into_iter().filter(|terms| !terms.is_empty()).collect()
             }
             Self::Open(volumes, class) => {
                 let existing = volumes.iter().map(|(_, volume)| volume.reach.first());
@@ -144,8 +157,8 @@ impl Engine {
         if !shape.claims.is_empty() {
             self.storage.watchers.insert(watcher.clone());
         }
-        let mut are_bound = true;
-        for (key, own) in &shape.claims {
+        let (mut are_bound, mut choosers) = (true, Vec::new());
+        for (key, own) in self.storage.smallest_first(shape) {
             let prospect = match own.as_ref().filter(|_| pod.is_none()) {
                 Some(terms) => {
                     let driver =
@@ -160,8 +173,35 @@ impl Engine {
             };
             are_bound &= matches!(prospect, Some(Prospect::Bound(_)));
             spec.filter.volumes.extend(prospect.iter().flat_map(Prospect::reach));
+            choosers
+                .extend(prospect.filter(
+                    |prospect| matches!(prospect, Prospect::Open(volumes, _) if !volumes.is_empty()),
+                ));
+        }
+        if choosers.len() > 1 {
+            let short =
+                self.scheduler.node_names().filter(|node| !self.has_a_volume_for_each(&choosers, node));
+            let mut short: Vec<Name> = short.map(|node| Name::from(&**node)).collect();
+            short.sort();
+            spec.filter.volumes.push(vec![Term { node_name: vec![Test::NotIn(short)], ..Term::default() }]);
         }
         Ok(are_bound)
+    }
+
+    /// Two claims that the same volume suits cannot both have it.
+    fn has_a_volume_for_each(&self, claims: &[Prospect], node: &str) -> bool {
+        let (reaches, mut taken) =
+            (|terms: &Vec<Term>| self.scheduler.node_meets(node, terms), BTreeSet::new());
+        claims.iter().all(|claim| {
+            let Prospect::Open(volumes, class) = claim else { return true };
+            let near = volumes
+                .iter()
+                .filter(|(meta, volume)| !taken.contains(&meta.key) && volume.reach.iter().all(reaches));
+            match near.min_by_key(|(_, volume)| volume.size()) {
+                Some((meta, _)) => taken.insert(&meta.key),
+                None => class.is_some_and(|class| class.topologies.is_empty() || reaches(&class.topologies)),
+            }
+        })
     }
 
     /// Takes the next step towards binding each claim for `node`. `promised` holds the claims that have
@@ -174,7 +214,7 @@ impl Engine {
         promised: &mut BTreeSet<Key>,
     ) -> Preparation {
         let mut waiting = None;
-        for (key, own) in &shape.claims {
+        for (key, own) in self.storage.smallest_first(shape) {
             let reaches = |terms: &Vec<Term>| self.scheduler.node_meets(node, terms);
             let failure = |what: &str| {
                 Preparation::Failed(Reason::awaiting_volume(format!("The claim {} {what} {node}.", key.name)))
@@ -190,7 +230,7 @@ impl Engine {
             let write = match &prospect {
                 _ if !prospect.reach().iter().all(reaches) => return failure("cannot have a volume on"),
                 Prospect::Bound(_) => continue,
-                Prospect::Promised(_) => {
+                Prospect::Promised(..) => {
                     promised.insert(key.clone());
                     None
                 }
@@ -210,7 +250,11 @@ impl Engine {
                 }
             };
             if let Some((target, verb)) = write {
-                if target.kind == Kind::Volume {
+                // One that an admin has set aside needs no pick, and would lose it at each review.
+                let is_unclaimed = |(_, volume): &(Meta, Volume)| volume.claim.is_none();
+                if target.kind == Kind::Volume
+                    && self.storage.volumes.get(&target.key.name).is_some_and(is_unclaimed)
+                {
                     self.storage.has_changed |=
                         self.storage.picks.insert(target.key.name.clone(), key.clone()).is_none();
                 }

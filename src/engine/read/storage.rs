@@ -15,7 +15,11 @@ use crate::scheduler::{Labels, Name, Selector, Term, Test, matches};
 const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
 /// Older volumes say where they are by these labels, and not by an affinity.
-const ZONE_LABELS: [&str; 2] = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
+/// Each has its former name beside it.
+const ZONE_LABELS: [[&str; 2]; 2] = [
+    ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"],
+    ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"],
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ClaimTerms {
@@ -23,7 +27,8 @@ pub struct ClaimTerms {
     pub class: Option<Name>,
     pub modes: Vec<String>,
     is_block: bool,
-    size: i64,
+    attributes_class: String,
+    pub size: i64,
     selector: Selector,
 }
 
@@ -64,6 +69,7 @@ impl From<&PersistentVolumeClaimSpec> for ClaimTerms {
             class: spec.storage_class_name.as_deref().map(Name::from),
             modes: spec.access_modes.clone().unwrap_or_default(),
             is_block: spec.volume_mode.as_deref() == Some("Block"),
+            attributes_class: spec.volume_attributes_class_name.clone().unwrap_or_default(),
             size: size(spec.resources.as_ref().and_then(|resources| resources.requests.as_ref())),
             selector: spec.selector.as_ref().and_then(selector).unwrap_or_default(),
         }
@@ -80,19 +86,26 @@ impl From<PersistentVolumeClaim> for Claim {
     }
 }
 
+/// For each zone label that a volume has, a node must match one of the terms.
+fn zone_terms(labels: &Labels) -> Vec<Vec<Term>> {
+    let term = |labels: Selector| Term { labels, ..Term::default() };
+    // A node that has none of these labels is not held to them.
+    let unzoned =
+        term(ZONE_LABELS.as_flattened().iter().map(|key| ((*key).into(), Test::DoesNotExist)).collect());
+    let names = ZONE_LABELS.into_iter().flat_map(|[name, former]| [(name, None), (former, Some(name))]);
+    let each = names.filter_map(|(key, successor)| {
+        let test = Test::In(labels.get(key)?.split("__").map(Name::from).collect());
+        let renamed =
+            successor.map(|name| term(vec![(key.into(), Test::DoesNotExist), (name.into(), test.clone())]));
+        Some([term(vec![(key.into(), test)]), unzoned.clone()].into_iter().chain(renamed).collect())
+    });
+    each.collect()
+}
+
 impl Volume {
     pub fn new(volume: PersistentVolume, meta: &Meta) -> Self {
         let (spec, labels) = (volume.spec.unwrap_or_default(), meta.shared_labels());
-        let zones: Selector = ZONE_LABELS
-            .into_iter()
-            .filter_map(|key| {
-                Some((key.into(), Test::In(labels.get(key)?.split("__").map(Name::from).collect())))
-            })
-            .collect();
-        // A node that has neither label is not held to them.
-        let unzoned = ZONE_LABELS.map(|key| (key.into(), Test::DoesNotExist)).into();
-        let zones = (!zones.is_empty())
-            .then(|| [zones, unzoned].map(|labels| Term { labels, ..Term::default() }).into());
+        let zones = zone_terms(&labels);
         let affinity = spec.node_affinity.and_then(|affinity| affinity.required).as_ref().map(node_terms);
         let phase = volume.status.and_then(|status| status.phase);
         Self {
@@ -100,6 +113,7 @@ impl Volume {
                 class: spec.storage_class_name.map(Name::from),
                 modes: spec.access_modes.unwrap_or_default(),
                 is_block: spec.volume_mode.as_deref() == Some("Block"),
+                attributes_class: spec.volume_attributes_class_name.clone().unwrap_or_default(),
                 size: size(spec.capacity.as_ref()),
                 selector: Selector::new(),
             },
@@ -117,11 +131,18 @@ impl Volume {
         self.offer.size
     }
 
+    /// As much as is asked of a volume that was set aside for the claim.
+    pub fn could_hold(&self, claim: &ClaimTerms) -> bool {
+        let offer = &self.offer;
+        offer.size >= claim.size
+            && offer.is_block == claim.is_block
+            && offer.attributes_class == claim.attributes_class
+    }
+
     pub fn suits(&self, claim: &ClaimTerms, class: &Name) -> bool {
         let offer = &self.offer;
         offer.class.as_ref() == Some(class)
-            && offer.size >= claim.size
-            && offer.is_block == claim.is_block
+            && self.could_hold(claim)
             && claim.modes.iter().all(|mode| offer.modes.contains(mode))
             && matches(&claim.selector, &self.labels)
     }
