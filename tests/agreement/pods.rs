@@ -190,8 +190,8 @@ fn port(dice: &Dice) -> Value {
         "protocol": dice.maybe(45, dice.pick(&["TCP", "UDP", "UDP", "SCTP"])),
         "hostIP": dice.maybe(50, dice.pick(&["0.0.0.0", "192.0.2.1", "192.0.2.2"])),
     });
-    let mut container = json!({"name": "server", "image": "x", "ports": [port]});
     let list = dice.pick(&["containers", "containers", "initContainers"]);
+    let mut container = json!({"name": list.to_lowercase(), "image": "x", "ports": [port]});
     container["restartPolicy"] = dice.maybe(if list == "containers" { 0 } else { 60 }, "Always");
     json!({"spec": {"hostNetwork": is_on_host, list: [container]}})
 }
