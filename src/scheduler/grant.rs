@@ -156,6 +156,7 @@ impl Scheduler {
     /// Brings back into line whatever the changes since the last call may have unblocked.
     pub(super) fn catch_up(&mut self, now: Millis) {
         self.refresh_entitlements();
+        self.sum_taken_back();
         let mut woken: Vec<AskId> = std::mem::take(&mut self.surroundings.stirred);
         while let Some(&(_, ask)) = self.alarms.first().filter(|(at, _)| *at <= now) {
             self.alarms.pop_first();

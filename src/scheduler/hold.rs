@@ -50,8 +50,8 @@ impl Scheduler {
             self.partitions[id].hopeful.remove(first_shape);
             self.has_lost_hope = true;
         }
-        let leaf = self.applications[self.asks[ask].application].queue;
-        let Some((queue, need)) = self.partitions[id].held_against(&self.queues, leaf, ask) else {
+        let held = self.partitions[id].held_against(&self.queues, self.leaf_of(ask), ask);
+        let Some((queue, need)) = held.or_else(|| self.taken_back_against(id, ask)) else {
             return false;
         };
         self.partitions[id].cap(&self.queues, queue, Cap { shape, need, kind: CapKind::Following });

@@ -106,6 +106,10 @@ pub struct Scheduler {
     /// The asks that wait to be granted as a gang.
     gangs: BTreeSet<AskId>,
     reservations: BTreeMap<AskId, reservation::Reservation>,
+    /// What the reservations for preemption will take of each queue's maximum.
+    taken_back: FxHashMap<(PartitionId, QueueId), Resources>,
+    /// Whether any reservation has changed since that was summed.
+    has_reserved: bool,
     /// The reservations that may have been filled.
     due: BTreeSet<AskId>,
     /// What usage is measured against in Fair leaves: the whole cluster, when its nodes last changed.

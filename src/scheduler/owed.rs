@@ -43,7 +43,10 @@ impl Scheduler {
     }
 
     fn grant_past_holds(&mut self, id: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
-        if self.reservations.contains_key(&self.leader(ask)) || !self.may_pass_held_maximums(id, ask) {
+        if self.reservations.contains_key(&self.leader(ask))
+            || self.taken_back_against(id, ask).is_some()
+            || !self.may_pass_held_maximums(id, ask)
+        {
             return None;
         }
         let attempt = |scheduler: &mut Self| match scheduler.asks[ask].together {
@@ -96,7 +99,7 @@ impl Scheduler {
         self.partitions[id].is_needy(own) && !is_guaranteed
     }
 
-    fn leaf_of(&self, ask: AskId) -> QueueId {
+    pub(super) fn leaf_of(&self, ask: AskId) -> QueueId {
         self.applications[self.asks[ask].application].queue
     }
 }

@@ -2,7 +2,8 @@
 //! other placement respects it without knowing of it. A hold and a preemption both make one.
 
 use super::placement::{Patience, Placement};
-use super::{AskId, Grant, NodeId, Resources, Scheduler};
+use super::turns::CapKind;
+use super::{AskId, Grant, NodeId, PartitionId, QueueId, Resources, Scheduler};
 
 #[derive(Debug)]
 pub(super) struct Reservation {
@@ -99,12 +100,48 @@ impl Scheduler {
     }
 
     pub(super) fn set_aside(&mut self, places: &[(NodeId, Resources)], is_taken: bool) {
+        self.has_reserved = true;
         for (id, amount) in places {
             let node = &mut self.nodes[*id];
             node.free.adjust(amount, !is_taken);
             node.reservations = if is_taken { node.reservations + 1 } else { node.reservations - 1 };
             node.pools.iter().for_each(|&pool| self.pools[pool].room_changed(*id));
         }
+    }
+
+    pub(super) fn sum_taken_back(&mut self) {
+        if !std::mem::take(&mut self.has_reserved) {
+            return;
+        }
+        let before = std::mem::take(&mut self.taken_back);
+        for (ask, reservation) in self.reservations.iter().filter(|(_, each)| each.is_for_preemption) {
+            for (node, amount) in &reservation.places {
+                for queue in self.queues.upward(self.leaf_of(*ask)) {
+                    *self.taken_back.entry((self.nodes[*node].partition, queue)).or_default() += amount;
+                }
+            }
+        }
+        if before != self.taken_back {
+            for (id, queue) in before.into_keys().filter(|(_, queue)| self.queues.contains(*queue)) {
+                self.partitions[id].lift_caps(&self.queues, queue, |_, cap| cap.kind == CapKind::Following);
+            }
+        }
+    }
+
+    /// The queue whose maximum has no room for both the ask and those that preemption is making room for,
+    /// and what they need together. Without this a victim's replacement would start on another node.
+    pub(super) fn taken_back_against(&self, id: PartitionId, ask: AskId) -> Option<(QueueId, Resources)> {
+        if self.taken_back.is_empty()
+            || self.reservations.get(&self.leader(ask)).is_some_and(|own| own.is_for_preemption)
+        {
+            return None;
+        }
+        self.queues.upward(self.leaf_of(ask)).find_map(|queue| {
+            let mut need = self.taken_back.get(&(id, queue))?.clone();
+            need += &self.need(ask, id);
+            self.partitions[id].accounts.get(&queue)?.limit_passed_by(&need)?;
+            Some((queue, need))
+        })
     }
 
     fn give_up(&mut self, ask: AskId, places: &[(NodeId, Resources)]) {

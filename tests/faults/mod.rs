@@ -20,7 +20,7 @@ const STORM: Range<u32> = 10..60;
 const CALM: u64 = 3_600_000;
 
 /// Each of these has found a bug. A change to the workload or the faults may make them ordinary.
-const FINDS: [u64; 4] = [2165, 6029, 13171, 21880];
+const FINDS: [u64; 5] = [2165, 3456, 6029, 13171, 21880];
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };

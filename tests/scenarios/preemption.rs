@@ -189,6 +189,21 @@ fn a_sibling_gives_way_under_their_parents_maximum() {
 }
 
 #[test]
+fn room_taken_back_under_a_maximum_is_kept_for_its_claimant_though_it_will_use_another_node() {
+    let c = cluster(2);
+    c.configure(json!({"preemption": {"notice": "0s"}}));
+    c.queue("root.team", json!({"maxCapacity": {"resources": {"cpu": "4"}}}));
+    c.queue("root.team.a", json!({"capacity": {"weight": 0}}));
+    c.queue("root.team.b", json!({}));
+    let on = |node: &str, pod: Template| pod.with(json!({"nodeSelector": {"kubernetes.io/hostname": node}}));
+    c.run("borrower", "a", workers(50, on("n1", pod(1)).pretends("stop-for", "index=0:4s 2s"), json!({})));
+    fills(&c, "borrower", 4);
+    c.run("owner", "b", workers(1, on("n2", pod(4)), json!({})));
+    c.settles("owner", 1, "");
+    c.ask("borrower-w", preempted(4));
+}
+
+#[test]
 fn lent_room_goes_back_to_its_partition() {
     let c = halves(0, "0s");
     c.partition("x", 1);

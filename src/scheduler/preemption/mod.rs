@@ -73,6 +73,8 @@ struct Planner<'a> {
     /// How many more disruptions each budget allows.
     budgets: Vec<i64>,
     gone: FxHashSet<ChargeId>,
+    /// What those hold, in and below each queue.
+    freed: FxHashMap<(PartitionId, QueueId), Resources>,
     /// Those that the present try must do without.
     spared: Vec<ChargeId>,
     /// What the plan has placed so far, in and below each queue.
@@ -145,6 +147,7 @@ impl<'a> Planner<'a> {
             prospects,
             budgets,
             gone,
+            freed: FxHashMap::default(),
             spared: Vec::new(),
             promised: FxHashMap::default(),
             holding: FxHashSet::default(),
@@ -160,8 +163,7 @@ impl<'a> Planner<'a> {
             planner.by_application.entry(payer.application).or_default().push(occupant.charge);
             planner.occupants.insert(occupant.charge, *occupant);
             if occupant.fate == Fate::Leaving {
-                planner.scheduler.unbook(occupant.charge);
-                planner.gone.insert(occupant.charge);
+                planner.set_gone(occupant.charge, true);
             }
         }
         let mut candidates: Vec<ChargeId> = occupants
@@ -294,10 +296,23 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn evict(&mut self, victims: Vec<ChargeId>, ask: AskId) {
-        for charge in victims {
+    fn set_gone(&mut self, charge: ChargeId, is_gone: bool) {
+        let (partition, size) = (self.partition_of(charge), self.size(charge));
+        for queue in self.scheduler.queues.upward(self.payer(charge).queue) {
+            self.freed.entry((partition, queue)).or_default().adjust(&size, is_gone);
+        }
+        if is_gone {
             self.scheduler.unbook(charge);
             self.gone.insert(charge);
+        } else {
+            self.scheduler.book(charge);
+            self.gone.remove(&charge);
+        }
+    }
+
+    fn evict(&mut self, victims: Vec<ChargeId>, ask: AskId) {
+        for charge in victims {
+            self.set_gone(charge, true);
             self.occupants[&charge].budget.into_iter().for_each(|budget| self.budgets[budget] -= 1);
             self.journal.push(Step::Evicted(Victim { charge, ask }));
         }
@@ -315,16 +330,25 @@ impl<'a> Planner<'a> {
             .below_root(claimant.leaf)
             .any(|queue| partition.was_needy_without(queue, request));
         let mut leaving = self.scheduler.nodes[node].charges.iter().filter(|other| self.gone.contains(other));
+        let queues = &self.scheduler.queues;
+        // Pods that leave other nodes may be what brings it under a maximum.
+        let is_relieved = |queue: QueueId| {
+            let freed = self.freed.get(&(claimant.partition, queue));
+            freed.is_some_and(|freed| partition.limit_passed(queues, queue, freed).is_some())
+        };
         leaving
             .any(|other| was_needy || self.is_borrowed(*other) || self.payer(*other).queue == claimant.leaf)
+            || queues
+                .upward(claimant.leaf)
+                .filter(|queue| was_needy || *queue == claimant.leaf)
+                .any(is_relieved)
     }
 
     fn undo_since(&mut self, mark: usize) {
         for step in self.journal.split_off(mark).into_iter().rev() {
             match step {
                 Step::Evicted(Victim { charge, .. }) => {
-                    self.scheduler.book(charge);
-                    self.gone.remove(&charge);
+                    self.set_gone(charge, false);
                     self.occupants[&charge].budget.into_iter().for_each(|budget| self.budgets[budget] += 1);
                     // Nodes were struck off while these were gone, and may be of use again.
                     self.prospects.clear();
