@@ -43,9 +43,7 @@ impl Cluster {
             until("a service account", async || cluster.get(&path).await["items"].get(0).cloned()).await;
         }
         cluster.0.start_operator().await.unwrap();
-        cluster
-            .wait_for(Kind::Queue, |queues| queues.iter().any(|queue| name(queue) == "root.default"))
-            .await;
+        cluster.wait_for(Kind::Queue, |queues| queues.iter().map(name).eq(["root", "root.default"])).await;
         cluster.0.kill_operator().await.unwrap();
         cluster
     }
