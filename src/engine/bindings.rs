@@ -3,6 +3,7 @@
 //! Its room is held while its volumes are bound, which delays no other pod. A bind is safe to repeat.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
@@ -24,6 +25,9 @@ pub struct Binding {
     stage: Stage,
     deadline: Millis,
     promised: BTreeSet<Key>,
+    has_its_volumes: bool,
+    /// The plain pods, itself among them, of which none is bound until all have their volumes.
+    gang: Option<Arc<[Key]>>,
     pub sends: u32,
 }
 
@@ -49,7 +53,8 @@ impl Binding {
 }
 
 impl Engine {
-    pub(super) fn bind(
+    /// Nothing happens until it is prepared.
+    pub(super) fn add_binding(
         &mut self,
         pod: &Key,
         node: Name,
@@ -59,9 +64,55 @@ impl Engine {
         let Some(unbound) = self.unbound.get_mut(pod) else { return };
         let deadline = self.now.saturating_add(self.settings.volume_timeout.millis);
         let (stage, promised) = (Stage::Preparing(None), BTreeSet::new());
-        unbound.binding =
-            Some(Binding { node, charge, annotations, stage, deadline, promised, sends: 0 }.into());
-        self.prepare(pod);
+        unbound.binding = Some(
+            Binding {
+                node,
+                charge,
+                annotations,
+                stage,
+                deadline,
+                promised,
+                has_its_volumes: false,
+                gang: None,
+                sends: 0,
+            }
+            .into(),
+        );
+    }
+
+    pub(super) fn bind_together(&mut self, gang: Arc<[Key]>) {
+        if gang.iter().filter_map(|pod| self.unbound.get(pod)).any(|pod| !pod.shape.claims.is_empty()) {
+            for pod in gang.iter() {
+                self.binding(pod).into_iter().for_each(|binding| binding.gang = Some(gang.clone()));
+            }
+        }
+    }
+
+    /// How the rest of its gang stands, for a pod that has its own volumes.
+    fn await_gang(&mut self, pod: &Key) -> Preparation {
+        let Some(binding) = self.binding(pod) else { return Preparation::Done };
+        let Some(gang) = binding.gang.clone() else { return Preparation::Done };
+        self.storage.has_changed |= !std::mem::replace(&mut binding.has_its_volumes, true);
+        let mut preparation = Preparation::Done;
+        for fellow in gang.iter() {
+            match self.unbound.get(fellow).map(|unbound| unbound.binding.as_ref()) {
+                None if self.pods.contains_key(fellow) => {}
+                Some(Some(binding)) if binding.has_its_volumes => {}
+                Some(Some(_)) => {
+                    preparation = Preparation::Waiting(Reason::new(
+                        "GangWait",
+                        "Waiting for the volumes of the rest of its gang.",
+                    ))
+                }
+                _ => {
+                    return Preparation::Failed(Reason::new(
+                        "GangWait",
+                        "Another pod of its gang could not be bound.",
+                    ));
+                }
+            }
+        }
+        preparation
     }
 
     pub(super) fn prepare_all(&mut self) {
@@ -78,7 +129,11 @@ impl Engine {
         };
         let (node, deadline, mut promised) =
             (binding.node.clone(), binding.deadline, std::mem::take(&mut binding.promised));
-        let stage = match self.prepare_volumes(&shape, &uid, &node, &mut promised) {
+        let preparation = match self.prepare_volumes(&shape, &uid, &node, &mut promised) {
+            Preparation::Done => self.await_gang(pod),
+            unfinished => unfinished,
+        };
+        let stage = match preparation {
             Preparation::Done => {
                 self.tasks.enter(self.now, Task::Bind(pod.clone()));
                 Stage::ToSend
@@ -140,6 +195,7 @@ impl Engine {
         let (binding, shape) = (unbound.binding.take()?, unbound.shape.clone());
         self.alarms.cancel(&Alarm::Binding(pod.clone()));
         self.preparing.remove(pod);
+        self.storage.has_changed |= binding.gang.is_some() && binding.sends == 0;
         self.drop_picks(&shape);
         Some(binding)
     }

@@ -1,16 +1,23 @@
 //! One-off writes. A review asks for one whenever it finds it needed; this
 //! sends one at a time for each object, and rests before another if the first did not settle it.
 
+use serde_json::Value;
+
 use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
 use crate::scheduler::Millis;
 
 const REST: Millis = 2000;
+
+/// After an application is found invalid, which only an edit of its pod is likely to change.
+const LONG_REST: Millis = 300_000;
 
 #[derive(Debug, Default)]
 pub struct Chore {
     /// Until it is sent.
     verb: Option<Verb>,
     pub returns_object: bool,
+    /// What an application was to be made from.
+    manifest: Option<Value>,
     is_resting: bool,
     /// The applications to review when it is over.
     waiting: Vec<Key>,
@@ -20,9 +27,22 @@ pub struct Chore {
 
 impl Engine {
     pub(super) fn chore(&mut self, target: Target, verb: Verb, application: Option<Key>) {
+        let manifest = match &verb {
+            Verb::Create(manifest) if target.kind == Kind::Application => Some(manifest),
+            _ => None,
+        };
+        if self
+            .chores
+            .get(&target)
+            .is_some_and(|chore| chore.refusal.is_some() && chore.manifest.as_ref() != manifest)
+        {
+            self.cut_rest_short(&target);
+        }
+        let manifest = manifest.cloned();
         self.chores.entry(target.clone()).or_insert_with(|| {
             self.tasks.enter(self.now, Task::Chore(target.clone()));
             Chore {
+                manifest,
                 returns_object: !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_)),
                 verb: Some(verb),
                 ..Chore::default()
@@ -72,7 +92,9 @@ impl Engine {
             _ => {}
         }
         chore.is_resting = true;
-        self.alarms.enter(self.now + REST, Alarm::ChoreRested(target));
+        let rest =
+            if chore.manifest.is_some() && reply.is_refusal(Reply::INVALID) { LONG_REST } else { REST };
+        self.alarms.enter(self.now + rest, Alarm::ChoreRested(target));
     }
 
     /// A new object under this name is not held up by what happened to the last.

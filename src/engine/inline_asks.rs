@@ -14,10 +14,14 @@ use crate::api::{self, keys};
 
 type Fingerprints = BTreeMap<String, String>;
 
+/// etcd stores 1.5 MiB, which must leave room for the status.
+const MAX_BYTES: usize = 1 << 20;
+
 #[derive(Debug, Default)]
 pub struct InlineAsks {
     /// The annotation that each entry's ask should have.
     annotations: Vec<String>,
+    are_too_large: bool,
     /// Why an ask is not as the application describes it.
     pub trouble: Option<Reason>,
 }
@@ -30,6 +34,7 @@ impl InlineAsks {
                 .iter()
                 .map(|ask| json!(fingerprints(&fields(&ask.terms))).to_string())
                 .collect(),
+            are_too_large: json!(spec.asks).to_string().len() > MAX_BYTES,
             trouble: None,
         }
     }
@@ -43,10 +48,17 @@ impl Engine {
     /// Whether every inline ask already is as the application describes it.
     pub(super) fn pass_on_asks(&mut self, key: &Key) -> bool {
         let Some(application) =
-            self.applications.get(key).filter(|application| application.life.record.end.is_none())
+            self.applications.get_mut(key).filter(|application| application.life.record.end.is_none())
         else {
             return true;
         };
+        if application.inline.are_too_large {
+            let message =
+                format!("spec.asks is larger than {} MiB. Put its data in a ConfigMap.", MAX_BYTES >> 20);
+            application.inline.trouble = Some(Reason::new("AskRefused", message));
+            return false;
+        }
+        let application = &self.applications[key];
         let (entries, mut chores, mut trouble) = (&application.stored.spec.asks, Vec::new(), None);
         let names: Vec<Key> = entries.iter().map(|entry| inline_key(key, entry)).collect();
         for ((entry, name), annotation) in entries.iter().zip(&names).zip(&application.inline.annotations) {

@@ -142,6 +142,7 @@ impl Engine {
     }
 
     fn remove(&mut self, kind: Kind, key: &Key, orphaning: bool) {
+        self.unreadable.remove(&key.of(kind));
         self.storage.has_changed |= kind.is_storage();
         match kind {
             Kind::Namespace => self.scheduler.set_namespace(&key.name, None),
@@ -163,7 +164,7 @@ impl Engine {
             Kind::Ask => self.remove_ask(key, orphaning),
             Kind::Event => {}
         }
-        self.unreadable.remove(&key.of(kind));
+
         self.paces.remove(&key.of(kind));
     }
 

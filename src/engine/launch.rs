@@ -68,9 +68,6 @@ impl Owner {
 
 impl Engine {
     pub(super) fn accept(&mut self, grant: Grant) {
-        if self.batch_demands.contains_key(&grant.ask) {
-            return self.accept_for_batch(grant);
-        }
         if self.growths.contains_key(&grant.ask) {
             return self.accept_growth(grant);
         }
@@ -130,7 +127,8 @@ impl Engine {
         } else {
             let node = launch.node.clone();
             self.advance(pod.clone(), Stage::Binding);
-            self.bind(&pod, node, None, Default::default());
+            self.add_binding(&pod, node, None, Default::default());
+            self.prepare(&pod);
         }
     }
 

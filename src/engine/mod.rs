@@ -349,7 +349,10 @@ impl Engine {
         while room > 0 {
             let grants = self.scheduler.grant(self.now);
             room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
-            grants.into_iter().for_each(|grant| self.accept(grant));
+            let (plain, own): (Vec<_>, Vec<_>) =
+                grants.into_iter().partition(|grant| self.batch_demands.contains_key(&grant.ask));
+            own.into_iter().for_each(|grant| self.accept(grant));
+            self.accept_for_batches(plain);
         }
     }
 

@@ -221,6 +221,7 @@ pub enum Reply {
 impl Reply {
     pub const NOT_FOUND: u16 = 404;
     pub const CONFLICT: u16 = 409;
+    pub const INVALID: u16 = 422;
 
     pub fn is_refusal(&self, with: u16) -> bool {
         matches!(self, Self::Refused { code, .. } if *code == with)

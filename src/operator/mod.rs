@@ -12,11 +12,12 @@ mod metrics;
 mod mirror;
 mod watch;
 
-use std::sync::OnceLock;
+use std::time::Duration;
 
 pub use clock::Clock;
 pub use connection::Connection;
 use futures::FutureExt;
+use futures::future::OptionFuture;
 pub use health::Health;
 pub use watch::{Change, Watched, follow};
 
@@ -25,6 +26,9 @@ use self::leader::Leader;
 use self::mirror::Mirror;
 use crate::engine;
 use crate::leadership::{self, Candidate};
+
+/// For how many leases a new leader may try to catch up, at first, before it lets another try.
+const CATCH_UP_LEASES: u32 = 4;
 
 pub struct Operator {
     connection: Connection,
@@ -51,12 +55,20 @@ impl Operator {
 
     /// On `stop` it finishes what it has begun and hands over. Dropping it is as safe as a crash at any moment.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let (stop, candidate) = (stop.shared(), OnceLock::new());
+        let (stop, mut candidate) = (stop.shared(), None);
+        let mut patience = Duration::from_secs(self.lease.seconds.into()) * CATCH_UP_LEASES;
         while stop.peek().is_none() {
             let mut feed = Feed::start(&self.connection);
-            let (mirror, term, candidate) = tokio::select! {
-                elected = self.stand_by(&mut feed, &candidate) => elected,
+            let elected = tokio::select! {
+                elected = self.stand_by(&mut feed, &mut candidate, patience) => elected,
                 () = stop.clone() => break,
+            };
+            let Some(((mirror, term), candidate)) = elected.zip(candidate.as_ref()) else {
+                tracing::warn!("cannot catch up with the cluster; giving the lease up");
+                OptionFuture::from(candidate.take().map(Candidate::resign)).await;
+                // The cluster may simply be that large.
+                patience = patience.saturating_mul(2);
+                continue;
             };
             let leader = Leader::new(&self.connection, &self.health.metrics, self.options.clone(), mirror);
             tracing::info!("leading");
@@ -68,27 +80,29 @@ impl Operator {
             self.health.metrics.leader.set(0);
             tracing::info!("no longer leading");
         }
-        if let Some(candidate) = candidate.into_inner() {
-            candidate.resign().await;
-        }
+        OptionFuture::from(candidate.map(Candidate::resign)).await;
     }
 
-    /// Returns once it leads, and its mirror has everything that was written before that.
-    async fn stand_by<'a>(
+    /// Returns once it leads, and its mirror has everything that was written before that. `None` if the
+    /// second takes longer than `patience`.
+    async fn stand_by(
         &self,
         feed: &mut Feed,
-        candidate: &'a OnceLock<Candidate>,
-    ) -> (Mirror, leadership::Term, &'a Candidate) {
+        candidate: &mut Option<Candidate>,
+        patience: Duration,
+    ) -> Option<(Mirror, leadership::Term)> {
         let mut mirror = Mirror::default();
         mirror.follow_until(feed, Mirror::is_synced).await;
         self.health.report_ready();
         // Not before, lest it take the Lease from a standby that could use it sooner.
-        let candidate = candidate
-            .get_or_init(|| Candidate::stand(self.lease_connection.client.clone(), self.lease.clone()));
+        let candidate = candidate.get_or_insert_with(|| {
+            Candidate::stand(self.lease_connection.client.clone(), self.lease.clone())
+        });
         loop {
             let term = mirror.follow_during(feed, candidate.elected()).await;
             tokio::select! {
-                () = mirror.catch_up(feed, &self.connection) => return (mirror, term, candidate),
+                () = mirror.catch_up(feed, &self.connection) => return Some((mirror, term)),
+                () = tokio::time::sleep(patience) => return None,
                 () = candidate.deposed(term) => {}
             }
         }

@@ -9,6 +9,8 @@ pub type Labels = BTreeMap<Name, Name>;
 /// The taint that stands for a cordon, so that a pod which tolerates it may ignore one.
 const CORDON: &str = "node.kubernetes.io/unschedulable";
 
+pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NodeFilter {
     pub selector: Labels,
@@ -87,6 +89,16 @@ impl NodeFilter {
         } else {
             self.barring_taint(node).map(|taint| Mismatch::Taint(taint.key.clone()))
         }
+    }
+
+    /// Whether only nodes that it names can pass.
+    pub(super) fn is_pinned(&self) -> bool {
+        let names_nodes = |term: &Term| {
+            let hosts = term.labels.iter().filter(|(key, _)| &**key == HOSTNAME).map(|(_, test)| test);
+            hosts.chain(&term.node_name).any(|test| matches!(test, Test::In(_)))
+        };
+        self.selector.contains_key(HOSTNAME)
+            || self.affinity.iter().chain(&self.volumes).any(|terms| terms.iter().all(names_nodes))
     }
 
     pub(super) fn unselected(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {

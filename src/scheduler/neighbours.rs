@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::filter::HOSTNAME;
 use super::node::Node;
 use super::resident::matches;
 use super::{
@@ -318,19 +319,23 @@ impl Neighbourhood<'_> {
         met.map(|(weight, _)| *weight).chain(of_pods).sum()
     }
 
+    pub fn admits_a_new_node(&self) -> bool {
+        let can_join = |census: &Census| &**census.topology != HOSTNAME && !census.domains.is_empty();
+        self.rivals.is_empty() && (self.sought.iter().all(can_join) || self.is_first(&[]))
+    }
+
     /// The first of a group that seeks only its own kind may go anywhere.
+    fn is_first(&self, without: &[ChargeId]) -> bool {
+        let mut terms = self.pod.rules.iter().flat_map(|rules| &rules.affinity);
+        let mut company = self.sought.iter().flat_map(|census| census.domains.values().flatten());
+        company.all(|other| without.contains(other))
+            && terms.all(|term| self.scheduler.selects(term, self.pod))
+    }
+
     fn has_company(&self, node: &Node, without: &[ChargeId]) -> bool {
-        let is_first = || {
-            let terms = self.pod.rules.iter().flat_map(|rules| &rules.affinity);
-            self.sought
-                .iter()
-                .flat_map(|census| census.domains.values().flatten())
-                .all(|other| without.contains(other))
-                && terms.into_iter().all(|term| self.scheduler.selects(term, self.pod))
-        };
         self.sought
             .iter()
-            .all(|census| census.near(node, without).is_some_and(|count| count > 0 || is_first()))
+            .all(|census| census.near(node, without).is_some_and(|count| count > 0 || self.is_first(without)))
     }
 
     fn skew(&self, node: &Node, without: &[ChargeId]) -> i64 {

@@ -1,7 +1,8 @@
 //! What more nodes would let run, which is all that an autoscaler should be shown.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::demand::Ask;
 use super::{AskId, Name, NoFit, Outlook, PartitionId, QueueId, Reach, Resource, Resources, Scheduler, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,11 +52,39 @@ impl Scheduler {
     /// Divides what the limits leave among asks that wait for nodes, in their order.
     pub fn shortages(&self, mut asks: Vec<AskId>) -> Vec<Shortage> {
         asks.sort_by_cached_key(|ask| self.place_of(*ask).1);
-        let mut pencilled = Pencilled::default();
-        asks.into_iter().map(|ask| self.shortage(ask, &mut pencilled)).collect()
+        let (mut pencilled, mut shortages, mut bundled) =
+            (Pencilled::default(), Vec::new(), FxHashSet::default());
+        for ask in asks {
+            let members = self.members(ask);
+            if members.len() < 2 {
+                shortages.push(self.shortage(ask, self.asks[ask].wanted, &mut pencilled));
+            } else if bundled.insert(self.leader(ask)) {
+                shortages.extend(self.shortage_of_all(members, &mut pencilled));
+            }
+        }
+        shortages
     }
 
-    fn shortage(&self, id: AskId, pencilled: &mut Pencilled) -> Shortage {
+    /// A node for part of a gang would let nothing run.
+    fn shortage_of_all(&self, members: Vec<(AskId, u32)>, pencilled: &mut Pencilled) -> Vec<Shortage> {
+        let before = pencilled.clone();
+        let all: Vec<Shortage> =
+            members.into_iter().map(|(ask, count)| self.shortage(ask, count, pencilled)).collect();
+        let Some(barred) = all.iter().find(|each| each.containers == 0) else { return all };
+        *pencilled = before;
+        all.iter().map(|each| Shortage { ask: each.ask, ..barred.clone() }).collect()
+    }
+
+    /// An autoscaler cannot see locality, so it would add the wrong node.
+    fn could_use_a_new_node(&self, id: AskId) -> bool {
+        let Ask { spec, together, .. } = &self.asks[id];
+        spec.locality.relax == Reach::Any
+        && !spec.filter.is_pinned()
+        // A gang may bring its own company.
+        && (*together > 0 || self.neighbourhood(spec).is_none_or(|around| around.admits_a_new_node()))
+    }
+
+    fn shortage(&self, id: AskId, wanted: u32, pencilled: &mut Pencilled) -> Shortage {
         let (ask, home, request) = (&self.asks[id], self.home(id), self.charged(id));
         let (application, partition) = (&self.applications[ask.application], &self.partitions[home]);
         let (queue, user) = (application.queue, &application.spec.user);
@@ -101,14 +130,10 @@ impl Scheduler {
                 ));
             }
         }
-        let tightest = bounds
-            .into_iter()
-            .filter(|(count, _)| *count < ask.wanted.into())
-            .min_by_key(|(count, _)| *count);
-        let allowed = tightest.as_ref().map_or(ask.wanted, |(count, _)| (*count).try_into().unwrap_or(0));
-        // An autoscaler cannot see locality, so it would add the wrong node.
-        let containers =
-            if allowed >= ask.together && ask.spec.locality.relax == Reach::Any { allowed } else { 0 };
+        let tightest =
+            bounds.into_iter().filter(|(count, _)| *count < wanted.into()).min_by_key(|(count, _)| *count);
+        let allowed = tightest.as_ref().map_or(wanted, |(count, _)| (*count).try_into().unwrap_or(0));
+        let containers = if allowed >= ask.together && self.could_use_a_new_node(id) { allowed } else { 0 };
         let own = [Some(Book::User(user.clone())), ask.spec.is_master.then_some(Book::Masters)];
         let books = self.queues.upward(queue).map(|above| (above, Book::Queue));
         for (queue, book) in books.chain(own.into_iter().flatten().map(|book| (queue, book))) {

@@ -80,6 +80,23 @@ fn a_user_may_report_but_not_forge_admission_or_a_pods_owner() {
 }
 
 #[test]
+fn a_user_may_relabel_a_container_but_not_disown_it() {
+    let c = with_users(1);
+    c.run("job", "default", plain(1));
+    let name = c.running("job", "index=0");
+    let patch = |metadata: Value| {
+        run(
+            &c,
+            "kubectl",
+            &format!("patch pod/{name} --as=ann --type=merge -p {}", json!({"metadata": metadata})),
+            "",
+        )
+    };
+    patch(json!({"labels": {"colour": "red"}})).unwrap();
+    assert!(patch(json!({"ownerReferences": null})).unwrap_err().contains("or take one away"));
+}
+
+#[test]
 fn an_idle_queues_first_job_takes_its_share_back_from_another_user() {
     let c = with_users(2);
     c.configure(json!({"preemption": {"notice": "2s"}}));

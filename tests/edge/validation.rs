@@ -1,6 +1,6 @@
 use bobbin::engine::Kind;
 
-use super::apply;
+use super::{apply, run};
 use crate::support::*;
 
 const TEMPLATE: &str = "template: {spec: {containers: [{name: a, image: a}]}}";
@@ -129,6 +129,26 @@ fn a_template_past_its_limit_says_so() {
     let c = cluster(1);
     c.run("job", "default", workers(1, padded(256), json!({})));
     c.application("job", json!({"reason": "PodRefused", "message": "~larger than 256 KiB"}));
+}
+
+#[test]
+fn inline_asks_that_would_leave_no_room_for_a_status_say_so() {
+    let c = cluster(1);
+    let asks = ["a", "b", "c", "d", "e"].map(|name| workers(1, padded(210), json!({"name": name})));
+    c.submit("job", json!({"asks": asks}));
+    c.application("job", json!({"reason": "AskRefused", "message": "~larger than 1 MiB"}));
+    c.has_none(Kind::Ask);
+}
+
+#[test]
+fn a_template_that_is_nested_past_all_reason_is_refused_and_its_application_stays_charged() {
+    let c = cluster(1);
+    let deep = (0..200).fold(json!(1), |inner, _| json!([inner]));
+    let asks = [plain(1), workers(1, pod(1).with(json!({"deep": deep})), json!({"name": "deep"}))];
+    let object = json!({"apiVersion": "bobbin.dev/v1alpha1", "kind": "BatchApplication", "metadata": {"name": "job"}, "spec": {"asks": asks}});
+    run(&c, "kubectl", "create -f -", &object.to_string()).unwrap();
+    c.ask("job-deep", json!({"reason": "PodRefused", "message": "~spec.deep"}));
+    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {"cpu": "1"}}]}));
 }
 
 #[test]

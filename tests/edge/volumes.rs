@@ -153,3 +153,18 @@ fn an_attach_limit_counts_each_volume_once_and_a_volume_for_one_pod_has_one() {
     c.delete(Kind::CsiNode, "n1");
     selected_node(&c, "third");
 }
+
+#[test]
+fn no_pod_of_a_gang_is_bound_until_all_have_their_volumes() {
+    let c = with_class(2, DRIVER);
+    claim(&c, "data", "ReadWriteOnce");
+    c.pod("quick", pod(1).in_group("gang").annotated("bobbin.dev/min-count", "2"));
+    c.pod("slow", using("data", 1).in_group("gang"));
+    selected_node(&c, "data");
+    c.waits("quick", "GangWait", "the volumes of the rest of its gang");
+    c.patch(Kind::Claim, "data", json!({"metadata": {"annotations": {SELECTED: null}}}));
+    selected_node(&c, "data");
+    assert!(c.get(Kind::Pod, "quick")["spec"].get("nodeName").is_none());
+    provision(&c, "data");
+    ["quick", "slow"].iter().for_each(|name| drop(c.node_of(name)));
+}

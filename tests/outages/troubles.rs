@@ -125,3 +125,19 @@ fn the_charts_flow_schema_takes_renewals_and_no_other_request() {
     assert!(!is_taken("pod/any"));
     run(&c, "kubectl", "delete -f -", &schema).unwrap();
 }
+
+#[test]
+fn an_application_that_is_found_invalid_is_asked_for_again_only_when_its_pod_is_corrected() {
+    let c = cluster(1);
+    let proxy = Proxy::start(&c);
+    let _operator = proxy.replica("");
+    let creates =
+        || proxy.count(|method, path| method == http::Method::POST && path.ends_with("/batchapplications"));
+    c.pod("typo", pod(1).in_group("group").annotated("bobbin.dev/partition", "No such!"));
+    c.waits("typo", "ApplicationRefused", "partition");
+    c.run("clock", "default", workers(1, pod(1).pretends("run-for", "5s"), json!({})));
+    c.application("clock", json!({"phase": "Succeeded"}));
+    assert_eq!(creates(), 1);
+    c.patch(Kind::Pod, "typo", json!({"metadata": {"annotations": {"bobbin.dev/partition": null}}}));
+    c.node_of("typo");
+}

@@ -72,3 +72,42 @@ fn with_max_resources_a_pool_grows_to_the_queues_share_of_that() {
     c.unbound(&[("Unschedulable", 8)]);
     assert_eq!(autoscale(&c, "job", json!({"containers": {"running": 8}, "reason": "QueueLimit"})), 2);
 }
+
+#[test]
+fn a_pod_that_no_new_node_would_take_is_not_unschedulable() {
+    let c = cluster(1);
+    c.pod("host", pod(4).labelled("app", "host"));
+    c.node_of("host");
+    let beside = |app: &str, topology: &str| {
+        let term = json!({"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": topology});
+        pod(1).with(
+            json!({"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}),
+        )
+    };
+    c.pod("pinned", pod(1).with(json!({"nodeSelector": {"kubernetes.io/hostname": "n1"}})));
+    c.pod("same-node", beside("host", "kubernetes.io/hostname"));
+    c.pod("friendless", beside("nobody", "topology.kubernetes.io/zone"));
+    c.pod("first", beside("own", "kubernetes.io/hostname").labelled("app", "own"));
+    c.waits("first", "Unschedulable", "");
+    c.unbound(&[("NoNodeFits", 3), ("Unschedulable", 1)]);
+}
+
+#[test]
+fn a_gang_of_unlike_pods_is_unschedulable_whole_or_not_at_all() {
+    let c = cluster(0);
+    c.configure(json!({"partitions": [{"name": "default", "maxResources": {"cpu": "4"}}]}));
+    c.pod("p1", pod(2).in_group("gang").annotated("bobbin.dev/min-count", "2"));
+    c.pod("p2", pod(3).in_group("gang"));
+    c.until(
+        "both to have a reason",
+        || c.list(Kind::Pod),
+        |pods| pods.iter().all(|pod| pod["status"]["conditions"][0]["message"].to_string().contains("4 cpu")),
+    );
+    assert!(c.list(Kind::Pod).iter().all(|pod| pod["status"]["conditions"][0]["reason"] != "Unschedulable"));
+    c.edit(
+        Kind::Config,
+        "default",
+        json!({"partitions": [{"name": "default", "maxResources": {"cpu": "5"}}]}),
+    );
+    c.unbound(&[("Unschedulable", 2)]);
+}

@@ -57,7 +57,7 @@ fn affinity_waits_for_its_company_but_the_first_of_a_kind_may_go_anywhere() {
     let c = cluster(0);
     ["a", "b"].iter().for_each(|rack| c.rack(rack, 1));
     c.pod("follower", pod(1).with(requires("podAffinity", "db", ZONE)));
-    c.waits("follower", "Unschedulable", "ruled out by its pod affinity");
+    c.waits("follower", "NoNodeFits", "ruled out by its pod affinity");
     c.pod("db", of("db").with(json!({"nodeSelector": {ZONE: "b"}})));
     assert_eq!(c.node_of("follower"), "b1");
     c.run("flock", "default", ask(9, of("bird").with(requires("podAffinity", "bird", ZONE))));

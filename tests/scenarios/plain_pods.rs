@@ -240,3 +240,26 @@ fn a_suspended_group_outlasts_its_master_and_goes_on_with_the_next() {
     c.edit(Kind::Application, "paused", json!({"suspend": false}));
     c.node_of("second");
 }
+
+#[test]
+fn a_gangs_size_can_be_corrected_on_its_first_pod() {
+    let c = cluster(1);
+    ["p1", "p2"]
+        .iter()
+        .for_each(|name| c.pod(name, pod(1).in_group("gang").annotated("bobbin.dev/min-count", "20")));
+    c.waits("p2", "GangWait", "has 20 pods");
+    c.patch(Kind::Pod, "p1", json!({"metadata": {"annotations": {"bobbin.dev/min-count": "2"}}}));
+    c.settles("gang", 2, "");
+}
+
+#[test]
+fn a_kill_stops_the_pods_that_outlived_their_master() {
+    let c = cluster(1);
+    c.pod("driver", spark("spark-one", "driver", 1));
+    c.pod("executor", spark("spark-one", "executor", 1));
+    c.settles("spark-one", 1, "");
+    c.delete(Kind::Pod, "driver");
+    c.application("spark-one", json!({"phase": "Failed"}));
+    c.edit(Kind::Application, "spark-one", json!({"kill": true}));
+    c.has_none(Kind::Pod);
+}

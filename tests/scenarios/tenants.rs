@@ -89,3 +89,26 @@ fn a_queue_that_is_deleted_and_made_again_gets_its_containers_back_and_stops_no_
     c.settles("new", 1, "QueueLimit");
     uses(&c, "root.a", "3");
 }
+
+#[test]
+fn a_master_cannot_wear_a_workers_labels() {
+    let c = cluster(1);
+    let template = pod(1).labelled("bobbin.dev/ask", "victim-w").labelled("bobbin.dev/index", "0");
+    c.submit("job", json!({"master": {"template": template}}));
+    let master = c.get(Kind::Pod, &c.running("job", "role=master"));
+    assert_eq!([label(&master, "ask"), label(&master, "index")], ["", ""]);
+}
+
+#[test]
+fn a_pod_with_a_time_in_the_far_future_is_still_charged_and_stops_nobody() {
+    let c = cluster(1);
+    c.occupy("n1", 1);
+    c.status(Kind::Pod, "on-n1", json!({"phase": "Running"}));
+    let condition = json!({"type": "Odd", "status": "True", "lastTransitionTime": "9999-12-31T23:59:59Z"});
+    c.patch(Kind::Pod, "on-n1", json!({"status": {"conditions": [condition]}}));
+    c.kill_operator();
+    c.run("job", "default", plain(4));
+    c.settles("job", 3, "NoNodeFits");
+    assert_eq!(c.pods("job").len(), 3);
+    assert!(c.get(Kind::Pod, "on-n1").to_string().contains("9999-12-31"));
+}

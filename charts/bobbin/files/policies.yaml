@@ -68,13 +68,17 @@ spec:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}
   matchConditions:
-    - name: gains-a-bobbin-owner
+    - name: changes-its-bobbin-owners
       expression: >-
-        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.apiVersion.startsWith('bobbin.dev/')
-        && (oldObject == null || !(owner in oldObject.metadata.?ownerReferences.orValue([]))))
+        [[object, oldObject].map(pod, pod == null ? [] :
+          pod.metadata.?ownerReferences.orValue([]).filter(owner, owner.apiVersion.startsWith('bobbin.dev/')))
+        ].exists(owners, owners[0] != owners[1])
+    - name: not-the-garbage-collector
+      expression: >-
+        !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager'])
   validations:
     - expression: authorizer.group('bobbin.dev').resource('resourceasks').subresource('status').check('update').allowed()
-      message: only Bobbin may give a pod an owner in bobbin.dev
+      message: only Bobbin may give a pod an owner in bobbin.dev, or take one away
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

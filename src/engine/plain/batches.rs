@@ -68,7 +68,7 @@ impl Group {
             let Some(gang) = likeness.role.gang.as_ref().filter(|_| self.is_gang(&likeness.role)) else {
                 return Ok((0, false));
             };
-            let (size, placed) = (self.gang_sizes[gang], self.gang_counts.get(gang).copied().unwrap_or(0));
+            let (size, placed) = (self.gang_size(gang), self.gang_counts.get(gang).copied().unwrap_or(0));
             let fellows = || ready.iter().filter(|(other, _)| other.role.gang.as_ref() == Some(gang));
             // Once part of it runs, its controller may never make it whole again.
             if placed == 0 && fellows().map(|(_, count)| count).sum::<u32>() < size {
@@ -192,22 +192,35 @@ impl Engine {
         self.scheduler.set_together(demand, together);
     }
 
-    pub(in crate::engine) fn accept_for_batch(&mut self, Grant { ask, node, charge }: Grant) {
+    pub(in crate::engine) fn accept_for_batches(&mut self, grants: Vec<Grant>) {
+        let pods: Vec<Key> = grants.into_iter().filter_map(|grant| self.accept_for_batch(grant)).collect();
+        let is_of_gang =
+            |pod: &&Key| self.groups[&self.members[*pod].application].is_gang(&self.members[*pod].role);
+        if pods.len() > 1 {
+            self.bind_together(pods.iter().filter(is_of_gang).cloned().collect());
+        }
+        pods.iter().for_each(|pod| self.prepare(pod));
+    }
+
+    /// Returns the pod that gets the node.
+    fn accept_for_batch(&mut self, Grant { ask, node, charge }: Grant) -> Option<Key> {
         let (key, likeness) = self.batch_demands[&ask].clone();
         let next =
             |engine: &Self| Some(engine.groups.get(&key)?.batches.get(&likeness)?.pods.first()?.1.clone());
         let Some((member, pod)) = next(self).and_then(|pod| Some((self.set_member(&pod, None)?, pod))) else {
-            return self.scheduler.release(charge);
+            self.scheduler.release(charge);
+            return None;
         };
         let is_protected = member.role.is_master || self.groups[&key].is_gang(&member.role);
         let annotations =
             PROTECTION.into_iter().zip(member.lacks_protection).filter(|(_, lacks)| is_protected && *lacks);
         let annotations = annotations.map(|((name, value), _)| (name.into(), value.into())).collect();
         self.set_member(&pod, Some(Member { state: State::Placed, ..member }));
-        self.bind(&pod, node, Some(charge), annotations);
+        self.add_binding(&pod, node, Some(charge), annotations);
         if let Some(unbound) = next(self).and_then(|pod| self.unbound.get(&pod)) {
             self.scheduler.set_next_resident(ask, Some(unbound.shape.resident.clone()));
         }
+        Some(pod)
     }
 
     /// Works out why each batch waits, and returns those that wait for nodes.

@@ -208,8 +208,12 @@ impl Engine {
                 self.to_review.insert(key.of(Kind::Application));
             }
         }
-        let killed_at =
-            life.record.end.as_ref().filter(|end| end.outcome == Outcome::Killed).map(|end| end.at);
+        let killed_at = life
+            .record
+            .end
+            .as_ref()
+            .filter(|end| end.outcome == Outcome::Killed || stored.spec.kill)
+            .map(|end| end.at);
         if killed_at.is_none() && !stored.spec.suspend {
             return;
         }

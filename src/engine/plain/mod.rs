@@ -59,7 +59,8 @@ pub struct Group {
     ended_masters: [u32; 2],
     /// Whether such a master was deleted before it ended, until the application's end is recorded.
     has_lost_master: bool,
-    gang_sizes: BTreeMap<Name, u32>,
+    /// What each pod says that a gang's size is. The oldest is believed.
+    gang_sizes: BTreeMap<Name, BTreeMap<(Millis, Key), u32>>,
     /// How many members of each gang have been placed or have succeeded.
     gang_counts: BTreeMap<Name, u32>,
     batches: FxHashMap<Arc<Likeness>, Batch>,
@@ -107,6 +108,15 @@ impl Group {
         if let (State::Placed | State::Succeeded, Some(gang)) = (state, &role.gang) {
             step(self.gang_counts.entry(gang.clone()).or_default());
         }
+        for (gang, size) in member.charter.iter().flat_map(|charter| &charter.gangs) {
+            let (said, by) =
+                (self.gang_sizes.entry(gang.clone()).or_default(), (member.created, pod.clone()));
+            if is_added {
+                said.insert(by, *size)
+            } else {
+                said.remove(&by)
+            };
+        }
         let place = (!role.is_master, member.created, pod.clone());
         match state {
             State::Waiting(likeness) => {
@@ -123,7 +133,11 @@ impl Group {
     }
 
     pub fn is_gang(&self, role: &Role) -> bool {
-        role.gang.as_ref().and_then(|gang| self.gang_sizes.get(gang)).is_some_and(|size| *size > 1)
+        role.gang.as_ref().is_some_and(|gang| self.gang_size(gang) > 1)
+    }
+
+    fn gang_size(&self, gang: &Name) -> u32 {
+        self.gang_sizes.get(gang).and_then(|said| said.values().next().copied()).unwrap_or(1)
     }
 }
 
@@ -160,9 +174,7 @@ impl Engine {
         };
         let (charter, group) = (meta.charter(scheduler), self.groups.entry(application.clone()).or_default());
         group.had_begun |= self.started.is_none() && view.node.is_some();
-        for (gang, size) in charter.iter().flat_map(|charter| &charter.gangs) {
-            group.gang_sizes.entry(gang.clone()).or_insert(*size);
-        }
+
         let lacks_protection =
             [&meta.annotations.do_not_disrupt, &meta.annotations.safe_to_evict].map(Option::is_none);
         let identity = (owner_of(&application), role.clone());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use k8s_openapi::jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::api::Time;
@@ -84,6 +84,7 @@ struct Wire {
     resource_version: String,
     generation: i64,
     creation_timestamp: Option<Time>,
+    #[serde(deserialize_with = "any_time")]
     deletion_timestamp: Option<Time>,
     deletion_grace_period_seconds: i64,
     finalizers: Vec<String>,
@@ -147,6 +148,12 @@ impl Meta {
             "controller": controller, "blockOwnerDeletion": true,
         })
     }
+}
+
+/// Kubernetes stores times later than `Time` can hold, and a user can bring one about.
+pub(super) fn any_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
+    let text: Option<String> = Option::deserialize(deserializer)?;
+    Ok(text.map(|text| Time(text.parse().unwrap_or(Timestamp::MAX))))
 }
 
 pub fn millis(time: &Time) -> Millis {

@@ -18,6 +18,9 @@ use crate::engine::{Kind, Revision, Target};
 use crate::lifecycle::AskRecord;
 use crate::scheduler::{Name, NodeSpec};
 
+/// Deeper than any pod, and well within what serde_json reads.
+const MAX_DEPTH: usize = 64;
+
 #[derive(Debug)]
 pub struct Object {
     pub(in crate::engine) kind: Kind,
@@ -70,12 +73,15 @@ impl Object {
     /// Fails only if the text is not a Kubernetes object at all.
     pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
         // Pods are most of the traffic, so they are read in one pass.
-        if kind == Kind::Pod {
-            let pod: Pod = serde_json::from_str(json)?;
+        if kind == Kind::Pod
+            && let Ok(pod) = serde_json::from_str::<Pod>(json)
+        {
             return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata });
         }
         let meta = Meta::of(json)?;
-        let body = body(kind, &meta, json).unwrap_or_else(|error| Body::Unreadable(error.to_string()));
+        let body = body(kind, &meta, json)
+            .or_else(|_| body(kind, &meta, &pruned(json)))
+            .unwrap_or_else(|error| Body::Unreadable(error.to_string()));
         Ok(Self { kind, meta, body })
     }
 
@@ -107,8 +113,28 @@ fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
             let record = ask.status.as_ref().map(ask_record).transpose()?.unwrap_or_default();
             Body::Ask(Box::new((ask, record)))
         }
-        Kind::Pod | Kind::Event => anyhow::bail!("{} is not read here", kind.name()),
+        Kind::Pod => Body::Pod(serde_json::from_str::<Pod>(json)?.view().into()),
+        Kind::Event => anyhow::bail!("{} is not read here", kind.name()),
     })
+}
+
+/// With null for what is nested too deep. A template can hold anything, and an application that could not be
+/// read would have its pods charged to nobody.
+fn pruned(json: &str) -> String {
+    let (mut kept, mut depth, mut is_text, mut is_escaped) = (String::new(), 0_usize, false, false);
+    for character in json.chars() {
+        let opens = !is_text && matches!(character, '{' | '[');
+        depth += usize::from(opens);
+        if depth <= MAX_DEPTH {
+            kept.push(character);
+        } else if opens && depth == MAX_DEPTH + 1 {
+            kept.push_str("null");
+        }
+        depth -= usize::from(!is_text && matches!(character, '}' | ']'));
+        is_text ^= character == '"' && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    kept
 }
 
 fn job_end(json: &str) -> serde_json::Result<Option<(bool, String)>> {
@@ -117,4 +143,23 @@ fn job_end(json: &str) -> serde_json::Result<Option<(bool, String)>> {
     let end =
         conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));
     Ok(end.map(|end| (end.type_ == "Complete", end.message.unwrap_or_default())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_nested_too_deep_is_pruned_whatever_its_text_holds() {
+        let nested = |depth: usize, core: &str| format!("{}{core}{}", "[".repeat(depth), "]".repeat(depth));
+        let text = r#""\"]]{\\""#;
+        assert_eq!(pruned(&nested(MAX_DEPTH, text)), nested(MAX_DEPTH, text));
+        assert_eq!(pruned(&nested(500, text)), nested(MAX_DEPTH, "null"));
+    }
+
+    #[test]
+    fn a_pod_that_cannot_be_read_is_no_error_for_its_watch() {
+        let pod = Object::decode(Kind::Pod, r#"{"metadata": {"name": "odd"}, "spec": {"containers": 5}}"#);
+        assert!(matches!(pod.unwrap().body, Body::Unreadable(_)));
+    }
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::amounts::{amounts, bounded};
+use super::meta::any_time;
 use super::shape::PodVolume;
 use super::{Meta, Shape, millis};
 use crate::api::{ResourceList, Time};
@@ -118,6 +119,7 @@ pub struct Condition {
     status: String,
     pub reason: String,
     pub message: String,
+    #[serde(deserialize_with = "any_time")]
     pub last_transition_time: Option<Time>,
 }
 
@@ -143,6 +145,7 @@ pub struct State {
     pub reason: String,
     pub message: String,
     pub exit_code: i32,
+    #[serde(deserialize_with = "any_time")]
     pub finished_at: Option<Time>,
 }
 

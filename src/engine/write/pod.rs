@@ -131,6 +131,7 @@ impl Stamp<'_> {
         metadata["namespace"] = (*self.owner.key.namespace).into();
         metadata["ownerReferences"] = json!([self.owner.reference(self.kind, true)]);
         if let Some(labels) = object_in(metadata, "labels") {
+            labels.retain(|key, _| ![keys::ASK, keys::INDEX].contains(&key.as_str()));
             let role = if self.count.is_some() { "worker" } else { "master" };
             let all = [
                 (keys::APPLICATION, self.application.into()),
