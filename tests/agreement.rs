@@ -22,7 +22,7 @@ use agreement::{engine, volumes};
 use bobbin::engine::Kind;
 use serde_json::Value;
 
-const QUICK: std::ops::Range<u64> = 0..6;
+const QUICK: std::ops::Range<u64> = 0..7;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {

@@ -51,7 +51,7 @@ fn world() -> Box<dyn World> {
     let mut real = Real { turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
     real.kill_operator();
     for kind in [Kind::Application, Kind::Ask, Kind::Pod, Kind::Queue, Kind::Config, Kind::Node] {
-        real.call(Method::DELETE, &real.collection(kind), json!({"gracePeriodSeconds": 0}));
+        real.send(Method::DELETE, &real.collection(kind), json!({"gracePeriodSeconds": 0}));
     }
     *real.turn += 1;
     real.call(Method::POST, "/api/v1/namespaces", json!({"metadata": {"name": real.namespace()}}));
@@ -69,12 +69,17 @@ fn world() -> Box<dyn World> {
 impl Real {
     #[track_caller]
     fn call(&self, method: Method, path: &str, body: Value) -> Value {
+        serde_json::from_str(&self.send(method, path, body)).unwrap()
+    }
+
+    #[track_caller]
+    fn send(&self, method: Method, path: &str, body: Value) -> String {
         match RUNTIME.block_on(sandbox().admin().call(
             method,
             path,
             Some(&body).filter(|body| !body.is_null()),
         )) {
-            Reply::Done(text) => serde_json::from_str(&text).unwrap(),
+            Reply::Done(text) => text,
             failure => panic!("{path}: {failure:?}"),
         }
     }
