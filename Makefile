@@ -22,7 +22,7 @@ lint:
 
 # Asks Hadoop again, which needs Java 17 and Maven, and compares.
 conformance:
-	cargo test --locked --test conformance -- --ignored
+	cargo test --locked --test conformance -- --ignored --test-threads=1
 	cargo test --locked --test conformance -- --nocapture
 
 # Compares with kube-scheduler on many more seeds than `make test` does.

@@ -12,6 +12,47 @@ pub fn document(value: &impl Serialize) -> Result<String, Error> {
     Ok(format!("---\n{}", serde_yaml::to_string(value)?))
 }
 
+/// As [`document`], for kubectl. Its YAML 1.1 reads `y`, `no` and `1_000` as other than text, and serde_yaml
+/// does not quote them.
+pub fn manifest(object: &Value) -> String {
+    format!("---{}\n", block(object, ""))
+}
+
+fn block(value: &Value, indent: &str) -> String {
+    let is_scalar = |value: &Value| !value.is_object() && !value.is_array();
+    match value {
+        Value::Object(fields) if !fields.values().all(is_scalar) => {
+            let each = fields
+                .iter()
+                .map(|(name, value)| format!("\n{indent}{name}:{}", block(value, &format!("{indent}  "))));
+            each.collect()
+        }
+        Value::Array(items) if !items.iter().all(is_scalar) => {
+            items.iter().map(|item| format!("\n{indent}- {}", flow(item))).collect()
+        }
+        _ => format!(" {}", flow(value)),
+    }
+}
+
+fn flow(value: &Value) -> String {
+    let is_plain = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "./_-".contains(c))
+            && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&&*text.to_lowercase())
+    };
+    match value {
+        Value::Object(fields) => {
+            let each = fields
+                .iter()
+                .map(|(name, value)| format!("{}: {}", flow(&name.as_str().into()), flow(value)));
+            format!("{{{}}}", each.collect::<Vec<String>>().join(", "))
+        }
+        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<String>>().join(", ")),
+        Value::String(text) if is_plain(text) => text.clone(),
+        scalar => scalar.to_string(),
+    }
+}
+
 /// Every document that is not empty. A repeated key is an error.
 pub fn documents(text: &str) -> Result<Vec<Value>, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);

@@ -6,6 +6,7 @@ mod conformance {
     pub mod differences;
     pub mod generator;
     pub mod hadoop;
+    pub mod imports;
     pub mod standing;
     pub mod tree;
     pub mod workload;
@@ -15,7 +16,8 @@ use std::collections::BTreeMap;
 use std::thread;
 
 use conformance::answers::Answers;
-use conformance::{answers, differences, generator, hadoop, standing};
+use conformance::generator::Scenario;
+use conformance::{answers, differences, generator, hadoop, imports, standing};
 
 /// Each line: a scenario, the files in `differences/` that show why, and every fact that differs.
 const SET_ASIDE: &str = include_str!("conformance/set-aside.txt");
@@ -23,7 +25,15 @@ const SET_ASIDE: &str = include_str!("conformance/set-aside.txt");
 #[test]
 #[ignore = "needs Java and Maven: make conformance"]
 fn hadoop_answers_again() {
-    hadoop::record((0..generator::COUNT).map(generator::scenario).chain(differences::scenarios()).collect());
+    let scenarios = (0..generator::COUNT).map(generator::scenario).chain(differences::scenarios());
+    let files = scenarios.map(|Scenario { name, text }| Scenario { name: format!("{name}.yaml"), text });
+    hadoop::record("Oracle", files, "conformance", answers::FILE);
+}
+
+#[test]
+#[ignore = "needs Java and Maven: make conformance"]
+fn hadoop_loads_the_imported_files_again() {
+    hadoop::record("Imports", imports::files(), "imports", imports::ANSWERS);
 }
 
 #[test]
@@ -58,7 +68,7 @@ fn set_aside() -> impl Iterator<Item = [&'static str; 3]> {
 
 /// The facts that differ, by scenario.
 fn compare_all() -> BTreeMap<String, String> {
-    let (answers, threads) = (Answers::read(), thread::available_parallelism().unwrap().get());
+    let (answers, threads) = (Answers::read(answers::FILE), thread::available_parallelism().unwrap().get());
     let compare = |seed: u64| {
         let scenario = generator::scenario(seed);
         let facts = answers::disagreements(&answers.of(&scenario), &standing::after(&scenario));

@@ -1,6 +1,5 @@
 //! `bobbin crds`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,10 +21,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let file = folder.join(format!("{}.yaml", crd.spec.names.plural));
             let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, text));
             written.with_context(|| format!("cannot write {}", file.display()))?;
-        } else if let Err(error) = std::io::stdout().write_all(text.as_bytes())
-            && error.kind() != ErrorKind::BrokenPipe
-        {
-            return Err(error.into());
+        } else {
+            super::print(&text)?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,11 +1,12 @@
 //! The `bobbin` command.
 
 mod crds;
+mod import;
 mod operator;
 mod sandbox;
 mod simulate;
 
-use std::io::IsTerminal;
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -25,6 +26,8 @@ struct Cli {
 enum Command {
     /// Print the CustomResourceDefinitions
     Crds(crds::Args),
+    /// Turn Hadoop's capacity-scheduler.xml into Queues and a SchedulerConfig
+    Import(import::Args),
     /// Run the scheduler, in a pod or against the current kubeconfig
     Operator(operator::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
@@ -36,6 +39,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Crds(args) => crds::run(args),
+        Command::Import(args) => import::run(args),
         Command::Operator(args) => {
             serve("info,kube_client=off", async |stop| operator::run(args, stop).await)
         }
@@ -52,6 +56,14 @@ pub fn main() -> ExitCode {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(text: &str) -> std::io::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// `work` is given the first SIGINT or SIGTERM to wait for.

@@ -1,6 +1,5 @@
 //! `bobbin simulate`.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -28,11 +27,7 @@ pub fn run(Args { file, seed }: Args) -> anyhow::Result<ExitCode> {
     let played = Script::parse(&text).and_then(|script| script.play(&mut simulation));
     let unmet = played.with_context(|| name.to_string())?;
     let tables = [queues(&simulation.store), applications(&simulation.store)].map(|rows| table(&rows));
-    if let Err(error) = std::io::stdout().write_all(tables.join("\n").as_bytes())
-        && error.kind() != ErrorKind::BrokenPipe
-    {
-        return Err(error.into());
-    }
+    super::print(&tables.join("\n"))?;
     for miss in &unmet {
         eprintln!("unmet: {name}: {miss}");
     }

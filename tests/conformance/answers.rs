@@ -24,19 +24,22 @@ pub const APPLICATION_ASPECT: &str = "standing";
 pub struct Answers(BTreeMap<String, String>);
 
 impl Answers {
-    pub fn read() -> Self {
-        let text = std::fs::read_to_string(FILE).unwrap();
+    pub fn read(file: &str) -> Self {
+        let text = std::fs::read_to_string(file).unwrap();
         let lines = text.lines().map(|line| line.split_once(' ').unwrap());
         Self(lines.map(|(name, rest)| (name.into(), rest.into())).collect())
     }
 
-    pub fn of(&self, Scenario { name, text }: &Scenario) -> Facts {
+    pub fn line(&self, Scenario { name, text }: &Scenario) -> &str {
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(text.as_bytes());
         let answer =
             self.0.get(name).and_then(|line| line.strip_prefix(&format!("{:016x} ", hasher.finish())));
-        let answer =
-            answer.unwrap_or_else(|| panic!("Hadoop has not seen {name} as it is now: make conformance"));
+        answer.unwrap_or_else(|| panic!("Hadoop has not seen {name} as it is now: make conformance"))
+    }
+
+    pub fn of(&self, scenario: &Scenario) -> Facts {
+        let (name, answer) = (&scenario.name, self.line(scenario));
         assert_ne!(answer, "unsettled", "{name} depends on the order of heartbeats, so it proves nothing");
         answer.split(' ').flat_map(facts).collect()
     }

@@ -21,7 +21,7 @@ fn scenario(name: &str) -> Scenario {
 #[track_caller]
 fn shows(name: &str, (subject, aspect): (&str, &'static str), expected: [&str; 2]) {
     let (scenario, key) = (scenario(name), (subject.to_owned(), aspect));
-    let facts = [Answers::read().of(&scenario), standing::after(&scenario)];
+    let facts = [Answers::read(super::answers::FILE).of(&scenario), standing::after(&scenario)];
     assert_eq!(facts.each_ref().map(|facts| facts.get(&key).map_or("nothing", String::as_str)), expected);
 }
 

@@ -4,19 +4,18 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use super::answers;
 use super::generator::Scenario;
 
-/// Rewrites the committed answers, and leaves the files in `target/tmp/conformance`.
-pub fn record(scenarios: Vec<Scenario>) {
+/// Rewrites the committed answers, and leaves the files in `target/tmp/FOLDER`.
+pub fn record(class: &str, files: impl Iterator<Item = Scenario>, folder: &str, answers: &str) {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (folder, class_path) = (scratch.join("conformance"), scratch.join("hadoop-class-path"));
+    let (folder, class_path) = (scratch.join(folder), scratch.join("hadoop-class-path"));
     if folder.exists() {
         fs::remove_dir_all(&folder).unwrap();
     }
     fs::create_dir_all(&folder).unwrap();
-    for Scenario { name, text } in scenarios {
-        fs::write(folder.join(format!("{name}.yaml")), text).unwrap();
+    for Scenario { name, text } in files {
+        fs::write(folder.join(name), text).unwrap();
     }
     run(Command::new("mvn")
         .args(["--batch-mode", "--quiet", "--file", "tests/conformance/hadoop/pom.xml"])
@@ -24,9 +23,9 @@ pub fn record(scenarios: Vec<Scenario>) {
         .arg(format!("-Dmdep.outputFile={}", class_path.display())));
     let class_path = format!("target/hadoop/classes:{}", fs::read_to_string(class_path).unwrap());
     run(Command::new("java")
-        .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", &class_path, "Oracle"])
+        .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", &class_path, class])
         .arg(folder)
-        .arg(answers::FILE));
+        .arg(answers));
 }
 
 fn run(command: &mut Command) {

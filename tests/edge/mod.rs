@@ -4,6 +4,7 @@ mod admission;
 mod chart;
 mod command;
 mod identity;
+mod import;
 mod kubectl;
 mod least_privilege;
 mod library;

@@ -60,7 +60,7 @@ public final class Oracle {
   }
 
   /** FNV-1a. */
-  private static String fingerprint(byte[] bytes) {
+  static String fingerprint(byte[] bytes) {
     long hash = 0xcbf29ce484222325L;
     for (byte next : bytes) {
       hash = (hash ^ (next & 0xff)) * 0x100000001b3L;
