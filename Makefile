@@ -1,6 +1,6 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
 
-.PHONY: build tools demo test lint conformance agreement soak planted-bugs e2e spark bench crds
+.PHONY: build tools demo test lint outside conformance agreement soak planted-bugs e2e spark bench crds
 
 build:
 	cargo build --locked
@@ -15,6 +15,10 @@ demo: build tools
 # Every tier but real nodes.
 test:
 	$(WITH_TOOLS) cargo test --locked
+
+# The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
+outside:
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- --ignored
 
 lint:
 	cargo fmt --check

@@ -28,7 +28,10 @@ fn block(value: &Value, indent: &str) -> String {
             each.collect()
         }
         Value::Array(items) if !items.iter().all(is_scalar) => {
-            items.iter().map(|item| format!("\n{indent}- {}", flow(item))).collect()
+            let each = items
+                .iter()
+                .map(|item| format!("\n{indent}- {}", block(item, &format!("{indent}  ")).trim_start()));
+            each.collect()
         }
         _ => format!(" {}", flow(value)),
     }

@@ -215,3 +215,36 @@ fn a_missing_or_empty_file_is_an_error() {
     fails(&["# nothing"], "it holds no manifests or events");
     assert!(run("no-such-file.yaml").complaints.contains("cannot read no-such-file.yaml"));
 }
+
+#[test]
+fn a_folder_runs_to_its_end_and_gives_each_queues_waits_use_and_preemptions_and_a_timeline() {
+    let folder = tempfile::tempdir().unwrap();
+    let lasting = |name: &str, queue: &str, count: u32| {
+        let template = "{metadata: {annotations: {sandbox.bobbin.dev/run-for: 100s}}, spec: {containers: [{name: main, image: a, resources: {limits: {cpu: 1}}}]}}";
+        custom(
+            "BatchApplication",
+            name,
+            &format!("{{queue: {queue}, asks: [{{name: w, count: {count}, template: {template}}}]}}"),
+        )
+    };
+    let files = [
+        (
+            "2-work.yaml",
+            [lasting("first", "a", 4), "advance: 35s".into(), lasting("second", "b", 2)].join("\n---\n"),
+        ),
+        ("1-queues.yml", [queue("{}"), custom("Queue", "root.b", "{}")].join("\n---\n")),
+        ("notes.txt", "not: [read".into()),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let arguments = ["simulate", "-f", ".", "--nodes", "1", "--timeline", "page.html"];
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_bobbin")).args(arguments).current_dir(&folder).output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    // Two of the first four run for 100 s; two are preempted at 51 s and run again from 100 s to 200 s.
+    for part in ["root.a 1 0s 0s 125% 63% 2", "root.b 1 16s 16s 50% 25% 0", "Over 3m20s."] {
+        assert!(printed.contains(part), "{part} is not in {printed}");
+    }
+    assert!(
+        std::fs::read_to_string(folder.path().join("page.html")).unwrap().contains("cpu of root.b over time")
+    );
+}

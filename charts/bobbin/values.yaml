@@ -34,6 +34,15 @@ writePool: 32
 # How long after a change the books are checked against the pods.
 auditInterval: 1m
 
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap, labelled for Grafana's sidecar.
+  dashboard: false
+  # For all three, such as the label that your Prometheus selects by.
+  labels: {}
+
 # error, warn, info, debug or trace.
 logLevel: info
 

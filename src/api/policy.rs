@@ -90,3 +90,12 @@ pub struct Access {
     #[schemars(length(max = 1000), inner(length(max = 256)))]
     pub groups: Vec<String>,
 }
+
+impl Access {
+    pub fn admits(&self, namespace: &str, user: &str, groups: &[String]) -> bool {
+        let is_listed = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
+        is_listed(&self.namespaces, namespace)
+            || is_listed(&self.users, user)
+            || groups.iter().any(|group| self.groups.contains(group))
+    }
+}

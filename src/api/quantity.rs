@@ -31,6 +31,14 @@ impl Quantity {
         parse(&self.0.0, 3)
     }
 
+    /// For showing, never for the books. 0 if it is negative or not a quantity.
+    pub fn approximate(&self) -> f64 {
+        match self.thousandths() {
+            Some(i64::MAX) => self.units().unwrap_or(0) as f64,
+            thousandths => thousandths.unwrap_or(0) as f64 / 1000.0,
+        }
+    }
+
     pub fn from_units(amount: i64) -> Self {
         Self::from(amount.to_string().as_str())
     }

@@ -34,7 +34,7 @@ pub fn run(Args { files }: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read(file: &Path) -> anyhow::Result<String> {
+pub fn read(file: &Path) -> anyhow::Result<String> {
     let source: Box<dyn Read> =
         if file == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(file)?) };
     let text = std::io::read_to_string(source.take(MAX_BYTES + 1))?;

@@ -1,18 +1,23 @@
 //! The `bobbin` command.
 
+mod client;
 mod crds;
 mod import;
 mod operator;
 mod sandbox;
 mod simulate;
+mod table;
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use futures::future::BoxFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
+
+/// As a shell reports Ctrl-C.
+const INTERRUPTED: u8 = 130;
 
 /// Hadoop YARN's capacity scheduler as a Kubernetes operator.
 #[derive(Parser)]
@@ -20,10 +25,14 @@ use tracing_subscriber::EnvFilter;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    access: client::Access,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Client(client::Command),
     /// Print the CustomResourceDefinitions
     Crds(crds::Args),
     /// Turn Hadoop's capacity-scheduler.xml into Queues and a SchedulerConfig
@@ -32,17 +41,35 @@ enum Command {
     Operator(operator::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
     Sandbox(sandbox::Args),
-    /// Play a scenario file on an in-memory cluster, and print how it ends
+    /// Play manifests or a scenario on an in-memory cluster, and print how it went
     Simulate(simulate::Args),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let Cli { command, access } = Cli::parse();
+    let outcome = match command {
+        Command::Client(command) => serve("warn,kube_client=off", async |stop| {
+            tokio::select! {
+                outcome = client::run(command, access) => outcome,
+                () = stop => Ok(ExitCode::from(INTERRUPTED)),
+            }
+        }),
+        Command::Operator(args) => serve("info,kube_client=off", async |stop| {
+            operator::run(args, access.config().await?, stop).await
+        }),
+        _ if access.is_given() => Err(anyhow::anyhow!(
+            "this command uses no cluster, so it takes no namespace, context or kubeconfig"
+        )),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bobbin", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS).map_err(Into::into)
+        }
         Command::Crds(args) => crds::run(args),
         Command::Import(args) => import::run(args),
-        Command::Operator(args) => {
-            serve("info,kube_client=off", async |stop| operator::run(args, stop).await)
-        }
+
         Command::Sandbox(args) => serve("warn,kube_client=off", async |stop| {
             // Dropping the sandbox cleans up.
             tokio::select! {
@@ -53,7 +80,7 @@ pub fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        eprintln!("error: {}", table::printable(&format!("{error:#}")));
         ExitCode::FAILURE
     })
 }
@@ -95,6 +122,6 @@ fn serve(
 mod tests {
     #[test]
     fn the_flags_are_consistent() {
-        <super::Cli as clap::CommandFactory>::command().debug_assert();
+        <super::Cli as super::CommandFactory>::command().debug_assert();
     }
 }

@@ -34,10 +34,11 @@ pub struct Args {
     audit_interval: api::Duration,
 }
 
-pub async fn run(args: Args, stop: impl Future<Output = ()>) -> anyhow::Result<ExitCode> {
-    let config = kube::Config::infer()
-        .await
-        .map_err(|error| anyhow::anyhow!("not in a pod, and no usable kubeconfig: {error}"))?;
+pub async fn run(
+    args: Args,
+    config: kube::Config,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<ExitCode> {
     let candidates = match args.listen.as_deref() {
         Some(port) if port.starts_with(':') => vec![format!("[::]{port}"), format!("0.0.0.0{port}")],
         Some(address) => vec![address.to_owned()],

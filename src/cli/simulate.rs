@@ -1,57 +1,155 @@
 //! `bobbin simulate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::api::Quantity;
-use crate::engine::Kind;
-use crate::simulator::{Script, Simulation, Store};
+use super::table::Table;
+use crate::api::{Duration, Quantity};
+use crate::engine::{Kind, Target, Verb, millis};
+use crate::report::span;
+use crate::scheduler::Millis;
+use crate::simulator::{History, Script, Simulation, Store, is_live, node};
+
+/// How often a run looks whether every application has ended.
+const STRIDE: Millis = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// YAML documents: manifests, and the events advance, patch, delete and expect
-    file: PathBuf,
+    /// A scenario: manifests, and the events advance, patch, delete and expect. It stops with its last event
+    #[arg(required_unless_present = "filename", conflicts_with_all = ["filename", "nodes", "at_most"])]
+    file: Option<PathBuf>,
+    /// A file or a folder of manifests, to run until every application has ended; - is standard input
+    #[arg(short, long, value_name = "PATH")]
+    filename: Vec<PathBuf>,
+    /// Add this many nodes of 4 cpu and 16Gi [default: 5 if the manifests have none]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(..=20_000))]
+    nodes: Option<u16>,
+    /// Stop after this much simulated time
+    #[arg(long, value_name = "DURATION", default_value = "1d")]
+    at_most: Duration,
+    /// Write each queue's usage over time to this file, as a page
+    #[arg(long, value_name = "FILE")]
+    timeline: Option<PathBuf>,
     /// Picks the simulated delays; the same seed gives the same run
     #[arg(long, default_value_t = 0)]
     seed: u64,
 }
 
-pub fn run(Args { file, seed }: Args) -> anyhow::Result<ExitCode> {
-    let name = file.display();
-    let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {name}"))?;
-    let mut simulation = Simulation::new(seed);
+pub fn run(args: Args) -> Result<ExitCode> {
+    let script = read_scripts(&args.file.iter().chain(&args.filename).cloned().collect::<Vec<PathBuf>>())?;
+    let mut simulation = Simulation::new(args.seed);
     simulation.is_audited = false;
-    let played = Script::parse(&text).and_then(|script| script.play(&mut simulation));
-    let unmet = played.with_context(|| name.to_string())?;
-    let tables = [queues(&simulation.store), applications(&simulation.store)].map(|rows| table(&rows));
-    super::print(&tables.join("\n"))?;
-    for miss in &unmet {
-        eprintln!("unmet: {name}: {miss}");
+    simulation.keep_history();
+    for number in 1..=args.nodes.unwrap_or(if args.file.is_some() || script.has_nodes() { 0 } else { 5 }) {
+        let node = node(&format!("node-{number}"), &[]);
+        simulation.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
     }
+    let limit = simulation.now().saturating_add(args.at_most.millis);
+    let unmet = script.play(&mut simulation)?;
+    if args.file.is_none() {
+        run_out(&mut simulation, limit);
+    }
+    let (history, store) = (simulation.history.take().unwrap_or_default(), &simulation.store);
+    let ends = store.list(Kind::Application).map(|(_, application)| {
+        serde_json::from_value(application["status"]["finishedAt"].clone()).ok().map(|at| millis(&at))
+    });
+    let end = ends
+        .collect::<Option<Vec<Millis>>>()
+        .and_then(|ends| ends.into_iter().max())
+        .filter(|_| args.file.is_none())
+        .unwrap_or(simulation.now());
+    let tables = [queues(store), applications(store), totals(&history, end)].map(|table| table.text());
+    super::print(&format!("{}\nOver {}.\n", tables.join("\n"), span(end - history.start)))?;
+    if let Some(file) = &args.timeline {
+        std::fs::write(file, crate::web::timeline(&history, end))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    unmet.iter().for_each(|miss| eprintln!("unmet: {miss}"));
     Ok(if unmet.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn queues(store: &Store) -> Vec<Vec<String>> {
-    let mut rows = vec![heading("QUEUE PARTITION GUARANTEED MAXIMUM USED PENDING")];
+/// A folder's manifests are taken in the order of their names, as kubectl does.
+pub fn read_scripts(paths: &[PathBuf]) -> Result<Script> {
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(if path.is_dir() { manifests_in(path)? } else { vec![path.clone()] });
+    }
+    let each = files.iter().map(|file| {
+        let name = file.display().to_string();
+        let text = super::import::read(file).with_context(|| format!("cannot read {name}"))?;
+        Ok((name.clone(), Script::parse(&text).context(name)?))
+    });
+    each.collect::<Result<_>>().map(Script::joined)
+}
+
+fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files: Vec<PathBuf> = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    files.retain(|file| {
+        file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
+    });
+    ensure!(!files.is_empty(), "{} holds no .yaml, .yml or .json file", folder.display());
+    files.sort();
+    Ok(files)
+}
+
+/// Until nothing more will happen, or every application has ended and the statuses show it.
+fn run_out(simulation: &mut Simulation, limit: Millis) {
+    let is_over = |store: &Store| {
+        store.list(Kind::Application).all(|(_, application)| application["status"]["finishedAt"].is_string())
+            && store.list(Kind::Pod).all(|(_, pod)| !is_live(pod))
+    };
+    while let Some(next) =
+        simulation.next_time().filter(|_| simulation.now() < limit && !is_over(&simulation.store))
+    {
+        simulation.run_for(next.saturating_sub(simulation.now()).max(STRIDE).min(limit - simulation.now()));
+    }
+    simulation.run_for(3 * STRIDE);
+}
+
+fn totals(history: &History, end: Millis) -> Table {
+    let mut table =
+        Table::new("QUEUE STARTED MEAN-WAIT LONGEST-WAIT CPU-OF-GUARANTEE CPU-OF-CLUSTER PREEMPTED");
+    for path in history.levels.keys() {
+        let totals = history.totals(path, end);
+        let waits = [
+            totals.waits.iter().sum::<Millis>().checked_div(totals.waits.len() as Millis),
+            totals.waits.iter().max().copied(),
+        ];
+        let shares = [totals.of_guarantee, totals.of_cluster]
+            .map(|share| share.map(|share| format!("{:.0}%", 100.0 * share)));
+        let figures =
+            waits.map(|wait| wait.map(span)).into_iter().chain(shares).map(Option::unwrap_or_default);
+        table.row(
+            [path.to_string(), totals.waits.len().to_string()]
+                .into_iter()
+                .chain(figures)
+                .chain([totals.preemptions.to_string()]),
+        );
+    }
+    table
+}
+
+fn queues(store: &Store) -> Table {
+    let mut rows = Table::new("QUEUE PARTITION GUARANTEED MAXIMUM USED PENDING");
     for (target, queue) in store.list(Kind::Queue) {
         let (name, partitions) = (target.key.name.to_string(), queue["status"]["partitions"].as_array());
         for partition in partitions.into_iter().flatten() {
             let amounts =
                 ["guaranteed", "maximum", "used", "pending"].map(|field| amounts(&partition[field]));
-            rows.push([name.clone(), cell(&partition["name"])].into_iter().chain(amounts).collect());
+            rows.row([name.clone(), cell(&partition["name"])].into_iter().chain(amounts));
         }
         if partitions.is_none() {
-            rows.push(vec![name, "-".into()]);
+            rows.row(vec![name, "-".into()]);
         }
     }
     rows
 }
 
-fn applications(store: &Store) -> Vec<Vec<String>> {
-    let mut rows = vec![heading("APPLICATION QUEUE PHASE PENDING RUNNING SUCCEEDED FAILED REASON")];
+fn applications(store: &Store) -> Table {
+    let mut rows = Table::new("APPLICATION QUEUE PHASE PENDING RUNNING SUCCEEDED FAILED REASON");
     for (target, application) in store.list(Kind::Application) {
         let (key, status) = (&target.key, &application["status"]);
         let mut row =
@@ -61,7 +159,7 @@ fn applications(store: &Store) -> Vec<Vec<String>> {
         );
         let why = ["reason", "message"].into_iter().filter_map(|field| status[field].as_str());
         row.push(why.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(": "));
-        rows.push(row);
+        rows.row(row);
     }
     rows
 }
@@ -82,25 +180,10 @@ fn amounts(list: &Value) -> String {
     cell(&shown.collect::<Vec<_>>().join(",").into())
 }
 
-fn heading(names: &str) -> Vec<String> {
-    names.split(' ').map(str::to_owned).collect()
-}
-
 fn cell(value: &Value) -> String {
     match value {
         Value::String(text) if !text.is_empty() => text.clone(),
         Value::Number(number) => number.to_string(),
         _ => "-".into(),
     }
-}
-
-fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(String::len).max();
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: Vec<String> =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        format!("{}\n", cells.join("  ").trim_end())
-    };
-    rows.iter().map(line).collect()
 }

@@ -270,9 +270,7 @@ impl Engine {
             return Ok(());
         };
         let (namespace, user) = (&*stored.meta.key.namespace, stored.user());
-        let is_listed = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
-        let in_group = stored.spec.groups.iter().flatten().any(|group| access.groups.contains(group));
-        if is_listed(&access.namespaces, namespace) || is_listed(&access.users, user) || in_group {
+        if access.admits(namespace, user, stored.spec.groups.as_deref().unwrap_or_default()) {
             return Ok(());
         }
         Err(Reason::new(

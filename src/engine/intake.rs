@@ -128,7 +128,11 @@ impl Engine {
                 self.apply_settings();
             }
             Body::Queue(queue) => self.apply_queue(queue.with(meta)),
-            Body::Application(application) => self.apply_application(application.with(meta)),
+            Body::Application(application) => {
+                let stored = application.with(meta);
+                self.note_news_in(&stored);
+                self.apply_application(stored);
+            }
             Body::Ask(ask) => self.apply_ask(ask.0.with(meta), ask.1),
             Body::Unreadable(error) => {
                 self.unreadable.insert(meta.key.of(kind));

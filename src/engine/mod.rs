@@ -13,6 +13,7 @@ mod audit;
 mod bindings;
 mod charges;
 mod chores;
+mod figures;
 mod gangs;
 mod inline_asks;
 mod intake;
@@ -41,14 +42,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use audit::Audits;
+pub use figures::{Figures, News};
 pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target, Verb};
 pub use read::Object;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use {agenda::Agenda, read::time};
 
-use self::read::{Settings, Stored};
+pub(crate) use self::agenda::Agenda;
+pub(crate) use self::read::{
+    Body, Meta, PodView, Settings, Shape, Stored, bounded, locality, millis, resource_list, time,
+};
 use self::rota::{Namespaced, Rota};
 use self::source::Owner;
+pub(crate) use self::write::apply_profile;
 use crate::api;
 use crate::lifecycle::Slot;
 use crate::scheduler::{AskId, Millis, Name, Scheduler};
@@ -195,6 +200,7 @@ pub struct Engine {
     reports: Rota<Target>,
     paces: FxHashMap<Target, write::Pace>,
     events: write::Events,
+    news: Vec<News>,
 
     in_flight: FxHashMap<RequestId, (Target, Purpose)>,
     /// One report may always be in flight, so that a flood of pods cannot freeze the counters.

@@ -140,6 +140,8 @@ impl Engine {
             return self.set_notice(pod, Some(deadline));
         }
         let message = format!("Preempted to make room for {other}.");
+        let application = self.application_of_pod(ours).map(|found| found.stored.meta.key.clone());
+        self.news.extend(application.map(|application| super::News::Preempted { queue: own, application }));
         let Some(ours) = self.ours(pod) else { return };
         ours.seen.ending = Some(Ending::new(Cause::Preempted, &message));
         if ours.role.is_some() {

@@ -111,8 +111,11 @@ impl Kind {
     pub fn path(self, namespace: &str) -> String {
         let root = if self.api_version() == "v1" { "api" } else { "apis" };
         let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
-        let ending = if self == Self::StorageClass { "es" } else { "s" };
-        format!("/{root}/{}{scope}/{}{ending}", self.api_version(), self.name().to_lowercase())
+        format!("/{root}/{}{scope}/{}", self.api_version(), self.plural())
+    }
+
+    pub fn plural(self) -> String {
+        self.name().to_lowercase() + if self == Self::StorageClass { "es" } else { "s" }
     }
 }
 
@@ -228,7 +231,7 @@ impl Reply {
     }
 
     /// Whether it was refused for a reason that has nothing to do with what it asked.
-    pub(super) fn is_put_off(&self) -> bool {
+    pub fn is_put_off(&self) -> bool {
         self.is_refusal(429) || self.is_refusal(401)
     }
 

@@ -148,13 +148,17 @@ impl<'a> Reader<'a> {
             .filter(|label| heritage.labels.as_ref().is_none_or(|own| own.contains(*label)));
         let each = labels.cloned().chain([String::new()]).map(|label| {
             let prefix = if label.is_empty() { String::new() } else { format!("{LABELS}.{label}.") };
-            let has_keys = |own: &String| self.properties.between(&format!("{own}{prefix}"), "").next().is_some();
-if !label.is_empty() && !self.is_flexible_template && !self.prefixes.iter().any(has_keys) {
- let key = format!("{}{prefix}capacity", self.prefixes[0]);
- self.properties.note(&key, "unset, as is its maximum, so the queue gets none of this label's nodes, as in Hadoop");
- return Ok((label, (Claim::Percent(0.0), Some(Claim::Percent(0.0)))));
-}
-let unset = if self.is_flexible_template { Claim::Weight(1.0) } else { Claim::Percent(0.0) };
+            let has_keys =
+                |own: &String| self.properties.between(&format!("{own}{prefix}"), "").next().is_some();
+            if !label.is_empty() && !self.is_flexible_template && !self.prefixes.iter().any(has_keys) {
+                let key = format!("{}{prefix}capacity", self.prefixes[0]);
+                self.properties.note(
+                    &key,
+                    "unset, as is its maximum, so the queue gets none of this label's nodes, as in Hadoop",
+                );
+                return Ok((label, (Claim::Percent(0.0), Some(Claim::Percent(0.0)))));
+            }
+            let unset = if self.is_flexible_template { Claim::Weight(1.0) } else { Claim::Percent(0.0) };
             let capacity =
                 self.get(&format!("{prefix}capacity")).map_or(Ok(unset), |own| Claim::capacity(&own))?;
             let maximum = self

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::{Change, Connection, follow};
+use super::{Change, Connection, Selection, follow};
 use crate::engine::{Input, Kind, Object};
 
 /// How many changes may wait, and so how many the engine takes in one step.
@@ -18,8 +18,13 @@ pub struct Feed {
 
 impl Feed {
     pub fn start(connection: &Connection) -> Self {
+        Self::of(connection, Kind::WATCHED.map(Selection::from))
+    }
+
+    pub fn of(connection: &Connection, selections: impl IntoIterator<Item = Selection>) -> Self {
         let (sender, changes) = mpsc::channel(BATCH);
-        let watches = Kind::WATCHED.into_iter().map(|kind| follow(connection.clone(), kind, sender.clone()));
+        let watches =
+            selections.into_iter().map(|selection| follow(connection.clone(), selection, sender.clone()));
         Self { changes, watches: watches.collect() }
     }
 

@@ -1,7 +1,7 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::Router;
 use axum::extract::State;
@@ -10,13 +10,19 @@ use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use tokio::net::TcpListener;
+use tokio::sync::{mpsc, oneshot};
 
 use super::metrics::Metrics;
+use crate::engine::Figures;
+
+pub type Enquiry = oneshot::Sender<Figures>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Health {
     is_ready: Arc<AtomicBool>,
     pub(super) metrics: Arc<Metrics>,
+    /// To the leader's loop, which owns the engine. Closed or unset on a standby.
+    enquiries: Arc<Mutex<Option<mpsc::UnboundedSender<Enquiry>>>>,
 }
 
 impl Health {
@@ -26,6 +32,12 @@ impl Health {
 
     pub fn audit_repairs(&self) -> u64 {
         self.metrics.audit_repairs.get()
+    }
+
+    pub(super) fn take_enquiries(&self) -> mpsc::UnboundedReceiver<Enquiry> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        *self.enquiries.lock().unwrap_or_else(PoisonError::into_inner) = Some(sender);
+        receiver
     }
 
     /// A standby is ready too, or no rollout could finish.
@@ -54,5 +66,8 @@ async fn readiness(State(health): State<Health>) -> impl IntoResponse {
 }
 
 async fn metrics(State(health): State<Health>) -> impl IntoResponse {
-    ([(CONTENT_TYPE, Metrics::CONTENT_TYPE)], health.metrics.text())
+    let (enquiry, answer) = oneshot::channel();
+    let leader = health.enquiries.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    drop(leader.zip(Some(enquiry)).map(|(leader, enquiry)| leader.send(enquiry)));
+    ([(CONTENT_TYPE, Metrics::CONTENT_TYPE)], health.metrics.text(&answer.await.unwrap_or_default()))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::feed::Feed;
-use super::watch::{Detail, list};
+use super::watch::{Detail, list_in};
 use super::{Change, Connection, Watched};
 use crate::engine::{Input, Key, Kind, Object, Revision};
 
@@ -93,7 +93,7 @@ impl Mirror {
 impl Census {
     async fn take(connection: &Connection, kind: Kind) -> Self {
         loop {
-            match list::<Version>(connection, kind, Detail::Metadata).await {
+            match list_in::<Version>(connection, &kind.into(), Detail::Metadata).await {
                 Ok((versions, revision)) => {
                     let newest = versions.iter().map(Version::revision).max().unwrap_or(0);
                     return Self { kind, revision, newest, count: versions.len() };

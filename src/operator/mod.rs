@@ -16,12 +16,12 @@ use std::time::Duration;
 
 pub use clock::Clock;
 pub use connection::Connection;
+pub use feed::Feed;
 use futures::FutureExt;
 use futures::future::OptionFuture;
 pub use health::Health;
-pub use watch::{Change, Watched, follow};
+pub use watch::{Change, Selection, Watched, Whole, follow, list};
 
-use self::feed::Feed;
 use self::leader::Leader;
 use self::mirror::Mirror;
 use crate::engine;
@@ -70,7 +70,7 @@ impl Operator {
                 patience = patience.saturating_mul(2);
                 continue;
             };
-            let leader = Leader::new(&self.connection, &self.health.metrics, self.options.clone(), mirror);
+            let leader = Leader::new(&self.connection, &self.health, self.options.clone(), mirror);
             tracing::info!("leading");
             self.health.metrics.leader.set(1);
             tokio::select! {

@@ -8,19 +8,20 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use futures::{AsyncBufReadExt, TryStreamExt};
-use kube::core::params::ListParams;
+use kube::core::params::{ListParams, WatchParams};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::Sender;
 
 use super::Connection;
-use crate::engine::{Kind, Object, Reply, Revision};
+use crate::engine::{Kind, Object, Reply, Revision, Target};
 
 const PAGE_SIZE: u32 = 2000;
 
 /// Each watch is asked to end after this long, so one that stays silent for longer is dead.
-const WATCH_SECONDS: u64 = 60;
-const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 10);
+const WATCH_SECONDS: u32 = 60;
+const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -29,6 +30,36 @@ pub enum Change<T> {
     Listed { kind: Kind, objects: Vec<T>, revision: Revision },
     Applied(T),
     Deleted(T),
+}
+
+/// Some objects of one kind. What is empty selects all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    pub kind: Kind,
+    pub namespace: String,
+    pub labels: String,
+    pub fields: String,
+}
+
+impl From<Kind> for Selection {
+    fn from(kind: Kind) -> Self {
+        Self {
+            kind,
+            namespace: String::new(),
+            labels: kind.label().unwrap_or_default().into(),
+            fields: String::new(),
+        }
+    }
+}
+
+impl Selection {
+    pub fn within(self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self }
+    }
+
+    fn collection(&self) -> kube::core::Request {
+        kube::core::Request::new(self.kind.path(&self.namespace))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +81,19 @@ impl Watched for Object {
 
     fn revision(&self) -> Revision {
         self.revision()
+    }
+}
+
+/// An object as it came.
+pub struct Whole(pub Target, pub Value);
+
+impl Watched for Whole {
+    fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json).map(|object: Value| Self(Target::of(kind, &object), object))
+    }
+
+    fn revision(&self) -> Revision {
+        self.1["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok()).unwrap_or(0)
     }
 }
 
@@ -76,7 +120,7 @@ struct Event<'a> {
 
 struct Follower<T> {
     connection: Connection,
-    kind: Kind,
+    selection: Selection,
     changes: Sender<Change<T>>,
     /// Where to resume. `None` calls for a list.
     revision: Option<Revision>,
@@ -84,10 +128,13 @@ struct Follower<T> {
 
 pub async fn follow<T: Watched>(
     connection: Connection,
-    kind: Kind,
+    selection: impl Into<Selection>,
     changes: Sender<Change<T>>,
 ) -> Infallible {
-    let (mut follower, mut pause) = (Follower { connection, kind, changes, revision: None }, SHORTEST_PAUSE);
+    let selection: Selection = selection.into();
+    let kind = selection.kind;
+    let (mut follower, mut pause) =
+        (Follower { connection, selection, changes, revision: None }, SHORTEST_PAUSE);
     loop {
         let outcome = match follower.revision {
             Some(revision) => follower.watch(revision).await,
@@ -105,15 +152,23 @@ pub async fn follow<T: Watched>(
 }
 
 /// A consistent read, in pages.
-pub(super) async fn list<T: Watched>(
+pub async fn list<T: Watched>(
     connection: &Connection,
-    kind: Kind,
+    selection: &Selection,
+) -> anyhow::Result<(Vec<T>, Revision)> {
+    list_in(connection, selection, Detail::Whole).await
+}
+
+pub(super) async fn list_in<T: Watched>(
+    connection: &Connection,
+    selection: &Selection,
     detail: Detail,
 ) -> anyhow::Result<(Vec<T>, Revision)> {
-    let (mut objects, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
-    params.label_selector = kind.label().map(Into::into);
+    let (kind, mut objects) = (selection.kind, Vec::new());
+    let mut params =
+        ListParams::default().limit(PAGE_SIZE).labels(&selection.labels).fields(&selection.fields);
     loop {
-        let collection = kube::core::Request::new(kind.path(""));
+        let collection = selection.collection();
         let request = match detail {
             Detail::Whole => collection.list(&params)?,
             Detail::Metadata => collection.list_metadata(&params)?,
@@ -142,17 +197,15 @@ pub(super) async fn list<T: Watched>(
 
 impl<T: Watched> Follower<T> {
     async fn list(&mut self) -> anyhow::Result<()> {
-        let (objects, revision) = list(&self.connection, self.kind, Detail::Whole).await?;
+        let (objects, revision) = list(&self.connection, &self.selection).await?;
         self.revision = Some(revision);
-        Ok(self.changes.send(Change::Listed { kind: self.kind, objects, revision }).await?)
+        Ok(self.changes.send(Change::Listed { kind: self.selection.kind, objects, revision }).await?)
     }
 
     async fn watch(&mut self, from: Revision) -> anyhow::Result<()> {
-        let label = self.kind.label().unwrap_or_default();
-        let query = format!(
-            "watch=true&allowWatchBookmarks=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={from}&labelSelector={label}"
-        );
-        let request = http::Request::get(format!("{}?{query}", self.kind.path(""))).body(Vec::new())?;
+        let Selection { labels, fields, .. } = &self.selection;
+        let params = WatchParams::default().timeout(WATCH_SECONDS).labels(labels).fields(fields);
+        let request = self.selection.collection().watch(&params, &from.to_string())?;
         let client = self.connection.client.clone();
         let opened = tokio::time::timeout(SILENCE, client.request_stream(request)).await?;
         if matches!(&opened, Err(kube::Error::Api(status)) if status.code != 429) {
@@ -171,7 +224,7 @@ impl<T: Watched> Follower<T> {
                     bail!(serde_json::from_str::<kube::core::Status>(json)?.message);
                 }
                 verb => {
-                    let object = T::decode(self.kind, json)?;
+                    let object = T::decode(self.selection.kind, json)?;
                     self.revision = Some(object.revision());
                     self.changes
                         .send(if verb == "DELETED" {

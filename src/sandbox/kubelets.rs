@@ -6,29 +6,17 @@ use std::convert::Infallible;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::engine::{Kind, Reply, Revision, Target};
-use crate::operator::{Change, Clock, Connection, Watched, follow};
+use crate::engine::{Kind, Reply, Target};
+use crate::operator::{Change, Clock, Connection, Whole, follow};
 use crate::scheduler::Millis;
 use crate::simulator::{Kubelets, Step};
 
 const WRITES_IN_FLIGHT: usize = 16;
 const RETRY_PAUSE: Millis = 500;
-
-struct Whole(Target, Value);
-
-impl Watched for Whole {
-    fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(json).map(|object: Value| Self(Target::of(kind, &object), object))
-    }
-
-    fn revision(&self) -> Revision {
-        self.1["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok()).unwrap_or(0)
-    }
-}
 
 pub async fn run(connection: Connection) -> Infallible {
     let (sender, mut changes) = mpsc::channel::<Change<Whole>>(1024);

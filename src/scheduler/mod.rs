@@ -25,6 +25,7 @@ mod reservation;
 mod resident;
 mod resources;
 mod room;
+mod ruling;
 mod shape;
 mod shortage;
 mod turns;
@@ -52,6 +53,7 @@ pub use preemption::{Fate, Occupant, Victim};
 pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
 pub use resident::{HostPort, PodTerm, Resident, Rules, Selector, Spread, VolumeUse, matches};
 pub use resources::{Limits, Resource, Resources};
+pub use ruling::Ruling;
 pub use shortage::Shortage;
 pub use usage::{Usage, UserUsage};
 

@@ -2,6 +2,7 @@
 
 mod checker;
 mod faults;
+mod history;
 mod kubelets;
 mod operators;
 mod script;
@@ -10,9 +11,10 @@ mod store;
 use std::collections::BTreeMap;
 
 pub use faults::Faults;
+pub use history::{History, Level};
 pub use kubelets::{Kubelets, Step, node};
 pub use script::Script;
-pub use store::{Store, is_live};
+pub use store::{Store, default_requests, is_live};
 
 use self::checker::{Author, Checker};
 use self::operators::{Life, Operator};
@@ -71,6 +73,10 @@ pub struct Simulation {
     pub is_audited: bool,
     /// Those that faults have caused.
     pub takeovers: u32,
+    /// Kept only if it is asked for.
+    pub history: Option<History>,
+    /// Whether its objects were copied from a cluster, in which their owners may be of any kind.
+    is_copy: bool,
     random: fastrand::Rng,
     operators: BTreeMap<Life, Operator>,
     /// The rightful leader's.
@@ -90,6 +96,20 @@ impl Simulation {
         simulation.store.now = START;
         simulation.start_operator();
         simulation
+    }
+
+    /// Carries on from a real cluster's objects. Their pods run until they are stopped.
+    pub fn of_cluster(objects: &[(Kind, serde_json::Value)], now: Millis) -> Self {
+        let mut simulation = Self { is_copy: true, ..Self::default() };
+        simulation.store.now = now;
+        objects.iter().for_each(|(kind, object)| simulation.store.adopt(*kind, object.clone()));
+        simulation.keep_history();
+        simulation.start_operator();
+        simulation
+    }
+
+    pub fn keep_history(&mut self) {
+        self.history = Some(History { start: self.now(), ..History::default() });
     }
 
     pub fn now(&self) -> Millis {
@@ -181,7 +201,15 @@ impl Simulation {
             } else {
                 self.kubelets.see(target, &change.object, now)
             }
+            if let Some(history) = self.history.as_mut().filter(|_| target.kind == Kind::Queue) {
+                history.see_queue(
+                    &target.key.name,
+                    if change.is_deletion { &serde_json::Value::Null } else { &change.object },
+                    now,
+                );
+            }
             if (change.is_deletion || change.before.is_none())
+                && !self.is_copy
                 && !std::mem::replace(&mut self.is_collection_planned, true)
             {
                 self.plan(GARBAGE_DELAY, Happening::GarbageCollection);

@@ -102,6 +102,10 @@ impl Simulation {
         let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) else { return };
         let requests = engine.poll(self.store.now.saturating_add_signed(*clock_error));
         assert!(!self.is_audited || engine.audits().repairs == 0, "the engine's audit found its books wrong");
+        let news = engine.take_news().into_iter().map(|news| (self.store.now, news));
+        if let Some(history) = &mut self.history {
+            history.news.extend(news);
+        }
         let (is_leader, mut frozen_for) = (life == self.life, None);
         for request in requests {
             if is_leader && frozen_for.is_none() && self.chance(self.faults.freeze) {

@@ -58,7 +58,12 @@ impl Store {
                 refused(403, "exceeded quota")
             }
             (Verb::Create(object), None) => self.create(target, object.clone()),
-            (Verb::DryRun(object), None) | (Verb::Get, Some(object)) => Reply::Done(object.to_string()),
+            (Verb::DryRun(pod), None) => {
+                let mut pod = pod.clone();
+                default_requests(&mut pod);
+                Reply::Done(pod.to_string())
+            }
+            (Verb::Get, Some(object)) => Reply::Done(object.to_string()),
             (_, None) => refused(Reply::NOT_FOUND, "not found"),
             (Verb::PutStatus(body), _) => {
                 self.update(target, &body["metadata"], |object| object["status"] = body["status"].clone())
@@ -97,6 +102,15 @@ impl Store {
             }
             (Verb::Delete { .. } | Verb::DeleteUnchanged(_), _) => self.delete(target),
         }
+    }
+
+    /// Keeps its UID, age and status.
+    pub(super) fn adopt(&mut self, kind: Kind, mut object: Value) {
+        json_patch::merge(
+            &mut object,
+            &json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"managedFields": null}}),
+        );
+        self.commit(&Target::of(kind, &object), object, false);
     }
 
     fn is_at_quota(&self) -> bool {
@@ -193,6 +207,7 @@ impl Store {
         json_patch::merge(&mut object["metadata"], &metadata);
         if target.kind == Kind::Pod {
             object["status"] = json!({"phase": "Pending"});
+            default_requests(&mut object);
         }
         self.commit(target, object, false)
     }
@@ -241,6 +256,24 @@ fn set_condition(pod: &mut Value, condition: &Value) {
         .flatten()
         .filter(|other| other["type"] != condition["type"]);
     pod["status"]["conditions"] = others.chain([condition]).cloned().collect();
+}
+
+/// As the API server does: a limit stands in for a missing request, and a bare number becomes text.
+pub fn default_requests(pod: &mut Value) {
+    for list in ["/spec/containers", "/spec/initContainers"] {
+        let containers = pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for resources in containers.filter_map(|container| container.get_mut("resources")?.as_object_mut()) {
+            let amounts =
+                resources.values_mut().filter_map(Value::as_object_mut).flat_map(|list| list.values_mut());
+            amounts
+                .filter(|amount| amount.is_number())
+                .for_each(|amount| *amount = amount.to_string().into());
+            if let Some(mut requests) = resources.get("limits").cloned() {
+                json_patch::merge(&mut requests, resources.get("requests").unwrap_or(&json!({})));
+                resources.insert("requests".into(), requests);
+            }
+        }
+    }
 }
 
 pub fn is_live(pod: &Value) -> bool {

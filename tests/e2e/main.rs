@@ -3,6 +3,7 @@
 
 mod applications;
 mod chart;
+mod cli;
 mod kube_scheduler;
 mod least_privilege;
 mod masters;

@@ -3,7 +3,7 @@ use bobbin::yaml;
 use super::{kubectl, run};
 use crate::support::*;
 
-fn rendered(c: &Cluster, flags: &str) -> Result<Vec<Value>, String> {
+pub fn rendered(c: &Cluster, flags: &str) -> Result<Vec<Value>, String> {
     run(c, "helm", &format!("template bobbin charts/bobbin {flags}"), "")
         .map(|text| yaml::documents(&text).unwrap())
 }

@@ -6,7 +6,7 @@ use super::{kubectl, run};
 use crate::support::*;
 
 /// With the rights that the chart aggregates into `edit`, for ann, bob and a GitOps robot.
-fn with_users(nodes: u32) -> Cluster {
+pub fn with_users(nodes: u32) -> Cluster {
     let c = cluster(nodes);
     let roles =
         run(&c, "helm", "template users charts/bobbin --show-only templates/user-rbac.yaml", "").unwrap();

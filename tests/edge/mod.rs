@@ -1,13 +1,17 @@
 //! What only a real API server and the real programs can show.
 
 mod admission;
+mod browser;
 mod chart;
+mod cli;
 mod command;
 mod identity;
 mod import;
 mod kubectl;
 mod least_privilege;
 mod library;
+mod monitoring;
+mod pages;
 mod resizing;
 mod validation;
 mod volumes;

@@ -85,6 +85,10 @@ impl Object {
         Ok(Self { kind, meta, body })
     }
 
+    pub(crate) fn into_parts(self) -> (Meta, Body) {
+        (self.meta, self.body)
+    }
+
     pub fn target(&self) -> Target {
         self.meta.key.of(self.kind)
     }

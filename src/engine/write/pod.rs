@@ -178,7 +178,7 @@ impl Stamp<'_> {
 }
 
 /// What the template itself says of a resource stands. Cpu gets no limit, which would only throttle.
-fn apply_profile(profile: &ResourceList, container: &mut Value) {
+pub fn apply_profile(profile: &ResourceList, container: &mut Value) {
     let Some(resources) = field_or(container, "resources", json!({})) else { return };
     for (name, amount) in profile {
         let is_unset = ["requests", "limits"].iter().all(|list| resources[list].get(name).is_none());

@@ -45,6 +45,20 @@ impl Script {
         Ok(Self { events })
     }
 
+    /// The scripts one after another. Each event's place then starts with its script's name.
+    pub fn joined(scripts: Vec<(String, Self)>) -> Self {
+        let named = |(name, script): (String, Self)| {
+            script.events.into_iter().map(move |(place, event)| (format!("{name}: {place}"), event))
+        };
+        Self { events: scripts.into_iter().flat_map(named).collect() }
+    }
+
+    pub fn has_nodes(&self) -> bool {
+        self.events
+            .iter()
+            .any(|(_, event)| matches!(event, Event::Apply(target, _) if target.kind == Kind::Node))
+    }
+
     /// Returns the expectations that were not met. An error is an event that a cluster would refuse.
     pub fn play(&self, simulation: &mut Simulation) -> Result<Vec<String>> {
         let (mut unmet, mut has_unseen_change) = (Vec::new(), false);

@@ -1,0 +1,84 @@
+//! `-o` and `--watch`.
+
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::report::{Reader, Snapshot};
+use crate::yaml;
+
+/// Changes that come closer together than this are shown as one.
+const PACE: Duration = Duration::from_millis(250);
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// The form to print in
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    /// Print it again whenever it changes
+    #[arg(short, long)]
+    watch: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Json,
+    Yaml,
+    Wide,
+}
+
+pub fn render<T: Serialize>(
+    format: Option<Format>,
+    value: &T,
+    text: impl Fn(&T) -> String,
+) -> Result<String> {
+    Ok(match format {
+        Some(Format::Json) => serde_json::to_string_pretty(value)? + "\n",
+        Some(Format::Yaml) => yaml::manifest(&serde_json::to_value(value)?),
+        _ => text(value),
+    })
+}
+
+impl Output {
+    /// The columns of `narrow`, and with `-o wide` those of `more`.
+    pub fn heading(&self, narrow: &str, more: &str) -> String {
+        if self.output == Some(Format::Wide) { format!("{narrow} {more}") } else { narrow.into() }
+    }
+
+    pub async fn show<T: Serialize>(
+        &self,
+        mut reader: Reader,
+        view: impl Fn(&Snapshot) -> Result<T>,
+        text: impl Fn(&T) -> String,
+    ) -> Result<()> {
+        let mut shown = render(self.output, &view(&reader.snapshot)?, &text)?;
+        crate::cli::print(&shown)?;
+        let is_text = matches!(self.output, None | Some(Format::Wide));
+        let gap = if !is_text {
+            ""
+        } else if std::io::stdout().is_terminal() {
+            CLEAR_SCREEN
+        } else {
+            "\n"
+        };
+        let Some(mut feed) = self.watch.then(|| reader.follow()) else { return Ok(()) };
+        loop {
+            reader.snapshot.apply_all(feed.next().await);
+            let pause = async {
+                loop {
+                    reader.snapshot.apply_all(feed.next().await);
+                }
+            };
+            let _: Result<(), _> = tokio::time::timeout(PACE, pause).await;
+            let next = render(self.output, &view(&reader.snapshot)?, &text)?;
+            // A reader that has gone ends the watch.
+            if next != shown && write!(std::io::stdout(), "{gap}{next}").is_err() {
+                return Ok(());
+            }
+            shown = next;
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Columns, as kubectl prints them.
+
+/// Rows whose first is the heading.
+pub struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub fn new(heading: &str) -> Self {
+        Self(vec![heading.split(' ').map(String::from).collect()])
+    }
+
+    /// Cells past the heading's last are left out, and an empty one shows as a dash.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        let cell = |text: String| if text.is_empty() { "-".into() } else { printable(&text) };
+        self.0.push(cells.into_iter().take(self.0[0].len()).map(cell).collect());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    pub fn text(&self) -> String {
+        let width =
+            |column: usize| self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
+        let widths: Vec<usize> = (0..).map_while(width).collect();
+        let line = |row: &Vec<String>| {
+            let cells: Vec<String> =
+                row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+            format!("{}\n", cells.join("  ").trim_end())
+        };
+        self.0.iter().map(line).collect()
+    }
+}
+
+/// A line for each label that has a value.
+pub fn labelled<'a>(lines: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+    let lines: Vec<(String, String)> = lines
+        .into_iter()
+        .filter_map(|(label, value)| Some((format!("{label}:"), value.filter(|value| !value.is_empty())?)))
+        .collect();
+    let width = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    lines.iter().map(|(label, value)| format!("{label:width$} {}\n", printable(value))).collect()
+}
+
+/// Users' text must not steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,65 @@
+//! What the engine has to tell those who measure it.
+
+use std::collections::BTreeMap;
+
+use super::applications::StoredApplication;
+use super::{Engine, Key};
+use crate::api::{Phase, QueueStatus};
+use crate::scheduler::{Millis, Name};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum News {
+    /// `waited` is from its creation.
+    Started {
+        queue: Name,
+        waited: Millis,
+    },
+    Preempted {
+        queue: Name,
+        application: Key,
+    },
+    Blacklisted,
+}
+
+#[derive(Debug, Default)]
+pub struct Figures {
+    pub queues: Vec<(Name, QueueStatus)>,
+    /// How many applications wait, by reason.
+    pub waits: BTreeMap<String, u32>,
+}
+
+impl Engine {
+    /// What has happened since the last call.
+    pub fn take_news(&mut self) -> Vec<News> {
+        std::mem::take(&mut self.news)
+    }
+
+    pub fn figures(&self) -> Figures {
+        let queues = self.queues.iter().map(|(path, queue)| {
+            (path.clone(), queue.next_status.as_ref().unwrap_or(&queue.stored.status).clone())
+        });
+        let mut waits = BTreeMap::new();
+        for status in self.applications.values().map(|application| &application.stored.status) {
+            if status.finished_at.is_none() && !status.reason.is_empty() {
+                *waits.entry(status.reason.clone()).or_default() += 1;
+            }
+        }
+        Figures { queues: queues.collect(), waits }
+    }
+
+    pub(super) fn note_news_in(&mut self, StoredApplication { meta, status, .. }: &StoredApplication) {
+        let Some(before) = self.applications.get(&meta.key).map(|known| &known.stored.status) else { return };
+        let has_run =
+            status.phase == Phase::Running || status.containers.succeeded + status.containers.failed > 0;
+        let had_run =
+            before.phase == Phase::Running || before.containers.succeeded + before.containers.failed > 0;
+        if has_run && !had_run {
+            self.news.push(News::Started {
+                queue: status.queue.as_str().into(),
+                waited: self.now.saturating_sub(meta.created),
+            });
+        }
+        let added = status.blacklisted_nodes.iter().filter(|node| !before.blacklisted_nodes.contains(node));
+        self.news.extend(added.map(|_| News::Blacklisted));
+    }
+}

@@ -1,0 +1,193 @@
+//! Applications in a list, and one in full.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::snapshot::{Application, Ask, Pod, Snapshot};
+use crate::api::{Attempt, ContainerCounts, Phase, Place, Relax, ResourceList, Time, UpdateError, keys};
+use crate::engine::{Key, resource_list, time};
+use crate::lifecycle::{IndexSet, Presence};
+use crate::scheduler::{Millis, Name, Resource, Resources};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ApplicationRow {
+    pub namespace: Name,
+    pub name: Name,
+    pub queue: String,
+    pub user: String,
+    pub phase: Phase,
+    pub priority: i32,
+    pub containers: ContainerCounts,
+    pub reason: String,
+    pub message: String,
+    pub progress: Option<u32>,
+    pub created_at: Time,
+    pub finished_at: Option<Time>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ApplicationDetail {
+    #[serde(flatten)]
+    pub row: ApplicationRow,
+    /// Whether the operator has yet to act on the spec as it is.
+    pub is_outdated: bool,
+    pub has_master: bool,
+    pub deadline: Option<Time>,
+    pub tracking_url: Option<String>,
+    pub update_errors: Vec<UpdateError>,
+    pub attempts: Vec<Attempt>,
+    pub blacklisted_nodes: Vec<String>,
+    pub asks: Vec<AskRow>,
+    /// What all its waiting containers ask for.
+    pub outstanding: ResourceList,
+    pub pods: Vec<ContainerRow>,
+    /// Cores and bytes, times seconds, of the pods that still exist.
+    pub resource_seconds: BTreeMap<String, f64>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AskRow {
+    pub name: Name,
+    pub priority: i32,
+    pub places: Vec<String>,
+    pub size: ResourceList,
+    pub count: u32,
+    pub pending: u32,
+    pub relax: Relax,
+    pub partition: Name,
+    pub reason: String,
+    /// That of the earliest failure that it still has the details of.
+    pub failure: Option<i32>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerRow {
+    pub pod: Name,
+    /// `master`, `ASK/INDEX`, or for a plain pod its name.
+    pub container: String,
+    /// The first of the pod's own containers, if Bobbin made it.
+    pub main: Option<String>,
+    pub node: Option<Name>,
+    pub state: &'static str,
+    pub size: ResourceList,
+    pub created_at: Time,
+}
+
+impl Snapshot {
+    pub fn applications(&self) -> impl Iterator<Item = ApplicationRow> {
+        self.applications.values().map(row)
+    }
+
+    pub fn application(&self, key: &Key, now: Millis) -> Option<ApplicationDetail> {
+        let application = self.applications.get(key)?;
+        let (status, mut outstanding) = (&application.status, Resources::default());
+        let asks: Vec<AskRow> =
+            self.asks_of(key).map(|ask| self.ask_row(application, ask, &mut outstanding)).collect();
+        let mut resource_seconds = BTreeMap::new();
+        for Pod { meta, view, .. } in self.pods_of(key) {
+            if view.node.is_none() && view.presence.is_live() && meta.annotations.containers.is_none() {
+                outstanding += &view.request;
+            }
+            let until = if let Presence::Finished(at) = view.presence { at } else { now };
+            let seconds = view.node.as_ref().map_or(0, |_| until.saturating_sub(view.placed) / 1000) as f64;
+            for (name, amount) in
+                resource_list(&view.request).into_iter().filter(|(name, _)| name != Resource::Pods.name())
+            {
+                *resource_seconds.entry(name).or_default() += amount.approximate() * seconds;
+            }
+        }
+        Some(ApplicationDetail {
+            row: row(application),
+            is_outdated: status.observed_generation < Some(application.meta.generation),
+            has_master: application.spec.master.is_some(),
+            deadline: status.deadline.clone(),
+            tracking_url: status.report.as_ref().and_then(|report| report.tracking_url.clone()),
+            update_errors: status.update_errors.clone(),
+            attempts: status.attempts.clone(),
+            blacklisted_nodes: status.blacklisted_nodes.clone(),
+            asks,
+            outstanding: resource_list(&outstanding),
+            pods: self.pods_of(key).map(container_row).collect(),
+            resource_seconds,
+        })
+    }
+
+    fn ask_row(&self, application: &Application, ask: &Ask, outstanding: &mut Resources) -> AskRow {
+        let (terms, spec) = (&ask.spec.terms, self.spec_of_ask(application, ask).unwrap_or_default());
+        *outstanding += &spec.request.times(ask.status.pending);
+        let places = terms.locality.iter().flat_map(|locality| locality.nodes.iter().chain(&locality.racks));
+        let has_failed = |index: u32| {
+            ask.status.failed_indexes.parse::<IndexSet>().is_ok_and(|failed| failed.contains(index))
+        };
+        let mut endings = ask
+            .status
+            .recent_endings
+            .iter()
+            .filter(|ending| ending.exit_status != 0 && has_failed(ending.index));
+        AskRow {
+            name: ask.meta.key.name.clone(),
+            priority: terms.priority,
+            places: places
+                .map(|Place { name, count }| count.map_or(name.clone(), |count| format!("{name} ×{count}")))
+                .collect(),
+            size: resource_list(&spec.request),
+            count: terms.count,
+            pending: ask.status.pending,
+            relax: terms.locality.as_ref().map(|locality| locality.relax).unwrap_or_default(),
+            partition: spec.partition,
+            reason: ask.status.reason.clone(),
+            failure: endings.next().map(|ending| ending.exit_status),
+        }
+    }
+}
+
+fn row(application: &Application) -> ApplicationRow {
+    let Application { meta, spec, status } = application;
+    ApplicationRow {
+        namespace: meta.key.namespace.clone(),
+        name: meta.key.name.clone(),
+        queue: if status.queue.is_empty() { &spec.queue } else { &status.queue }.clone(),
+        user: application.user().into(),
+        phase: status.phase,
+        priority: status.priority,
+        containers: status.containers,
+        reason: status.reason.clone(),
+        message: status.message.clone(),
+        progress: status.report.as_ref().and_then(|report| report.progress),
+        created_at: time(meta.created),
+        finished_at: status.finished_at.clone(),
+    }
+}
+
+fn container_row(Pod { meta, view, .. }: &Pod) -> ContainerRow {
+    let container = match meta.labels.get(keys::ASK).zip(meta.labels.get(keys::INDEX)) {
+        _ if meta.role().is_master => "master".into(),
+        Some((ask, index)) => format!("{ask}/{index}"),
+        None => meta.key.name.to_string(),
+    };
+    ContainerRow {
+        pod: meta.key.name.clone(),
+        container,
+        main: meta
+            .annotations
+            .containers
+            .as_ref()
+            .and_then(|names| names.split(',').next())
+            .map(String::from),
+        node: view.node.clone(),
+        state: match view.presence {
+            Presence::Finished(_) if view.has_succeeded => "Succeeded",
+            Presence::Finished(_) => "Failed",
+            Presence::Running => "Running",
+            _ if view.node.is_some() => "Starting",
+            _ => "Waiting",
+        },
+        size: resource_list(&view.request),
+        created_at: time(meta.created),
+    }
+}

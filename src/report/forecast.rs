@@ -1,0 +1,118 @@
+//! What an edit would do. A copy of the cluster runs on in the simulator with it and without it, and the two
+//! are compared.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Snapshot;
+use crate::api::ResourceList;
+use crate::engine::{Key, Kind, News, Object};
+use crate::operator::Change;
+use crate::scheduler::{Millis, Name};
+use crate::simulator::{Script, Simulation};
+
+/// Time enough for a notice of preemption and a grace period.
+const HORIZON: Millis = 15 * 60 * 1000;
+
+#[derive(Debug, Serialize)]
+pub struct Forecast {
+    pub shares: Vec<ShareChange>,
+    pub applications: Vec<Effect>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ShareChange {
+    pub queue: Name,
+    pub partition: String,
+    /// `None` where the queue does not have the partition.
+    pub before: Option<Share>,
+    pub after: Option<Share>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Share {
+    pub guaranteed: ResourceList,
+    pub maximum: ResourceList,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Effect {
+    /// As `NAMESPACE/NAME`.
+    pub application: String,
+    pub starts: usize,
+    pub preempted: usize,
+    /// Why it would wait or have ended, if that is new.
+    pub reason: Option<String>,
+}
+
+#[derive(Default)]
+struct Outcome {
+    shares: BTreeMap<(Name, String), Share>,
+    /// Each application's pods that have been given a node, those that were preempted, and its reason.
+    applications: BTreeMap<Key, (usize, usize, String)>,
+}
+
+impl Forecast {
+    pub fn of(objects: &[(Kind, Value)], edit: &Script, now: Millis) -> Result<Self> {
+        let (before, after) = (Outcome::of(objects, None, now)?, Outcome::of(objects, Some(edit), now)?);
+        let queues: BTreeSet<&(Name, String)> = before.shares.keys().chain(after.shares.keys()).collect();
+        let shares = queues.into_iter().map(|key| ShareChange {
+            queue: key.0.clone(),
+            partition: key.1.clone(),
+            before: before.shares.get(key).cloned(),
+            after: after.shares.get(key).cloned(),
+        });
+        let effects = after.applications.iter().map(|(key, (placed, preempted, reason))| {
+            let anyway = before.applications.get(key).cloned().unwrap_or_default();
+            Effect {
+                application: format!("{}/{}", key.namespace, key.name.trim_end_matches('/')),
+                starts: placed.saturating_sub(anyway.0),
+                preempted: preempted.saturating_sub(anyway.1),
+                reason: Some(reason.clone()).filter(|reason| !reason.is_empty() && *reason != anyway.2),
+            }
+        });
+        Ok(Self {
+            shares: shares.filter(|change| change.before != change.after).collect(),
+            applications: effects
+                .filter(|effect| effect.starts + effect.preempted > 0 || effect.reason.is_some())
+                .collect(),
+        })
+    }
+}
+
+impl Outcome {
+    fn of(objects: &[(Kind, Value)], edit: Option<&Script>, now: Millis) -> Result<Self> {
+        let mut simulation = Simulation::of_cluster(objects, now);
+        let unmet = edit.map(|edit| edit.play(&mut simulation)).transpose()?.unwrap_or_default();
+        ensure!(unmet.is_empty(), "{}", unmet.join("; "));
+        simulation.run_for(HORIZON);
+        let (mut snapshot, mut outcome) = (Snapshot::default(), Self::default());
+        for kind in [Kind::Queue, Kind::Application, Kind::Pod] {
+            for (_, object) in simulation.store.list(kind) {
+                snapshot.apply(Change::Applied(Object::decode(kind, &object.to_string())?));
+            }
+        }
+        for row in snapshot.queues() {
+            outcome.shares.insert(
+                (row.path, row.partition),
+                Share { guaranteed: row.guaranteed, maximum: row.maximum },
+            );
+        }
+        for (key, application) in &snapshot.applications {
+            outcome.applications.entry(key.clone()).or_default().2 = application.status.reason.clone();
+        }
+        for key in snapshot.placed_pods().filter_map(|(_, pod)| pod.application.clone()) {
+            outcome.applications.entry(key).or_default().0 += 1;
+        }
+        for (_, news) in simulation.history.into_iter().flat_map(|history| history.news) {
+            if let News::Preempted { application, .. } = news {
+                let (placed, preempted, _) = outcome.applications.entry(application).or_default();
+                (*placed, *preempted) = (*placed + 1, *preempted + 1);
+            }
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,22 @@
+//! The one read model behind the command line and the pages: objects that the caller's own credentials can
+//! read, and what people want to know of them.
+
+mod applications;
+mod forecast;
+mod nodes;
+mod queues;
+mod reader;
+mod remedies;
+mod snapshot;
+mod waiter;
+mod why;
+mod words;
+
+pub use applications::{ApplicationDetail, ApplicationRow, AskRow, ContainerRow};
+pub use forecast::Forecast;
+pub use nodes::{ClusterSummary, NodeGroup, NodeRow};
+pub use queues::{Identity, QueueRow};
+pub use reader::Reader;
+pub use snapshot::Snapshot;
+pub use why::Why;
+pub use words::{amounts, span};

@@ -1,0 +1,128 @@
+//! Bobbin's nodes, one by one, by a label and in all.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::snapshot::Snapshot;
+use crate::api::{Allocation, Profile, ResourceList};
+use crate::engine::{Kind, bounded, resource_list};
+use crate::scheduler::{DEFAULT_PARTITION, Labels, Name, Resources};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeRow {
+    pub name: Name,
+    pub state: &'static str,
+    pub partition: Name,
+    pub rack: Option<Name>,
+    pub allocatable: ResourceList,
+    /// By the pods of every scheduler. `None` if the caller cannot see them all.
+    pub used: Option<ResourceList>,
+    pub taints: Vec<Name>,
+    pub labels: Labels,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeGroup {
+    pub value: Name,
+    pub nodes: usize,
+    pub ready: usize,
+    /// Of those that are ready, as is `used`.
+    pub allocatable: ResourceList,
+    pub used: Option<ResourceList>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterSummary {
+    pub partitions: Vec<NodeGroup>,
+    pub resource_types: Vec<String>,
+    pub queues: usize,
+    /// By phase.
+    pub applications: BTreeMap<String, usize>,
+    pub allocation: Allocation,
+    pub profiles: Vec<Profile>,
+}
+
+impl Snapshot {
+    pub fn nodes(&self) -> Vec<NodeRow> {
+        let mut used: BTreeMap<&str, Resources> = BTreeMap::new();
+        self.placed_pods().for_each(|(node, pod)| *used.entry(node).or_default() += &pod.view.request);
+        let is_selected = |labels: &Labels| {
+            self.config
+                .node_selector
+                .iter()
+                .all(|(key, value)| labels.get(key.as_str()).is_some_and(|own| **own == **value))
+        };
+        let rows =
+            self.nodes.iter().filter(|(_, node)| is_selected(&node.labels)).map(|(key, node)| NodeRow {
+                name: key.name.clone(),
+                state: match (node.ready, node.cordoned) {
+                    (false, _) => "NotReady",
+                    (true, true) => "Cordoned",
+                    (true, false) => "Ready",
+                },
+                partition: node
+                    .labels
+                    .get(self.config.partition_label.as_str())
+                    .filter(|name| !name.is_empty())
+                    .cloned()
+                    .unwrap_or(DEFAULT_PARTITION.into()),
+                rack: node.labels.get(self.config.rack_label.as_str()).cloned(),
+                allocatable: resource_list(&node.allocatable),
+                used: self
+                    .has_all(Kind::Pod)
+                    .then(|| resource_list(&used.remove(&*key.name).unwrap_or_default())),
+                taints: node.taints.iter().map(|taint| taint.key.clone()).collect(),
+                labels: node.labels.clone(),
+            });
+        rows.collect()
+    }
+
+    /// Nodes without the label have an empty value.
+    pub fn nodes_by(&self, label: &str) -> Vec<NodeGroup> {
+        self.grouped(|node| node.labels.get(label).cloned().unwrap_or_default())
+    }
+
+    pub fn summary(&self) -> ClusterSummary {
+        let partitions = self.grouped(|node| node.partition.clone());
+        let types: ResourceList =
+            partitions.iter().flat_map(|partition| partition.allocatable.clone()).collect();
+        let mut applications = BTreeMap::new();
+        for phase in self.applications.values().map(|application| application.status.phase) {
+            *applications.entry(format!("{phase:?}")).or_default() += 1;
+        }
+        ClusterSummary {
+            partitions,
+            resource_types: types.into_keys().collect(),
+            queues: self.queues.len(),
+            applications,
+            allocation: self.config.allocation.clone(),
+            profiles: self.config.profiles.clone(),
+        }
+    }
+
+    fn grouped(&self, value_of: impl Fn(&NodeRow) -> Name) -> Vec<NodeGroup> {
+        let mut groups: BTreeMap<Name, Vec<NodeRow>> = BTreeMap::new();
+        self.nodes().into_iter().for_each(|node| groups.entry(value_of(&node)).or_default().push(node));
+        let each = groups.into_iter().map(|(value, nodes)| {
+            let ready = || nodes.iter().filter(|node| node.state != "NotReady");
+            NodeGroup {
+                value,
+                nodes: nodes.len(),
+                ready: ready().count(),
+                allocatable: sum(ready().map(|node| &node.allocatable)),
+                used: self.has_all(Kind::Pod).then(|| sum(ready().flat_map(|node| &node.used))),
+            }
+        });
+        each.collect()
+    }
+}
+
+fn sum<'a>(lists: impl Iterator<Item = &'a ResourceList>) -> ResourceList {
+    let mut total = Resources::default();
+    lists.for_each(|list| total += &bounded(list));
+    resource_list(&total)
+}

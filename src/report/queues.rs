@@ -1,0 +1,113 @@
+//! The tree of queues, in each partition.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::snapshot::{Queue, Snapshot, lineage};
+use crate::api::{ApplicationCounts, ObservedQueueState, PartitionUsage, Quantity, ResourceList};
+use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueRow {
+    pub path: Name,
+    pub partition: String,
+    pub is_leaf: bool,
+    pub state: Option<ObservedQueueState>,
+    pub guaranteed: ResourceList,
+    pub maximum: ResourceList,
+    pub used: ResourceList,
+    pub pending: ResourceList,
+    pub applications: ApplicationCounts,
+    pub shares: Shares,
+    /// The messages of its conditions that call for an admin.
+    pub warnings: Vec<String>,
+}
+
+/// Of the partition, from 0 to 1, in the resource of which the queue uses most.
+#[derive(Debug, Default, Serialize)]
+pub struct Shares {
+    pub used: f64,
+    pub guaranteed: f64,
+    pub maximum: f64,
+}
+
+#[derive(Debug)]
+pub struct Identity {
+    pub namespace: String,
+    pub user: String,
+    pub groups: Vec<String>,
+}
+
+impl Snapshot {
+    /// The default partition first, and each parent before its children.
+    pub fn queues(&self) -> Vec<QueueRow> {
+        let parents: BTreeSet<&str> =
+            self.queues.keys().filter_map(|key| lineage(&key.name).nth(1)).collect();
+        let unseen = [PartitionUsage { name: DEFAULT_PARTITION.into(), ..PartitionUsage::default() }];
+        let mut rows = Vec::new();
+        for Queue { meta, spec, status } in self.queues.values() {
+            let warnings = status
+                .conditions
+                .iter()
+                .filter(|condition| (condition.type_ == "Ready") != (condition.status == "True"));
+            rows.extend(
+                if status.partitions.is_empty() { &unseen[..] } else { &status.partitions }.iter().map(
+                    |own| QueueRow {
+                        path: meta.key.name.clone(),
+                        partition: own.name.clone(),
+                        is_leaf: !parents.contains(&*meta.key.name) && spec.on_demand.is_none(),
+                        state: status.state,
+                        guaranteed: own.guaranteed.clone(),
+                        maximum: own.maximum.clone(),
+                        used: own.used.clone(),
+                        pending: own.pending.clone(),
+                        applications: status.applications,
+                        shares: self
+                            .usage(ROOT_QUEUE, &own.name)
+                            .map(|total| shares(own, &total.guaranteed))
+                            .unwrap_or_default(),
+                        warnings: warnings.clone().map(|condition| condition.message.clone()).collect(),
+                    },
+                ),
+            );
+        }
+        rows.sort_by_cached_key(|row| {
+            (row.partition != DEFAULT_PARTITION, row.partition.clone(), row.path.replace('.', " "))
+        });
+        rows
+    }
+
+    /// Whether it would take an application that gave this user and these groups.
+    pub fn is_open_to(&self, path: &str, who: &Identity) -> bool {
+        let Some(queue) = self.queue(path) else { return false };
+        let access = lineage(path).find_map(|path| self.queue(path)?.spec.terms.access.as_ref());
+        queue.status.state == Some(ObservedQueueState::Running)
+            && access.is_none_or(|access| access.admits(&who.namespace, &who.user, &who.groups))
+    }
+
+    pub fn makes_children(&self, path: &str) -> bool {
+        self.queue(path).is_some_and(|queue| queue.spec.on_demand.is_some())
+    }
+
+    pub(super) fn usage(&self, path: &str, partition: &str) -> Option<&PartitionUsage> {
+        self.queue(path)?.status.partitions.iter().find(|own| own.name == partition)
+    }
+}
+
+fn shares(own: &PartitionUsage, total: &ResourceList) -> Shares {
+    let each = total.iter().filter(|(name, whole)| *name != "pods" && whole.approximate() > 0.0).map(
+        |(name, whole)| {
+            let share = |list: &ResourceList| {
+                (list.get(name).map_or(0.0, Quantity::approximate) / whole.approximate()).min(1.0)
+            };
+            Shares {
+                used: share(&own.used),
+                guaranteed: share(&own.guaranteed),
+                maximum: share(&own.maximum),
+            }
+        },
+    );
+    each.reduce(|most, next| if next.used > most.used { next } else { most }).unwrap_or_default()
+}

@@ -1,0 +1,120 @@
+//! The objects, decoded as the operator decodes them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::api;
+use crate::engine::{Body, Key, Kind, Meta, Object, PodView, Stored};
+use crate::operator::Change;
+use crate::scheduler::{Labels, NodeSpec};
+
+pub(super) type Application = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
+pub(super) type Ask = Stored<api::ResourceAskSpec, api::ResourceAskStatus>;
+pub(super) type Queue = Stored<api::QueueSpec, api::QueueStatus>;
+
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub(super) config: api::SchedulerConfigSpec,
+    pub(super) queues: BTreeMap<Key, Queue>,
+    pub(super) applications: BTreeMap<Key, Application>,
+    pub(super) asks: BTreeMap<Key, Ask>,
+    pub(super) nodes: BTreeMap<Key, NodeSpec>,
+    pub(super) pods: BTreeMap<Key, Pod>,
+    pub(super) namespaces: BTreeMap<Key, Labels>,
+    /// The kinds of which it has every object in the cluster.
+    pub(super) whole: BTreeSet<Kind>,
+}
+
+#[derive(Debug)]
+pub(super) struct Pod {
+    pub meta: Meta,
+    pub view: PodView,
+    /// `None` for kube-scheduler's.
+    pub application: Option<Key>,
+}
+
+impl Snapshot {
+    pub fn apply_all(&mut self, changes: Vec<Change<Object>>) {
+        changes.into_iter().for_each(|change| self.apply(change));
+    }
+
+    pub fn apply(&mut self, change: Change<Object>) {
+        match change {
+            Change::Listed { kind, objects, .. } => {
+                self.remove(kind, None);
+                objects.into_iter().for_each(|object| self.insert(object));
+            }
+            Change::Applied(object) => self.insert(object),
+            Change::Deleted(object) => self.remove(object.target().kind, Some(&object.target().key)),
+        }
+    }
+
+    pub fn has_all(&self, kind: Kind) -> bool {
+        self.whole.contains(&kind)
+    }
+
+    fn insert(&mut self, object: Object) {
+        let (meta, body) = object.into_parts();
+        let key = meta.key.clone();
+        match body {
+            Body::Config(config) => self.config = config.with(meta).spec,
+            Body::Queue(queue) => drop(self.queues.insert(key, queue.with(meta))),
+            Body::Application(application) => drop(self.applications.insert(key, application.with(meta))),
+            Body::Ask(ask) => drop(self.asks.insert(key, ask.0.with(meta))),
+            Body::Node(node) => drop(self.nodes.insert(key, node)),
+            Body::Namespace => drop(self.namespaces.insert(key, meta.shared_labels())),
+            Body::Pod(view) => {
+                let application = view.scheduler.is_some().then(|| meta.group());
+                self.pods.insert(key, Pod { meta, view: *view, application });
+            }
+            _ => {}
+        }
+    }
+
+    /// With no key, all of the kind.
+    fn remove(&mut self, kind: Kind, key: Option<&Key>) {
+        fn from<T>(map: &mut BTreeMap<Key, T>, key: Option<&Key>) {
+            match key {
+                Some(key) => drop(map.remove(key)),
+                None => map.clear(),
+            }
+        }
+        match kind {
+            Kind::Config => self.config = Default::default(),
+            Kind::Queue => from(&mut self.queues, key),
+            Kind::Application => from(&mut self.applications, key),
+            Kind::Ask => from(&mut self.asks, key),
+            Kind::Node => from(&mut self.nodes, key),
+            Kind::Namespace => from(&mut self.namespaces, key),
+            Kind::Pod => from(&mut self.pods, key),
+            _ => {}
+        }
+    }
+
+    pub(super) fn queue(&self, path: &str) -> Option<&Queue> {
+        self.queues.get(&Key::new("", path))
+    }
+
+    pub(super) fn pods_of<'a>(&'a self, application: &'a Key) -> impl Iterator<Item = &'a Pod> {
+        self.pods.values().filter(move |pod| pod.application.as_ref() == Some(application))
+    }
+
+    pub(super) fn asks_of<'a>(&'a self, application: &'a Key) -> impl Iterator<Item = &'a Ask> {
+        let is_own = |ask: &&Ask| {
+            ask.meta.key.namespace == application.namespace && ask.spec.application == *application.name
+        };
+        self.asks.values().filter(is_own)
+    }
+
+    /// Those that hold room on a node.
+    pub(super) fn placed_pods(&self) -> impl Iterator<Item = (&str, &Pod)> {
+        self.pods
+            .values()
+            .filter(|pod| pod.view.presence.is_live())
+            .filter_map(|pod| Some((pod.view.node.as_deref()?, pod)))
+    }
+}
+
+/// The path and those above it, nearest first.
+pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
+}

@@ -1,0 +1,98 @@
+//! The container that a master, an ask or a plain pod would have placed next.
+
+use serde_json::{Value, json};
+
+use super::snapshot::{Application, Ask, Snapshot};
+use crate::api::{Locality, PodTemplate, keys};
+use crate::engine::{Settings, Shape, apply_profile, locality};
+use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name};
+use crate::simulator::default_requests;
+
+impl Snapshot {
+    pub(super) fn spec_of_ask(&self, application: &Application, ask: &Ask) -> Option<AskSpec> {
+        let terms = &ask.spec.terms;
+        let shape = self.shape_of(application, &terms.template, terms.profile.as_deref())?;
+        let spec = self.spec_of(application, &shape, terms.partition.as_deref(), terms.locality.as_ref());
+        Some(AskSpec { avoid: names(&terms.avoid_nodes), ..spec })
+    }
+
+    /// With what it is, in words.
+    pub(super) fn first_waiter(&self, application: &Application) -> Option<(String, AskSpec)> {
+        let (key, status) = (&application.meta.key, &application.status);
+        let is_placed = status
+            .attempts
+            .last()
+            .is_some_and(|attempt| attempt.node.is_some() && attempt.exit_status.is_none());
+        if let Some(master) = application.spec.master.as_ref().filter(|_| !is_placed) {
+            let shape = self.shape_of(application, &master.template, master.profile.as_deref())?;
+            let spec =
+                self.spec_of(application, &shape, master.partition.as_deref(), master.locality.as_ref());
+            return Some((
+                "Its master needs".into(),
+                AskSpec { blacklist: names(&status.blacklisted_nodes), ..spec },
+            ));
+        }
+        let waiting = self.asks_of(key).filter(|ask| ask.status.pending > 0);
+        if let Some(ask) = waiting.min_by_key(|ask| ask.status.reason != status.reason) {
+            let what = format!("{} has {} waiting, and each needs", ask.meta.key.name, ask.status.pending);
+            return Some((what, self.spec_of_ask(application, ask)?));
+        }
+        let unbound = self.pods_of(key).filter_map(|pod| Some((&pod.meta, pod.view.unplaced.as_ref()?)));
+        let (meta, pod) = unbound.min_by_key(|(meta, _)| (!meta.role().is_master, meta.created))?;
+        let partition =
+            pod.shape.filter.selector.get(self.config.partition_label.as_str()).map(|name| &**name);
+        Some((
+            format!("The pod {} needs", meta.key.name),
+            self.spec_of(application, &pod.shape, partition, None),
+        ))
+    }
+
+    /// From the template alone, without what admission would add to its pods.
+    fn shape_of(
+        &self,
+        application: &Application,
+        template: &PodTemplate,
+        profile: Option<&str>,
+    ) -> Option<Shape> {
+        let (mut pod, key) = (Value::clone(&template.0), &application.meta.key);
+        json_patch::merge(
+            &mut pod,
+            &json!({"metadata": {"namespace": key.namespace, "labels": {keys::APPLICATION: key.name}}}),
+        );
+        let profile = self.config.profiles.iter().find(|each| Some(each.name.as_str()) == profile);
+        if let Some((profile, first)) = profile.zip(pod.pointer_mut("/spec/containers/0")) {
+            apply_profile(&profile.resources, first);
+        }
+        default_requests(&mut pod);
+        Shape::of_template(&pod.to_string()).ok()
+    }
+
+    fn spec_of(
+        &self,
+        application: &Application,
+        shape: &Shape,
+        partition: Option<&str>,
+        places: Option<&Locality>,
+    ) -> AskSpec {
+        let of_queue =
+            self.queue(&application.status.queue).map(|queue| queue.spec.terms.default_partition.as_str());
+        let mut request = shape.request.clone();
+        request.raise_to(&Settings::from(&self.config).scheduler.minimum);
+        AskSpec {
+            partition: partition
+                .or(application.spec.partition.as_deref())
+                .or(of_queue)
+                .unwrap_or(DEFAULT_PARTITION)
+                .into(),
+            request,
+            filter: shape.filter.clone(),
+            resident: Some(shape.resident.clone()),
+            locality: locality(places),
+            ..AskSpec::default()
+        }
+    }
+}
+
+fn names<T: FromIterator<Name>>(names: &[String]) -> T {
+    names.iter().map(|name| name.as_str().into()).collect()
+}

@@ -1,0 +1,172 @@
+//! Why an application waits. The reason is the operator's; this adds what would not hold still in a status.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::amounts;
+use super::remedies::remedy;
+use super::snapshot::{Application, Snapshot, lineage};
+use crate::engine::{Key, Kind, Settings, bounded, resource_list};
+use crate::scheduler::{AskSpec, Clash, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, Scheduler};
+
+const HOLDERS_SHOWN: usize = 3;
+
+/// The reasons for which it matters who holds the room, within a queue and on the nodes.
+const OF_QUEUE: [&str; 4] = ["QueueLimit", "UserLimit", "MasterLimit", "MaxRunningApplications"];
+const OF_NODES: [&str; 5] = ["NoNodeFits", "GangWait", "Blacklisted", "LocalityWait", "AwaitingPreemption"];
+
+/// Each part is a sentence or two.
+#[derive(Debug, Default, Serialize)]
+pub struct Why {
+    pub verdict: String,
+    pub need: Option<String>,
+    pub queue: Option<String>,
+    pub holders: Option<String>,
+    pub nodes: Option<String>,
+    pub remedy: Option<String>,
+}
+
+impl Snapshot {
+    pub fn why(&self, key: &Key) -> Option<Why> {
+        let application = self.applications.get(key)?;
+        let (name, status) = (&key.name, &application.status);
+        let (phase, reason) = (status.phase, status.reason.as_str());
+        let settled = |verdict: String| Some(Why { verdict, ..Why::default() });
+        if status.observed_generation.is_none() {
+            return settled(format!(
+                "The operator has not seen {name}. See whether it runs: kubectl get lease bobbin --namespace kube-system"
+            ));
+        } else if status.finished_at.is_some() {
+            return settled(
+                format!("{name} has ended as {phase:?} ({reason}). {}", status.message).trim_end().into(),
+            );
+        } else if reason.is_empty() {
+            return settled(format!("{name} is {phase:?}, and nothing of it waits."));
+        }
+        let mut why =
+            Why { verdict: format!("{name} waits as {reason}. {}", status.message), ..Why::default() };
+        let limited = lineage(&status.queue)
+            .find(|path| status.message.split([' ', ',']).any(|word| word.trim_end_matches('.') == *path));
+        let queue = limited.filter(|_| OF_QUEUE.contains(&reason)).unwrap_or(&status.queue);
+        why.remedy = remedy(reason, name, queue);
+        let is_for_nodes = OF_NODES.contains(&reason);
+        if let Some((what, spec)) =
+            self.first_waiter(application).filter(|_| is_for_nodes || OF_QUEUE.contains(&reason))
+        {
+            why.need = Some(format!(
+                "{what} {} in partition {}.",
+                amounts(&resource_list(&spec.request)),
+                spec.partition
+            ));
+            why.queue = self.standing(application, queue, &spec.partition);
+            why.holders = self.holders(if is_for_nodes { ROOT_QUEUE } else { queue }, &spec.partition);
+            why.nodes = is_for_nodes.then(|| self.rulings(&spec));
+        } else if OF_QUEUE.contains(&reason) {
+            why.holders =
+                self.queue(queue).and_then(|own| self.holders(queue, &own.spec.terms.default_partition));
+        }
+        Some(why)
+    }
+
+    fn standing(&self, application: &Application, queue: &str, partition: &str) -> Option<String> {
+        let own = self.usage(queue, partition)?;
+        let [used, guaranteed, maximum] = [&own.used, &own.guaranteed, &own.maximum].map(amounts);
+        let user = own
+            .users
+            .iter()
+            .find(|user| user.name == application.user() && application.status.reason == "UserLimit");
+        let user = user.map(|user| format!(" The user {} holds {}.", user.name, amounts(&user.used)));
+        Some(format!(
+            "{queue} holds {used}; its guarantee is {guaranteed}, and its maximum {maximum}.{}",
+            user.unwrap_or_default()
+        ))
+    }
+
+    /// The largest, in and below `queue`. Of the whole partition, other schedulers' pods count too.
+    fn holders(&self, queue: &str, partition: &str) -> Option<String> {
+        let nodes = self.nodes();
+        let partitions: BTreeMap<&str, &Name> =
+            nodes.iter().map(|node| (&*node.name, &node.partition)).collect();
+        let (mut held, mut total) = (BTreeMap::<String, Resources>::new(), Resources::default());
+        for (_, pod) in
+            self.placed_pods().filter(|(node, _)| partitions.get(node).is_none_or(|own| ***own == *partition))
+        {
+            let application = pod.application.as_ref().and_then(|key| self.applications.get(key));
+            let holder = match application {
+                Some(Application { meta, status, .. })
+                    if lineage(&status.queue).any(|above| above == queue) =>
+                {
+                    format!("{}/{} in {}", meta.key.namespace, meta.key.name, status.queue)
+                }
+                None if queue == ROOT_QUEUE => "pods of no application".into(),
+                _ => continue,
+            };
+            *held.entry(holder).or_default() += &pod.view.request;
+            total += &pod.view.request;
+        }
+        let whole = self.usage(ROOT_QUEUE, partition).map_or(total, |root| bounded(&root.guaranteed));
+        let mut held: Vec<(String, Resources)> = held.into_iter().collect();
+        held.sort_by_key(|(_, amount)| Reverse(amount.share_of(&whole)));
+        let each = held
+            .iter()
+            .take(HOLDERS_SHOWN)
+            .map(|(holder, amount)| format!("{holder} ({})", amounts(&resource_list(amount))));
+        let more = (held.len() > HOLDERS_SHOWN).then(|| format!("and {} more", held.len() - HOLDERS_SHOWN));
+        let scope = if self.has_all(Kind::Pod) && self.has_all(Kind::Application) {
+            ""
+        } else {
+            " Other namespaces are hidden from you."
+        };
+        (!held.is_empty())
+            .then(|| format!("{}.{scope}", each.chain(more).collect::<Vec<String>>().join("; ")))
+    }
+
+    fn rulings(&self, spec: &AskSpec) -> String {
+        if !self.has_all(Kind::Node) || !self.has_all(Kind::Pod) {
+            return "Not counted: that takes the right to list nodes and all pods.".into();
+        }
+        let mut scheduler = Scheduler::new(Settings::from(&self.config).scheduler);
+        self.nodes.iter().for_each(|(key, node)| scheduler.set_node(&key.name, node.clone()));
+        self.namespaces
+            .iter()
+            .for_each(|(key, labels)| scheduler.set_namespace(&key.name, Some(labels.clone())));
+        for (node, pod) in self.placed_pods() {
+            let charge = scheduler.charge(node, pod.view.request.clone(), None);
+            scheduler.set_resident(charge, &pod.view.resident);
+        }
+        let rulings = scheduler.rulings(spec);
+        let each: Vec<String> =
+            rulings.iter().map(|(ruling, count)| format!("{count} {}", describe(ruling))).collect();
+        match rulings.values().sum::<usize>() {
+            0 => "There are none.".into(),
+            all => format!("Of {all}: {}.", each.join("; ")),
+        }
+    }
+}
+
+fn describe(ruling: &Ruling) -> String {
+    let words = match ruling {
+        Ruling::Mismatch(Mismatch::Taint(key)) => return format!("with the taint {key}"),
+        Ruling::TooSmall(resource) => return format!("too small in {}", resource.name()),
+        Ruling::Full(resource) => return format!("with too little {} free", resource.name()),
+        Ruling::OtherPartition => "in another partition",
+        Ruling::Mismatch(Mismatch::NotReady) => "not ready",
+        Ruling::Mismatch(Mismatch::Cordoned) => "cordoned",
+        Ruling::Mismatch(Mismatch::Selector) => "outside its nodeSelector",
+        Ruling::Mismatch(Mismatch::Affinity) => "outside its node affinity",
+        Ruling::Mismatch(Mismatch::Volume) | Ruling::Clash(Clash::AttachLimit | Clash::VolumeInUse) => {
+            "barred by its volumes"
+        }
+        Ruling::Locality => "outside its locality",
+        Ruling::Avoided => "in its avoidNodes",
+        Ruling::Clash(Clash::Affinity) => "barred by its pod affinity",
+        Ruling::Clash(Clash::AntiAffinity) => "barred by an anti-affinity",
+        Ruling::Clash(Clash::Spread) => "barred by its topology spread",
+        Ruling::Clash(Clash::Port) => "with its host port in use",
+        Ruling::Blacklisted => "on its blacklist",
+        Ruling::Fits => "with room for one",
+    };
+    words.into()
+}

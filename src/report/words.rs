@@ -1,0 +1,48 @@
+//! Amounts and times, as people say them.
+
+use crate::api::{Duration, Quantity, ResourceList};
+use crate::scheduler::Millis;
+
+/// Such as `4 cpu, 1.5Gi`, without the resources that every node has and few containers ask for.
+pub fn amounts(list: &ResourceList) -> String {
+    let each =
+        list.iter().filter(|(_, amount)| amount.approximate() > 0.0).filter_map(|(name, amount)| match name
+            .as_str()
+        {
+            "pods" | "ephemeral-storage" => None,
+            "memory" => Some(bytes(amount)),
+            _ => Some(format!("{} {name}", (amount.approximate() * 1000.0).round() / 1000.0)),
+        });
+    Some(each.collect::<Vec<String>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or("0".into())
+}
+
+fn bytes(amount: &Quantity) -> String {
+    let units = [("Pi", 50), ("Ti", 40), ("Gi", 30), ("Mi", 20)]
+        .map(|(unit, power)| (amount.approximate() / 2_f64.powi(power), unit));
+    let (count, unit) = units.into_iter().find(|(count, _)| *count >= 1.0).unwrap_or(units[3]);
+    format!("{}{unit}", (count * 10.0).round() / 10.0)
+}
+
+/// In its two largest units at most.
+pub fn span(millis: Millis) -> String {
+    let step = [(86_400_000, 3_600_000), (3_600_000, 60_000)]
+        .into_iter()
+        .find(|(least, _)| millis >= *least)
+        .map_or(1000, |(_, step)| step);
+    Duration { millis: millis / step * step }.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_and_spans_are_rounded_to_what_a_person_would_say() {
+        let list = [("cpu", "1500m"), ("memory", "1610612737"), ("pods", "3"), ("nvidia.com/gpu", "2")];
+        assert_eq!(
+            amounts(&list.map(|(name, amount)| (name.into(), amount.into())).into()),
+            "1.5 cpu, 1.5Gi, 2 nvidia.com/gpu"
+        );
+        assert_eq!([999, 61_500, 3_725_000, 90_061_000].map(span), ["0s", "1m1s", "1h2m", "1d1h"]);
+    }
+}

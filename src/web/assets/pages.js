@@ -1,0 +1,74 @@
+// Each takes what the server gives for its page, and the address's query, and returns the page's nodes.
+
+import { amounts, badge, bar, facts, link, make, number, outsideLink, pager, table, trend, when } from "./parts.js";
+
+/** @typedef {(data: any, query: URLSearchParams) => Node[]} Page */
+
+/** @param {string} queue */
+const inQueue = (queue) => `#applications?${new URLSearchParams({ q: queue })}`;
+
+/** @type {Page} */
+export function queues(found, query) {
+  const row = ({ queue, trend: percents }) => {
+    const parts = queue.path.split(".");
+    const name = make("a", { href: inQueue(queue.path), title: queue.path, "data-place": `${queue.path} ${queue.partition}` }, parts.at(-1));
+    const warnings = queue.warnings.map((warning) => make("small", {}, warning));
+    const { running, pending } = queue.applications;
+    return [
+      make("span", {}, "\u2003".repeat(parts.length - 1), name, ...warnings), bar(queue.shares), trend(percents ?? []),
+      ...[queue.used, queue.guaranteed, queue.maximum, queue.pending].map(amounts), `${running} running, ${pending} waiting`, queue.state && badge(queue.state),
+    ];
+  };
+  const headings = ["Queue", "Share of the partition", "Last 10 minutes", "Used", "Guaranteed", "Maximum", "Pending", "Applications", "State"];
+  const legend = { used: "Used", borrowed: "Borrowed", guaranteed: "Guaranteed and idle", maximum: "May borrow" };
+  return [
+    make("h1", {}, "Queues"),
+    make("p", { class: "legend" }, ...Object.entries(legend).map(([kind, text]) => make("span", { class: kind }, text))),
+    ...[...Map.groupBy(found.rows, ({ queue }) => queue.partition)].flatMap(([partition, rows]) => [make("h2", {}, `Partition ${partition}`), table(headings, rows.map(row))]),
+    pager("queues", found, query),
+  ];
+}
+
+/** @type {Page} */
+export function applications(found, query) {
+  const row = (each) => [
+    link(`#applications/${each.namespace}/${each.name}`, `${each.namespace}/${each.name}`), each.queue, each.user, badge(each.phase),
+    ...["pending", "running", "succeeded", "failed"].map((count) => each.containers[count]), each.reason, when(each.createdAt),
+  ];
+  const headings = ["Application", "Queue", "User", "Phase", "Pending", "Running", "Succeeded", "Failed", "Reason", "Created"];
+  return [make("h1", {}, "Applications"), pager("applications", found, query), table(headings, found.rows.map(row))];
+}
+
+/** @type {Page} */
+export function application({ application: own, pods, why }) {
+  const section = (title, headings, rows) => (rows.length ? [make("h2", {}, title), table(headings, rows)] : []);
+  const asks = own.asks.map((ask) => [ask.name, ask.priority, ask.places.join(", ") || "anywhere", amounts(ask.size), ask.count, ask.pending, ask.relax, ask.partition, ask.reason]);
+  return [
+    make("h1", {}, `${own.namespace}/${own.name} `, badge(own.phase)),
+    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy })),
+    facts({
+      Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
+      Containers: Object.entries(own.containers).map(([state, count]) => `${count} ${state}`).join(", "),
+      "Outstanding in all": amounts(own.outstanding), Progress: own.progress == null ? null : `${own.progress}%`, "Tracking URL": outsideLink(own.trackingUrl),
+      Blacklist: own.blacklistedNodes.join(", "), "Edits refused": own.updateErrors.map((error) => error.message).join(" "),
+      Created: when(own.createdAt), Deadline: when(own.deadline), Finished: when(own.finishedAt),
+    }),
+    ...section("Attempts", ["Attempt", "Node", "Placed", "Exit status", "Diagnostics"], own.attempts.map((each) => [each.number, each.node, when(each.placedAt), each.exitStatus, each.diagnostics])),
+    ...section("Asks", ["Ask", "Priority", "Place", "Size", "Count", "Outstanding", "Relax", "Partition", "Reason"], asks),
+    ...section(
+      pods > own.pods.length ? `Containers: the first ${own.pods.length} of ${pods}` : "Containers",
+      ["Container", "State", "Node", "Size", "Pod"],
+      own.pods.map((pod) => [pod.container, badge(pod.state), pod.node, amounts(pod.size), pod.pod]),
+    ),
+  ];
+}
+
+/** @type {Page} */
+export function nodes(found, query) {
+  const fullness = ({ used, allocatable }) => Math.max(...Object.keys(allocatable).map((name) => Math.min(1, number(used[name]) / number(allocatable[name]) || 0)));
+  const row = (node) => [
+    node.name, badge(node.state), node.partition, node.rack, node.used && bar({ used: fullness(node), guaranteed: 1, maximum: 1 }),
+    amounts(node.used), amounts(node.allocatable), node.taints.join(", "),
+  ];
+  return [make("h1", {}, "Nodes"), pager("nodes", found, query), table(["Node", "State", "Partition", "Rack", "Fullness", "Used", "Allocatable", "Taints"], found.rows.map(row))];
+}

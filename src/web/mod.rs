@@ -1,0 +1,162 @@
+//! Read-only pages. The server gives the read model as JSON, and `assets/` draws it.
+
+mod timeline;
+mod trend;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::extract::{Path, Query, Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use http::StatusCode;
+use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, X_CONTENT_TYPE_OPTIONS};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+pub use timeline::timeline;
+use tokio::net::TcpListener;
+
+use self::trend::Trends;
+use crate::engine::{Key, Kind};
+use crate::operator::Clock;
+use crate::report::{ApplicationRow, NodeRow, QueueRow, Reader, Snapshot};
+
+const PAGE_SIZE: usize = 100;
+const STYLE: &str = include_str!("assets/style.css");
+const POLICY: &str = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
+
+struct Known {
+    snapshot: Snapshot,
+    trends: Trends,
+}
+
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Known>>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Search {
+    /// Words that must all be somewhere in a row.
+    q: String,
+    page: usize,
+}
+
+pub async fn serve(listener: TcpListener, reader: Reader) -> std::io::Result<()> {
+    let (mut feed, mut samples) = (reader.follow(), tokio::time::interval(trend::INTERVAL));
+    let shared = Shared(Arc::new(Mutex::new(Known { snapshot: reader.snapshot, trends: Trends::default() })));
+    let asset = |kind: &str, text: &'static str| {
+        let header = [(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))];
+        get(move || std::future::ready((header, text)))
+    };
+    let routes = Router::new()
+        .route("/", asset("html", include_str!("assets/index.html")))
+        .route("/style.css", asset("css", STYLE))
+        .route("/main.js", asset("javascript", include_str!("assets/main.js")))
+        .route("/pages.js", asset("javascript", include_str!("assets/pages.js")))
+        .route("/parts.js", asset("javascript", include_str!("assets/parts.js")))
+        .route("/data/queues", get(queues))
+        .route("/data/applications", get(applications))
+        .route("/data/applications/{namespace}/{name}", get(application))
+        .route("/data/nodes", get(nodes))
+        .layer(axum::middleware::from_fn(guard))
+        .with_state(shared.clone());
+    let mut server = std::pin::pin!(axum::serve(listener, routes).into_future());
+    loop {
+        tokio::select! {
+            served = &mut server => return served,
+            changes = feed.next() => shared.lock().snapshot.apply_all(changes),
+            _ = samples.tick() => {
+                let Known { snapshot, trends } = &mut *shared.lock();
+                trends.sample(snapshot.queues());
+            }
+        }
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Known> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Another site could point its own name at loopback, and then read these pages as its own.
+async fn guard(request: Request, next: Next) -> Response {
+    let host =
+        request.headers().get(HOST).and_then(|host| host.to_str().ok()?.parse::<http::uri::Authority>().ok());
+    if !host.is_some_and(|host| ["127.0.0.1", "localhost", "[::1]"].contains(&host.host())) {
+        return (StatusCode::FORBIDDEN, "These pages answer only as 127.0.0.1 or localhost.\n")
+            .into_response();
+    }
+    let headers =
+        [(CONTENT_SECURITY_POLICY, POLICY), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")];
+    (headers, next.run(request).await).into_response()
+}
+
+impl Search {
+    /// `is_whole` says that the caller may see every such object.
+    fn page_of<T, Shown: Serialize>(
+        &self,
+        rows: Vec<T>,
+        is_whole: bool,
+        text: impl Fn(&T) -> String,
+        show: impl Fn(T) -> Shown,
+    ) -> Json<Value> {
+        let words = self.q.to_lowercase();
+        let is_found = |row: &T| {
+            let text = std::cell::LazyCell::new(|| text(row).to_lowercase());
+            words.split_whitespace().all(|word| text.contains(word))
+        };
+        let found: Vec<T> = rows.into_iter().filter(is_found).collect();
+        let (total, pages) = (found.len(), found.len().div_ceil(PAGE_SIZE).max(1));
+        let page = self.page.min(pages - 1);
+        let rows: Vec<Shown> = found.into_iter().skip(page * PAGE_SIZE).take(PAGE_SIZE).map(show).collect();
+        Json(json!({"total": total, "page": page, "pages": pages, "isWhole": is_whole, "rows": rows}))
+    }
+}
+
+async fn queues(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
+    let Known { snapshot, trends } = &*shared.lock();
+    let text = |row: &QueueRow| format!("{} {}", row.path, row.partition);
+    search.page_of(
+        snapshot.queues(),
+        snapshot.has_all(Kind::Queue),
+        text,
+        |row| json!({"trend": trends.of(&row), "queue": row}),
+    )
+}
+
+async fn applications(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
+    let snapshot = &shared.lock().snapshot;
+    let mut rows: Vec<_> = snapshot.applications().collect();
+    rows.sort_by_key(|row| (row.finished_at.is_some(), std::cmp::Reverse(row.created_at.0)));
+    let text = |row: &ApplicationRow| {
+        format!("{}/{} {} {} {:?} {}", row.namespace, row.name, row.queue, row.user, row.phase, row.reason)
+    };
+    search.page_of(rows, snapshot.has_all(Kind::Application), text, |row| row)
+}
+
+async fn application(
+    State(shared): State<Shared>,
+    Path((namespace, name)): Path<(String, String)>,
+) -> Response {
+    let (snapshot, key) = (&shared.lock().snapshot, Key::new(&namespace, &name));
+    let Some(mut detail) = snapshot.application(&key, Clock::start().now()) else {
+        return (StatusCode::NOT_FOUND, "There is no such application, or you may not see it.")
+            .into_response();
+    };
+    let pods = detail.pods.len();
+    detail.pods.truncate(PAGE_SIZE);
+    // It would change every second, and the page is drawn again for any change.
+    detail.resource_seconds.clear();
+    Json(json!({"application": detail, "pods": pods, "why": snapshot.why(&key)})).into_response()
+}
+
+async fn nodes(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
+    let snapshot = &shared.lock().snapshot;
+    let text = |row: &NodeRow| {
+        let labels: String = row.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();
+        format!("{} {} {}{labels}", row.name, row.state, row.partition)
+    };
+    search.page_of(snapshot.nodes(), snapshot.has_all(Kind::Node), text, |row| row)
+}
