@@ -240,8 +240,9 @@ fn a_folder_runs_to_its_end_and_gives_each_queues_waits_use_and_preemptions_and_
     let output =
         Command::new(env!("CARGO_BIN_EXE_bobbin")).args(arguments).current_dir(&folder).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
-    // Two of the first four run for 100 s; two are preempted at 51 s and run again from 100 s to 200 s.
-    for part in ["root.a 1 0s 0s 125% 63% 2", "root.b 1 16s 16s 50% 25% 0", "Over 3m20s."] {
+    // Two of the first four run for 100 s; two are preempted at 52 s, after a sweep and a notice,
+    // and run again from 100 s to 200 s.
+    for part in ["root.a 1 0s 0s 125% 63% 2", "root.b 1 17s 17s 50% 25% 0", "Over 3m20s."] {
         assert!(printed.contains(part), "{part} is not in {printed}");
     }
     assert!(

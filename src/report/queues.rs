@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::snapshot::{Queue, Snapshot, lineage};
-use crate::api::{ApplicationCounts, ObservedQueueState, PartitionUsage, Quantity, ResourceList};
+use crate::api::{ApplicationCounts, ObservedQueueState, PartitionUsage, Quantity, QueueState, ResourceList};
 use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE};
 
 #[derive(Debug, Serialize)]
@@ -81,9 +81,9 @@ impl Snapshot {
 
     /// Whether it would take an application that gave this user and these groups.
     pub fn is_open_to(&self, path: &str, who: &Identity) -> bool {
-        let Some(queue) = self.queue(path) else { return false };
         let access = lineage(path).find_map(|path| self.queue(path)?.spec.terms.access.as_ref());
-        queue.status.state == Some(ObservedQueueState::Running)
+        lineage(path)
+            .all(|path| self.queue(path).is_some_and(|queue| queue.spec.state == QueueState::Running))
             && access.is_none_or(|access| access.admits(&who.namespace, &who.user, &who.groups))
     }
 
