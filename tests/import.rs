@@ -251,6 +251,7 @@ fn each_key_that_has_no_effect_gets_a_line_and_changes_nothing() {
         ("root.a.priority", "5", "not priority-utilization"),
         ("root.a.maximum-allocation-mb", "5", "no such setting"),
         ("node-locality-delay", "40", "localityWait"),
+        ("root.default-application-lifetime", "100", "reaches no queue"),
     ] {
         let imported = with(&format!("{key}={value}"));
         imported.says(key, fate);
@@ -276,7 +277,8 @@ fn a_bad_value_is_refused_by_its_key() {
         ("root.queues=a_b,A-b", "root.queues: \"root.a_b\" and \"root.A-b\" would both be root.a-b"),
         ("root.a.accessible-node-labels=x,x_", "would both be x"),
         ("queue-mappings=U:ann:a", "queue-mappings: \"U:ann:a\" is not"),
-        ("root.a.max-parallel-apps=-5", "maxRunningApplications"),
+        ("root.a.max-parallel-apps=-5", "root.a.max-parallel-apps: must be at least 0"),
+        ("root.a.default-application-priority=9999999999", "applicationPriority.default"),
     ] {
         refuses(&ambari(keys), complaint);
     }

@@ -249,3 +249,11 @@ fn a_folder_runs_to_its_end_and_gives_each_queues_waits_use_and_preemptions_and_
         std::fs::read_to_string(folder.path().join("page.html")).unwrap().contains("cpu of root.b over time")
     );
 }
+
+#[test]
+fn an_application_whose_master_runs_twice_has_started_once() {
+    let arguments = ["simulate", "-f", "examples/00-queues.yaml", "-f", "examples/30-master.yaml"];
+    let output = Command::new(env!("CARGO_BIN_EXE_bobbin")).args(arguments).output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(printed.contains("PREEMPTED root 1 1s 1s"), "{printed}");
+}

@@ -48,12 +48,11 @@ impl Engine {
     }
 
     pub(super) fn note_news_in(&mut self, StoredApplication { meta, status, .. }: &StoredApplication) {
-        let Some(before) = self.applications.get(&meta.key).map(|known| &known.stored.status) else { return };
         let has_run =
             status.phase == Phase::Running || status.containers.succeeded + status.containers.failed > 0;
-        let had_run =
-            before.phase == Phase::Running || before.containers.succeeded + before.containers.failed > 0;
-        if has_run && !had_run {
+        let is_first = has_run && self.have_run.insert(meta.key.clone());
+        let Some(before) = self.applications.get(&meta.key).map(|known| &known.stored.status) else { return };
+        if is_first {
             self.news.push(News::Started {
                 queue: status.queue.as_str().into(),
                 waited: self.now.saturating_sub(meta.created),

@@ -164,7 +164,10 @@ impl Engine {
                 self.apply_settings();
             }
             Kind::Queue => self.remove_queue(&key.name),
-            Kind::Application => self.remove_application(key, orphaning),
+            Kind::Application => {
+                self.have_run.remove(key);
+                self.remove_application(key, orphaning);
+            }
             Kind::Ask => self.remove_ask(key, orphaning),
             Kind::Event => {}
         }

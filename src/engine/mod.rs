@@ -53,7 +53,7 @@ pub(crate) use self::read::{
 };
 use self::rota::{Namespaced, Rota};
 use self::source::Owner;
-pub(crate) use self::write::apply_profile;
+pub(crate) use self::write::{SCHEDULER_NAME, apply_profile};
 use crate::api;
 use crate::lifecycle::Slot;
 use crate::scheduler::{AskId, Millis, Name, Scheduler};
@@ -201,6 +201,8 @@ pub struct Engine {
     paces: FxHashMap<Target, write::Pace>,
     events: write::Events,
     news: Vec<News>,
+    /// The applications whose start has been news.
+    have_run: FxHashSet<Key>,
 
     in_flight: FxHashMap<RequestId, (Target, Purpose)>,
     /// One report may always be in flight, so that a flood of pods cannot freeze the counters.

@@ -155,6 +155,7 @@ pub fn items(list: &str) -> impl Iterator<Item = &str> {
 pub trait Optional {
     fn number(&self, range: RangeInclusive<f64>) -> Result<Option<f64>>;
     fn whole(&self) -> Result<Option<i64>>;
+    fn at_least(&self, least: i64) -> Result<Option<i64>>;
     fn flag(&self) -> Result<Option<bool>>;
 }
 
@@ -165,6 +166,13 @@ impl Optional for Option<Setting<'_>> {
 
     fn whole(&self) -> Result<Option<i64>> {
         self.as_ref().map(Setting::whole).transpose()
+    }
+
+    fn at_least(&self, least: i64) -> Result<Option<i64>> {
+        match self.as_ref().zip(self.whole()?) {
+            Some((setting, count)) if count < least => Err(setting.is_not(&format!("at least {least}"))),
+            found => Ok(found.map(|(_, count)| count)),
+        }
     }
 
     fn flag(&self) -> Result<Option<bool>> {

@@ -53,7 +53,7 @@ pub fn specs(properties: &Properties, tree: &Tree) -> Result<Vec<(String, Value)
         specs.push((queue.name.clone(), spec));
     }
     let shares = shares(properties, tree, &claims);
-    let most = properties.own("maximum-applications").whole()?.unwrap_or(10_000);
+    let most = properties.own("maximum-applications").at_least(0)?.unwrap_or(10_000);
     for (queue, (_, spec)) in tree.queues.values().zip(&mut specs) {
         if queue.parent.is_none() {
             spec["maxApplications"] = most.into();
@@ -105,6 +105,17 @@ impl<'a> Reader<'a> {
         heritage.max_lifetime = seconds("maximum-application-lifetime")?.unwrap_or(heritage.max_lifetime);
         heritage.default_lifetime = seconds("default-application-lifetime")?
             .unwrap_or(heritage.default_lifetime.min(heritage.max_lifetime));
+        if let Some(default) = self.get("default-application-lifetime") {
+            match (heritage.default_lifetime, heritage.max_lifetime) {
+                (1.., 0) if !is_leaf => {
+                    default.note("reaches no queue that lacks a maximum lifetime, as in Hadoop")
+                }
+                (own, most @ 1..) if own > most => {
+                    default.note("above the maximum, which Hadoop refuses. Bobbin cuts it to that")
+                }
+                _ => {}
+            }
+        }
         if let Some(policy) = self.get("ordering-policy").filter(|_| !is_leaf) {
             match policy.text()? {
                 known @ ("utilization" | "priority-utilization") => heritage.heeds_priority = known != "utilization",
@@ -179,7 +190,7 @@ impl<'a> Reader<'a> {
             "maxCapacity": claims.get("").map(|(_, maximum)| maximum),
             "partitions": partitions.collect::<Vec<Value>>(),
             "priority": above.filter(|above| above.heeds_priority).and_then(|_| self.get("priority")).whole()?,
-            "maxRunningApplications": self.get_or_global("max-parallel-apps").whole()?.filter(|count| *count < i32::MAX.into()),
+            "maxRunningApplications": self.get_or_global("max-parallel-apps").at_least(0)?.filter(|count| *count < i32::MAX.into()),
             "preemption": {
                 "preemptible": self.get("disable_preemption").flag()?.map(|is_spared| !is_spared),
                 "withinQueue": self.get("intra-queue-preemption.disable_preemption").flag()?.filter(|is_off| *is_off).map(|_| false),
@@ -285,6 +296,6 @@ impl<'a> Reader<'a> {
         };
         let heritage = template.heritage(Some(above), true)?;
         let terms = template.terms(&template.claims(&heritage)?, Some(above), Some(&heritage))?;
-        Ok(json!({"template": terms, "maxQueues": self.get(limit).whole()?}))
+        Ok(json!({"template": terms, "maxQueues": self.get(limit).at_least(1)?}))
     }
 }

@@ -36,7 +36,7 @@ pub fn spec(properties: &Properties, tree: &Tree) -> Result<Value> {
     }
     let allocation = |bound: &str| {
         let amount =
-            |unit: &str| properties.get(&format!("yarn.scheduler.{bound}-allocation-{unit}")).whole();
+            |unit: &str| properties.get(&format!("yarn.scheduler.{bound}-allocation-{unit}")).at_least(0);
         let (memory, cpu) = (
             amount("mb")?.map(|count| format!("{count}Mi")),
             amount("vcores")?.map(|count| count.to_string()),
@@ -49,7 +49,7 @@ pub fn spec(properties: &Properties, tree: &Tree) -> Result<Value> {
         "maxPriority": properties.get(MAX_PRIORITY).whole()?.unwrap_or(0),
         "preemption": {
             "enabled": properties.get(PREEMPTION).flag()?.unwrap_or(false),
-            "notice": properties.get(NOTICE).whole()?.map(|millis| format!("{millis}ms")),
+            "notice": properties.get(NOTICE).at_least(0)?.map(|millis| format!("{millis}ms")),
         },
         "masterBlacklist": {
             "enabled": properties.get(BLACKLIST).flag()?.unwrap_or(false),

@@ -31,7 +31,8 @@ pub fn shares<'a>(
                     Claim::Weight(own) => (percent, weight + own),
                     Claim::Resources(_) => (f64::NAN, weight),
                 });
-            if percent > 100.05 || (percent > 0.0 && percent < 99.95 && weight == 0.0) {
+            let is_due = label.is_empty() && whole > 0.0 && !parent.children.is_empty();
+            if percent > 100.05 || ((percent > 0.0 || is_due) && percent < 99.95 && weight == 0.0) {
                 let what = if label.is_empty() { String::new() } else { format!(" in {label:?}") };
                 properties.note(&format!("{}queues", parent.prefix()), format!("their capacities{what} add up to {}, which Hadoop refuses by default. Bobbin scales down what passes 100", percent as f32));
             }

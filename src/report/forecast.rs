@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Snapshot;
-use crate::api::ResourceList;
+use crate::api::{ObservedQueueState, ResourceList};
 use crate::engine::{Key, Kind, News, Object};
 use crate::operator::Change;
 use crate::scheduler::{Millis, Name};
@@ -21,6 +21,8 @@ const HORIZON: Millis = 15 * 60 * 1000;
 pub struct Forecast {
     pub shares: Vec<ShareChange>,
     pub applications: Vec<Effect>,
+    /// What would newly be amiss with a queue, or that it would stop.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -50,6 +52,7 @@ pub struct Effect {
 
 #[derive(Default)]
 struct Outcome {
+    warnings: BTreeSet<String>,
     shares: BTreeMap<(Name, String), Share>,
     /// Each application's pods that have been given a node, those that were preempted, and its reason.
     applications: BTreeMap<Key, (usize, usize, String)>,
@@ -75,6 +78,7 @@ impl Forecast {
             }
         });
         Ok(Self {
+            warnings: after.warnings.difference(&before.warnings).cloned().collect(),
             shares: shares.filter(|change| change.before != change.after).collect(),
             applications: effects
                 .filter(|effect| effect.starts + effect.preempted > 0 || effect.reason.is_some())
@@ -96,6 +100,11 @@ impl Outcome {
             }
         }
         for row in snapshot.queues() {
+            let stop = (row.state != Some(ObservedQueueState::Running))
+                .then(|| "It takes no new application.".into());
+            outcome.warnings.extend(
+                row.warnings.into_iter().chain(stop).map(|warning| format!("{}: {warning}", row.path)),
+            );
             outcome.shares.insert(
                 (row.path, row.partition),
                 Share { guaranteed: row.guaranteed, maximum: row.maximum },

@@ -49,7 +49,7 @@ pub struct ClusterSummary {
 impl Snapshot {
     pub fn nodes(&self) -> Vec<NodeRow> {
         let mut used: BTreeMap<&str, Resources> = BTreeMap::new();
-        self.placed_pods().for_each(|(node, pod)| *used.entry(node).or_default() += &pod.view.request);
+        self.placed_pods().for_each(|(node, pod)| *used.entry(node).or_default() += &self.charged(pod));
         let is_selected = |labels: &Labels| {
             self.config
                 .node_selector

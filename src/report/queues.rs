@@ -19,7 +19,8 @@ pub struct QueueRow {
     pub maximum: ResourceList,
     pub used: ResourceList,
     pub pending: ResourceList,
-    pub applications: ApplicationCounts,
+    /// Those of every partition, so only in the row of its default one.
+    pub applications: Option<ApplicationCounts>,
     pub shares: Shares,
     /// The messages of its conditions that call for an admin.
     pub warnings: Vec<String>,
@@ -63,7 +64,8 @@ impl Snapshot {
                         maximum: own.maximum.clone(),
                         used: own.used.clone(),
                         pending: own.pending.clone(),
-                        applications: status.applications,
+                        applications: (own.name == spec.terms.default_partition)
+                            .then_some(status.applications),
                         shares: self
                             .usage(ROOT_QUEUE, &own.name)
                             .map(|total| shares(own, &total.guaranteed))

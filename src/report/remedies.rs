@@ -4,7 +4,7 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
     let elsewhere = format!("`bobbin move {name} QUEUE`");
     Some(match reason {
         "Suspended" => format!("Set spec.suspend to false: `kubectl edit bapp {name}`."),
-        "QueueNotFound" => format!("Apply the queue, or {elsewhere}. `bobbin queues --mine` lists those open to you."),
+        "QueueNotFound" => format!("Have the queue made, or name a leaf that exists: {elsewhere}. `bobbin queues --mine` lists those open to you."),
         "QueueStopped" => format!("Have the queue's state set to Running, or {elsewhere}."),
         "AccessDenied" => format!("Submit it again with a listed spec.user or spec.groups, have the list widened, or {elsewhere}."),
         "MaxRunningApplications" => format!("Wait, go first with `bobbin priority {name} NUMBER`, or have maxRunningApplications of {queue} raised."),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api;
-use crate::engine::{Body, Key, Kind, Meta, Object, PodView, Stored};
+use crate::engine::{Body, Key, Kind, Meta, Object, PodView, SCHEDULER_NAME, Stored, bounded};
 use crate::operator::Change;
-use crate::scheduler::{Labels, NodeSpec};
+use crate::scheduler::{Labels, NodeSpec, Resources};
 
 pub(super) type Application = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
 pub(super) type Ask = Stored<api::ResourceAskSpec, api::ResourceAskStatus>;
@@ -103,6 +103,18 @@ impl Snapshot {
             ask.meta.key.namespace == application.namespace && ask.spec.application == *application.name
         };
         self.asks.values().filter(is_own)
+    }
+
+    /// Bobbin charges its own pods at least the minimum allocation.
+    pub(super) fn charged(&self, Pod { view, .. }: &Pod) -> Resources {
+        let is_bobbins = |name: &str| {
+            name == SCHEDULER_NAME || self.config.scheduler_names.iter().any(|other| other == name)
+        };
+        let mut charged = view.request.clone();
+        if view.scheduler.as_deref().is_some_and(is_bobbins) {
+            charged.raise_to(&bounded(&self.config.allocation.minimum));
+        }
+        charged
     }
 
     /// Those that hold room on a node.

@@ -33,7 +33,7 @@ impl Snapshot {
             ));
         }
         let waiting = self.asks_of(key).filter(|ask| ask.status.pending > 0);
-        if let Some(ask) = waiting.min_by_key(|ask| ask.status.reason != status.reason) {
+        if let Some(ask) = waiting.min_by_key(|ask| ask.status.message != status.message) {
             let what = format!("{} has {} waiting, and each needs", ask.meta.key.name, ask.status.pending);
             return Some((what, self.spec_of_ask(application, ask)?));
         }

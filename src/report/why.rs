@@ -25,10 +25,23 @@ pub struct Why {
     pub queue: Option<String>,
     pub holders: Option<String>,
     pub nodes: Option<String>,
+    /// Its asks that wait for something else.
+    pub others: Option<String>,
     pub remedy: Option<String>,
 }
 
 impl Snapshot {
+    /// Whether something of it has no node, and the operator has not said why.
+    pub fn awaits_reason(&self, key: &Key) -> bool {
+        self.applications.get(key).is_some_and(|application| {
+            let status = &application.status;
+            status.reason.is_empty()
+                && (status.observed_generation.is_none()
+                    || status.containers.pending > 0
+                    || self.first_waiter(application).is_some())
+        })
+    }
+
     pub fn why(&self, key: &Key) -> Option<Why> {
         let application = self.applications.get(key)?;
         let (name, status) = (&key.name, &application.status);
@@ -42,6 +55,10 @@ impl Snapshot {
             return settled(
                 format!("{name} has ended as {phase:?} ({reason}). {}", status.message).trim_end().into(),
             );
+        } else if self.awaits_reason(key) {
+            return settled(format!(
+                "{name} is {phase:?}, and is being placed as fast as the API server allows."
+            ));
         } else if reason.is_empty() {
             return settled(format!("{name} is {phase:?}, and nothing of it waits."));
         }
@@ -51,6 +68,14 @@ impl Snapshot {
             .find(|path| status.message.split([' ', ',']).any(|word| word.trim_end_matches('.') == *path));
         let queue = limited.filter(|_| OF_QUEUE.contains(&reason)).unwrap_or(&status.queue);
         why.remedy = remedy(reason, name, queue);
+        let others =
+            self.asks_of(key).filter(|ask| ask.status.pending > 0 && ask.status.message != status.message);
+        let others =
+            others.filter(|ask| !["", "AwaitingMaster"].contains(&&*ask.status.reason)).take(HOLDERS_SHOWN);
+        let others = others.map(|ask| {
+            format!("{} waits as {}. {}", ask.meta.key.name, ask.status.reason, ask.status.message)
+        });
+        why.others = others.reduce(|all, next| format!("{all} {next}"));
         let is_for_nodes = OF_NODES.contains(&reason);
         if let Some((what, spec)) =
             self.first_waiter(application).filter(|_| is_for_nodes || OF_QUEUE.contains(&reason))
@@ -60,7 +85,10 @@ impl Snapshot {
                 amounts(&resource_list(&spec.request)),
                 spec.partition
             ));
-            why.queue = self.standing(application, queue, &spec.partition);
+            let hidden = (!self.has_all(Kind::Queue))
+                .then(|| "Not shown: that takes the right to list queues.".into());
+            why.queue = self.standing(application, queue, &spec.partition).or(hidden);
+            why.remedy = self.particular_remedy(reason, queue, &spec).or(why.remedy);
             why.holders = self.holders(if is_for_nodes { ROOT_QUEUE } else { queue }, &spec.partition);
             why.nodes = is_for_nodes.then(|| self.rulings(&spec));
         } else if OF_QUEUE.contains(&reason) {
@@ -68,6 +96,25 @@ impl Snapshot {
                 self.queue(queue).and_then(|own| self.holders(queue, &own.spec.terms.default_partition));
         }
         Some(why)
+    }
+
+    /// Where the reason's usual remedy would mislead.
+    fn particular_remedy(&self, reason: &str, queue: &str, spec: &AskSpec) -> Option<String> {
+        let (own, whole) = (self.usage(queue, &spec.partition)?, self.usage(ROOT_QUEUE, &spec.partition)?);
+        let [mut with_it, mut all_with_it] = [&own.used, &whole.used].map(bounded);
+        with_it += &spec.request;
+        all_with_it += &spec.request;
+        let is_owed =
+            with_it.fits_in(&bounded(&own.guaranteed)) && !all_with_it.fits_in(&bounded(&whole.guaranteed));
+        match reason {
+            "QueueLimit" if !spec.request.fits_in(&bounded(&own.maximum)) => Some(format!(
+                "Waiting will not help. Ask for less, use another queue, or have maxCapacity of {queue} raised."
+            )),
+            "NoNodeFits" | "GangWait" if is_owed && !self.config.preemption.enabled => Some(format!(
+                "Others have borrowed the guarantee of {queue}, and preemption is off. Wait, or have preemption.enabled set in the SchedulerConfig."
+            )),
+            _ => None,
+        }
     }
 
     fn standing(&self, application: &Application, queue: &str, partition: &str) -> Option<String> {
@@ -103,8 +150,8 @@ impl Snapshot {
                 None if queue == ROOT_QUEUE => "pods of no application".into(),
                 _ => continue,
             };
-            *held.entry(holder).or_default() += &pod.view.request;
-            total += &pod.view.request;
+            *held.entry(holder).or_default() += &self.charged(pod);
+            total += &self.charged(pod);
         }
         let whole = self.usage(ROOT_QUEUE, partition).map_or(total, |root| bounded(&root.guaranteed));
         let mut held: Vec<(String, Resources)> = held.into_iter().collect();
@@ -133,7 +180,7 @@ impl Snapshot {
             .iter()
             .for_each(|(key, labels)| scheduler.set_namespace(&key.name, Some(labels.clone())));
         for (node, pod) in self.placed_pods() {
-            let charge = scheduler.charge(node, pod.view.request.clone(), None);
+            let charge = scheduler.charge(node, self.charged(pod), None);
             scheduler.set_resident(charge, &pod.view.resident);
         }
         let rulings = scheduler.rulings(spec);

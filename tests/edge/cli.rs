@@ -69,8 +69,9 @@ fn run_shows_progress_and_exits_as_its_containers_do() {
     assert_eq!(c.pods("good")[0]["spec"]["containers"][0]["command"], json!(["echo", "$$(HOME)"]));
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=3"), 3, &["run-", "Failed:"]);
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=OOMKilled"), 1, &["Failed:"]);
-    exits(&c, "run --image busybox:1 --cpu lots", 1, &["resources.requests.cpu"]);
-    exits(&c, "run good --image busybox:1", 1, &["already exists"]);
+    exits(&c, "run --image busybox:1 --memory 1GB", 2, &["--memory", "4Gi"]);
+    exits(&c, "run --image busybox:1 --env =x", 1, &["can never start"]);
+    exits(&c, "run good --image busybox:1", 1, &["already exists\n"]);
 }
 
 #[test]
@@ -151,8 +152,10 @@ fn why_counts_the_nodes_that_each_constraint_rules_out_and_names_who_holds_the_r
     c.settles("late", 0, "NoNodeFits");
     uses(&c, "root.default", "6");
     let nodes = "Of 6: 1 in another partition; 1 cordoned; 1 with the taint spot; 1 in its avoidNodes; 2 with too little cpu free.";
-    let holders =
-        format!("Held by: {}/holder in root.default (6 cpu); pods of no application (4 cpu).", c.namespace());
+    let holders = format!(
+        "Held by: {}/holder in root.default (6 cpu, 32Mi); pods of no application (4 cpu).",
+        c.namespace()
+    );
     says(
         &c,
         "why late",
@@ -183,8 +186,30 @@ fn why_gives_the_numbers_of_the_queue_whose_limit_it_is() {
         &[
             "The pod plain needs 1 cpu",
             "root.team holds 3 cpu",
-            "first in root.team.a (3 cpu)",
+            "first in root.team.a (3 cpu, 48Mi)",
             "maxCapacity of root.team raised",
+        ],
+    );
+}
+
+#[test]
+fn why_goes_by_what_is_charged_and_says_when_only_preemption_would_help() {
+    let c = cluster(1);
+    c.configure(json!({"allocation": {"minimum": {"cpu": "1"}}, "preemption": {"enabled": false}}));
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.run("hog", "a", workers(4, pod(0), json!({})));
+    uses(&c, "root", "4");
+    c.submit("starved", json!({"queue": "b", "asks": [workers(1, pod(1), json!({"name": "a"})), workers(1, pod(9), json!({}))]}));
+    ["starved-a", "starved-w"].iter().for_each(|ask| drop(c.ask(ask, json!({"reason": "NoNodeFits"}))));
+    c.application("starved", json!({"message": "~1 cpu"}));
+    says(
+        &c,
+        "why starved",
+        &[
+            "hog in root.a (4 cpu)",
+            "1 with too little cpu free",
+            "preemption is off",
+            "Also: starved-w waits as NoNodeFits",
         ],
     );
 }
@@ -222,6 +247,10 @@ fn each_edit_says_what_came_of_it() {
     let master = c.running("job", "attempt=2");
     says(&c, "signal job master graceful", &[&format!("{master} is being stopped")]);
     c.application("job", json!({"attempts": [{}, {"exitStatus": -100}, {}]}));
+    c.submit("stray", json!({"queue": "nowhere"}));
+    exits(&c, "move stray elsewhere", 1, &["waits to enter", "elsewhere"]);
+    c.running("job", "attempt=3");
+    exits(&c, "logs job --all", 1, &["[master] has no log", "some logs could not be read"]);
     says(&c, "kill job", &["has ended as Killed"]);
     exits(&c, "priority job 1", 1, &["has ended as Killed"]);
 }
@@ -243,16 +272,20 @@ fn queues_nodes_and_cluster_show_shares_and_totals() {
             "\na default [#####+++++..... ] 10 cpu, 160Mi 5 cpu, 20Gi 15 cpu, 60Gi",
         ],
     );
-    says(&c, "nodes -o wide", &["a1 Ready default a 4 cpu 4 cpu, 16Gi", "kubernetes.io/hostname=b2"]);
+    says(&c, "nodes -o wide", &["a1 Ready default a 4 cpu, 64Mi 4 cpu, 16Gi", "kubernetes.io/hostname=b2"]);
     says(
         &c,
         "nodes --by topology.kubernetes.io/zone",
-        &["\na 3 3 10 cpu 12 cpu, 48Gi", "\nb 2 2 0 8 cpu, 32Gi"],
+        &["\na 3 3 10 cpu, 160Mi 12 cpu, 48Gi", "\nb 2 2 0 8 cpu, 32Gi"],
     );
     says(
         &c,
         "cluster",
-        &["default 5 5 10 cpu 20 cpu, 80Gi", "cpu, ephemeral-storage, memory, pods", "small (0.5 cpu, 1Gi)"],
+        &[
+            "default 5 5 10 cpu, 160Mi 20 cpu, 80Gi",
+            "cpu, ephemeral-storage, memory, pods",
+            "small (0.5 cpu, 1Gi)",
+        ],
     );
 }
 
@@ -274,12 +307,13 @@ fn a_plan_changes_nothing_and_foretells_what_the_edit_then_does() {
         std::fs::write(&file, format!("{{apiVersion: bobbin.dev/v1alpha1, kind: Queue, metadata: {{name: root.b}}, spec: {{capacity: {{weight: {weight}}}}}}}")).unwrap();
         format!("plan -f {}", file.path().display())
     };
+    c.edit(Kind::Queue, "root.b", json!({"maxCapacity": {"percent": 75}}));
     says(&c, &plan("1"), &["No guarantee or maximum would change.", "Nothing would start"]);
     exits(&c, &plan("-1"), 1, &["spec.capacity.weight"]);
-    says(&c, &plan("9"), &["root.a default 6 cpu, 24Gi -> 2 cpu, 8Gi", "/big 0 4 -", "/small 4 0 -"]);
+    says(&c, &plan("9"), &["root.a default 6 cpu, 24Gi -> 2 cpu, 8Gi", "/big 0 4 -", "/small 4 0 QueueLimit"]);
     assert_eq!(c.get(Kind::Queue, "root.b")["metadata"]["generation"], 1);
     c.edit(Kind::Queue, "root.b", json!({"capacity": {"weight": 9}}));
-    c.settles("small", 6, "NoNodeFits");
+    c.settles("small", 6, "QueueLimit");
     c.ask("big-w", json!({"running": 2}));
 }
 

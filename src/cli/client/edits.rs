@@ -77,8 +77,8 @@ impl Edit {
                 Some(error) => {
                     bail!("{} stays in {} until it can move: {}", row.name, row.queue, error.message)
                 }
-                None if row.phase == api::Phase::Pending => {
-                    Some(format!("waits to enter {}: {}", row.queue, row.message))
+                None if row.phase == api::Phase::Pending && row.reason != "Suspended" => {
+                    bail!("{} waits to enter {}: {}", row.name, row.queue, row.message)
                 }
                 None => Some(format!("is in {}", row.queue)),
             },

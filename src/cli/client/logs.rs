@@ -9,7 +9,7 @@ use futures::{AsyncBufReadExt, StreamExt};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Api, LogParams};
 
-use super::Session;
+use super::{Session, plainly};
 use crate::report::{ApplicationDetail, ContainerRow};
 
 /// More would be a load on the API server that nobody could read.
@@ -36,6 +36,7 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
     let (mut reader, pods) = (session.read_with_pods(&key).await?, session.pods());
     let (mut feed, mut begun, mut streams) =
         (args.follow.then(|| reader.follow()), BTreeSet::new(), FuturesUnordered::new());
+    let (mut are_all_read, mut has_said) = (true, false);
     loop {
         let detail = session.detail(&reader.snapshot, &key)?;
         let has_master = detail.has_master || detail.pods.iter().any(|pod| pod.container == "master");
@@ -53,15 +54,19 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         for pod in fresh {
             begun.insert(pod.pod.clone());
             let copying = copy(&pods, pod, &args, which.is_none());
-            if args.follow { streams.push(copying) } else { copying.await? }
+            if args.follow { streams.push(copying) } else { are_all_read &= copying.await? }
         }
         let Some(feed) = feed.as_mut().filter(|_| !is_over || has_more || !streams.is_empty()) else { break };
+        if begun.is_empty() && !std::mem::replace(&mut has_said, true) {
+            eprintln!("Waiting for {} to start.", which.unwrap_or("a container"));
+        }
         tokio::select! {
             changes = feed.next() => reader.snapshot.apply_all(changes),
-            Some(copied) = streams.next() => copied?,
+            Some(copied) = streams.next() => are_all_read &= copied?,
         }
     }
     ensure!(!begun.is_empty(), "no such container of {} has started, or its pod is no longer kept", key.name);
+    ensure!(are_all_read, "some logs could not be read");
     Ok(())
 }
 
@@ -81,7 +86,8 @@ pub fn newest<'a>(detail: &'a ApplicationDetail, which: &str) -> Result<Option<&
     Ok(named().max_by_key(|pod| (&pod.created_at, pod.pod.len(), &pod.pod)))
 }
 
-async fn copy(pods: &Api<Pod>, pod: ContainerRow, args: &Args, is_one_of_many: bool) -> Result<()> {
+/// Returns whether the log could be read. One of many that cannot does not stop the rest.
+async fn copy(pods: &Api<Pod>, pod: ContainerRow, args: &Args, is_one_of_many: bool) -> Result<bool> {
     let params = LogParams {
         container: pod.main.clone(),
         follow: args.follow,
@@ -89,21 +95,18 @@ async fn copy(pods: &Api<Pod>, pod: ContainerRow, args: &Args, is_one_of_many: b
         ..LogParams::default()
     };
     let prefix = if is_one_of_many { format!("[{}] ", pod.container) } else { String::new() };
-    let opened = pods.log_stream(&pod.pod, &params).await.map_err(|error| match error {
-        kube::Error::Api(status) => anyhow::anyhow!(status.message),
-        other => other.into(),
-    });
+    let opened = pods.log_stream(&pod.pod, &params).await.map_err(plainly);
     let mut log = match opened {
         Err(error) if is_one_of_many => {
             eprintln!("{prefix}has no log: {error}");
-            return Ok(());
+            return Ok(false);
         }
         opened => Box::pin(opened.with_context(|| format!("cannot read the log of {}", pod.pod))?),
     };
     loop {
         let mut line = prefix.clone().into_bytes();
         if log.read_until(b'\n', &mut line).await? == 0 {
-            return Ok(());
+            return Ok(true);
         }
         line.extend((is_one_of_many && !line.ends_with(b"\n")).then_some(b'\n'));
         match std::io::stdout().write_all(&line) {

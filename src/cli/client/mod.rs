@@ -194,3 +194,11 @@ fn answer(reply: Reply) -> Result<serde_json::Value> {
         Reply::Refused { message, .. } | Reply::Unknown(message) => Err(anyhow!(message)),
     }
 }
+
+/// The API server's own message, where there is one.
+fn plainly(error: kube::Error) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) => anyhow!(status.message),
+        other => other.into(),
+    }
+}

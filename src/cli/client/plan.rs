@@ -65,8 +65,9 @@ fn describe(forecast: &Forecast) -> String {
     }
     let or =
         |table: Table, nothing: &str| if table.is_empty() { format!("{nothing}\n") } else { table.text() };
+    let warnings: String = forecast.warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
     format!(
-        "{}\n{}",
+        "{}\n{}{warnings}",
         or(shares, "No guarantee or maximum would change."),
         or(effects, "Nothing would start or be preempted.")
     )

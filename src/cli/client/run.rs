@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::status::counts;
@@ -26,10 +26,10 @@ pub struct Args {
     #[arg(short, long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=api::MAX_COUNT.into()))]
     count: u32,
     /// The cpu of each, such as 500m
-    #[arg(long, default_value = "1")]
+    #[arg(long, default_value = "1", value_parser = quantity)]
     cpu: String,
     /// The memory of each, which is also its limit
-    #[arg(long, default_value = "1Gi")]
+    #[arg(long, default_value = "1Gi", value_parser = quantity)]
     memory: String,
     /// A size from the SchedulerConfig, in place of --cpu and --memory
     #[arg(long, conflicts_with_all = ["cpu", "memory"])]
@@ -90,6 +90,9 @@ pub async fn run(session: &Session, args: Args) -> Result<ExitCode> {
         match row.phase {
             Phase::Succeeded => return Ok(ExitCode::SUCCESS),
             Phase::Failed | Phase::Killed => break,
+            _ if row.reason == "PodRefused" && row.message.contains("is invalid") => {
+                bail!("it can never start. Remove it with: kubectl delete bapp {}", key.name)
+            }
             _ => shown = line,
         }
         reader.snapshot.apply_all(feed.next().await);
@@ -118,7 +121,7 @@ impl Args {
             self.annotation.iter().map(|(name, value)| (name, value)).collect();
         let template = json!({"metadata": {"annotations": annotations}, "spec": {"containers": [container]}});
         json!({
-            "apiVersion": api::API_VERSION, "kind": Kind::Application.name(), "metadata": {"name": self.name, "generateName": "run-"},
+            "apiVersion": api::API_VERSION, "kind": Kind::Application.name(), "metadata": {"name": self.name, "generateName": self.name.is_none().then_some("run-")},
             "spec": {
                 "queue": self.queue, "partition": self.partition, "priority": self.priority,
                 "asks": [{"name": "main", "count": self.count, "retries": self.retries, "profile": self.profile, "template": template}],
@@ -129,4 +132,11 @@ impl Args {
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("it must be NAME=VALUE")
+}
+
+fn quantity(text: &str) -> Result<String, &'static str> {
+    api::Quantity::from(text)
+        .units()
+        .map(|_| text.into())
+        .ok_or("it must be an amount such as 2, 500m or 4Gi")
 }

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use kube::api::{AttachParams, DeleteParams};
 
-use super::Session;
 use super::logs::newest;
+use super::{Session, plainly};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +35,7 @@ pub async fn run(session: &Session, Args { application, container, signal }: Arg
             let mut process = pods
                 .exec(&pod.pod, ["sh", "-c", "kill -s QUIT 1"], &params)
                 .await
+                .map_err(plainly)
                 .context("cannot run a command in it")?;
             let status = process.take_status().context("it gave no status")?.await.unwrap_or_default();
             ensure!(
@@ -47,7 +48,9 @@ pub async fn run(session: &Session, Args { application, container, signal }: Arg
         Signal::Graceful | Signal::Forceful => {
             // With 0 the pod would be gone, and its room given away, before its container had stopped.
             let grace_period_seconds = matches!(signal, Signal::Forceful).then_some(1);
-            pods.delete(&pod.pod, &DeleteParams { grace_period_seconds, ..DeleteParams::default() }).await?;
+            pods.delete(&pod.pod, &DeleteParams { grace_period_seconds, ..DeleteParams::default() })
+                .await
+                .map_err(plainly)?;
             "is being stopped"
         }
     };

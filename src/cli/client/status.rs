@@ -1,5 +1,7 @@
 //! `bobbin status` and `bobbin why`.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 
 use super::output::Output;
@@ -8,6 +10,9 @@ use crate::api::ContainerCounts;
 use crate::cli::table::{Table, labelled, printable};
 use crate::engine::Kind;
 use crate::report::{ApplicationDetail, Why, amounts};
+
+/// A reason follows a change by about a second.
+const REASON_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +30,14 @@ pub async fn status(session: &Session, args: Args) -> Result<()> {
 
 pub async fn why(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
-    session.read_application(&key).await?;
+    let mut own = session.read_application(&key).await?;
+    let reasoned = async {
+        let mut feed = own.follow();
+        while own.snapshot.awaits_reason(&key) {
+            own.snapshot.apply_all(feed.next().await);
+        }
+    };
+    let _ = tokio::time::timeout(REASON_PATIENCE, reasoned).await;
     let (mut reader, kinds) = (
         session.reader(),
         [Kind::Config, Kind::Queue, Kind::Application, Kind::Ask, Kind::Node, Kind::Pod, Kind::Namespace],
@@ -38,6 +50,7 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
             ("Held by", &why.holders),
             ("Nodes", &why.nodes),
             ("To unblock", &why.remedy),
+            ("Also", &why.others),
         ];
         format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
     };

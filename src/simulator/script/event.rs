@@ -10,7 +10,8 @@ use crate::simulator::node;
 
 #[derive(Debug)]
 pub enum Event {
-    Apply(Target, Value),
+    /// With its spec as it was written, before any default.
+    Apply(Target, Value, Value),
     Advance(Duration),
     Patch(Target, Value),
     Delete(Target),
@@ -72,6 +73,7 @@ fn manifest(mut object: Value) -> Result<Event> {
         // The API server ignores it too. No controller here writes the status of the other two.
         fields.remove("status");
     }
+    let written = object["spec"].clone();
     admission::admit(kind, &mut object, None)?;
     let Key { namespace, name } = key(kind, &object["metadata"]);
     let metadata = &object["metadata"];
@@ -84,6 +86,7 @@ fn manifest(mut object: Value) -> Result<Event> {
     Ok(Event::Apply(
         Target::of(kind, &object),
         if kind == Kind::Node { registered(&name, object) } else { object },
+        written,
     ))
 }
 

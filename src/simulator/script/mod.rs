@@ -7,7 +7,7 @@ mod expectation;
 mod schema;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::event::Event;
 use super::{Simulation, Store};
@@ -56,7 +56,7 @@ impl Script {
     pub fn has_nodes(&self) -> bool {
         self.events
             .iter()
-            .any(|(_, event)| matches!(event, Event::Apply(target, _) if target.kind == Kind::Node))
+            .any(|(_, event)| matches!(event, Event::Apply(target, ..) if target.kind == Kind::Node))
     }
 
     /// Returns the expectations that were not met. An error is an event that a cluster would refuse.
@@ -66,7 +66,10 @@ impl Script {
             let store = &mut simulation.store;
             match event {
                 Event::Advance(duration) => simulation.run_for(duration.millis),
-                Event::Apply(target, object) => {
+                Event::Apply(target, _, spec) if simulation.is_copy && store.get(target).is_some() => {
+                    reapply(store, target, spec).with_context(|| place.clone())?
+                }
+                Event::Apply(target, object, _) => {
                     apply(store, target, object).with_context(|| place.clone())?
                 }
                 Event::Patch(target, patch) => amend(store, target, patch).with_context(|| place.clone())?,
@@ -112,6 +115,15 @@ fn apply(store: &mut Store, target: &Target, object: &Value) -> Result<()> {
         next["status"] = object["status"].clone();
     }
     update(store, target, next)
+}
+
+/// As `kubectl apply` does, which leaves alone a field that neither this manifest nor the last one has.
+fn reapply(store: &mut Store, target: &Target, spec: &Value) -> Result<()> {
+    let annotations = &store.get(target).context("not found")?["metadata"]["annotations"];
+    let last = annotations["kubectl.kubernetes.io/last-applied-configuration"].as_str().unwrap_or("{}");
+    let spec = if spec.is_null() { &json!({}) } else { spec };
+    let patch = json!({"spec": merge_patch(&serde_json::from_str::<Value>(last)?["spec"], spec)});
+    amend(store, target, &patch)
 }
 
 fn amend(store: &mut Store, target: &Target, patch: &Value) -> Result<()> {

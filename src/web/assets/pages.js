@@ -13,10 +13,10 @@ export function queues(found, query) {
     const parts = queue.path.split(".");
     const name = make("a", { href: inQueue(queue.path), title: queue.path, "data-place": `${queue.path} ${queue.partition}` }, parts.at(-1));
     const warnings = queue.warnings.map((warning) => make("small", {}, warning));
-    const { running, pending } = queue.applications;
+    const counts = queue.applications && `${queue.applications.running} running, ${queue.applications.pending} waiting`;
     return [
       make("span", {}, "\u2003".repeat(parts.length - 1), name, ...warnings), bar(queue.shares), trend(percents ?? []),
-      ...[queue.used, queue.guaranteed, queue.maximum, queue.pending].map(amounts), `${running} running, ${pending} waiting`, queue.state && badge(queue.state),
+      ...[queue.used, queue.guaranteed, queue.maximum, queue.pending].map(amounts), counts, queue.state && badge(queue.state),
     ];
   };
   const headings = ["Queue", "Share of the partition", "Last 10 minutes", "Used", "Guaranteed", "Maximum", "Pending", "Applications", "State"];
@@ -45,7 +45,7 @@ export function application({ application: own, pods, why }) {
   const asks = own.asks.map((ask) => [ask.name, ask.priority, ask.places.join(", ") || "anywhere", amounts(ask.size), ask.count, ask.pending, ask.relax, ask.partition, ask.reason]);
   return [
     make("h1", {}, `${own.namespace}/${own.name} `, badge(own.phase)),
-    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy })),
+    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others })),
     facts({
       Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
       Containers: Object.entries(own.containers).map(([state, count]) => `${count} ${state}`).join(", "),
