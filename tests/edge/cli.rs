@@ -310,7 +310,11 @@ fn a_plan_changes_nothing_and_foretells_what_the_edit_then_does() {
     c.edit(Kind::Queue, "root.b", json!({"maxCapacity": {"percent": 75}}));
     says(&c, &plan("1"), &["No guarantee or maximum would change.", "Nothing would start"]);
     exits(&c, &plan("-1"), 1, &["spec.capacity.weight"]);
-    says(&c, &plan("9"), &["root.a default 6 cpu, 24Gi -> 2 cpu, 8Gi", "/big 0 4 -", "/small 4 0 QueueLimit"]);
+    says(
+        &c,
+        &plan("9"),
+        &["root.a default 6 cpu, 24Gi -> 2 cpu, 8Gi", "/big 0 4 -", "/small 4 0 QueueLimit"],
+    );
     assert_eq!(c.get(Kind::Queue, "root.b")["metadata"]["generation"], 1);
     c.edit(Kind::Queue, "root.b", json!({"capacity": {"weight": 9}}));
     c.settles("small", 6, "QueueLimit");
