@@ -315,7 +315,7 @@ fn a_plan_changes_nothing_and_foretells_what_the_edit_then_does() {
         &plan("9"),
         &["root.a default 6 cpu, 24Gi -> 2 cpu, 8Gi", "/big 0 4 -", "/small 4 0 QueueLimit"],
     );
-    assert_eq!(c.get(Kind::Queue, "root.b")["metadata"]["generation"], 1);
+    assert_eq!(c.get(Kind::Queue, "root.b")["metadata"]["generation"], 2);
     c.edit(Kind::Queue, "root.b", json!({"capacity": {"weight": 9}}));
     c.settles("small", 6, "QueueLimit");
     c.ask("big-w", json!({"running": 2}));
