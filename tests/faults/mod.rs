@@ -18,6 +18,10 @@ use crate::support::{json, shows};
 /// How many things are done to the cluster while the faults last.
 const STORM: Range<u32> = 10..60;
 const CALM: u64 = 3_600_000;
+/// Far more than a calm needs, so that a livelock fails soon.
+const MAX_CALM_STEPS: u32 = 200_000;
+/// No more seeds are started once this many have failed.
+const MAX_FAILURES: usize = 20;
 
 /// Each of these has found a bug. A change to the workload or the faults may make them ordinary.
 const FINDS: [u64; 5] = [2165, 3456, 6029, 13171, 21880];
@@ -26,6 +30,12 @@ fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };
     let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
     Box::new(first.parse().unwrap()..end.parse().unwrap())
+}
+
+fn settle(simulation: &mut Simulation, duration: u64) {
+    let end = simulation.now() + duration;
+    assert!((0..MAX_CALM_STEPS).any(|_| !simulation.step_before(end)), "the operator never settles");
+    simulation.store.now = end;
 }
 
 /// Returns how often the leader changed.
@@ -53,11 +63,11 @@ fn run(seed: u64) -> u32 {
     }
     simulation.faults = Faults::default();
     workload.let_finish(&mut simulation.store);
-    simulation.run_for(CALM);
+    settle(&mut simulation, CALM);
 
     workload.check_outcomes(&simulation.store);
     // A group of plain pods keeps its application for a day.
-    simulation.run_for(24 * CALM);
+    settle(&mut simulation, 24 * CALM);
     assert_eq!(simulation.next_time(), None, "the operator is not idle");
     let live: Vec<_> =
         simulation.store.list(Kind::Pod).filter(|(_, pod)| is_live(pod)).map(|(target, _)| target).collect();
@@ -72,7 +82,7 @@ fn run(seed: u64) -> u32 {
 #[test]
 fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
     let (waiting, failed, takeovers) = (Mutex::new(seeds()), Mutex::new(Vec::new()), AtomicU32::new(0));
-    let next = || waiting.lock().unwrap().next();
+    let next = || waiting.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < MAX_FAILURES);
     let work = || {
         while let Some(seed) = next() {
             match std::panic::catch_unwind(|| run(seed)) {
