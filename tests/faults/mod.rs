@@ -35,7 +35,7 @@ fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
 fn settle(simulation: &mut Simulation, duration: u64) {
     let end = simulation.now() + duration;
     assert!((0..MAX_CALM_STEPS).any(|_| !simulation.step_before(end)), "the operator never settles");
-    simulation.store.now = end;
+    simulation.run_for(end - simulation.now());
 }
 
 /// Returns how often the leader changed.
