@@ -112,7 +112,7 @@ impl Scheduler {
             self.move_charges(id, to);
         }
         for &ask in &asks {
-            self.cancel_reservation(ask);
+            self.cancel_earmark(ask);
             self.leave_lines(ask);
         }
         self.queues.let_go(from);
@@ -224,7 +224,7 @@ impl Scheduler {
             return;
         };
         if wanted == 0 {
-            self.cancel_gangs_reservation(id);
+            self.cancel_gangs_earmark(id);
             self.leave_lines(id);
             self.asks[id].waiting_since = None;
         }
@@ -274,23 +274,23 @@ impl Scheduler {
     }
 
     pub(super) fn give_up_shapes(&mut self, id: AskId) {
-        self.cancel_gangs_reservation(id);
+        self.cancel_gangs_earmark(id);
         self.leave_lines(id);
         for shape in std::mem::take(&mut self.asks[id].shapes) {
             self.let_go_of_shape(shape);
         }
     }
 
-    fn cancel_gangs_reservation(&mut self, id: AskId) {
-        if !self.reservations.is_empty() {
-            self.cancel_reservation(id);
+    fn cancel_gangs_earmark(&mut self, id: AskId) {
+        if !self.earmarks.is_empty() {
+            self.cancel_earmark(id);
         }
-        if !self.reservations.is_empty() && self.asks[id].spec.is_bundled {
+        if !self.earmarks.is_empty() && self.asks[id].spec.is_bundled {
             self.applications[self.asks[id].application]
                 .asks
                 .clone()
                 .into_iter()
-                .for_each(|ask| self.cancel_reservation(ask));
+                .for_each(|ask| self.cancel_earmark(ask));
         }
     }
 

@@ -77,7 +77,7 @@ pub enum NoFit {
         largest: i64,
     },
     Full,
-    /// The only room is reserved for another.
+    /// The only room is earmarked for another.
     Held,
     Locality,
     Avoided,
@@ -100,7 +100,7 @@ impl Scheduler {
             if is_gang { self.outlook(id) } else { Outlook::Hopeful },
         );
         let is_preempting =
-            self.reservations.get(&self.leader(id)).is_some_and(|reservation| reservation.is_for_preemption);
+            self.earmarks.get(&self.leader(id)).is_some_and(|earmark| earmark.is_for_preemption);
         let full = members
             .iter()
             .find_map(|(member, _)| self.maximum_passed(*member).map(|limit| (limit, false)))
@@ -236,12 +236,11 @@ impl Scheduler {
 
     fn is_kept_out_by_a_hold(&self, id: AskId, shape: ShapeId) -> bool {
         let (key, hold) = (&self.shapes[shape].key, &self.partitions[self.shapes[shape].partition].hold);
-        let held =
-            hold.iter().filter(|hold| hold.ask != id).filter_map(|hold| self.reservations.get(&hold.ask));
+        let held = hold.iter().filter(|hold| hold.ask != id).filter_map(|hold| self.earmarks.get(&hold.ask));
         let search = std::cell::LazyCell::new(|| self.search(id, shape));
-        held.flat_map(|reservation| &reservation.places).any(|(node, amount)| {
+        held.flat_map(|earmark| &earmark.places).any(|(node, amount)| {
             let mut room = self.nodes[*node].free.clone();
-            room += &amount.times(self.nodes[*node].reservations);
+            room += &amount.times(self.nodes[*node].earmarks);
             key.request.fits_in(&room) && search.permission()(*node) && search.admits(&self.nodes[*node])
         })
     }

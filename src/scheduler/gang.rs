@@ -17,7 +17,7 @@ impl Scheduler {
         let fellows: Vec<AskId> =
             asks.into_iter().filter(|other| *other == id || self.are_bundled(id, *other)).collect();
         for &ask in &fellows {
-            self.cancel_reservation(ask);
+            self.cancel_earmark(ask);
             self.leave_lines(ask);
         }
         self.asks[id].together = together;
@@ -54,7 +54,7 @@ impl Scheduler {
         members
     }
 
-    /// The member under which a gang's room is reserved.
+    /// The member under which a gang's room is earmarked.
     pub(super) fn leader(&self, id: AskId) -> AskId {
         if self.asks[id].together == 0 {
             id

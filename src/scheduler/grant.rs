@@ -27,7 +27,7 @@ impl Scheduler {
     /// behind a backlog of decisions.
     pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
         self.catch_up(now);
-        let granted = self.serve_reservations().or_else(|| self.grant_in_turn(now));
+        let granted = self.serve_earmarks().or_else(|| self.grant_in_turn(now));
         granted
             .or_else(|| self.relent_everywhere().then(|| self.grant_in_turn(now))?)
             .or_else(|| self.grant_held_room())
@@ -84,7 +84,7 @@ impl Scheduler {
             match self.place(ask, shape, Patience::Until(now)) {
                 Placement::On { .. } if self.gives_way(id, ask, shape) => {}
                 Placement::On { node, preferred } => {
-                    self.use_up_reservation(ask, node);
+                    self.use_up_earmark(ask, node);
                     return Some(vec![self.commit(ask, node, preferred)]);
                 }
                 Placement::Declined(Objection::LocalityWait(until)) => {
@@ -170,7 +170,7 @@ impl Scheduler {
         }
         if std::mem::take(&mut self.has_loosened) {
             woken.extend(&self.gangs);
-            self.due.extend(self.reservations.keys());
+            self.due.extend(self.earmarks.keys());
         }
         woken.into_iter().for_each(|ask| self.wake(ask));
         self.open_freed_shapes();

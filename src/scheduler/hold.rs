@@ -1,5 +1,5 @@
 //! No starvation. When an ask is about to overtake a larger one that is next in line, the larger one
-//! first reserves the nodes that are closest to fitting it, or what is left of its queue's maximum.
+//! first earmarks the nodes that are closest to fitting it, or what is left of its queue's maximum.
 //!
 //! A partition has one hold on nodes at a time, so little stands idle and two cannot block each other.
 
@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::earmark::Earmark;
 use super::grant::Among;
 use super::node::Node;
-use super::reservation::Reservation;
 use super::turns::{Cap, CapKind};
 use super::{AskId, Grant, Name, NodeId, PartitionId, Resource, Resources, Scheduler, ShapeId};
 
@@ -61,10 +61,10 @@ impl Scheduler {
 
     fn start_hold(&mut self, id: PartitionId, hold: Hold) -> bool {
         let ask = hold.ask;
-        let may_hold = !self.reservations.contains_key(&ask) && self.is_within_limits(ask);
+        let may_hold = !self.earmarks.contains_key(&ask) && self.is_within_limits(ask);
         let clashing = self.clashing_nodes(ask);
         let is_available = |id: NodeId, node: &Node| {
-            node.reservations == 0 && !hold.tried.contains(&id) && !clashing.contains(&id)
+            node.earmarks == 0 && !hold.tried.contains(&id) && !clashing.contains(&id)
         };
         let spec = &self.asks[ask].spec;
         let own = spec.grows_from.clone().filter(|_| !spec.is_master).unwrap_or_default();
@@ -75,7 +75,7 @@ impl Scheduler {
         let Some(places) = may_hold.then(|| self.places_for(ask, &is_available, room)).flatten() else {
             return false;
         };
-        self.reserve(ask, Reservation { places, is_for_preemption: false });
+        self.earmark(ask, Earmark { places, is_for_preemption: false });
         self.partitions[id].hold = Some(hold);
         self.version += 1;
         true
@@ -135,7 +135,7 @@ impl Scheduler {
             return;
         }
         let (ask, mut tried) = (hold.ask, std::mem::take(&mut hold.tried));
-        let places = self.reservations.get(&ask).into_iter().flat_map(|reservation| &reservation.places);
+        let places = self.earmarks.get(&ask).into_iter().flat_map(|earmark| &earmark.places);
         tried.extend(
             places
                 .filter(|(node, _)| self.nodes[*node].free.iter().any(|(_, amount)| amount < 0))
@@ -155,7 +155,7 @@ impl Scheduler {
 
     fn move_hold(&mut self, id: PartitionId, hold: Hold) {
         let ask = hold.ask;
-        self.cancel_reservation(ask);
+        self.cancel_earmark(ask);
         if !self.start_hold(id, hold) {
             self.start_hold(id, Hold::new(ask));
         }
@@ -180,7 +180,7 @@ impl Scheduler {
                 self.partitions[id].is_needy(leaf) && !is_needy(own_leaf)
             };
             if (is_outranked && self.leader(first) != holder) || self.restraint(holder).is_some() {
-                self.cancel_reservation(holder);
+                self.cancel_earmark(holder);
             }
         }
     }

@@ -44,7 +44,7 @@ impl Scheduler {
         resident.iter().for_each(|pod| self.stir(pod));
         let partition = &mut self.partitions[self.nodes[node].partition];
         (partition.has_loosened, self.has_loosened) = (true, true);
-        if let Some(hold) = partition.hold.as_mut().filter(|_| self.nodes[node].reservations > 0) {
+        if let Some(hold) = partition.hold.as_mut().filter(|_| self.nodes[node].earmarks > 0) {
             hold.overtaken = 0;
         }
         if payer.is_some_and(|payer| payer.is_master) {

@@ -3,6 +3,7 @@
 
 mod config;
 mod demand;
+mod earmark;
 mod entitlement;
 mod explain;
 mod filter;
@@ -21,7 +22,6 @@ mod pool;
 mod preemption;
 mod queue;
 mod recount;
-mod reservation;
 mod resident;
 mod resources;
 mod room;
@@ -107,12 +107,12 @@ pub struct Scheduler {
     has_lost_hope: bool,
     /// The asks that wait to be granted as a gang.
     gangs: BTreeSet<AskId>,
-    reservations: BTreeMap<AskId, reservation::Reservation>,
-    /// What the reservations for preemption will take of each queue's maximum.
+    earmarks: BTreeMap<AskId, earmark::Earmark>,
+    /// What the earmarks for preemption will take of each queue's maximum.
     taken_back: FxHashMap<(PartitionId, QueueId), Resources>,
-    /// Whether any reservation has changed since that was summed.
-    has_reserved: bool,
-    /// The reservations that may have been filled.
+    /// Whether any earmark has changed since that was summed.
+    has_earmarked: bool,
+    /// The earmarks that may have been filled.
     due: BTreeSet<AskId>,
     /// What usage is measured against in Fair leaves: the whole cluster, when its nodes last changed.
     fair_basis: Resources,

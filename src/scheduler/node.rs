@@ -33,8 +33,8 @@ pub(super) struct Node {
     /// What pods that belong to no queue hold.
     pub foreign: Resources,
     pub masters: Resources,
-    /// How many containers have room reserved here. It is already taken off `free`.
-    pub reservations: u32,
+    /// How many containers have room earmarked here. It is already taken off `free`.
+    pub earmarks: u32,
     pub charges: Vec<ChargeId>,
     pub pools: Vec<PoolId>,
     /// Whether it is listed in [`Scheduler::freed`].
@@ -129,7 +129,7 @@ impl Scheduler {
             free: Resources::default(),
             foreign: Resources::default(),
             masters: Resources::default(),
-            reservations: 0,
+            earmarks: 0,
             charges: Vec::new(),
             pools: Vec::new(),
             freed: false,
@@ -148,7 +148,7 @@ impl Scheduler {
 
     /// Takes the node and its charges off the books, so that anything about it may change.
     pub(super) fn detach_node(&mut self, id: NodeId) {
-        self.cancel_reservations_on(id);
+        self.cancel_earmarks_on(id);
         for charge in self.nodes[id].charges.clone() {
             self.unbook(charge);
         }

@@ -43,7 +43,7 @@ impl Scheduler {
     }
 
     fn grant_past_holds(&mut self, id: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
-        if self.reservations.contains_key(&self.leader(ask))
+        if self.earmarks.contains_key(&self.leader(ask))
             || self.taken_back_against(id, ask).is_some()
             || !self.may_pass_held_maximums(id, ask)
         {
@@ -62,7 +62,7 @@ impl Scheduler {
         if !self.is_owed_before(id, self.leaf_of(ask), self.leaf_of(holder), &self.need(holder, id)) {
             return None;
         }
-        let places = self.reservations.get(&holder)?.places.clone();
+        let places = self.earmarks.get(&holder)?.places.clone();
         self.set_aside(&places, false);
         let grants = attempt(self);
         self.set_aside(&places, true);

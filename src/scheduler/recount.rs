@@ -68,7 +68,7 @@ impl Scheduler {
 
     fn sums(&self) -> Sums {
         let mut sums = Sums::default();
-        for (node, amount) in self.reservations.values().flat_map(|reservation| &reservation.places) {
+        for (node, amount) in self.earmarks.values().flat_map(|earmark| &earmark.places) {
             sums.nodes.entry(*node).or_default()[0] += amount;
         }
         for charge in self.charges.values() {

@@ -113,7 +113,7 @@ impl Trial {
                 was_idle = false;
                 watch(self, &Moment::Granted { follows_eviction: evictions > 0 });
             }
-            // Even a plan with no victims can free reserved room, so grants have the last word.
+            // Even a plan with no victims can free earmarked room, so grants have the last word.
             if was_idle {
                 return Moment::Settled { evictions };
             }

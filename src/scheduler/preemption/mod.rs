@@ -1,5 +1,5 @@
 //! Preemption. A plan is worked out from nothing each time, by granting and evicting on the real books
-//! and then undoing it all. What remains is the victims, and their room reserved for those it is for.
+//! and then undoing it all. What remains is the victims, and their room earmarked for those it is for.
 //!
 //! Victims that already have notice cost nothing, so the same need gives the same plan, also after a
 //! restart; and a need that has passed gives a plan without them.
@@ -14,9 +14,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::law::Claimant;
+use super::earmark::Earmark;
 use super::limits::Restraint;
 use super::placement::{Patience, Placement};
-use super::reservation::Reservation;
 use super::turns::Place;
 use super::{
     ApplicationId, AskId, ChargeId, Millis, NodeId, PartitionId, QueueId, Resources, Scheduler, ShapeId,
@@ -59,7 +59,7 @@ pub struct Victim {
 
 enum Step {
     Evicted(Victim),
-    Placed { ask: AskId, charge: ChargeId, before: Tally, reserve_for: Option<AskId> },
+    Placed { ask: AskId, charge: ChargeId, before: Tally, earmark_for: Option<AskId> },
 }
 
 struct Planner<'a> {
@@ -89,41 +89,35 @@ impl Scheduler {
     /// Whether a plan could differ from none, which is quick to tell.
     pub fn may_preempt(&mut self) -> bool {
         self.refresh_entitlements();
-        self.reservations.values().any(|reservation| reservation.is_for_preemption)
-            || self.claimants().next().is_some()
+        self.earmarks.values().any(|earmark| earmark.is_for_preemption) || self.claimants().next().is_some()
     }
 
     /// `budgets` holds how many disruptions each allows. With no occupants, this only cancels the last plan.
     pub fn plan_preemption(&mut self, occupants: &[Occupant], budgets: Vec<i64>, now: Millis) -> Vec<Victim> {
         self.catch_up(now);
         let (version, before) = (self.version, self.preemptors());
-        before.iter().for_each(|ask| self.cancel_reservation(*ask));
+        before.iter().for_each(|ask| self.cancel_earmark(*ask));
         let outheld = self.claimants_outheld();
-        let held: Vec<_> =
-            self.reservations.values().flat_map(|reservation| reservation.places.clone()).collect();
+        let held: Vec<_> = self.earmarks.values().flat_map(|earmark| earmark.places.clone()).collect();
         self.set_aside(&held, false);
         let mut planner = Planner::new(self, occupants, budgets);
         planner.serve_claimants(&outheld);
-        let (victims, reservations) = planner.undo();
+        let (victims, earmarks) = planner.undo();
         self.set_aside(&held, true);
         // A queue's guarantee comes before a hold.
-        for (ask, reservation) in &reservations {
-            self.cancel_reservation(*ask);
-            reservation.places.iter().for_each(|(node, _)| self.cancel_reservations_on(*node));
+        for (ask, earmark) in &earmarks {
+            self.cancel_earmark(*ask);
+            earmark.places.iter().for_each(|(node, _)| self.cancel_earmarks_on(*node));
         }
-        reservations.into_iter().for_each(|(ask, reservation)| self.reserve(ask, reservation));
-        self.has_loosened |= !self.reservations.is_empty();
+        earmarks.into_iter().for_each(|(ask, earmark)| self.earmark(ask, earmark));
+        self.has_loosened |= !self.earmarks.is_empty();
         self.renew_hope();
         self.version = version + u64::from(self.preemptors() != before);
         victims
     }
 
     fn preemptors(&self) -> Vec<AskId> {
-        self.reservations
-            .iter()
-            .filter(|(_, reservation)| reservation.is_for_preemption)
-            .map(|(ask, _)| *ask)
-            .collect()
+        self.earmarks.iter().filter(|(_, earmark)| earmark.is_for_preemption).map(|(ask, _)| *ask).collect()
     }
 
     /// The waiting asks that might have a claim on what others hold.
@@ -222,15 +216,15 @@ impl<'a> Planner<'a> {
         if !claimant.has_any_claim(self.scheduler) || !self.search(ask) {
             return false;
         }
-        let takes_room = self.journal[mark..].iter().any(|step| self.is_worth_reserving(step));
+        let takes_room = self.journal[mark..].iter().any(|step| self.is_worth_earmarking(step));
         if !takes_room && self.holding.contains(&(claimant.partition, claimant.leaf)) {
             self.undo_since(mark);
             return false;
         }
         if takes_room || (is_outheld && claimant.is_needy()) {
             for step in &mut self.journal[mark..] {
-                if let Step::Placed { reserve_for, .. } = step {
-                    *reserve_for = Some(ask);
+                if let Step::Placed { earmark_for, .. } = step {
+                    *earmark_for = Some(ask);
                 }
             }
         }
@@ -281,7 +275,7 @@ impl<'a> Planner<'a> {
             ask,
             charge: self.scheduler.occupy(ask, node),
             before,
-            reserve_for: None,
+            earmark_for: None,
         });
         true
     }
@@ -319,7 +313,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Room that is free already, or that the ask has no claim on, is left to the usual order.
-    fn is_worth_reserving(&self, step: &Step) -> bool {
+    fn is_worth_earmarking(&self, step: &Step) -> bool {
         let Step::Placed { ask, charge, .. } = step else { return true };
         let (claimant, node) = (Claimant::of(self.scheduler, *ask), self.scheduler.charges[*charge].node);
         let (partition, request) =
@@ -362,16 +356,16 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn undo(mut self) -> (Vec<Victim>, BTreeMap<AskId, Reservation>) {
-        let (mut victims, mut reservations) = (Vec::new(), BTreeMap::new());
+    fn undo(mut self) -> (Vec<Victim>, BTreeMap<AskId, Earmark>) {
+        let (mut victims, mut earmarks) = (Vec::new(), BTreeMap::new());
         for step in &self.journal {
             match step {
                 Step::Evicted(victim) => victims.push(*victim),
-                Step::Placed { ask, charge, reserve_for: Some(leader), .. } => {
-                    let reservation = reservations
+                Step::Placed { ask, charge, earmark_for: Some(leader), .. } => {
+                    let earmark = earmarks
                         .entry(*leader)
-                        .or_insert(Reservation { places: Vec::new(), is_for_preemption: true });
-                    reservation
+                        .or_insert(Earmark { places: Vec::new(), is_for_preemption: true });
+                    earmark
                         .places
                         .push((self.scheduler.charges[*charge].node, self.scheduler.charged(*ask).clone()));
                 }
@@ -380,6 +374,6 @@ impl<'a> Planner<'a> {
         }
         self.undo_since(0);
         self.gone.iter().for_each(|leaving| self.scheduler.book(*leaving));
-        (victims, reservations)
+        (victims, earmarks)
     }
 }

@@ -6,54 +6,54 @@ use super::turns::CapKind;
 use super::{AskId, Grant, NodeId, PartitionId, QueueId, Resources, Scheduler};
 
 #[derive(Debug)]
-pub(super) struct Reservation {
+pub(super) struct Earmark {
     /// One for each container.
     pub places: Vec<(NodeId, Resources)>,
     pub is_for_preemption: bool,
 }
 
 impl Scheduler {
-    pub(super) fn reserve(&mut self, ask: AskId, reservation: Reservation) {
-        self.set_aside(&reservation.places, true);
-        self.reservations.insert(ask, reservation);
+    pub(super) fn earmark(&mut self, ask: AskId, earmark: Earmark) {
+        self.set_aside(&earmark.places, true);
+        self.earmarks.insert(ask, earmark);
     }
 
-    pub(super) fn cancel_reservation(&mut self, ask: AskId) {
-        let Some(reservation) = self.reservations.remove(&ask) else { return };
-        self.set_aside(&reservation.places, false);
-        self.give_up(ask, &reservation.places);
+    pub(super) fn cancel_earmark(&mut self, ask: AskId) {
+        let Some(earmark) = self.earmarks.remove(&ask) else { return };
+        self.set_aside(&earmark.places, false);
+        self.give_up(ask, &earmark.places);
     }
 
-    pub(super) fn cancel_reservations_on(&mut self, node: NodeId) {
-        if self.nodes[node].reservations > 0 {
+    pub(super) fn cancel_earmarks_on(&mut self, node: NodeId) {
+        if self.nodes[node].earmarks > 0 {
             let on_it = self
-                .reservations
+                .earmarks
                 .iter()
-                .filter(|(_, reservation)| reservation.places.iter().any(|(place, _)| *place == node));
+                .filter(|(_, earmark)| earmark.places.iter().any(|(place, _)| *place == node));
             on_it
                 .map(|(ask, _)| *ask)
                 .collect::<Vec<AskId>>()
                 .into_iter()
-                .for_each(|ask| self.cancel_reservation(ask));
+                .for_each(|ask| self.cancel_earmark(ask));
         }
     }
 
     /// The ask has been granted `node` in its turn, so it needs one place fewer.
-    pub(super) fn use_up_reservation(&mut self, ask: AskId, node: NodeId) {
-        let Some(Reservation { places, .. }) = self.reservations.get_mut(&ask) else { return };
+    pub(super) fn use_up_earmark(&mut self, ask: AskId, node: NodeId) {
+        let Some(Earmark { places, .. }) = self.earmarks.get_mut(&ask) else { return };
         if places.len() == 1 {
-            return self.cancel_reservation(ask);
+            return self.cancel_earmark(ask);
         }
         let place = take_place(places, node);
         self.set_aside(place.as_slice(), false);
         place.into_iter().for_each(|(node, _)| self.note_freed(node));
     }
 
-    /// Grants, out of turn, to an ask whose reserved room may have come free.
-    pub(super) fn serve_reservations(&mut self) -> Option<Vec<Grant>> {
+    /// Grants, out of turn, to an ask whose earmarked room may have come free.
+    pub(super) fn serve_earmarks(&mut self) -> Option<Vec<Grant>> {
         self.drop_outranked_holds();
         while let Some(ask) = self.due.pop_first() {
-            let Some(places) = self.reservations.get(&ask).map(|reservation| reservation.places.len()) else {
+            let Some(places) = self.earmarks.get(&ask).map(|earmark| earmark.places.len()) else {
                 continue;
             };
             let grants = self.with_own_room(ask, |scheduler| match scheduler.asks[ask].together {
@@ -75,47 +75,47 @@ impl Scheduler {
         Some(self.commit(ask, node, true))
     }
 
-    /// Runs `attempt` with the ask's reserved room free, then reserves again what it still needs.
+    /// Runs `attempt` with the ask's earmarked room free, then earmarks again what it still needs.
     pub(super) fn with_own_room(
         &mut self,
         ask: AskId,
         attempt: impl FnOnce(&mut Self) -> Option<Vec<Grant>>,
     ) -> Option<Vec<Grant>> {
         let ask = self.leader(ask);
-        let Some(mut reservation) = self.reservations.remove(&ask) else { return attempt(self) };
-        self.set_aside(&reservation.places, false);
+        let Some(mut earmark) = self.earmarks.remove(&ask) else { return attempt(self) };
+        self.set_aside(&earmark.places, false);
         let grants = attempt(self);
         let nodes: Vec<NodeId> =
             grants.iter().flatten().map(|grant| self.charges[grant.charge].node).collect();
         let mut used: Vec<(NodeId, Resources)> =
-            nodes.into_iter().filter_map(|node| take_place(&mut reservation.places, node)).collect();
-        if reservation.places.is_empty() || self.asks[ask].wanted == 0 {
-            used.append(&mut reservation.places);
+            nodes.into_iter().filter_map(|node| take_place(&mut earmark.places, node)).collect();
+        if earmark.places.is_empty() || self.asks[ask].wanted == 0 {
+            used.append(&mut earmark.places);
             self.give_up(ask, &used);
         } else {
             used.into_iter().for_each(|(node, _)| self.note_freed(node));
-            self.reserve(ask, reservation);
+            self.earmark(ask, earmark);
         }
         grants
     }
 
     pub(super) fn set_aside(&mut self, places: &[(NodeId, Resources)], is_taken: bool) {
-        self.has_reserved = true;
+        self.has_earmarked = true;
         for (id, amount) in places {
             let node = &mut self.nodes[*id];
             node.free.adjust(amount, !is_taken);
-            node.reservations = if is_taken { node.reservations + 1 } else { node.reservations - 1 };
+            node.earmarks = if is_taken { node.earmarks + 1 } else { node.earmarks - 1 };
             node.pools.iter().for_each(|&pool| self.pools[pool].room_changed(*id));
         }
     }
 
     pub(super) fn sum_taken_back(&mut self) {
-        if !std::mem::take(&mut self.has_reserved) {
+        if !std::mem::take(&mut self.has_earmarked) {
             return;
         }
         let before = std::mem::take(&mut self.taken_back);
-        for (ask, reservation) in self.reservations.iter().filter(|(_, each)| each.is_for_preemption) {
-            for (node, amount) in &reservation.places {
+        for (ask, earmark) in self.earmarks.iter().filter(|(_, each)| each.is_for_preemption) {
+            for (node, amount) in &earmark.places {
                 for queue in self.queues.upward(self.leaf_of(*ask)) {
                     *self.taken_back.entry((self.nodes[*node].partition, queue)).or_default() += amount;
                 }
@@ -132,7 +132,7 @@ impl Scheduler {
     /// and what they need together. Without this a victim's replacement would start on another node.
     pub(super) fn taken_back_against(&self, id: PartitionId, ask: AskId) -> Option<(QueueId, Resources)> {
         if self.taken_back.is_empty()
-            || self.reservations.get(&self.leader(ask)).is_some_and(|own| own.is_for_preemption)
+            || self.earmarks.get(&self.leader(ask)).is_some_and(|own| own.is_for_preemption)
         {
             return None;
         }
@@ -149,7 +149,7 @@ impl Scheduler {
         for partition in &mut self.partitions {
             partition.hold.take_if(|hold| hold.ask == ask);
         }
-        // Another reservation on the same nodes, or a gang, may have waited for just this.
+        // Another earmark on the same nodes, or a gang, may have waited for just this.
         self.has_loosened = true;
         self.version += 1;
     }
