@@ -50,7 +50,7 @@ spark:
 	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench core --bench pages --bench placement --bench takeover
+	cargo bench --locked --bench core --bench pages --bench placement --bench reservations --bench takeover
 
 crds:
 	cargo run --locked --quiet -- crds --output crds

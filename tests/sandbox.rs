@@ -50,7 +50,9 @@ struct Real {
 fn world() -> Box<dyn World> {
     let mut real = Real { turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
     real.kill_operator();
-    for kind in [Kind::Application, Kind::Ask, Kind::Pod, Kind::Queue, Kind::Config, Kind::Node] {
+    for kind in
+        [Kind::Application, Kind::Ask, Kind::Reservation, Kind::Pod, Kind::Queue, Kind::Config, Kind::Node]
+    {
         real.send(Method::DELETE, &real.collection(kind), json!({"gracePeriodSeconds": 0}));
     }
     *real.turn += 1;
@@ -96,6 +98,10 @@ impl Real {
 impl World for Real {
     fn namespace(&self) -> String {
         format!("test-{}", self.turn)
+    }
+
+    fn now(&self) -> i64 {
+        jiff::Timestamp::now().as_second()
     }
 
     fn create(&mut self, _: Kind, object: Value) {

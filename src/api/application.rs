@@ -69,6 +69,9 @@ pub struct BatchApplicationSpec {
     /// Groups of the caller's, checked as user is. Immutable.
     #[schemars(length(max = 64), inner(length(max = 256)))]
     pub groups: Option<Vec<String>>,
+    /// A Reservation in its namespace. It waits for the next slot, and has that room while the slot lasts.
+    #[schemars(length(max = 253), pattern(OBJECT_NAME))]
+    pub reservation: Option<String>,
     /// It is killed this long after its creation, waiting included. Unset: the queue's default.
     pub lifetime: Option<Duration>,
     /// Whether the master and the inline asks are granted together. Immutable.

@@ -72,6 +72,8 @@ pub struct SchedulerConfigSpec {
     /// 0 shows none.
     #[schemars(range(max = 1000))]
     pub autoscaler_pods: u32,
+    /// In a partition with maxResources, how long before a reservation's slot its nodes are asked for.
+    pub scale_up_lead: Duration,
 }
 
 impl Default for SchedulerConfigSpec {
@@ -93,6 +95,7 @@ impl Default for SchedulerConfigSpec {
             scheduler_names: Vec::new(),
             volume_timeout: Duration::from_seconds(300),
             autoscaler_pods: 10,
+            scale_up_lead: Duration::from_seconds(300),
         }
     }
 }

@@ -10,6 +10,7 @@ mod duration;
 mod policy;
 mod quantity;
 mod queue;
+mod reservation;
 mod template;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
@@ -26,6 +27,7 @@ pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 pub use policy::*;
 pub use quantity::{NotAQuantity, Quantity, ResourceList};
 pub use queue::*;
+pub use reservation::*;
 pub use template::PodTemplate;
 
 pub const API_VERSION: &str = "bobbin.dev/v1alpha1";
@@ -64,10 +66,11 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z
 /// What the name of an object may be.
 const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
-pub fn crds() -> [CustomResourceDefinition; 4] {
+pub fn crds() -> [CustomResourceDefinition; 5] {
     [
         BatchApplication::crd(),
         with_optional_spec(Queue::crd()),
+        Reservation::crd(),
         ResourceAsk::crd(),
         with_optional_spec(SchedulerConfig::crd()),
     ]

@@ -51,6 +51,11 @@ pub struct QueueSpec {
     pub state: QueueState,
     /// Makes a child when an application names one that is missing, and removes it when it is idle.
     pub on_demand: Option<OnDemand>,
+    /// Whether this leaf's guarantee may be booked ahead with Reservations.
+    #[serde(default)]
+    pub reservable: bool,
+    /// How much of the guarantee one user may book. Unset: all of it.
+    pub reservation_limit: Option<super::ReservationLimit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ mod client;
 mod crds;
 mod import;
 mod operator;
+mod reservations;
 mod sandbox;
 mod simulate;
 mod table;

@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::table::Table;
-use crate::api::{Duration, Quantity};
+use crate::api::{Duration, Quantity, Time};
 use crate::engine::{Kind, Target, Verb, millis};
-use crate::report::span;
+use crate::report::{Snapshot, span};
 use crate::scheduler::Millis;
-use crate::simulator::{History, Script, Simulation, Store, is_live, node};
+use crate::simulator::{History, START, Script, Simulation, Store, is_live, node};
 
 /// How often a run looks whether every application has ended.
 const STRIDE: Millis = 1000;
@@ -33,6 +33,9 @@ pub struct Args {
     /// Write each queue's usage over time to this file, as a page
     #[arg(long, value_name = "FILE")]
     timeline: Option<PathBuf>,
+    /// When the run begins [default: with -f, a minute before the first reservation's arrival; else 2030-01-01T00:00:00Z]
+    #[arg(long, value_name = "TIME")]
+    start: Option<jiff::Timestamp>,
     /// Picks the simulated delays; the same seed gives the same run
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -40,7 +43,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let script = read_scripts(&args.file.iter().chain(&args.filename).cloned().collect::<Vec<PathBuf>>())?;
-    let mut simulation = Simulation::new(args.seed);
+    let before_arrival =
+        script.first_arrival().filter(|_| args.file.is_none()).map(|at| at.saturating_sub(60_000));
+    let start = args.start.map(|at| millis(&Time(at))).or(before_arrival);
+    let mut simulation = Simulation::starting_at(start.unwrap_or(START), args.seed);
     simulation.is_audited = false;
     simulation.keep_history();
     for number in 1..=args.nodes.unwrap_or(if args.file.is_some() || script.has_nodes() { 0 } else { 5 }) {
@@ -62,7 +68,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .filter(|_| args.file.is_none())
         .unwrap_or(simulation.now());
     let tables = [queues(store), applications(store), totals(&history, end)].map(|table| table.text());
-    super::print(&format!("{}\nOver {}.\n", tables.join("\n"), span(end - history.start)))?;
+    let reservations =
+        super::reservations::outcomes(&Snapshot::of_store(store, &[Kind::Reservation])?.reservations());
+    super::print(&format!("{}{reservations}\nOver {}.\n", tables.join("\n"), span(end - history.start)))?;
     if let Some(file) = &args.timeline {
         std::fs::write(file, crate::web::timeline(&history, end))
             .with_context(|| format!("cannot write {}", file.display()))?;

@@ -9,6 +9,7 @@ use super::placement_rules::{names_no_queue, placed};
 use super::queues::lineage;
 use super::read::millis;
 use super::reason::Reason;
+use super::reservations::AWAITING_RESERVATION;
 use super::roster::{Count, Seat};
 use super::{Alarm, Engine, Key, Kind};
 use crate::api::{self, Phase};
@@ -36,6 +37,25 @@ pub struct Standing {
     pub obstacle: Option<Reason>,
     /// Why it is not in the queue that its spec now names.
     pub failed_move: Option<Reason>,
+    /// The scheduler's queue in which it has its reservation's room.
+    pub booked: Option<Name>,
+}
+
+/// Whom an access list is asked about.
+pub struct Applicant<'a> {
+    pub namespace: &'a str,
+    pub user: &'a str,
+    pub groups: Option<&'a [String]>,
+}
+
+impl StoredApplication {
+    pub(super) fn applicant(&self) -> Applicant<'_> {
+        Applicant {
+            namespace: &self.meta.key.namespace,
+            user: self.user(),
+            groups: self.spec.groups.as_deref(),
+        }
+    }
 }
 
 impl From<&api::BatchApplicationStatus> for Standing {
@@ -47,7 +67,10 @@ impl From<&api::BatchApplicationStatus> for Standing {
         Self {
             queue: queue.into(),
             requested: status.requested_queue.clone(),
-            is_enrolled: !queue.is_empty() && (is_admitted || is_parked || status.reason == "Suspended"),
+            is_enrolled: !queue.is_empty()
+                && (is_admitted
+                    || is_parked
+                    || ["Suspended", AWAITING_RESERVATION].contains(&&*status.reason)),
             is_parked,
             is_admitted,
             priority: status.priority,
@@ -84,7 +107,11 @@ impl Engine {
                     || before.queue.rsplit('.').next() == Some(&stored.spec.queue)
             }
         };
-        let chosen = placed(&self.settings.placement_rules, stored);
+        let reserved = self.reserved_queue(stored);
+        // Until it has begun, it follows a reservation that is moved.
+        let is_as_asked = is_as_asked
+            && (before.is_admitted || reserved.as_ref().is_none_or(|queue| **queue == *before.queue));
+        let chosen = reserved.or_else(|| placed(&self.settings.placement_rules, stored));
         let overruled = chosen
             .as_ref()
             .filter(|_| before.is_enrolled && !is_as_asked)
@@ -109,12 +136,13 @@ impl Engine {
         standing.requested =
             if standing.failed_move.is_some() { before.requested.clone() } else { requested };
         self.fill_in_terms(&mut standing, stored);
+        standing.booked = self.booked_queue(stored, &standing.queue).filter(|_| standing.is_admitted);
         // Admission may have gone unrecorded, and the queue been deleted or the application suspended since.
         let has_pods = || {
             application.life.masters.live() > 0 || self.asks_in(key).any(|ask| ask.life.containers.live() > 0)
         };
         let payer = match standing.is_enrolled {
-            true => Some(standing.queue.clone()),
+            true => standing.booked.clone().or(Some(standing.queue.clone())),
             false => (wanted.starts_with("root.") && has_pods()).then(|| wanted.as_str().into()),
         };
         let (spec, seat) = (
@@ -164,7 +192,7 @@ impl Engine {
         // Admission is not waited for to be recorded, so after a restart its pods are the evidence.
         let has_begun = || {
             // Anyone can make a pod that has a node, so those are no evidence of access.
-            let may_enter = || self.check_access(&queue, stored).is_ok();
+            let may_enter = || self.check_access(&queue, stored.applicant()).is_ok();
             life.masters.active() > 0
                 || (self
                     .groups
@@ -179,14 +207,20 @@ impl Engine {
         }
         let is_known = before.is_enrolled && before.queue == queue;
         let from = before.is_enrolled.then_some(&*before.queue);
-        let refusal = found.and_then(|queue| self.check_entry(&queue, stored)).err();
+        let refusal = found.and_then(|queue| self.check_entry(&queue, stored.applicant())).err();
+        let unbooked = self.check_reservation(stored, &queue).err();
+        // With no queue of its own, it has none until its reservation has.
+        let refusal = if names_no_queue(stored) { unbooked.or(refusal) } else { refusal.or(unbooked) };
         let full = (refusal.is_none() && !is_known).then(|| self.full(&queue, from)).flatten();
         let is_enrolled = is_known || (refusal.is_none() && full.is_none());
         let is_behind = self
             .roster
             .is_anyone_ahead(&queue, &(Reverse(self.priority(&queue, stored)), stored.meta.arrival()));
         let obstacle =
-            full.or(suspension.clone()).or(refusal).or_else(|| self.crowded(&queue, None, is_behind));
+            full.or(suspension.clone()).or(refusal).or_else(|| self.awaited_slot(stored)).or_else(|| {
+                // Other work having every seat must not keep a reservation from its room.
+                self.crowded(&queue, None, is_behind).filter(|_| self.booked_queue(stored, &queue).is_none())
+            });
         let is_parked = obstacle.as_ref().is_some_and(|reason| reason.word == PARKED);
         // A suspended application's queue is the record of its enrolment.
         let queue = if suspension.is_some() && !is_enrolled { Name::default() } else { queue };
@@ -232,7 +266,7 @@ impl Engine {
     fn check_move(&self, application: &Application, to: &str) -> Result<(), Reason> {
         let (tree, from, stored) =
             (self.scheduler.queues(), &application.standing.queue, &application.stored);
-        self.check_entry(to, stored)?;
+        self.check_entry(to, stored.applicant())?;
         let of_asks =
             self.asks_in(&stored.meta.key).filter_map(|ask| ask.stored.spec.terms.partition.as_deref());
         let of_master = stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
@@ -258,19 +292,23 @@ impl Engine {
             .map_or(Ok(()), Err)
     }
 
-    pub(super) fn check_entry(&self, queue: &str, stored: &StoredApplication) -> Result<(), Reason> {
+    pub(super) fn check_entry(&self, queue: &str, who: Applicant) -> Result<(), Reason> {
         if let Some(stopped) = self.scheduler.queues().stopped_at(queue) {
             return Err(Reason::new("QueueStopped", format!("Queue {stopped} is stopped.")));
         }
-        self.check_access(queue, stored)
+        self.check_access(queue, who)
     }
 
-    fn check_access(&self, queue: &str, stored: &StoredApplication) -> Result<(), Reason> {
+    fn check_access(
+        &self,
+        queue: &str,
+        Applicant { namespace, user, groups }: Applicant,
+    ) -> Result<(), Reason> {
         let Some((path, access)) = self.inherited(queue, |terms| terms.access.as_ref()) else {
             return Ok(());
         };
-        let (namespace, user) = (&*stored.meta.key.namespace, stored.user());
-        if access.admits(namespace, user, stored.spec.groups.as_deref().unwrap_or_default()) {
+
+        if access.admits(namespace, user, groups.unwrap_or_default()) {
             return Ok(());
         }
         Err(Reason::new(

@@ -70,6 +70,10 @@ impl Engine {
     pub(super) fn apply_application(&mut self, stored: StoredApplication) {
         let (key, owner) = (stored.meta.key.clone(), stored.meta.uid.clone());
         let known = self.applications.remove(&key);
+        if known.as_ref().is_none_or(|known| known.stored.spec.reservation != stored.spec.reservation) {
+            known.iter().for_each(|known| self.note_reservation_of(&known.stored, false));
+            self.note_reservation_of(&stored, true);
+        }
         let is_new = known.is_none();
         let is_edited =
             known.as_ref().is_none_or(|known| known.stored.meta.generation != stored.meta.generation);
@@ -142,7 +146,9 @@ impl Engine {
         self.leave_line(&owner);
         self.drop_resizes(&owner);
         self.seat(key, None);
-        self.applications.remove(key);
+        if let Some(gone) = self.applications.remove(key) {
+            self.note_reservation_of(&gone.stored, false);
+        }
         self.scheduler.remove_application(id);
         self.discard_all(&owner.uid, orphaning);
         if self.groups.contains_key(key) {

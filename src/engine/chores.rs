@@ -118,6 +118,7 @@ impl Engine {
             Kind::Pod if self.unbound.get(&target.key).is_some_and(|pod| pod.is_dismissed) => {
                 self.dismiss(&target.key)
             }
+            Kind::Pod => self.recheck_signal(&target.key),
             _ => {}
         }
     }

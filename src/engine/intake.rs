@@ -57,6 +57,7 @@ impl Engine {
         match kind {
             Kind::Config => self.config.as_ref().map(|config| &config.meta).filter(|meta| meta.key == *key),
             Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
+            Kind::Reservation => self.reservations.all.get(key).map(|reservation| &reservation.stored.meta),
             Kind::Application => self.applications.get(key).map(|application| &application.stored.meta),
             Kind::Ask => self.asks.get(key).map(|ask| &ask.stored.meta),
             Kind::Claim => self.storage.claims.get(key).map(|(meta, _)| meta),
@@ -78,6 +79,7 @@ impl Engine {
             Kind::Service => self.services.keys().cloned().collect(),
             Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
             Kind::Queue => self.queues.keys().map(|name| Key::new("", name)).collect(),
+            Kind::Reservation => self.reservations.all.keys().cloned().collect(),
             Kind::Application => self.applications.keys().filter(|key| !key.is_lone()).cloned().collect(),
             Kind::Namespace => self.scheduler.namespace_names().map(|name| Key::new("", name)).collect(),
             Kind::Job => self.jobs.applications.keys().cloned().collect(),
@@ -97,7 +99,8 @@ impl Engine {
     }
 
     fn apply(&mut self, Object { kind, meta, body }: Object) {
-        let is_leaving = meta.deleting.is_some() && matches!(kind, Kind::Application | Kind::Ask);
+        let is_leaving =
+            meta.deleting.is_some() && matches!(kind, Kind::Application | Kind::Ask | Kind::Reservation);
         match self.meta(kind, &meta.key) {
             Some(known) if known.uid != meta.uid => self.remove(kind, &meta.key, false),
             Some(known) if known.revision == meta.revision => return,
@@ -128,6 +131,7 @@ impl Engine {
                 self.apply_settings();
             }
             Body::Queue(queue) => self.apply_queue(queue.with(meta)),
+            Body::Reservation(reservation) => self.apply_reservation(reservation.with(meta)),
             Body::Application(application) => {
                 let stored = application.with(meta);
                 self.note_news_in(&stored);
@@ -164,6 +168,7 @@ impl Engine {
                 self.apply_settings();
             }
             Kind::Queue => self.remove_queue(&key.name),
+            Kind::Reservation => self.remove_reservation(key),
             Kind::Application => {
                 self.have_run.remove(key);
                 self.remove_application(key, orphaning);

@@ -27,6 +27,7 @@ mod protocol;
 mod queues;
 mod read;
 mod reason;
+mod reservations;
 mod resizes;
 mod roster;
 mod rota;
@@ -49,7 +50,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::agenda::Agenda;
 pub(crate) use self::read::{
-    Body, Meta, PodView, Settings, Shape, Stored, bounded, locality, millis, resource_list, time,
+    Body, Meta, PodView, Settings, Shape, Stored, StoredReservation, bounded, locality, millis,
+    resource_list, time,
 };
 use self::rota::{Namespaced, Rota};
 use self::source::Owner;
@@ -149,6 +151,7 @@ pub struct Engine {
     config: Option<Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>,
     queues: BTreeMap<Name, queues::Queue>,
     owes_default_queue: bool,
+    reservations: reservations::Reservations,
     applications: FxHashMap<Key, applications::Application>,
     asks: FxHashMap<Key, asks::Ask>,
     /// By the application that they name, whether or not it exists.
@@ -290,6 +293,7 @@ impl Engine {
         }
         if std::mem::take(&mut self.review_all) {
             self.limit_queues();
+            self.review_all_reservations();
             self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
             self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
         }
@@ -309,6 +313,8 @@ impl Engine {
             for Target { kind, key } in round {
                 if kind == Kind::Ask {
                     self.review_ask(&key);
+                } else if kind == Kind::Reservation {
+                    self.review_reservation(&key);
                 } else {
                     self.found_application(&key);
                     self.review_application(&key);

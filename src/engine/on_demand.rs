@@ -31,7 +31,7 @@ impl Engine {
         let Some(stored) = self.applications.get(application).map(|application| &application.stored) else {
             return;
         };
-        let obstacle = match self.check_entry(parent, stored) {
+        let obstacle = match self.check_entry(parent, stored.applicant()) {
             Ok(()) if children.len() < on_demand.max_queues as usize => {
                 let spec = on_demand.template.as_ref().map_or(json!({}), |template| json!(template));
                 return self.create_queue(

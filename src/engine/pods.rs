@@ -52,6 +52,7 @@ pub struct Ours {
     pub owes_mark: bool,
     /// When it was given its node.
     pub created: Millis,
+    pub grace: Millis,
     due_to_go: Option<Millis>,
     pub payer: Option<ApplicationId>,
     pub is_unwanted: bool,
@@ -73,6 +74,12 @@ impl Engine {
         let key = &meta.key;
         if self.pods.get(key).is_some_and(|pod| pod.uid != meta.uid) {
             self.remove_pod(key);
+        }
+        if self.see_signal(&meta, &view) {
+            return drop(self.pods.insert(
+                key.clone(),
+                Pod { uid: meta.uid.clone(), charge: None, ours: None, foreign: None },
+            ));
         }
         let made = identify(&meta);
         let (identity, role) = match made.clone() {
@@ -163,6 +170,7 @@ impl Engine {
                 shown_notice,
                 request,
                 created,
+                grace: view.grace,
                 due_to_go,
                 payer,
                 is_unwanted,
@@ -293,6 +301,7 @@ impl Engine {
         let Some(pod) = self.pods.remove(key) else { return };
         self.forget_unbound(key);
         self.delist(key);
+        self.forget_signal(key);
         pod.charge.into_iter().for_each(|charge| self.scheduler.release(charge));
         pod.ours.into_iter().for_each(|ours| self.disown(key, &ours));
     }

@@ -119,12 +119,7 @@ impl Engine {
 
     fn press(&mut self, pod: &Key, beneficiary: AskId) {
         let Some(ours) = self.pods.get(pod).and_then(|pod| pod.ours.as_deref()) else { return };
-        let claimant = match self.batch_demands.get(&beneficiary) {
-            Some((application, _)) => self.applications.get(application),
-            None => self.demands.get(&beneficiary).and_then(|owner| self.application_of(owner)),
-        };
-        let [own, other]: [Name; 2] = [self.application_of_pod(ours), claimant]
-            .map(|application| application.map(|found| found.standing.queue.clone()).unwrap_or_default());
+        let own = self.application_of_pod(ours).map(|found| found.standing.queue.clone()).unwrap_or_default();
         let notice = self
             .inherited(&own, |terms| terms.preemption.as_ref()?.notice)
             .map_or(self.settings.preemption.notice, |(_, notice)| notice);
@@ -139,7 +134,7 @@ impl Engine {
             self.alarms.enter(deadline, Alarm::Sweep);
             return self.set_notice(pod, Some(deadline));
         }
-        let message = format!("Preempted to make room for {other}.");
+        let message = format!("Preempted to make room for {}.", self.scheduler.claimant(beneficiary));
         let application = self.application_of_pod(ours).map(|found| found.stored.meta.key.clone());
         self.news.extend(application.map(|application| super::News::Preempted { queue: own, application }));
         let Some(ours) = self.ours(pod) else { return };

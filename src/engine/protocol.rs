@@ -22,13 +22,14 @@ pub enum Kind {
     CsiNode,
     Config,
     Queue,
+    Reservation,
     Application,
     Ask,
     Event,
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 14] = [
+    pub const WATCHED: [Self; 15] = [
         Self::Node,
         Self::Pod,
         Self::Budget,
@@ -41,6 +42,7 @@ impl Kind {
         Self::CsiNode,
         Self::Config,
         Self::Queue,
+        Self::Reservation,
         Self::Application,
         Self::Ask,
     ];
@@ -59,6 +61,7 @@ impl Kind {
             Self::CsiNode => "CSINode",
             Self::Config => "SchedulerConfig",
             Self::Queue => "Queue",
+            Self::Reservation => "Reservation",
             Self::Application => "BatchApplication",
             Self::Ask => "ResourceAsk",
             Self::Event => "Event",

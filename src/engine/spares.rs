@@ -12,7 +12,7 @@ use super::unbound::{Shortages, Unbound, reason_at};
 use super::write::fingerprint;
 use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Task, Verb};
 use crate::lifecycle::Slot;
-use crate::scheduler::{AskId, DEFAULT_PARTITION, Millis, NodeFilter, Shortage, Wait};
+use crate::scheduler::{AskId, DEFAULT_PARTITION, Labels, Millis, Name, NodeFilter, Shortage, Wait};
 
 /// How many of an ask's containers wait at their gates at once, unless its gang is larger.
 const GATED_AT_ONCE: u32 = 32;
@@ -71,11 +71,15 @@ impl Engine {
 
     /// Autoscalers see only the pod, so it names its partition and Bobbin's nodes.
     pub(super) fn unbound_pod(&self, owner: &Owner, slot: Slot) -> Option<Value> {
-        let config = &self.settings.scheduler;
-        let partition = self.source_of(owner)?.partition.clone();
-        let label = (&*partition != DEFAULT_PARTITION).then(|| (config.partition_label.clone(), partition));
-        let selector = config.node_selector.clone().into_iter().chain(label).collect();
+        let selector = self.selector_for(&self.source_of(owner)?.partition);
         Some(self.stamp(owner)?.unbound_pod(&owner.pod(slot).name, slot, &selector, &self.made_from(owner)))
+    }
+
+    pub(super) fn selector_for(&self, partition: &Name) -> Labels {
+        let config = &self.settings.scheduler;
+        let label =
+            (&**partition != DEFAULT_PARTITION).then(|| (config.partition_label.clone(), partition.clone()));
+        config.node_selector.clone().into_iter().chain(label).collect()
     }
 
     /// The next slots to be granted or, `from_end`, the last.

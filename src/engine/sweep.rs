@@ -26,6 +26,7 @@ impl Engine {
     pub(super) fn sweep(&mut self) {
         self.alarms.enter(self.now.saturating_add(self.options.audit_interval), Alarm::Audit);
         self.retry_slots.retain(|_, slot| *slot > self.now);
+        self.sweep_reservations();
         self.preempt();
         self.remove_idle_queues();
         for owner in self.demands.values().cloned().collect::<Vec<Owner>>() {

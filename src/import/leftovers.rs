@@ -6,7 +6,8 @@ use super::tree::{LABELS, Tree};
 
 const DEAD_SPELLINGS: [&str; 3] = ["acl_administer_jobs", "acl_submit_jobs", "acl_administer_queues"];
 
-const OF_LEAVES: [&str; 5] = [
+const OF_LEAVES: [&str; 6] = [
+    "reservable",
     "user-limit-factor",
     "minimum-user-limit-percent",
     "maximum-am-resource-percent",
@@ -59,6 +60,13 @@ fn fate(key: &str, tree: &Tree) -> &'static str {
         _ if is_claim && name.starts_with(LABELS) => "has no effect: the queue may not use this label",
         _ if OF_LEAVES.contains(&name) => "never read by Hadoop on a parent",
         _ if access::KEYS.contains(&name) => "has no effect: yarn.acl.enable is false",
+        "instantaneous-max-capacity"
+        | "average-capacity"
+        | "reservation-window"
+        | "reservation-move-on-expiry" => "has no effect: the queue is no reservable leaf",
+        "acl_submit_reservations" | "acl_list_reservations" | "acl_administer_reservations" => {
+            "dropped: whoever may submit to the queue may book, and Kubernetes' roles say who may list and edit"
+        }
         "priority" => "has no effect: its parent's ordering-policy is not priority-utilization",
         _ => "dropped: Bobbin has no such setting",
     }

@@ -10,6 +10,8 @@ use super::claim::{Claim, Claims};
 use super::properties::{Optional, PREFIX, Properties, Setting};
 use super::shares::{max_applications, shares};
 use super::tree::{Creation, LABELS, Queue, Tree};
+use crate::api::Duration;
+use crate::scheduler::plan::YEAR;
 
 const NEEDS_USER: &str = "a user is an application's spec.user, or else its namespace";
 const WITHIN_QUEUE: &str = "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.enabled";
@@ -44,6 +46,9 @@ pub fn specs(properties: &Properties, tree: &Tree) -> Result<Vec<(String, Value)
         let own = if above.is_some() { reader.claims(&heritage)? } else { Claims::new() };
         let mut spec = reader.terms(&own, above, queue.is_leaf().then_some(&heritage))?;
         spec["state"] = json!(reader.is_stopped()?.then_some("Stopped"));
+        if queue.is_leaf() {
+            json_patch::merge(&mut spec, &reader.reservations()?);
+        }
         if let Some(creation) = queue.on_demand {
             spec["onDemand"] = reader.on_demand(queue, creation, &heritage)?;
             spec["access"] = json!(heritage.access);
@@ -228,6 +233,31 @@ impl<'a> Reader<'a> {
             "applicationLifetime": {"default": seconds(heritage.default_lifetime), "maximum": seconds(heritage.max_lifetime)},
             "access": heritage.access,
         }))
+    }
+
+    fn reservations(&self) -> Result<Value> {
+        if self.get("reservable").flag()? != Some(true) {
+            return Ok(json!({}));
+        }
+        let percent = |name: &str| {
+            let percent = self.get(name).number(0.0..=f64::MAX)?;
+            let is_low = percent.is_some_and(|percent| percent <= 1.0);
+            self.get(name).iter().filter(|_| is_low).for_each(|low| {
+                low.note("kept as a percentage: Hadoop reads 1 as 1%, whatever its documentation says")
+            });
+            Ok::<_, anyhow::Error>(percent.filter(|percent| *percent < 100.0))
+        };
+        let window = self
+            .get("reservation-window")
+            .at_least(1)?
+            .map(|millis| Duration { millis: millis.unsigned_abs().min(YEAR) });
+        if let Some(kills) = self.get("reservation-move-on-expiry")
+            && !kills.flag()?
+        {
+            kills.note("dropped: after a slot its applications run on, where Hadoop kills them");
+        }
+        let limit = json!({"peakPercent": percent("instantaneous-max-capacity")?, "averagePercent": percent("average-capacity")?, "averageOver": window});
+        Ok(json!({"reservable": true, "reservationLimit": limit}))
     }
 
     fn max_master_percent(&self) -> Result<f64> {

@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Snapshot;
+use super::{ReservationRow, Snapshot};
 use crate::api::{ObservedQueueState, ResourceList};
-use crate::engine::{Key, Kind, News, Object};
-use crate::operator::Change;
+use crate::engine::{Key, Kind, News};
+
 use crate::scheduler::{Millis, Name};
 use crate::simulator::{Script, Simulation};
 
@@ -21,6 +21,8 @@ const HORIZON: Millis = 15 * 60 * 1000;
 pub struct Forecast {
     pub shares: Vec<ShareChange>,
     pub applications: Vec<Effect>,
+    /// Those that would be booked, move, be refused or give way, as they would then be.
+    pub reservations: Vec<ReservationRow>,
     /// What would newly be amiss with a queue, or that it would stop.
     pub warnings: Vec<String>,
 }
@@ -53,6 +55,7 @@ pub struct Effect {
 #[derive(Default)]
 struct Outcome {
     warnings: BTreeSet<String>,
+    reservations: Vec<ReservationRow>,
     shares: BTreeMap<(Name, String), Share>,
     /// Each application's pods that have been given a node, those that were preempted, and its reason.
     applications: BTreeMap<Key, (usize, usize, String)>,
@@ -77,7 +80,15 @@ impl Forecast {
                 reason: Some(reason.clone()).filter(|reason| !reason.is_empty() && *reason != anyway.2),
             }
         });
+        let standing = |row: &ReservationRow| serde_json::json!(row).to_string();
+        let anyway: BTreeSet<String> = before.reservations.iter().map(standing).collect();
         Ok(Self {
+            reservations: after
+                .reservations
+                .iter()
+                .filter(|row| !anyway.contains(&standing(row)))
+                .cloned()
+                .collect(),
             warnings: after.warnings.difference(&before.warnings).cloned().collect(),
             shares: shares.filter(|change| change.before != change.after).collect(),
             applications: effects
@@ -93,12 +104,12 @@ impl Outcome {
         let unmet = edit.map(|edit| edit.play(&mut simulation)).transpose()?.unwrap_or_default();
         ensure!(unmet.is_empty(), "{}", unmet.join("; "));
         simulation.run_for(HORIZON);
-        let (mut snapshot, mut outcome) = (Snapshot::default(), Self::default());
-        for kind in [Kind::Queue, Kind::Application, Kind::Pod] {
-            for (_, object) in simulation.store.list(kind) {
-                snapshot.apply(Change::Applied(Object::decode(kind, &object.to_string())?));
-            }
-        }
+        let snapshot = Snapshot::of_store(
+            &simulation.store,
+            &[Kind::Queue, Kind::Reservation, Kind::Application, Kind::Pod],
+        )?;
+        let mut outcome = Self { reservations: snapshot.reservations(), ..Self::default() };
+
         for row in snapshot.queues() {
             let stop = (row.state != Some(ObservedQueueState::Running))
                 .then(|| "It takes no new application.".into());

@@ -98,6 +98,11 @@ impl Snapshot {
     }
 }
 
+/// Whether `part` is some whole parts of the path.
+pub fn is_under(path: &str, part: &str) -> bool {
+    format!(".{path}.").contains(&format!(".{part}."))
+}
+
 fn shares(own: &PartitionUsage, total: &ResourceList) -> Shares {
     let each = total.iter().filter(|(name, whole)| *name != "pods" && whole.approximate() > 0.0).map(
         |(name, whole)| {

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api;
-use crate::engine::{Body, Key, Kind, Meta, Object, PodView, SCHEDULER_NAME, Stored, bounded};
+use crate::engine::{
+    Body, Key, Kind, Meta, Object, PodView, SCHEDULER_NAME, Stored, StoredReservation, bounded,
+};
 use crate::operator::Change;
 use crate::scheduler::{Labels, NodeSpec, Resources};
+use crate::simulator::Store;
 
 pub(super) type Application = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
 pub(super) type Ask = Stored<api::ResourceAskSpec, api::ResourceAskStatus>;
@@ -15,6 +18,7 @@ pub(super) type Queue = Stored<api::QueueSpec, api::QueueStatus>;
 pub struct Snapshot {
     pub(super) config: api::SchedulerConfigSpec,
     pub(super) queues: BTreeMap<Key, Queue>,
+    pub(super) reservations: BTreeMap<Key, StoredReservation>,
     pub(super) applications: BTreeMap<Key, Application>,
     pub(super) asks: BTreeMap<Key, Ask>,
     pub(super) nodes: BTreeMap<Key, NodeSpec>,
@@ -33,6 +37,16 @@ pub(super) struct Pod {
 }
 
 impl Snapshot {
+    pub fn of_store(store: &Store, kinds: &[Kind]) -> serde_json::Result<Self> {
+        let mut snapshot = Self::default();
+        for &kind in kinds {
+            for (_, object) in store.list(kind) {
+                snapshot.insert(Object::decode(kind, &object.to_string())?);
+            }
+        }
+        Ok(snapshot)
+    }
+
     pub fn apply_all(&mut self, changes: Vec<Change<Object>>) {
         changes.into_iter().for_each(|change| self.apply(change));
     }
@@ -58,6 +72,7 @@ impl Snapshot {
         match body {
             Body::Config(config) => self.config = config.with(meta).spec,
             Body::Queue(queue) => drop(self.queues.insert(key, queue.with(meta))),
+            Body::Reservation(reservation) => drop(self.reservations.insert(key, reservation.with(meta))),
             Body::Application(application) => drop(self.applications.insert(key, application.with(meta))),
             Body::Ask(ask) => drop(self.asks.insert(key, ask.0.with(meta))),
             Body::Node(node) => drop(self.nodes.insert(key, node)),
@@ -81,6 +96,7 @@ impl Snapshot {
         match kind {
             Kind::Config => self.config = Default::default(),
             Kind::Queue => from(&mut self.queues, key),
+            Kind::Reservation => from(&mut self.reservations, key),
             Kind::Application => from(&mut self.applications, key),
             Kind::Ask => from(&mut self.asks, key),
             Kind::Node => from(&mut self.nodes, key),

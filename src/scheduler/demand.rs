@@ -50,11 +50,14 @@ pub struct AskSpec {
     pub is_bundled: bool,
     /// If the request is the growth of a running container, what that holds now. Growth preempts nothing.
     pub grows_from: Option<Resources>,
+    /// It only keeps room for a reservation.
+    pub is_placeholder: bool,
 }
 
 impl AskSpec {
     pub(super) fn is_particular(&self) -> bool {
         self.is_gang
+            || self.is_placeholder
             || self.locality.relax != Reach::Any
             || !self.avoid.is_empty()
             || !self.blacklist.is_empty()
@@ -254,6 +257,7 @@ impl Scheduler {
         let spec = &self.asks[id].spec;
         let may_borrow = !spec.is_master
             && !spec.is_gang
+            && !spec.is_placeholder
             && spec.grows_from.is_none()
             && &*spec.partition == DEFAULT_PARTITION;
         let lenders = self

@@ -56,16 +56,21 @@ impl Scheduler {
             let Some(places) = self.earmarks.get(&ask).map(|earmark| earmark.places.len()) else {
                 continue;
             };
-            let grants = self.with_own_room(ask, |scheduler| match scheduler.asks[ask].together {
-                0 => Some((0..places).map_while(|_| scheduler.grant_one(ask)).collect::<Vec<Grant>>())
-                    .filter(|grants| !grants.is_empty()),
-                _ => scheduler.grant_gang(ask),
-            });
+            let grants = self.grant_with_own_room(ask, places);
             if grants.is_some() {
                 return grants;
             }
         }
         None
+    }
+
+    /// The gang, or else up to `most` containers.
+    pub(super) fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+        self.with_own_room(ask, |scheduler| match scheduler.asks[ask].together {
+            0 => Some((0..most).map_while(|_| scheduler.grant_one(ask)).collect::<Vec<Grant>>())
+                .filter(|grants| !grants.is_empty()),
+            _ => scheduler.grant_gang(ask),
+        })
     }
 
     pub(super) fn grant_one(&mut self, ask: AskId) -> Option<Grant> {

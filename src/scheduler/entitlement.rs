@@ -3,6 +3,9 @@
 use super::resources::scale;
 use super::{Capacity, Claim, Limits, Maximum, Resource, Resources, WHOLE};
 
+/// Leaves sums of such amounts room not to saturate.
+const UNBOUNDED: i64 = 1 << 60;
+
 /// What one queue is due in one partition.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entitlement {
@@ -18,6 +21,17 @@ pub struct Entitlement {
 impl Entitlement {
     pub fn of_everything(total: &Resources) -> Self {
         Self { guarantee: total.clone(), basis: total.clone(), ..Self::default() }
+    }
+
+    /// Cpu, memory or storage that is left out of a share does not count towards it, here as elsewhere.
+    pub fn bookable(&self) -> Resources {
+        let left_out = [Resource::Cpu, Resource::Memory, Resource::Storage]
+            .into_iter()
+            .filter(|resource| !self.guarantee.is_zero() && self.basis.get(resource) == 0);
+        left_out
+            .map(|resource| (resource.clone(), self.maximum.get(&resource).unwrap_or(UNBOUNDED)))
+            .chain(self.guarantee.iter())
+            .collect()
     }
 
     pub fn divide(&self, claims: &[&Claim], total: &Resources) -> Vec<Self> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::booked::shown_path;
 use super::limits::Restraint;
 use super::node::Node;
 use super::placement::{Objection, Patience, Placement};
@@ -164,7 +165,7 @@ impl Scheduler {
 
     pub(super) fn limit(&self, id: AskId, queue: QueueId, resource: Resource, amount: i64) -> Limit {
         Limit {
-            queue: self.queues.get(queue).path.clone(),
+            queue: shown_path(&self.queues.get(queue).path).into(),
             partition: self.partitions[self.home(id)].name.clone(),
             resource,
             amount,

@@ -26,8 +26,18 @@ impl Scheduler {
     /// caller pulls grants only as fast as it can make pods, so a queue that arrives late never stands
     /// behind a backlog of decisions.
     pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
+        loop {
+            let grants = self.grant_to_anyone(now);
+            if !self.keep_placeholders(&grants) {
+                return grants;
+            }
+        }
+    }
+
+    fn grant_to_anyone(&mut self, now: Millis) -> Vec<Grant> {
         self.catch_up(now);
-        let granted = self.serve_earmarks().or_else(|| self.grant_in_turn(now));
+        let granted =
+            self.serve_earmarks().or_else(|| self.serve_booked()).or_else(|| self.grant_in_turn(now));
         granted
             .or_else(|| self.relent_everywhere().then(|| self.grant_in_turn(now))?)
             .or_else(|| self.grant_held_room())
@@ -156,6 +166,7 @@ impl Scheduler {
     /// Brings back into line whatever the changes since the last call may have unblocked.
     pub(super) fn catch_up(&mut self, now: Millis) {
         self.refresh_entitlements();
+        self.settle_placeholders();
         self.sum_taken_back();
         let mut woken: Vec<AskId> = std::mem::take(&mut self.surroundings.stirred);
         while let Some(&(_, ask)) = self.alarms.first().filter(|(at, _)| *at <= now) {
@@ -180,8 +191,13 @@ impl Scheduler {
         if !self.partitions.iter().any(|partition| partition.stale) {
             return;
         }
-        for partition in self.partitions.iter_mut().filter(|partition| partition.stale) {
-            partition.work_out_entitlements(&self.queues);
+        for id in 0..self.partitions.len() {
+            if !self.partitions[id].stale {
+                continue;
+            }
+            self.partitions[id].work_out_entitlements(&self.queues);
+            self.entitle_booked(id);
+            let partition = &mut self.partitions[id];
             for queue in partition.accounts.keys().copied().collect::<Vec<QueueId>>() {
                 partition.lift_caps(&self.queues, queue, |_, _| true);
                 partition.relent(&self.queues, queue);

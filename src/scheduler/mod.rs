@@ -1,6 +1,7 @@
 //! Who gets what, and where. No I/O, no clock and no Kubernetes type: the caller describes nodes,
 //! queues, asks and what already runs, then pulls grants with [`Scheduler::grant`].
 
+mod booked;
 mod config;
 mod demand;
 mod earmark;
@@ -18,6 +19,7 @@ mod node;
 mod owed;
 mod partition;
 mod placement;
+pub mod plan;
 mod pool;
 mod preemption;
 mod queue;
@@ -39,6 +41,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use slotmap::SlotMap;
 
+pub use booked::{BookedRoom, booked_path};
 pub use config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
 pub use demand::{ApplicationSpec, Arrival, AskSpec};
 pub use explain::{Limit, NoFit, Outlook, Wait};
@@ -124,6 +127,10 @@ pub struct Scheduler {
     version: u64,
     /// The version at which no held room was last found to be owed to another queue.
     owed_none_at: u64,
+    /// By the path of each one's hidden queue.
+    booked: BTreeMap<Name, booked::Booked>,
+    /// The version for which the placeholders were last settled.
+    settled_at: u64,
 }
 
 impl Scheduler {

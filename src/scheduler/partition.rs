@@ -20,6 +20,8 @@ pub struct Account {
     /// `None` if the queue is missing or may not use the partition. It can still hold room there:
     /// what it borrowed, or what ran before it was edited.
     pub entitlement: Option<Entitlement>,
+    /// What its reservations may add up to.
+    pub bookable: Resources,
     pub used: Resources,
     /// The part of `used` that masters hold.
     pub masters: Resources,
@@ -170,7 +172,7 @@ impl Partition {
 
     pub fn work_out_entitlements(&mut self, tree: &QueueTree) {
         self.accounts.retain(|queue, account| {
-            account.entitlement = None;
+            (account.entitlement, account.bookable) = Default::default();
             tree.contains(*queue)
         });
         let extent = self
@@ -178,18 +180,21 @@ impl Partition {
             .max_resources
             .as_ref()
             .map_or_else(|| self.total.clone(), |most| most.iter().collect());
-        let mut pending = vec![(tree.root(), Entitlement::of_everything(&self.total))];
-        while let Some((queue, entitlement)) = pending.pop() {
+        let grown = self.config.max_resources.is_some().then(|| Entitlement::of_everything(&extent));
+        let mut pending = vec![(tree.root(), Entitlement::of_everything(&self.total), grown)];
+        while let Some((queue, entitlement, grown)) = pending.pop() {
             let claimants = self.claimants(tree, queue);
             let claims: Vec<&Claim> = claimants.iter().map(|(_, claim)| *claim).collect();
+            let mut when_grown = grown.iter().flat_map(|grown| grown.divide(&claims, &extent));
             for (seniority, ((child, _), own)) in
                 (0..).zip(claimants.iter().zip(entitlement.divide(&claims, &extent)))
             {
                 self.account(*child).seniority = seniority;
-                pending.push((*child, own));
+                pending.push((*child, own, when_grown.next()));
             }
             let account = self.accounts.entry(queue).or_default();
             account.size = entitlement.guarantee.share_of(&self.total);
+            account.bookable = grown.as_ref().unwrap_or(&entitlement).bookable();
             account.entitlement = Some(entitlement);
         }
         self.stale = false;

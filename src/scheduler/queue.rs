@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
+use super::booked::is_hidden;
 use super::{DEFAULT_PARTITION, Limits, Millis, Name, QueueId, UserLimit};
 
 pub const ROOT_QUEUE: &str = "root";
@@ -101,7 +102,7 @@ impl Default for QueueTree {
 
 impl QueueTree {
     pub fn spec(&self, path: &str) -> Option<&QueueSpec> {
-        self.queues[self.id(path)?].spec.as_ref()
+        self.queues[self.id(path)?].spec.as_ref().filter(|_| !is_hidden(path))
     }
 
     /// Finds the leaf that a path or an unambiguous leaf name stands for.
@@ -145,7 +146,8 @@ impl QueueTree {
     }
 
     pub fn has_children(&self, path: &str) -> bool {
-        let exists = |child: &QueueId| self.queues[*child].spec.is_some();
+        let exists =
+            |child: &QueueId| self.queues[*child].spec.is_some() && !is_hidden(&self.queues[*child].path);
         self.id(path).is_some_and(|id| self.queues[id].children.iter().any(exists))
             || self.spec(path).is_some_and(|spec| spec.makes_children)
     }
@@ -195,9 +197,12 @@ impl QueueTree {
         let id = self.hold_path(path);
         let short_name = path.rsplit('.').next().unwrap_or(path);
         let namesakes = self.by_short_name.entry(short_name.into()).or_default();
-        if spec.is_some() {
+        if spec.is_some() && !is_hidden(path) {
             namesakes.insert(path.into());
-        } else if namesakes.remove(path) && namesakes.is_empty() {
+        } else {
+            namesakes.remove(path);
+        }
+        if namesakes.is_empty() {
             self.by_short_name.remove(short_name);
         }
         self.queues[id].spec = spec;

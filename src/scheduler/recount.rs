@@ -17,8 +17,9 @@ struct Sums {
 }
 
 impl Scheduler {
+    /// Those that the caller has made or been granted.
     pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
-        self.charges.keys()
+        self.charges.keys().filter(|charge| !self.is_placeholder(*charge))
     }
 
     /// Corrects the sums that are wrong, and says whose they were.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::booked::is_hidden;
 use super::{Name, Resources, Scheduler};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -60,7 +61,7 @@ impl Scheduler {
                 let queue = self.queues.get(queue);
                 let claims_it =
                     queue.spec.as_ref().is_some_and(|spec| spec.claims.contains_key(&partition.name));
-                if claims_it || usage != Usage::default() {
+                if (claims_it || usage != Usage::default()) && !is_hidden(&queue.path) {
                     report.entry(queue.path.clone()).or_default().insert(partition.name.clone(), usage);
                 }
             }

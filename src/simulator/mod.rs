@@ -22,7 +22,7 @@ use crate::engine::{Input, Kind, Reply, Request, RequestId, Target, Verb};
 use crate::scheduler::Millis;
 
 /// The first of January 2030.
-const START: Millis = 1_893_456_000_000;
+pub const START: Millis = 1_893_456_000_000;
 const MAX_LATENCY: Millis = 20;
 const GARBAGE_DELAY: Millis = 1000;
 
@@ -91,9 +91,13 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(seed: u64) -> Self {
+        Self::starting_at(START, seed)
+    }
+
+    pub fn starting_at(start: Millis, seed: u64) -> Self {
         let mut simulation =
             Self { is_audited: true, random: fastrand::Rng::with_seed(seed), ..Self::default() };
-        simulation.store.now = START;
+        simulation.store.now = start;
         simulation.start_operator();
         simulation
     }
@@ -194,7 +198,7 @@ impl Simulation {
             if self.is_audited
                 && let Err(broken) = self.checker.check(&self.store, &change, author)
             {
-                panic!("{} ms in, {target}: {broken}", now - START);
+                panic!("{} ms in, {target}: {broken}", now.abs_diff(START));
             }
             if change.is_deletion {
                 self.kubelets.forget(target)
@@ -225,7 +229,7 @@ impl Simulation {
 
     fn narrate(&self, line: impl FnOnce() -> String) {
         if self.is_verbose {
-            println!("{:>7} {}", self.now() - START, line());
+            println!("{:>7} {}", self.now().abs_diff(START), line());
         }
     }
 

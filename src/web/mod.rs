@@ -20,7 +20,7 @@ use tokio::net::TcpListener;
 use self::trend::Trends;
 use crate::engine::{Key, Kind};
 use crate::operator::Clock;
-use crate::report::{ApplicationRow, NodeRow, QueueRow, Reader, Snapshot};
+use crate::report::{ApplicationRow, NodeRow, QueueRow, Reader, ReservationRow, Snapshot};
 
 const PAGE_SIZE: usize = 100;
 const STYLE: &str = include_str!("assets/style.css");
@@ -58,6 +58,7 @@ pub async fn serve(listener: TcpListener, reader: Reader) -> std::io::Result<()>
         .route("/data/queues", get(queues))
         .route("/data/applications", get(applications))
         .route("/data/applications/{namespace}/{name}", get(application))
+        .route("/data/reservations", get(reservations))
         .route("/data/nodes", get(nodes))
         .layer(axum::middleware::from_fn(guard))
         .with_state(shared.clone());
@@ -150,6 +151,19 @@ async fn application(
     // It would change every second, and the page is drawn again for any change.
     detail.resource_seconds.clear();
     Json(json!({"application": detail, "pods": pods, "why": snapshot.why(&key)})).into_response()
+}
+
+async fn reservations(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
+    let snapshot = &shared.lock().snapshot;
+    let timeline = snapshot.timeline(Clock::start().now());
+    let text = |row: &ReservationRow| {
+        format!("{}/{} {} {} {:?} {}", row.namespace, row.name, row.queue, row.user, row.phase, row.reason)
+    };
+    let show =
+        |row: ReservationRow| json!({"percents": snapshot.part_of(&timeline, &row), "reservation": row});
+    let mut page = search.page_of(snapshot.reservations(), snapshot.has_all(Kind::Reservation), text, show);
+    page["timeline"] = json!(timeline);
+    page
 }
 
 async fn nodes(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {

@@ -3,6 +3,7 @@
 //!
 //! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story.
 
+mod bookings;
 mod workload;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use bobbin::engine::Kind;
 use bobbin::simulator::{Faults, Simulation, is_live};
 
+use self::bookings::Bookings;
 use self::workload::Workload;
 use crate::support::{json, shows};
 
@@ -57,8 +59,11 @@ fn run(seed: u64) -> u32 {
     };
     simulation.is_verbose = seeds().count() == 1;
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
+    let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
     for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
+        let now = simulation.now() as i64 / 1000;
+        bookings.iter_mut().for_each(|bookings| bookings.act(&mut simulation.store, now));
         simulation.run_for(random.u64(..1500));
     }
     simulation.faults = Faults::default();
@@ -66,6 +71,10 @@ fn run(seed: u64) -> u32 {
     settle(&mut simulation, CALM);
 
     workload.check_outcomes(&simulation.store);
+    if let Some(bookings) = &mut bookings {
+        bookings.check_that_none_has_moved(&simulation.store);
+        bookings.check_that_all_are_over(&simulation.store);
+    }
     // A group of plain pods keeps its application for a day.
     settle(&mut simulation, 24 * CALM);
     assert_eq!(simulation.next_time(), None, "the operator is not idle");

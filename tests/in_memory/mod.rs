@@ -27,6 +27,10 @@ impl World for Simulated {
         "default".into()
     }
 
+    fn now(&self) -> i64 {
+        self.simulation.now() as i64 / 1000
+    }
+
     fn create(&mut self, kind: Kind, object: Value) {
         done(self.simulation.store.execute(&Target::of(kind, &object), &Verb::Create(object)));
     }

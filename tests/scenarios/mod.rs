@@ -18,6 +18,7 @@ mod placement_rules;
 mod plain_pods;
 mod preemption;
 mod queues;
+mod reservations;
 mod resizing;
 mod restart;
 mod tenants;

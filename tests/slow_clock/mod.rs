@@ -1,6 +1,7 @@
 //! Claims about minutes and hours, which are too long to wait for on a real API server.
 
 mod floods;
+mod reservations;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};

@@ -2,6 +2,7 @@
 
 mod manifests;
 mod plain;
+mod reservations;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -10,10 +11,13 @@ use std::fmt::Debug;
 use bobbin::engine::{Key, Kind, Target};
 use bobbin::simulator::{is_live, node};
 pub use manifests::*;
+pub use reservations::*;
 pub use serde_json::{Value, json};
 
 pub trait World {
     fn namespace(&self) -> String;
+    /// In seconds since 1970.
+    fn now(&self) -> i64;
     fn create(&mut self, kind: Kind, object: Value);
     fn patch(&mut self, target: &Target, patch: Value);
     fn delete(&mut self, target: &Target);

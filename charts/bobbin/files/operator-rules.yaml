@@ -30,7 +30,7 @@
   resources: [events]
   verbs: [create]
 - apiGroups: [bobbin.dev]
-  resources: [schedulerconfigs]
+  resources: [schedulerconfigs, reservations]
   verbs: [list, watch]
 - apiGroups: [bobbin.dev]
   resources: [queues]
@@ -46,6 +46,7 @@
   resources:
     - batchapplications/status
     - queues/status
+    - reservations/status
     - resourceasks/status
     - schedulerconfigs/status
     # To set blockOwnerDeletion, which makes `kubectl delete --cascade=foreground` wait for the pods.

@@ -9,7 +9,7 @@ spec:
   # Both fields are immutable, so a later apply by someone else needs no check and changes no owner.
   matchConstraints:
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications], operations: [CREATE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications, reservations], operations: [CREATE]}
   variables:
     - name: maySubmitAs
       expression: authorizer.requestResource.check('submit-as').allowed()

@@ -15,6 +15,7 @@ rules:
       - resourceasks
       - resourceasks/scale
       - resourceasks/status
+      - reservations
       - queues
       - schedulerconfigs
     verbs: [get, list, watch]
@@ -29,7 +30,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [bobbin.dev]
-    resources: [batchapplications, resourceasks]
+    resources: [batchapplications, resourceasks, reservations]
     verbs: [create, update, patch, delete, deletecollection]
   # The status is where an unmanaged application's client reports its end.
   - apiGroups: [bobbin.dev]

@@ -8,7 +8,7 @@ use crate::api::ContainerCounts;
 use crate::cli::table::Table;
 use crate::engine::{Kind, millis};
 use crate::operator::Selection;
-use crate::report::{ApplicationRow, span};
+use crate::report::{ApplicationRow, is_under, span};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,10 +43,7 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
     let is_wanted = |row: &ApplicationRow| {
         (args.phase.is_empty()
             || args.phase.iter().any(|phase| phase.eq_ignore_ascii_case(&format!("{:?}", row.phase))))
-            && args
-                .queue
-                .as_ref()
-                .is_none_or(|queue| format!(".{}.", row.queue).contains(&format!(".{queue}.")))
+            && args.queue.as_ref().is_none_or(|queue| is_under(&row.queue, queue))
             && args.user.as_ref().is_none_or(|user| row.user == *user)
     };
     let heading = args.output.heading(

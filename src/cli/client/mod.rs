@@ -7,6 +7,7 @@ mod nodes;
 mod output;
 mod plan;
 mod queues;
+mod reservations;
 mod run;
 mod signal;
 mod status;
@@ -52,6 +53,8 @@ pub enum Command {
     Signal(signal::Args),
     /// Show the tree of queues, with what each uses and is due
     Queues(queues::Args),
+    /// List reservations, by queue and time
+    Reservations(reservations::Args),
     /// List nodes, or sum them by a label
     Nodes(nodes::Args),
     /// Show the cluster's totals, resource types and profiles
@@ -105,6 +108,7 @@ pub async fn run(command: Command, access: Access) -> Result<ExitCode> {
         }
         Command::Signal(args) => signal::run(&session, args).await,
         Command::Queues(args) => queues::run(&session, args).await,
+        Command::Reservations(args) => reservations::run(&session, args).await,
         Command::Nodes(args) => nodes::nodes(&session, args).await,
         Command::Cluster(output) => nodes::cluster(&session, output).await,
         Command::Plan(args) => plan::run(&session, args).await,

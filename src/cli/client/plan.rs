@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::Session;
 use super::output::{Format, render};
+use crate::cli::reservations::outcomes;
 use crate::cli::simulate::read_scripts;
 use crate::cli::table::Table;
 use crate::engine::Kind;
@@ -67,8 +68,9 @@ fn describe(forecast: &Forecast) -> String {
         |table: Table, nothing: &str| if table.is_empty() { format!("{nothing}\n") } else { table.text() };
     let warnings: String = forecast.warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
     format!(
-        "{}\n{}{warnings}",
+        "{}\n{}{}{warnings}",
         or(shares, "No guarantee or maximum would change."),
-        or(effects, "Nothing would start or be preempted.")
+        or(effects, "Nothing would start or be preempted."),
+        outcomes(&forecast.reservations)
     )
 }

@@ -26,7 +26,15 @@ pub async fn run(session: &Session, Args { port }: Args) -> Result<()> {
     }
     reader
         .read_what_is_allowed(
-            &[Kind::Config, Kind::Queue, Kind::Ask, Kind::Node, Kind::Pod, Kind::Namespace],
+            &[
+                Kind::Config,
+                Kind::Queue,
+                Kind::Reservation,
+                Kind::Ask,
+                Kind::Node,
+                Kind::Pod,
+                Kind::Namespace,
+            ],
             &session.namespace,
         )
         .await;

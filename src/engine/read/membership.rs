@@ -99,12 +99,7 @@ impl Meta {
 
     pub fn charter(&self, scheduler: &str) -> Result<Charter, Reason> {
         let notes = &self.annotations;
-        if given(&notes.reservation).is_some() {
-            return Err(Reason::new(
-                "Unsupported",
-                "Bobbin cannot honour the annotation bobbin.dev/reservation.",
-            ));
-        }
+
         let queue = (self.label(keys::QUEUE))
             .or(given(&notes.queue))
             .or(self.label(YUNIKORN_QUEUE))
@@ -116,6 +111,7 @@ impl Meta {
             "priority": parsed::<i32>("priority", &notes.priority, "a whole number")?,
             "lifetime": parsed::<Duration>("lifetime", &notes.lifetime, "a duration such as 90s or 2h")?,
             "partition": given(&notes.partition),
+            "reservation": given(&notes.reservation),
             // Not trimmed, since admission checked it as it is.
             "user": notes.user.as_deref().filter(|user| !user.is_empty()),
         });

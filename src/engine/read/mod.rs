@@ -1,6 +1,7 @@
 //! Turns Kubernetes objects into the compact values that the engine keeps.
 
 mod amounts;
+mod booking;
 mod budget;
 mod membership;
 mod meta;
@@ -14,6 +15,7 @@ mod storage;
 mod verdict;
 
 pub use amounts::{bounded, quantity, resource_list};
+pub use booking::{StoredReservation, plan_terms};
 pub use budget::Budget;
 pub use membership::{Charter, Role, named_after};
 pub use meta::{Labels, Meta, millis, time};

@@ -43,6 +43,7 @@ pub enum Body {
     CsiNode(BTreeMap<Name, i64>),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
+    Reservation(Box<Custom<api::ReservationSpec, api::ReservationStatus>>),
     Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
     Ask(Box<(Custom<api::ResourceAskSpec, api::ResourceAskStatus>, AskRecord)>),
     /// With the error. One such object must not hide the rest of its kind.
@@ -111,6 +112,7 @@ fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
         Kind::CsiNode => Body::CsiNode(attach_limits(serde_json::from_str(json)?)),
         Kind::Config => Body::Config(serde_json::from_str(json)?),
         Kind::Queue => Body::Queue(serde_json::from_str(json)?),
+        Kind::Reservation => Body::Reservation(serde_json::from_str(json)?),
         Kind::Application => Body::Application(serde_json::from_str(json)?),
         Kind::Ask => {
             let ask: Custom<_, api::ResourceAskStatus> = serde_json::from_str(json)?;

@@ -33,6 +33,8 @@ pub struct PodView {
     pub has_succeeded: bool,
     /// When it was given its node.
     pub placed: Millis,
+    /// How long it may take to stop.
+    pub grace: Millis,
     pub unplaced: Option<Box<Unplaced>>,
 }
 
@@ -81,6 +83,7 @@ pub struct Spec {
     pub containers: Vec<Container>,
     pub init_containers: Vec<Container>,
     overhead: ResourceList,
+    termination_grace_period_seconds: Option<i64>,
     resources: Requirements,
 }
 
@@ -177,6 +180,12 @@ impl Pod {
             has_succeeded: self.status.phase == "Succeeded",
             placed: placed.map_or(self.metadata.created, millis),
             request: self.request(),
+            grace: self
+                .spec
+                .termination_grace_period_seconds
+                .unwrap_or(30)
+                .unsigned_abs()
+                .saturating_mul(1000),
             presence,
             ending: self.ending(),
             stall,

@@ -19,6 +19,7 @@ pub struct Settings {
     pub scheduler_names: Vec<String>,
     pub volume_timeout: api::Duration,
     pub autoscaler_pods: u32,
+    pub scale_up_lead: Millis,
     pub allocation: api::Allocation,
     pub profiles: BTreeMap<String, api::ResourceList>,
     pub placement_rules: Vec<api::PlacementRule>,
@@ -69,6 +70,7 @@ impl From<&api::SchedulerConfigSpec> for Settings {
             scheduler_names: spec.scheduler_names.clone(),
             volume_timeout: spec.volume_timeout,
             autoscaler_pods: spec.autoscaler_pods,
+            scale_up_lead: spec.scale_up_lead.millis,
             allocation: spec.allocation.clone(),
             profiles: spec
                 .profiles
@@ -111,7 +113,7 @@ pub fn queue_spec(spec: &api::QueueSpec, created: Millis) -> QueueSpec {
 }
 
 /// A percentage, weight or factor, in the scheduler's units.
-fn fixed(number: f64) -> i64 {
+pub(super) fn fixed(number: f64) -> i64 {
     (number * ONE as f64).round() as i64
 }
 

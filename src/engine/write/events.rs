@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::engine::read::{Meta, time};
 use crate::engine::reason::Reason;
+use crate::engine::reservations::AWAITING_RESERVATION;
 use crate::engine::{Engine, Key, Kind, Purpose, Verb};
 use crate::lifecycle::clipped;
 use crate::scheduler::Name;
@@ -15,8 +16,9 @@ use crate::scheduler::Name;
 const MAX_QUEUED: usize = 200;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [&str; 11] = [
+const UNREMARKABLE: [&str; 12] = [
     "",
+    AWAITING_RESERVATION,
     "SchedulingGated",
     "Suspended",
     "NothingAsked",

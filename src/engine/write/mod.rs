@@ -6,6 +6,7 @@ mod conditions;
 mod events;
 mod pod;
 mod queue_status;
+mod reservation_status;
 mod statuses;
 mod view;
 

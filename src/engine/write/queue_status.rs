@@ -96,8 +96,9 @@ impl Engine {
             );
             conditions.add("CapacityScaledDown", true, &Reason::new("Overclaimed", message));
         }
-        if let Some(settings) =
-            Some(spec.leaf_settings()).filter(|set| !set.is_empty() && tree.has_children(path))
+        let reservable = queue.stored.spec.reservable.then_some("reservable");
+        if let Some(settings) = Some(Vec::from_iter(spec.leaf_settings().into_iter().chain(reservable)))
+            .filter(|set| !set.is_empty() && tree.has_children(path))
         {
             let place =
                 if queue.stored.spec.on_demand.is_some() { "onDemand.template" } else { "its leaves" };

@@ -87,6 +87,7 @@ impl Engine {
             Kind::Application => self.application_update(&target.key),
             Kind::Ask => self.ask_update(&target.key),
             Kind::Queue => self.queue_update(&target.key),
+            Kind::Reservation => self.reservation_update(&target.key),
             _ => self.config_update(),
         }?;
         let meta = self.meta(target.kind, &target.key)?;
@@ -126,7 +127,7 @@ impl Engine {
                 tracing::warn!(object = %target, error = ?reply.error().unwrap_or_default(), "a status could not be written")
             }
         }
-        if matches!(target.kind, Kind::Application | Kind::Ask) {
+        if matches!(target.kind, Kind::Application | Kind::Ask | Kind::Reservation) {
             self.mark(target)
         } else {
             self.plan_status(target, Urgency::Report)

@@ -44,7 +44,10 @@ impl Claimant {
     }
 
     pub fn has_any_claim(&self, scheduler: &Scheduler) -> bool {
-        self.is_needy() || scheduler.lends(self.partition) || scheduler.preempts_within(self.leaf)
+        self.is_needy()
+            || scheduler.lends(self.partition)
+            || scheduler.preempts_within(self.leaf)
+            || scheduler.rest_is_short(self.partition, self.leaf)
     }
 }
 
@@ -96,7 +99,10 @@ impl Planner<'_> {
             self.scheduler.is_preemptible(leaf)
                 && self.keeps_guarantee(self.partition_of(charge), leaf, &[charge])
         };
-        self.is_borrowed(charge) || self.scheduler.preempts_within(leaf) || has_spare()
+        self.is_borrowed(charge)
+            || self.scheduler.preempts_within(leaf)
+            || self.scheduler.has_booked(leaf)
+            || has_spare()
     }
 
     /// Whether the claimant may take all of these at once.
@@ -125,8 +131,14 @@ impl Planner<'_> {
         let (queues, leaf) = (&self.scheduler.queues, self.payer(charge).queue);
         for queue in queues.upward(leaf) {
             if queues.upward(claimant.leaf).any(|own| own == queue) {
-                let is_owed = claimant.needy.iter().any(|own| queues.get(*own).parent == Some(queue));
-                return is_owed && self.scheduler.is_preemptible(leaf);
+                let is_owed = match queue == claimant.leaf {
+                    true => self.scheduler.rest_is_short(claimant.partition, queue),
+                    false => claimant.needy.iter().any(|own| queues.get(*own).parent == Some(queue)),
+                };
+                // What a leaf's other work has of a reservation's room was only lent to it.
+                return is_owed
+                    && (self.scheduler.is_preemptible(leaf)
+                        || (queue == leaf && self.scheduler.has_booked(leaf)));
             }
             if !self.keeps_guarantee(self.partition_of(charge), queue, victims) {
                 break;

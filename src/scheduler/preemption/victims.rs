@@ -20,6 +20,8 @@ const MAX_DEAD_ENDS: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
     masters: usize,
+    /// Those that only a reservation could take, and whose queue would then take from a borrower.
+    guaranteed: usize,
     broken_budgets: i64,
     highest_priority: Option<i32>,
     containers: usize,
@@ -45,6 +47,7 @@ impl Planner<'_> {
             .for_each(|budget| *disruptions.entry(budget).or_default() += 1);
         Cost {
             masters: counted().filter(|occupant| self.payer(occupant.charge).is_master).count(),
+            guaranteed: counted().filter(|occupant| self.is_guaranteed(occupant.charge)).count(),
             broken_budgets: disruptions
                 .into_iter()
                 .map(|(budget, count)| (count - self.budgets[budget].max(0)).max(0))
@@ -53,6 +56,11 @@ impl Planner<'_> {
             containers: counted().count(),
             oldest: Reverse(counted().map(|occupant| occupant.birth_order).min().unwrap_or(usize::MAX)),
         }
+    }
+
+    fn is_guaranteed(&self, charge: ChargeId) -> bool {
+        let leaf = self.payer(charge).queue;
+        self.scheduler.has_booked(leaf) && self.scheduler.partitions[self.partition_of(charge)].is_needy(leaf)
     }
 
     /// A victim with all that would end with it: its gang or, for a master, its application.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use self::event::Event;
 use super::{Simulation, Store};
 use crate::api::Duration;
-use crate::engine::{Kind, Reply, Target, Verb};
+use crate::engine::{Kind, Reply, Target, Verb, millis};
 use crate::scheduler::Millis;
 use crate::yaml;
 
@@ -57,6 +57,16 @@ impl Script {
         self.events
             .iter()
             .any(|(_, event)| matches!(event, Event::Apply(target, ..) if target.kind == Kind::Node))
+    }
+
+    pub fn first_arrival(&self) -> Option<Millis> {
+        let arrival = |(_, event): &(String, Event)| match event {
+            Event::Apply(target, object, _) if target.kind == Kind::Reservation => {
+                serde_json::from_value(object["spec"]["arrival"].clone()).ok()
+            }
+            _ => None,
+        };
+        self.events.iter().filter_map(arrival).map(|at| millis(&at)).min()
     }
 
     /// Returns the expectations that were not met. An error is an event that a cluster would refuse.

@@ -11,7 +11,7 @@ let timer = 0;
 /** @returns {{path: string, query: URLSearchParams}} */
 function address() {
   const [path, query] = location.hash.slice(1).split("?");
-  const isKnown = /^(queues|nodes|applications(\/[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9.]*)?)$/.test(path);
+  const isKnown = /^(queues|nodes|reservations|applications(\/[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9.]*)?)$/.test(path);
   return { path: isKnown ? path : "queues", query: new URLSearchParams(query) };
 }
 

@@ -1,6 +1,6 @@
 // Each takes what the server gives for its page, and the address's query, and returns the page's nodes.
 
-import { amounts, badge, bar, facts, link, make, number, outsideLink, pager, table, trend, when } from "./parts.js";
+import { amounts, badge, bar, booked, facts, link, make, number, outsideLink, pager, table, trend, when } from "./parts.js";
 
 /** @typedef {(data: any, query: URLSearchParams) => Node[]} Page */
 
@@ -60,6 +60,25 @@ export function application({ application: own, pods, why }) {
       ["Container", "State", "Node", "Size", "Pod"],
       own.pods.map((pod) => [pod.container, badge(pod.state), pod.node, amounts(pod.size), pod.pod]),
     ),
+  ];
+}
+
+/** @type {Page} */
+export function reservations(found, query) {
+  const [from, to] = [found.timeline.from, found.timeline.to].map(Date.parse);
+  const axis = () => make("p", { class: "axis" }, ...[0, 1, 2, 3, 4].map((quarter) => make("span", {}, when(from + ((to - from) * quarter) / 4))));
+  const row = ({ reservation: own, percents }) => [
+    make("span", {}, `${own.namespace}/${own.name}`, make("small", {}, own.message)), own.user, own.phase && badge(own.phase),
+    percents && booked("trend wide", percents), when(own.start), when(own.end), own.peak && amounts(own.peak), own.repeatEvery,
+  ];
+  const headings = ["Reservation", "User", "Phase", "Its part", "Start", "End", "Peak", "Every"];
+  const charts = (queue) => found.timeline.plans.filter((plan) => plan.queue === queue).flatMap((plan) => [
+    make("p", { class: "legend" }, make("span", { class: "used" }, `Booked in partition ${plan.partition}, out of ${amounts(plan.whole)}`)),
+    booked("timeline", plan.percents), axis(),
+  ]);
+  return [
+    make("h1", {}, "Reservations"), pager("reservations", found, query),
+    ...[...Map.groupBy(found.rows, ({ reservation }) => reservation.queue)].flatMap(([queue, rows]) => [make("h2", {}, queue), ...charts(queue), table(headings, rows.map(row))]),
   ];
 }
 

@@ -71,12 +71,18 @@ export function bar({ used, guaranteed, maximum }) {
 }
 
 /** @param {number[]} percents Oldest first. */
-export function trend(percents) {
+export const trend = (percents) => columns("trend", percents, TREND_SAMPLES, "lately");
+
+/** @param {string} kind @param {number[]} percents One for each column of a timeline. */
+export const booked = (kind, percents) => columns(kind, percents, percents.length, "booked");
+
+/** They end at the right edge. @param {string} kind @param {number[]} percents @param {number} width @param {string} what */
+function columns(kind, percents, width, what) {
   const steps = percents.map((percent) => `V${100 - percent}h1`).join("");
   return make(
     "svg",
-    { class: "trend", viewBox: `0 0 ${TREND_SAMPLES} 100`, preserveAspectRatio: "none", role: "img", "aria-label": `At most ${Math.max(0, ...percents)}% lately` },
-    make("path", { class: "used", d: `M${TREND_SAMPLES - percents.length},100${steps}V100` }),
+    { class: kind, viewBox: `0 0 ${width} 100`, preserveAspectRatio: "none", role: "img", "aria-label": `At most ${Math.max(0, ...percents)}% ${what}` },
+    make("path", { class: "used", d: `M${width - percents.length},100${steps}V100` }),
   );
 }
 

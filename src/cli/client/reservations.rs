@@ -1,0 +1,88 @@
+//! `bobbin reservations`.
+
+use anyhow::{Context, Result};
+
+use super::Session;
+use super::output::Output;
+use crate::api::{Duration, Time};
+use crate::cli::table::Table;
+use crate::engine::{Key, Kind, millis};
+use crate::operator::Selection;
+use crate::report::{ReservationRow, Snapshot, amounts, is_under};
+use crate::scheduler::Millis;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// In every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Only in and below this queue, by its path or a part of it
+    #[arg(short, long)]
+    queue: Option<String>,
+    /// Only those with a slot after this time: one such as 2027-01-05T01:00:00Z, or a duration from now
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    from: Option<Moment>,
+    /// Only those with a slot before this time, and after --from or now
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    to: Option<Moment>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy)]
+enum Moment {
+    At(Millis),
+    In(Duration),
+}
+
+fn moment(text: &str) -> Result<Moment> {
+    let at = || text.parse().ok().map(|at| Moment::At(millis(&Time(at))));
+    text.parse()
+        .ok()
+        .map(Moment::In)
+        .or_else(at)
+        .context("must be a time such as 2027-01-05T01:00:00Z, or a duration such as 12h")
+}
+
+pub async fn run(session: &Session, args: Args) -> Result<()> {
+    let (mut reader, namespace) =
+        (session.reader(), if args.all_namespaces { "" } else { &session.namespace });
+    reader.read(Selection::from(Kind::Reservation).within(namespace)).await?;
+    let now = session.clock.now();
+    let [from, to] = [args.from, args.to].map(|moment| match moment? {
+        Moment::At(time) => Some(time),
+        Moment::In(duration) => Some(now.saturating_add(duration.millis)),
+    });
+    let span = from.or(to).map(|_| from.unwrap_or(now)..to.unwrap_or(Millis::MAX));
+    let view = |snapshot: &Snapshot| {
+        let is_wanted = |row: &ReservationRow| {
+            args.queue.as_ref().is_none_or(|queue| is_under(&row.queue, queue))
+                && span
+                    .clone()
+                    .is_none_or(|span| snapshot.has_slot_in(&Key::new(&row.namespace, &row.name), span))
+        };
+        Ok(snapshot.reservations().into_iter().filter(is_wanted).collect())
+    };
+    let heading =
+        args.output.heading("QUEUE NAME USER PHASE START END PEAK EVERY REASON", "PARTITION MESSAGE");
+    let text = |rows: &Vec<ReservationRow>| {
+        let mut table = Table::new(&heading);
+        for row in rows {
+            let name = if args.all_namespaces {
+                format!("{}/{}", row.namespace, row.name)
+            } else {
+                row.name.to_string()
+            };
+            let [start, end] =
+                [&row.start, &row.end].map(|time| time.as_ref().map(|time| time.0.to_string()));
+            let (phase, every) =
+                (row.phase.map(|phase| format!("{phase:?}")), row.repeat_every.map(String::from));
+            let known =
+                [phase, start, end, row.peak.as_ref().map(amounts), every].map(Option::unwrap_or_default);
+            let rest = [row.reason.clone(), row.partition.clone().unwrap_or_default(), row.message.clone()];
+            table.row([row.queue.clone(), name, row.user.clone()].into_iter().chain(known).chain(rest));
+        }
+        table.text()
+    };
+    args.output.show(reader, view, text).await
+}

@@ -1,0 +1,178 @@
+//! Tells the scheduler of each slot as it comes near, begins and ends.
+
+use super::Reservation;
+use crate::engine::{Alarm, Engine, Key, Kind};
+use crate::scheduler::plan::{Booking, Profile, Slot};
+use crate::scheduler::{
+    BookedRoom, DEFAULT_PARTITION, Millis, Name, NodeFilter, Resources, Toleration, booked_path,
+};
+
+/// For a notice that is rounded up, the sweeps that give and end it, and the deletes.
+const SLACK: Millis = 5000;
+
+/// A pod with a longer grace period would otherwise keep every reservation's room idle for as long.
+const MAX_GRACE: Millis = 15 * 60_000;
+
+/// How long into a slot its unused room is kept: at least, and while a master may be about to ask for it.
+const KEPT: [Millis; 2] = [10_000, 120_000];
+
+/// What the scheduler and the applications have been shown of a reservation.
+#[derive(Debug, Default)]
+pub struct Showing {
+    /// Its queue in the scheduler.
+    pub path: Option<Name>,
+    pub has_guarantee: bool,
+    /// Slots that begin by this time are being cleared for. The lead shrinks as victims go, and this must not.
+    cleared_until: Millis,
+    /// The stored revision and the next slot's start that its applications were last reviewed under.
+    told: (u64, Option<(Millis, bool)>),
+}
+
+impl Engine {
+    pub(super) fn longest_notice(&self) -> Millis {
+        let of_queues =
+            self.queues.values().filter_map(|queue| queue.stored.spec.terms.preemption.as_ref()?.notice);
+        of_queues.map(|notice| notice.millis).fold(self.settings.preemption.notice.millis, Millis::max)
+    }
+
+    pub(super) fn longest_grace(&self) -> Millis {
+        let running =
+            self.pods.values().filter(|pod| pod.charge.is_some()).filter_map(|pod| pod.ours.as_ref());
+        running.map(|ours| ours.grace).max().unwrap_or(0).min(MAX_GRACE)
+    }
+
+    /// How early nodes are asked for, in a partition that can grow.
+    pub(super) fn scale_up_lead(&self, partition: &str) -> Option<Millis> {
+        let can_grow =
+            self.settings.scheduler.partitions.get(partition).is_some_and(|own| own.max_resources.is_some());
+        can_grow.then_some(self.settings.scale_up_lead).filter(|_| self.settings.autoscaler_pods > 0)
+    }
+
+    pub(super) fn show_slots(&mut self, key: &Key) {
+        let Some(Reservation { stored, in_force, showing, .. }) = self.reservations.all.get(key) else {
+            return;
+        };
+        let (now, next) = (self.now, in_force.as_ref().and_then(|(_, booking)| booking.next_slot(self.now)));
+        let told =
+            (stored.meta.revision, next.as_ref().map(|slot| (slot.span.start, slot.span.start <= now)));
+        let (mut room, mut cleared_until, mut is_near) = (None, showing.cleared_until, false);
+        if let Some((((queue, partition), booking), next)) = in_force.as_ref().zip(next) {
+            let (lead, scale_up) =
+                (self.reservations.lead.saturating_add(SLACK), self.scale_up_lead(partition).unwrap_or(0));
+            let watch = self.longest_notice().saturating_add(MAX_GRACE + SLACK).max(scale_up);
+            let mut changes = vec![next.span.start.saturating_sub(watch)];
+            is_near = changes[0] <= now;
+            if is_near {
+                let kept = KEPT[usize::from(self.has_master_in(key))];
+                // A short period has many windows within the lead, and the next is like all of them.
+                let reach = booking.rhythm.as_ref().map_or(Millis::MAX, |rhythm| now + rhythm.period);
+                cleared_until = cleared_until.max(now.saturating_add(lead)).min(reach);
+                let slots: Vec<Slot> =
+                    booking.slots_in(now..now.saturating_add(watch).min(reach) + 1).collect();
+                let times = |Slot { span, .. }: &Slot| {
+                    [
+                        span.start.saturating_sub(lead),
+                        span.start.saturating_sub(scale_up),
+                        span.start,
+                        span.start + kept,
+                        span.end,
+                    ]
+                };
+                changes.extend(slots.iter().flat_map(times));
+                let horizons = [cleared_until, cleared_until.max(now.saturating_add(scale_up))];
+                room = booked_room(booking, &slots, partition, now, kept, horizons)
+                    .map(|room| (booked_path(queue, &stored.meta.uid), room));
+            }
+            let alarm = changes.into_iter().filter(|at| *at > now).min();
+            alarm.into_iter().for_each(|at| self.alarms.enter(at, Alarm::Review(key.of(Kind::Reservation))));
+        }
+        let (path, has_guarantee) = (
+            room.as_ref().map(|(path, _)| path.clone()),
+            room.as_ref().is_some_and(|(_, room)| !room.guarantee.is_zero()),
+        );
+        if let Some(before) = showing.path.as_ref().filter(|before| Some(*before) != path.as_ref()) {
+            self.scheduler.set_booked(before, None);
+        }
+        room.into_iter().for_each(|(path, room)| self.scheduler.set_booked(&path, Some(room)));
+        if (&showing.path, showing.has_guarantee, showing.told) != (&path, has_guarantee, told) {
+            self.mark_applications_of(key);
+        }
+        self.reservations
+            .all
+            .entry(key.clone())
+            .and_modify(|own| own.showing = Showing { path, has_guarantee, cleared_until, told });
+        match is_near {
+            true => self.sweep.is_owed |= self.reservations.near.insert(key.clone()),
+            false => _ = self.reservations.near.remove(key),
+        }
+    }
+
+    pub(super) fn end_showing(&mut self, key: &Key) {
+        self.reservations.near.remove(key);
+        if let Some(path) =
+            self.reservations.all.get(key).and_then(|reservation| reservation.showing.path.as_ref())
+        {
+            self.scheduler.set_booked(path, None);
+        }
+    }
+
+    /// Whether one of its applications asks for its containers only once it runs.
+    fn has_master_in(&self, key: &Key) -> bool {
+        let named = self
+            .reservations
+            .named_by
+            .get(key)
+            .into_iter()
+            .flatten()
+            .filter_map(|key| self.applications.get(key));
+        named
+            .filter(|found| found.life.record.end.is_none())
+            .any(|found| found.stored.spec.master.is_some() || found.stored.spec.asks.is_empty())
+    }
+}
+
+/// `slots` are those that have yet to end. The guarantee covers the first horizon, and placeholders the second.
+fn booked_room(
+    booking: &Booking,
+    slots: &[Slot],
+    partition: &Name,
+    now: Millis,
+    kept: Millis,
+    horizons: [Millis; 2],
+) -> Option<BookedRoom> {
+    let amounts: Vec<Resources> = slots.iter().map(Slot::amount).collect();
+    let load = Profile::sum(slots.iter().map(|slot| slot.span.clone()).zip(&amounts));
+    let [guarantee, cleared] = horizons.map(|until| load.peak(now..until.saturating_add(1)));
+    // A slot that only carries on from another takes nothing back for work that may long be done.
+    let is_rise = |slot: &&Slot| {
+        let mut before = Resources::default();
+        booking
+            .slots_in(slot.span.start.saturating_sub(1)..slot.span.start)
+            .for_each(|other| before += &other.amount());
+        !load.at(slot.span.start.max(now)).fits_in(&before)
+    };
+    let mut placeholders: Vec<(Resources, u32)> = Vec::new();
+    for slot in slots
+        .iter()
+        .filter(|slot| slot.span.start <= horizons[1] && now < slot.span.start + kept)
+        .filter(is_rise)
+    {
+        match placeholders.iter_mut().find(|(size, _)| *size == slot.size) {
+            Some((_, count)) => *count = count.saturating_add(slot.count),
+            None => placeholders.push((slot.size.clone(), slot.count)),
+        }
+    }
+    // The taints of a named partition are there to keep other work out.
+    let any = Toleration { key: None, value: None, effect: None };
+    let filter = NodeFilter {
+        tolerations: Vec::from_iter((&**partition != DEFAULT_PARTITION).then_some(any)),
+        ..NodeFilter::default()
+    };
+    (!cleared.is_zero()).then(|| BookedRoom {
+        partition: partition.clone(),
+        guarantee,
+        cleared,
+        placeholders,
+        filter,
+    })
+}

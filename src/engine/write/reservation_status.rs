@@ -1,0 +1,70 @@
+//! A Reservation's status: its verdict, and where it stands at this time.
+
+use super::Notice;
+use super::conditions::Conditions;
+use super::statuses::Update;
+use crate::api::{ReservationPhase, ReservationSlot, ReservationStatus};
+use crate::engine::read::{resource_list, time};
+use crate::engine::reason::Reason;
+use crate::engine::{Engine, Key};
+use crate::scheduler::plan::Slot;
+
+const NO_PREEMPTION: &str = "Preemption is off, so room that is in use comes free only as containers end.";
+
+impl Engine {
+    pub(super) fn reservation_update(&self, key: &Key) -> Option<Update> {
+        let reservation = self.reservations.all.get(key)?;
+        let (stored, verdict) = (&reservation.stored, &reservation.verdict);
+        let booking = verdict
+            .booking
+            .as_ref()
+            .filter(|record| !record.gave_way)
+            .and_then(|record| stored.booking(record));
+        let phase = match booking.as_ref().map(|booking| booking.next_slot(self.now)) {
+            None => ReservationPhase::Refused,
+            Some(None) => ReservationPhase::Expired,
+            Some(Some(slot)) if slot.span.start <= self.now => ReservationPhase::Active,
+            Some(Some(_)) => ReservationPhase::Accepted,
+        };
+        let slots = booking
+            .as_ref()
+            .map(|booking| booking.windows_from(self.now).next().unwrap_or_else(|| booking.slots.clone()));
+        let (is_booked, refusal) = (booking.is_some(), verdict.refusal.clone().unwrap_or_default());
+        let booked = Reason::new("Booked", if self.settings.preemption.enabled { "" } else { NO_PREEMPTION });
+        let mut conditions = Conditions::after(&stored.status.conditions, verdict.generation?, self.now);
+        conditions.add("Accepted", is_booked, if is_booked { &booked } else { &refusal });
+        if is_booked && verdict.refusal.is_some() {
+            conditions.add("EditRefused", true, &refusal);
+        }
+        let status = ReservationStatus {
+            observed_generation: verdict.generation,
+            conditions: conditions.list,
+            phase: Some(phase),
+            reason: refusal.word.to_string(),
+            message: if verdict.refusal.is_some() { refusal.message } else { booked.message },
+            earliest_window: verdict.earliest_window.clone(),
+            slots: slots.iter().flatten().map(shown).collect(),
+            booking: verdict.booking.clone(),
+        };
+        Update::between(&stored.status, &status, || notices(&stored.status, &status))
+    }
+}
+
+fn shown(slot: &Slot) -> ReservationSlot {
+    let mut resources = resource_list(&slot.amount());
+    resources.retain(|_, amount| amount.approximate() > 0.0);
+    ReservationSlot {
+        start: time(slot.span.start),
+        end: time(slot.span.end),
+        stage: slot.stage as u32,
+        count: slot.count,
+        resources,
+    }
+}
+
+fn notices(before: &ReservationStatus, after: &ReservationStatus) -> Vec<Notice> {
+    let first = after.slots.first().filter(|_| before.booking != after.booking);
+    let booked =
+        first.map(|slot| Notice::normal("Booked", format!("Its first slot starts at {}.", slot.start.0)));
+    booked.into_iter().chain(Notice::of_wait(&before.reason, &after.reason, &after.message)).collect()
+}

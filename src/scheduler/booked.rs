@@ -1,0 +1,270 @@
+//! Reservations whose time is near or has come. Each is a hidden child of its leaf, guaranteed the booked
+//! amount and served out of turn, so preemption takes its room back as it does any queue's.
+//!
+//! Until its applications ask, *placeholders* ask for them. Those are granted like any container but have
+//! no pod, and all are given up as soon as a real one waits.
+
+use super::entitlement::Entitlement;
+use super::resources::Share;
+use super::{
+    ApplicationId, ApplicationSpec, AskId, AskSpec, ChargeId, Grant, Name, NodeFilter, ONE, PartitionId,
+    QueueId, QueueSpec, Resource, Resources, Scheduler, UserLimit,
+};
+
+/// No queue's name can have this in it.
+const MARK: &str = ".@";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BookedRoom {
+    pub partition: Name,
+    pub guarantee: Resources,
+    /// What its containers and placeholders are to hold together.
+    pub cleared: Resources,
+    /// The size and the most of each kind of placeholder.
+    pub placeholders: Vec<(Resources, u32)>,
+    pub filter: NodeFilter,
+}
+
+#[derive(Debug)]
+pub(super) struct Booked {
+    room: BookedRoom,
+    queue: QueueId,
+    partition: PartitionId,
+    /// The placeholders' application, and for each kind its ask and what that holds.
+    application: ApplicationId,
+    asks: Vec<(AskId, Vec<ChargeId>)>,
+}
+
+/// The queue in which the applications of the reservation `id` have its room.
+pub fn booked_path(leaf: &str, id: &str) -> Name {
+    format!("{leaf}{MARK}{id}").into()
+}
+
+/// The path that users know a queue by.
+pub(super) fn shown_path(path: &str) -> &str {
+    path.split_once(MARK).map_or(path, |(leaf, _)| leaf)
+}
+
+pub(super) fn is_hidden(path: &str) -> bool {
+    path.contains(MARK)
+}
+
+impl Scheduler {
+    /// `path` is from [`booked_path`].
+    pub fn set_booked(&mut self, path: &Name, room: Option<BookedRoom>) {
+        if self.booked.get(path).map(|known| &known.room) == room.as_ref() {
+            return;
+        }
+        let is_alike = |known: &Booked| {
+            room.as_ref().is_some_and(|room| {
+                room.filter == known.room.filter && room.partition == known.room.partition
+            })
+        };
+        let mut before = self.booked.remove(path);
+        if let Some(mut gone) = before.take_if(|known| !is_alike(known)) {
+            gone.asks.iter_mut().for_each(|(_, held)| self.release_all(held, 0));
+            self.remove_application(gone.application);
+        }
+        self.queues.set(path, room.as_ref().map(|_| self.booked_spec(path)));
+        if let Some(room) = room {
+            let booked = self.with_placeholders(path, room, before);
+            self.booked.insert(path.clone(), booked);
+        }
+        self.partitions.iter_mut().for_each(|partition| partition.stale = true);
+        self.version += 1;
+    }
+
+    /// Keeps what the placeholders of each size hold already.
+    fn with_placeholders(&mut self, path: &Name, room: BookedRoom, before: Option<Booked>) -> Booked {
+        let (application, mut spare) =
+            before.map(|before| (before.application, before.asks)).unwrap_or_else(|| {
+                (
+                    self.add_application(ApplicationSpec {
+                        queue: path.clone(),
+                        ..ApplicationSpec::default()
+                    }),
+                    Vec::new(),
+                )
+            });
+        let mut asks = Vec::new();
+        for (size, _) in &room.placeholders {
+            let mut request = size.clone();
+            request.set(&Resource::Pods, 1);
+            let known = spare.iter().position(|(ask, _)| self.asks[*ask].spec.request == request);
+            asks.push(known.map(|at| spare.remove(at)).unwrap_or_else(|| {
+                let (partition, filter) = (room.partition.clone(), room.filter.clone());
+                let spec = AskSpec { partition, request, filter, is_placeholder: true, ..AskSpec::default() };
+                (self.add_ask(application, spec), Vec::new())
+            }));
+        }
+        for (ask, mut held) in spare {
+            self.release_all(&mut held, 0);
+            self.remove_ask(ask);
+        }
+        let (queue, partition) =
+            (self.applications[application].queue, self.partition_named(&room.partition));
+        Booked { room, queue, partition, application, asks }
+    }
+
+    /// The leaf's own, except that a user may always have the whole booking.
+    fn booked_spec(&self, path: &str) -> QueueSpec {
+        let leaf = self.queues.spec(shown_path(path)).cloned().unwrap_or_default();
+        let user_limit =
+            UserLimit { factor: leaf.user_limit.factor.map(|factor| factor.max(ONE)), ..leaf.user_limit };
+        QueueSpec { claims: Default::default(), user_limit, preempts_within: Some(false), ..leaf }
+    }
+
+    /// The size of each kind of placeholder, and how many of it have found no room.
+    pub fn unplaced(&mut self, path: &str) -> Vec<(Resources, u32)> {
+        self.settle_placeholders();
+        let asks = self
+            .booked
+            .get(path)
+            .into_iter()
+            .flat_map(|booked| booked.room.placeholders.iter().zip(&booked.asks));
+        asks.map(|((size, _), (ask, _))| (size.clone(), self.asks[*ask].wanted)).collect()
+    }
+
+    /// What the reservations of a queue may add up to in a partition.
+    pub fn bookable(&mut self, path: &str, partition: &str) -> Resources {
+        self.refresh_entitlements();
+        let found = self.partition_ids.get(partition).zip(self.queues.id(path));
+        let account = found.and_then(|(partition, queue)| self.partitions[*partition].accounts.get(&queue));
+        account.map(|account| account.bookable.clone()).unwrap_or_default()
+    }
+
+    /// Whether some node of the partition is large enough, or one may yet be added.
+    pub fn could_fit_a_node(&self, size: &Resources, partition: &str) -> bool {
+        let Some(&id) = self.partition_ids.get(partition) else { return false };
+        let mut nodes =
+            self.nodes.values().filter(|node| node.partition == id).filter_map(|node| node.contribution());
+        self.partitions[id].config.max_resources.is_some() || nodes.any(|room| size.fits_in(&room))
+    }
+
+    /// On whose behalf an ask waits, in words.
+    pub fn claimant(&self, ask: AskId) -> String {
+        let path = self.asks.get(ask).map_or("", |_| &self.queues.get(self.leaf_of(ask)).path);
+        format!("{}{}", if is_hidden(path) { "a reservation in " } else { "" }, shown_path(path))
+    }
+
+    pub(super) fn entitle_booked(&mut self, id: PartitionId) {
+        for (path, booked) in self.booked.iter().filter(|(_, booked)| booked.partition == id) {
+            self.queues.set(path, Some(self.booked_spec(path)));
+            let (partition, guarantee) = (&mut self.partitions[id], &booked.room.guarantee);
+            let leaf = self
+                .queues
+                .get(booked.queue)
+                .parent
+                .and_then(|leaf| partition.accounts.get(&leaf)?.entitlement.as_ref());
+            let maximum = leaf.map(|due| due.maximum.clone()).unwrap_or_default();
+            let due = Entitlement { maximum, ..Entitlement::of_everything(guarantee) };
+            partition.account(booked.queue).entitlement = Some(due);
+        }
+    }
+
+    /// Those of its real asks that are first in their lines.
+    fn waiting_in(&self, booked: &Booked) -> Vec<AskId> {
+        let heads = self.partitions[booked.partition]
+            .accounts
+            .get(&booked.queue)
+            .into_iter()
+            .flat_map(|account| &account.turn.heads);
+        let own = heads.filter(|(place, shape)| {
+            !self.shapes[*shape].key.borrowing && !self.asks[place.ask].spec.is_placeholder
+        });
+        own.map(|(place, _)| place.ask).collect()
+    }
+
+    /// Has the placeholders want what is left of the room to be cleared, and give up what they hold beyond it.
+    pub(super) fn settle_placeholders(&mut self) {
+        if self.booked.is_empty() || self.settled_at == self.version {
+            return;
+        }
+        let mut all = std::mem::take(&mut self.booked);
+        for booked in all.values_mut().filter(|booked| !booked.asks.is_empty()) {
+            let account = self.partitions[booked.partition].accounts.get(&booked.queue);
+            let real = account
+                .map(|account| account.used.less(&self.applications[booked.application].used))
+                .unwrap_or_default();
+            let mut left = if self.waiting_in(booked).is_empty() {
+                booked.room.cleared.less(&real)
+            } else {
+                Resources::default()
+            };
+            for ((size, most), (ask, held)) in booked.room.placeholders.iter().zip(&mut booked.asks) {
+                let count = size
+                    .iter()
+                    .map(|(resource, need)| left.get(&resource) / need)
+                    .fold((*most).into(), i64::min) as u32;
+                left -= &size.times(count);
+                let pool = &self.pools[self.shapes[self.asks[*ask].shapes[0]].key.pool];
+                let mut stranded: Vec<ChargeId> =
+                    held.extract_if(.., |charge| !pool.contains(self.charges[*charge].node)).collect();
+                self.release_all(&mut stranded, 0);
+                self.release_all(held, count as usize);
+                self.set_wanted(*ask, count - held.len() as u32);
+            }
+        }
+        (self.booked, self.settled_at) = (all, self.version);
+    }
+
+    fn release_all(&mut self, held: &mut Vec<ChargeId>, but: usize) {
+        held.drain(but.min(held.len())..).for_each(|charge| self.release(charge));
+    }
+
+    pub(super) fn serve_booked(&mut self) -> Option<Vec<Grant>> {
+        let due = self.booked.values().flat_map(|booked| {
+            let is_short = self.partitions[booked.partition].is_needy(booked.queue);
+            let real = if is_short { self.waiting_in(booked) } else { Vec::new() };
+            real.into_iter()
+                .chain(booked.asks.iter().map(|(ask, _)| *ask).filter(|ask| self.asks[*ask].wanted > 0))
+        });
+        due.collect::<Vec<AskId>>().into_iter().find_map(|ask| {
+            let (home, shape) = (self.home(ask), self.asks[ask].shapes[0]);
+            self.partitions[home].open.contains(shape).then(|| self.grant_with_own_room(ask, 1))?
+        })
+    }
+
+    /// Takes the grants, and says so, if they are to a placeholder.
+    pub(super) fn keep_placeholders(&mut self, grants: &[Grant]) -> bool {
+        let Some(first) = grants.first().filter(|grant| self.asks[grant.ask].spec.is_placeholder) else {
+            return false;
+        };
+        let mut asks = self.booked.values_mut().flat_map(|booked| &mut booked.asks);
+        asks.find(|(ask, _)| *ask == first.ask)
+            .into_iter()
+            .for_each(|(_, held)| held.extend(grants.iter().map(|grant| grant.charge)));
+        true
+    }
+
+    pub(super) fn is_placeholder(&self, charge: ChargeId) -> bool {
+        let payer =
+            self.charges[charge].payer.as_ref().filter(|payer| is_hidden(&self.queues.get(payer.queue).path));
+        payer.is_some_and(|payer| self.booked.values().any(|booked| booked.application == payer.application))
+    }
+
+    fn booked_in(&self, leaf: QueueId) -> impl Iterator<Item = &Booked> {
+        let children = self.queues.get(leaf).children.iter();
+        children.filter_map(|child| self.booked.get(&self.queues.get(*child).path))
+    }
+
+    pub(super) fn has_booked(&self, leaf: QueueId) -> bool {
+        !self.booked.is_empty() && self.booked_in(leaf).next().is_some()
+    }
+
+    /// Whether the leaf has reservations, and its other work has less than they leave of its guarantee.
+    pub(super) fn rest_is_short(&self, id: PartitionId, leaf: QueueId) -> bool {
+        let accounts = &self.partitions[id].accounts;
+        let Some((account, basis)) =
+            accounts.get(&leaf).filter(|_| self.has_booked(leaf)).and_then(|own| Some((own, own.basis()?)))
+        else {
+            return false;
+        };
+        let mut taken = account.used.clone();
+        for booked in self.booked_in(leaf).filter(|booked| booked.partition == id) {
+            accounts.get(&booked.queue).into_iter().for_each(|own| taken -= &own.used);
+            taken += &booked.room.guarantee;
+        }
+        taken.share_of(basis) < Share::ALL
+    }
+}

@@ -1,0 +1,186 @@
+//! The reservation plan of one queue in one partition: what is booked, and whether one more fits.
+
+mod booking;
+mod load;
+mod packing;
+mod profile;
+mod rhythm;
+
+use std::collections::BTreeMap;
+
+pub use booking::{Booking, Order, Request, Slot, Stage};
+pub use load::Load;
+pub use packing::MAX_SLOTS;
+pub use profile::{Profile, Span};
+pub use rhythm::{Rhythm, Zone};
+
+use self::packing::Packer;
+use super::{Millis, Name, Resources, WHOLE};
+
+pub const HOUR: Millis = 3_600_000;
+pub const DAY: Millis = 24 * HOUR;
+
+/// Neither a period nor the part of a window that is searched is longer.
+pub const YEAR: Millis = 366 * DAY;
+
+/// Most requests fit soon, and then the rest of a long window is never looked at.
+const HORIZONS: [Millis; 3] = [2 * DAY, 32 * DAY, YEAR];
+
+/// How many later starts are tried for a request that passes its user's average.
+const MAX_DELAYS: u64 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    all: Load,
+    by_user: BTreeMap<Name, Load>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    pub capacity: Resources,
+    /// The part of it that one user may have at any time, out of [`WHOLE`].
+    pub peak: i64,
+    /// The same on average, over any stretch of `average_over`.
+    pub average: i64,
+    pub average_over: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NoRoom,
+    Peak,
+    Average,
+}
+
+impl Plan {
+    pub fn add(&mut self, booking: &Booking) {
+        self.all.adjust(booking, true);
+        self.by_user.entry(booking.user.clone()).or_default().adjust(booking, true);
+    }
+
+    pub fn remove(&mut self, booking: &Booking) {
+        self.all.adjust(booking, false);
+        let own = self.by_user.entry(booking.user.clone()).or_default();
+        own.adjust(booking, false);
+        if own.is_empty() {
+            self.by_user.remove(&booking.user);
+        }
+    }
+
+    /// The booking that the request would get. Nothing is added.
+    pub fn offer(&self, request: &Request, terms: &Terms, now: Millis) -> Result<Booking, Refusal> {
+        let window = request.open_window(now);
+        self.search(request, terms, &window, now).map_err(|refusal| match refusal {
+            Refusal::Peak
+                if self.pack(request, &Terms { peak: WHOLE, ..terms.clone() }, &window, now).is_none() =>
+            {
+                Refusal::NoRoom
+            }
+            refusal => refusal,
+        })
+    }
+
+    /// The earliest window, in real time and no sooner than its own, in which the request would be accepted.
+    pub fn earliest_window(&self, request: &Request, terms: &Terms, now: Millis) -> Option<Span> {
+        let start = request.open_window(now).start;
+        let reach = request.rhythm.as_ref().map_or(YEAR, |rhythm| 2 * rhythm.period);
+        let local = self.search(request, terms, &(start..start + reach), now).ok()?.extent();
+        let window = request
+            .rhythm
+            .as_ref()
+            .map_or(local.clone(), |Rhythm { zone, .. }| zone.real(local.start)..zone.real(local.end));
+        let fits_period =
+            request.rhythm.as_ref().is_none_or(|rhythm| local.end - local.start <= rhythm.period);
+        (fits_period
+            && self.offer(&Request { window: window.clone(), ..request.clone() }, terms, now).is_ok())
+        .then_some(window)
+    }
+
+    /// The capacity that the plan would need from `now` on, at the booking's times, if that were added.
+    pub fn need_with(&self, booking: &Booking, now: Millis) -> Resources {
+        let extent = booking.extent();
+        let start = if booking.rhythm.is_some() { extent.start } else { extent.start.max(now) };
+        let (mut need, span) = (Resources::default(), start..extent.end);
+        if span.is_empty() {
+            return need;
+        }
+        let mut load = seen_by(&self.all, booking.rhythm.as_ref(), &span, now);
+        booking.slots.iter().for_each(|slot| load.adjust(&slot.span, &slot.amount(), true));
+        for slot in &booking.slots {
+            let peak = load.peak(slot.span.start.max(start)..slot.span.end);
+            need.raise_to(
+                &slot.size.iter().map(|(resource, _)| (resource.clone(), peak.get(&resource))).collect(),
+            );
+        }
+        need
+    }
+
+    fn search(
+        &self,
+        request: &Request,
+        terms: &Terms,
+        window: &Span,
+        now: Millis,
+    ) -> Result<Booking, Refusal> {
+        let (mut start, mut refusal) =
+            (window.start, if terms.peak < WHOLE { Refusal::Peak } else { Refusal::NoRoom });
+        for _ in 0..=MAX_DELAYS {
+            let booking = self.pack(request, terms, &(start..window.end), now).ok_or(refusal)?;
+            if !self.passes_average(&booking, terms, now) {
+                return Ok(booking);
+            }
+            let delay = (terms.average_over / 4).next_multiple_of(1000);
+            (start, refusal) = (booking.extent().start.saturating_add(delay), Refusal::Average);
+        }
+        Err(refusal)
+    }
+
+    fn pack(&self, request: &Request, terms: &Terms, window: &Span, now: Millis) -> Option<Booking> {
+        let mut ends = HORIZONS.map(|horizon| window.end.min(window.start.saturating_add(horizon))).to_vec();
+        ends.dedup();
+        let spans = ends.into_iter().map(|end| window.start..end).filter(|span| !span.is_empty());
+        let slots = spans.into_iter().find_map(|span| {
+            let seen = |load: &Load| seen_by(load, request.rhythm.as_ref(), &span, now);
+            let own = (terms.peak < WHOLE).then(|| {
+                (
+                    self.by_user.get(&request.user).map(seen).unwrap_or_default(),
+                    terms.capacity.scaled(terms.peak, WHOLE),
+                )
+            });
+            Packer::pack(
+                request,
+                [(seen(&self.all), terms.capacity.clone())].into_iter().chain(own).collect(),
+                span.clone(),
+            )
+        })?;
+        Some(Booking { user: request.user.clone(), rhythm: request.rhythm.clone(), slots })
+    }
+
+    fn passes_average(&self, booking: &Booking, terms: &Terms, now: Millis) -> bool {
+        let Some(first) = booking.next_slot(now).filter(|_| terms.average < WHOLE) else { return false };
+        let mut own = self.by_user.get(&booking.user).cloned().unwrap_or_default();
+        own.adjust(booking, true);
+        let last =
+            if booking.rhythm.is_some() { own.horizon(first.span.start) } else { booking.extent().end };
+        let length = terms.average_over.min(YEAR);
+        let load = own.during(&(first.span.start.saturating_sub(length)..last + length));
+        let limit = terms.capacity.scaled(terms.average, WHOLE);
+        let mut booked = Resources::default();
+        booking.slots.iter().for_each(|slot| booked.raise_to(&slot.size));
+        booked.iter().any(|(resource, _)| load.average_passes(limit.get(&resource), &resource, length))
+    }
+}
+
+impl Request {
+    /// What is left of its window or, if it repeats, the whole of it in local time.
+    pub fn open_window(&self, now: Millis) -> Span {
+        match &self.rhythm {
+            Some(Rhythm { zone, .. }) => zone.local(self.window.start)..zone.local(self.window.end),
+            None => self.window.start.max(now - now % 1000)..self.window.end,
+        }
+    }
+}
+
+fn seen_by(load: &Load, rhythm: Option<&Rhythm>, span: &Span, now: Millis) -> Profile {
+    rhythm.map_or_else(|| load.during(span), |rhythm| load.worst(rhythm, span, now))
+}

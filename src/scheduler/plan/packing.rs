@@ -1,0 +1,116 @@
+//! Finds each gang of a request a time, the earliest that fits.
+
+use std::cmp::Reverse;
+
+use super::booking::{Order, Request, Slot, Stage};
+use super::profile::{Profile, Span};
+use crate::scheduler::{Millis, Resources};
+
+/// A request that would need more is refused, which bounds its status.
+pub const MAX_SLOTS: usize = 200;
+
+/// How many starts are tried for stages that may leave no gap.
+const MAX_STARTS: usize = 500;
+
+pub struct Packer<'a> {
+    request: &'a Request,
+    /// Each load with what it must stay within. The slots so far are in them.
+    loads: Vec<(Profile, Resources)>,
+    window: Span,
+    slots: Vec<Slot>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn pack(request: &'a Request, loads: Vec<(Profile, Resources)>, window: Span) -> Option<Vec<Slot>> {
+        let mut packer = Self { request, loads, window, slots: Vec::new() };
+        let is_packed = match request.order {
+            Order::Any => (0..request.stages.len()).any(|stage| packer.side_by_side(&[stage])),
+            Order::All => packer.orders().iter().any(|order| packer.side_by_side(order)),
+            Order::Ordered => {
+                let start = packer.window.start;
+                (0..request.stages.len()).try_fold(start, |from, stage| packer.place(stage, from)).is_some()
+            }
+            Order::OrderedNoGap => packer.without_gaps().is_some(),
+        };
+        packer.slots.sort_by_key(|slot| (slot.span.start, slot.stage));
+        is_packed.then_some(packer.slots)
+    }
+
+    /// As listed, the longest first, the largest first, and backwards.
+    fn orders(&self) -> Vec<Vec<usize>> {
+        let stages = &self.request.stages;
+        let mut orders = vec![(0..stages.len()).collect::<Vec<usize>>(); 4];
+        orders[1].sort_by_key(|at| Reverse(stages[*at].duration));
+        orders[2]
+            .sort_by_key(|at| Reverse(stages[*at].size.times(stages[*at].gang).share_of(&self.loads[0].1)));
+        orders[3].reverse();
+        orders.dedup();
+        orders
+    }
+
+    fn side_by_side(&mut self, stages: &[usize]) -> bool {
+        self.undo();
+        stages.iter().all(|stage| self.place(*stage, self.window.start).is_some())
+    }
+
+    /// Wherever a gap opens, everything starts again that much later.
+    fn without_gaps(&mut self) -> Option<()> {
+        let mut start = self.window.start;
+        for _ in 0..MAX_STARTS {
+            self.undo();
+            (0..self.request.stages.len()).try_fold(start, |from, stage| self.place(stage, from))?;
+            let first = self.slots.first()?.span.start;
+            let busy_until =
+                self.slots.iter().try_fold(first, |end, slot| match slot.span.start.checked_sub(end) {
+                    Some(gap @ 1..) => Err(gap),
+                    _ => Ok(end.max(slot.span.end)),
+                });
+            let Err(gap) = busy_until else { return Some(()) };
+            // A later start may instead change which gangs run side by side.
+            let steps = self.loads.iter().filter_map(|(load, _)| load.next_step(first));
+            start = steps.fold(first + gap, Millis::min);
+        }
+        None
+    }
+
+    /// Returns when the stage ends.
+    fn place(&mut self, at: usize, mut from: Millis) -> Option<Millis> {
+        let Stage { size, count, gang, duration } = &self.request.stages[at];
+        let (one, mut left) = (size.times(*gang), count / gang);
+        while left > 0 {
+            from = self.earliest(&one, *duration, from).filter(|_| self.slots.len() < MAX_SLOTS)?;
+            let span = from..from + duration;
+            let rooms = self.loads.iter().map(|(load, limit)| limit.less(&load.peak(span.clone())));
+            let fitting =
+                rooms.flat_map(|room| one.iter().map(move |(resource, need)| room.get(&resource) / need));
+            let gangs = fitting.fold(left.into(), i64::min) as u32;
+            let slot = Slot { span, stage: at, count: gangs * gang, size: size.clone() };
+            self.loads.iter_mut().for_each(|(load, _)| load.adjust(&slot.span, &slot.amount(), true));
+            self.slots.push(slot);
+            left -= gangs;
+        }
+        Some(from + duration)
+    }
+
+    fn earliest(&self, amount: &Resources, duration: Millis, mut start: Millis) -> Option<Millis> {
+        loop {
+            let end = start.checked_add(duration).filter(|end| *end <= self.window.end)?;
+            let mut blocked_until = start;
+            for (load, limit) in &self.loads {
+                amount.fits_in(limit).then_some(())?;
+                let full = load.within(start..end).filter(|(_, level)| !amount.fits_in(&limit.less(level)));
+                blocked_until = full.fold(blocked_until, |until, (step, _)| until.max(step.end));
+            }
+            if blocked_until == start {
+                return Some(start);
+            }
+            start = blocked_until;
+        }
+    }
+
+    fn undo(&mut self) {
+        for slot in self.slots.drain(..) {
+            self.loads.iter_mut().for_each(|(load, _)| load.adjust(&slot.span, &slot.amount(), false));
+        }
+    }
+}
