@@ -561,6 +561,12 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              reservation:
+                description: A Reservation in its namespace. It waits for the next slot, and has that room while the slot lasts.
+                maxLength: 253
+                nullable: true
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
               service:
                 default: false
                 description: |-

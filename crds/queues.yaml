@@ -673,6 +673,38 @@ spec:
                 maximum: 2147483647.0
                 minimum: -2147483648.0
                 type: integer
+              reservable:
+                default: false
+                description: Whether this leaf's guarantee may be booked ahead with Reservations.
+                type: boolean
+              reservationLimit:
+                description: 'How much of the guarantee one user may book. Unset: all of it.'
+                nullable: true
+                properties:
+                  averageOver:
+                    default: 1d
+                    description: The stretch over which the average is taken, at most 366 days.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                  averagePercent:
+                    default: 100.0
+                    description: And this percentage on average, over any stretch as long as averageOver.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                  peakPercent:
+                    default: 100.0
+                    description: One user's reservations may hold this percentage of the guarantee at any time.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                type: object
               state:
                 default: Running
                 description: 'Running, or Stopped: this queue and those below it take nothing new, and drain.'

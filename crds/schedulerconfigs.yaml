@@ -279,6 +279,12 @@ spec:
                 maxLength: 317
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              scaleUpLead:
+                default: 5m
+                description: In a partition with maxResources, how long before a reservation's slot its nodes are asked for.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
               schedulerNames:
                 default: []
                 description: Further values of a pod's schedulerName that Bobbin answers to, such as yunikorn.

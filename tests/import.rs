@@ -302,3 +302,22 @@ fn a_file_that_is_no_whole_configuration_is_refused_with_the_cause() {
     refuses(&xml(&"<a>".repeat(100_000)), "XML");
     refuses(&"#".repeat(17 << 20), "larger than 16 MiB");
 }
+
+#[test]
+fn a_reservable_leaf_keeps_its_quotas_as_hadoop_reads_them() {
+    let keys = "root.a.reservable=true;root.a.instantaneous-max-capacity=50;root.a.average-capacity=1;root.a.reservation-window=3600000;root.a.reservation-move-on-expiry=false;root.b.average-capacity=5";
+    let Imported { manifests, notes } = run(&[&ambari(keys)]).unwrap();
+    let spec = |name: &str| &manifests.iter().find(|each| each["metadata"]["name"] == name).unwrap()["spec"];
+    assert_eq!([&spec("root.a")["reservable"], &spec("root.b")["reservable"]], [&json!(true), &Value::Null]);
+    assert_eq!(
+        spec("root.a")["reservationLimit"],
+        json!({"peakPercent": 50, "averagePercent": 1, "averageOver": "1h"})
+    );
+    for note in [
+        "a.average-capacity: kept as a percentage",
+        "move-on-expiry: dropped",
+        "b.average-capacity: has no effect",
+    ] {
+        assert!(notes.contains(note), "{notes}");
+    }
+}

@@ -138,7 +138,7 @@ fn accepted_slots_keep_their_terms_and_never_pass_the_capacity_or_a_users_peak_i
                 Err(_) => suggested += usize::from(plan.earliest_window(&request, &terms, NOW).is_some()),
             }
             if random.u32(..8) == 0 && !booked.is_empty() {
-                plan.remove(&booked.swap_remove(random.usize(..booked.len())));
+                plan.remove(&booked.remove(random.usize(..booked.len())));
             }
         }
         let slots = |user: &'static str| {

@@ -257,3 +257,16 @@ fn an_application_whose_master_runs_twice_has_started_once() {
     let printed = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(printed.contains("PREEMPTED root 1 1s 1s"), "{printed}");
 }
+
+#[test]
+fn a_folder_with_a_reservation_runs_from_just_before_its_window() {
+    let flags = ["simulate", "-f", "examples/reservations", "--nodes", "3"];
+    let output = Command::new(env!("CARGO_BIN_EXE_bobbin")).args(flags).output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in [
+        "default/billing root.prod Succeeded",
+        "default/nightly root.prod Active 2027-01-05T00:00:00Z 2027-01-05T01:00:00Z 8 cpu, 4Gi",
+    ] {
+        assert!(printed.contains(part), "{printed}");
+    }
+}

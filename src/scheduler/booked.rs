@@ -2,7 +2,7 @@
 //! amount and served out of turn, so preemption takes its room back as it does any queue's.
 //!
 //! Until its applications ask, *placeholders* ask for them. Those are granted like any container but have
-//! no pod, and all are given up as soon as a real one waits.
+//! no pod. They make way once a real container fits in their room, or a preemption is planned for it.
 
 use super::entitlement::Entitlement;
 use super::resources::Share;
@@ -33,6 +33,10 @@ pub(super) struct Booked {
     /// The placeholders' application, and for each kind its ask and what that holds.
     application: ApplicationId,
     asks: Vec<(AskId, Vec<ChargeId>)>,
+    /// Whether they have made way for real asks that still wait.
+    have_made_way: bool,
+    /// How many they held, and who waited, when that was last found not to be enough.
+    tried: (usize, Vec<AskId>),
 }
 
 /// The queue in which the applications of the reservation `id` have its room.
@@ -103,7 +107,7 @@ impl Scheduler {
         }
         let (queue, partition) =
             (self.applications[application].queue, self.partition_named(&room.partition));
-        Booked { room, queue, partition, application, asks }
+        Booked { room, queue, partition, application, asks, have_made_way: false, tried: Default::default() }
     }
 
     /// The leaf's own, except that a user may always have the whole booking.
@@ -186,11 +190,9 @@ impl Scheduler {
             let real = account
                 .map(|account| account.used.less(&self.applications[booked.application].used))
                 .unwrap_or_default();
-            let mut left = if self.waiting_in(booked).is_empty() {
-                booked.room.cleared.less(&real)
-            } else {
-                Resources::default()
-            };
+            booked.have_made_way &= !self.waiting_in(booked).is_empty();
+            let mut left =
+                if booked.have_made_way { Resources::default() } else { booked.room.cleared.less(&real) };
             for ((size, most), (ask, held)) in booked.room.placeholders.iter().zip(&mut booked.asks) {
                 let count = size
                     .iter()
@@ -212,7 +214,55 @@ impl Scheduler {
         held.drain(but.min(held.len())..).for_each(|charge| self.release(charge));
     }
 
+    /// A plan of preemption must see the room that they hold as free, and earmarks it if it is not enough.
+    pub(super) fn make_way_for_all_who_wait(&mut self) {
+        let paths = self
+            .booked
+            .iter()
+            .filter(|(_, booked)| !self.waiting_in(booked).is_empty())
+            .map(|(path, _)| path.clone());
+        paths.collect::<Vec<Name>>().iter().for_each(|path| self.make_way(path));
+    }
+
+    fn make_way(&mut self, path: &Name) {
+        if let Some(booked) =
+            self.booked.get_mut(path).filter(|booked| !booked.have_made_way && !booked.asks.is_empty())
+        {
+            (booked.have_made_way, booked.tried) = (true, Default::default());
+            self.version += 1;
+            self.settle_placeholders();
+        }
+    }
+
+    /// Grants a real ask room that placeholders hold, if that is enough for it.
+    fn hand_over(&mut self, path: &Name) -> Option<Vec<Grant>> {
+        let waiting = self.waiting_in(&self.booked[path]);
+        let booked = self.booked.get_mut(path).filter(|_| !waiting.is_empty())?;
+        let held: Vec<ChargeId> = booked.asks.iter().flat_map(|(_, held)| held).copied().collect();
+        if std::mem::replace(&mut booked.tried, (held.len(), waiting.clone())) == booked.tried {
+            return None;
+        }
+        let (partition, queue) = (booked.partition, booked.queue);
+        held.iter().for_each(|charge| self.unbook(*charge));
+        let is_short = self.partitions[partition].is_needy(queue);
+        let grants =
+            waiting.into_iter().filter(|_| is_short).find_map(|ask| self.grant_with_own_room(ask, 1));
+        held.iter().for_each(|charge| self.book(*charge));
+        grants.inspect(|_| self.make_way(path))
+    }
+
+    pub(super) fn is_short_of_booking(&self, id: PartitionId, queue: QueueId) -> bool {
+        is_hidden(&self.queues.get(queue).path) && self.partitions[id].is_needy(queue)
+    }
+
     pub(super) fn serve_booked(&mut self) -> Option<Vec<Grant>> {
+        let holding =
+            self.booked.iter().filter(|(_, booked)| booked.asks.iter().any(|(_, held)| !held.is_empty()));
+        let holding: Vec<Name> = holding.map(|(path, _)| path.clone()).collect();
+        holding.iter().find_map(|path| self.hand_over(path)).or_else(|| self.serve_from_free_room())
+    }
+
+    fn serve_from_free_room(&mut self) -> Option<Vec<Grant>> {
         let due = self.booked.values().flat_map(|booked| {
             let is_short = self.partitions[booked.partition].is_needy(booked.queue);
             let real = if is_short { self.waiting_in(booked) } else { Vec::new() };

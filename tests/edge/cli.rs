@@ -17,7 +17,7 @@ pub fn command(c: &Cluster, line: &str) -> Command {
 }
 
 /// Its exit code, and all that it wrote with each run of blanks as one.
-fn outcome(c: &Cluster, line: &str) -> (i32, String) {
+pub fn outcome(c: &Cluster, line: &str) -> (i32, String) {
     c.eventually("the operator", || !c.list(Kind::Queue).is_empty());
     let output = command(c, line).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -39,7 +39,7 @@ fn exits(c: &Cluster, line: &str, code: i32, parts: &[&str]) -> String {
 }
 
 #[track_caller]
-fn says(c: &Cluster, line: &str, parts: &[&str]) -> String {
+pub fn says(c: &Cluster, line: &str, parts: &[&str]) -> String {
     exits(c, line, 0, parts)
 }
 

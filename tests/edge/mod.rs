@@ -12,6 +12,7 @@ mod least_privilege;
 mod library;
 mod monitoring;
 mod pages;
+mod reservations;
 mod resizing;
 mod validation;
 mod volumes;

@@ -8,7 +8,7 @@ use crate::outages::Running;
 use crate::support::*;
 
 /// With its address.
-fn serve(c: &Cluster) -> (Running, String) {
+pub fn serve(c: &Cluster) -> (Running, String) {
     let mut server = Running(super::cli::command(c, "ui").spawn().unwrap());
     let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     (server, url)

@@ -56,6 +56,18 @@ fn a_reserved_application_starts_within_five_seconds_of_its_slot_in_a_queue_full
 }
 
 #[test]
+fn room_that_is_cleared_is_kept_for_a_gang_while_a_last_victim_overstays() {
+    let (c, _) = halves(2);
+    c.run("other", "b", plain(4));
+    c.run("own", "a", workers(50, pod(1).pretends("stop-for", "index=3,try=0:9s"), json!({})));
+    c.settles("own", 4, "NoNodeFits");
+    c.create(Kind::Reservation, "night", exactly(4, c.now() + 7, HOUR));
+    c.run_with("job", "a", workers(4, pod(1), json!({"minCount": 4})), json!({"reservation": "night"}));
+    c.settles("job", 4, "");
+    c.ask("own-w", json!({"recentEndings": vec![json!({"exitStatus": -102}); 4]}));
+}
+
+#[test]
 fn unused_room_is_lent_and_comes_back_from_the_borrower_not_from_the_queues_own_work() {
     let (c, _) = halves(2);
     c.run("own", "a", plain(1));

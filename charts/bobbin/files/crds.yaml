@@ -561,6 +561,12 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              reservation:
+                description: A Reservation in its namespace. It waits for the next slot, and has that room while the slot lasts.
+                maxLength: 253
+                nullable: true
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
               service:
                 default: false
                 description: |-
@@ -1585,6 +1591,38 @@ spec:
                 maximum: 2147483647.0
                 minimum: -2147483648.0
                 type: integer
+              reservable:
+                default: false
+                description: Whether this leaf's guarantee may be booked ahead with Reservations.
+                type: boolean
+              reservationLimit:
+                description: 'How much of the guarantee one user may book. Unset: all of it.'
+                nullable: true
+                properties:
+                  averageOver:
+                    default: 1d
+                    description: The stretch over which the average is taken, at most 366 days.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                  averagePercent:
+                    default: 100.0
+                    description: And this percentage on average, over any stretch as long as averageOver.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                  peakPercent:
+                    default: 100.0
+                    description: One user's reservations may hold this percentage of the guarantee at any time.
+                    format: double
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: number
+                type: object
               state:
                 default: Running
                 description: 'Running, or Stopped: this queue and those below it take nothing new, and drain.'
@@ -1802,6 +1840,372 @@ spec:
           rule: self.metadata.name != 'root' || !has(self.spec) || !(has(self.spec.capacity) || has(self.spec.maxCapacity) || has(self.spec.partitions))
         - message: metadata.name must be at most 16 levels below root
           rule: self.metadata.name.matches('^[^.]*([.][^.]*){0,16}$')
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: reservations.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: Reservation
+    plural: reservations
+    shortNames:
+    - bres
+    singular: reservation
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.queue
+      name: Queue
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.slots[0].start
+      name: Start
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Room in a queue's guarantee, booked ahead for the applications of this namespace that name it.
+        properties:
+          spec:
+            description: What to book, and when.
+            properties:
+              arrival:
+                description: The earliest start. It may be past.
+                format: date-time
+                type: string
+              deadline:
+                description: The latest end.
+                format: date-time
+                type: string
+              groups:
+                description: Groups of the caller's, for the queue's access list. Immutable.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 64
+                nullable: true
+                type: array
+              order:
+                default: All
+                description: |-
+                  All: every stage, at any times. Any: the first that fits. Ordered: each after the last has ended.
+                  OrderedNoGap: the same, with no idle time.
+                enum:
+                - All
+                - Any
+                - Ordered
+                - OrderedNoGap
+                type: string
+              partition:
+                description: 'The partition to book in. Unset: the queue''s default.'
+                maxLength: 63
+                nullable: true
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              queue:
+                description: 'A leaf queue that is reservable: its path, or its last part if no other leaf has that.'
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              repeatEvery:
+                description: The window from arrival to deadline comes again this often, at most every 366 days. The first may be past.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero
+                  rule: self.matches('[1-9]')
+              stages:
+                description: The work to find room for.
+                items:
+                  properties:
+                    count:
+                      default: 1
+                      description: How many containers.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      type: integer
+                    duration:
+                      description: How long each holds its room, rounded up to whole seconds.
+                      maxLength: 40
+                      pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero
+                        rule: self.matches('[1-9]')
+                    gangSize:
+                      default: 1
+                      description: How many of them must have their room at once. Different gangs may get different times.
+                      format: uint32
+                      maximum: 100000.0
+                      minimum: 1.0
+                      type: integer
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: The size of each. A resource that is left out is not booked.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a resource must be cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/NAME
+                        rule: self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'pods'] || name.startsWith('hugepages-') || name.contains('/'))
+                  required:
+                  - duration
+                  - resources
+                  type: object
+                  x-kubernetes-validations:
+                  - message: count must be a multiple of gangSize
+                    rule: self.gangSize < 1 || self.count % self.gangSize == 0
+                maxItems: 32
+                minItems: 1
+                type: array
+              timeZone:
+                description: 'With a repeatEvery of whole days, the zone whose wall clock the slots keep to, such as Europe/Berlin. Unset: UTC.'
+                maxLength: 64
+                nullable: true
+                type: string
+              user:
+                description: 'Whose quota it counts against, checked as an application''s is. Unset: the namespace is the user. Immutable.'
+                maxLength: 256
+                minLength: 1
+                nullable: true
+                type: string
+            required:
+            - arrival
+            - deadline
+            - queue
+            - stages
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .user
+              message: is immutable
+              rule: 'has(self.user) ? has(oldSelf.user) && self.user == oldSelf.user : !has(oldSelf.user)'
+            - fieldPath: .groups
+              message: is immutable
+              rule: 'has(self.groups) ? has(oldSelf.groups) && self.groups == oldSelf.groups : !has(oldSelf.groups)'
+            - message: spec.timeZone is for a reservation with spec.repeatEvery
+              rule: '!has(self.timeZone) || has(self.repeatEvery)'
+          status:
+            description: What has been booked, or why nothing has.
+            nullable: true
+            properties:
+              booking:
+                description: The record from which the slots are worked out.
+                nullable: true
+                properties:
+                  gaveWay:
+                    description: Whether it has given way. It is taken up again if its slots come to fit.
+                    type: boolean
+                  generation:
+                    description: The generation of the spec that was accepted.
+                    format: int64
+                    type: integer
+                  partition:
+                    description: The partition.
+                    type: string
+                  queue:
+                    description: The queue's path.
+                    type: string
+                  repeatEvery:
+                    description: As in the spec that was accepted.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                  sequence:
+                    description: Its place among the queue's bookings. The highest gives way first.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  sizes:
+                    description: The size of a container of each stage.
+                    items:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      type: object
+                    type: array
+                  slots:
+                    description: The slots of the first window.
+                    items:
+                      properties:
+                        count:
+                          description: For how many containers.
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        seconds:
+                          description: How long it lasts.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        stage:
+                          description: Which stage it is for, from 0.
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        start:
+                          description: In seconds since 1970, by the wall clock of timeZone.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                      required:
+                      - count
+                      - seconds
+                      - stage
+                      - start
+                      type: object
+                    type: array
+                  timeZone:
+                    description: As in the spec that was accepted.
+                    nullable: true
+                    type: string
+                required:
+                - generation
+                - partition
+                - queue
+                - sequence
+                - sizes
+                - slots
+                type: object
+              conditions:
+                description: 'Accepted: it has a booking. EditRefused: that booking is an earlier spec''s.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              earliestWindow:
+                description: After a refusal, the earliest window that would have been accepted, if one was found.
+                nullable: true
+                properties:
+                  arrival:
+                    description: Its start.
+                    format: date-time
+                    type: string
+                  deadline:
+                    description: Its end.
+                    format: date-time
+                    type: string
+                required:
+                - arrival
+                - deadline
+                type: object
+              message:
+                description: The same in a sentence.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              phase:
+                description: Accepted, Active during a slot, Expired after the last, or Refused.
+                enum:
+                - Accepted
+                - Refused
+                - Active
+                - Expired
+                type: string
+              reason:
+                description: Why it or its last edit was refused, or why it gave way, in a word.
+                type: string
+              slots:
+                description: When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
+                items:
+                  properties:
+                    count:
+                      description: For how many of that stage's containers.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    end:
+                      description: When it is over.
+                      format: date-time
+                      type: string
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: What they have together.
+                      type: object
+                    stage:
+                      description: Which of spec.stages it is for, from 0.
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    start:
+                      description: When it begins.
+                      format: date-time
+                      type: string
+                  required:
+                  - count
+                  - end
+                  - resources
+                  - stage
+                  - start
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: Reservation
+        type: object
     served: true
     storage: true
     subresources:
@@ -2688,6 +3092,12 @@ spec:
                 description: The node label that names its rack. Nodes without it share one rack.
                 maxLength: 317
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              scaleUpLead:
+                default: 5m
+                description: In a partition with maxResources, how long before a reservation's slot its nodes are asked for.
+                maxLength: 40
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                 type: string
               schedulerNames:
                 default: []

@@ -89,11 +89,13 @@ impl Scheduler {
     /// Whether a plan could differ from none, which is quick to tell.
     pub fn may_preempt(&mut self) -> bool {
         self.refresh_entitlements();
+        self.make_way_for_all_who_wait();
         self.earmarks.values().any(|earmark| earmark.is_for_preemption) || self.claimants().next().is_some()
     }
 
     /// `budgets` holds how many disruptions each allows. With no occupants, this only cancels the last plan.
     pub fn plan_preemption(&mut self, occupants: &[Occupant], budgets: Vec<i64>, now: Millis) -> Vec<Victim> {
+        self.make_way_for_all_who_wait();
         self.catch_up(now);
         let (version, before) = (self.version, self.preemptors());
         before.iter().for_each(|ask| self.cancel_earmark(*ask));
@@ -170,7 +172,7 @@ impl<'a> Planner<'a> {
         planner
     }
 
-    /// One grant at a time to the neediest leaf, as the scheduler itself would.
+    /// One grant at a time to a reservation or else the neediest leaf, as the scheduler itself would.
     fn serve_claimants(&mut self, outheld: &FxHashSet<AskId>) {
         if self.candidates.is_empty() && self.gone.is_empty() {
             return;
@@ -189,7 +191,8 @@ impl<'a> Planner<'a> {
         }
         let rank = |scheduler: &Scheduler, (id, leaf): (PartitionId, QueueId)| {
             let partition = &scheduler.partitions[id];
-            (partition.accounts[&leaf].rank(leaf, &scheduler.queues, &partition.total), (id, leaf))
+            let rank = partition.accounts[&leaf].rank(leaf, &scheduler.queues, &partition.total);
+            ((!scheduler.is_short_of_booking(id, leaf), rank), (id, leaf))
         };
         let mut leaves: BTreeSet<_> = lines.keys().map(|key| rank(self.scheduler, *key)).collect();
         while self.journal.len() < 2 * MAX_CONTAINERS
