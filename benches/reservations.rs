@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use bobbin::scheduler::plan::{Booking, DAY, HOUR, Order, Plan, Request, Rhythm, Stage, Terms, Zone};
+use bobbin::scheduler::plan::{
+    Booking, DAY, HOUR, Order, Plan, Refusal, Request, Rhythm, Stage, Terms, Zone,
+};
 use bobbin::scheduler::{Millis, Resource, Resources, WHOLE};
 use fastrand::Rng;
 
@@ -54,13 +56,14 @@ fn main() {
                     .inspect(|booking| plan.add(booking)),
             );
         }
-        let mut times = [Vec::new(), Vec::new()];
+        let (mut times, mut given_up) = ([Vec::new(), Vec::new()], 0);
         for _ in 0..REQUESTS {
             let scale = random.u32(1..cpu as u32 / 40);
             let (request, asked) = (request(&mut random, 50, scale), Instant::now());
             let offer = plan.offer(&request, &terms, NOW);
             match &offer {
                 Ok(booking) => drop(std::hint::black_box(plan.need_with(booking, NOW))),
+                Err(Refusal::TooIntricate) => given_up += 1,
                 Err(_) => drop(std::hint::black_box(plan.earliest_window(&request, &terms, NOW))),
             }
             times[usize::from(offer.is_err())].push(asked.elapsed().as_secs_f64() * 1000.0);
@@ -75,7 +78,7 @@ fn main() {
             again.add(booking);
         }
         println!(
-            "  {repeating_percent}% repeating: accepted {accepted}; refused {refused}; all checked again in {:.1} s",
+            "  {repeating_percent}% repeating: accepted {accepted}; refused {refused}, {given_up} as too intricate; all checked again in {:.1} s",
             started.elapsed().as_secs_f64()
         );
     }

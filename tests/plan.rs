@@ -242,3 +242,28 @@ fn a_slot_with_a_time_zone_keeps_to_the_wall_clock_through_both_changes() {
     };
     assert_eq!([29, 30, 31, 239, 240, 241].map(in_utc), [(0, 3), (0, 2), (23, 2), (23, 2), (23, 3), (0, 3)]);
 }
+
+#[test]
+fn a_repeating_request_that_is_made_during_a_window_has_a_slot_in_that_one() {
+    let request = Request { rhythm: every(DAY, "UTC"), window: NOW..NOW + 4 * HOUR, ..single(1, NOW, 1) };
+    let next = |now: u64| {
+        Plan::default().offer(&request, &terms(1), now).unwrap().next_slot(now).unwrap().span.start
+    };
+    assert_eq!(next(NOW + DAY + 2 * HOUR), NOW + DAY + 2 * HOUR);
+    assert_eq!(next(NOW + DAY + 3 * HOUR + 1000), NOW + 2 * DAY);
+}
+
+#[test]
+fn a_search_that_would_take_long_is_given_up() {
+    let lasting = |seconds: u64| Stage { size: size(1, 0), count: 1, gang: 1, duration: seconds * 1000 };
+    let (mut plan, stages) = (Plan::default(), vec![lasting(1)]);
+    book(
+        &mut plan,
+        &Request { rhythm: every(4000, "UTC"), window: NOW..NOW + 1000, stages, ..single(1, NOW, 1) },
+        &terms(2),
+    )
+    .unwrap();
+    let stages = [vec![lasting(400); 30], vec![Stage { size: size(2, 0), ..lasting(3) }; 2]].concat();
+    let request = Request { order: Order::OrderedNoGap, stages, ..single(1, NOW, 12) };
+    assert_eq!(plan.offer(&request, &terms(2), NOW), Err(Refusal::TooIntricate));
+}

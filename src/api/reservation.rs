@@ -2,7 +2,7 @@
 
 use kube::CustomResource;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{
     Condition, Duration, LABEL_VALUE, OBJECT_NAME, ResourceList, Time, above_zero, immutable_field,
@@ -49,8 +49,10 @@ pub struct ReservationSpec {
     #[schemars(length(max = 64), inner(length(max = 256)))]
     pub groups: Option<Vec<String>>,
     /// The earliest start. It may be past.
+    #[serde(deserialize_with = "any_year")]
     pub arrival: Time,
     /// The latest end.
+    #[serde(deserialize_with = "any_year")]
     pub deadline: Time,
     /// The window from arrival to deadline comes again this often, at most every 366 days. The first may be past.
     #[schemars(extend("x-kubernetes-validations" = [above_zero()]))]
@@ -95,6 +97,14 @@ pub struct Stage {
     /// The size of each. A resource that is left out is not booked.
     #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = [resource_names()]))]
     pub resources: ResourceList,
+}
+
+/// People write the last day of 9999 for "never", which is later than `Time` can hold.
+fn any_year<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    if text.starts_with("9999-") { Ok(jiff::Timestamp::MAX) } else { text.parse() }
+        .map(Time)
+        .map_err(serde::de::Error::custom)
 }
 
 fn one() -> u32 {

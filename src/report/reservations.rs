@@ -8,7 +8,7 @@ use super::Snapshot;
 use crate::api::{Duration, ReservationPhase, ResourceList, Time};
 use crate::engine::{Key, StoredReservation, bounded, millis, resource_list, time};
 use crate::scheduler::plan::{Booking, DAY, Load, Profile, Span};
-use crate::scheduler::{Millis, Name, Resources};
+use crate::scheduler::{Millis, Name, Resource, Resources};
 
 /// How many columns a timeline has.
 const COLUMNS: u64 = 288;
@@ -118,7 +118,10 @@ fn percents(load: &Profile, whole: &Resources, span: Span) -> Vec<u8> {
     let edge = |column: u64| span.start + (span.end - span.start) * column / COLUMNS;
     let percent = |column: u64| {
         let peak = load.peak(edge(column)..edge(column + 1));
-        let shares = peak.iter().map(|(resource, amount)| amount as f64 / whole.get(&resource) as f64);
+        let shares = peak
+            .iter()
+            .filter(|(resource, _)| *resource != Resource::Pods)
+            .map(|(resource, amount)| amount as f64 / whole.get(&resource) as f64);
         (100.0 * shares.fold(0.0, f64::max)).ceil().min(100.0) as u8
     };
     (0..COLUMNS).map(percent).collect()

@@ -92,8 +92,7 @@ impl Scheduler {
             });
         let mut asks = Vec::new();
         for (size, _) in &room.placeholders {
-            let mut request = size.clone();
-            request.set(&Resource::Pods, 1);
+            let request = size.clone();
             let known = spare.iter().position(|(ask, _)| self.asks[*ask].spec.request == request);
             asks.push(known.map(|at| spare.remove(at)).unwrap_or_else(|| {
                 let (partition, filter) = (room.partition.clone(), room.filter.clone());
@@ -154,7 +153,8 @@ impl Scheduler {
     pub(super) fn entitle_booked(&mut self, id: PartitionId) {
         for (path, booked) in self.booked.iter().filter(|(_, booked)| booked.partition == id) {
             self.queues.set(path, Some(self.booked_spec(path)));
-            let (partition, guarantee) = (&mut self.partitions[id], &booked.room.guarantee);
+            let guarantee = &self.with_allowance(booked);
+            let partition = &mut self.partitions[id];
             let leaf = self
                 .queues
                 .get(booked.queue)
@@ -164,6 +164,56 @@ impl Scheduler {
             let due = Entitlement { maximum, ..Entitlement::of_everything(guarantee) };
             partition.account(booked.queue).entitlement = Some(due);
         }
+    }
+
+    /// Every container needs more than is booked, if only a little. Of each such resource it may have the same
+    /// fraction that it has booked of the others, out of what no other reservation has booked.
+    fn with_allowance(&self, booked: &Booked) -> Resources {
+        let (own, leaf) = (&booked.room.guarantee, self.queues.get(booked.queue).parent);
+        let Some((leaf, account)) =
+            leaf.and_then(|leaf| Some((leaf, self.partitions[booked.partition].accounts.get(&leaf)?)))
+        else {
+            return own.clone();
+        };
+        let siblings = self
+            .booked_in(leaf)
+            .filter(|other| other.partition == booked.partition && other.queue != booked.queue);
+        let unbooked =
+            siblings.fold(account.bookable.clone(), |left, other| left.less(&other.room.guarantee));
+        let mut guarantee = unbooked.part(own.share_of(&account.bookable).min(Share::ALL));
+        let pods = guarantee.get(&Resource::Pods).max(own.get(&Resource::Pods));
+        own.iter()
+            .chain([(Resource::Pods, pods)])
+            .for_each(|(resource, amount)| guarantee.set(&resource, amount));
+        guarantee
+    }
+
+    /// For a reservation's queue, whether it would be within its booking if it held `amount`.
+    pub(super) fn is_within_booking(
+        &self,
+        id: PartitionId,
+        queue: QueueId,
+        amount: impl FnOnce(&Resources) -> Resources,
+    ) -> Option<bool> {
+        let account = self.partitions[id]
+            .accounts
+            .get(&queue)
+            .filter(|_| !self.booked.is_empty() && is_hidden(&self.queues.get(queue).path))?;
+        Some(account.entitlement.as_ref().is_some_and(|due| amount(&account.used).fits_in(&due.guarantee)))
+    }
+
+    /// For a reservation's ask, whether its booking has room for `need` more. Unlike a queue's guarantee, a
+    /// booking cannot be passed by one container, since the next reservation may have been promised that room.
+    pub(super) fn is_covered(&self, ask: AskId, need: &Resources) -> Option<bool> {
+        self.is_within_booking(self.home(ask), self.leaf_of(ask), |used| {
+            let mut with_it = used.clone();
+            with_it += need;
+            with_it
+        })
+    }
+
+    pub(super) fn is_next_grant_covered(&self, ask: AskId) -> Option<bool> {
+        self.is_covered(ask, &self.need(ask, self.home(ask)))
     }
 
     /// Those of its real asks that are first in their lines.
@@ -242,11 +292,10 @@ impl Scheduler {
         if std::mem::replace(&mut booked.tried, (held.len(), waiting.clone())) == booked.tried {
             return None;
         }
-        let (partition, queue) = (booked.partition, booked.queue);
         held.iter().for_each(|charge| self.unbook(*charge));
-        let is_short = self.partitions[partition].is_needy(queue);
-        let grants =
-            waiting.into_iter().filter(|_| is_short).find_map(|ask| self.grant_with_own_room(ask, 1));
+        let grants = waiting
+            .into_iter()
+            .find_map(|ask| self.is_next_grant_covered(ask)?.then(|| self.grant_with_own_room(ask, 1))?);
         held.iter().for_each(|charge| self.book(*charge));
         grants.inspect(|_| self.make_way(path))
     }
@@ -264,10 +313,11 @@ impl Scheduler {
 
     fn serve_from_free_room(&mut self) -> Option<Vec<Grant>> {
         let due = self.booked.values().flat_map(|booked| {
-            let is_short = self.partitions[booked.partition].is_needy(booked.queue);
-            let real = if is_short { self.waiting_in(booked) } else { Vec::new() };
-            real.into_iter()
-                .chain(booked.asks.iter().map(|(ask, _)| *ask).filter(|ask| self.asks[*ask].wanted > 0))
+            let real = self
+                .waiting_in(booked)
+                .into_iter()
+                .filter(|ask| self.is_next_grant_covered(*ask) == Some(true));
+            real.chain(booked.asks.iter().map(|(ask, _)| *ask).filter(|ask| self.asks[*ask].wanted > 0))
         });
         due.collect::<Vec<AskId>>().into_iter().find_map(|ask| {
             let (home, shape) = (self.home(ask), self.asks[ask].shapes[0]);

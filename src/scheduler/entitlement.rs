@@ -23,9 +23,9 @@ impl Entitlement {
         Self { guarantee: total.clone(), basis: total.clone(), ..Self::default() }
     }
 
-    /// Cpu, memory or storage that is left out of a share does not count towards it, here as elsewhere.
+    /// A resource that every node has and that is left out of a share does not count towards it, here as elsewhere.
     pub fn bookable(&self) -> Resources {
-        let left_out = [Resource::Cpu, Resource::Memory, Resource::Storage]
+        let left_out = [Resource::Cpu, Resource::Memory, Resource::Storage, Resource::Pods]
             .into_iter()
             .filter(|resource| !self.guarantee.is_zero() && self.basis.get(resource) == 0);
         left_out

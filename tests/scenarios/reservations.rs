@@ -275,3 +275,51 @@ fn a_pool_that_autoscales_is_asked_for_nodes_ahead_of_the_slot_and_they_are_kept
     c.delete(Kind::Reservation, "near");
     c.settles("other", 3, "");
 }
+
+#[test]
+fn what_an_application_holds_beyond_its_booking_gives_way_to_another_booking() {
+    let (c, _) = halves(2);
+    c.run("other", "b", plain(4));
+    let memory_only = json!({"stages": [{"duration": "1h", "resources": {"memory": "1Gi"}}]});
+    c.create(Kind::Reservation, "tiny", exactly(1, c.now() + 2, HOUR));
+    c.create(Kind::Reservation, "askew", merged(exactly(1, c.now() + 2, HOUR), memory_only));
+    c.run_with("large", "a", workers(1, pod(2), json!({})), json!({"reservation": "tiny"}));
+    c.run_with("unbooked", "a", plain(2), json!({"reservation": "askew"}));
+    c.settles("unbooked", 2, "");
+    c.settles("large", 1, "");
+    c.create(Kind::Reservation, "honest", exactly(3, c.now() + 2, HOUR));
+    c.run_with("job", "a", plain(3), json!({"reservation": "honest"}));
+    c.settles("job", 3, "");
+    c.settles("large", 0, "NoNodeFits");
+    c.ask("other-w", json!({"running": 4, "recentEndings": null}));
+}
+
+#[test]
+fn a_booking_outlasts_a_refused_edit_and_a_lost_node_and_keeps_its_seniority() {
+    let (c, t) = halves(4);
+    c.reserve("old", exactly(6, t, HOUR), accepted());
+    c.reserve("new", exactly(2, t, HOUR), accepted());
+    c.edit(Kind::Reservation, "old", json!({"deadline": date(t)}));
+    c.reservation("old", json!({"phase": "Accepted", "reason": "Invalid"}));
+    ["n1", "n2"].iter().for_each(|node| c.set_ready(node, "Unknown"));
+    c.reservation("old", refused("GaveWay", "4 cpu"));
+    c.reservation("new", accepted());
+    ["n1", "n2"].iter().for_each(|node| c.set_ready(node, "True"));
+    c.reservation("old", merged(starts_at(t), json!({"reason": "Invalid"})));
+    c.reservation("new", accepted());
+    c.set_ready("n1", "Unknown");
+    c.reservation("new", refused("GaveWay", "6 cpu"));
+    c.reservation("old", starts_at(t));
+}
+
+#[test]
+fn pod_slots_are_booked_too_and_a_deadline_may_be_never() {
+    let (c, t) = halves(2);
+    let many = json!({"stages": [merged(gang(300, 60), json!({"resources": {"cpu": "10m"}}))]});
+    c.reserve("many", merged(exactly(1, t, 60), many), refused("OverGuarantee", "needs 300 pods"));
+    c.reserve(
+        "whenever",
+        merged(exactly(1, t, 60), json!({"deadline": "9999-12-31T23:59:59Z"})),
+        starts_at(t),
+    );
+}

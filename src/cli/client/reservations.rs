@@ -1,6 +1,6 @@
 //! `bobbin reservations`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Session;
 use super::output::Output;
@@ -54,6 +54,7 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         Moment::In(duration) => Some(now.saturating_add(duration.millis)),
     });
     let span = from.or(to).map(|_| from.unwrap_or(now)..to.unwrap_or(Millis::MAX));
+    ensure!(span.as_ref().is_none_or(|span| !span.is_empty()), "--to must be after --from, or after now");
     let view = |snapshot: &Snapshot| {
         let is_wanted = |row: &ReservationRow| {
             args.queue.as_ref().is_none_or(|queue| is_under(&row.queue, queue))

@@ -39,7 +39,7 @@ impl StoredReservation {
     pub fn booking(&self, record: &BookingRecord) -> Option<Booking> {
         let slot = |own: &BookedSlot| {
             let [start, length] = [own.start, own.seconds].map(|seconds| seconds.min(1 << 40) * 1000);
-            let size = bounded(record.sizes.get(own.stage as usize)?);
+            let size = with_pod_slot(bounded(record.sizes.get(own.stage as usize)?));
             Some(Slot { span: start..start + length, stage: own.stage as usize, count: own.count, size })
         };
         let rhythm =
@@ -60,6 +60,7 @@ impl StoredReservation {
             stage
                 .size
                 .iter()
+                .filter(|(resource, _)| *resource != Resource::Pods)
                 .map(|(resource, amount)| (resource.name().into(), quantity(&resource, amount)))
                 .collect()
         };
@@ -93,6 +94,11 @@ pub fn plan_terms(limit: Option<&api::ReservationLimit>, capacity: Resources) ->
     }
 }
 
+fn with_pod_slot(mut size: Resources) -> Resources {
+    size.set(&Resource::Pods, 1);
+    size
+}
+
 fn invalid(message: String) -> Reason {
     Reason::new("Invalid", message)
 }
@@ -109,7 +115,7 @@ fn stage(at: usize, stage: &api::Stage, minimum: &Resources) -> Result<Stage, Re
     }
     let duration = stage.duration.millis.clamp(1, 2 * YEAR).next_multiple_of(1000);
     Ok(Stage {
-        size,
+        size: with_pod_slot(size),
         count: stage.count.max(1),
         gang: stage.gang_size.clamp(1, stage.count.max(1)),
         duration,

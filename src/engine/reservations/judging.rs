@@ -10,7 +10,7 @@ use crate::scheduler::plan::{MAX_SLOTS, Order, Plan, Refusal, Request, Stage, Te
 use crate::scheduler::{Millis, Name, Resources};
 
 /// Whoever is told one of these makes other plans, so only an edit has it judged again.
-const FINAL: [&str; 4] = ["Invalid", "NoRoom", "PeakLimit", "AverageLimit"];
+const FINAL: [&str; 5] = ["Invalid", "TooIntricate", "NoRoom", "PeakLimit", "AverageLimit"];
 
 impl Engine {
     pub(super) fn judge(&mut self, key: &Key) {
@@ -23,11 +23,7 @@ impl Engine {
             self.reservations.deferred.insert(key.clone());
             return;
         }
-        match verdict
-            .booking
-            .clone()
-            .filter(|record| record.gave_way && record.generation == stored.meta.generation)
-        {
+        match verdict.booking.clone().filter(|record| record.gave_way && !is_edited) {
             Some(record) => self.take_up_again(key, record),
             None => self.admit_reservation(key),
         }
@@ -63,8 +59,9 @@ impl Engine {
         own.iter().for_each(|booking| calendar.plan.add(booking));
         match outcome {
             Ok((need, booking)) => {
+                let sequence = calendar.last_sequence.saturating_add(1);
                 let record = reservation.stored.record(&request, &booking, &venue.0, &venue.1);
-                self.accept_reservation(key, record, &need);
+                self.accept_reservation(key, BookingRecord { sequence, ..record }, &need);
             }
             Err((refusal, earliest)) => self.refuse_reservation(key, refusal, earliest),
         }
@@ -148,9 +145,9 @@ impl Engine {
     fn accept_reservation(&mut self, key: &Key, record: BookingRecord, need: &Resources) {
         let calendar = self.reservations.calendars.entry(venue(&record)).or_default();
         calendar.need.iter_mut().for_each(|most| most.raise_to(need));
-        let sequence = calendar.members.last().map_or(1, |(last, _)| last.saturating_add(1));
+
         let (generation, booking) =
-            (Some(record.generation), Some(BookingRecord { sequence, gave_way: false, ..record }));
+            (Some(record.generation), Some(BookingRecord { gave_way: false, ..record }));
         self.reservations.set_verdict(key, Verdict { generation, booking, ..Verdict::default() });
         self.sweep.is_owed = true;
     }
@@ -274,9 +271,18 @@ fn explained(
         Refusal::NoRoom => (
             "NoRoom",
             format!(
-                "Between spec.arrival and spec.deadline, what other reservations leave of the guarantee of {queue} in partition {partition} is too little for spec.stages."
+                "From spec.arrival to spec.deadline there is too little room or time for spec.stages, in what is not yet booked of the guarantee of {queue} in partition {partition}."
             ),
         ),
+        Refusal::TooIntricate => {
+            return (
+                Reason::new(
+                    "TooIntricate",
+                    "The search for slots was given up. Use fewer spec.stages, another spec.order or a shorter window.",
+                ),
+                None,
+            );
+        }
         Refusal::Peak => {
             ("PeakLimit", format!("It would take {user} past the reservationLimit.peakPercent of {queue}."))
         }
@@ -295,7 +301,7 @@ fn explained(
         Some(Window { arrival, deadline }) => {
             format!("The earliest window that would work is {} to {}.", arrival.0, deadline.0)
         }
-        None => format!("No later window was found in which it fits in {MAX_SLOTS} slots."),
+        None => format!("No later window was found either. A reservation may have {MAX_SLOTS} slots."),
     };
     (Reason::new(word, format!("{cause} {hint}")), window)
 }

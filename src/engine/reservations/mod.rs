@@ -70,6 +70,8 @@ struct Calendar {
     need: Option<Resources>,
     /// The counted reservations, by their sequence.
     members: BTreeSet<(u32, Key)>,
+    /// Of those that have given way too.
+    last_sequence: u32,
     has_freed: bool,
 }
 
@@ -112,6 +114,10 @@ impl Reservations {
                 calendar.plan.add(booking);
                 calendar.members.insert((record.sequence, key.clone()));
             }
+        }
+        if let Some(record) = record {
+            let calendar = self.calendars.entry(venue(record)).or_default();
+            calendar.last_sequence = calendar.last_sequence.max(record.sequence);
         }
         match reservation.in_force.is_some() && reservation.stored.status.booking.as_ref() != record {
             true => self.leaving.insert(key.clone()),

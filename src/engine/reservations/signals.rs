@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::engine::read::{Meta, PodView, quantity, time};
 use crate::engine::write::fingerprint;
 use crate::engine::{Engine, Key, Kind, Verb};
-use crate::scheduler::{DEFAULT_PARTITION, Name, Resources};
+use crate::scheduler::{DEFAULT_PARTITION, Name, Resource, Resources};
 
 /// For one reservation. More follow as nodes arrive.
 const MAX_SIGNALS: usize = 500;
@@ -34,7 +34,7 @@ impl Engine {
             .entry(reservation.clone())
             .or_default()
             .insert(meta.key.clone(), (meta.uid.clone(), unplaced.shown.is_some()));
-        self.mark(reservation.of(Kind::Reservation));
+        self.owe_tending(&reservation);
         true
     }
 
@@ -48,13 +48,26 @@ impl Engine {
         {
             signals.pods.remove(&reservation);
         }
-        self.mark(reservation.of(Kind::Reservation));
+        self.owe_tending(&reservation);
+    }
+
+    /// Each sweep tends those that are near, once for any number of changes.
+    fn owe_tending(&mut self, reservation: &Key) {
+        match self.reservations.near.contains(reservation) {
+            true => self.sweep.is_owed = true,
+            false => self.mark(reservation.of(Kind::Reservation)),
+        }
     }
 
     /// A write for a signal is over, and may have come to nothing.
     pub(in crate::engine) fn recheck_signal(&mut self, pod: &Key) {
-        let owner = self.reservations.signals.owners.get(pod).map(|owner| owner.of(Kind::Reservation));
-        self.to_review.extend(owner);
+        self.reservations
+            .signals
+            .owners
+            .get(pod)
+            .cloned()
+            .into_iter()
+            .for_each(|owner| self.owe_tending(&owner));
         self.sweep.is_owed |= !self.reservations.near.is_empty();
     }
 
@@ -104,6 +117,7 @@ impl Engine {
         let ((_, partition), _) = reservation.in_force.as_ref()?;
         let amounts: Value = size
             .iter()
+            .filter(|(resource, _)| *resource != Resource::Pods)
             .map(|(resource, amount)| (resource.name().to_owned(), json!(quantity(&resource, amount))))
             .collect();
         let mut owner = reservation.stored.meta.reference(Kind::Reservation, true);

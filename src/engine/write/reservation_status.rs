@@ -52,7 +52,7 @@ impl Engine {
 
 fn shown(slot: &Slot) -> ReservationSlot {
     let mut resources = resource_list(&slot.amount());
-    resources.retain(|_, amount| amount.approximate() > 0.0);
+    resources.retain(|name, amount| name != "pods" && amount.approximate() > 0.0);
     ReservationSlot {
         start: time(slot.span.start),
         end: time(slot.span.end),

@@ -8,8 +8,8 @@ use super::profile::{Profile, Span};
 use super::rhythm::Rhythm;
 use crate::scheduler::{Millis, Resources};
 
-/// A cycle that would add more steps than this to a window counts as its peak throughout.
-const MAX_STEPS: u64 = 100_000;
+/// The cycles share this many. One whose repeats would add more to a long window counts as its peak throughout.
+const MAX_STEPS: usize = 30_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Load {
@@ -48,7 +48,7 @@ impl Load {
     pub fn during(&self, span: &Span) -> Profile {
         let peaks = self.peaks();
         let repeats = self.cycles.iter().zip(&peaks).flat_map(|((Rhythm { period, zone }, cycle), peak)| {
-            let steps = unrolled(cycle, peak, *period, zone.cover(span.clone()));
+            let steps = unrolled(cycle, peak, *period, zone.cover(span.clone()), self.cycles.len());
             steps.into_iter().map(|(local, level)| {
                 (zone.real(local.start).max(span.start)..zone.real(local.end).min(span.end), level)
             })
@@ -79,9 +79,9 @@ impl Load {
             (folds.iter().map(|(period, fold)| (*period, fold)).chain(own))
                 .map(|(period, cycle)| (period, cycle, cycle.peak(0..period)))
                 .collect();
-        Profile::sum(
-            cycles.iter().flat_map(|(period, cycle, peak)| unrolled(cycle, peak, *period, span.clone())),
-        )
+        Profile::sum(cycles.iter().flat_map(|(period, cycle, peak)| {
+            unrolled(cycle, peak, *period, span.clone(), self.cycles.len())
+        }))
     }
 
     fn peaks(&self) -> Vec<Resources> {
@@ -112,9 +112,12 @@ fn unrolled<'a>(
     peak: &'a Resources,
     period: Millis,
     span: Span,
+    cycles: usize,
 ) -> Vec<(Span, &'a Resources)> {
     let turns = span.start / period..span.end.div_ceil(period);
-    if (turns.end - turns.start).saturating_sub(2).saturating_mul(cycle.len() as u64) > MAX_STEPS {
+    if (turns.end - turns.start).saturating_sub(3).saturating_mul(cycle.len() as u64)
+        > (MAX_STEPS / cycles.max(1)) as u64
+    {
         return vec![(span, peak)];
     }
     let each = turns.filter(|_| !cycle.is_empty()).map(|turn| turn * period).flat_map(|origin| {

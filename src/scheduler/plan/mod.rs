@@ -14,7 +14,7 @@ pub use packing::MAX_SLOTS;
 pub use profile::{Profile, Span};
 pub use rhythm::{Rhythm, Zone};
 
-use self::packing::Packer;
+use self::packing::{Effort, Packer};
 use super::{Millis, Name, Resources, WHOLE};
 
 pub const HOUR: Millis = 3_600_000;
@@ -50,6 +50,8 @@ pub enum Refusal {
     NoRoom,
     Peak,
     Average,
+    /// The search was given up.
+    TooIntricate,
 }
 
 impl Plan {
@@ -69,14 +71,22 @@ impl Plan {
 
     /// The booking that the request would get. Nothing is added.
     pub fn offer(&self, request: &Request, terms: &Terms, now: Millis) -> Result<Booking, Refusal> {
-        let window = request.open_window(now);
-        self.search(request, terms, &window, now).map_err(|refusal| match refusal {
-            Refusal::Peak
-                if self.pack(request, &Terms { peak: WHOLE, ..terms.clone() }, &window, now).is_none() =>
-            {
-                Refusal::NoRoom
+        let (window, effort) = (request.open_window(now), &Effort::default());
+        let tonight = request
+            .rest_of_present_window(now)
+            .and_then(|rest| self.search(request, terms, &rest, now, effort).ok());
+        tonight.map_or_else(|| self.search(request, terms, &window, now, effort), Ok).map_err(|refusal| {
+            match refusal {
+                _ if effort.is_spent() => Refusal::TooIntricate,
+                Refusal::Peak
+                    if self
+                        .pack(request, &Terms { peak: WHOLE, ..terms.clone() }, &window, now, effort)
+                        .is_none() =>
+                {
+                    Refusal::NoRoom
+                }
+                refusal => refusal,
             }
-            refusal => refusal,
         })
     }
 
@@ -84,7 +94,8 @@ impl Plan {
     pub fn earliest_window(&self, request: &Request, terms: &Terms, now: Millis) -> Option<Span> {
         let start = request.open_window(now).start;
         let reach = request.rhythm.as_ref().map_or(YEAR, |rhythm| 2 * rhythm.period);
-        let local = self.search(request, terms, &(start..start + reach), now).ok()?.extent();
+        let local =
+            self.search(request, terms, &(start..start + reach), now, &Effort::default()).ok()?.extent();
         let window = request
             .rhythm
             .as_ref()
@@ -121,12 +132,13 @@ impl Plan {
         terms: &Terms,
         window: &Span,
         now: Millis,
+        effort: &Effort,
     ) -> Result<Booking, Refusal> {
         let (mut start, mut refusal) =
             (window.start, if terms.peak < WHOLE { Refusal::Peak } else { Refusal::NoRoom });
         for _ in 0..=MAX_DELAYS {
-            let booking = self.pack(request, terms, &(start..window.end), now).ok_or(refusal)?;
-            if !self.passes_average(&booking, terms, now) {
+            let booking = self.pack(request, terms, &(start..window.end), now, effort).ok_or(refusal)?;
+            if !self.passes_average(&booking, terms, now, effort) {
                 return Ok(booking);
             }
             let delay = (terms.average_over / 4).next_multiple_of(1000);
@@ -135,12 +147,22 @@ impl Plan {
         Err(refusal)
     }
 
-    fn pack(&self, request: &Request, terms: &Terms, window: &Span, now: Millis) -> Option<Booking> {
+    fn pack(
+        &self,
+        request: &Request,
+        terms: &Terms,
+        window: &Span,
+        now: Millis,
+        effort: &Effort,
+    ) -> Option<Booking> {
         let mut ends = HORIZONS.map(|horizon| window.end.min(window.start.saturating_add(horizon))).to_vec();
         ends.dedup();
-        let spans = ends.into_iter().map(|end| window.start..end).filter(|span| !span.is_empty());
+        let spans = ends
+            .into_iter()
+            .map(|end| window.start..end)
+            .filter(|span| !span.is_empty() && !effort.is_spent());
         let slots = spans.into_iter().find_map(|span| {
-            let seen = |load: &Load| seen_by(load, request.rhythm.as_ref(), &span, now);
+            let seen = |load: &Load| effort.made(seen_by(load, request.rhythm.as_ref(), &span, now));
             let own = (terms.peak < WHOLE).then(|| {
                 (
                     self.by_user.get(&request.user).map(seen).unwrap_or_default(),
@@ -151,19 +173,20 @@ impl Plan {
                 request,
                 [(seen(&self.all), terms.capacity.clone())].into_iter().chain(own).collect(),
                 span.clone(),
+                effort,
             )
         })?;
         Some(Booking { user: request.user.clone(), rhythm: request.rhythm.clone(), slots })
     }
 
-    fn passes_average(&self, booking: &Booking, terms: &Terms, now: Millis) -> bool {
+    fn passes_average(&self, booking: &Booking, terms: &Terms, now: Millis, effort: &Effort) -> bool {
         let Some(first) = booking.next_slot(now).filter(|_| terms.average < WHOLE) else { return false };
         let mut own = self.by_user.get(&booking.user).cloned().unwrap_or_default();
         own.adjust(booking, true);
         let last =
             if booking.rhythm.is_some() { own.horizon(first.span.start) } else { booking.extent().end };
         let length = terms.average_over.min(YEAR);
-        let load = own.during(&(first.span.start.saturating_sub(length)..last + length));
+        let load = effort.made(own.during(&(first.span.start.saturating_sub(length)..last + length)));
         let limit = terms.capacity.scaled(terms.average, WHOLE);
         let mut booked = Resources::default();
         booking.slots.iter().for_each(|slot| booked.raise_to(&slot.size));
@@ -172,6 +195,13 @@ impl Plan {
 }
 
 impl Request {
+    /// If it repeats and one of its windows is under way, the same part of the first as is left of that one.
+    fn rest_of_present_window(&self, now: Millis) -> Option<Span> {
+        let (Rhythm { period, zone }, first) = (self.rhythm.as_ref()?, self.open_window(now));
+        let passed = zone.local(now - now % 1000).checked_sub(first.start)? % period;
+        Some(first.start + passed..first.end).filter(|rest| passed > 0 && !rest.is_empty())
+    }
+
     /// What is left of its window or, if it repeats, the whole of it in local time.
     pub fn open_window(&self, now: Millis) -> Span {
         match &self.rhythm {

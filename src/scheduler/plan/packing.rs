@@ -1,5 +1,6 @@
 //! Finds each gang of a request a time, the earliest that fits.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 
 use super::booking::{Order, Request, Slot, Stage};
@@ -12,8 +13,33 @@ pub const MAX_SLOTS: usize = 200;
 /// How many starts are tried for stages that may leave no gap.
 const MAX_STARTS: usize = 500;
 
+/// How many steps of load one answer may look at. The operator does nothing else meanwhile.
+const MAX_EFFORT: usize = 500_000;
+
+/// Making a step costs about as much as looking at this many.
+const COST_OF_MAKING: usize = 4;
+
+#[derive(Default)]
+pub struct Effort(Cell<usize>);
+
+impl Effort {
+    pub fn is_spent(&self) -> bool {
+        self.0.get() > MAX_EFFORT
+    }
+
+    pub fn made(&self, profile: Profile) -> Profile {
+        self.spend(COST_OF_MAKING * profile.len());
+        profile
+    }
+
+    fn spend(&self, steps: usize) {
+        self.0.set(self.0.get() + steps);
+    }
+}
+
 pub struct Packer<'a> {
     request: &'a Request,
+    effort: &'a Effort,
     /// Each load with what it must stay within. The slots so far are in them.
     loads: Vec<(Profile, Resources)>,
     window: Span,
@@ -21,8 +47,13 @@ pub struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    pub fn pack(request: &'a Request, loads: Vec<(Profile, Resources)>, window: Span) -> Option<Vec<Slot>> {
-        let mut packer = Self { request, loads, window, slots: Vec::new() };
+    pub fn pack(
+        request: &'a Request,
+        loads: Vec<(Profile, Resources)>,
+        window: Span,
+        effort: &'a Effort,
+    ) -> Option<Vec<Slot>> {
+        let mut packer = Self { request, effort, loads, window, slots: Vec::new() };
         let is_packed = match request.order {
             Order::Any => (0..request.stages.len()).any(|stage| packer.side_by_side(&[stage])),
             Order::All => packer.orders().iter().any(|order| packer.side_by_side(order)),
@@ -80,6 +111,9 @@ impl<'a> Packer<'a> {
         while left > 0 {
             from = self.earliest(&one, *duration, from).filter(|_| self.slots.len() < MAX_SLOTS)?;
             let span = from..from + duration;
+            // Its steps are gone over thrice more: here, to add it, and to take it out again.
+            self.effort
+                .spend(self.loads.iter().map(|(load, _)| 3 * (1 + load.within(span.clone()).count())).sum());
             let rooms = self.loads.iter().map(|(load, limit)| limit.less(&load.peak(span.clone())));
             let fitting =
                 rooms.flat_map(|room| one.iter().map(move |(resource, need)| room.get(&resource) / need));
@@ -94,11 +128,16 @@ impl<'a> Packer<'a> {
 
     fn earliest(&self, amount: &Resources, duration: Millis, mut start: Millis) -> Option<Millis> {
         loop {
-            let end = start.checked_add(duration).filter(|end| *end <= self.window.end)?;
+            let end = start
+                .checked_add(duration)
+                .filter(|end| *end <= self.window.end && !self.effort.is_spent())?;
             let mut blocked_until = start;
             for (load, limit) in &self.loads {
                 amount.fits_in(limit).then_some(())?;
-                let full = load.within(start..end).filter(|(_, level)| !amount.fits_in(&limit.less(level)));
+                let full = load
+                    .within(start..end)
+                    .inspect(|_| self.effort.spend(1))
+                    .filter(|(_, level)| !amount.fits_in(&limit.less(level)));
                 blocked_until = full.fold(blocked_until, |until, (step, _)| until.max(step.end));
             }
             if blocked_until == start {

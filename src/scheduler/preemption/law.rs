@@ -26,7 +26,11 @@ impl Claimant {
         let needy = scheduler
             .queues
             .below_root(leaf)
-            .filter(|queue| scheduler.partitions[partition].is_needy(*queue))
+            .filter(|queue| {
+                let is_covered =
+                    (*queue == leaf).then(|| scheduler.is_covered(ask, scheduler.charged(ask))).flatten();
+                is_covered.unwrap_or_else(|| scheduler.partitions[partition].is_needy(*queue))
+            })
             .collect();
         Self {
             ask,
@@ -184,7 +188,25 @@ impl Planner<'_> {
         };
         let running =
             || account.used.less(self.promised.get(&(partition, queue)).unwrap_or(&Resources::default()));
-        account.basis().is_none_or(|basis| running().less(&taken()).share_of(basis) >= Share::ALL)
+        let all_but_last = |_: &Resources| running().less(&taken().less(&self.last_unit(queue, victims)));
+        match self.scheduler.is_within_booking(partition, queue, all_but_last) {
+            Some(is_within) => !is_within,
+            None => {
+                account.basis().is_none_or(|basis| running().less(&taken()).share_of(basis) >= Share::ALL)
+            }
+        }
+    }
+
+    /// What the last to go of a leaf's victims takes with it.
+    fn last_unit(&self, leaf: QueueId, victims: &[ChargeId]) -> Resources {
+        let own = || victims.iter().copied().filter(|charge| self.payer(*charge).queue == leaf);
+        let go_together =
+            own().any(|charge| self.payer(charge).is_master || self.occupants[&charge].gang.is_some());
+        let mut unit = Resources::default();
+        own().for_each(|charge| {
+            if go_together { unit += &self.size(charge) } else { unit.raise_to(&self.size(charge)) }
+        });
+        unit
     }
 
     fn sum(

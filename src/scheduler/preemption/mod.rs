@@ -216,7 +216,10 @@ impl<'a> Planner<'a> {
     /// For the ask's next grant, whole or not at all.
     fn make_room_for(&mut self, ask: AskId, is_outheld: bool) -> bool {
         let (claimant, mark) = (Claimant::of(self.scheduler, ask), self.journal.len());
-        if !claimant.has_any_claim(self.scheduler) || !self.search(ask) {
+        // A gang that is larger than its booking could be taken back whole, and would then claim again.
+        let is_oversized =
+            self.scheduler.asks[ask].together > 0 && self.scheduler.is_next_grant_covered(ask) == Some(false);
+        if is_oversized || !claimant.has_any_claim(self.scheduler) || !self.search(ask) {
             return false;
         }
         let takes_room = self.journal[mark..].iter().any(|step| self.is_worth_earmarking(step));
