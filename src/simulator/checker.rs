@@ -195,7 +195,7 @@ impl Checker {
                 .map(|found| text(&found["spec"]["queue"]));
             let below = path.and_then(|path| path.strip_prefix(queue));
             below.is_some_and(|below| below.is_empty() || below.starts_with('.'))
-                && store.owner(target, &pod["metadata"]["ownerReferences"][0]).is_some()
+                && has_living_owners(store, target, pod)
         };
         for (queue @ Target { key, .. }, object) in store.list(Kind::Queue) {
             if let Some(limit) = object["spec"]["maxCapacity"]["resources"].get("cpu")
@@ -286,6 +286,14 @@ fn check_deletion(store: &Store, target: &Target, pod: &Value) -> Result<()> {
     };
     ensure!(is_recorded, "it was deleted before its ending was recorded");
     Ok(())
+}
+
+/// An ask may be that of a deleted application, whose name another now has.
+fn has_living_owners(store: &Store, target: &Target, object: &Value) -> bool {
+    let owner = store.owner(target, &object["metadata"]["ownerReferences"][0]);
+    owner.is_some_and(|owner| {
+        owner["metadata"].get("ownerReferences").is_none() || has_living_owners(store, target, owner)
+    })
 }
 
 fn attempt_of<'a>(application: &'a Value, master: &Value) -> Option<&'a Value> {

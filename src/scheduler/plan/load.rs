@@ -46,26 +46,29 @@ impl Load {
     }
 
     pub fn during(&self, span: &Span) -> Profile {
-        let peaks = self.peaks();
-        let repeats = self.cycles.iter().zip(&peaks).flat_map(|((Rhythm { period, zone }, cycle), peak)| {
-            let steps = unrolled(cycle, peak, *period, zone.cover(span.clone()), self.cycles.len());
-            steps.into_iter().map(|(local, level)| {
-                (zone.real(local.start).max(span.start)..zone.real(local.end).min(span.end), level)
-            })
-        });
+        let mut repeats: Vec<(Span, Resources)> = Vec::new();
+        for (Rhythm { period, zone }, cycle) in &self.cycles {
+            let real =
+                |local: Span| zone.real(local.start).max(span.start)..zone.real(local.end).min(span.end);
+            repeats.extend(
+                self.unrolled(cycle, *period, zone.cover(span.clone()))
+                    .into_iter()
+                    .map(|(local, level)| (real(local), level)),
+            );
+        }
+        let repeats = repeats.iter().map(|(span, level)| (span.clone(), level));
         Profile::sum(self.once.within(span.clone()).chain(repeats))
     }
 
     /// The most that `span`, in the rhythm's local time, or any repeat of it meets from `now` on.
     pub fn worst(&self, rhythm: &Rhythm, span: &Span, now: Millis) -> Profile {
-        let ahead = self.once.within(now.max(rhythm.zone.real(span.start))..Millis::MAX);
-        let mut folds = vec![(
-            rhythm.period,
-            folded(ahead.map(|(real, level)| (rhythm.zone.cover(real), level)), rhythm.period, span),
-        )];
-        let own =
-            self.cycles.iter().find(|(other, _)| other == rhythm).map(|(_, cycle)| (rhythm.period, cycle));
-        for (other, cycle) in self.cycles.iter().filter(|(other, _)| other != rhythm) {
+        let ahead = now.max(rhythm.zone.real(span.start))..self.once.end();
+        let mut parts = self.unrolled(&self.once_folded(rhythm, span, ahead), rhythm.period, span.clone());
+        for (other, cycle) in &self.cycles {
+            if other == rhythm {
+                parts.extend(self.unrolled(cycle, rhythm.period, span.clone()));
+                continue;
+            }
             // Over time, the two periods meet at every multiple of their common divisor.
             let (common, lead) = (gcd(rhythm.period, other.period), rhythm.zone.lead_over(&other.zone, now));
             let (shift, slack) =
@@ -73,19 +76,31 @@ impl Load {
             let steps = cycle
                 .within(0..other.period)
                 .map(|(step, level)| (step.start + shift..step.end + shift + slack, level));
-            folds.push((common, folded(steps, common, span)));
+            parts.extend(self.unrolled(&folded(steps, common, span), common, span.clone()));
         }
-        let cycles: Vec<(Millis, &Profile, Resources)> =
-            (folds.iter().map(|(period, fold)| (*period, fold)).chain(own))
-                .map(|(period, cycle)| (period, cycle, cycle.peak(0..period)))
-                .collect();
-        Profile::sum(cycles.iter().flat_map(|(period, cycle, peak)| {
-            unrolled(cycle, peak, *period, span.clone(), self.cycles.len())
-        }))
+        Profile::sum(parts.iter().map(|(span, level)| (span.clone(), level)))
     }
 
-    fn peaks(&self) -> Vec<Resources> {
-        self.cycles.iter().map(|(rhythm, cycle)| cycle.peak(0..rhythm.period)).collect()
+    fn once_folded(&self, rhythm: &Rhythm, span: &Span, ahead: Span) -> Profile {
+        let steps = rhythm.zone.stretches(ahead).into_iter().flat_map(|(stretch, [of_start, of_end])| {
+            self.once.within(stretch).map(move |(real, level)| {
+                (real.start.saturating_add_signed(of_start)..real.end.saturating_add_signed(of_end), level)
+            })
+        });
+        folded(steps, rhythm.period, span)
+    }
+
+    fn unrolled(&self, cycle: &Profile, period: Millis, span: Span) -> Vec<(Span, Resources)> {
+        let turns = span.start / period..span.end.div_ceil(period);
+        let added = (turns.end - turns.start).saturating_sub(3).saturating_mul(cycle.len() as u64);
+        if added > (MAX_STEPS / self.cycles.len().max(1)) as u64 {
+            return vec![(span, cycle.peak(0..period))];
+        }
+        let each = turns.take_while(|_| !cycle.is_empty()).map(|turn| turn * period).flat_map(|origin| {
+            let steps = cycle.within(span.start.saturating_sub(origin)..period.min(span.end - origin));
+            steps.map(move |(step, level)| (origin + step.start..origin + step.end, level.clone()))
+        });
+        each.collect()
     }
 }
 
@@ -105,26 +120,6 @@ fn folded<'a>(steps: impl Iterator<Item = (Span, &'a Resources)>, period: Millis
         pieces
             .filter(|(piece, _)| wanted.iter().any(|part| part.start < piece.end && piece.start < part.end)),
     )
-}
-
-fn unrolled<'a>(
-    cycle: &'a Profile,
-    peak: &'a Resources,
-    period: Millis,
-    span: Span,
-    cycles: usize,
-) -> Vec<(Span, &'a Resources)> {
-    let turns = span.start / period..span.end.div_ceil(period);
-    if (turns.end - turns.start).saturating_sub(3).saturating_mul(cycle.len() as u64)
-        > (MAX_STEPS / cycles.max(1)) as u64
-    {
-        return vec![(span, peak)];
-    }
-    let each = turns.filter(|_| !cycle.is_empty()).map(|turn| turn * period).flat_map(|origin| {
-        let steps = cycle.within(span.start.saturating_sub(origin)..period.min(span.end - origin));
-        steps.map(move |(step, level)| (origin + step.start..origin + step.end, level))
-    });
-    each.collect()
 }
 
 fn gcd(one: Millis, other: Millis) -> Millis {

@@ -24,7 +24,7 @@ pub const DAY: Millis = 24 * HOUR;
 pub const YEAR: Millis = 366 * DAY;
 
 /// Most requests fit soon, and then the rest of a long window is never looked at.
-const HORIZONS: [Millis; 3] = [2 * DAY, 32 * DAY, YEAR];
+const HORIZONS: [Millis; 4] = [DAY, 4 * DAY, 32 * DAY, YEAR];
 
 /// How many later starts are tried for a request that passes its user's average.
 const MAX_DELAYS: u64 = 8;
@@ -75,27 +75,21 @@ impl Plan {
         let tonight = request
             .rest_of_present_window(now)
             .and_then(|rest| self.search(request, terms, &rest, now, effort).ok());
-        tonight.map_or_else(|| self.search(request, terms, &window, now, effort), Ok).map_err(|refusal| {
-            match refusal {
-                _ if effort.is_spent() => Refusal::TooIntricate,
-                Refusal::Peak
-                    if self
-                        .pack(request, &Terms { peak: WHOLE, ..terms.clone() }, &window, now, effort)
-                        .is_none() =>
-                {
-                    Refusal::NoRoom
-                }
-                refusal => refusal,
-            }
-        })
+        tonight.map_or_else(|| self.search(request, terms, &window, now, effort), Ok)
     }
 
     /// The earliest window, in real time and no sooner than its own, in which the request would be accepted.
     pub fn earliest_window(&self, request: &Request, terms: &Terms, now: Millis) -> Option<Span> {
         let start = request.open_window(now).start;
-        let reach = request.rhythm.as_ref().map_or(YEAR, |rhythm| 2 * rhythm.period);
-        let local =
-            self.search(request, terms, &(start..start + reach), now, &Effort::default()).ok()?.extent();
+        let reaches = request
+            .rhythm
+            .as_ref()
+            .map_or(vec![YEAR], |rhythm| vec![DAY.min(rhythm.period), 2 * rhythm.period]);
+        let effort = &Effort::default();
+        let local = reaches
+            .into_iter()
+            .find_map(|reach| self.search(request, terms, &(start..start + reach), now, effort).ok())?
+            .extent();
         let window = request
             .rhythm
             .as_ref()
@@ -134,49 +128,53 @@ impl Plan {
         now: Millis,
         effort: &Effort,
     ) -> Result<Booking, Refusal> {
-        let (mut start, mut refusal) =
-            (window.start, if terms.peak < WHOLE { Refusal::Peak } else { Refusal::NoRoom });
-        for _ in 0..=MAX_DELAYS {
-            let booking = self.pack(request, terms, &(start..window.end), now, effort).ok_or(refusal)?;
-            if !self.passes_average(&booking, terms, now, effort) {
-                return Ok(booking);
+        // A request that repeats sees all of time in any window, so a short one would save nothing.
+        let horizons = if request.rhythm.is_some() { &[2 * YEAR][..] } else { &HORIZONS };
+        let mut ends: Vec<Millis> =
+            horizons.iter().map(|horizon| window.end.min(window.start + horizon)).collect();
+        ends.dedup();
+        let (mut start, mut delays, mut refusal) = (window.start, 0, Refusal::NoRoom);
+        for end in ends.into_iter().filter(|end| *end > window.start && !effort.is_spent()) {
+            let mut packer = self.packer(request, terms, &(window.start..end), now, effort);
+            while let Some(slots) = packer.pack(start..end) {
+                let booking = Booking { user: request.user.clone(), rhythm: request.rhythm.clone(), slots };
+                if !self.passes_average(&booking, terms, now, effort) {
+                    return Ok(booking);
+                }
+                let delay = (terms.average_over.min(YEAR) / 4).next_multiple_of(1000);
+                (start, delays, refusal) = (booking.extent().start + delay, delays + 1, Refusal::Average);
+                if delays > MAX_DELAYS {
+                    return Err(refusal);
+                }
             }
-            let delay = (terms.average_over / 4).next_multiple_of(1000);
-            (start, refusal) = (booking.extent().start.saturating_add(delay), Refusal::Average);
+            packer.lift_users_limit();
+            if refusal == Refusal::NoRoom && terms.peak < WHOLE && packer.pack(start..end).is_some() {
+                refusal = Refusal::Peak;
+            }
         }
-        Err(refusal)
+        Err(if effort.is_spent() { Refusal::TooIntricate } else { refusal })
     }
 
-    fn pack(
+    fn packer<'a>(
         &self,
-        request: &Request,
+        request: &'a Request,
         terms: &Terms,
-        window: &Span,
+        span: &Span,
         now: Millis,
-        effort: &Effort,
-    ) -> Option<Booking> {
-        let mut ends = HORIZONS.map(|horizon| window.end.min(window.start.saturating_add(horizon))).to_vec();
-        ends.dedup();
-        let spans = ends
-            .into_iter()
-            .map(|end| window.start..end)
-            .filter(|span| !span.is_empty() && !effort.is_spent());
-        let slots = spans.into_iter().find_map(|span| {
-            let seen = |load: &Load| effort.made(seen_by(load, request.rhythm.as_ref(), &span, now));
-            let own = (terms.peak < WHOLE).then(|| {
-                (
-                    self.by_user.get(&request.user).map(seen).unwrap_or_default(),
-                    terms.capacity.scaled(terms.peak, WHOLE),
-                )
-            });
-            Packer::pack(
-                request,
-                [(seen(&self.all), terms.capacity.clone())].into_iter().chain(own).collect(),
-                span.clone(),
-                effort,
+        effort: &'a Effort,
+    ) -> Packer<'a> {
+        let seen = |load: &Load| effort.made(seen_by(load, request.rhythm.as_ref(), span, now));
+        let own = (terms.peak < WHOLE).then(|| {
+            (
+                self.by_user.get(&request.user).map(seen).unwrap_or_default(),
+                terms.capacity.scaled(terms.peak, WHOLE),
             )
-        })?;
-        Some(Booking { user: request.user.clone(), rhythm: request.rhythm.clone(), slots })
+        });
+        Packer::new(
+            request,
+            [(seen(&self.all), terms.capacity.clone())].into_iter().chain(own).collect(),
+            effort,
+        )
     }
 
     fn passes_average(&self, booking: &Booking, terms: &Terms, now: Millis, effort: &Effort) -> bool {

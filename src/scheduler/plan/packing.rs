@@ -47,24 +47,28 @@ pub struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    pub fn pack(
-        request: &'a Request,
-        loads: Vec<(Profile, Resources)>,
-        window: Span,
-        effort: &'a Effort,
-    ) -> Option<Vec<Slot>> {
-        let mut packer = Self { request, effort, loads, window, slots: Vec::new() };
-        let is_packed = match request.order {
-            Order::Any => (0..request.stages.len()).any(|stage| packer.side_by_side(&[stage])),
-            Order::All => packer.orders().iter().any(|order| packer.side_by_side(order)),
-            Order::Ordered => {
-                let start = packer.window.start;
-                (0..request.stages.len()).try_fold(start, |from, stage| packer.place(stage, from)).is_some()
-            }
-            Order::OrderedNoGap => packer.without_gaps().is_some(),
+    pub fn new(request: &'a Request, loads: Vec<(Profile, Resources)>, effort: &'a Effort) -> Self {
+        Self { request, effort, loads, window: Span::default(), slots: Vec::new() }
+    }
+
+    /// The loads must be right throughout `window`.
+    pub fn pack(&mut self, window: Span) -> Option<Vec<Slot>> {
+        self.undo();
+        let (start, mut stages) = (window.start, 0..self.request.stages.len());
+        self.window = window;
+        let is_packed = match self.request.order {
+            Order::Any => stages.any(|stage| self.side_by_side(&[stage])),
+            Order::All => self.orders().iter().any(|order| self.side_by_side(order)),
+            Order::Ordered => stages.try_fold(start, |from, stage| self.place(stage, from)).is_some(),
+            Order::OrderedNoGap => self.without_gaps().is_some(),
         };
-        packer.slots.sort_by_key(|slot| (slot.span.start, slot.stage));
-        is_packed.then_some(packer.slots)
+        self.slots.sort_by_key(|slot| (slot.span.start, slot.stage));
+        is_packed.then(|| self.slots.clone())
+    }
+
+    /// Leaves only the first load to stay within.
+    pub fn lift_users_limit(&mut self) {
+        self.loads.truncate(1);
     }
 
     /// As listed, the longest first, the largest first, and backwards.

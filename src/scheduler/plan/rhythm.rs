@@ -52,6 +52,18 @@ impl Zone {
         self.local(span.start)..span.end.saturating_add_signed(ahead)
     }
 
+    /// Cuts a real span into parts, each with how far [`Self::cover`] moves a start and an end in it.
+    pub(super) fn stretches(&self, span: Span) -> Vec<(Span, [i64; 2])> {
+        let changes =
+            self.changes(span.start.saturating_sub(LONGEST_SETBACK)).take_while(|at| *at < span.end);
+        let cuts = changes.flat_map(|at| [at, at + LONGEST_SETBACK]).filter(|at| span.contains(at));
+        let cuts: Vec<Millis> = [span.start].into_iter().chain(cuts).chain([span.end]).collect();
+        let offsets = |at: Millis| {
+            [self.offset(at), self.offset(at).max(self.offset(at.saturating_sub(LONGEST_SETBACK)))]
+        };
+        cuts.windows(2).map(|pair| (pair[0]..pair[1], offsets(pair[0]))).collect()
+    }
+
     /// How far this clock can be ahead of the other, by the rules of the two years after `from`.
     pub(super) fn lead_over(&self, other: &Self, from: Millis) -> RangeInclusive<i64> {
         if self == other {
