@@ -1,6 +1,7 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
+OTHER_TESTS = $(filter-out sandbox,$(basename $(notdir $(wildcard tests/*.rs))))
 
-.PHONY: build tools demo test lint outside conformance agreement soak planted-bugs e2e spark bench crds
+.PHONY: build tools demo test test-scenarios test-edge test-rest lint outside conformance agreement soak planted-bugs e2e spark bench crds
 
 build:
 	cargo build --locked
@@ -12,9 +13,20 @@ tools:
 demo: build tools
 	cargo run --locked --quiet -- sandbox --nodes 7 -- scripts/demo
 
-# Every tier but real nodes.
-test:
-	$(WITH_TOOLS) cargo test --locked
+# Every tier but real nodes. The sandbox mostly waits, so two of them run beside the rest.
+test: tools
+	cargo test --locked --no-run
+	$(MAKE) --no-print-directory --jobs=3 test-scenarios test-edge test-rest
+
+test-scenarios:
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- scenarios::
+
+test-edge:
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- --skip scenarios::
+
+test-rest:
+	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(OTHER_TESTS))
+	nice cargo test --locked --doc
 
 # The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
 outside:

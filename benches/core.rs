@@ -15,7 +15,7 @@ const SIZES: [Size; 2] = [
     Size { nodes: 2_000, fan_out: 10, applications: 5_000 },
     Size { nodes: 20_000, fan_out: 32, applications: 50_000 },
 ];
-const CHURN: u32 = 1_000_000;
+const CHURN: u32 = 100_000;
 const RUNS: usize = 3;
 
 fn resources(cpu: i64, gibibytes: i64, pods: i64) -> Resources {

@@ -4,7 +4,7 @@
 use super::partition::Account;
 use super::resources::Share;
 use super::turns::CapKind;
-use super::{AskId, Grant, PartitionId, QueueId, Resources, Scheduler};
+use super::{AskId, Grant, NodeId, PartitionId, QueueId, Resources, Scheduler};
 
 impl Scheduler {
     /// For when nothing can be granted in turn, so that room which is not held goes first.
@@ -27,7 +27,7 @@ impl Scheduler {
             |account: &Account| account.turn.caps.iter().any(|cap| cap.kind == CapKind::Following);
         partition.may_have_followers =
             partition.may_have_followers && partition.accounts.values().any(has_followers);
-        if partition.hold.is_none() && !partition.may_have_followers {
+        if !partition.may_have_followers && !self.could_cede(id) {
             return Vec::new();
         }
         let partition = &self.partitions[id];
@@ -40,6 +40,30 @@ impl Scheduler {
         leaves.sort_by_cached_key(|(leaf, account)| account.rank(**leaf, &self.queues, &partition.total));
         let heads = leaves.into_iter().flat_map(|(_, account)| &account.turn.heads);
         heads.filter(|(_, shape)| !self.shapes[*shape].key.borrowing).map(|(place, _)| place.ask).collect()
+    }
+
+    /// Quick to tell, and mostly false: the hold must reach beyond a guarantee, and have gathered room that fits something.
+    fn could_cede(&self, id: PartitionId) -> bool {
+        let Some((holder, earmark)) = self.partitions[id]
+            .hold
+            .as_ref()
+            .and_then(|hold| Some((hold.ask, self.earmarks.get(&hold.ask)?)))
+        else {
+            return false;
+        };
+        let need = self.need(holder, id);
+        let fits_something = |(node, amount): &(NodeId, Resources)| {
+            let (node, mut room) = (&self.nodes[*node], self.nodes[*node].free.clone());
+            room += amount;
+            node.earmarks > 1
+                || node
+                    .pools
+                    .iter()
+                    .flat_map(|pool| &self.pools[*pool].shapes)
+                    .any(|shape| self.shapes[*shape].key.request.fits_in(&room))
+        };
+        !self.queues.below_root(self.leaf_of(holder)).all(|queue| self.is_guaranteed(id, queue, &need))
+            && earmark.places.iter().any(fits_something)
     }
 
     fn grant_past_holds(&mut self, id: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
@@ -91,12 +115,15 @@ impl Scheduler {
             self.queues.upward(own).take_while(is_apart).last()
         };
         let Some((own, theirs)) = branch(leaf, holder).zip(branch(holder, leaf)) else { return false };
-        let is_guaranteed = self.partitions[id].accounts.get(&theirs).is_some_and(|account| {
+        self.partitions[id].is_needy(own) && !self.is_guaranteed(id, theirs, need)
+    }
+
+    fn is_guaranteed(&self, id: PartitionId, queue: QueueId, need: &Resources) -> bool {
+        self.partitions[id].accounts.get(&queue).is_some_and(|account| {
             let mut with_it = account.used.clone();
             with_it += need;
             account.basis().is_some_and(|basis| with_it.share_of(basis) <= Share::ALL)
-        });
-        self.partitions[id].is_needy(own) && !is_guaranteed
+        })
     }
 
     pub(super) fn leaf_of(&self, ask: AskId) -> QueueId {
