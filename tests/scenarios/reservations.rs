@@ -279,7 +279,12 @@ fn a_pool_that_autoscales_is_asked_for_nodes_ahead_of_the_slot_and_they_are_kept
 #[test]
 fn what_an_application_holds_beyond_its_booking_gives_way_to_another_booking() {
     let (c, _) = halves(2);
-    c.run("other", "b", plain(4));
+    c.run(
+        "other",
+        "b",
+        workers(4, pod(1).with(json!({"nodeSelector": {"kubernetes.io/hostname": "n1"}})), json!({})),
+    );
+    c.runs_on("other", &[("n1", 4)]);
     let memory_only = json!({"stages": [{"duration": "1h", "resources": {"memory": "1Gi"}}]});
     c.create(Kind::Reservation, "tiny", exactly(1, c.now() + 2, HOUR));
     c.create(Kind::Reservation, "askew", merged(exactly(1, c.now() + 2, HOUR), memory_only));
