@@ -60,13 +60,18 @@ fn as_user(user: &str) -> String {
 #[test]
 fn run_shows_progress_and_exits_as_its_containers_do() {
     let c = cluster(1);
-    let brief = "--image busybox:1 --annotation sandbox.bobbin.dev/run-for=1s";
-    says(
-        &c,
-        &format!("run good --count 6 {brief} -- echo $(HOME)"),
-        &["good\n", "Running: 2 pending, 4 running", "Succeeded: 0 pending, 0 running, 6 succeeded"],
-    );
+    c.eventually("the operator", || !c.list(Kind::Queue).is_empty());
+    let mut run =
+        Running(command(&c, "run good --count 6 --image busybox:1 -- echo $(HOME)").spawn().unwrap());
+    let mut progress = BufReader::new(run.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(progress.any(|line| line.starts_with("Running: 2 pending, 4 running")));
     assert_eq!(c.pods("good")[0]["spec"]["containers"][0]["command"], json!(["echo", "$$(HOME)"]));
+    (0..6).for_each(|index| c.finish(&c.running("good", &format!("index={index}")), "0"));
+    assert!(progress.last().unwrap().starts_with("Succeeded: 0 pending, 0 running, 6 succeeded"));
+    assert_eq!(std::io::read_to_string(run.0.stdout.take().unwrap()).unwrap(), "good\n");
+    assert!(run.0.wait().unwrap().success());
+
+    let brief = "--image busybox:1 --annotation sandbox.bobbin.dev/run-for=1s";
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=3"), 3, &["run-", "Failed:"]);
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=OOMKilled"), 1, &["Failed:"]);
     exits(&c, "run --image busybox:1 --memory 1GB", 2, &["--memory", "4Gi"]);
