@@ -65,7 +65,7 @@ fn run_shows_progress_and_exits_as_its_containers_do() {
         Running(command(&c, "run good --count 6 --image busybox:1 -- echo $(HOME)").spawn().unwrap());
     let mut progress = BufReader::new(run.0.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(progress.any(|line| line.starts_with("Running: 2 pending, 4 running")));
-    assert_eq!(c.pods("good")[0]["spec"]["containers"][0]["command"], json!(["echo", "$$(HOME)"]));
+    assert_eq!(c.made("good", 4)[0]["spec"]["containers"][0]["command"], json!(["echo", "$$(HOME)"]));
     (0..6).for_each(|index| c.finish(&c.running("good", &format!("index={index}")), "0"));
     assert!(progress.last().unwrap().starts_with("Succeeded: 0 pending, 0 running, 6 succeeded"));
     assert_eq!(std::io::read_to_string(run.0.stdout.take().unwrap()).unwrap(), "good\n");
@@ -123,6 +123,7 @@ fn status_shows_attempts_asks_and_containers_and_keeps_text_from_the_terminal() 
     c.submit("job", json!({"master": {"template": pod(1).ends("attempt=1", "StartError")}, "asks": [ask]}));
     c.application("job", json!({"containers": {"running": 7}, "attempts": [{}, {}]}));
     c.ask("job-w", json!({"pending": 2}));
+    c.running("job", "index=6");
     c.patch(
         Kind::Application,
         "job",
@@ -153,6 +154,7 @@ fn why_counts_the_nodes_that_each_constraint_rules_out_and_names_who_holds_the_r
     c.occupy("n3", 4);
     c.run("holder", "default", workers(2, pod(3), json!({})));
     c.settles("holder", 2, "");
+    c.made("holder", 2);
     c.run("late", "default", workers(2, pod(2), json!({"avoidNodes": ["n5"]})));
     c.settles("late", 0, "NoNodeFits");
     uses(&c, "root.default", "6");
@@ -269,6 +271,7 @@ fn queues_nodes_and_cluster_show_shares_and_totals() {
     c.queue("root.a", json!({"capacity": {"percent": 25}, "maxCapacity": {"percent": 75}}));
     c.run("job", "a", plain(10));
     ["root", "root.a"].iter().for_each(|queue| uses(&c, queue, "10"));
+    c.made("job", 10);
     says(
         &c,
         "queues",
@@ -307,6 +310,8 @@ fn a_plan_changes_nothing_and_foretells_what_the_edit_then_does() {
     c.run("small", "b", workers(20, limited, json!({})));
     c.settles("big", 6, "NoNodeFits");
     c.settles("small", 2, "NoNodeFits");
+    c.made("big", 6);
+    c.made("small", 2);
     let file = tempfile::NamedTempFile::new().unwrap();
     let plan = |weight: &str| {
         std::fs::write(&file, format!("{{apiVersion: bobbin.dev/v1alpha1, kind: Queue, metadata: {{name: root.b}}, spec: {{capacity: {{weight: {weight}}}}}}}")).unwrap();

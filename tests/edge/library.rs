@@ -150,7 +150,9 @@ fn a_client_hears_of_a_new_priority_and_of_a_notice_and_its_withdrawal() {
     let mut client = register(&c, json!({"queue": "a"})).unwrap();
     c.edit(Kind::Application, "job", json!({"priority": 8}));
     assert_eq!(client.next(), Some(Event::PriorityChanged(8)));
-    done(client.master.ask("w", terms(4, pod(1))));
+    done(client.master.ask("w", terms(3, pod(1))));
+    c.made("job", 3);
+    done(client.master.set_count("w", 4));
     c.settles("job", 4, "");
     c.run("owner", "b", plain(1));
     client.hears(|event| matches!(event, Event::PreemptionNotice { index: 3, deadline: Some(_), .. }));
@@ -196,8 +198,8 @@ fn every_final_outcome_arrives_once_across_a_broken_connection_and_lost_details_
 #[test]
 fn heartbeats_keep_an_application_alive_until_its_client_is_dropped() {
     let c = cluster(1);
-    let client = register(&c, json!({"livenessTimeout": "3s"})).unwrap();
-    c.submit("unattended", json!({"livenessTimeout": "6s"}));
+    let client = register(&c, json!({"livenessTimeout": "7s"})).unwrap();
+    c.submit("unattended", json!({"livenessTimeout": "12s"}));
     c.application("unattended", json!({"reason": "LivenessTimeout"}));
     c.application("job", json!({"phase": "Running"}));
     drop(client.master);

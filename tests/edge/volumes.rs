@@ -84,12 +84,13 @@ fn a_claim_that_never_binds_delays_nobody_and_its_room_comes_back() {
     selected_node(&c, "never");
     c.run("others", "default", workers(100, pod(0).ends("", "0"), json!({})));
     c.application("others", json!({"phase": "Succeeded"}));
-    c.edit(Kind::Config, "default", json!({"volumeTimeout": "3s"}));
+    c.edit(Kind::Config, "default", json!({"volumeTimeout": "8s"}));
+    c.status(Kind::Config, "default", json!({"observedGeneration": 2}));
     c.pod("slow", using("late", 3));
     selected_node(&c, "late");
     c.pod("tardy", pod(3));
+    c.waits("slow", "AwaitingVolume", "given back after the volumeTimeout of 8s");
     c.node_of("tardy");
-    c.waits("slow", "AwaitingVolume", "given back after the volumeTimeout of 3s");
 }
 
 #[test]

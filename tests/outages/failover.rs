@@ -64,10 +64,10 @@ fn a_leader_that_is_stopped_hands_over_without_waiting_for_its_lease() {
 #[test]
 fn after_a_crash_the_standby_takes_over_from_what_it_has_already_read() {
     let c = cluster(1);
-    let [(leader, _first), (standby, second)] = pair(&c, "--lease-seconds=4");
+    let [(leader, _first), (standby, second)] = pair(&c, "--lease-seconds=8");
     c.run("old", "default", plain(3));
     c.settles("old", 3, "");
-    let pods = c.pods("old").iter().map(|pod| pod["metadata"]["uid"].clone()).collect::<Vec<_>>();
+    let pods = c.made("old", 3).iter().map(|pod| pod["metadata"]["uid"].clone()).collect::<Vec<_>>();
     drop(leader);
     c.run("new", "default", plain(3));
     c.settles("new", 1, "NoNodeFits");
@@ -78,7 +78,7 @@ fn after_a_crash_the_standby_takes_over_from_what_it_has_already_read() {
 #[test]
 fn a_leader_that_is_frozen_past_its_lease_writes_nothing_when_it_resumes() {
     let c = cluster(1);
-    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=4");
+    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=8");
     c.status(Kind::Queue, "root.default", json!({"state": "Running"}));
     leader.signal("STOP");
     c.eventually("a takeover", || standby.leads());
@@ -98,7 +98,7 @@ fn a_leader_that_is_frozen_past_its_lease_writes_nothing_when_it_resumes() {
 #[test]
 fn a_leader_that_cannot_renew_has_stopped_writing_before_its_standby_starts() {
     let c = cluster(1);
-    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=6");
+    let [(leader, first), (standby, _second)] = pair(&c, "--lease-seconds=8");
     c.run_brief(100_000);
     c.await_successes(1);
     first.sabotage(|path| {
@@ -115,11 +115,11 @@ fn a_leader_that_cannot_renew_has_stopped_writing_before_its_standby_starts() {
 #[test]
 fn a_new_leader_that_cannot_catch_up_lets_another_lead() {
     let c = cluster(1);
-    let [(leader, _first), (blind, second)] = pair(&c, "--lease-seconds=4");
+    let [(leader, _first), (blind, second)] = pair(&c, "--lease-seconds=8");
     second.sabotage(|path| path.ends_with("/nodes").then_some(Mishap::Refused(http::StatusCode::FORBIDDEN)));
     drop(leader);
     c.eventually("it to win the Lease", || blind.has_logged("cannot list"));
-    let third = Replica::start(&c, "--lease-seconds=4");
+    let third = Replica::start(&c, "--lease-seconds=8");
     c.eventually("a takeover", || third.leads());
     assert_eq!(second.writes(), 0);
 }

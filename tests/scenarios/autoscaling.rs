@@ -41,6 +41,7 @@ fn an_ask_shows_a_bounded_number_of_pods_and_a_gang_all_of_its_protected_members
     c.run("many", "default", plain(5000));
     c.unbound(&[("Unschedulable", 2)]);
     c.edit(Kind::Application, "many", json!({"suspend": true}));
+    c.has_none(Kind::Pod);
     c.run("gang", "default", workers(4, pod(1), json!({"minCount": 4})));
     let pods = c.unbound(&[("Unschedulable", 4)]);
     assert!(pods.iter().all(

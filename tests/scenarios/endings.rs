@@ -36,7 +36,7 @@ fn endings_that_are_not_the_nodes_fault_blacklist_nothing() {
     for (outcome, ..) in table {
         c.submit(
             &outcome.to_lowercase(),
-            json!({"startTimeout": "3s", "master": {"template": small().ends("attempt=1", outcome)}}),
+            json!({"startTimeout": "8s", "master": {"template": small().ends("attempt=1", outcome)}}),
         );
     }
     for (outcome, exit_status, failed_attempts) in table {
@@ -67,11 +67,11 @@ fn an_exit_code_a_start_error_and_a_start_timeout_each_blacklist_the_node() {
     let table = [
         ("3", 3, "exited 3"),
         ("StartError", -1000, "could not start"),
-        ("ContainerCreating", -1000, "startTimeout of 3s"),
+        ("ContainerCreating", -1000, "startTimeout of 8s"),
     ];
     for (outcome, exit_status, diagnostics) in table {
         let name = format!("ends-{}", outcome.to_lowercase());
-        c.submit(&name, json!({"startTimeout": "3s", "master": {"template": small().ends("", outcome)}}));
+        c.submit(&name, json!({"startTimeout": "8s", "master": {"template": small().ends("", outcome)}}));
         let attempt = json!({"exitStatus": exit_status, "diagnostics": format!("~{diagnostics}")});
         c.application(&name, json!({"reason": "Blacklisted", "blacklistedNodes": ["n1"], "failedAttempts": 1, "attempts": [attempt]}));
     }

@@ -50,13 +50,7 @@ fn a_loss_gives_its_count_back_and_a_success_does_not() {
     c.delete(Kind::Pod, &c.running("job", "index=0"));
     c.ask("job-w", json!({"running": 1, "recentEndings": [{"node": "c2"}]}));
     c.runs_on("job", &[("c2", 1)]);
-    let running = c
-        .pods("job")
-        .iter()
-        .find(|pod| pod["spec"]["nodeName"] == "c2")
-        .map(|pod| text(&pod["metadata"]["name"]))
-        .unwrap();
-    c.finish(&running, "0");
+    c.finish(&c.running("job", "index=0"), "0");
     c.runs_on("job", &[("a1", 1)]);
 }
 

@@ -54,7 +54,7 @@ fn keep_containers_hands_asks_and_running_containers_to_the_next_attempt() {
 #[test]
 fn a_silent_master_fails_its_attempt_and_one_that_reports_lives_on() {
     let c = cluster(5);
-    let spec = json!({"master": {"template": pod(1), "livenessTimeout": "3s"}});
+    let spec = json!({"master": {"template": pod(1), "livenessTimeout": "7s"}});
     ["silent", "lively"].iter().for_each(|name| c.submit(name, spec.clone()));
     c.running("lively", "role=master");
     let beats = std::cell::Cell::new(0);

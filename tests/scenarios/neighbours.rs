@@ -61,7 +61,8 @@ fn affinity_waits_for_its_company_but_the_first_of_a_kind_may_go_anywhere() {
     c.pod("db", of("db").with(json!({"nodeSelector": {ZONE: "b"}})));
     assert_eq!(c.node_of("follower"), "b1");
     c.run("flock", "default", ask(9, of("bird").with(requires("podAffinity", "bird", ZONE))));
-    c.application("flock", json!({"message": "~its pod affinity"}));
+    let status = c.application("flock", json!({"message": "~its pod affinity"}));
+    c.made("flock", status["containers"]["running"].as_u64().unwrap() as usize);
     assert_eq!(c.nodes_of("flock").len(), 1);
 }
 

@@ -109,7 +109,7 @@ fn a_container_is_charged_at_least_the_minimum_and_may_not_pass_the_maximum() {
     c.submit("large", one(pod(3)));
     c.ask("small-w", json!({"running": 2, "reason": "NoNodeFits"}));
     c.application("large", json!({"reason": "OutsideAllowedRange", "message": "~requests 3 cpu, and allocation.maximum is 2 cpu"}));
-    assert_eq!(c.pods("small")[0]["spec"]["containers"][0]["resources"]["requests"]["cpu"], "1");
+    assert_eq!(c.made("small", 2)[0]["spec"]["containers"][0]["resources"]["requests"]["cpu"], "1");
 }
 
 #[test]

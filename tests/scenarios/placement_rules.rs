@@ -65,7 +65,7 @@ fn a_profile_gives_a_container_its_size_once_it_exists() {
     c.configure(json!({"profiles": [{"name": "large", "resources": {"cpu": "2", "memory": "1Gi"}}]}));
     c.settles("job", 2, "NoNodeFits");
     let resources = json!({"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "1Gi"}});
-    assert_eq!(c.pods("job")[0]["spec"]["containers"][0]["resources"], resources);
+    assert_eq!(c.made("job", 2)[0]["spec"]["containers"][0]["resources"], resources);
 }
 
 #[test]

@@ -131,8 +131,10 @@ fn a_plain_pod_is_preempted_after_notice_and_is_not_made_again() {
     let c = cluster(1);
     c.configure(json!({"preemption": {"notice": "1s"}}));
     ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
-    ["p1", "p2"].iter().for_each(|name| c.pod(name, pod(2).in_queue("a").pretends("stop-for", "1h")));
-    ["p1", "p2"].iter().for_each(|name| drop(c.node_of(name)));
+    for name in ["p1", "p2"] {
+        c.pod(name, pod(2).in_queue("a").pretends("stop-for", "1h"));
+        c.node_of(name);
+    }
     c.pod("owner", pod(2).in_queue("b"));
     c.waits("owner", "AwaitingPreemption", "");
     let victim = c.until(

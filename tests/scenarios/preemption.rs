@@ -31,11 +31,20 @@ fn notices_on_pods(c: &Cluster, application: &str) -> Vec<Value> {
         .collect()
 }
 
+/// Four of the borrower's containers start, the last two in turn: pods made together are stored in any order.
+fn borrows_in_order(c: &Cluster, count: u32) {
+    c.run("borrower", "a", workers(count, pod(1), json!({"maxRunning": 2})));
+    for (made, next) in [(2, json!(3)), (3, Value::Null)] {
+        c.made("borrower", made);
+        c.edit(Kind::Ask, "borrower-w", json!({"maxRunning": next}));
+    }
+    fills(c, "borrower", 4);
+}
+
 #[test]
 fn an_idle_queue_takes_back_its_guarantee_and_no_more_from_the_newest() {
     let c = halves(1, "1s");
-    c.run("borrower", "a", plain(50));
-    fills(&c, "borrower", 4);
+    borrows_in_order(&c, 50);
     c.run("owner", "b", plain(50));
     c.settles("owner", 2, "NoNodeFits");
     c.ask("borrower-w", preempted(2));
@@ -45,8 +54,7 @@ fn an_idle_queue_takes_back_its_guarantee_and_no_more_from_the_newest() {
 #[test]
 fn notice_shows_on_the_pod_and_its_ask_survives_a_restart_and_is_withdrawn_when_the_need_passes() {
     let c = halves(1, "1h");
-    c.run("borrower", "a", plain(4));
-    fills(&c, "borrower", 4);
+    borrows_in_order(&c, 4);
     c.run("owner", "b", plain(1));
     c.application("owner", json!({"reason": "AwaitingPreemption"}));
     let deadline =

@@ -22,6 +22,12 @@ fn refused(reason: &str, part_of_message: &str) -> Value {
     json!({"phase": "Refused", "reason": reason, "message": format!("~{part_of_message}"), "slots": null})
 }
 
+/// An hour that begins `after` seconds from now, or as soon as the operator sees it.
+fn soon(c: &Cluster, cpu: u32, after: i64) -> Value {
+    let start = c.now() + after;
+    merged(exactly(cpu, start, HOUR), json!({"deadline": date(start + HOUR + 60)}))
+}
+
 fn starts_at(start: i64) -> Value {
     json!({"phase": "Accepted", "slots": [{"start": date(start)}]})
 }
@@ -41,7 +47,7 @@ fn a_reserved_application_starts_within_five_seconds_of_its_slot_in_a_queue_full
     c.run("own", "a", slow_to_stop(50));
     c.run("other", "b", slow_to_stop(50));
     c.settles("own", 4, "NoNodeFits");
-    let start = c.now() + 16;
+    let start = c.now() + 24;
     c.reserve("night", exactly(3, start, HOUR), starts_at(start));
     c.submit("job", json!({"reservation": "night", "asks": [workers(3, pod(1), json!({"minCount": 3}))]}));
     c.application("job", json!({"phase": "Pending", "queue": "root.a", "reason": "AwaitingReservation", "message": format!("~{}", date(start))}));
@@ -49,7 +55,7 @@ fn a_reserved_application_starts_within_five_seconds_of_its_slot_in_a_queue_full
     c.ask("own-w", json!({"running": 1}));
     assert!(c.now() < start && c.pods("job").is_empty());
     c.settles("job", 3, "");
-    let made = c.pods("job").into_iter().map(|pod| seconds(&pod["metadata"]["creationTimestamp"]) - start);
+    let made = c.made("job", 3).into_iter().map(|pod| seconds(&pod["metadata"]["creationTimestamp"]) - start);
     assert!(made.clone().all(|late| (0..5).contains(&late)), "{:?}", made.collect::<Vec<_>>());
     c.ask("other-w", json!({"running": 4, "recentEndings": null}));
     c.reservation("night", json!({"phase": "Active"}));
@@ -61,7 +67,7 @@ fn room_that_is_cleared_is_kept_for_a_gang_while_a_last_victim_overstays() {
     c.run("other", "b", plain(4));
     c.run("own", "a", workers(50, pod(1).pretends("stop-for", "index=3,try=0:9s"), json!({})));
     c.settles("own", 4, "NoNodeFits");
-    c.create(Kind::Reservation, "night", exactly(4, c.now() + 7, HOUR));
+    c.create(Kind::Reservation, "night", soon(&c, 4, 7));
     c.run_with("job", "a", workers(4, pod(1), json!({"minCount": 4})), json!({"reservation": "night"}));
     c.settles("job", 4, "");
     c.ask("own-w", json!({"recentEndings": vec![json!({"exitStatus": -102}); 4]}));
@@ -71,7 +77,7 @@ fn room_that_is_cleared_is_kept_for_a_gang_while_a_last_victim_overstays() {
 fn unused_room_is_lent_and_comes_back_from_the_borrower_not_from_the_queues_own_work() {
     let (c, _) = halves(2);
     c.run("own", "a", plain(1));
-    c.reserve("day", exactly(3, c.now() + 1, HOUR), json!({"phase": "Active"}));
+    c.reserve("day", soon(&c, 3, 1), json!({"phase": "Active"}));
     c.run("borrower", "b", plain(50));
     c.settles("borrower", 7, "NoNodeFits");
     c.run_with("job", "a", plain(3), json!({"reservation": "day"}));
@@ -83,14 +89,14 @@ fn unused_room_is_lent_and_comes_back_from_the_borrower_not_from_the_queues_own_
 #[test]
 fn after_its_slot_an_application_runs_on_without_the_guarantee() {
     let (c, _) = halves(1);
-    let start = c.now() + 5;
-    c.reserve("first", exactly(2, start, 4), starts_at(start));
+    let start = c.now() + 10;
+    c.reserve("first", exactly(2, start, 8), starts_at(start));
     c.run_with("early", "a", plain(2), json!({"reservation": "first"}));
     c.run("other", "b", plain(2));
     c.reservation("first", json!({"phase": "Expired"}));
     c.kill_operator();
     c.settles("early", 2, "");
-    c.reserve("second", exactly(2, c.now() + 3, HOUR), json!({"phase": "Active"}));
+    c.reserve("second", soon(&c, 2, 3), json!({"phase": "Active"}));
     c.run_with("late", "a", plain(2), json!({"reservation": "second"}));
     c.settles("late", 2, "");
     c.ask("early-w", json!({"running": 0, "recentEndings": [{"exitStatus": -102}, {"exitStatus": -102}]}));
@@ -103,7 +109,7 @@ fn a_master_and_plain_pods_have_the_room_too_though_the_queue_has_no_seat_left()
     c.run("other", "b", plain(4));
     c.run("own", "a", plain(50));
     c.settles("own", 4, "NoNodeFits");
-    c.create(Kind::Reservation, "night", exactly(4, c.now() + 4, HOUR));
+    c.create(Kind::Reservation, "night", soon(&c, 4, 4));
     c.submit("job", json!({"reservation": "night", "master": {"template": pod(1)}, "asks": [plain(2)]}));
     c.pod("member", pod(1).in_group("group").annotated("bobbin.dev/reservation", "night"));
     c.settles("job", 2, "");
@@ -286,13 +292,13 @@ fn what_an_application_holds_beyond_its_booking_gives_way_to_another_booking() {
     );
     c.runs_on("other", &[("n1", 4)]);
     let memory_only = json!({"stages": [{"duration": "1h", "resources": {"memory": "1Gi"}}]});
-    c.create(Kind::Reservation, "tiny", exactly(1, c.now() + 2, HOUR));
-    c.create(Kind::Reservation, "askew", merged(exactly(1, c.now() + 2, HOUR), memory_only));
+    c.create(Kind::Reservation, "tiny", soon(&c, 1, 2));
+    c.create(Kind::Reservation, "askew", merged(soon(&c, 1, 2), memory_only));
     c.run_with("large", "a", workers(1, pod(2), json!({})), json!({"reservation": "tiny"}));
     c.run_with("unbooked", "a", plain(2), json!({"reservation": "askew"}));
     c.settles("unbooked", 2, "");
     c.settles("large", 1, "");
-    c.create(Kind::Reservation, "honest", exactly(3, c.now() + 2, HOUR));
+    c.create(Kind::Reservation, "honest", soon(&c, 3, 2));
     c.run_with("job", "a", plain(3), json!({"reservation": "honest"}));
     c.settles("job", 3, "");
     c.settles("large", 0, "NoNodeFits");

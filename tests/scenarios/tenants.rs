@@ -24,6 +24,7 @@ fn a_pod_with_a_containers_labels_is_neither_charged_as_it_nor_deleted_with_it()
     c.run("job", "default", plain(1));
     c.settles("job", 1, "");
     uses(&c, "root.default", "1");
+    ["theirs", "ours"].iter().for_each(|name| drop(c.status(Kind::Pod, name, json!({"phase": "Running"}))));
     c.edit(Kind::Application, "job", json!({"kill": true}));
     uses(&c, "root.default", "0");
     for pod in ["theirs", "ours"].map(|name| c.get(Kind::Pod, name)) {
@@ -42,7 +43,7 @@ fn a_templates_labels_and_owners_cannot_charge_another_queue() {
     c.run("victim", "b", plain(1));
     c.settles("victim", 1, "");
     let mut forged = pod(1).in_queue("root.b").in_group("victim").labelled("bobbin.dev/ask", "victim-w");
-    forged.0["metadata"]["ownerReferences"] = c.pods("victim")[0]["metadata"]["ownerReferences"].clone();
+    forged.0["metadata"]["ownerReferences"] = c.made("victim", 1)[0]["metadata"]["ownerReferences"].clone();
     c.run("forger", "a", workers(5, forged, json!({})));
     c.settles("forger", 2, "QueueLimit");
     uses(&c, "root.b", "1");
@@ -109,6 +110,6 @@ fn a_pod_with_a_time_in_the_far_future_is_still_charged_and_stops_nobody() {
     c.kill_operator();
     c.run("job", "default", plain(4));
     c.settles("job", 3, "NoNodeFits");
-    assert_eq!(c.pods("job").len(), 3);
+    c.made("job", 3);
     assert!(c.get(Kind::Pod, "on-n1").to_string().contains("9999-12-31"));
 }

@@ -220,6 +220,12 @@ impl Cluster {
         self.until(selector, look, Option::is_some).unwrap()
     }
 
+    /// Waits for this many pods, since a status counts a container as running before its pod exists.
+    #[track_caller]
+    pub fn made(&self, application: &str, count: usize) -> Vec<Value> {
+        self.until(count, || self.pods(application), |pods| pods.len() == count)
+    }
+
     #[track_caller]
     pub fn has_none(&self, kind: Kind) {
         let names =
