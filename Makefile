@@ -20,13 +20,14 @@ test: tools
 
 test-scenarios:
 	$(WITH_TOOLS) cargo test --locked --test sandbox -- scenarios::
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- federation::
 
 test-edge:
-	$(WITH_TOOLS) cargo test --locked --test sandbox -- --skip scenarios::
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- --skip scenarios:: --skip federation::
 
 test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(OTHER_TESTS))
-	nice cargo test --locked --doc
+	MAKEFLAGS= nice cargo test --locked --doc
 
 # The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
 outside:
@@ -62,7 +63,7 @@ spark:
 	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench core --bench pages --bench placement --bench reservations --bench takeover
+	cargo bench --locked --bench core --bench pages --bench placement --bench reservations --bench routing --bench takeover
 
 crds:
 	cargo run --locked --quiet -- crds --output crds

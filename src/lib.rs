@@ -3,6 +3,7 @@
 pub mod api;
 pub mod cli;
 pub mod engine;
+pub mod federation;
 pub mod import;
 pub mod leadership;
 pub mod lifecycle;

@@ -17,6 +17,18 @@ lease:
   # Whether renewals get the API server's priority level for leader election.
   flowSchema: true
 
+hub:
+  # true: run the router in place of the operator.
+  enabled: false
+  # Where it may read the members' kubeconfigs. Empty: the release's namespace.
+  secretNamespaces: []
+  # Whether those may run a command or read a file in the router's pod.
+  allowLocalCredentials: false
+
+member:
+  # true: also make an account for a hub's router.
+  enabled: false
+
 crds:
   # false: you apply crds/ yourself, before each install and upgrade.
   install: true

@@ -37,6 +37,7 @@ use super::{
 #[kube(printcolumn(name = "Failed", type_ = "integer", json_path = ".status.containers.failed"))]
 #[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Cluster", type_ = "string", json_path = ".status.cluster", priority = 1))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
@@ -196,6 +197,12 @@ pub struct BatchApplicationStatus {
     /// The path of the queue that it is in or waits to enter.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub queue: String,
+    /// At a hub: the member that is its home. Once set it never changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// At a hub: the router's record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub routing: Option<super::Routing>,
     /// What spec.queue read when a placement rule chose the queue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested_queue: Option<String>,

@@ -243,6 +243,12 @@ pub struct ResourceAskStatus {
     /// How much of the counts in spec.locality went to containers that have ended for good.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spent_locality: Option<Places>,
+    /// At a hub: the member that is its home. Once set it never changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// At a hub: the router's record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub routing: Option<super::Routing>,
     /// One word for why containers wait, or why the ask ended.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,

@@ -7,6 +7,7 @@ mod application;
 mod ask;
 mod config;
 mod duration;
+mod federation;
 mod policy;
 mod quantity;
 mod queue;
@@ -23,6 +24,7 @@ pub use application::*;
 pub use ask::*;
 pub use config::*;
 pub use duration::Duration;
+pub use federation::*;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 pub use policy::*;
 pub use quantity::{NotAQuantity, Quantity, ResourceList};
@@ -55,6 +57,16 @@ pub mod keys {
     pub const INLINE: &str = "bobbin.dev/inline";
     /// On an inline ask: what its application last passed on to it.
     pub const PASSED_ON: &str = "bobbin.dev/passed-on";
+    /// A label on a copy that a router made in a member: which hub it is from.
+    pub const HUB: &str = "bobbin.dev/hub";
+    /// On a copy: the UID of its original at the hub.
+    pub const ORIGINAL: &str = "bobbin.dev/original";
+    /// On a copy: the generation of the original's spec that it has.
+    pub const ORIGINAL_GENERATION: &str = "bobbin.dev/original-generation";
+    /// On a copy that may not run yet, and perhaps never will.
+    pub const HELD: &str = "bobbin.dev/held";
+    /// A finalizer at a hub, which stays until the copy has gone.
+    pub const COPY: &str = "bobbin.dev/copy";
 }
 
 /// What a label value may be, which is also what names a partition.
@@ -66,12 +78,14 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z
 /// What the name of an object may be.
 const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
-pub fn crds() -> [CustomResourceDefinition; 5] {
+pub fn crds() -> [CustomResourceDefinition; 7] {
     [
         BatchApplication::crd(),
+        MemberCluster::crd(),
         with_optional_spec(Queue::crd()),
         Reservation::crd(),
         ResourceAsk::crd(),
+        with_optional_spec(RoutingPolicy::crd()),
         with_optional_spec(SchedulerConfig::crd()),
     ]
     .map(|mut crd| {

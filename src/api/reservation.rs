@@ -133,6 +133,12 @@ pub struct ReservationStatus {
     /// When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub slots: Vec<ReservationSlot>,
+    /// At a hub: the member that is its home. Once set it never changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    /// At a hub: the router's record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub routing: Option<super::Routing>,
     /// The record from which the slots are worked out.
     pub booking: Option<BookingRecord>,
 }

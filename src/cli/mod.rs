@@ -4,7 +4,9 @@ mod client;
 mod crds;
 mod import;
 mod operator;
+mod replica;
 mod reservations;
+mod router;
 mod sandbox;
 mod simulate;
 mod table;
@@ -40,6 +42,8 @@ enum Command {
     Import(import::Args),
     /// Run the scheduler, in a pod or against the current kubeconfig
     Operator(operator::Args),
+    /// Run the router, which places a hub's applications in its member clusters
+    Router(router::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
     Sandbox(sandbox::Args),
     /// Play manifests or a scenario on an in-memory cluster, and print how it went
@@ -60,6 +64,9 @@ pub fn main() -> ExitCode {
         Command::Operator(args) => serve("info,kube_client=off", async |stop| {
             operator::run(args, access.config().await?, stop).await
         }),
+        Command::Router(args) => {
+            serve("info,kube_client=off", async |stop| router::run(args, access.config().await?, stop).await)
+        }
         _ if access.is_given() => Err(anyhow::anyhow!(
             "this command uses no cluster, so it takes no namespace, context or kubeconfig"
         )),

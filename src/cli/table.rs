@@ -1,11 +1,23 @@
 //! Columns, as kubectl prints them.
 
+use crate::report::Located;
+
 /// Rows whose first is the heading.
 pub struct Table(Vec<Vec<String>>);
 
 impl Table {
     pub fn new(heading: &str) -> Self {
         Self(vec![heading.split(' ').map(String::from).collect()])
+    }
+
+    /// With a first column for the cluster, if the rows come from a hub.
+    pub fn of<T>(heading: &str, rows: &[Located<T>], cells: impl Fn(&T) -> Vec<String>) -> Self {
+        let has_clusters = rows.iter().any(|each| each.cluster.is_some());
+        let mut table = Self::new(&if has_clusters { format!("CLUSTER {heading}") } else { heading.into() });
+        for Located { cluster, row } in rows {
+            table.row(cluster.iter().map(ToString::to_string).chain(cells(row)));
+        }
+        table
     }
 
     /// Cells past the heading's last are left out, and an empty one shows as a dash.

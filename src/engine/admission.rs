@@ -6,7 +6,6 @@ use std::cmp::Reverse;
 
 use super::applications::{Application, StoredApplication, scheduler_spec};
 use super::placement_rules::{names_no_queue, placed};
-use super::queues::lineage;
 use super::read::millis;
 use super::reason::Reason;
 use super::reservations::AWAITING_RESERVATION;
@@ -14,7 +13,7 @@ use super::roster::{Count, Seat};
 use super::{Alarm, Engine, Key, Kind};
 use crate::api::{self, Phase};
 use crate::lifecycle::Outcome;
-use crate::scheduler::{Millis, Name};
+use crate::scheduler::{Millis, Name, lineage};
 
 const QUEUE_FULL: &str = "QueueFull";
 const PARKED: &str = "MaxRunningApplications";

@@ -90,7 +90,7 @@ impl Engine {
                 self.scheduler.nodes_with_attach_limits().map(|name| Key::new("", name)).collect()
             }
             Kind::Ask => self.asks.keys().cloned().collect(),
-            Kind::Event => Vec::new(),
+            Kind::Event | Kind::Member | Kind::Policy | Kind::Secret => Vec::new(),
         };
         keys.extend(
             self.unreadable.iter().filter(|target| target.kind == kind).map(|target| target.key.clone()),
@@ -106,7 +106,7 @@ impl Engine {
             Some(known) if known.revision == meta.revision => return,
             _ => {}
         }
-        if is_leaving {
+        if is_leaving || body.is_routed() {
             return self.remove(kind, &meta.key, meta.orphaning);
         }
         if !self.unreadable.is_empty() && !matches!(body, Body::Unreadable(_)) {
@@ -138,6 +138,7 @@ impl Engine {
                 self.apply_application(stored);
             }
             Body::Ask(ask) => self.apply_ask(ask.0.with(meta), ask.1),
+            Body::Member(_) | Body::Policy(_) => {}
             Body::Unreadable(error) => {
                 self.unreadable.insert(meta.key.of(kind));
                 self.announce(
@@ -174,7 +175,7 @@ impl Engine {
                 self.remove_application(key, orphaning);
             }
             Kind::Ask => self.remove_ask(key, orphaning),
-            Kind::Event => {}
+            Kind::Event | Kind::Member | Kind::Policy | Kind::Secret => {}
         }
 
         self.paces.remove(&key.of(kind));

@@ -48,14 +48,17 @@ pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target
 pub use read::Object;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::agenda::Agenda;
+pub(crate) use self::agenda::{Agenda, back_off};
+pub(crate) use self::applications::StoredApplication;
+pub(crate) use self::placement_rules::placed;
 pub(crate) use self::read::{
-    Body, Meta, PodView, Settings, Shape, Stored, StoredReservation, bounded, locality, millis,
-    resource_list, time,
+    Body, Meta, PodView, Settings, Shape, Stored, StoredReservation, bounded, default_requests, locality,
+    millis, resource_list, time,
 };
-use self::rota::{Namespaced, Rota};
+pub(crate) use self::reason::Reason;
+pub(crate) use self::rota::{Namespaced, Rota};
 use self::source::Owner;
-pub(crate) use self::write::{SCHEDULER_NAME, apply_profile};
+pub(crate) use self::write::{Conditions, SCHEDULER_NAME, apply_profile, fingerprint};
 use crate::api;
 use crate::lifecycle::Slot;
 use crate::scheduler::{AskId, Millis, Name, Scheduler};

@@ -26,6 +26,9 @@ pub enum Kind {
     Application,
     Ask,
     Event,
+    Member,
+    Policy,
+    Secret,
 }
 
 impl Kind {
@@ -65,11 +68,17 @@ impl Kind {
             Self::Application => "BatchApplication",
             Self::Ask => "ResourceAsk",
             Self::Event => "Event",
+            Self::Member => "MemberCluster",
+            Self::Policy => "RoutingPolicy",
+            Self::Secret => "Secret",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::WATCHED.into_iter().chain([Self::Event]).find(|kind| kind.name() == name)
+        Self::WATCHED
+            .into_iter()
+            .chain([Self::Event, Self::Member, Self::Policy, Self::Secret])
+            .find(|kind| kind.name() == name)
     }
 
     pub fn api_version(self) -> &'static str {
@@ -80,6 +89,7 @@ impl Kind {
             | Self::Namespace
             | Self::Claim
             | Self::Volume
+            | Self::Secret
             | Self::Event => "v1",
             Self::Job => "batch/v1",
             Self::StorageClass | Self::CsiNode => "storage.k8s.io/v1",
@@ -98,6 +108,8 @@ impl Kind {
                 | Self::CsiNode
                 | Self::Config
                 | Self::Queue
+                | Self::Member
+                | Self::Policy
         )
     }
 
@@ -118,7 +130,11 @@ impl Kind {
     }
 
     pub fn plural(self) -> String {
-        self.name().to_lowercase() + if self == Self::StorageClass { "es" } else { "s" }
+        match self {
+            Self::StorageClass => "storageclasses".into(),
+            Self::Policy => "routingpolicies".into(),
+            _ => self.name().to_lowercase() + "s",
+        }
     }
 }
 
@@ -182,7 +198,7 @@ pub enum Input {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(pub(super) u64);
+pub struct RequestId(pub(crate) u64);
 
 /// Each must get exactly one [`Reply`], and must not be sent twice.
 #[derive(Clone, Debug)]
@@ -238,7 +254,17 @@ impl Reply {
         self.is_refusal(429) || self.is_refusal(401)
     }
 
-    pub(super) fn error(&self) -> Option<&str> {
+    /// In a word, for metrics and logs.
+    pub fn outcome(&self) -> &'static str {
+        match self {
+            Self::Done(_) => "done",
+            Self::Refused { .. } if self.is_put_off() => "throttled",
+            Self::Refused { .. } => "refused",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+
+    pub fn error(&self) -> Option<&str> {
         match self {
             Self::Done(_) => None,
             Self::Refused { message, .. } | Self::Unknown(message) => Some(message),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::read::{Stored, queue_spec};
 use super::{Engine, Key, Kind, Target, Verb};
 use crate::api;
-use crate::scheduler::{Millis, Name, ROOT_QUEUE};
+use crate::scheduler::{Millis, Name, ROOT_QUEUE, lineage};
 
 pub const DEFAULT_QUEUE: &str = "root.default";
 
@@ -17,11 +17,6 @@ pub struct Queue {
     pub idle_since: Option<Millis>,
     /// Whether it is left out of the tree, since there are too many older ones.
     pub is_surplus: bool,
-}
-
-/// The path, then its ancestors'.
-pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
 }
 
 impl Engine {

@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Key;
 use super::admission::Standing;
-use super::queues::lineage;
 use super::read::Meta;
-use crate::scheduler::{Arrival, Name};
+use crate::scheduler::{Arrival, Name, lineage};
 
 /// An application's order among those that wait for one leaf.
 pub type Ticket = (Reverse<i32>, Arrival);

@@ -9,6 +9,22 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 /// In milliseconds, on a clock that does not jump.
 pub type Moment = u64;
 
+const ROLE: &str = "bobbin.dev/role";
+
+/// A Lease stays with the role that made it, held or not, so that a router and an operator never take turns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Operator,
+    Router,
+}
+
+impl Role {
+    fn name(self) -> &'static str {
+        if self == Self::Router { "router" } else { "operator" }
+    }
+}
+
 /// How often a standby looks, which bounds how late it learns of a release or a crash.
 const LOOK_EVERY: Moment = 400;
 
@@ -35,6 +51,7 @@ pub struct Term {
 
 #[derive(Debug, Default)]
 pub struct Election {
+    role: Role,
     identity: String,
     seconds: u16,
     lease: Lease,
@@ -47,8 +64,8 @@ pub struct Election {
 }
 
 impl Election {
-    pub fn new(identity: String, seconds: u16) -> Self {
-        Self { identity, seconds, ..Self::default() }
+    pub fn new(role: Role, identity: String, seconds: u16) -> Self {
+        Self { role, identity, seconds, ..Self::default() }
     }
 
     pub fn term(&self, now: Moment) -> Option<Term> {
@@ -57,6 +74,17 @@ impl Election {
 
     pub fn holder(&self) -> Option<&str> {
         self.lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    }
+
+    /// The other role's name, if the Lease is its.
+    pub fn rival_role(&self) -> Option<&str> {
+        self.lease
+            .metadata
+            .annotations
+            .as_ref()?
+            .get(ROLE)
+            .map(String::as_str)
+            .filter(|role| *role != self.role.name())
     }
 
     pub fn next_at(&self) -> Moment {
@@ -115,6 +143,9 @@ impl Election {
     }
 
     fn free_at(&self) -> Moment {
+        if self.rival_role().is_some() {
+            return Moment::MAX;
+        }
         let rival = self.lease.spec.as_ref().filter(|_| self.holder().is_some() && !self.is_holder());
         rival.map_or(0, |spec| {
             let seconds = spec.lease_duration_seconds.unwrap_or(self.seconds.into());
@@ -123,7 +154,9 @@ impl Election {
     }
 
     fn with(&self, spec: LeaseSpec) -> Box<Lease> {
-        Box::new(Lease { metadata: self.lease.metadata.clone(), spec: Some(spec) })
+        let mut metadata = self.lease.metadata.clone();
+        metadata.annotations.get_or_insert_default().insert(ROLE.into(), self.role.name().into());
+        Box::new(Lease { metadata, spec: Some(spec) })
     }
 }
 

@@ -13,6 +13,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
+pub use self::election::Role;
 use self::election::{Answer, Election, Moment, Step};
 
 pub const LEASE_NAME: &str = "bobbin";
@@ -54,11 +55,11 @@ pub struct Candidate {
 
 impl Candidate {
     /// `client` should be its own, so that no renewal waits for a connection.
-    pub fn stand(client: kube::Client, options: Options) -> Self {
+    pub fn stand(client: kube::Client, role: Role, options: Options) -> Self {
         let ((announcer, mandate), (resignation, resigned)) = (watch::channel(None), oneshot::channel());
         let mut campaign = Campaign {
             leases: Api::namespaced(client, &options.namespace),
-            election: Election::new(options.identity, options.seconds),
+            election: Election::new(role, options.identity, options.seconds),
             patience: Duration::from_secs((options.seconds / 4).max(1).into()),
             started: Instant::now(),
             announcer,
@@ -142,8 +143,14 @@ impl Campaign {
     async fn take(&mut self, step: Step) {
         let (sent_at, sent_by_wall, holder) =
             (self.now(), SystemTime::now(), self.election.holder().map(String::from));
-        let answer = self.send(&step).await;
+        let (answer, was_barred) = (self.send(&step).await, self.election.rival_role().is_some());
         self.election.answered(&step, sent_at, self.now(), answer);
+        if let Some(role) = self.election.rival_role().filter(|_| !was_barred) {
+            tracing::error!(
+                role,
+                "this cluster belongs to another role; to change that, stop it and delete the Lease"
+            );
+        }
         if let Some(new) = self.election.holder().filter(|new| Some(*new) != holder.as_deref()) {
             tracing::info!(holder = new, "the lease has a new holder");
         }

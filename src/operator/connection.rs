@@ -12,6 +12,9 @@ use crate::engine::{Reply, Target, Verb};
 /// Longer than the API server's own limit, so that by then the request has ended one way or the other.
 const TIMEOUT: Duration = Duration::from_secs(65);
 
+const PING_TIMEOUT: Duration = Duration::from_secs(5);
+const PING_INTERVAL: Duration = Duration::from_secs(2);
+
 const STRATEGIC: &str = "application/strategic-merge-patch+json";
 
 #[derive(Clone)]
@@ -63,6 +66,27 @@ impl Connection {
             }
             Verb::Delete { uid } => {
                 self.call(Method::DELETE, &object, Some(&json!({"preconditions": {"uid": uid}}))).await
+            }
+        }
+    }
+
+    /// Whether the API server answers promptly, and takes these credentials.
+    pub async fn ping(&self) -> anyhow::Result<()> {
+        match tokio::time::timeout(PING_TIMEOUT, self.call(Method::GET, "/api", None)).await {
+            Ok(reply) if reply.is_refusal(429) => Ok(()),
+            Ok(reply) => reply.error().map_or(Ok(()), |message| Err(anyhow::anyhow!("{message}"))),
+            Err(_) => anyhow::bail!("it did not answer in time"),
+        }
+    }
+
+    /// Returns once two pings in a row have failed. A watch can be silent for a minute before it shows that.
+    pub async fn silence(&self) -> anyhow::Error {
+        let mut has_failed = false;
+        loop {
+            tokio::time::sleep(PING_INTERVAL).await;
+            match self.ping().await {
+                Err(error) if has_failed => return error,
+                outcome => has_failed = outcome.is_err(),
             }
         }
     }

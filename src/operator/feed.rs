@@ -5,14 +5,14 @@ use std::convert::Infallible;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::{Change, Connection, Selection, follow};
+use super::{Change, Connection, Selection, Watched, follow};
 use crate::engine::{Input, Kind, Object};
 
 /// How many changes may wait, and so how many the engine takes in one step.
 const BATCH: usize = 1024;
 
-pub struct Feed {
-    changes: mpsc::Receiver<Change<Object>>,
+pub struct Feed<T = Object> {
+    changes: mpsc::Receiver<Change<T>>,
     watches: JoinSet<Infallible>,
 }
 
@@ -20,7 +20,9 @@ impl Feed {
     pub fn start(connection: &Connection) -> Self {
         Self::of(connection, Kind::WATCHED.map(Selection::from))
     }
+}
 
+impl<T: Watched> Feed<T> {
     pub fn of(connection: &Connection, selections: impl IntoIterator<Item = Selection>) -> Self {
         let (sender, changes) = mpsc::channel(BATCH);
         let watches =
@@ -29,7 +31,7 @@ impl Feed {
     }
 
     /// Nothing is lost if this is dropped unfinished.
-    pub async fn next(&mut self) -> Vec<Change<Object>> {
+    pub async fn next(&mut self) -> Vec<Change<T>> {
         let mut batch = Vec::new();
         tokio::select! {
             _ = self.changes.recv_many(&mut batch, BATCH) => batch,

@@ -20,7 +20,7 @@ pub type Enquiry = oneshot::Sender<Figures>;
 #[derive(Clone, Debug, Default)]
 pub struct Health {
     is_ready: Arc<AtomicBool>,
-    pub(super) metrics: Arc<Metrics>,
+    pub(crate) metrics: Arc<Metrics>,
     /// To the leader's loop, which owns the engine. Closed or unset on a standby.
     enquiries: Arc<Mutex<Option<mpsc::UnboundedSender<Enquiry>>>>,
 }
@@ -40,10 +40,15 @@ impl Health {
         receiver
     }
 
+    pub(crate) fn report_leading(&self, leads: bool) {
+        self.metrics.leader.set(leads.into());
+        tracing::info!("{}", if leads { "leading" } else { "no longer leading" });
+    }
+
     /// A standby is ready too, or no rollout could finish.
-    pub(super) fn report_ready(&self) {
+    pub(crate) fn report_ready(&self) {
         if !self.is_ready.swap(true, Ordering::Relaxed) {
-            tracing::info!("every kind has been listed; standing for election");
+            tracing::info!("the cluster has been read; standing for election");
         }
     }
 

@@ -8,11 +8,12 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
+use super::routing_metrics::RoutingMetrics;
 use crate::api::{Quantity, ResourceList};
 use crate::engine::{Figures, News, Reply};
 use crate::scheduler::ROOT_QUEUE;
 
-type Labels = Vec<(&'static str, String)>;
+pub(super) type Labels = Vec<(&'static str, String)>;
 type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
 
 #[derive(Debug)]
@@ -22,6 +23,7 @@ pub struct Metrics {
     pub audits: Counter,
     pub audit_repairs: Counter,
     pub pass_seconds: Histogram,
+    pub routing: RoutingMetrics,
     start_seconds: Histogram,
     write_seconds: Histogram,
     writes: Family<Labels, Counter>,
@@ -100,6 +102,7 @@ impl Default for Metrics {
                 "Applications that show a reason to wait",
                 Gauges::default(),
             ),
+            routing: RoutingMetrics::register(all),
             registry,
         }
     }
@@ -117,13 +120,7 @@ impl Metrics {
     }
 
     pub fn count_write(&self, reply: &Reply, seconds: f64) {
-        let outcome = match reply {
-            Reply::Done(_) => "done",
-            Reply::Refused { .. } if reply.is_put_off() => "throttled",
-            Reply::Refused { .. } => "refused",
-            Reply::Unknown(_) => "unknown",
-        };
-        self.writes.get_or_create(&vec![("outcome", outcome.into())]).inc();
+        self.writes.get_or_create(&vec![("outcome", reply.outcome().into())]).inc();
         self.write_seconds.observe(seconds);
     }
 

@@ -10,6 +10,7 @@ mod health;
 mod leader;
 mod metrics;
 mod mirror;
+mod routing_metrics;
 mod watch;
 
 use std::time::Duration;
@@ -25,7 +26,7 @@ pub use watch::{Change, Selection, Watched, Whole, follow, list};
 use self::leader::Leader;
 use self::mirror::Mirror;
 use crate::engine;
-use crate::leadership::{self, Candidate};
+use crate::leadership::{self, Candidate, Role};
 
 /// For how many leases a new leader may try to catch up, at first, before it lets another try.
 const CATCH_UP_LEASES: u32 = 4;
@@ -71,14 +72,12 @@ impl Operator {
                 continue;
             };
             let leader = Leader::new(&self.connection, &self.health, self.options.clone(), mirror);
-            tracing::info!("leading");
-            self.health.metrics.leader.set(1);
+            self.health.report_leading(true);
             tokio::select! {
                 () = leader.run(&mut feed, || candidate.leads(term), stop.clone()) => {}
                 () = candidate.deposed(term) => {}
             }
-            self.health.metrics.leader.set(0);
-            tracing::info!("no longer leading");
+            self.health.report_leading(false);
         }
         OptionFuture::from(candidate.map(Candidate::resign)).await;
     }
@@ -96,7 +95,7 @@ impl Operator {
         self.health.report_ready();
         // Not before, lest it take the Lease from a standby that could use it sooner.
         let candidate = candidate.get_or_insert_with(|| {
-            Candidate::stand(self.lease_connection.client.clone(), self.lease.clone())
+            Candidate::stand(self.lease_connection.client.clone(), Role::Operator, self.lease.clone())
         });
         loop {
             let term = mirror.follow_during(feed, candidate.elected()).await;

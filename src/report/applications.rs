@@ -32,6 +32,9 @@ pub struct ApplicationRow {
 pub struct ApplicationDetail {
     #[serde(flatten)]
     pub row: ApplicationRow,
+    /// Given a hub, the member that it was read from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// Whether the operator has yet to act on the spec as it is.
     pub is_outdated: bool,
     pub has_master: bool,
@@ -79,8 +82,10 @@ pub struct ContainerRow {
 }
 
 impl Snapshot {
-    pub fn applications(&self) -> impl Iterator<Item = ApplicationRow> {
-        self.applications.values().map(row)
+    /// At a hub, the member that has its copy.
+    pub fn home(&self, key: &Key) -> Option<&str> {
+        let status = &self.applications.get(key)?.status;
+        status.cluster.as_deref().filter(|_| status.routing.as_ref().is_some_and(|routing| !routing.lost))
     }
 
     pub fn application(&self, key: &Key, now: Millis) -> Option<ApplicationDetail> {
@@ -103,6 +108,7 @@ impl Snapshot {
         }
         Some(ApplicationDetail {
             row: row(application),
+            cluster: None,
             is_outdated: status.observed_generation < Some(application.meta.generation),
             has_master: application.spec.master.is_some(),
             deadline: status.deadline.clone(),
@@ -146,7 +152,7 @@ impl Snapshot {
     }
 }
 
-fn row(application: &Application) -> ApplicationRow {
+pub(super) fn row(application: &Application) -> ApplicationRow {
     let Application { meta, spec, status } = application;
     ApplicationRow {
         namespace: meta.key.namespace.clone(),

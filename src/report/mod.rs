@@ -2,7 +2,9 @@
 //! read, and what people want to know of them.
 
 mod applications;
+mod fleet;
 mod forecast;
+mod merged;
 mod nodes;
 mod queues;
 mod reader;
@@ -14,7 +16,9 @@ mod why;
 mod words;
 
 pub use applications::{ApplicationDetail, ApplicationRow, AskRow, ContainerRow};
+pub use fleet::{Fleet, Members, Wanted};
 pub use forecast::Forecast;
+pub use merged::Located;
 pub use nodes::{ClusterSummary, NodeGroup, NodeRow};
 pub use queues::{Identity, QueueRow, is_under};
 pub use reader::Reader;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Located;
 use super::snapshot::Snapshot;
 use crate::api::{Allocation, Profile, ResourceList};
 use crate::engine::{Kind, bounded, resource_list};
@@ -23,7 +24,7 @@ pub struct NodeRow {
     pub labels: Labels,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeGroup {
     pub value: Name,
@@ -37,12 +38,12 @@ pub struct NodeGroup {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterSummary {
-    pub partitions: Vec<NodeGroup>,
+    pub partitions: Vec<Located<NodeGroup>>,
     pub resource_types: Vec<String>,
     pub queues: usize,
     /// By phase.
     pub applications: BTreeMap<String, usize>,
-    pub allocation: Allocation,
+    pub allocation: Option<Allocation>,
     pub profiles: Vec<Profile>,
 }
 
@@ -86,22 +87,8 @@ impl Snapshot {
         self.grouped(|node| node.labels.get(label).cloned().unwrap_or_default())
     }
 
-    pub fn summary(&self) -> ClusterSummary {
-        let partitions = self.grouped(|node| node.partition.clone());
-        let types: ResourceList =
-            partitions.iter().flat_map(|partition| partition.allocatable.clone()).collect();
-        let mut applications = BTreeMap::new();
-        for phase in self.applications.values().map(|application| application.status.phase) {
-            *applications.entry(format!("{phase:?}")).or_default() += 1;
-        }
-        ClusterSummary {
-            partitions,
-            resource_types: types.into_keys().collect(),
-            queues: self.queues.len(),
-            applications,
-            allocation: self.config.allocation.clone(),
-            profiles: self.config.profiles.clone(),
-        }
+    pub fn partitions(&self) -> Vec<NodeGroup> {
+        self.grouped(|node| node.partition.clone())
     }
 
     fn grouped(&self, value_of: impl Fn(&NodeRow) -> Name) -> Vec<NodeGroup> {
@@ -121,8 +108,16 @@ impl Snapshot {
     }
 }
 
-fn sum<'a>(lists: impl Iterator<Item = &'a ResourceList>) -> ResourceList {
+impl NodeGroup {
+    pub(super) fn add(&mut self, other: &Self) {
+        (self.nodes, self.ready) = (self.nodes + other.nodes, self.ready + other.ready);
+        self.allocatable = sum([&self.allocatable, &other.allocatable]);
+        self.used = self.used.as_ref().zip(other.used.as_ref()).map(|(own, other)| sum([own, other]));
+    }
+}
+
+pub(super) fn sum<'a>(lists: impl IntoIterator<Item = &'a ResourceList>) -> ResourceList {
     let mut total = Resources::default();
-    lists.for_each(|list| total += &bounded(list));
+    lists.into_iter().for_each(|list| total += &bounded(list));
     resource_list(&total)
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::snapshot::{Queue, Snapshot, lineage};
+use super::nodes::sum;
+use super::snapshot::{Queue, Snapshot};
 use crate::api::{ApplicationCounts, ObservedQueueState, PartitionUsage, Quantity, QueueState, ResourceList};
-use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE};
+use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE, lineage};
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct QueueRow {
     pub path: Name,
@@ -27,7 +28,7 @@ pub struct QueueRow {
 }
 
 /// Of the partition, from 0 to 1, in the resource of which the queue uses most.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Shares {
     pub used: f64,
     pub guaranteed: f64,
@@ -42,7 +43,6 @@ pub struct Identity {
 }
 
 impl Snapshot {
-    /// The default partition first, and each parent before its children.
     pub fn queues(&self) -> Vec<QueueRow> {
         let parents: BTreeSet<&str> =
             self.queues.keys().filter_map(|key| lineage(&key.name).nth(1)).collect();
@@ -68,16 +68,16 @@ impl Snapshot {
                             .then_some(status.applications),
                         shares: self
                             .usage(ROOT_QUEUE, &own.name)
-                            .map(|total| shares(own, &total.guaranteed))
+                            .map(|total| {
+                                Shares::of([&own.used, &own.guaranteed, &own.maximum], &total.guaranteed)
+                            })
                             .unwrap_or_default(),
                         warnings: warnings.clone().map(|condition| condition.message.clone()).collect(),
                     },
                 ),
             );
         }
-        rows.sort_by_cached_key(|row| {
-            (row.partition != DEFAULT_PARTITION, row.partition.clone(), row.path.replace('.', " "))
-        });
+        sort_as_tree(&mut rows);
         rows
     }
 
@@ -103,18 +103,38 @@ pub fn is_under(path: &str, part: &str) -> bool {
     format!(".{path}.").contains(&format!(".{part}."))
 }
 
-fn shares(own: &PartitionUsage, total: &ResourceList) -> Shares {
-    let each = total.iter().filter(|(name, whole)| *name != "pods" && whole.approximate() > 0.0).map(
-        |(name, whole)| {
-            let share = |list: &ResourceList| {
-                (list.get(name).map_or(0.0, Quantity::approximate) / whole.approximate()).min(1.0)
-            };
-            Shares {
-                used: share(&own.used),
-                guaranteed: share(&own.guaranteed),
-                maximum: share(&own.maximum),
-            }
-        },
-    );
-    each.reduce(|most, next| if next.used > most.used { next } else { most }).unwrap_or_default()
+/// The default partition first, and each parent before its children.
+pub(super) fn sort_as_tree(rows: &mut [QueueRow]) {
+    rows.sort_by_cached_key(|row| {
+        (row.partition != DEFAULT_PARTITION, row.partition.clone(), row.path.replace('.', " "))
+    });
+}
+
+impl QueueRow {
+    /// The same queue in another cluster. Its shares are left for the caller.
+    pub(super) fn add(&mut self, other: &Self) {
+        (self.used, self.pending) = (sum([&self.used, &other.used]), sum([&self.pending, &other.pending]));
+        self.guaranteed = sum([&self.guaranteed, &other.guaranteed]);
+        self.maximum = sum([&self.maximum, &other.maximum]);
+        self.applications =
+            self.applications.into_iter().chain(other.applications).reduce(|own, other| ApplicationCounts {
+                pending: own.pending.saturating_add(other.pending),
+                running: own.running.saturating_add(other.running),
+            });
+        (self.state, self.warnings) = (self.state.filter(|_| self.state == other.state), Vec::new());
+    }
+}
+
+impl Shares {
+    pub(super) fn of([used, guaranteed, maximum]: [&ResourceList; 3], total: &ResourceList) -> Self {
+        let each = total.iter().filter(|(name, whole)| *name != "pods" && whole.approximate() > 0.0).map(
+            |(name, whole)| {
+                let share = |list: &ResourceList| {
+                    (list.get(name).map_or(0.0, Quantity::approximate) / whole.approximate()).min(1.0)
+                };
+                Self { used: share(used), guaranteed: share(guaranteed), maximum: share(maximum) }
+            },
+        );
+        each.reduce(|most, next| if next.used > most.used { next } else { most }).unwrap_or_default()
+    }
 }

@@ -25,6 +25,7 @@ impl Reader {
             .with_context(|| format!("cannot list {}", kind.plural()))?;
         self.snapshot.apply(Change::Listed { kind, objects, revision });
         self.snapshot.whole.extend((selection == kind.into()).then_some(kind));
+        self.selections.retain(|earlier| earlier.kind != kind);
         self.selections.push(selection);
         Ok(())
     }

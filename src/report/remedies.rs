@@ -27,6 +27,10 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
         "SchedulingGated" => "Have its pods' scheduling gates lifted.".into(),
         "MaxRunning" => "Wait, or raise the ask's maxRunning.".into(),
         "NothingAsked" => "Scale an ask up: `kubectl scale ask NAME --replicas=COUNT`.".into(),
+        "NoMemberFits" => "Have what the message names made in a member. `kubectl get bmc -o wide` shows the members.".into(),
+        "AwaitingHome" => "Nothing, unless the message names something that waits: the router goes on by itself.".into(),
+        "MemberUnreachable" => "Wait for the member. If it is gone for good, an admin sets its spec.state to Lost.".into(),
+        "EditRefused" => "Undo the edit, or have the member allow it.".into(),
         "TooManyAsks" => "Delete its asks that have ended.".into(),
         _ => return None,
     })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Snapshot;
+use super::{Fleet, Located, Snapshot};
 use crate::api::{Duration, ReservationPhase, ResourceList, Time};
 use crate::engine::{Key, StoredReservation, bounded, millis, resource_list, time};
 use crate::scheduler::plan::{Booking, DAY, Load, Profile, Span};
@@ -38,7 +38,7 @@ pub struct ReservationRow {
 pub struct Timeline {
     pub from: Time,
     pub to: Time,
-    pub plans: Vec<PlanChart>,
+    pub plans: Vec<Located<PlanChart>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -52,23 +52,13 @@ pub struct PlanChart {
 }
 
 impl Snapshot {
-    /// By queue, then time. Those without a slot come last.
     pub fn reservations(&self) -> Vec<ReservationRow> {
         let mut rows: Vec<ReservationRow> = self.reservations.values().map(row).collect();
-        rows.sort_by_cached_key(|row| (row.queue.clone(), row.start.as_ref().map_or(Millis::MAX, millis)));
+        rows.sort_by_cached_key(ReservationRow::order);
         rows
     }
 
-    pub fn timeline(&self, now: Millis) -> Timeline {
-        let ends = self
-            .reservations
-            .values()
-            .flat_map(|reservation| &reservation.status.slots)
-            .map(|slot| millis(&slot.end));
-        let last = ends.max().unwrap_or(0);
-        let reach = REACHES.into_iter().find(|reach| now + reach >= last + reach / 12).unwrap_or(REACHES[4]);
-        // It moves on in steps, since the page is drawn again for any change.
-        let from = now - now % (reach / 12);
+    fn charts(&self, span: &Span) -> Vec<PlanChart> {
         let mut loads: BTreeMap<(&str, &str), Load> = BTreeMap::new();
         for (record, booking) in
             self.reservations.values().filter_map(|own| own.status.booking.as_ref().zip(in_force(own)))
@@ -76,19 +66,19 @@ impl Snapshot {
             loads.entry((&record.queue, &record.partition)).or_default().adjust(&booking, true);
         }
         let chart = |((queue, partition), load): ((&str, &str), Load)| {
-            let load = load.during(&(from..from + reach));
-            let mut whole = load.peak(from..from + reach);
+            let load = load.during(span);
+            let mut whole = load.peak(span.clone());
             whole.raise_to(
                 &self.usage(queue, partition).map(|usage| bounded(&usage.guaranteed)).unwrap_or_default(),
             );
             PlanChart {
                 queue: queue.into(),
                 partition: partition.into(),
-                percents: percents(&load, &whole, from..from + reach),
+                percents: percents(&load, &whole, span.clone()),
                 whole: resource_list(&whole),
             }
         };
-        Timeline { from: time(from), to: time(from + reach), plans: loads.into_iter().map(chart).collect() }
+        loads.into_iter().map(chart).collect()
     }
 
     pub fn has_slot_in(&self, key: &Key, span: Span) -> bool {
@@ -97,16 +87,44 @@ impl Snapshot {
             .and_then(in_force)
             .is_some_and(|booking| booking.slots_in(span).next().is_some())
     }
+}
+
+impl Fleet {
+    pub fn timeline(&self, now: Millis) -> Timeline {
+        let reservations = self.clusters().flat_map(|(_, snapshot)| snapshot.reservations.values());
+        let last =
+            reservations.flat_map(|own| &own.status.slots).map(|slot| millis(&slot.end)).max().unwrap_or(0);
+        let reach = REACHES.into_iter().find(|reach| now + reach >= last + reach / 12).unwrap_or(REACHES[4]);
+        // It moves on in steps, since the page is drawn again for any change.
+        let from = now - now % (reach / 12);
+        Timeline {
+            from: time(from),
+            to: time(from + reach),
+            plans: self.rows(|own| own.charts(&(from..from + reach))),
+        }
+    }
 
     /// One reservation's own part of its plan's chart.
-    pub fn part_of(&self, timeline: &Timeline, row: &ReservationRow) -> Option<Vec<u8>> {
-        let chart = timeline
-            .plans
-            .iter()
+    pub fn part_of(
+        &self,
+        timeline: &Timeline,
+        Located { cluster, row }: &Located<ReservationRow>,
+    ) -> Option<Vec<u8>> {
+        let mut charts = timeline.plans.iter().filter(|each| each.cluster == *cluster).map(|each| &each.row);
+        let chart = charts
             .find(|chart| chart.queue == row.queue && Some(&chart.partition) == row.partition.as_ref())?;
+        let stored =
+            self.snapshot_of(cluster.as_deref()).reservations.get(&Key::new(&row.namespace, &row.name))?;
         let (mut load, span) = (Load::default(), millis(&timeline.from)..millis(&timeline.to));
-        load.adjust(&in_force(self.reservations.get(&Key::new(&row.namespace, &row.name))?)?, true);
+        load.adjust(&in_force(stored)?, true);
         Some(percents(&load.during(&span), &bounded(&chart.whole), span))
+    }
+}
+
+impl ReservationRow {
+    /// By queue, then time. Those without a slot come last.
+    pub(super) fn order(&self) -> (String, Millis) {
+        (self.queue.clone(), self.start.as_ref().map_or(Millis::MAX, millis))
     }
 }
 
@@ -127,7 +145,7 @@ fn percents(load: &Profile, whole: &Resources, span: Span) -> Vec<u8> {
     (0..COLUMNS).map(percent).collect()
 }
 
-fn row(reservation: &StoredReservation) -> ReservationRow {
+pub(super) fn row(reservation: &StoredReservation) -> ReservationRow {
     let StoredReservation { meta, spec, status } = reservation;
     let slots: Vec<(Span, Resources)> = status
         .slots

@@ -141,8 +141,3 @@ impl Snapshot {
             .filter_map(|pod| Some((pod.view.node.as_deref()?, pod)))
     }
 }
-
-/// The path and those above it, nearest first.
-pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
-}

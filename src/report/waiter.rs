@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::snapshot::{Application, Ask, Snapshot};
 use crate::api::{Locality, PodTemplate, keys};
-use crate::engine::{Settings, Shape, apply_profile, locality};
+use crate::engine::{Settings, Shape, apply_profile, default_requests, locality};
 use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name};
-use crate::simulator::default_requests;
 
 impl Snapshot {
     pub(super) fn spec_of_ask(&self, application: &Application, ask: &Ask) -> Option<AskSpec> {

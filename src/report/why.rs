@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::amounts;
 use super::remedies::remedy;
-use super::snapshot::{Application, Snapshot, lineage};
+use super::snapshot::{Application, Snapshot};
 use crate::engine::{Key, Kind, Settings, bounded, resource_list};
-use crate::scheduler::{AskSpec, Clash, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, Scheduler};
+use crate::scheduler::{AskSpec, Clash, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage};
 
 const HOLDERS_SHOWN: usize = 3;
 

@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 use std::path::PathBuf;
 
+use k8s_openapi::ByteString;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -10,6 +11,7 @@ use super::process::Process;
 
 /// A service account's name, so that the API server's flow control treats it as it would in a pod.
 pub const OPERATOR_USER: &str = "system:serviceaccount:bobbin:sandbox";
+pub const ROUTER_USER: &str = "system:serviceaccount:bobbin:router";
 
 /// Fields drop in this order.
 pub struct ControlPlane {
@@ -68,6 +70,10 @@ impl ControlPlane {
         self.folder.path().join("operator-kubeconfig")
     }
 
+    pub fn router_kubeconfig(&self) -> PathBuf {
+        self.folder.path().join("router-kubeconfig")
+    }
+
     pub fn check(&mut self) -> anyhow::Result<()> {
         self.processes.iter_mut().try_for_each(Process::check)
     }
@@ -96,12 +102,13 @@ impl ControlPlane {
         for (user, group, path) in [
             ("admin", "system:masters", self.admin_kubeconfig()),
             (OPERATOR_USER, "system:serviceaccounts", self.operator_kubeconfig()),
+            (ROUTER_USER, "system:serviceaccounts", self.router_kubeconfig()),
         ] {
             let mut secret = [0; 16];
             getrandom::fill(&mut secret).map_err(anyhow::Error::msg)?;
             let token = format!("{:032x}", u128::from_le_bytes(secret));
             tokens += &format!("{token},{user},{user},{group}\n");
-            let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": file("server.crt")});
+            let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": ByteString(server.cert.pem().into())});
             let kubeconfig = json!({
                 "apiVersion": "v1", "kind": "Config", "current-context": "sandbox",
                 "clusters": [{"name": "sandbox", "cluster": cluster}],

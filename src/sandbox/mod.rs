@@ -2,6 +2,7 @@
 //! and leaves nothing behind even if it is killed.
 
 mod control_plane;
+mod federation;
 mod kubelets;
 mod process;
 
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
+pub use federation::Federation;
 use futures::{StreamExt, TryStreamExt};
 use http::Method;
 pub use process::search_path;
@@ -33,6 +35,7 @@ const POLICIES: [&str; 2] = [
     include_str!("../../charts/bobbin/files/master-policies.yaml"),
 ];
 
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -80,6 +83,11 @@ impl Sandbox {
         self.plane.operator_kubeconfig()
     }
 
+    /// Without rights, unless it is part of a [`Federation`].
+    pub fn router_kubeconfig(&self) -> PathBuf {
+        self.plane.router_kubeconfig()
+    }
+
     pub fn admin(&self) -> &Connection {
         &self.admin
     }
@@ -97,13 +105,18 @@ impl Sandbox {
     pub async fn start_operator(&mut self) -> anyhow::Result<()> {
         self.kill_operator().await?;
         let options = Options { audit_interval: 1000, ..Options::default() };
-        let (namespace, seconds) = (leadership::Options::NAMESPACE.into(), leadership::Options::SECONDS);
-        let lease = leadership::Options { namespace, identity: "sandbox".into(), seconds };
-        let operator = Operator::new(config(self.operator_kubeconfig()).await?, options, lease)?;
-        let health = operator.health();
+        let operator = Operator::new(config(self.operator_kubeconfig()).await?, options, lease_options())?;
+        self.lead(operator.health(), operator.run(std::future::pending())).await
+    }
+
+    async fn lead(
+        &mut self,
+        health: Health,
+        work: impl Future<Output = ()> + Send + 'static,
+    ) -> anyhow::Result<()> {
         self.health = health.clone();
-        self.operator.spawn(operator.run(std::future::pending()));
-        self.wait_until("the operator", async |_| health.is_leading()).await
+        self.operator.spawn(work);
+        self.wait_until("a leader", async |_| health.is_leading()).await
     }
 
     /// Its Lease goes too, so that the next need not wait. Fails if its books were ever found wrong.
@@ -204,14 +217,26 @@ async fn config(kubeconfig: PathBuf) -> anyhow::Result<kube::Config> {
     Ok(config)
 }
 
-fn roles() -> anyhow::Result<[Value; 3]> {
-    let (version, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": "bobbin-sandbox"}));
-    Ok([
-        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": {"name": "bobbin-master"}, "rules": yaml::documents(MASTER_RULES)?.pop()}),
-        json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": yaml::documents(&[OPERATOR_RULES, LEASE_RULES].concat())?.pop()}),
-        json!({
-            "apiVersion": version, "kind": "ClusterRoleBinding", "metadata": metadata,
-            "roleRef": {"kind": "ClusterRole", "name": metadata["name"]}, "subjects": [{"kind": "User", "name": OPERATOR_USER}],
-        }),
-    ])
+fn lease_options() -> leadership::Options {
+    let (namespace, seconds) = (leadership::Options::NAMESPACE.into(), leadership::Options::SECONDS);
+    leadership::Options { namespace, identity: "sandbox".into(), seconds }
+}
+
+fn roles() -> anyhow::Result<Vec<Value>> {
+    let operator = granted("bobbin-sandbox", OPERATOR_USER, &[OPERATOR_RULES, LEASE_RULES])?;
+    Ok(operator.into_iter().chain([role("bobbin-master", &[MASTER_RULES])?]).collect())
+}
+
+fn role(name: &str, rules: &[&str]) -> anyhow::Result<Value> {
+    Ok(
+        json!({"apiVersion": RBAC, "kind": "ClusterRole", "metadata": {"name": name}, "rules": yaml::documents(&rules.concat())?.pop()}),
+    )
+}
+
+fn granted(name: &str, user: &str, rules: &[&str]) -> anyhow::Result<[Value; 2]> {
+    let binding = json!({
+        "apiVersion": RBAC, "kind": "ClusterRoleBinding", "metadata": {"name": name},
+        "roleRef": {"kind": "ClusterRole", "name": name}, "subjects": [{"kind": "User", "name": user}],
+    });
+    Ok([role(name, rules)?, binding])
 }

@@ -53,7 +53,7 @@ pub use locality::{Counts, Locality, Reach, Tally};
 pub use neighbours::Clash;
 pub use node::NodeSpec;
 pub use preemption::{Fate, Occupant, Victim};
-pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE};
+pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE, lineage};
 pub use resident::{HostPort, PodTerm, Resident, Rules, Selector, Spread, VolumeUse, matches};
 pub use resources::{Limits, Resource, Resources};
 pub use ruling::Ruling;

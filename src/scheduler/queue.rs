@@ -11,6 +11,11 @@ use super::{DEFAULT_PARTITION, Limits, Millis, Name, QueueId, UserLimit};
 
 pub const ROOT_QUEUE: &str = "root";
 
+/// The path and those above it, nearest first.
+pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
+}
+
 /// 100%, or a weight of 100, in the units of [`Capacity`] and [`Maximum`].
 pub const WHOLE: i64 = 100_000_000;
 

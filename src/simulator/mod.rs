@@ -14,7 +14,7 @@ pub use faults::Faults;
 pub use history::{History, Level};
 pub use kubelets::{Kubelets, Step, node};
 pub use script::Script;
-pub use store::{Store, default_requests, is_live};
+pub use store::{Store, is_live};
 
 use self::checker::{Author, Checker};
 use self::operators::{Life, Operator};

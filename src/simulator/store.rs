@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::engine::{Key, Kind, Reply, Revision, Target, Verb, time};
+use crate::api::keys;
+use crate::engine::{Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
 use crate::scheduler::Millis;
 
 pub(super) const GRACE_SECONDS: u64 = 30;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Change {
     pub target: Target,
     pub before: Option<Arc<Value>>,
@@ -30,8 +31,12 @@ pub struct Store {
     pub pod_quota: Option<usize>,
     /// How many creates and dry runs that quota has refused.
     pub refused_pods: u64,
-    pub(super) now: Millis,
-    pub(super) revision: Revision,
+    /// Begins each UID, to keep those of different clusters apart.
+    pub name: String,
+    /// Every change, if it is set, for watchers other than the operator.
+    pub journal: Option<Vec<Change>>,
+    pub now: Millis,
+    pub revision: Revision,
     objects: BTreeMap<Kind, BTreeMap<Target, WithText>>,
     /// Those that the simulation has yet to pass on.
     pub(super) changes: Vec<Change>,
@@ -130,6 +135,11 @@ impl Store {
                 let marks = json!({"metadata": {"deletionTimestamp": due, "deletionGracePeriodSeconds": GRACE_SECONDS}});
                 self.execute(target, &Verb::MergePatch(marks))
             }
+            Some(object) if is_finalized_by_router(object) => {
+                let at =
+                    object["metadata"].get("deletionTimestamp").cloned().unwrap_or(json!(time(self.now)));
+                self.execute(target, &Verb::MergePatch(json!({"metadata": {"deletionTimestamp": at}})))
+            }
             _ => self.remove(target),
         }
     }
@@ -203,7 +213,7 @@ impl Store {
     }
 
     fn create(&mut self, target: &Target, mut object: Value) -> Reply {
-        let metadata = json!({"uid": format!("uid-{}", self.revision), "generation": 1, "creationTimestamp": time(self.now)});
+        let metadata = json!({"uid": format!("{}uid-{}", self.name, self.revision), "generation": 1, "creationTimestamp": time(self.now)});
         json_patch::merge(&mut object["metadata"], &metadata);
         if target.kind == Kind::Pod {
             object["status"] = json!({"phase": "Pending"});
@@ -229,7 +239,9 @@ impl Store {
             object["metadata"]["generation"] =
                 json!(before["metadata"]["generation"].as_i64().unwrap_or(0) + 1);
         }
-        self.commit(target, object, false)
+        let is_let_go = is_finalized_by_router(before) && !is_finalized_by_router(&object);
+        let is_deletion = is_let_go && object["metadata"].get("deletionTimestamp").is_some();
+        self.commit(target, object, is_deletion)
     }
 
     fn commit(&mut self, target: &Target, mut object: Value, is_deletion: bool) -> Reply {
@@ -244,7 +256,9 @@ impl Store {
             objects.insert(target.clone(), (object.clone(), Arc::clone(&text)))
         };
         let before = before.map(|(before, _)| before);
-        self.changes.push(Change { target: target.clone(), before, object, text, is_deletion });
+        let change = Change { target: target.clone(), before, object, text, is_deletion };
+        self.journal.iter_mut().for_each(|journal| journal.push(change.clone()));
+        self.changes.push(change);
         Reply::Done(json)
     }
 }
@@ -258,22 +272,9 @@ fn set_condition(pod: &mut Value, condition: &Value) {
     pod["status"]["conditions"] = others.chain([condition]).cloned().collect();
 }
 
-/// As the API server does: a limit stands in for a missing request, and a bare number becomes text.
-pub fn default_requests(pod: &mut Value) {
-    for list in ["/spec/containers", "/spec/initContainers"] {
-        let containers = pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
-        for resources in containers.filter_map(|container| container.get_mut("resources")?.as_object_mut()) {
-            let amounts =
-                resources.values_mut().filter_map(Value::as_object_mut).flat_map(|list| list.values_mut());
-            amounts
-                .filter(|amount| amount.is_number())
-                .for_each(|amount| *amount = amount.to_string().into());
-            if let Some(mut requests) = resources.get("limits").cloned() {
-                json_patch::merge(&mut requests, resources.get("requests").unwrap_or(&json!({})));
-                resources.insert("requests".into(), requests);
-            }
-        }
-    }
+/// No other finalizer has anything here to remove it.
+fn is_finalized_by_router(object: &Value) -> bool {
+    object["metadata"]["finalizers"].as_array().is_some_and(|all| all.iter().any(|each| each == keys::COPY))
 }
 
 pub fn is_live(pod: &Value) -> bool {

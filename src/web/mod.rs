@@ -20,14 +20,14 @@ use tokio::net::TcpListener;
 use self::trend::Trends;
 use crate::engine::{Key, Kind};
 use crate::operator::Clock;
-use crate::report::{ApplicationRow, NodeRow, QueueRow, Reader, ReservationRow, Snapshot};
+use crate::report::{ApplicationRow, Fleet, Located, NodeRow, QueueRow, ReservationRow, Snapshot};
 
 const PAGE_SIZE: usize = 100;
 const STYLE: &str = include_str!("assets/style.css");
 const POLICY: &str = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
 
 struct Known {
-    snapshot: Snapshot,
+    fleet: Fleet,
     trends: Trends,
 }
 
@@ -40,11 +40,13 @@ struct Search {
     /// Words that must all be somewhere in a row.
     q: String,
     page: usize,
+    /// Given a hub, the member that has the application.
+    cluster: Option<String>,
 }
 
-pub async fn serve(listener: TcpListener, reader: Reader) -> std::io::Result<()> {
-    let (mut feed, mut samples) = (reader.follow(), tokio::time::interval(trend::INTERVAL));
-    let shared = Shared(Arc::new(Mutex::new(Known { snapshot: reader.snapshot, trends: Trends::default() })));
+pub async fn serve(listener: TcpListener, fleet: Fleet) -> std::io::Result<()> {
+    let (mut feed, mut samples) = (fleet.follow(), tokio::time::interval(trend::INTERVAL));
+    let shared = Shared(Arc::new(Mutex::new(Known { fleet, trends: Trends::default() })));
     let asset = |kind: &str, text: &'static str| {
         let header = [(CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))];
         get(move || std::future::ready((header, text)))
@@ -66,10 +68,10 @@ pub async fn serve(listener: TcpListener, reader: Reader) -> std::io::Result<()>
     loop {
         tokio::select! {
             served = &mut server => return served,
-            changes = feed.next() => shared.lock().snapshot.apply_all(changes),
+            update = feed.next() => shared.lock().fleet.apply(update),
             _ = samples.tick() => {
-                let Known { snapshot, trends } = &mut *shared.lock();
-                trends.sample(snapshot.queues());
+                let Known { fleet, trends } = &mut *shared.lock();
+                trends.sample(fleet.queues(Snapshot::queues));
             }
         }
     }
@@ -95,53 +97,60 @@ async fn guard(request: Request, next: Next) -> Response {
 }
 
 impl Search {
-    /// `is_whole` says that the caller may see every such object.
     fn page_of<T, Shown: Serialize>(
         &self,
-        rows: Vec<T>,
-        is_whole: bool,
+        (fleet, kind): (&Fleet, Kind),
+        rows: Vec<Located<T>>,
         text: impl Fn(&T) -> String,
-        show: impl Fn(T) -> Shown,
+        show: impl Fn(Located<T>) -> Shown,
     ) -> Json<Value> {
-        let words = self.q.to_lowercase();
-        let is_found = |row: &T| {
-            let text = std::cell::LazyCell::new(|| text(row).to_lowercase());
+        let (words, is_whole) =
+            (self.q.to_lowercase(), fleet.clusters().all(|(_, snapshot)| snapshot.has_all(kind)));
+        let is_found = |Located { cluster, row }: &Located<T>| {
+            let text = std::cell::LazyCell::new(|| {
+                format!("{} {}", text(row), cluster.as_deref().unwrap_or_default()).to_lowercase()
+            });
             words.split_whitespace().all(|word| text.contains(word))
         };
-        let found: Vec<T> = rows.into_iter().filter(is_found).collect();
+        let found: Vec<Located<T>> = rows.into_iter().filter(is_found).collect();
         let (total, pages) = (found.len(), found.len().div_ceil(PAGE_SIZE).max(1));
         let page = self.page.min(pages - 1);
         let rows: Vec<Shown> = found.into_iter().skip(page * PAGE_SIZE).take(PAGE_SIZE).map(show).collect();
-        Json(json!({"total": total, "page": page, "pages": pages, "isWhole": is_whole, "rows": rows}))
+        Json(
+            json!({"total": total, "page": page, "pages": pages, "isWhole": is_whole, "silent": fleet.silent(), "rows": rows}),
+        )
     }
 }
 
 async fn queues(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
-    let Known { snapshot, trends } = &*shared.lock();
+    let Known { fleet, trends } = &*shared.lock();
     let text = |row: &QueueRow| format!("{} {}", row.path, row.partition);
     search.page_of(
-        snapshot.queues(),
-        snapshot.has_all(Kind::Queue),
+        (fleet, Kind::Queue),
+        fleet.queues(Snapshot::queues),
         text,
         |row| json!({"trend": trends.of(&row), "queue": row}),
     )
 }
 
 async fn applications(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
-    let snapshot = &shared.lock().snapshot;
-    let mut rows: Vec<_> = snapshot.applications().collect();
-    rows.sort_by_key(|row| (row.finished_at.is_some(), std::cmp::Reverse(row.created_at.0)));
+    let fleet = &shared.lock().fleet;
+    let mut rows = fleet.applications();
+    rows.sort_by_key(|Located { row, .. }| (row.finished_at.is_some(), std::cmp::Reverse(row.created_at.0)));
     let text = |row: &ApplicationRow| {
         format!("{}/{} {} {} {:?} {}", row.namespace, row.name, row.queue, row.user, row.phase, row.reason)
     };
-    search.page_of(rows, snapshot.has_all(Kind::Application), text, |row| row)
+    search.page_of((fleet, Kind::Application), rows, text, |row| row)
 }
 
 async fn application(
     State(shared): State<Shared>,
     Path((namespace, name)): Path<(String, String)>,
+    Query(search): Query<Search>,
 ) -> Response {
-    let (snapshot, key) = (&shared.lock().snapshot, Key::new(&namespace, &name));
+    let (fleet, key) = (&shared.lock().fleet, Key::new(&namespace, &name));
+    let snapshot = fleet
+        .snapshot_of(search.cluster.as_deref().filter(|name| !name.is_empty()).or(fleet.own().home(&key)));
     let Some(mut detail) = snapshot.application(&key, Clock::start().now()) else {
         return (StatusCode::NOT_FOUND, "There is no such application, or you may not see it.")
             .into_response();
@@ -154,23 +163,22 @@ async fn application(
 }
 
 async fn reservations(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
-    let snapshot = &shared.lock().snapshot;
-    let timeline = snapshot.timeline(Clock::start().now());
+    let fleet = &shared.lock().fleet;
+    let timeline = fleet.timeline(Clock::start().now());
     let text = |row: &ReservationRow| {
         format!("{}/{} {} {} {:?} {}", row.namespace, row.name, row.queue, row.user, row.phase, row.reason)
     };
-    let show =
-        |row: ReservationRow| json!({"percents": snapshot.part_of(&timeline, &row), "reservation": row});
-    let mut page = search.page_of(snapshot.reservations(), snapshot.has_all(Kind::Reservation), text, show);
+    let show = |row: Located<ReservationRow>| json!({"percents": fleet.part_of(&timeline, &row), "reservation": row});
+    let mut page = search.page_of((fleet, Kind::Reservation), fleet.reservations(), text, show);
     page["timeline"] = json!(timeline);
     page
 }
 
 async fn nodes(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {
-    let snapshot = &shared.lock().snapshot;
+    let fleet = &shared.lock().fleet;
     let text = |row: &NodeRow| {
         let labels: String = row.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();
         format!("{} {} {}{labels}", row.name, row.state, row.partition)
     };
-    search.page_of(snapshot.nodes(), snapshot.has_all(Kind::Node), text, |row| row)
+    search.page_of((fleet, Kind::Node), fleet.rows(Snapshot::nodes), text, |row| row)
 }

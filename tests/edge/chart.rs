@@ -54,3 +54,33 @@ fn the_operators_pod_passes_the_restricted_level_and_users_get_rights_by_aggrega
     assert_eq!(["create bapp --as=viewer", "update bq --as=editor", &operator].map(can), [false; 3]);
     run(&c, "helm", "uninstall bobbin", "").unwrap();
 }
+
+#[test]
+fn a_hub_runs_the_router_and_a_member_gives_it_an_account_that_can_touch_no_pod_or_secret() {
+    let c = cluster(0);
+    let flags = "--set crds.install=false,admissionPolicies=false,replicas=0";
+    run(&c, "helm", &format!("install hub charts/bobbin {flags},hub.enabled=true"), "").unwrap();
+    run(&c, "helm", &format!("install member charts/bobbin {flags},member.enabled=true"), "").unwrap();
+    let arguments = kubectl(&c, "get deploy/hub-bobbin -o jsonpath={..args[*]}");
+    assert_eq!(arguments, "router --listen=:8080 --lease-namespace=kube-system --lease-seconds=15");
+    let can = |account: &str, what: &str| {
+        run(
+            &c,
+            "kubectl",
+            &format!("auth can-i {what} --as=system:serviceaccount:{}:{account}", c.namespace()),
+            "",
+        )
+        .is_ok()
+    };
+    let asked = ["create bapp", "get secrets", "get secrets -n default", "create pods", "list bmc"];
+    let answers = || ["hub-bobbin", "member-bobbin-hub"].map(|account| asked.map(|what| can(account, what)));
+    c.until("the rights", answers, |all| {
+        *all == [[false, true, false, false, true], [true, false, false, false, true]]
+    });
+    run(&c, "helm", "uninstall hub member", "").unwrap();
+    assert!(
+        rendered(&c, "--set hub.enabled=true,member.enabled=true")
+            .unwrap_err()
+            .contains("cannot both be true")
+    );
+}

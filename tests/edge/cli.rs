@@ -19,7 +19,11 @@ pub fn command(c: &Cluster, line: &str) -> Command {
 /// Its exit code, and all that it wrote with each run of blanks as one.
 pub fn outcome(c: &Cluster, line: &str) -> (i32, String) {
     c.eventually("the operator", || !c.list(Kind::Queue).is_empty());
-    let output = command(c, line).output().unwrap();
+    outcome_of(&mut command(c, line))
+}
+
+fn outcome_of(command: &mut Command) -> (i32, String) {
+    let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(!text.contains('\u{1b}'), "{text:?}");
     (
@@ -30,10 +34,16 @@ pub fn outcome(c: &Cluster, line: &str) -> (i32, String) {
 
 #[track_caller]
 fn exits(c: &Cluster, line: &str, code: i32, parts: &[&str]) -> String {
-    let (actual, text) = outcome(c, line);
+    c.eventually("the operator", || !c.list(Kind::Queue).is_empty());
+    ends_with(command(c, line), code, parts)
+}
+
+#[track_caller]
+pub fn ends_with(mut command: Command, code: i32, parts: &[&str]) -> String {
+    let (actual, text) = outcome_of(&mut command);
     assert!(
         actual == code && parts.iter().all(|part| text.contains(part)),
-        "{line}: wanted {code} and {parts:?}, but got {actual} and\n{text}"
+        "{command:?}: wanted {code} and {parts:?}, but got {actual} and\n{text}"
     );
     text
 }

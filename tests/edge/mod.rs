@@ -1,9 +1,9 @@
 //! What only a real API server and the real programs can show.
 
 mod admission;
-mod browser;
+pub mod browser;
 mod chart;
-mod cli;
+pub mod cli;
 mod command;
 mod identity;
 mod import;
@@ -11,7 +11,7 @@ mod kubectl;
 mod least_privilege;
 mod library;
 mod monitoring;
-mod pages;
+pub mod pages;
 mod reservations;
 mod resizing;
 mod validation;

@@ -14,7 +14,7 @@ pub fn serve(c: &Cluster) -> (Running, String) {
     (server, url)
 }
 
-fn request(url: &str, line: &str, host: &str) -> String {
+pub fn request(url: &str, line: &str, host: &str) -> String {
     let (mut stream, mut response) =
         (TcpStream::connect(url.trim_start_matches("http://").trim_end_matches('/')).unwrap(), String::new());
     write!(stream, "{line} HTTP/1.0\r\nHost: {host}\r\n\r\n").unwrap();

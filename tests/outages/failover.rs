@@ -115,11 +115,11 @@ fn a_leader_that_cannot_renew_has_stopped_writing_before_its_standby_starts() {
 #[test]
 fn a_new_leader_that_cannot_catch_up_lets_another_lead() {
     let c = cluster(1);
-    let [(leader, _first), (blind, second)] = pair(&c, "--lease-seconds=8");
+    let [(leader, _first), (blind, second)] = pair(&c, "--lease-seconds=6");
     second.sabotage(|path| path.ends_with("/nodes").then_some(Mishap::Refused(http::StatusCode::FORBIDDEN)));
     drop(leader);
     c.eventually("it to win the Lease", || blind.has_logged("cannot list"));
-    let third = Replica::start(&c, "--lease-seconds=8");
+    let third = Replica::start(&c, "--lease-seconds=6");
     c.eventually("a takeover", || third.leads());
     assert_eq!(second.writes(), 0);
 }

@@ -7,6 +7,7 @@ mod troubles;
 mod witness;
 
 use bobbin::engine::Kind;
+pub use proxy::{Mishap, Proxy};
 pub use replica::{Replica, Running, bobbin};
 
 use crate::edge::kubectl;

@@ -1,4 +1,4 @@
-//! `bobbin operator` as a process of its own.
+//! `bobbin operator` or `bobbin router` as a process of its own.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -39,7 +39,11 @@ impl Replica {
     /// From now on, waits do not start the sandbox's own operator.
     pub fn with_kubeconfig(kubeconfig: &Path, flags: &str) -> Self {
         crate::OWES_OPERATOR.store(false, Ordering::Relaxed);
-        let mut command = bobbin(&["operator", "--listen=127.0.0.1:0", "--audit-interval=0s"]);
+        Self::run("operator", kubeconfig, &format!("--audit-interval=0s {flags}"))
+    }
+
+    pub fn run(role: &str, kubeconfig: &Path, flags: &str) -> Self {
+        let mut command = bobbin(&[role, "--listen=127.0.0.1:0"]);
         let mut child = command.args(flags.split_whitespace()).env("KUBECONFIG", kubeconfig).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let (first, log) = (lines.next().unwrap(), Arc::new(Mutex::new(Vec::new())));

@@ -31,9 +31,15 @@ pub trait World {
 /// The operator starts at the first wait, so it finds whatever was set up before that all at once.
 pub struct Cluster(RefCell<Box<dyn World>>);
 
+impl From<Box<dyn World>> for Cluster {
+    fn from(world: Box<dyn World>) -> Self {
+        Self(RefCell::new(world))
+    }
+}
+
 /// With nodes n1, n2 and so on, each of 4 cpu.
 pub fn cluster(nodes: u32) -> Cluster {
-    let cluster = Cluster(RefCell::new(crate::world()));
+    let cluster = Cluster::from(crate::world());
     (1..=nodes).for_each(|number| cluster.node(&format!("n{number}"), &[]));
     cluster
 }

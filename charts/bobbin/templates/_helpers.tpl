@@ -2,6 +2,10 @@
 {{ ternary .Release.Name (printf "%s-bobbin" .Release.Name) (contains "bobbin" .Release.Name) }}
 {{- end }}
 
+{{- define "bobbin.role" -}}
+{{ ternary "router" "operator" .Values.hub.enabled }}
+{{- end }}
+
 {{- define "bobbin.selector" -}}
 app.kubernetes.io/name: bobbin
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

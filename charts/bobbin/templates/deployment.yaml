@@ -40,18 +40,24 @@ spec:
           labelSelector:
             matchLabels: {{- include "bobbin.selector" . | nindent 14 }}
       containers:
-        - name: operator
+        - name: {{ include "bobbin.role" . }}
           image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
-            - operator
+            - {{ include "bobbin.role" . }}
             - --listen=:8080
-            - --write-pool={{ .Values.writePool }}
             - --lease-namespace={{ .Values.lease.namespace }}
             - --lease-seconds={{ .Values.lease.seconds }}
+            {{- if .Values.hub.enabled }}
+            {{- if .Values.hub.allowLocalCredentials }}
+            - --allow-local-credentials
+            {{- end }}
+            {{- else }}
+            - --write-pool={{ .Values.writePool }}
             - --audit-interval={{ .Values.auditInterval }}
             {{- if not .Values.defaultQueue }}
             - --no-default-queue
+            {{- end }}
             {{- end }}
           env:
             - name: RUST_LOG

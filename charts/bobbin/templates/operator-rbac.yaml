@@ -8,19 +8,19 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "bobbin.name" . }}-operator
+  name: {{ include "bobbin.name" . }}-{{ include "bobbin.role" . }}
   labels: {{- include "bobbin.labels" . | nindent 4 }}
-rules: {{- .Files.Get "files/operator-rules.yaml" | nindent 2 }}
+rules: {{- .Files.Get (ternary "files/hub-rules.yaml" "files/operator-rules.yaml" .Values.hub.enabled) | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: {{ include "bobbin.name" . }}-operator
+  name: {{ include "bobbin.name" . }}-{{ include "bobbin.role" . }}
   labels: {{- include "bobbin.labels" . | nindent 4 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: {{ include "bobbin.name" . }}-operator
+  name: {{ include "bobbin.name" . }}-{{ include "bobbin.role" . }}
 subjects:
   - kind: ServiceAccount
     name: {{ include "bobbin.name" . }}

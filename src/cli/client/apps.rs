@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::Session;
 use super::output::Output;
+use super::status::counts;
 use crate::api::ContainerCounts;
 use crate::cli::table::Table;
 use crate::engine::{Kind, millis};
 use crate::operator::Selection;
-use crate::report::{ApplicationRow, is_under, span};
+use crate::report::{ApplicationRow, Located, Wanted, is_under, span};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,15 +33,11 @@ pub struct Args {
 }
 
 pub async fn run(session: &Session, args: Args) -> Result<()> {
-    let (mut reader, namespace) =
-        (session.reader(), if args.all_namespaces { "" } else { &session.namespace });
-    reader
-        .read(Selection {
-            labels: args.selector.clone(),
-            ..Selection::from(Kind::Application).within(namespace)
-        })
-        .await?;
-    let is_wanted = |row: &ApplicationRow| {
+    let namespace = if args.all_namespaces { "" } else { &session.namespace };
+    let selection =
+        Selection { labels: args.selector.clone(), ..Selection::from(Kind::Application).within(namespace) };
+    let fleet = session.fleet(Wanted { needed: vec![selection], ..Wanted::default() }).await?;
+    let is_wanted = |Located { row, .. }: &Located<ApplicationRow>| {
         (args.phase.is_empty()
             || args.phase.iter().any(|phase| phase.eq_ignore_ascii_case(&format!("{:?}", row.phase))))
             && args.queue.as_ref().is_none_or(|queue| is_under(&row.queue, queue))
@@ -50,32 +47,38 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         "NAME QUEUE USER PHASE PENDING RUNNING SUCCEEDED FAILED REASON AGE",
         "PRIORITY PROGRESS MESSAGE",
     );
-    let text = |rows: &Vec<ApplicationRow>| {
-        let mut table =
-            Table::new(&if args.all_namespaces { format!("NAMESPACE {heading}") } else { heading.clone() });
-        for row in rows {
-            let ContainerCounts { pending, running, succeeded, failed } = row.containers;
-            let mut cells: Vec<String> =
-                args.all_namespaces.then(|| row.namespace.to_string()).into_iter().collect();
-            cells.extend([
-                row.name.to_string(),
-                row.queue.clone(),
-                row.user.clone(),
-                format!("{:?}", row.phase),
-            ]);
-            cells.extend([pending, running, succeeded, failed].map(|count| count.to_string()));
-            cells.extend([
-                row.reason.clone(),
-                span(session.clock.now().saturating_sub(millis(&row.created_at))),
-                row.priority.to_string(),
-            ]);
-            cells.extend([
-                row.progress.map(|percent| format!("{percent}%")).unwrap_or_default(),
-                row.message.clone(),
-            ]);
-            table.row(cells);
-        }
-        table.text()
+    let heading = if args.all_namespaces { format!("NAMESPACE {heading}") } else { heading };
+    let cells = |row: &ApplicationRow| {
+        let ContainerCounts { pending, running, succeeded, failed } = row.containers;
+        let mut cells = Vec::from_iter(args.all_namespaces.then(|| row.namespace.to_string()));
+        cells.extend([row.name.to_string(), row.queue.clone(), row.user.clone(), format!("{:?}", row.phase)]);
+        cells.extend([pending, running, succeeded, failed].map(|count| count.to_string()));
+        let age = span(session.clock.now().saturating_sub(millis(&row.created_at)));
+        cells.extend([row.reason.clone(), age, row.priority.to_string()]);
+        cells.extend([
+            row.progress.map(|percent| format!("{percent}%")).unwrap_or_default(),
+            row.message.clone(),
+        ]);
+        cells
     };
-    args.output.show(reader, |snapshot| Ok(snapshot.applications().filter(is_wanted).collect()), text).await
+    let is_hub = fleet.is_hub();
+    let text = |rows: &Vec<Located<ApplicationRow>>| {
+        Table::of(&heading, rows, cells).text() + &if is_hub { totals(rows) } else { String::new() }
+    };
+    args.output
+        .show(fleet, |fleet| Ok(fleet.applications().into_iter().filter(is_wanted).collect()), text)
+        .await
+}
+
+fn totals(rows: &[Located<ApplicationRow>]) -> String {
+    let sum = |count: fn(&ContainerCounts) -> u32| {
+        rows.iter().fold(0_u32, |sum, each| sum.saturating_add(count(&each.row.containers)))
+    };
+    let containers = ContainerCounts {
+        pending: sum(|own| own.pending),
+        running: sum(|own| own.running),
+        succeeded: sum(|own| own.succeeded),
+        failed: sum(|own| own.failed),
+    };
+    format!("\n{} in all. Their containers: {}.\n", rows.len(), counts(containers))
 }

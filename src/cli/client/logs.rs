@@ -33,6 +33,10 @@ pub struct Args {
 
 pub async fn run(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
+    if args.follow && !session.members().await.is_empty() {
+        session.await_home(&key).await?;
+    }
+    let session = session.at_home(&key).await?;
     let (mut reader, pods) = (session.read_with_pods(&key).await?, session.pods());
     let (mut feed, mut begun, mut streams) =
         (args.follow.then(|| reader.follow()), BTreeSet::new(), FuturesUnordered::new());

@@ -2,6 +2,7 @@
 
 mod apps;
 mod edits;
+mod hub;
 mod logs;
 mod nodes;
 mod output;
@@ -65,7 +66,7 @@ pub enum Command {
     Ui(ui::Args),
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Choosing a cluster")]
 pub struct Access {
     /// The namespace [default: the context's]
@@ -77,9 +78,16 @@ pub struct Access {
     /// The kubeconfig file [default: $KUBECONFIG, or ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
+    /// Given a hub, your context for one of its members [default: the context of the member's name]
+    #[arg(long, global = true, value_name = "MEMBER=CONTEXT", value_parser = run::pair)]
+    member_context: Vec<(String, String)>,
 }
 
+#[derive(Clone)]
 struct Session {
+    access: Access,
+    /// Set if it was reached from a hub.
+    member: Option<String>,
     connection: Connection,
     namespace: String,
     clock: Clock,
@@ -119,16 +127,24 @@ pub async fn run(command: Command, access: Access) -> Result<ExitCode> {
 
 impl Access {
     pub fn is_given(&self) -> bool {
-        self.namespace.is_some() || self.context.is_some() || self.kubeconfig.is_some()
+        self.namespace.is_some()
+            || self.context.is_some()
+            || self.kubeconfig.is_some()
+            || !self.member_context.is_empty()
     }
 
     pub async fn config(&self) -> Result<kube::Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        self.config_of(self.context.as_deref()).await
+    }
+
+    async fn config_of(&self, context: Option<&str>) -> Result<kube::Config> {
+        let options =
+            KubeConfigOptions { context: context.map(String::from), ..KubeConfigOptions::default() };
         let config = match &self.kubeconfig {
             Some(file) => {
                 kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, &options).await?
             }
-            None if self.context.is_some() => kube::Config::from_kubeconfig(&options).await?,
+            None if context.is_some() => kube::Config::from_kubeconfig(&options).await?,
             None => kube::Config::infer()
                 .await
                 .map_err(|error| anyhow!("not in a pod, and no usable kubeconfig: {error}"))?,
@@ -142,7 +158,13 @@ impl Session {
         let config = access.config().await?;
         let namespace =
             checked("namespace", access.namespace.as_ref().unwrap_or(&config.default_namespace))?.into();
-        Ok(Self { connection: Connection::new(config)?, namespace, clock: Clock::start() })
+        Ok(Self {
+            access,
+            member: None,
+            connection: Connection::new(config)?,
+            namespace,
+            clock: Clock::start(),
+        })
     }
 
     fn reader(&self) -> Reader {

@@ -8,7 +8,7 @@ use crate::api::ResourceList;
 use crate::cli::table::{Table, labelled};
 use crate::engine::Kind;
 use crate::operator::Selection;
-use crate::report::{ClusterSummary, NodeGroup, NodeRow, amounts};
+use crate::report::{ClusterSummary, Located, NodeGroup, NodeRow, Snapshot, Wanted, amounts};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,42 +23,36 @@ pub struct Args {
 }
 
 pub async fn nodes(session: &Session, Args { by, selector, output }: Args) -> Result<()> {
-    let mut reader = session.reader();
-    reader.read(Selection { labels: selector, ..Kind::Node.into() }).await?;
-    reader.read_what_is_allowed(&[Kind::Config, Kind::Pod], &session.namespace).await;
+    let needed = vec![Selection { labels: selector, ..Kind::Node.into() }];
+    let fleet = session
+        .fleet(Wanted { needed, optional: vec![Kind::Config, Kind::Pod], ..Wanted::default() })
+        .await?;
     if let Some(label) = by {
-        return output
-            .show(reader, |snapshot| Ok(snapshot.nodes_by(&label)), |rows| groups("VALUE", rows))
-            .await;
+        let text = |rows: &Vec<Located<NodeGroup>>| groups("VALUE", rows);
+        return output.show(fleet, |fleet| Ok(fleet.node_groups(|own| own.nodes_by(&label))), text).await;
     }
-    let text = |rows: &Vec<NodeRow>| {
-        let mut table =
-            Table::new(&output.heading("NAME STATE PARTITION RACK USED ALLOCATABLE", "TAINTS LABELS"));
-        for row in rows {
-            let labels: Vec<String> =
-                row.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            table.row([
-                row.name.to_string(),
-                row.state.into(),
-                row.partition.to_string(),
-                row.rack.as_deref().unwrap_or_default().into(),
-                if_known(&row.used),
-                amounts(&row.allocatable),
-                row.taints.join(","),
-                labels.join(","),
-            ]);
-        }
-        table.text()
+    let cells = |row: &NodeRow| {
+        let labels: Vec<String> = row.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        vec![
+            row.name.to_string(),
+            row.state.into(),
+            row.partition.to_string(),
+            row.rack.as_deref().unwrap_or_default().into(),
+            if_known(&row.used),
+            amounts(&row.allocatable),
+            row.taints.join(","),
+            labels.join(","),
+        ]
     };
-    output.show(reader, |snapshot| Ok(snapshot.nodes()), text).await
+    let heading = output.heading("NAME STATE PARTITION RACK USED ALLOCATABLE", "TAINTS LABELS");
+    output
+        .show(fleet, |fleet| Ok(fleet.rows(Snapshot::nodes)), |rows| Table::of(&heading, rows, cells).text())
+        .await
 }
 
 pub async fn cluster(session: &Session, output: Output) -> Result<()> {
-    let mut reader = session.reader();
-    for kind in [Kind::Config, Kind::Queue, Kind::Node, Kind::Application] {
-        reader.read(kind).await?;
-    }
-    reader.read_what_is_allowed(&[Kind::Pod], &session.namespace).await;
+    let needed = [Kind::Config, Kind::Queue, Kind::Node, Kind::Application].map(Selection::from).into();
+    let fleet = session.fleet(Wanted { needed, optional: vec![Kind::Pod], ..Wanted::default() }).await?;
     let text = |summary: &ClusterSummary| {
         let phases: Vec<String> =
             summary.applications.iter().map(|(phase, count)| format!("{count} {phase}")).collect();
@@ -71,27 +65,29 @@ pub async fn cluster(session: &Session, output: Output) -> Result<()> {
             ("Queues", Some(summary.queues.to_string())),
             ("Applications", Some(phases.join(", "))),
             ("Resource types", Some(summary.resource_types.join(", "))),
-            ("Least charged", Some(amounts(&summary.allocation.minimum))),
-            ("Largest container", summary.allocation.maximum.as_ref().map(amounts)),
+            ("Least charged", summary.allocation.as_ref().map(|range| amounts(&range.minimum))),
+            (
+                "Largest container",
+                summary.allocation.as_ref().and_then(|range| range.maximum.as_ref()).map(amounts),
+            ),
             ("Profiles", Some(profiles.join("; "))),
         ]);
         format!("{}\n{facts}", groups("PARTITION", &summary.partitions))
     };
-    output.show(reader, |snapshot| Ok(snapshot.summary()), text).await
+    output.show(fleet, |fleet| Ok(fleet.summary()), text).await
 }
 
-fn groups(title: &str, rows: &[NodeGroup]) -> String {
-    let mut table = Table::new(&format!("{title} NODES READY USED ALLOCATABLE"));
-    for row in rows {
-        table.row([
+fn groups(title: &str, rows: &[Located<NodeGroup>]) -> String {
+    let cells = |row: &NodeGroup| {
+        vec![
             row.value.to_string(),
             row.nodes.to_string(),
             row.ready.to_string(),
             if_known(&row.used),
             amounts(&row.allocatable),
-        ]);
-    }
-    table.text()
+        ]
+    };
+    Table::of(&format!("{title} NODES READY USED ALLOCATABLE"), rows, cells).text()
 }
 
 fn if_known(used: &Option<ResourceList>) -> String {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::report::{Reader, Snapshot};
+use super::hub::warn_of;
+use crate::report::Fleet;
 use crate::yaml;
 
 /// Changes that come closer together than this are shown as one.
@@ -21,6 +22,9 @@ pub struct Output {
     /// Print it again whenever it changes
     #[arg(short, long)]
     watch: bool,
+    /// Given a hub, fail if a member does not answer
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -50,11 +54,13 @@ impl Output {
 
     pub async fn show<T: Serialize>(
         &self,
-        mut reader: Reader,
-        view: impl Fn(&Snapshot) -> Result<T>,
+        mut fleet: Fleet,
+        view: impl Fn(&Fleet) -> Result<T>,
         text: impl Fn(&T) -> String,
     ) -> Result<()> {
-        let mut shown = render(self.output, &view(&reader.snapshot)?, &text)?;
+        let mut silent = fleet.silent();
+        warn_of(&silent, self.strict)?;
+        let mut shown = render(self.output, &view(&fleet)?, &text)?;
         crate::cli::print(&shown)?;
         let is_text = matches!(self.output, None | Some(Format::Wide));
         let gap = if !is_text {
@@ -64,19 +70,22 @@ impl Output {
         } else {
             "\n"
         };
-        let Some(mut feed) = self.watch.then(|| reader.follow()) else { return Ok(()) };
+        let Some(mut feed) = self.watch.then(|| fleet.follow()) else { return Ok(()) };
         loop {
-            reader.snapshot.apply_all(feed.next().await);
+            fleet.apply(feed.next().await);
             let pause = async {
                 loop {
-                    reader.snapshot.apply_all(feed.next().await);
+                    fleet.apply(feed.next().await);
                 }
             };
             let _: Result<(), _> = tokio::time::timeout(PACE, pause).await;
-            let next = render(self.output, &view(&reader.snapshot)?, &text)?;
+            let next = render(self.output, &view(&fleet)?, &text)?;
             // A reader that has gone ends the watch.
             if next != shown && write!(std::io::stdout(), "{gap}{next}").is_err() {
                 return Ok(());
+            }
+            if std::mem::replace(&mut silent, fleet.silent()) != silent || next != shown {
+                warn_of(&silent, self.strict)?;
             }
             shown = next;
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Session;
 use super::output::{Format, render};
@@ -24,6 +24,10 @@ pub struct Args {
 }
 
 pub async fn run(session: &Session, args: Args) -> Result<()> {
+    ensure!(
+        session.members().await.is_empty(),
+        "a hub has no queues of its own: name a member with --context"
+    );
     let (edit, mut objects) = (read_scripts(&args.filename)?, Vec::new());
     for kind in Kind::WATCHED {
         let listed = list::<Whole>(&session.connection, &kind.into()).await;

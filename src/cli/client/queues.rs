@@ -8,7 +8,7 @@ use super::output::Output;
 use super::{Session, answer};
 use crate::cli::table::Table;
 use crate::engine::Kind;
-use crate::report::{Identity, QueueRow, Snapshot, amounts};
+use crate::report::{Identity, QueueRow, Snapshot, Wanted, amounts};
 
 const BAR_WIDTH: usize = 20;
 const LEGEND: &str = "\nOf the partition:  # used   + borrowed   = guaranteed and idle   . may borrow\n";
@@ -26,8 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(session: &Session, args: Args) -> Result<()> {
-    let mut reader = session.reader();
-    reader.read(Kind::Queue).await?;
+    let fleet = session.fleet(Wanted { needed: vec![Kind::Queue.into()], ..Wanted::default() }).await?;
     let who = if args.mine { Some(session.identity().await?) } else { None };
     let view = |snapshot: &Snapshot| {
         let mut rows = snapshot.queues();
@@ -37,36 +36,34 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
                     (row.is_leaf || snapshot.makes_children(&row.path)) && snapshot.is_open_to(&row.path, who)
                 })
         });
-        Ok(rows)
+        rows
     };
-    let text = |rows: &Vec<QueueRow>| {
-        let mut table = Table::new(&args.output.heading(
-            "QUEUE PARTITION SHARE USED GUARANTEED MAXIMUM RUNNING WAITING STATE",
-            "PENDING WARNINGS",
-        ));
-        for row in rows {
-            let name = match row.path.rsplit_once('.') {
-                _ if args.mine => format!("{}{}", row.path, if row.is_leaf { "" } else { ".*" }),
-                Some((above, last)) => format!("{}{last}", "  ".repeat(above.split('.').count())),
-                None => row.path.to_string(),
-            };
-            table.row([
-                name,
-                row.partition.clone(),
-                bar(row),
-                amounts(&row.used),
-                amounts(&row.guaranteed),
-                amounts(&row.maximum),
-                row.applications.map(|counts| counts.running.to_string()).unwrap_or_default(),
-                row.applications.map(|counts| counts.pending.to_string()).unwrap_or_default(),
-                row.state.map(|state| format!("{state:?}")).unwrap_or_default(),
-                amounts(&row.pending),
-                row.warnings.join(" "),
-            ]);
-        }
-        table.text() + LEGEND
+    let heading = args
+        .output
+        .heading("QUEUE PARTITION SHARE USED GUARANTEED MAXIMUM RUNNING WAITING STATE", "PENDING WARNINGS");
+    let cells = |row: &QueueRow| {
+        let name = match row.path.rsplit_once('.') {
+            _ if args.mine => format!("{}{}", row.path, if row.is_leaf { "" } else { ".*" }),
+            Some((above, last)) => format!("{}{last}", "  ".repeat(above.split('.').count())),
+            None => row.path.to_string(),
+        };
+        vec![
+            name,
+            row.partition.clone(),
+            bar(row),
+            amounts(&row.used),
+            amounts(&row.guaranteed),
+            amounts(&row.maximum),
+            row.applications.map(|counts| counts.running.to_string()).unwrap_or_default(),
+            row.applications.map(|counts| counts.pending.to_string()).unwrap_or_default(),
+            row.state.map(|state| format!("{state:?}")).unwrap_or_default(),
+            amounts(&row.pending),
+            row.warnings.join(" "),
+        ]
     };
-    args.output.show(reader, view, text).await
+    args.output
+        .show(fleet, |fleet| Ok(fleet.queues(view)), |rows| Table::of(&heading, rows, cells).text() + LEGEND)
+        .await
 }
 
 fn bar(QueueRow { shares, .. }: &QueueRow) -> String {

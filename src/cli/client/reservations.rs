@@ -8,7 +8,7 @@ use crate::api::{Duration, Time};
 use crate::cli::table::Table;
 use crate::engine::{Key, Kind, millis};
 use crate::operator::Selection;
-use crate::report::{ReservationRow, Snapshot, amounts, is_under};
+use crate::report::{Fleet, Located, ReservationRow, Wanted, amounts, is_under};
 use crate::scheduler::Millis;
 
 #[derive(clap::Args)]
@@ -45,9 +45,9 @@ fn moment(text: &str) -> Result<Moment> {
 }
 
 pub async fn run(session: &Session, args: Args) -> Result<()> {
-    let (mut reader, namespace) =
-        (session.reader(), if args.all_namespaces { "" } else { &session.namespace });
-    reader.read(Selection::from(Kind::Reservation).within(namespace)).await?;
+    let namespace = if args.all_namespaces { "" } else { &session.namespace };
+    let needed = vec![Selection::from(Kind::Reservation).within(namespace)];
+    let fleet = session.fleet(Wanted { needed, ..Wanted::default() }).await?;
     let now = session.clock.now();
     let [from, to] = [args.from, args.to].map(|moment| match moment? {
         Moment::At(time) => Some(time),
@@ -55,35 +55,30 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
     });
     let span = from.or(to).map(|_| from.unwrap_or(now)..to.unwrap_or(Millis::MAX));
     ensure!(span.as_ref().is_none_or(|span| !span.is_empty()), "--to must be after --from, or after now");
-    let view = |snapshot: &Snapshot| {
-        let is_wanted = |row: &ReservationRow| {
+    let view = |fleet: &Fleet| {
+        let is_wanted = |Located { cluster, row }: &Located<ReservationRow>| {
+            let snapshot = fleet.snapshot_of(cluster.as_deref());
             args.queue.as_ref().is_none_or(|queue| is_under(&row.queue, queue))
                 && span
                     .clone()
                     .is_none_or(|span| snapshot.has_slot_in(&Key::new(&row.namespace, &row.name), span))
         };
-        Ok(snapshot.reservations().into_iter().filter(is_wanted).collect())
+        Ok(fleet.reservations().into_iter().filter(is_wanted).collect())
     };
     let heading =
         args.output.heading("QUEUE NAME USER PHASE START END PEAK EVERY REASON", "PARTITION MESSAGE");
-    let text = |rows: &Vec<ReservationRow>| {
-        let mut table = Table::new(&heading);
-        for row in rows {
-            let name = if args.all_namespaces {
-                format!("{}/{}", row.namespace, row.name)
-            } else {
-                row.name.to_string()
-            };
-            let [start, end] =
-                [&row.start, &row.end].map(|time| time.as_ref().map(|time| time.0.to_string()));
-            let (phase, every) =
-                (row.phase.map(|phase| format!("{phase:?}")), row.repeat_every.map(String::from));
-            let known =
-                [phase, start, end, row.peak.as_ref().map(amounts), every].map(Option::unwrap_or_default);
-            let rest = [row.reason.clone(), row.partition.clone().unwrap_or_default(), row.message.clone()];
-            table.row([row.queue.clone(), name, row.user.clone()].into_iter().chain(known).chain(rest));
-        }
-        table.text()
+    let cells = |row: &ReservationRow| {
+        let name = if args.all_namespaces {
+            format!("{}/{}", row.namespace, row.name)
+        } else {
+            row.name.to_string()
+        };
+        let [start, end] = [&row.start, &row.end].map(|time| time.as_ref().map(|time| time.0.to_string()));
+        let (phase, every) =
+            (row.phase.map(|phase| format!("{phase:?}")), row.repeat_every.map(String::from));
+        let known = [phase, start, end, row.peak.as_ref().map(amounts), every].map(Option::unwrap_or_default);
+        let rest = [row.reason.clone(), row.partition.clone().unwrap_or_default(), row.message.clone()];
+        [row.queue.clone(), name, row.user.clone()].into_iter().chain(known).chain(rest).collect()
     };
-    args.output.show(reader, view, text).await
+    args.output.show(fleet, view, |rows: &Vec<_>| Table::of(&heading, rows, cells).text()).await
 }

@@ -98,7 +98,8 @@ pub async fn run(session: &Session, args: Args) -> Result<ExitCode> {
         reader.snapshot.apply_all(feed.next().await);
     }
     // The watch of its asks may be behind that of the application.
-    let asks = session.detail(&session.read_application(&key).await?.snapshot, &key)?.asks;
+    let home = session.at_home_or_hub(&key, false).await?;
+    let asks = home.detail(&home.read_application(&key).await?.snapshot, &key)?.asks;
     let status = asks.iter().find_map(|ask| u8::try_from(ask.failure?).ok());
     Ok(status.map_or(ExitCode::FAILURE, ExitCode::from))
 }
@@ -130,7 +131,7 @@ impl Args {
     }
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("it must be NAME=VALUE")
 }
 

@@ -25,7 +25,9 @@ enum Signal {
 }
 
 pub async fn run(session: &Session, Args { application, container, signal }: Args) -> Result<()> {
-    let (key, pods) = (session.key(&application)?, session.pods());
+    let key = session.key(&application)?;
+    let session = session.at_home(&key).await?;
+    let pods = session.pods();
     let detail = session.detail(&session.read_with_pods(&key).await?.snapshot, &key)?;
     let pod = newest(&detail, &container)?.filter(|pod| ["Starting", "Running"].contains(&pod.state));
     let pod = pod.with_context(|| format!("{} has no container {container} running", key.name))?;

@@ -23,13 +23,26 @@ pub struct Args {
 
 pub async fn status(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
+    let session = &session.at_home_or_hub(&key, args.output.strict).await?;
     let mut reader = session.read_with_pods(&key).await?;
     reader.read_what_is_allowed(&[Kind::Config, Kind::Queue], &key.namespace).await;
-    args.output.show(reader, |snapshot| session.detail(snapshot, &key), describe).await
+    args.output
+        .show(
+            reader.into(),
+            |fleet| {
+                Ok(ApplicationDetail {
+                    cluster: session.member.clone(),
+                    ..session.detail(fleet.own(), &key)?
+                })
+            },
+            describe,
+        )
+        .await
 }
 
 pub async fn why(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
+    let session = &session.at_home_or_hub(&key, args.output.strict).await?;
     let mut own = session.read_application(&key).await?;
     let reasoned = async {
         let mut feed = own.follow();
@@ -54,7 +67,7 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
         ];
         format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
     };
-    args.output.show(reader, |snapshot| snapshot.why(&key).with_context(|| missing(&key)), text).await
+    args.output.show(reader.into(), |fleet| fleet.own().why(&key).with_context(|| missing(&key)), text).await
 }
 
 pub fn counts(ContainerCounts { pending, running, succeeded, failed }: ContainerCounts) -> String {
@@ -73,6 +86,7 @@ fn describe(detail: &ApplicationDetail) -> String {
     let refused = detail.update_errors.iter().map(|error| format!("{}: {}", error.field, error.message));
     let head = labelled([
         ("Name", Some(format!("{}/{}", row.namespace, row.name))),
+        ("Cluster", detail.cluster.clone()),
         ("Queue", Some(row.queue.clone())),
         ("User", Some(row.user.clone())),
         ("Phase", Some(format!("{:?}", row.phase))),

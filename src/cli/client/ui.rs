@@ -8,36 +8,35 @@ use tokio::net::TcpListener;
 use super::Session;
 use crate::engine::Kind;
 use crate::operator::Selection;
+use crate::report::Wanted;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The port on 127.0.0.1 [default: any that is free]
     #[arg(long, default_value_t = 0, hide_default_value = true)]
     port: u16,
+    /// Given a hub, fail if a member does not answer at the start
+    #[arg(long)]
+    strict: bool,
 }
 
-pub async fn run(session: &Session, Args { port }: Args) -> Result<()> {
+pub async fn run(session: &Session, Args { port, strict }: Args) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .await
         .with_context(|| format!("cannot listen on port {port}"))?;
-    let mut reader = session.reader();
-    if reader.read(Kind::Application).await.is_err() {
-        reader.read(Selection::from(Kind::Application).within(&session.namespace)).await?;
-    }
-    reader
-        .read_what_is_allowed(
-            &[
-                Kind::Config,
-                Kind::Queue,
-                Kind::Reservation,
-                Kind::Ask,
-                Kind::Node,
-                Kind::Pod,
-                Kind::Namespace,
-            ],
-            &session.namespace,
-        )
-        .await;
+    let needed = vec![Selection::from(Kind::Application).within(&session.namespace)];
+    let optional = vec![
+        Kind::Application,
+        Kind::Config,
+        Kind::Queue,
+        Kind::Reservation,
+        Kind::Ask,
+        Kind::Node,
+        Kind::Pod,
+        Kind::Namespace,
+    ];
+    let fleet = session.fleet(Wanted { needed, optional, ..Wanted::default() }).await?;
+    super::hub::warn_of(&fleet.silent(), strict)?;
     crate::cli::print(&format!("http://{}/\n", listener.local_addr()?))?;
-    Ok(crate::web::serve(listener, reader).await?)
+    Ok(crate::web::serve(listener, fleet).await?)
 }

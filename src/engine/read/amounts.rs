@@ -1,5 +1,7 @@
 //! Between resource lists and the scheduler's integers.
 
+use serde_json::{Value, json};
+
 use crate::api::{Quantity, ResourceList};
 use crate::scheduler::{Resource, Resources};
 
@@ -36,4 +38,22 @@ pub fn quantity(resource: &Resource, amount: i64) -> Quantity {
 pub fn resource_list(resources: &Resources) -> ResourceList {
     let amounts = [(Resource::Cpu, 0), (Resource::Memory, 0)].into_iter().chain(resources.iter());
     amounts.map(|(resource, amount)| (resource.name().to_owned(), quantity(&resource, amount))).collect()
+}
+
+/// As the API server does: a limit stands in for a missing request, and a bare number becomes text.
+pub fn default_requests(pod: &mut Value) {
+    for list in ["/spec/containers", "/spec/initContainers"] {
+        let containers = pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for resources in containers.filter_map(|container| container.get_mut("resources")?.as_object_mut()) {
+            let amounts =
+                resources.values_mut().filter_map(Value::as_object_mut).flat_map(|list| list.values_mut());
+            amounts
+                .filter(|amount| amount.is_number())
+                .for_each(|amount| *amount = amount.to_string().into());
+            if let Some(mut requests) = resources.get("limits").cloned() {
+                json_patch::merge(&mut requests, resources.get("requests").unwrap_or(&json!({})));
+                resources.insert("requests".into(), requests);
+            }
+        }
+    }
 }

@@ -14,7 +14,7 @@ mod shape;
 mod storage;
 mod verdict;
 
-pub use amounts::{bounded, quantity, resource_list};
+pub use amounts::{bounded, default_requests, quantity, resource_list};
 pub use booking::{StoredReservation, plan_terms};
 pub use budget::Budget;
 pub use membership::{Charter, Role, named_after};

@@ -46,6 +46,8 @@ pub enum Body {
     Reservation(Box<Custom<api::ReservationSpec, api::ReservationStatus>>),
     Application(Box<Custom<api::BatchApplicationSpec, api::BatchApplicationStatus>>),
     Ask(Box<(Custom<api::ResourceAskSpec, api::ResourceAskStatus>, AskRecord)>),
+    Member(Box<Custom<api::MemberClusterSpec, api::MemberClusterStatus>>),
+    Policy(Box<Custom<api::RoutingPolicySpec, api::RoutingPolicyStatus>>),
     /// With the error. One such object must not hide the rest of its kind.
     Unreadable(String),
 }
@@ -67,6 +69,18 @@ pub struct Stored<Spec, Status> {
 impl<Spec, Status: Default> Custom<Spec, Status> {
     pub fn with(self, meta: Meta) -> Stored<Spec, Status> {
         Stored { meta, spec: self.spec, status: self.status.unwrap_or_default() }
+    }
+}
+
+impl Body {
+    /// Whether a router has given it a home in another cluster, so that it must not run here too.
+    pub fn is_routed(&self) -> bool {
+        match self {
+            Self::Application(own) => own.status.as_ref().is_some_and(|status| status.cluster.is_some()),
+            Self::Reservation(own) => own.status.as_ref().is_some_and(|status| status.cluster.is_some()),
+            Self::Ask(own) => own.0.status.as_ref().is_some_and(|status| status.cluster.is_some()),
+            _ => false,
+        }
     }
 }
 
@@ -120,7 +134,9 @@ fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
             Body::Ask(Box::new((ask, record)))
         }
         Kind::Pod => Body::Pod(serde_json::from_str::<Pod>(json)?.view().into()),
-        Kind::Event => anyhow::bail!("{} is not read here", kind.name()),
+        Kind::Member => Body::Member(serde_json::from_str(json)?),
+        Kind::Policy => Body::Policy(serde_json::from_str(json)?),
+        Kind::Event | Kind::Secret => anyhow::bail!("{} is not read here", kind.name()),
     })
 }
 

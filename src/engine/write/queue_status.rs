@@ -7,11 +7,11 @@ use super::statuses::{Update, Urgency};
 use crate::api::{
     self, ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, SchedulerConfigStatus,
 };
-use crate::engine::queues::{Queue, lineage};
+use crate::engine::queues::Queue;
 use crate::engine::read::resource_list;
 use crate::engine::reason::Reason;
 use crate::engine::{Engine, Key, Kind};
-use crate::scheduler::{Name, NoLeaf, Usage, UserUsage};
+use crate::scheduler::{Name, NoLeaf, Usage, UserUsage, lineage};
 
 const USERS_SHOWN: usize = 100;
 

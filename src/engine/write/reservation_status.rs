@@ -45,6 +45,7 @@ impl Engine {
             earliest_window: verdict.earliest_window.clone(),
             slots: slots.iter().flatten().map(shown).collect(),
             booking: verdict.booking.clone(),
+            ..ReservationStatus::default()
         };
         Update::between(&stored.status, &status, || notices(&stored.status, &status))
     }

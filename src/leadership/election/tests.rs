@@ -28,7 +28,7 @@ impl Race {
     fn new(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let runners = (0..3).map(|number| Runner {
-            election: Election::new(number.to_string(), SECONDS),
+            election: Election::new(Role::Operator, number.to_string(), SECONDS),
             drift: random.u64(..100),
             flight: None,
             frozen_until: 0,

@@ -7,11 +7,20 @@ import { amounts, badge, bar, booked, facts, link, make, number, outsideLink, pa
 /** @param {string} queue */
 const inQueue = (queue) => `#applications?${new URLSearchParams({ q: queue })}`;
 
+/** Given a hub, with a first column for the cluster. @param {string[]} headings @param {any[]} rows @param {(each: any) => any[]} cells */
+function located(headings, rows, cells) {
+  if (!rows.some((each) => "cluster" in each)) return table(headings, rows.map(cells));
+  return table(["Cluster", ...headings], rows.map((each) => [each.cluster, ...cells(each)]));
+}
+
+/** @param {{cluster?: string}} each @param {string} title */
+const inCluster = ({ cluster }, title) => (cluster ? `${title} in ${cluster}` : title);
+
 /** @type {Page} */
 export function queues(found, query) {
   const row = ({ queue, trend: percents }) => {
     const parts = queue.path.split(".");
-    const name = make("a", { href: inQueue(queue.path), title: queue.path, "data-place": `${queue.path} ${queue.partition}` }, parts.at(-1));
+    const name = make("a", { href: inQueue(queue.path), title: queue.path, "data-place": inCluster(queue, `${queue.path} ${queue.partition}`) }, parts.at(-1));
     const warnings = queue.warnings.map((warning) => make("small", {}, warning));
     const counts = queue.applications && `${queue.applications.running} running, ${queue.applications.pending} waiting`;
     return [
@@ -24,7 +33,7 @@ export function queues(found, query) {
   return [
     make("h1", {}, "Queues"),
     make("p", { class: "legend" }, ...Object.entries(legend).map(([kind, text]) => make("span", { class: kind }, text))),
-    ...[...Map.groupBy(found.rows, ({ queue }) => queue.partition)].flatMap(([partition, rows]) => [make("h2", {}, `Partition ${partition}`), table(headings, rows.map(row))]),
+    ...[...Map.groupBy(found.rows, ({ queue }) => inCluster(queue, `Partition ${queue.partition}`))].flatMap(([title, rows]) => [make("h2", {}, title), table(headings, rows.map(row))]),
     pager("queues", found, query),
   ];
 }
@@ -32,22 +41,22 @@ export function queues(found, query) {
 /** @type {Page} */
 export function applications(found, query) {
   const row = (each) => [
-    link(`#applications/${each.namespace}/${each.name}`, `${each.namespace}/${each.name}`), each.queue, each.user, badge(each.phase),
+    link(`#applications/${each.namespace}/${each.name}${each.cluster ? `?cluster=${each.cluster}` : ""}`, `${each.namespace}/${each.name}`), each.queue, each.user, badge(each.phase),
     ...["pending", "running", "succeeded", "failed"].map((count) => each.containers[count]), each.reason, when(each.createdAt),
   ];
   const headings = ["Application", "Queue", "User", "Phase", "Pending", "Running", "Succeeded", "Failed", "Reason", "Created"];
-  return [make("h1", {}, "Applications"), pager("applications", found, query), table(headings, found.rows.map(row))];
+  return [make("h1", {}, "Applications"), pager("applications", found, query), located(headings, found.rows, row)];
 }
 
 /** @type {Page} */
-export function application({ application: own, pods, why }) {
+export function application({ application: own, pods, why }, query) {
   const section = (title, headings, rows) => (rows.length ? [make("h2", {}, title), table(headings, rows)] : []);
   const asks = own.asks.map((ask) => [ask.name, ask.priority, ask.places.join(", ") || "anywhere", amounts(ask.size), ask.count, ask.pending, ask.relax, ask.partition, ask.reason]);
   return [
     make("h1", {}, `${own.namespace}/${own.name} `, badge(own.phase)),
     make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others })),
     facts({
-      Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
+      Cluster: query.get("cluster"), Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
       Containers: Object.entries(own.containers).map(([state, count]) => `${count} ${state}`).join(", "),
       "Outstanding in all": amounts(own.outstanding), Progress: own.progress == null ? null : `${own.progress}%`, "Tracking URL": outsideLink(own.trackingUrl),
       Blacklist: own.blacklistedNodes.join(", "), "Edits refused": own.updateErrors.map((error) => error.message).join(" "),
@@ -72,13 +81,13 @@ export function reservations(found, query) {
     percents && booked("trend wide", percents), when(own.start), when(own.end), own.peak && amounts(own.peak), own.repeatEvery,
   ];
   const headings = ["Reservation", "User", "Phase", "Its part", "Start", "End", "Peak", "Every"];
-  const charts = (queue) => found.timeline.plans.filter((plan) => plan.queue === queue).flatMap((plan) => [
+  const charts = (queue) => found.timeline.plans.filter((plan) => inCluster(plan, plan.queue) === queue).flatMap((plan) => [
     make("p", { class: "legend" }, make("span", { class: "used" }, `Booked in partition ${plan.partition}, out of ${amounts(plan.whole)}`)),
     booked("timeline", plan.percents), axis(),
   ]);
   return [
     make("h1", {}, "Reservations"), pager("reservations", found, query),
-    ...[...Map.groupBy(found.rows, ({ reservation }) => reservation.queue)].flatMap(([queue, rows]) => [make("h2", {}, queue), ...charts(queue), table(headings, rows.map(row))]),
+    ...[...Map.groupBy(found.rows, ({ reservation }) => inCluster(reservation, reservation.queue))].flatMap(([queue, rows]) => [make("h2", {}, queue), ...charts(queue), table(headings, rows.map(row))]),
   ];
 }
 
@@ -89,5 +98,5 @@ export function nodes(found, query) {
     node.name, badge(node.state), node.partition, node.rack, node.used && bar({ used: fullness(node), guaranteed: 1, maximum: 1 }),
     amounts(node.used), amounts(node.allocatable), node.taints.join(", "),
   ];
-  return [make("h1", {}, "Nodes"), pager("nodes", found, query), table(["Node", "State", "Partition", "Rack", "Fullness", "Used", "Allocatable", "Taints"], found.rows.map(row))];
+  return [make("h1", {}, "Nodes"), pager("nodes", found, query), located(["Node", "State", "Partition", "Rack", "Fullness", "Used", "Allocatable", "Taints"], found.rows, row)];
 }

@@ -86,9 +86,10 @@ function columns(kind, percents, width, what) {
   );
 }
 
-/** @param {string} path @param {{total: number, page: number, pages: number, isWhole: boolean}} found @param {URLSearchParams} query */
-export function pager(path, { total, page, pages, isWhole }, query) {
+/** @param {string} path @param {{total: number, page: number, pages: number, isWhole: boolean, silent: string[]}} found @param {URLSearchParams} query */
+export function pager(path, { total, page, pages, isWhole, silent }, query) {
   const to = (other, text) => (other >= 0 && other < pages ? link(`#${path}?${new URLSearchParams({ q: query.get("q") ?? "", page: other })}`, text) : null);
   const count = `${total.toLocaleString()} found${pages > 1 ? `, page ${page + 1} of ${pages}` : ""}.`;
-  return make("p", { class: "pager" }, count, isWhole ? null : " You may not list them all.", to(page - 1, "Previous"), to(page + 1, "Next"));
+  const gaps = silent.map((sentence) => make("strong", { role: "alert" }, ` ${sentence}.`));
+  return make("p", { class: "pager" }, count, isWhole ? null : " You may not list them all.", ...gaps, to(page - 1, "Previous"), to(page + 1, "Next"));
 }

@@ -1,0 +1,133 @@
+//! How fast applications start through a hub, beside direct submission, and whether a slow member matters.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use bobbin::engine::Kind;
+use bobbin::operator::{Change, Feed, Selection, Whole, list};
+use bobbin::sandbox::{Federation, Sandbox};
+use bobbin::simulator::node;
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+const APPLICATIONS: usize = 500;
+const RUNS: usize = 3;
+
+/// Added to every answer of the slow member.
+const DELAY: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Case {
+    Direct,
+    Routed,
+    /// As many again are submitted first, for a member that is slow.
+    RoutedBesideSlow,
+}
+
+fn object(kind: Kind, name: &str, spec: Value) -> Value {
+    let namespace = kind.is_namespaced().then_some("default");
+    json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"name": name, "namespace": namespace}, "spec": spec})
+}
+
+fn applications(queue: &str) -> impl Iterator<Item = Value> {
+    let container = json!({"name": "main", "image": "busybox:1", "resources": {"requests": {"cpu": "500m"}}});
+    let spec =
+        json!({"queue": queue, "asks": [{"name": "w", "template": {"spec": {"containers": [container]}}}]});
+    (0..APPLICATIONS).map(move |number| object(Kind::Application, &format!("{queue}-{number}"), spec.clone()))
+}
+
+/// The router's kubeconfig, by way of a relay that delays what the member sends.
+async fn slowed(member: &Sandbox) -> Result<Vec<u8>> {
+    let mut config =
+        bobbin::yaml::documents(&std::fs::read_to_string(member.router_kubeconfig())?)?.remove(0);
+    let (server, listener) =
+        (&mut config["clusters"][0]["cluster"]["server"], TcpListener::bind("127.0.0.1:0").await?);
+    let address = server.as_str().context("no server")?.replace("https://", "");
+    *server = format!("https://{}", listener.local_addr()?).into();
+    let relay = async |near: TcpStream, address: String| -> Result<()> {
+        let ((mut from_router, mut to_router), (mut from_member, mut to_member)) =
+            (near.into_split(), TcpStream::connect(address).await?.into_split());
+        tokio::spawn(async move { tokio::io::copy(&mut from_router, &mut to_member).await });
+        let mut bytes = vec![0; 1 << 20];
+        while from_member.peek(&mut [0]).await? > 0 {
+            tokio::time::sleep(DELAY).await;
+            let length = from_member.read(&mut bytes).await?;
+            to_router.write_all(&bytes[..length]).await?;
+        }
+        Ok(())
+    };
+    tokio::spawn(async move {
+        while let Ok((near, _)) = listener.accept().await {
+            tokio::spawn(relay(near, address.clone()));
+        }
+    });
+    Ok(config.to_string().into_bytes())
+}
+
+/// Until so many objects of a kind have been seen to pass `test`.
+async fn wait_for(sandbox: &Sandbox, kind: Kind, count: usize, test: impl Fn(&Value) -> bool) {
+    let (mut feed, mut passed) =
+        (Feed::<Whole>::of(sandbox.admin(), [Selection::from(kind)]), BTreeSet::new());
+    while passed.len() < count {
+        for change in feed.next().await {
+            let objects = match change {
+                Change::Listed { objects, .. } => objects,
+                Change::Applied(object) => vec![object],
+                Change::Deleted(_) => Vec::new(),
+            };
+            passed.extend(
+                objects.into_iter().filter(|Whole(_, object)| test(object)).map(|Whole(target, _)| target),
+            );
+        }
+    }
+}
+
+/// Applications a second, from the first submission until the last has its pod.
+async fn rate(case: Case) -> Result<f64> {
+    let mut federation = Federation::start(2).await?;
+    for (index, queue) in ["root.prompt", "root.slow"].into_iter().enumerate() {
+        let (member, name) = (&mut federation.members[index], Federation::member_name(index));
+        let nodes = (0..APPLICATIONS / 4).map(|number| node(&format!("node-{number}"), &[]));
+        member.create_all(nodes.chain([object(Kind::Queue, queue, json!({}))])).await?;
+        member.start_operator().await?;
+        let kubeconfig =
+            if index == 1 { slowed(member).await? } else { std::fs::read(member.router_kubeconfig())? };
+        federation.hub.create_all(Federation::membership(&name, kubeconfig)).await?;
+    }
+    federation.start_router().await?;
+    let (hub, prompt) = (&federation.hub, &federation.members[0]);
+    wait_for(hub, Kind::Member, 2, |member| member["status"]["conditions"][0]["status"] == "True").await;
+    if case == Case::RoutedBesideSlow {
+        hub.create_all(applications("slow")).await?;
+    }
+    let (started, door) = (Instant::now(), if case == Case::Direct { prompt } else { hub });
+    tokio::join!(
+        door.create_all(applications("prompt")),
+        wait_for(prompt, Kind::Pod, APPLICATIONS, |_| true)
+    )
+    .0?;
+    let seconds = started.elapsed().as_secs_f64();
+    let (pods, _) = list::<Whole>(prompt.admin(), &Kind::Pod.into()).await?;
+    ensure!(pods.len() == APPLICATIONS, "there are {} pods", pods.len());
+    Ok(APPLICATIONS as f64 / seconds)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    println!(
+        "{APPLICATIONS} applications of one container, started a second: median (least to most) of {RUNS} runs"
+    );
+    let mut rates = [Case::Direct, Case::Routed, Case::RoutedBesideSlow].map(|case| (case, Vec::new()));
+    for _ in 0..RUNS {
+        for (case, rates) in &mut rates {
+            rates.push(rate(*case).await?);
+        }
+    }
+    for (case, mut rates) in rates {
+        rates.sort_by(f64::total_cmp);
+        println!("  {case:?}: {:.0} ({:.0} to {:.0})", rates[RUNS / 2], rates[0], rates[RUNS - 1]);
+    }
+    Ok(())
+}

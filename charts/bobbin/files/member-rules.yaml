@@ -1,0 +1,18 @@
+# What a hub's router may do in a member. The sandbox runs it under these same rules.
+- apiGroups: [""]
+  resources: [nodes, namespaces]
+  verbs: [list, watch]
+- apiGroups: [bobbin.dev]
+  resources: [queues, schedulerconfigs]
+  verbs: [list, watch]
+- apiGroups: [bobbin.dev]
+  resources: [batchapplications, resourceasks, reservations]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [bobbin.dev]
+  # The hub has checked spec.user and spec.groups.
+  resources: [batchapplications, reservations]
+  verbs: [submit-as]
+- apiGroups: [bobbin.dev]
+  # The admission policies narrow this to status.report.
+  resources: [batchapplications/status]
+  verbs: [update]

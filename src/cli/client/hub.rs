@@ -1,0 +1,78 @@
+//! From a hub to its members, by the caller's own kubeconfig contexts.
+
+use anyhow::{Context, Result, bail};
+
+use super::Session;
+use crate::engine::{Key, Kind};
+use crate::operator::{Connection, Whole, list};
+use crate::report::{Fleet, Members, Wanted};
+
+impl Session {
+    pub(super) async fn fleet(&self, wanted: Wanted) -> Result<Fleet> {
+        let wanted = Wanted { namespace: self.namespace.clone(), ..wanted };
+        Fleet::read(self.connection.clone(), self.members().await, wanted).await
+    }
+
+    /// None unless this is a hub, whose chart lets everyone list them.
+    pub(super) async fn members(&self) -> Members {
+        let (listed, _) = list::<Whole>(&self.connection, &Kind::Member.into()).await.unwrap_or_default();
+        let each = listed.into_iter().map(async |Whole(target, _)| {
+            let connection = self.connect_to(&target.key.name).await.map_err(|error| format!("{error:#}"));
+            (target.key.name, connection)
+        });
+        futures::future::join_all(each).await.into_iter().collect()
+    }
+
+    /// The session in which the application's pods and asks are, which is this one unless it was routed.
+    pub(super) async fn at_home(&self, key: &Key) -> Result<Self> {
+        let reader = self.read_application(key).await?;
+        let Some(home) = reader.snapshot.home(key) else { return Ok(self.clone()) };
+        let connection = async {
+            let connection = self.connect_to(home).await?;
+            connection.ping().await.map(|()| connection)
+        };
+        let connection = connection
+            .await
+            .with_context(|| format!("{} is in {home}, which cannot be reached", key.name))?;
+        Ok(Self { connection, member: Some(home.into()), ..self.clone() })
+    }
+
+    /// Returns once the router has given it a home, or it has ended.
+    pub(super) async fn await_home(&self, key: &Key) -> Result<()> {
+        let mut reader = self.read_application(key).await?;
+        let mut feed = reader.follow();
+        while reader.snapshot.home(key).is_none()
+            && self.detail(&reader.snapshot, key)?.row.finished_at.is_none()
+        {
+            reader.snapshot.apply_all(feed.next().await);
+        }
+        Ok(())
+    }
+
+    /// With a warning, the hub's own record will do.
+    pub(super) async fn at_home_or_hub(&self, key: &Key, is_strict: bool) -> Result<Self> {
+        match self.at_home(key).await {
+            Err(error) if !is_strict && self.read_application(key).await.is_ok() => {
+                warn_of(&[format!("{error:#}")], false).map(|()| self.clone())
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn connect_to(&self, member: &str) -> Result<Connection> {
+        let mapped = self.access.member_context.iter().find(|(name, _)| name == member);
+        let context = mapped.map_or(member, |(_, context)| context);
+        let config = self.access.config_of(Some(context)).await;
+        Ok(Connection::new(config.with_context(|| {
+            format!("your kubeconfig has no usable context {context}; see --member-context")
+        })?)?)
+    }
+}
+
+pub fn warn_of(silent: &[String], is_strict: bool) -> Result<()> {
+    if is_strict && !silent.is_empty() {
+        bail!(silent.join("; "));
+    }
+    silent.iter().for_each(|line| eprintln!("warning: {}", crate::cli::table::printable(line)));
+    Ok(())
+}
