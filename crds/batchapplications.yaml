@@ -40,6 +40,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.cluster
+      name: Cluster
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -677,6 +681,10 @@ spec:
                 items:
                   type: string
                 type: array
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               clusterNodes:
                 description: |-
                   The ready nodes in the queue's default partition if that is a named one, else all of them.
@@ -878,6 +886,42 @@ spec:
                 description: What spec.queue read when a placement rule chose the queue.
                 nullable: true
                 type: string
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               updateErrors:
                 description: Edits of the spec that could not be carried out.
                 items:

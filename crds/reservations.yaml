@@ -249,6 +249,10 @@ spec:
                 - sizes
                 - slots
                 type: object
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               conditions:
                 description: 'Accepted: it has a booking. EditRefused: that booking is an earlier spec''s.'
                 items:
@@ -317,6 +321,42 @@ spec:
               reason:
                 description: Why it or its last edit was refused, or why it gave way, in a word.
                 type: string
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               slots:
                 description: When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
                 items:

@@ -312,6 +312,10 @@ spec:
             description: How the containers stand. This is also Bobbin's only record of those that have ended.
             nullable: true
             properties:
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               conditions:
                 description: Complete or Failed once every container has ended, and Waiting while there is a reason.
                 items:
@@ -503,6 +507,42 @@ spec:
                 format: uint64
                 minimum: 0.0
                 type: integer
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               running:
                 default: 0
                 description: Containers that have a node and have not ended.

@@ -229,7 +229,7 @@ fn what_has_no_home_can_be_killed_suspended_and_outlived_and_waiting_counts_towa
         "LifetimeExceeded"
     );
     assert_eq!(
-        world.outcome("late", json!({"queue": "a", "suspend": true, "lifetime": "15s"}))["reason"],
+        world.outcome("late", with(job(1), json!({"suspend": true, "lifetime": "15s"})))["reason"],
         "Suspended"
     );
     world.edit(Kind::Application, "late", json!({"suspend": false}));

@@ -40,6 +40,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.cluster
+      name: Cluster
+      priority: 1
+      type: string
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -677,6 +681,10 @@ spec:
                 items:
                   type: string
                 type: array
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               clusterNodes:
                 description: |-
                   The ready nodes in the queue's default partition if that is a named one, else all of them.
@@ -878,6 +886,42 @@ spec:
                 description: What spec.queue read when a placement rule chose the queue.
                 nullable: true
                 type: string
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               updateErrors:
                 description: Edits of the spec that could not be carried out.
                 items:
@@ -912,6 +956,187 @@ spec:
     selectableFields:
     - jsonPath: .status.phase
     - jsonPath: .status.queue
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: memberclusters.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: MemberCluster
+    plural: memberclusters
+    shortNames:
+    - bmc
+    singular: membercluster
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.state
+      name: State
+      type: string
+    - jsonPath: .status.conditions[0].status
+      name: Ready
+      type: string
+    - jsonPath: .status.capacity.cpu
+      name: CPU
+      type: string
+    - jsonPath: .status.used.cpu
+      name: CPU-Used
+      type: string
+    - jsonPath: .status.pending.cpu
+      name: CPU-Pending
+      type: string
+    - jsonPath: .status.applications.running
+      name: Running
+      type: integer
+    - jsonPath: .status.applications.pending
+      name: Pending
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[0].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A cluster that runs the operator, and to which this hub's router may send applications.
+        properties:
+          spec:
+            description: How to reach the member, and whether to use it.
+            properties:
+              kubeconfigSecret:
+                description: The Secret whose key `kubeconfig` the router connects with. A change to it is picked up.
+                properties:
+                  name:
+                    description: Its name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: The Secret's namespace at the hub.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              state:
+                default: Running
+                description: |-
+                  Running; Draining: it is sent nothing new; Lost: whatever has not ended there is failed for good,
+                  and may be submitted again.
+                enum:
+                - Running
+                - Draining
+                - Lost
+                type: string
+            required:
+            - kubeconfigSecret
+            type: object
+          status:
+            description: What the router last learned of the member. Amounts are those of all its partitions.
+            nullable: true
+            properties:
+              applications:
+                default:
+                  pending: 0
+                  running: 0
+                description: Its unfinished applications, routed or not.
+                properties:
+                  pending:
+                    default: 0
+                    description: Applications that are Pending or Accepted.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  running:
+                    default: 0
+                    description: Applications that are Running.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                type: object
+              capacity:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                default: {}
+                description: What its queues share.
+                type: object
+              conditions:
+                description: 'Ready: it answers, and has an operator. If not, the message says why.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              pending:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                default: {}
+                description: 'Its backlog: what its waiting containers ask for.'
+                type: object
+              used:
+                additionalProperties:
+                  maxLength: 40
+                  minimum: 0.0
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                  x-kubernetes-int-or-string: true
+                default: {}
+                description: What its containers hold.
+                type: object
+            type: object
+        required:
+        - spec
+        title: MemberCluster
+        type: object
     served: true
     storage: true
     subresources:
@@ -2095,6 +2320,10 @@ spec:
                 - sizes
                 - slots
                 type: object
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               conditions:
                 description: 'Accepted: it has a booking. EditRefused: that booking is an earlier spec''s.'
                 items:
@@ -2163,6 +2392,42 @@ spec:
               reason:
                 description: Why it or its last edit was refused, or why it gave way, in a word.
                 type: string
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               slots:
                 description: When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
                 items:
@@ -2524,6 +2789,10 @@ spec:
             description: How the containers stand. This is also Bobbin's only record of those that have ended.
             nullable: true
             properties:
+              cluster:
+                description: 'At a hub: the member that is its home. Once set it never changes.'
+                nullable: true
+                type: string
               conditions:
                 description: Complete or Failed once every container has ended, and Waiting while there is a reason.
                 items:
@@ -2715,6 +2984,42 @@ spec:
                 format: uint64
                 minimum: 0.0
                 type: integer
+              routing:
+                description: 'At a hub: the router''s record.'
+                nullable: true
+                properties:
+                  copyUid:
+                    description: The UID of its copy in its home. No other copy is ever started.
+                    nullable: true
+                    type: string
+                  lost:
+                    description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
+                    type: boolean
+                  staleSince:
+                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    format: date-time
+                    nullable: true
+                    type: string
+                  tries:
+                    description: The members that were tried in vain since the spec was last edited.
+                    items:
+                      properties:
+                        cluster:
+                          description: The member.
+                          type: string
+                        message:
+                          description: Why, in the member's words.
+                          type: string
+                        refused:
+                          description: False if it only did not answer in time.
+                          type: boolean
+                      required:
+                      - cluster
+                      - message
+                      - refused
+                      type: object
+                    type: array
+                type: object
               running:
                 default: 0
                 description: Containers that have a node and have not ended.
@@ -2811,6 +3116,141 @@ spec:
       scale:
         specReplicasPath: .spec.count
         statusReplicasPath: .status.running
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: routingpolicies.bobbin.dev
+spec:
+  group: bobbin.dev
+  names:
+    categories:
+    - bobbin
+    kind: RoutingPolicy
+    plural: routingpolicies
+    shortNames:
+    - brp
+    singular: routingpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .status.conditions[0].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: How the router chooses a member for the queue whose path is its name, and for those below that have none.
+        properties:
+          spec:
+            default: {}
+            description: How a member is chosen.
+            properties:
+              maxRefusals:
+                default: 3
+                description: It fails once this many members have refused it.
+                format: uint32
+                maximum: 100.0
+                minimum: 1.0
+                type: integer
+              members:
+                description: 'The members to choose from. Empty: all, each with weight 1.'
+                items:
+                  properties:
+                    name:
+                      description: A MemberCluster.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    weight:
+                      default: 1.0
+                      description: For Weighted, Priority and Locality. Under any type, a member with 0 is never chosen.
+                      format: double
+                      maximum: 10000.0
+                      minimum: 0.0
+                      type: number
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              type:
+                default: LoadBased
+                description: |-
+                  LoadBased: where it has most room. Uniform, or Weighted: at random. Priority: the largest weight.
+                  Hash: the same member for all of one queue. Locality: where the nodes or racks that it names are,
+                  else as Weighted. Reject: it fails.
+                enum:
+                - LoadBased
+                - Uniform
+                - Weighted
+                - Priority
+                - Hash
+                - Locality
+                - Reject
+                type: string
+            type: object
+          status:
+            description: Whether the policy is in effect.
+            nullable: true
+            properties:
+              conditions:
+                description: 'Ready: every member that it names exists.'
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the spec that is in effect.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        title: RoutingPolicy
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be a queue's path, such as root.analytics
+          rule: self.metadata.name == 'root' || self.metadata.name.startsWith('root.')
+    served: true
+    storage: true
+    subresources:
       status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
