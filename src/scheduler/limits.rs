@@ -158,9 +158,8 @@ impl Leaf<'_> {
     pub fn users_master_limit(&self, user: &Name) -> Option<Resources> {
         let (limit, guarantee) = (&self.spec.user_limit, self.guarantee());
         let factor = limit.factor.filter(|_| !guarantee.is_zero())?;
-        let waiting: BTreeSet<&Name> = self.account.turn.heads.iter().map(|(place, _)| &place.user).collect();
-        let part =
-            scale(limit.minimum.max(WHOLE / waiting.len().max(1) as i64), self.weight(user), ONE).min(WHOLE);
+        let waiting = self.account.turn.lines.len();
+        let part = scale(limit.minimum.max(WHOLE / waiting.max(1) as i64), self.weight(user), ONE).min(WHOLE);
         Some(
             self.up(
                 &guarantee.scaled_up(scale(scale(part, factor, ONE), self.spec.master_share, WHOLE), WHOLE)
@@ -211,26 +210,18 @@ impl Leaf<'_> {
     }
 
     /// Those who wait for something that could be granted if there were room.
-    fn active_users(&self, borrowing: bool) -> BTreeSet<&Name> {
-        let waiting = self
-            .account
-            .turn
-            .heads
-            .iter()
-            .map(|(place, shape)| (&place.user, &self.scheduler.shapes[*shape].key));
-        let waiting = waiting.filter(|(user, shape)| {
-            (borrowing || !shape.borrowing) && self.master_restraint(user, shape).is_none()
+    fn active_users(&self, borrowing: bool) -> impl Iterator<Item = &Name> {
+        let active = self.account.turn.lines.iter().filter(move |(user, lines)| {
+            let mut shapes = lines.keys().map(|shape| &self.scheduler.shapes[*shape].key);
+            shapes
+                .any(|shape| (borrowing || !shape.borrowing) && self.master_restraint(user, shape).is_none())
         });
-        waiting.map(|(user, _)| user).collect()
+        active.map(|(user, _)| user)
     }
 
     /// Everyone who holds or waits for room.
     pub fn users(&self) -> BTreeSet<&Name> {
-        self.account
-            .users
-            .keys()
-            .chain(self.account.turn.heads.iter().map(|(place, _)| &place.user))
-            .collect()
+        self.account.users.keys().chain(self.account.turn.lines.keys()).collect()
     }
 
     /// What preemption within the leaf restores to a user, if users share it at all, once the leaf has
@@ -289,8 +280,11 @@ impl Leaf<'_> {
         self.yardstick.get_or_init(|| {
             let ceiling = self.ceiling();
             let dominant = self.account.users.values().map(|books| books.used.dominant_in(ceiling));
-            let counted: BTreeSet<Resource> = dominant.chain([Resource::Cpu, Resource::Memory]).collect();
-            ceiling.iter().filter(|(resource, _)| counted.contains(resource)).collect()
+            let mut yardstick = Resources::default();
+            for resource in dominant.chain([Resource::Cpu, Resource::Memory]) {
+                yardstick.set(&resource, ceiling.get(&resource));
+            }
+            yardstick
         })
     }
 

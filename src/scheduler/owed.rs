@@ -1,8 +1,12 @@
 //! A guarantee comes before borrowing. Room that is held for a grant beyond its queue's guarantee is
 //! open to a queue below its own. The hold stays, so it still keeps out those who would only borrow.
 
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
 use super::partition::Account;
 use super::resources::Share;
+use super::shape::ShapeKey;
 use super::turns::CapKind;
 use super::{AskId, Grant, NodeId, PartitionId, QueueId, Resources, Scheduler};
 
@@ -31,15 +35,35 @@ impl Scheduler {
             return Vec::new();
         }
         let partition = &self.partitions[id];
+        // Unless a maximum is held, only the held nodes have anything to give, and only to some.
+        let holder = partition.hold.as_ref().map(|hold| hold.ask).filter(|_| !partition.may_have_followers);
+        let held = holder
+            .map(|holder| (self.leaf_of(holder), self.need(holder, id), self.shapes_to_cede_to(holder)));
         let mut leaves: Vec<(&QueueId, &Account)> = partition
             .accounts
             .iter()
             .filter(|(_, account)| !account.turn.heads.is_empty())
+            .filter(|(leaf, _)| {
+                held.as_ref().is_none_or(|(holder, need, _)| self.is_owed_before(id, **leaf, *holder, need))
+            })
             .filter(|(leaf, _)| self.queues.below_root(**leaf).any(|queue| partition.is_needy(queue)))
             .collect();
         leaves.sort_by_cached_key(|(leaf, account)| account.rank(**leaf, &self.queues, &partition.total));
         let heads = leaves.into_iter().flat_map(|(_, account)| &account.turn.heads);
+        let heads =
+            heads.filter(|(_, shape)| held.as_ref().is_none_or(|(.., shapes)| shapes.contains(*shape)));
         heads.filter(|(_, shape)| !self.shapes[*shape].key.borrowing).map(|(place, _)| place.ask).collect()
+    }
+
+    /// The shapes that would fit on a held node, and those of which a size does not tell.
+    fn shapes_to_cede_to(&self, holder: AskId) -> FixedBitSet {
+        let mut rooms = FxHashMap::<NodeId, Resources>::default();
+        for (node, amount) in self.earmarks.get(&holder).into_iter().flat_map(|earmark| &earmark.places) {
+            *rooms.entry(*node).or_insert_with(|| self.nodes[*node].free.clone()) += amount;
+        }
+        let may_fit =
+            |key: &ShapeKey| key.owner.is_some() || rooms.values().any(|room| key.request.fits_in(room));
+        self.shapes.iter().filter(|(_, shape)| may_fit(&shape.key)).map(|(id, _)| id).collect()
     }
 
     /// Quick to tell, and mostly false: the hold must reach beyond a guarantee, and have gathered room that fits something.

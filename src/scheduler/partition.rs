@@ -65,12 +65,11 @@ impl Account {
 
     /// Its maximum, or the partition's total where that is less.
     pub fn ceiling(&self, total: &Resources) -> Resources {
-        let limit = |resource: &Resource| self.entitlement.as_ref().and_then(|due| due.maximum.get(resource));
-        total
-            .iter()
-            .map(|(resource, amount)| (amount.min(limit(&resource).unwrap_or(amount)), resource))
-            .map(|(amount, resource)| (resource, amount))
-            .collect()
+        let mut ceiling = total.clone();
+        for (resource, limit) in self.entitlement.iter().flat_map(|due| due.maximum.iter()) {
+            ceiling.set(&resource, total.get(&resource).min(limit));
+        }
+        ceiling
     }
 
     /// The maximum that one more container would pass.

@@ -95,7 +95,7 @@ impl Resources {
 
     /// Lowers each amount to at most that of `ceiling`.
     pub fn lower_to(&mut self, ceiling: &Self) {
-        *self = self.map(|resource, amount| amount.min(ceiling.get(resource)));
+        *self = self.map_with(ceiling, i64::min);
     }
 
     pub(super) fn adjust(&mut self, amount: &Self, is_added: bool) {
@@ -104,11 +104,11 @@ impl Resources {
 
     /// Rounded down; zero when the denominator is.
     pub(super) fn scaled(&self, numerator: i64, denominator: i64) -> Self {
-        self.map(|_, amount| scale(amount, numerator, denominator))
+        self.map_with(self, |amount, _| scale(amount, numerator, denominator))
     }
 
     pub(super) fn scaled_up(&self, numerator: i64, denominator: i64) -> Self {
-        self.map(|_, amount| scale_up(amount, numerator, denominator))
+        self.map_with(self, |amount, _| scale_up(amount, numerator, denominator))
     }
 
     /// The least amounts of which [`Self::share_of`] this whole is `share`.
@@ -118,32 +118,46 @@ impl Resources {
 
     /// To whole multiples of `step`, in the resources that it has.
     pub(super) fn rounded_down(&self, step: &Self) -> Self {
-        self.map(|resource, amount| amount - amount % step.get(resource).max(1))
+        self.map_with(step, |amount, step| if step > 1 { amount - amount % step } else { amount })
     }
 
     pub(super) fn rounded_up(&self, step: &Self) -> Self {
-        self.map(|resource, amount| {
-            scale_up(amount, 1, step.get(resource).max(1)).saturating_mul(step.get(resource).max(1))
-        })
+        self.map_with(
+            step,
+            |amount, step| if step > 1 { scale_up(amount, 1, step).saturating_mul(step) } else { amount },
+        )
     }
 
     pub(super) fn summed_shares_of(&self, whole: &Self) -> Share {
-        let shares = whole.iter().map(|(resource, all)| Share::of(self.get(&resource), all));
-        shares.fold(Share::default(), Share::plus)
+        let common = self.common.into_iter().zip(whole.common).filter(|(_, all)| *all != 0);
+        let extended = whole.extended.iter().map(|(name, all)| (self.extended_amount(name), *all));
+        common.chain(extended).fold(Share::default(), |sum, (part, all)| sum.plus(Share::of(part, all)))
     }
 
     /// The resource of which this takes the largest part of `whole`. Of equals, the first.
     pub(super) fn dominant_in(&self, whole: &Self) -> Resource {
-        let share =
-            |(resource, amount): &(Resource, i64)| Reverse(Share::of(*amount, whole.get(resource).max(1)));
-        self.iter().min_by_key(share).map_or(Resource::Cpu, |(resource, _)| resource)
+        let common = (0..COMMON.len()).map(|at| (self.common[at], whole.common[at]));
+        let extended = self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name)));
+        let held = common.chain(extended).enumerate().filter(|(_, (part, _))| *part != 0);
+        let at = held
+            .min_by_key(|(_, (part, all))| Reverse(Share::of(*part, (*all).max(1))))
+            .map_or(0, |(at, _)| at);
+        COMMON
+            .get(at)
+            .cloned()
+            .unwrap_or_else(|| Resource::Extended(self.extended[at - COMMON.len()].0.clone()))
     }
 
-    fn map(&self, change: impl Fn(&Resource, i64) -> i64) -> Self {
-        self.iter()
-            .map(|(resource, amount)| (change(&resource, amount), resource))
-            .map(|(amount, resource)| (resource, amount))
-            .collect()
+    /// Changes each amount that is not zero, given the same resource's in `other`.
+    fn map_with(&self, other: &Self, change: impl Fn(i64, i64) -> i64) -> Self {
+        let common = std::array::from_fn(|at| {
+            if self.common[at] == 0 { 0 } else { change(self.common[at], other.common[at]) }
+        });
+        let mut changed = Self { common, extended: Vec::new() };
+        for (name, amount) in &self.extended {
+            changed.set_extended(name, change(*amount, other.extended_amount(name)));
+        }
+        changed
     }
 
     pub fn times(&self, count: u32) -> Self {
@@ -162,10 +176,15 @@ impl Resources {
     /// The largest fraction of `whole` that any one resource takes. Resources that `whole` lacks
     /// do not count.
     pub fn share_of(&self, whole: &Self) -> Share {
-        let common = self.common.into_iter().zip(whole.common);
-        let extended = self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name)));
-        let shares = common.chain(extended).filter(|&(part, whole)| part > 0 && whole > 0);
-        shares.map(|(part, whole)| Share::of(part, whole)).max().unwrap_or_default()
+        let pairs = self.common.into_iter().zip(whole.common);
+        let pairs =
+            pairs.chain(self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name))));
+        // Dividing costs many times what multiplying does, so only the largest fraction is divided out.
+        let (part, whole) = pairs.fold((0, 1), |most: (i64, i64), (part, whole)| {
+            let is_larger = i128::from(part) * i128::from(most.1) > i128::from(most.0) * i128::from(whole);
+            if whole > 0 && is_larger { (part, whole) } else { most }
+        });
+        Share::of(part, whole)
     }
 
     fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
@@ -279,14 +298,25 @@ impl FromIterator<(Resource, i64)> for Limits {
 
 /// `amount * numerator / denominator`, rounded down; zero when the denominator is.
 pub(super) fn scale(amount: i64, numerator: i64, denominator: i64) -> i64 {
-    let exact = (i128::from(amount) * i128::from(numerator)).checked_div(denominator.into());
-    exact.unwrap_or(0).try_into().unwrap_or(i64::MAX)
+    divided(amount, numerator, denominator).0
 }
 
 fn scale_up(amount: i64, numerator: i64, denominator: i64) -> i64 {
-    scale(amount, numerator, denominator).saturating_add(i64::from(
-        (i128::from(amount) * i128::from(numerator))
-            .checked_rem(denominator.into())
-            .is_some_and(|rest| rest > 0),
-    ))
+    let (quotient, has_rest) = divided(amount, numerator, denominator);
+    quotient.saturating_add(has_rest.into())
+}
+
+/// The quotient, and whether anything is left over.
+fn divided(amount: i64, numerator: i64, denominator: i64) -> (i64, bool) {
+    match amount.checked_mul(numerator) {
+        _ if denominator == 0 => (0, false),
+        _ if numerator == denominator => (amount, false),
+        Some(product) if denominator > 0 => (product / denominator, product % denominator > 0),
+        _ => {
+            let (product, denominator) =
+                (i128::from(amount) * i128::from(numerator), i128::from(denominator));
+            let quotient = product / denominator;
+            (quotient.try_into().unwrap_or(i64::MAX), product > quotient * denominator)
+        }
+    }
 }

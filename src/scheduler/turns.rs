@@ -63,7 +63,8 @@ pub enum CapKind {
 
 #[derive(Debug, Default)]
 pub struct Turn {
-    lines: FxHashMap<(ShapeId, Name), BTreeSet<Place>>,
+    /// By user, then shape.
+    pub lines: FxHashMap<Name, BTreeMap<ShapeId, BTreeSet<Place>>>,
     /// The first of each line.
     pub heads: BTreeSet<(Place, ShapeId)>,
     /// The children that offer anything.
@@ -113,7 +114,7 @@ impl Partition {
 
     pub fn join_line(&mut self, tree: &QueueTree, leaf: QueueId, shape: ShapeId, place: Place) {
         let turn = &mut self.account(leaf).turn;
-        let line = turn.lines.entry((shape, place.user.clone())).or_default();
+        let line = turn.lines.entry(place.user.clone()).or_default().entry(shape).or_default();
         let is_new = line.is_empty();
         if line.first().is_none_or(|head| place < *head) {
             if let Some(head) = line.first() {
@@ -129,8 +130,9 @@ impl Partition {
     }
 
     pub fn leave_line(&mut self, tree: &QueueTree, leaf: QueueId, shape: ShapeId, place: Place) {
-        let (turn, key) = (&mut self.account(leaf).turn, (shape, place.user.clone()));
-        let Some(line) = turn.lines.get_mut(&key) else { return };
+        let (turn, user) = (&mut self.account(leaf).turn, place.user.clone());
+        let Some(lines) = turn.lines.get_mut(&user) else { return };
+        let Some(line) = lines.get_mut(&shape) else { return };
         let was_head = line.first() == Some(&place);
         line.remove(&place);
         if !was_head {
@@ -140,7 +142,10 @@ impl Partition {
         if let Some(head) = line.first() {
             turn.heads.insert((head.clone(), shape));
         } else {
-            turn.lines.remove(&key);
+            lines.remove(&shape);
+            if lines.is_empty() {
+                turn.lines.remove(&user);
+            }
             self.count_source(tree, leaf, shape, false);
         }
         self.line_changed(tree, leaf);
