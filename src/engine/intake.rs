@@ -9,8 +9,13 @@ use super::{Engine, Key, Kind, Object, Revision};
 
 impl Engine {
     pub(super) fn watched(&mut self, object: Object, is_deleted: bool) {
+        self.cursors.entry(object.kind).and_modify(|cursor| *cursor = object.meta.revision.max(*cursor));
+        let object = if object.kind == Kind::Pod { self.screen(object, is_deleted) } else { Some(object) };
+        object.into_iter().for_each(|object| self.take_in(object, is_deleted));
+    }
+
+    pub(super) fn take_in(&mut self, object: Object, is_deleted: bool) {
         let (kind, meta) = (object.kind, object.meta.clone());
-        self.cursors.entry(kind).and_modify(|cursor| *cursor = meta.revision.max(*cursor));
         if self.is_ahead_of(kind, &meta.key, meta.revision) {
             return;
         }
@@ -27,7 +32,11 @@ impl Engine {
     }
 
     /// A list does not say what went while nobody watched, so that is found by comparing.
-    pub(super) fn relist(&mut self, kind: Kind, objects: Vec<Object>, revision: Revision) {
+    pub(super) fn relist(&mut self, kind: Kind, mut objects: Vec<Object>, revision: Revision) {
+        if kind == Kind::Pod {
+            self.release_unawaited(true);
+            objects.retain(|pod| !self.is_namesake(&pod.meta));
+        }
         let listed: FxHashSet<&Key> = objects.iter().map(|object| &object.meta.key).collect();
         let mut gone: Vec<Key> = self.known_keys(kind);
         gone.retain(|key| !listed.contains(key) && !self.is_ahead_of(kind, key, revision));

@@ -33,6 +33,14 @@ pub struct Launch {
     /// The error of a create that may have taken effect, or may yet.
     doubt: Option<String>,
     pub is_unwanted: bool,
+    /// The UID and revision of the pod that a reply has shown.
+    pub made: Option<(Name, Revision)>,
+}
+
+impl Launch {
+    pub fn awaits_reply(&self) -> bool {
+        matches!(self.stage, Stage::InFlight | Stage::ToVerify)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +108,7 @@ impl Engine {
             sends: 0,
             doubt: None,
             is_unwanted: false,
+            made: None,
         };
         if let Some(rival) = self.launches.insert(pod, launch) {
             self.scheduler.release(rival.charge);
@@ -168,6 +177,9 @@ impl Engine {
     }
 
     pub(super) fn created(&mut self, pod: Key, reply: Reply) {
+        if matches!(reply, Reply::Refused { .. }) {
+            self.release_held_back(&pod);
+        }
         let Some(launch) = self.launches.get_mut(&pod).filter(|launch| launch.stage == Stage::InFlight)
         else {
             return;
@@ -188,11 +200,18 @@ impl Engine {
     }
 
     pub(super) fn verified(&mut self, pod: Key, reply: Reply) {
+        let found =
+            if let Reply::Done(json) = &reply { serde_json::from_str::<Found>(json).ok() } else { None };
+        if let Some(launch) = self.launches.get_mut(&pod).filter(|launch| launch.stage == Stage::InFlight) {
+            launch.made =
+                found.as_ref().map(|Found { metadata, .. }| (metadata.uid.clone(), metadata.revision));
+        }
+        if found.is_some() || reply.is_refusal(Reply::NOT_FOUND) {
+            self.release_held_back(&pod);
+        }
         let Some(launch) = self.launches.get(&pod).filter(|launch| launch.stage == Stage::InFlight) else {
             return;
         };
-        let found =
-            if let Reply::Done(json) = &reply { serde_json::from_str::<Found>(json).ok() } else { None };
         match found {
             Some(Found { metadata: meta, spec })
                 if meta.owners.iter().any(|owner| *owner.uid == *launch.owner.uid) =>

@@ -18,6 +18,7 @@ mod gangs;
 mod inline_asks;
 mod intake;
 mod launch;
+mod namesakes;
 mod on_demand;
 mod placement_rules;
 mod plain;
@@ -165,6 +166,8 @@ pub struct Engine {
     pods_of: FxHashMap<Name, BTreeSet<Key>>,
     /// Pods that have been granted and have yet to show in the watch.
     launches: FxHashMap<Key, launch::Launch>,
+    /// What the watch has shown under their names before a reply, with whether each is a deletion.
+    held_back: BTreeMap<Key, Vec<(Object, bool)>>,
     demands: FxHashMap<AskId, Owner>,
     /// The running containers that stand in line to grow.
     growths: FxHashMap<AskId, (Owner, Slot)>,
@@ -247,6 +250,7 @@ impl Engine {
             self.started = Some(now);
             self.ensure_first_queues();
         }
+        self.release_unawaited(false);
         loop {
             self.review();
             self.run_tasks();

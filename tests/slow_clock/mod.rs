@@ -3,6 +3,8 @@
 mod floods;
 mod reservations;
 
+mod namesakes;
+
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};
 
