@@ -65,9 +65,13 @@ pub enum MemberState {
 pub struct MemberClusterStatus {
     /// The generation of the spec that this status describes.
     pub observed_generation: Option<i64>,
-    /// Ready: it answers, and has an operator. If not, the message says why.
+    /// Ready: it answers, and has left no submission unanswered in the last 30 s. If not, the message says why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+    /// The UID of its namespace kube-system, when it first answered. A kubeconfig that leads to another cluster
+    /// is not used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_uid: Option<String>,
     /// What its queues share.
     pub capacity: ResourceList,
     /// What its containers hold.
@@ -165,7 +169,7 @@ pub struct Routing {
     /// The members that were tried in vain since the spec was last edited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tries: Vec<RoutingTry>,
-    /// While its home does not answer: the rest of the status is as it was at this time.
+    /// When its home was found to be out of reach. The rest of the status is from before that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_since: Option<Time>,
     /// Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.

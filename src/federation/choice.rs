@@ -45,7 +45,10 @@ impl Router {
             let refusal = tries.iter().find(|each| each.refused && each.cluster == **name);
             let fit = match (refusal, member.state, member.trouble()) {
                 (Some(refusal), ..) => Err(format!("it refused: {}", refusal.message.trim_end_matches('.'))),
-                (_, MemberState::Draining, _) => Err("it is draining".into()),
+                (_, MemberState::Draining, _) => {
+                    may_pass = true;
+                    Err("it is draining".into())
+                }
                 (_, MemberState::Lost, _) => Err("it is lost".into()),
                 (.., Some(trouble)) => {
                     may_pass = true;
@@ -75,13 +78,27 @@ impl Router {
             let is_prompt =
                 member.shunned_until <= self.now && tries.iter().all(|each| each.cluster != ***name);
             let has_taken_it = self.verdict(original, member).is_some_and(|verdict| verdict.is_ok());
-            (has_taken_it, is_prompt, candidate.merit(spec.type_, original, demand, path))
+            (
+                has_taken_it,
+                member.has_nodes_for(demand, &candidate.promise),
+                is_prompt,
+                candidate.merit(spec.type_, original, demand, path),
+            )
         };
         let ranked = candidates.into_iter().map(|candidate| (rank(&candidate), candidate));
         match ranked.reduce(|best, next| if next.0 > best.0 { next } else { best }) {
             Some((_, Candidate { name, promise, .. })) => Choice::Member(name.clone(), promise),
             None if passed_over.is_empty() => {
-                Choice::Wait(Reason::new("NoMemberFits", format!("No MemberCluster is open to {path}.")))
+                let message = policy.filter(|_| !self.members.is_empty()).map_or(
+                    "There is no MemberCluster.".into(),
+                    |policy| {
+                        format!(
+                            "The RoutingPolicy {} gives no member that exists a weight above 0.",
+                            policy.meta.key.name
+                        )
+                    },
+                );
+                Choice::Wait(Reason::new("NoMemberFits", message))
             }
             None => Choice::Wait(Reason::new("NoMemberFits", format!("No member can take it.{passed_over}"))),
         }

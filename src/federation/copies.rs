@@ -56,7 +56,12 @@ impl Router {
             None if original.finished_at().is_some() => delete("its original has ended"),
             None if original.meta.generation > mark.generation => delete("its original was edited"),
             Some((home, _)) if *home == **name && member.state != MemberState::Lost => {
-                pass_on_spec(original, copy, mark, &place).or_else(|| pass_on_report(original, copy, &place))
+                let is_refused = self
+                    .memos
+                    .get(&Task(place.clone(), target.clone()))
+                    .is_some_and(|memo| memo.refusal.is_some());
+                pass_on_spec(original, (copy, mark), &place, is_refused)
+                    .or_else(|| pass_on_report(original, copy, &place))
             }
             _ => None,
         }
@@ -70,7 +75,12 @@ fn spec_for_copy(original: &Routed) -> Option<Value> {
     Some(spec)
 }
 
-fn pass_on_spec(original: &Routed, copy: &Routed, mark: &Mark, place: &Place) -> Option<Step> {
+fn pass_on_spec(
+    original: &Routed,
+    (copy, mark): (&Routed, &Mark),
+    place: &Place,
+    is_refused: bool,
+) -> Option<Step> {
     if !mark.is_held && original.meta.generation <= mark.generation {
         return None;
     }
@@ -85,14 +95,21 @@ fn pass_on_spec(original: &Routed, copy: &Routed, mark: &Mark, place: &Place) ->
     {
         master.entry("resize").or_insert(resize.clone());
     }
-    let (edit, mut metadata) = (difference(&before, &spec), copy.preconditions());
-    metadata["annotations"] =
-        json!({keys::ORIGINAL_GENERATION: original.meta.generation.to_string(), keys::HELD: null});
-    let fields: Vec<&str> = edit.as_object()?.keys().map(String::as_str).collect();
+    let (mut edit, mut metadata) = (difference(&before, &spec).as_object()?.clone(), copy.preconditions());
+    // An edit that the member refuses must not stand in the way of stopping it.
+    let stops = |field: &str| field == "kill" || (!mark.is_held && ["suspend", "lifetime"].contains(&field));
+    let is_partial = is_refused && edit.keys().any(|field| stops(field));
+    if is_partial {
+        edit.retain(|field, _| stops(field));
+    } else {
+        metadata["annotations"] =
+            json!({keys::ORIGINAL_GENERATION: original.meta.generation.to_string(), keys::HELD: null});
+    }
+    let fields = Vec::from_iter(edit.keys().map(String::as_str)).join(",");
     let patch = Verb::MergePatch(json!({"metadata": metadata, "spec": edit}));
-    Some(match mark.is_held {
+    Some(match mark.is_held && !is_partial {
         true => Step::new(place.clone(), Operation::Start, patch),
-        false => Step::new(place.clone(), Operation::Edit, patch).because(fields.join(",")),
+        false => Step::new(place.clone(), Operation::Edit, patch).because(fields),
     })
 }
 

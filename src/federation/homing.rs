@@ -9,7 +9,7 @@ use super::seen::Routed;
 use super::status::Status;
 use super::{Operation, Place, Router};
 use crate::api::{MemberState, Phase, RoutingTry, keys};
-use crate::engine::{Kind, Reason, Reply, Target, Verb};
+use crate::engine::{Key, Kind, Reason, Reply, Target, Verb};
 use crate::lifecycle::clipped;
 use crate::scheduler::{Millis, Name};
 
@@ -78,7 +78,7 @@ impl Router {
             Choice::Refuse(reason) => status.ended(Phase::Failed, &reason).step(),
         };
         self.end_offer(target, 0);
-        self.homeless.entry(leader).or_default().insert(target.clone());
+        self.file_as_homeless(target, leader);
         step
     }
 
@@ -171,6 +171,7 @@ impl Router {
             None if deadline <= self.now => {
                 let silent = if member.copy(target).is_some() { "its operator" } else { "it" };
                 self.members.get_mut(place.name())?.shunned_until = self.now + SHUNNED_FOR;
+                self.due.enter(self.now, Task(Place::Hub, Key::new("", place.name()).of(Kind::Member)));
                 self.give_up(target, false, &format!("{silent} did not answer in time"));
             }
             None if member.copy(target).is_some() => {
@@ -187,9 +188,13 @@ impl Router {
 
     /// The finalizer comes first, so that no original can vanish while its copy runs.
     fn record(&self, original: &Routed, member: &Name, copy: &Routed) -> Option<Step> {
+        let status = Status::homeless(original, self.tries(original), self.now);
+        self.add_finalizer(original).or_else(|| status.homed(member, &copy.meta.uid).step())
+    }
+
+    pub(super) fn add_finalizer(&self, original: &Routed) -> Option<Step> {
         if original.finalizers.iter().any(|finalizer| finalizer == keys::COPY) {
-            let status = Status::homeless(original, self.tries(original), self.now);
-            return status.homed(member, &copy.meta.uid).step();
+            return None;
         }
         let mut metadata = original.preconditions();
         metadata["finalizers"] = original.finalizers.iter().map(String::as_str).chain([keys::COPY]).collect();

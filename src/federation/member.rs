@@ -12,6 +12,9 @@ use crate::scheduler::{Millis, Name, ROOT_QUEUE, Resources, lineage};
 #[derive(Debug, Default)]
 pub struct Member {
     pub state: MemberState,
+    /// As its link last reported.
+    pub link: Contact,
+    /// The same, but made only once it is known to be the right cluster.
     pub contact: Contact,
     /// When `contact` last changed.
     pub since: Millis,
@@ -39,6 +42,14 @@ impl Member {
             Contact::Broken(why) => Some(why),
             Contact::Made if self.queue(ROOT_QUEUE).is_none() => Some("no operator has run there"),
             _ => None,
+        }
+    }
+
+    pub fn cluster_uid(&self) -> Option<&str> {
+        if let Content::Other(uid) = self.shelves.named(Kind::Namespace, "kube-system")? {
+            Some(uid)
+        } else {
+            None
         }
     }
 

@@ -11,6 +11,7 @@ use crate::engine::{Reason, Target, Verb};
 
 impl Router {
     pub(super) fn review_original(&mut self, target: &Target) -> Option<Step> {
+        self.unfile(target);
         // An operator that ran here may have started it.
         let is_ours = |own: &&Routed| own.routing.is_some() || own.status["observedGeneration"].is_null();
         let Some(original) = self.hub.routed(target).filter(is_ours) else {
@@ -29,6 +30,10 @@ impl Router {
             Some(expiry) if expiry <= self.now => {
                 let delete = Verb::DeleteUnchanged(original.meta.revision);
                 Some(Step::new(Place::Hub, Operation::Delete, delete).because("ttlSecondsAfterFinished"))
+            }
+            // `kubectl replace` takes it off.
+            _ if !is_deleting && self.may_run(original) => {
+                self.add_finalizer(original).or_else(|| self.follow(original))
             }
             _ => self.follow(original),
         };

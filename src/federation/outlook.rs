@@ -7,7 +7,7 @@ use super::member::{Member, Promise};
 use super::seen::{Content, Queue, Routed};
 use crate::api::{PartitionUsage, QueueState, Relax, ResourceList, SchedulerConfigSpec};
 use crate::engine::{Kind, bounded, placed};
-use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE, Resource, Resources, lineage};
+use crate::scheduler::{DEFAULT_PARTITION, Name, NodeSpec, ROOT_QUEUE, Resource, Resources, lineage};
 
 static DEFAULTS: LazyLock<SchedulerConfigSpec> = LazyLock::new(SchedulerConfigSpec::default);
 
@@ -89,15 +89,28 @@ impl Member {
     /// How many of the nodes that it names are here, and how many of the racks.
     pub fn places_of(&self, Part { locality, .. }: &Part) -> (usize, usize) {
         let label = self.config().rack_label.as_str();
-        let has_rack = |rack: &str| {
-            self.shelves.all(Kind::Node).any(|node| {
-                matches!(&node.content, Content::Node(labels) if labels.get(label).is_some_and(|own| **own == *rack))
-            })
-        };
+        let has_rack =
+            |rack: &str| self.nodes().any(|node| node.labels.get(label).is_some_and(|own| **own == *rack));
         (
             locality.nodes.iter().filter(|node| self.shelves.named(Kind::Node, &node.name).is_some()).count(),
             locality.racks.iter().filter(|rack| has_rack(&rack.name)).count(),
         )
+    }
+
+    /// Whether each container would fit some node that is in service, once that was empty.
+    pub fn has_nodes_for(&self, demand: &Demand, promise: &Promise) -> bool {
+        let label = self.config().partition_label.as_str();
+        demand.parts.iter().all(|part| {
+            let size = self.size_of(part).unwrap_or_default();
+            self.nodes().filter(|node| node.ready && !node.cordoned && size.fits_in(&node.allocatable)).any(
+                |node| {
+                    let own = node.labels.get(label).map_or(DEFAULT_PARTITION, |name| name);
+                    part.partition
+                        .as_ref()
+                        .map_or(promise.amounts.contains_key(own), |partition| partition == own)
+                },
+            )
+        })
     }
 
     /// How many times over it fits, in its scarcest resource. If it does not fit once, minus the backlog that
@@ -140,6 +153,12 @@ impl Member {
             size.raise_to(&bounded(&profile.ok_or_else(|| format!("it has no profile {name}"))?.resources));
         }
         Ok(size)
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &NodeSpec> {
+        self.shelves
+            .all(Kind::Node)
+            .filter_map(|seen| if let Content::Node(node) = &seen.content { Some(&**node) } else { None })
     }
 
     fn lineage<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Queue> {

@@ -1,32 +1,61 @@
-//! The statuses of MemberClusters and RoutingPolicies.
+//! Which cluster each member is, and the statuses of MemberClusters and RoutingPolicies.
 
 use serde_json::json;
 
-use super::router::Step;
+use super::router::{Step, Task};
 use super::seen::{Content, MemberCluster};
 use super::status::put_status;
 use super::{Contact, Operation, Place, Router};
 use crate::api::{MemberClusterStatus, PartitionUsage, ResourceList, RoutingPolicyStatus};
 use crate::engine::{Conditions, Kind, Reason, Target, bounded, resource_list};
-use crate::scheduler::{ROOT_QUEUE, Resources};
+use crate::scheduler::{Name, ROOT_QUEUE, Resources};
 
 impl Router {
     pub(super) fn member_cluster(&self, name: &str) -> Option<&MemberCluster> {
         if let Content::Member(stored) = self.hub.named(Kind::Member, name)? { Some(stored) } else { None }
     }
 
-    pub(super) fn report_member(&self, target: &Target) -> Option<Step> {
-        let stored = self.member_cluster(&target.key.name)?;
-        let member =
-            self.members.get(&target.key.name).filter(|member| member.contact != Contact::Connecting)?;
+    /// In another cluster every copy would seem to have been deleted.
+    pub(super) fn vetted_contact(&self, name: &str) -> Contact {
+        let Some(member) = self.members.get(name) else { return Contact::Connecting };
+        let recorded = |name: &str| self.member_cluster(name)?.status.cluster_uid.as_deref();
+        let is_twin = |other: &&Name| recorded(other).is_some() && recorded(other) == member.cluster_uid();
+        match (&member.link, recorded(name)) {
+            (Contact::Made, Some(uid)) if Some(uid) != member.cluster_uid() => {
+                Contact::Broken("its kubeconfig leads to another cluster than it did at first".into())
+            }
+            (Contact::Made, None) => match self.members.keys().find(is_twin) {
+                Some(twin) => Contact::Broken(format!("it is the same cluster as {twin}")),
+                None => Contact::Connecting,
+            },
+            (link, _) => link.clone(),
+        }
+    }
+
+    pub(super) fn report_member(&mut self, target: &Target) -> Option<Step> {
+        let shunned_until = self.members.get(&target.key.name)?.shunned_until;
+        if shunned_until > self.now {
+            self.due.enter(shunned_until, Task(Place::Hub, target.clone()));
+        }
+        let (stored, member) = (self.member_cluster(&target.key.name)?, self.members.get(&target.key.name)?);
+        let is_new =
+            member.link == Contact::Made && self.vetted_contact(&target.key.name) == Contact::Connecting;
+        if member.contact == Contact::Connecting && !is_new {
+            return None;
+        }
         let mut conditions = Conditions::after(&stored.status.conditions, stored.meta.generation, self.now);
-        let trouble = member.trouble().map(|why| Reason::new("Unreachable", why));
+        let silence = (member.shunned_until > self.now)
+            .then(|| Reason::new("Unresponsive", "it left the last submission unanswered"));
+        let trouble = member.trouble().map(|why| Reason::new("Unreachable", why)).or(silence);
         conditions.add("Ready", trouble.is_none(), &trouble.unwrap_or(Reason::new("Reachable", "")));
         let mut status = MemberClusterStatus {
             observed_generation: Some(stored.meta.generation),
             conditions: conditions.list,
             ..stored.status.clone()
         };
+        if is_new {
+            status.cluster_uid = member.cluster_uid().map(String::from);
+        }
         if let Some(root) = member.queue(ROOT_QUEUE).filter(|_| member.answers()) {
             let sum = |part: fn(&PartitionUsage) -> &ResourceList| {
                 let mut total = Resources::default();

@@ -53,6 +53,8 @@ pub(super) struct Memo {
     rests_until: Millis,
     /// The UID of a counterpart that a read has shown to be gone, which is for good.
     pub gone: Option<Name>,
+    /// Where it is filed among the homeless.
+    leader: Option<Target>,
     /// Why the member refused the last edit of this copy.
     pub refusal: Option<String>,
     /// The latest try, with the UID and generation of the original that it was for.
@@ -87,7 +89,7 @@ pub struct Router {
     /// Promises to members, by when their queues will have shown them.
     pub(super) fading: VecDeque<(Millis, Name, Promise)>,
     /// The originals that wait for a member to suit them, by the original that each must go with, if any.
-    pub(super) homeless: BTreeMap<Option<Target>, BTreeSet<Target>>,
+    homeless: BTreeMap<Option<Target>, BTreeSet<Target>>,
     pub(super) due: Agenda<Task>,
     lanes: BTreeMap<Place, Lane>,
     flights: FxHashMap<RequestId, Flight>,
@@ -236,6 +238,7 @@ impl Router {
                 }
                 self.wake_for_member(name);
             }
+            Vec::from_iter(self.members.keys().cloned()).iter().for_each(|name| self.settle_contact(name));
         } else if target.kind == Kind::Policy {
             self.wake_homeless(&None, self.now);
         }
@@ -254,6 +257,7 @@ impl Router {
             }
             self.wake_homeless(&None, self.now + RECONSIDER_AFTER);
             if target.kind == Kind::Queue && *target.key.name == *ROOT_QUEUE {
+                self.members.entry(name.clone()).and_modify(|member| member.shunned_until = 0);
                 self.wake(Task(Place::Hub, Key::new("", name).of(Kind::Member)));
             }
         }
@@ -264,7 +268,15 @@ impl Router {
         if contact == Contact::Connecting {
             member.shelves = Shelves::default();
         }
+        member.link = contact;
+        self.settle_contact(name);
+    }
+
+    fn settle_contact(&mut self, name: &Name) {
+        let contact = self.vetted_contact(name);
+        let Some(member) = self.members.get_mut(name) else { return };
         let was_broken = matches!(member.contact, Contact::Broken(_));
+        self.due.enter(self.now, Task(Place::Hub, Key::new("", name).of(Kind::Member)));
         // One that was out of reach stays so until it is listed, lest it hold up every choice.
         if contact == member.contact || (was_broken && contact == Contact::Connecting) {
             return;
@@ -295,6 +307,20 @@ impl Router {
             .into_iter()
             .flatten()
             .for_each(|target| self.due.enter(at, Task(Place::Hub, target)));
+    }
+
+    pub(super) fn file_as_homeless(&mut self, target: &Target, leader: Option<Target>) {
+        self.homeless.entry(leader.clone()).or_default().insert(target.clone());
+        self.memos.entry(Task(Place::Hub, target.clone())).or_default().leader = leader;
+    }
+
+    pub(super) fn unfile(&mut self, target: &Target) {
+        let leader =
+            self.memos.get_mut(&Task(Place::Hub, target.clone())).and_then(|memo| memo.leader.take());
+        if self.homeless.get_mut(&leader).is_some_and(|waiting| waiting.remove(target) && waiting.is_empty())
+        {
+            self.homeless.remove(&leader);
+        }
     }
 
     fn wake_for_member(&mut self, name: &Name) {

@@ -11,7 +11,7 @@ use super::demand::Demand;
 use crate::api::{self, keys};
 use crate::engine::{Body, Kind, Meta, Object, Revision, Stored, Target, millis};
 use crate::operator::Watched;
-use crate::scheduler::{Labels, Millis, Name};
+use crate::scheduler::{Millis, Name, NodeSpec};
 
 pub type Queue = Stored<api::QueueSpec, api::QueueStatus>;
 pub type MemberCluster = Stored<api::MemberClusterSpec, api::MemberClusterStatus>;
@@ -31,9 +31,9 @@ pub enum Content {
     Policy(Box<Policy>),
     Queue(Box<Queue>),
     Config(Box<api::SchedulerConfigSpec>),
-    Node(Labels),
-    /// All that matters is that it exists.
-    Bare,
+    Node(Box<NodeSpec>),
+    /// With its UID.
+    Other(Name),
 }
 
 /// An original or a copy. Its spec and status stay JSON, so that they pass through whole.
@@ -97,8 +97,8 @@ impl Watched for Seen {
             Body::Policy(policy) => Content::Policy(policy.with(meta).into()),
             Body::Queue(queue) => Content::Queue(queue.with(meta).into()),
             Body::Config(config) => Content::Config(config.with(meta).spec.into()),
-            Body::Node(node) => Content::Node(node.labels),
-            _ => Content::Bare,
+            Body::Node(node) => Content::Node(node.into()),
+            _ => Content::Other(meta.uid),
         };
         Ok(Self { target, revision, content })
     }

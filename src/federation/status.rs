@@ -10,8 +10,8 @@ use crate::api::{self, Condition, Phase, Routing, RoutingTry};
 use crate::engine::{Conditions, Kind, Meta, Reason, Verb, time};
 use crate::scheduler::Millis;
 
-const UNREACHABLE: &str = "MemberUnreachable";
-const EDIT_REFUSED: &str = "EditRefused";
+pub const UNREACHABLE: &str = "MemberUnreachable";
+pub const EDIT_REFUSED: &str = "EditRefused";
 
 pub struct Status<'a> {
     original: &'a Routed,
@@ -76,13 +76,21 @@ impl<'a> Status<'a> {
 
     pub fn lost(mut self, reason: &Reason) -> Self {
         self.routing.lost = true;
+        let counts = if self.original.kind == Kind::Application {
+            &mut self.fields["containers"]
+        } else {
+            &mut self.fields
+        };
+        for count in ["pending", "running"] {
+            counts.get_mut(count).into_iter().for_each(|count| *count = 0.into());
+        }
         self.ended(Phase::Failed, reason)
     }
 
     pub fn stale(mut self, since: Millis, why: &str) -> Self {
         let since = self.routing.stale_since.get_or_insert(time(since)).0;
         let message =
-            format!("Nothing is known of it since {since}. {}: {why}.", self.original.text("cluster"));
+            format!("{} has been out of reach since {since}: {why}.", self.original.text("cluster"));
         self.explained(&Reason::new(UNREACHABLE, message))
     }
 
@@ -91,7 +99,7 @@ impl<'a> Status<'a> {
         let (original, is_current) = (self.original, copy.is_observed() && !mark.is_held);
         let may_show_hold =
             mark.is_held || (!is_current && ["Suspended", "MaxRunning"].contains(&copy.text("reason")));
-        if !may_show_hold && copy.status.is_object() {
+        if (!may_show_hold || copy.finished_at().is_some()) && copy.status.is_object() {
             let observed = if is_current {
                 json!(mark.generation)
             } else {
@@ -110,7 +118,7 @@ impl<'a> Status<'a> {
             (self.fields["reason"], self.fields["message"]) = (Value::Null, Value::Null);
         }
         self.routing.stale_since = None;
-        match refusal {
+        match refusal.filter(|_| copy.finished_at().is_none()) {
             Some(why) => self.explained(&Reason::new(
                 EDIT_REFUSED,
                 format!("{} refuses its spec: {why}", original.text("cluster")),

@@ -32,7 +32,7 @@ pub struct ApplicationRow {
 pub struct ApplicationDetail {
     #[serde(flatten)]
     pub row: ApplicationRow,
-    /// Given a hub, the member that it was read from.
+    /// Given a hub, its home.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
     /// Whether the operator has yet to act on the spec as it is.

@@ -9,6 +9,7 @@ use super::queues::{Shares, sort_as_tree};
 use super::{ApplicationRow, ClusterSummary, Fleet, NodeGroup, QueueRow, ReservationRow, Snapshot};
 use crate::api::{Routing, keys};
 use crate::engine::{Key, Stored};
+use crate::federation::EDIT_REFUSED;
 use crate::scheduler::{Name, ROOT_QUEUE};
 
 /// In place of a member's name, which it cannot be.
@@ -32,11 +33,22 @@ impl Fleet {
     }
 
     pub fn applications(&self) -> Vec<Located<ApplicationRow>> {
-        self.once_each(
+        let mut rows = self.once_each(
             |all| &all.applications,
             |status| (&status.cluster, &status.routing),
             super::applications::row,
-        )
+        );
+        for Located { cluster, row } in rows.iter_mut().filter(|_| self.is_hub()) {
+            // Only the hub knows this.
+            let at_hub =
+                self.own().applications.get(&Key::new(&row.namespace, &row.name)).map(|own| &own.status);
+            if let Some(status) = at_hub
+                .filter(|own| own.reason == EDIT_REFUSED && own.cluster.as_deref() == cluster.as_deref())
+            {
+                (row.reason, row.message) = (status.reason.clone(), status.message.clone());
+            }
+        }
+        rows
     }
 
     /// In each cluster by queue, then time.

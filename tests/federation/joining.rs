@@ -68,3 +68,16 @@ fn an_operator_never_leads_at_a_hub_even_when_its_router_has_stopped() {
     f.ran_once("job");
     assert!(!operator.has_logged("leading") && f.hub.list(Kind::Queue).is_empty());
 }
+
+#[test]
+fn a_kubeconfig_that_leads_to_the_wrong_cluster_is_not_used_and_loses_nothing() {
+    let (f, _router) = fleet();
+    f.hub.run("job", "a", plain(1));
+    f.hub.settles("job", 1, "");
+    f.hub.edit(Kind::Member, "member-1", json!({"kubeconfigSecret": {"name": "member-2"}}));
+    f.hub.application("job", json!({"reason": "MemberUnreachable", "message": "~another cluster"}));
+    f.hub.edit(Kind::Member, "member-1", json!({"kubeconfigSecret": {"name": "member-1"}}));
+    f.hub.settles("job", 1, "");
+    f.join("twin", std::fs::read(&f.to[0].kubeconfig).unwrap());
+    f.is_ready("twin", "False", "the same cluster as member-1");
+}

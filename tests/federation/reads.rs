@@ -99,7 +99,7 @@ fn a_member_that_does_not_answer_is_named_and_the_rest_is_shown_unless_strict() 
     ends_with(
         run("status routed"),
         0,
-        &["warning: routed is in member-1, which cannot be reached", "Phase: Running"],
+        &["warning: routed is in member-1, where it cannot be read", "Phase: Running"],
     );
     ends_with(
         f.command(None, "nodes --member-context member-2=typo"),

@@ -216,6 +216,7 @@ fn a_member_whose_operator_is_down_costs_one_wait_and_is_no_refusal() {
     world.run_for(10_000);
     let status = world.status(Kind::Application, "first");
     assert_eq!((&status["cluster"], &status["routing"]["tries"][0]["refused"]), (&json!("y"), &json!(false)));
+    assert_eq!(world.status(Kind::Member, "x")["conditions"][0]["reason"], "Unresponsive");
     world.sends(job(1), &[("y", 2)]);
     assert_eq!(world.member("x").list(Kind::Application).count(), 0);
 }
@@ -256,4 +257,47 @@ fn an_operator_never_runs_what_a_router_has_given_a_home() {
     former_hub.member("x").execute(&target(Kind::Application, "job"), &Verb::Create(routed));
     former_hub.add("x", Kind::Application, "own", job(1));
     assert_eq!(former_hub.member("x").list(Kind::Pod).count(), 1);
+}
+
+#[test]
+fn a_member_with_no_node_that_could_hold_it_is_the_last_choice() {
+    let mut world = World::new(0, &[("x", 5), ("y", 0)]);
+    let mut large = node("large", &[]);
+    large["status"]["allocatable"]["cpu"] = "6".into();
+    world.member("y").execute(&Target::of(Kind::Node, &large), &Verb::Create(large));
+    world.run_for(3000);
+    world.sends(job(5), &[("y", 2)]);
+    world.sends(job(7), &[("x", 1)]);
+}
+
+#[test]
+fn a_refusal_is_not_the_end_while_another_member_is_only_draining() {
+    let mut world = World::new(0, &[("x", 1), ("y", 1)]);
+    world.refusing.insert("x");
+    world.edit(Kind::Member, "y", json!({"state": "Draining"}));
+    assert_eq!(world.outcome("job", job(1))["reason"], "NoMemberFits");
+    world.edit(Kind::Member, "y", json!({"state": "Running"}));
+    world.run_for(5000);
+    assert_eq!(world.status(Kind::Application, "job")["cluster"], "y");
+}
+
+#[test]
+fn an_edit_that_the_home_refuses_is_shown_and_does_not_stand_in_the_way_of_a_kill() {
+    let mut world = three();
+    world.outcome("job", job(1));
+    world.edit(Kind::Application, "job", json!({"priority": FORBIDDEN_PRIORITY}));
+    world.run_for(3000);
+    assert_eq!(world.status(Kind::Application, "job")["reason"], "EditRefused");
+    world.edit(Kind::Application, "job", json!({"kill": true}));
+    world.run_for(15_000);
+    assert_eq!(world.status(Kind::Application, "job")["reason"], "Killed");
+}
+
+#[test]
+fn a_finalizer_that_a_replace_takes_off_is_put_back() {
+    let (mut world, job_at_hub) = (three(), target(Kind::Application, "job"));
+    world.outcome("job", job(1));
+    world.hub.execute(&job_at_hub, &Verb::MergePatch(json!({"metadata": {"finalizers": null}})));
+    world.run_for(1000);
+    assert_eq!(world.hub.get(&job_at_hub).unwrap()["metadata"]["finalizers"], json!(["bobbin.dev/copy"]));
 }

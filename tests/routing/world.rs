@@ -12,6 +12,9 @@ use super::witness::Witness;
 
 pub const TICK: u64 = 100;
 
+/// Every member refuses an edit to this.
+pub const FORBIDDEN_PRIORITY: u32 = 666;
+
 pub struct World {
     pub hub: Store,
     pub members: BTreeMap<&'static str, Simulation>,
@@ -59,7 +62,9 @@ impl World {
             {
                 member.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
             }
-            create(&mut member.store, Kind::Namespace, "default", json!({}));
+            for namespace in ["default", "kube-system"] {
+                create(&mut member.store, Kind::Namespace, namespace, json!({}));
+            }
             create(&mut member.store, Kind::Queue, "root.a", json!({"reservable": true}));
             create(
                 &mut hub,
@@ -134,6 +139,9 @@ impl World {
         let reply = match request.place.name() {
             "" => self.hub.execute(&request.target, &request.verb),
             name if self.cut_off.contains(name) => Reply::Unknown("no route".into()),
+            _ if matches!(&request.verb, Verb::MergePatch(patch) if patch["spec"]["priority"] == FORBIDDEN_PRIORITY) => {
+                Reply::Refused { code: 422, message: "a policy forbids that priority".into() }
+            }
             name if self.refusing.contains(name) && matches!(request.verb, Verb::Create(_)) => {
                 Reply::Refused { code: 403, message: format!("over the quota of {name}") }
             }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Session, answer};
 use crate::api;
 use crate::engine::{Kind, Verb};
+use crate::federation::{EDIT_REFUSED, UNREACHABLE};
 use crate::report::ApplicationDetail;
 
 /// For the operator to act on an edit.
@@ -34,13 +35,17 @@ pub async fn run(session: &Session, name: &str, edit: Edit) -> Result<()> {
             if let Some(outcome) = edit.outcome(&before, &after)? {
                 return anyhow::Ok(outcome);
             }
+            ensure!(after.row.reason != UNREACHABLE, "the edit is stored, but {}", after.row.message);
             reader.snapshot.apply_all(feed.next().await);
         }
     };
-    let outcome = tokio::time::timeout(PATIENCE, outcome)
-        .await
-        .ok()
-        .context("the edit is stored, but the operator has not acted on it yet")??;
+    let Ok(outcome) = tokio::time::timeout(PATIENCE, outcome).await else {
+        let row = session.detail(&reader.snapshot, &key)?.row;
+        let why =
+            if row.reason == EDIT_REFUSED { &row.message } else { "the operator has not acted on it yet" };
+        bail!("the edit is stored, but {why}");
+    };
+    let outcome = outcome?;
     Ok(crate::cli::print(&format!("{} {outcome}\n", key.name))?)
 }
 

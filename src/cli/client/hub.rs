@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Session;
 use crate::engine::{Key, Kind};
+use crate::federation::EDIT_REFUSED;
 use crate::operator::{Connection, Whole, list};
 use crate::report::{Fleet, Members, Wanted};
 
@@ -13,13 +14,21 @@ impl Session {
         Fleet::read(self.connection.clone(), self.members().await, wanted).await
     }
 
-    /// None unless this is a hub, whose chart lets everyone list them.
+    /// None unless this is a hub, whose chart lets everyone list them. Those that are lost are left out.
     pub(super) async fn members(&self) -> Members {
         let (listed, _) = list::<Whole>(&self.connection, &Kind::Member.into()).await.unwrap_or_default();
-        let each = listed.into_iter().map(async |Whole(target, _)| {
-            let connection = self.connect_to(&target.key.name).await.map_err(|error| format!("{error:#}"));
-            (target.key.name, connection)
-        });
+        for (name, _) in &self.access.member_context {
+            if listed.iter().all(|Whole(target, _)| *target.key.name != **name) {
+                drop(warn_of(&[format!("--member-context: there is no member {name}")], false));
+            }
+        }
+        let each = listed.into_iter().filter(|Whole(_, member)| member["spec"]["state"] != "Lost").map(
+            async |Whole(target, _)| {
+                let connection =
+                    self.connect_to(&target.key.name).await.map_err(|error| format!("{error:#}"));
+                (target.key.name, connection)
+            },
+        );
         futures::future::join_all(each).await.into_iter().collect()
     }
 
@@ -27,14 +36,17 @@ impl Session {
     pub(super) async fn at_home(&self, key: &Key) -> Result<Self> {
         let reader = self.read_application(key).await?;
         let Some(home) = reader.snapshot.home(key) else { return Ok(self.clone()) };
-        let connection = async {
-            let connection = self.connect_to(home).await?;
-            connection.ping().await.map(|()| connection)
+        let row = self.detail(&reader.snapshot, key)?.row;
+        if row.reason == EDIT_REFUSED {
+            warn_of(&[row.message], false)?;
+        }
+        let session = async {
+            let session =
+                Self { connection: self.connect_to(home).await?, member: Some(home.into()), ..self.clone() };
+            session.connection.ping().await?;
+            session.read_application(key).await.map(|_| session)
         };
-        let connection = connection
-            .await
-            .with_context(|| format!("{} is in {home}, which cannot be reached", key.name))?;
-        Ok(Self { connection, member: Some(home.into()), ..self.clone() })
+        session.await.with_context(|| format!("{} is in {home}, where it cannot be read", key.name))
     }
 
     /// Returns once the router has given it a home, or it has ended.

@@ -30,10 +30,8 @@ pub async fn status(session: &Session, args: Args) -> Result<()> {
         .show(
             reader.into(),
             |fleet| {
-                Ok(ApplicationDetail {
-                    cluster: session.member.clone(),
-                    ..session.detail(fleet.own(), &key)?
-                })
+                let cluster = session.member.as_deref().or(fleet.own().home(&key)).map(String::from);
+                Ok(ApplicationDetail { cluster, ..session.detail(fleet.own(), &key)? })
             },
             describe,
         )

@@ -8,7 +8,6 @@ use std::time::Duration;
 use anyhow::anyhow;
 use futures::FutureExt;
 use tokio::sync::mpsc::Sender;
-use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::kubeconfig;
@@ -29,9 +28,13 @@ pub struct Link {
     pub hub: Connection,
     pub hub_id: String,
     pub may_use_host: bool,
-    pub inputs: Sender<Input>,
-    /// Where requests for the member are sent.
-    pub connection: watch::Sender<Option<Connection>>,
+    pub news: Sender<News>,
+}
+
+/// A connection comes in order with the rest, so that no request is sent on it for what another showed.
+pub enum News {
+    Connected(Name, Connection),
+    Input(Input),
 }
 
 impl Link {
@@ -50,8 +53,7 @@ impl Link {
             kubeconfig::read(&self.hub, &self.secret).await.ok_or(anyhow!("the hub does not answer"))??;
         let connection = kubeconfig::connect(&text, self.may_use_host).await?;
         connection.ping().await?;
-        self.connection.send_replace(Some(connection.clone()));
-        self.tell(Contact::Connecting).await;
+        drop(self.news.send(News::Connected(self.name.clone(), connection.clone())).await);
         let rotated = async {
             while kubeconfig::read(&self.hub, &self.secret)
                 .await
@@ -87,7 +89,7 @@ impl Link {
             };
             for change in changes {
                 let is_last = matches!(&change, Change::Listed { kind, .. } if unlisted.remove(kind) && unlisted.is_empty());
-                drop(self.inputs.send(Input::Changed(Place::Member(self.name.clone()), change)).await);
+                self.pass_on(Input::Changed(Place::Member(self.name.clone()), change)).await;
                 if is_last {
                     self.tell(Contact::Made).await;
                 }
@@ -96,6 +98,10 @@ impl Link {
     }
 
     async fn tell(&self, contact: Contact) {
-        drop(self.inputs.send(Input::Contact(self.name.clone(), contact)).await);
+        self.pass_on(Input::Contact(self.name.clone(), contact)).await;
+    }
+
+    async fn pass_on(&self, input: Input) {
+        drop(self.news.send(News::Input(input)).await);
     }
 }

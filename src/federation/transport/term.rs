@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::Service;
-use super::link::Link;
+use super::link::{Link, News};
 use crate::api::SecretReference;
 use crate::engine::Reply;
 use crate::federation::{Contact, HUB_KINDS, Input, Place, Request, Router, Seen};
@@ -30,7 +30,7 @@ pub struct Term<'a> {
 
 struct Linked {
     secret: SecretReference,
-    connection: watch::Receiver<Option<Connection>>,
+    connection: Option<Connection>,
     contact: Contact,
     _task: JoinSet<Infallible>,
 }
@@ -61,35 +61,42 @@ impl<'a> Term<'a> {
                     self.link_members(&sender);
                 }
                 _ = from_members.recv_many(&mut inputs, BATCH) => {}
-                Some(reply) = replies.next() => inputs.push(reply),
+                Some(reply) = replies.next() => inputs.push(News::Input(reply)),
                 () = clock.sleep_until(self.router.next_deadline()) => {}
             }
-            inputs.extend(std::iter::from_fn(|| replies.next().now_or_never().flatten()));
-            for input in inputs {
+            inputs.extend(std::iter::from_fn(|| replies.next().now_or_never().flatten()).map(News::Input));
+            for news in inputs {
+                let input = match news {
+                    News::Connected(name, connection) => {
+                        self.links
+                            .entry(name.clone())
+                            .and_modify(|linked| linked.connection = Some(connection));
+                        Input::Contact(name, Contact::Connecting)
+                    }
+                    News::Input(input) => input,
+                };
                 self.note_contact(&input);
                 self.router.handle(input, clock.now());
             }
         }
     }
 
-    fn link_members(&mut self, inputs: &mpsc::Sender<Input>) {
+    fn link_members(&mut self, news: &mpsc::Sender<News>) {
         let mut before = std::mem::take(&mut self.links);
         for (name, secret) in self.router.members() {
             let linked = before.remove(name).filter(|linked| linked.secret == *secret).unwrap_or_else(|| {
-                let ((announcer, connection), Service { hub, may_use_host, .. }) =
-                    (watch::channel(None), self.service);
+                let Service { hub, may_use_host, .. } = self.service;
                 let link = Link {
                     name: name.clone(),
                     secret: secret.clone(),
                     hub: hub.clone(),
                     hub_id: self.hub_id.into(),
                     may_use_host: *may_use_host,
-                    inputs: inputs.clone(),
-                    connection: announcer,
+                    news: news.clone(),
                 };
                 Linked {
                     secret: secret.clone(),
-                    connection,
+                    connection: None,
                     contact: Contact::Connecting,
                     _task: JoinSet::from_iter([link.run()]),
                 }
@@ -116,7 +123,7 @@ impl<'a> Term<'a> {
     fn connection(&self, place: &Place) -> Option<Connection> {
         match place {
             Place::Hub => Some(self.service.hub.clone()),
-            Place::Member(name) => self.links.get(name)?.connection.borrow().clone(),
+            Place::Member(name) => self.links.get(name)?.connection.clone(),
         }
     }
 }
