@@ -898,7 +898,7 @@ spec:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
                   staleSince:
-                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
                     format: date-time
                     nullable: true
                     type: string

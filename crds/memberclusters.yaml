@@ -114,8 +114,14 @@ spec:
                 default: {}
                 description: What its queues share.
                 type: object
+              clusterUid:
+                description: |-
+                  The UID of its namespace kube-system, when it first answered. A kubeconfig that leads to another cluster
+                  is not used.
+                nullable: true
+                type: string
               conditions:
-                description: 'Ready: it answers, and has an operator. If not, the message says why.'
+                description: 'Ready: it answers, and has left no submission unanswered in the last 30 s. If not, the message says why.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:

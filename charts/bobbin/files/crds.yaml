@@ -898,7 +898,7 @@ spec:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
                   staleSince:
-                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
                     format: date-time
                     nullable: true
                     type: string
@@ -1076,8 +1076,14 @@ spec:
                 default: {}
                 description: What its queues share.
                 type: object
+              clusterUid:
+                description: |-
+                  The UID of its namespace kube-system, when it first answered. A kubeconfig that leads to another cluster
+                  is not used.
+                nullable: true
+                type: string
               conditions:
-                description: 'Ready: it answers, and has an operator. If not, the message says why.'
+                description: 'Ready: it answers, and has left no submission unanswered in the last 30 s. If not, the message says why.'
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
                   properties:
@@ -2404,7 +2410,7 @@ spec:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
                   staleSince:
-                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
                     format: date-time
                     nullable: true
                     type: string
@@ -2996,7 +3002,7 @@ spec:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
                   staleSince:
-                    description: 'While its home does not answer: the rest of the status is as it was at this time.'
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
                     format: date-time
                     nullable: true
                     type: string
