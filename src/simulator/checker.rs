@@ -46,12 +46,17 @@ pub struct Checker {
     moved: BTreeSet<String>,
     /// When each node last turned ready or was deleted, and when each queue's maximum last changed.
     changed: BTreeMap<Target, Millis>,
+    /// The nodes that have ever been in a named partition.
+    labelled: BTreeSet<Target>,
 }
 
 impl Checker {
     pub fn check(&mut self, store: &Store, change: &Change, author: Author) -> Result<()> {
         let (Change { target, object, .. }, by_operator) = (change, author != Author::Other);
         let is_bound = |pod: &Value| pod["spec"].get("nodeName").is_some();
+        if target.kind == Kind::Node && !label(object, "bobbin.dev/partition").is_empty() {
+            self.labelled.insert(target.clone());
+        }
         match (target.kind, change.before.as_deref()) {
             (Kind::Pod, _) if !is_bound(object) => {}
             (Kind::Pod, before) if by_operator && !before.is_some_and(is_bound) => {
@@ -195,6 +200,7 @@ impl Checker {
                 .map(|found| text(&found["spec"]["queue"]));
             let below = path.and_then(|path| path.strip_prefix(queue));
             below.is_some_and(|below| below.is_empty() || below.starts_with('.'))
+                && !self.labelled.contains(&node_of(pod))
                 && has_living_owners(store, target, pod)
         };
         for (queue @ Target { key, .. }, object) in store.list(Kind::Queue) {

@@ -4,6 +4,7 @@
 //! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story.
 
 mod bookings;
+mod places;
 mod workload;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use bobbin::engine::Kind;
 use bobbin::simulator::{Faults, Simulation, is_live};
 
 use self::bookings::Bookings;
+use self::places::{Places, check_that_pods_are_with_their_volumes};
 use self::workload::Workload;
 use crate::support::{json, shows};
 
@@ -26,7 +28,7 @@ const MAX_CALM_STEPS: u32 = 200_000;
 const MAX_FAILURES: usize = 20;
 
 /// Each of these has found a bug. A change to the workload or the faults may make them ordinary.
-const FINDS: [u64; 10] = [707, 2165, 3456, 6029, 13171, 14686, 21880, 28764, 38307, 53197];
+const FINDS: [u64; 12] = [707, 2165, 3456, 6029, 13171, 14686, 21880, 28764, 38307, 53197, 73703, 80118];
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };
@@ -60,17 +62,21 @@ fn run(seed: u64) -> u32 {
     simulation.is_verbose = seeds().count() == 1;
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
+    let mut places = (seed % 7 == 6).then(|| Places::set_up(&mut simulation.store, seed));
     for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
         let now = simulation.now() as i64 / 1000;
         bookings.iter_mut().for_each(|bookings| bookings.act(&mut simulation.store, now));
+        places.iter_mut().for_each(|places| places.act(&mut simulation.store));
         simulation.run_for(random.u64(..1500));
     }
     simulation.faults = Faults::default();
     workload.let_finish(&mut simulation.store);
+    places.iter_mut().for_each(|places| places.let_finish(&mut simulation.store));
     settle(&mut simulation, CALM);
 
     workload.check_outcomes(&simulation.store);
+    check_that_pods_are_with_their_volumes(&simulation.store);
     if let Some(bookings) = &mut bookings {
         bookings.check_that_none_has_moved(&simulation.store);
         bookings.check_that_all_are_over(&simulation.store);
@@ -82,7 +88,9 @@ fn run(seed: u64) -> u32 {
         simulation.store.list(Kind::Pod).filter(|(_, pod)| is_live(pod)).map(|(target, _)| target).collect();
     assert!(live.is_empty(), "{live:?} outlived their applications");
     for (target, queue) in simulation.store.list(Kind::Queue) {
-        let empty = json!({"partitions": [{"used": {"cpu": "0"}, "pending": {"cpu": "0"}}], "applications": {"pending": 0, "running": 0}});
+        let partitions = queue["status"]["partitions"].as_array().map_or(0, Vec::len).max(1);
+        let partitions = vec![json!({"used": {"cpu": "0"}, "pending": {"cpu": "0"}}); partitions];
+        let empty = json!({"partitions": partitions, "applications": {"pending": 0, "running": 0}});
         assert!(shows(&queue["status"], &empty), "{target} has leaked: {}", queue["status"]);
     }
     simulation.takeovers

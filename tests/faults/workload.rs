@@ -16,14 +16,14 @@ pub struct Workload {
     certain: Vec<(Target, Value)>,
 }
 
-fn create(store: &mut Store, kind: Kind, name: &str, spec: Value) -> Target {
+pub fn create(store: &mut Store, kind: Kind, name: &str, spec: Value) -> Target {
     let target = Key::new(if kind.is_namespaced() { "default" } else { "" }, name).of(kind);
     let metadata = json!({"name": name, "namespace": target.key.namespace});
     store.execute(&target, &Verb::Create(json!({"metadata": metadata, "spec": spec})));
     target
 }
 
-fn edit(store: &mut Store, target: &Target, patch: Value) {
+pub fn edit(store: &mut Store, target: &Target, patch: Value) {
     store.execute(target, &Verb::MergePatch(patch));
 }
 
