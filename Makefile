@@ -1,7 +1,7 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
 OTHER_TESTS = $(filter-out sandbox,$(basename $(notdir $(wildcard tests/*.rs))))
 
-.PHONY: build tools demo test test-scenarios test-edge test-rest lint outside conformance agreement soak planted-bugs e2e spark bench crds
+.PHONY: build tools demo test test-scenarios test-edge test-rest lint outside conformance agreement soak planted-bugs e2e spark bench bench-hadoop crds
 
 build:
 	cargo build --locked
@@ -63,7 +63,12 @@ spark:
 	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench core --bench pages --bench placement --bench reservations --bench routing --bench takeover
+	cargo bench --locked --bench cluster --bench core --bench pages --bench reservations --bench routing --bench takeover
+
+# Beside Hadoop, which needs Java 17 and Maven.
+bench-hadoop:
+	cargo bench --locked --bench core -- hadoop
+	cargo bench --locked --bench quality
 
 crds:
 	cargo run --locked --quiet -- crds --output crds

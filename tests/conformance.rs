@@ -22,18 +22,22 @@ use conformance::{answers, differences, generator, hadoop, imports, standing};
 /// Each line: a scenario, the files in `differences/` that show why, and every fact that differs.
 const SET_ASIDE: &str = include_str!("conformance/set-aside.txt");
 
+/// Java's flags for many short runs.
+const QUICK_START: [&str; 2] = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
+
 #[test]
 #[ignore = "needs Java and Maven: make conformance"]
 fn hadoop_answers_again() {
     let scenarios = (0..generator::COUNT).map(generator::scenario).chain(differences::scenarios());
-    let files = scenarios.map(|Scenario { name, text }| Scenario { name: format!("{name}.yaml"), text });
-    hadoop::record("Oracle", files, "conformance", answers::FILE);
+    let files = scenarios.map(|Scenario { name, text }| (format!("{name}.yaml"), text));
+    hadoop::record("Oracle", &QUICK_START, files, "conformance", answers::FILE.as_ref());
 }
 
 #[test]
 #[ignore = "needs Java and Maven: make conformance"]
 fn hadoop_loads_the_imported_files_again() {
-    hadoop::record("Imports", imports::files(), "imports", imports::ANSWERS);
+    let files = imports::files().map(|Scenario { name, text }| (name, text));
+    hadoop::record("Imports", &QUICK_START, files, "imports", imports::ANSWERS.as_ref());
 }
 
 #[test]

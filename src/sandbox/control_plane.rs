@@ -58,7 +58,7 @@ impl ControlPlane {
             "kube-controller-manager",
             "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=server.crt \
              --service-account-private-key-file=server.key --flex-volume-plugin-dir=. \
-             --controllers=*,-node-lifecycle-controller,-ttl-controller --kube-api-qps=200 --kube-api-burst=400",
+             --controllers=*,-node-lifecycle-controller,-ttl-controller --kube-api-qps=100000 --kube-api-burst=100000",
         )
     }
 

@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::partition::{Account, Partition};
 use super::resources::{Share, scale};
 use super::shape::ShapeKey;
+use super::turns::Place;
 use super::{
     ApplicationId, AskId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resource, Resources,
-    Scheduler, WHOLE,
+    Scheduler, ShapeId, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +90,25 @@ impl Scheduler {
 }
 
 impl Leaf<'_> {
+    pub fn first_unrestrained<'h>(
+        &self,
+        mut heads: impl Iterator<Item = &'h (Place, ShapeId)>,
+    ) -> Option<&'h (Place, ShapeId)> {
+        // A user who is over the limit is so for every shape, and often heads many lines.
+        let mut over: Vec<(&Name, bool)> = Vec::new();
+        heads.find(|(Place { user, .. }, shape)| {
+            let shape = &self.scheduler.shapes[*shape].key;
+            if over.contains(&(user, shape.borrowing)) {
+                return false;
+            }
+            let restraint = self.restraint(user, shape);
+            if shape.owner.is_none() && matches!(restraint, Some(Restraint::User(_))) {
+                over.push((user, shape.borrowing));
+            }
+            restraint.is_none()
+        })
+    }
+
     pub fn restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
         let past_factor = || self.factor_passed(shape.owner?, user, self.used_by(user)).map(Restraint::User);
         self.master_restraint(user, shape).or_else(past_factor).or_else(|| {
@@ -190,7 +210,7 @@ impl Leaf<'_> {
             .values()
             .fold(Share::default(), |sum, books| sum.plus(self.share(&books.used)));
         let mut current = self.up(&self.ceiling().part(consumed));
-        if self.size(&current) < self.size(&base) {
+        if self.is_less(&current, &base) {
             current = base.clone()
         } else {
             current += least
@@ -206,7 +226,7 @@ impl Leaf<'_> {
             Some(factor) if !guarantee.is_zero() => base.scaled(factor, ONE),
             _ => self.ceiling().rounded_down(least),
         };
-        self.up(&if self.size(&cap) < self.size(&elastic) { cap } else { elastic })
+        self.up(&if self.is_less(&cap, &elastic) { cap } else { elastic })
     }
 
     /// Those who wait for something that could be granted if there were room.
@@ -289,12 +309,14 @@ impl Leaf<'_> {
     }
 
     /// Orders amounts as YARN does: by dominant share, and then by the other shares.
-    fn size(&self, amount: &Resources) -> (Share, Share) {
-        (amount.share_of(self.yardstick()), amount.summed_shares_of(self.yardstick()))
+    fn is_less(&self, one: &Resources, other: &Resources) -> bool {
+        let whole = self.yardstick();
+        let by_sums = || one.summed_shares_of(whole).cmp(&other.summed_shares_of(whole));
+        one.share_of(whole).cmp(&other.share_of(whole)).then_with(by_sums).is_lt()
     }
 
     fn larger(&self, one: Resources, other: Resources) -> Resources {
-        if self.size(&other) > self.size(&one) { other } else { one }
+        if self.is_less(&one, &other) { other } else { one }
     }
 
     fn up(&self, amount: &Resources) -> Resources {

@@ -43,7 +43,7 @@ impl RoomIndex {
     }
 
     pub fn remove(&mut self, position: Position) {
-        self.root = self.remove_under(self.root, position);
+        self.root = self.remove_under(self.root, position).0;
     }
 
     /// The first node in `order` that has `need` on every axis and that `accept` takes.
@@ -85,18 +85,24 @@ impl RoomIndex {
         top
     }
 
-    fn remove_under(&mut self, link: Link, position: Position) -> Link {
-        let top = link?;
-        let &Entry { mut left, mut right, .. } = self.at(top);
-        match position.cmp(&self.at(top).position) {
-            Ordering::Less => left = self.remove_under(left, position),
-            Ordering::Greater => right = self.remove_under(right, position),
+    /// Also returns whether the subtree's link or its most room may have changed. Mostly neither has.
+    fn remove_under(&mut self, link: Link, position: Position) -> (Link, bool) {
+        let Some(top) = link else { return (None, false) };
+        let &Entry { mut left, mut right, most, .. } = self.at(top);
+        let side = match position.cmp(&self.at(top).position) {
+            Ordering::Less => &mut left,
+            Ordering::Greater => &mut right,
             Ordering::Equal => {
                 self.entries.remove(top as usize);
-                return self.merge(left, right);
+                return (self.merge(left, right), true);
             }
+        };
+        let (rest, has_changed) = self.remove_under(*side, position);
+        *side = rest;
+        if has_changed {
+            self.join(left, top, right);
         }
-        Some(self.join(left, top, right))
+        (link, self.at(top).most != most)
     }
 
     fn split(&mut self, link: Link, at: Position) -> (Link, Link) {

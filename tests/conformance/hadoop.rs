@@ -4,17 +4,21 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use super::generator::Scenario;
-
-/// Rewrites the committed answers, and leaves the files in `target/tmp/FOLDER`.
-pub fn record(class: &str, files: impl Iterator<Item = Scenario>, folder: &str, answers: &str) {
+/// Has a class answer for each name and text. It leaves the files in `target/tmp/FOLDER`.
+pub fn record(
+    class: &str,
+    java_flags: &[&str],
+    files: impl Iterator<Item = (String, String)>,
+    folder: &str,
+    answers: &Path,
+) {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let (folder, class_path) = (scratch.join(folder), scratch.join("hadoop-class-path"));
     if folder.exists() {
         fs::remove_dir_all(&folder).unwrap();
     }
     fs::create_dir_all(&folder).unwrap();
-    for Scenario { name, text } in files {
+    for (name, text) in files {
         fs::write(folder.join(name), text).unwrap();
     }
     run(Command::new("mvn")
@@ -22,10 +26,7 @@ pub fn record(class: &str, files: impl Iterator<Item = Scenario>, folder: &str, 
         .args(["compile", "dependency:build-classpath"])
         .arg(format!("-Dmdep.outputFile={}", class_path.display())));
     let class_path = format!("target/hadoop/classes:{}", fs::read_to_string(class_path).unwrap());
-    run(Command::new("java")
-        .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", &class_path, class])
-        .arg(folder)
-        .arg(answers));
+    run(Command::new("java").args(java_flags).args(["-cp", &class_path, class]).arg(folder).arg(answers));
 }
 
 fn run(command: &mut Command) {

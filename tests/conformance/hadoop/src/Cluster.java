@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Priority;
@@ -17,6 +20,9 @@ import org.apache.hadoop.yarn.server.resourcemanager.MockRM;
 import org.apache.hadoop.yarn.server.resourcemanager.MockRMAppSubmissionData;
 import org.apache.hadoop.yarn.server.resourcemanager.MockRMAppSubmitter;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEventType;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerState;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ContainerUpdates;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceLimits;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
@@ -54,6 +60,10 @@ final class Cluster implements AutoCloseable {
   }
 
   void play() throws Exception {
+    play(duration -> settle());
+  }
+
+  void play(Consumer<JsonNode> advance) throws Exception {
     for (JsonNode document : scenario.documents()) {
       String event = document.has("kind") ? document.get("kind").asText() : document.fieldNames().next();
       String subject = document.path(event).path("name").asText();
@@ -61,7 +71,7 @@ final class Cluster implements AutoCloseable {
         case "Queue", "SchedulerConfig", "expect" -> { }
         case "Node" -> register(document);
         case "BatchApplication" -> submit(document);
-        case "advance" -> settle();
+        case "advance" -> advance.accept(document.get(event));
         case "patch" -> setTaints(subject, document.requiredAt("/patch/with/spec/taints"));
         case "delete" -> manager.killApp(applications.remove(subject).record().getApplicationId());
         default -> throw new IllegalArgumentException("no counterpart for " + event);
@@ -75,14 +85,48 @@ final class Cluster implements AutoCloseable {
     return scheduler.getApplicationAttempt(ApplicationAttemptId.newInstance(application.record().getApplicationId(), 1));
   }
 
+  /** Each application that has just come to run asks for its containers. */
+  void ask() {
+    applications.forEach(this::askOnceRunning);
+  }
+
+  /** The nodes that send heartbeats, in a new order. */
+  List<String> nextRound() {
+    List<String> round = new ArrayList<>(nodes.keySet());
+    round.removeAll(tainted);
+    Collections.shuffle(round, heartbeatOrder);
+    return round;
+  }
+
+  void heartbeat(String node) {
+    scheduler.handle(new NodeUpdateSchedulerEvent(manager.getRMContext().getRMNodes().get(nodes.get(node))));
+  }
+
+  /** Hands the containers that have been granted on a node to their masters. */
+  List<RMContainer> acquire(String node) {
+    List<RMContainer> granted = scheduler.getNode(nodes.get(node)).getCopiedListOfRunningContainers();
+    granted.removeIf(container -> container.getState() != RMContainerState.ALLOCATED);
+    granted.forEach(container -> scheduler.getApplicationAttempt(container.getApplicationAttemptId()).pullNewlyAllocatedContainers());
+    return granted;
+  }
+
+  void end(RMContainer container) {
+    ContainerStatus status = ContainerStatus.newInstance(container.getContainerId(), ContainerState.COMPLETE, "", 0);
+    scheduler.completedContainer(container, status, RMContainerEventType.FINISHED);
+  }
+
+  String applicationOf(RMContainer container) {
+    return manager.getRMContext().getRMApps().get(container.getApplicationAttemptId().getApplicationId()).getName();
+  }
+
   @Override
   public void close() {
     manager.stop();
   }
 
   private void register(JsonNode node) throws Exception {
-    // Hadoop resolves each host's name, which for this one needs no name server.
-    NodeId id = NodeId.newInstance("localhost", 1 + nodes.size());
+    // Hadoop resolves each host's name, which for an address needs no name server.
+    NodeId id = NodeId.newInstance(node.at("/status/addresses/0/address").asText("127.0.0.1"), 1 + nodes.size());
     String label = Scenario.label(Scenario.partitionOf(node));
     if (!label.isEmpty()) {
       manager.getRMContext().getNodeLabelManager().replaceLabelsOnNode(Map.of(id, Set.of(label)));
@@ -106,6 +150,7 @@ final class Cluster implements AutoCloseable {
     Resource master = hasMaster ? Scenario.size(spec.get("master")) : scheduler.getMinimumResourceCapability();
     MockRMAppSubmissionData data = MockRMAppSubmissionData.Builder.createWithResource(master, manager)
         .withUser(spec.path("user").asText(manifest.at("/metadata/namespace").asText("default")))
+        .withAppName(Scenario.name(manifest))
         .withQueue(spec.get("queue").asText())
         .withAppPriority(Priority.newInstance(spec.path("priority").asInt(0)))
         .withUnmanagedAM(!hasMaster)
@@ -125,13 +170,8 @@ final class Cluster implements AutoCloseable {
     String before = "";
     refreshLimits();
     for (int quietRounds = 0; quietRounds < patience; ) {
-      applications.forEach(this::askOnceRunning);
-      List<String> round = new ArrayList<>(nodes.keySet());
-      round.removeAll(tainted);
-      Collections.shuffle(round, heartbeatOrder);
-      for (String node : round) {
-        scheduler.handle(new NodeUpdateSchedulerEvent(manager.getRMContext().getRMNodes().get(nodes.get(node))));
-      }
+      ask();
+      nextRound().forEach(this::heartbeat);
       manager.drainEvents();
       refreshLimits();
       String now = scheduler.getRootQueue().getQueueResourceUsage().getAllUsed() + " " + haveAsked.size();
@@ -156,12 +196,24 @@ final class Cluster implements AutoCloseable {
     for (JsonNode ask : spec.path("asks")) {
       // Among asks, Hadoop serves the lower number first.
       Priority priority = Priority.newInstance(1000 - ask.path("priority").asInt(0));
-      ResourceRequest request = ResourceRequest.newInstance(
-          priority, ResourceRequest.ANY, Scenario.size(ask), ask.get("count").asInt(), true, label(application));
-      request.setAllocationRequestId(requests.size());
-      requests.add(request);
+      int id = requests.size();
+      places(ask).forEach((place, count) -> {
+        ResourceRequest request = ResourceRequest.newInstance(priority, place, Scenario.size(ask), count, true, label(application));
+        request.setAllocationRequestId(id);
+        requests.add(request);
+      });
     }
     scheduler.allocate(attempt.getApplicationAttemptId(), requests, null, List.of(), null, null, new ContainerUpdates());
+  }
+
+  /** Hadoop wants a count for each preferred node, for each of their racks, and in all. */
+  private Map<String, Integer> places(JsonNode ask) {
+    Map<String, Integer> places = new LinkedHashMap<>(Map.of(ResourceRequest.ANY, ask.get("count").asInt()));
+    for (JsonNode node : ask.at("/locality/nodes")) {
+      String host = nodes.get(node.get("name").asText()).getHost();
+      List.of(host, Racks.of(host)).forEach(place -> places.merge(place, node.get("count").asInt(), Integer::sum));
+    }
+    return places;
   }
 
   private String label(Application application) {

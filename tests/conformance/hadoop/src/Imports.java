@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.NodeId;
@@ -19,8 +18,6 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerUtils;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.AbstractLeafQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
-import org.apache.log4j.Level;
-import org.apache.log4j.LogManager;
 
 /** Loads each capacity-scheduler.xml in a folder, and writes what Hadoop makes of its leaves. imports.rs has the cluster. */
 public final class Imports {
@@ -28,20 +25,7 @@ public final class Imports {
   private static final Map<String, String> GROUPS = new TreeMap<>(Map.of("ann", "none", "bob", "ml", "cy", "ops", "no", "none"));
 
   public static void main(String[] args) {
-    LogManager.getLoggerRepository().setThreshold(Level.OFF);
-    int status = 0;
-    try (Stream<Path> files = Files.list(Path.of(args[0]))) {
-      OneKeyPair.install();
-      List<String> lines = new ArrayList<>();
-      for (Path file : files.sorted().toList()) {
-        lines.add(file.getFileName() + " " + Oracle.fingerprint(Files.readAllBytes(file)) + " " + answer(file));
-      }
-      Files.write(Path.of(args[1]), lines);
-    } catch (Exception | AssertionError error) {
-      error.printStackTrace();
-      status = 1;
-    }
-    Runtime.getRuntime().halt(status);
+    Batch.run(args, file -> file.getFileName() + " " + Oracle.fingerprint(Files.readAllBytes(file)) + " " + answer(file));
   }
 
   private static String answer(Path file) throws Exception {

@@ -1,0 +1,47 @@
+//! Schedulers at work through a real API server, on simulated nodes. docs/performance.md has the method.
+//!
+//! Arguments pick the parts to run. `PEERS=NAME=PROGRAM,...` adds schedulers, and `SHRINK=10` makes everything
+//! a tenth of its size.
+
+mod contender;
+mod features;
+#[path = "../support/figures.rs"]
+mod figures;
+mod latency;
+mod manifests;
+mod scale;
+mod stage;
+mod throughput;
+
+use anyhow::{Result, bail};
+
+use self::figures::Figures;
+
+const PARTS: [&str; 6] = ["asks", "binding", "applications", "latency", "features", "scale"];
+const RUNS: usize = 3;
+
+fn sized(full: usize) -> usize {
+    full / std::env::var("SHRINK").map_or(1, |by| by.parse().expect("SHRINK is a whole number"))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let mut parts: Vec<String> = std::env::args().skip(1).filter(|part| part != "--bench").collect();
+    if parts.is_empty() {
+        parts = PARTS.map(String::from).into();
+    }
+    for part in parts {
+        let mut figures = Figures::default();
+        match part.as_str() {
+            "asks" => throughput::asks(&mut figures).await?,
+            "binding" => throughput::binding(&mut figures).await?,
+            "applications" => throughput::applications(&mut figures).await?,
+            "latency" => latency::measure(&mut figures).await?,
+            "features" => features::measure(&mut figures).await?,
+            "scale" => scale::measure(&mut figures).await?,
+            _ => bail!("{part} is not one of {PARTS:?}"),
+        }
+        println!("# {part}\n{figures}");
+    }
+    Ok(())
+}
