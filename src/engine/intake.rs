@@ -123,7 +123,7 @@ impl Engine {
         }
         self.storage.has_changed |= kind.is_storage();
         match body {
-            Body::Namespace => self.scheduler.set_namespace(&meta.key.name, Some(meta.shared_labels())),
+            Body::Namespace => self.scheduler.set_namespace(&meta.key.name, Some(meta.labels.unpacked())),
             Body::Job(end) => self.apply_job(&meta, end),
             Body::Claim(claim) => drop(self.storage.claims.insert(meta.key.clone(), (meta, claim))),
             Body::Volume(volume) => drop(self.storage.volumes.insert(meta.key.name.clone(), (meta, *volume))),

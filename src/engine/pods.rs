@@ -6,7 +6,7 @@ use super::agenda::back_off;
 use super::applications::Application;
 use super::charges::Footprint;
 use super::preemption::{notice_patch, preempted_mark};
-use super::read::{Body, Labels, Meta, PodView, Role, Sizing};
+use super::read::{Body, Meta, PodView, Role, Sizing};
 use super::source::Owner;
 use super::spares::Spare;
 use super::write::slot_in;
@@ -38,7 +38,6 @@ pub struct Ours {
     pub owner: Owner,
     pub slot: Slot,
     pub seen: Sighting,
-    pub labels: Labels,
     /// The notice of preemption that the pod itself shows.
     pub shown_notice: Option<Millis>,
     pub request: Resources,
@@ -127,7 +126,7 @@ impl Engine {
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
         (ours.sizing, ours.resident, ours.role) = (view.sizing, view.resident, role);
-        (ours.shown_notice, ours.labels) = (meta.notice(), meta.labels.clone());
+        ours.shown_notice = meta.notice();
         self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours), foreign: None });
         self.introduce(key);
     }
@@ -158,7 +157,6 @@ impl Engine {
         // A notice survives a restart on the pod itself. A new pod may be what a plan was waiting for.
         self.notices.extend(meta.notice().map(|deadline| (meta.key.clone(), deadline)));
         self.sweep.is_owed = true;
-        let (labels, shown_notice) = Default::default();
         let (request, created) = (request.clone(), view.placed.max(meta.created));
         let (due_to_go, payer, is_abandoned, is_in_hand) = (None, None, false, false);
         (
@@ -166,8 +164,7 @@ impl Engine {
                 owner,
                 slot,
                 seen,
-                labels,
-                shown_notice,
+                shown_notice: None,
                 request,
                 created,
                 grace: view.grace,

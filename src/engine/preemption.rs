@@ -105,7 +105,7 @@ impl Engine {
         let budget = self
             .budgets
             .iter()
-            .position(|(own, budget)| own.namespace == key.namespace && budget.covers(&ours.labels));
+            .position(|(own, budget)| own.namespace == key.namespace && budget.covers(&ours.resident.labels));
         Occupant {
             charge,
             fate,

@@ -19,7 +19,7 @@ impl Router {
             Kind::Ask => spec["maxRunning"] = 0.into(),
             _ => {}
         }
-        let mut labels = meta.labels.clone();
+        let mut labels = meta.labels.unpacked::<String>();
         labels.retain(|key, _| !key.starts_with("bobbin.dev/"));
         labels.insert(keys::HUB.into(), self.hub_id.clone());
         let annotations = json!({

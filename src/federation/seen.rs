@@ -191,7 +191,7 @@ impl Mark {
     fn of(meta: &Meta, annotations: &Value) -> Option<Self> {
         let own_name = format!("{}/{}/", meta.key.namespace, meta.key.name);
         Some(Self {
-            hub: meta.labels.get(keys::HUB)?.clone(),
+            hub: meta.labels.get(keys::HUB)?.into(),
             original: annotations[keys::ORIGINAL].as_str()?.strip_prefix(&own_name)?.into(),
             generation: annotations[keys::ORIGINAL_GENERATION].as_str()?.parse().ok()?,
             is_held: annotations.get(keys::HELD).is_some(),

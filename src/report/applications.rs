@@ -95,7 +95,7 @@ impl Snapshot {
             self.asks_of(key).map(|ask| self.ask_row(application, ask, &mut outstanding)).collect();
         let mut resource_seconds = BTreeMap::new();
         for Pod { meta, view, .. } in self.pods_of(key) {
-            if view.node.is_none() && view.presence.is_live() && meta.annotations.containers.is_none() {
+            if view.node.is_none() && view.presence.is_live() && meta.own_containers.is_none() {
                 outstanding += &view.request;
             }
             let until = if let Presence::Finished(at) = view.presence { at } else { now };
@@ -179,12 +179,7 @@ fn container_row(Pod { meta, view, .. }: &Pod) -> ContainerRow {
     ContainerRow {
         pod: meta.key.name.clone(),
         container,
-        main: meta
-            .annotations
-            .containers
-            .as_ref()
-            .and_then(|names| names.split(',').next())
-            .map(String::from),
+        main: meta.own_containers.as_ref().and_then(|names| names.split(',').next()).map(String::from),
         node: view.node.clone(),
         state: match view.presence {
             Presence::Finished(_) if view.has_succeeded => "Succeeded",

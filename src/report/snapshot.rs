@@ -76,7 +76,7 @@ impl Snapshot {
             Body::Application(application) => drop(self.applications.insert(key, application.with(meta))),
             Body::Ask(ask) => drop(self.asks.insert(key, ask.0.with(meta))),
             Body::Node(node) => drop(self.nodes.insert(key, node)),
-            Body::Namespace => drop(self.namespaces.insert(key, meta.shared_labels())),
+            Body::Namespace => drop(self.namespaces.insert(key, meta.labels.unpacked())),
             Body::Pod(view) => {
                 let application = view.scheduler.is_some().then(|| meta.group());
                 self.pods.insert(key, Pod { meta, view: *view, application });

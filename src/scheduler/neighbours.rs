@@ -257,7 +257,7 @@ impl Scheduler {
             || term.namespace_selector.as_ref().is_some_and(|selector| {
                 matches(selector, self.surroundings.namespaces.get(&pod.namespace).unwrap_or(&Labels::new()))
             });
-        is_in_scope && term.pods.as_ref().is_some_and(|selector| matches(selector, &pod.labels))
+        is_in_scope && term.pods.as_ref().is_some_and(|selector| pod.matches(selector))
     }
 }
 

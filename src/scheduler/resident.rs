@@ -1,6 +1,6 @@
 //! What a pod means to the pods around it, and what it asks of them.
 
-use super::{Labels, Name, Term, Test};
+use super::{Labels, Name, PackedLabels, Term, Test};
 
 /// Requirements on labels, which must all hold.
 pub type Selector = Vec<(Name, Test)>;
@@ -8,7 +8,7 @@ pub type Selector = Vec<(Name, Test)>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resident {
     pub namespace: Name,
-    pub labels: Labels,
+    pub labels: PackedLabels,
     /// It no longer counts towards a spread.
     pub is_terminating: bool,
     pub ports: Vec<HostPort>,
@@ -72,6 +72,10 @@ pub fn matches(selector: &Selector, labels: &Labels) -> bool {
 }
 
 impl Resident {
+    pub(super) fn matches(&self, selector: &Selector) -> bool {
+        selector.iter().all(|(key, test)| test.passes(self.labels.get(key)))
+    }
+
     pub(super) fn repels(&self) -> &[PodTerm] {
         self.rules.as_ref().map_or(&[], |rules| &rules.anti_affinity)
     }

@@ -34,7 +34,7 @@ impl Likeness {
     pub(super) fn of(shape: &Shape, role: &Role, setback: Option<Setback>) -> Arc<Self> {
         let mut shape = shape.clone();
         if shape.resident.rules.is_none() {
-            Arc::make_mut(&mut shape.resident).labels.clear();
+            Arc::make_mut(&mut shape.resident).labels = Default::default();
         }
         Arc::new(Self { shape, role: role.clone(), setback })
     }

@@ -155,7 +155,7 @@ impl Engine {
         let (application, role, setback) = match known {
             Some(known) => (known.application, known.role, known.setback),
             // What an orphaning delete left behind.
-            None if meta.annotations.containers.is_some() && view.node.is_some() => return None,
+            None if meta.own_containers.is_some() && view.node.is_some() => return None,
             None => (meta.group(), meta.role(), None),
         };
         if application.is_lone() && !view.presence.is_live() {

@@ -3,7 +3,7 @@
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::core::{Selector, SelectorExt};
 
-use super::Labels;
+use crate::scheduler::PackedLabels;
 
 #[derive(Debug)]
 pub struct Budget {
@@ -22,7 +22,7 @@ impl From<PodDisruptionBudget> for Budget {
 }
 
 impl Budget {
-    pub fn covers(&self, labels: &Labels) -> bool {
-        self.selector.as_ref().is_some_and(|selector| selector.matches(labels))
+    pub fn covers(&self, labels: &PackedLabels) -> bool {
+        self.selector.as_ref().is_some_and(|selector| selector.matches(&labels.unpacked()))
     }
 }

@@ -62,7 +62,7 @@ impl Key {
 
 impl Meta {
     fn label(&self, key: &str) -> Option<&str> {
-        self.labels.get(key).map(String::as_str).filter(|value| !value.is_empty())
+        self.labels.get(key).filter(|value| !value.is_empty())
     }
 
     pub fn group(&self) -> Key {

@@ -1,6 +1,7 @@
 //! The part of an object's metadata that matters here.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use k8s_openapi::jiff::Timestamp;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::api::Time;
 use crate::engine::{Key, Kind, Revision};
-use crate::scheduler::{self, Arrival, Millis, Name};
+use crate::scheduler::{Arrival, Millis, Name, PackedLabels};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Wire")]
@@ -24,17 +25,20 @@ pub struct Meta {
     pub grace_seconds: i64,
     /// Whether it is being deleted with `--cascade=orphan`.
     pub orphaning: bool,
-    pub owners: Vec<OwnerReference>,
-    pub labels: Labels,
-    pub annotations: Box<Annotations>,
+    pub owners: Box<[OwnerReference]>,
+    pub labels: PackedLabels,
+    pub annotations: Arc<Annotations>,
+    /// On a pod that Bobbin made, the names of its template's containers.
+    pub own_containers: Option<Box<str>>,
 }
 
-pub type Labels = BTreeMap<String, String>;
+/// Most pods have no other annotation of these than `containers`, and share this.
+static NO_ANNOTATIONS: LazyLock<Arc<Annotations>> = LazyLock::new(Arc::default);
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Annotations {
     #[serde(rename = "bobbin.dev/containers")]
-    pub containers: Option<String>,
+    containers: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/passed-on")]
     pub passed_on: Option<String>,
     #[serde(rename = "bobbin.dev/preempt-at")]
@@ -89,12 +93,13 @@ struct Wire {
     deletion_grace_period_seconds: i64,
     finalizers: Vec<String>,
     owner_references: Vec<OwnerReference>,
-    labels: Labels,
-    annotations: Box<Annotations>,
+    labels: BTreeMap<String, String>,
+    annotations: Annotations,
 }
 
 impl From<Wire> for Meta {
-    fn from(wire: Wire) -> Self {
+    fn from(mut wire: Wire) -> Self {
+        let own_containers = wire.annotations.containers.take();
         Self {
             key: Key { namespace: wire.namespace, name: wire.name },
             uid: wire.uid,
@@ -104,9 +109,14 @@ impl From<Wire> for Meta {
             deleting: wire.deletion_timestamp.as_ref().map(millis),
             grace_seconds: wire.deletion_grace_period_seconds,
             orphaning: wire.finalizers.iter().any(|finalizer| finalizer == "orphan"),
-            owners: wire.owner_references,
-            labels: wire.labels,
-            annotations: wire.annotations,
+            owners: wire.owner_references.into(),
+            labels: wire.labels.into(),
+            annotations: if wire.annotations == **NO_ANNOTATIONS {
+                NO_ANNOTATIONS.clone()
+            } else {
+                wire.annotations.into()
+            },
+            own_containers,
         }
     }
 }
@@ -135,10 +145,6 @@ impl Meta {
         self.owners
             .iter()
             .find(|owner| owner.kind == kind.name() && owner.api_version.starts_with("bobbin.dev/"))
-    }
-
-    pub fn shared_labels(&self) -> scheduler::Labels {
-        self.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect()
     }
 
     /// An owner reference to this object.

@@ -18,7 +18,7 @@ pub use amounts::{bounded, default_requests, quantity, resource_list};
 pub use booking::{StoredReservation, plan_terms};
 pub use budget::Budget;
 pub use membership::{Charter, Role, named_after};
-pub use meta::{Labels, Meta, millis, time};
+pub use meta::{Meta, millis, time};
 pub use object::{Body, Object, Stored};
 pub use pod::{PodView, Sizing, Unplaced};
 pub use settings::{Settings, locality, queue_spec};

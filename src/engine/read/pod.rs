@@ -208,7 +208,7 @@ impl Pod {
     }
 
     fn sizing(&self) -> Option<Box<Sizing>> {
-        let name = self.metadata.annotations.containers.as_ref()?.split(',').next()?;
+        let name = self.metadata.own_containers.as_ref()?.split(',').next()?;
         let container = self.spec.containers.iter().find(|container| container.name == name)?;
         let failure = [("PodResizePending", "Infeasible"), ("PodResizeInProgress", "Error")]
             .into_iter()

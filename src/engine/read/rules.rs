@@ -75,7 +75,7 @@ impl Pod {
 
     fn spread(&self, constraint: &core::TopologySpreadConstraint) -> Spread {
         let own = constraint.match_label_keys.iter().flatten().filter_map(|key| {
-            Some((key.as_str().into(), Test::In(vec![self.metadata.labels.get(key)?.as_str().into()])))
+            Some((key.as_str().into(), Test::In(vec![self.metadata.labels.get(key)?.into()])))
         });
         let pods = constraint
             .label_selector

@@ -63,7 +63,9 @@ pub fn claim_id(claim: &Key) -> Name {
 impl Shape {
     pub fn of_template(json: &str) -> serde_json::Result<Self> {
         let mut pod: Pod = serde_json::from_str(json)?;
-        pod.metadata.labels.remove(keys::INDEX);
+        let mut labels = pod.metadata.labels.unpacked::<&str>();
+        labels.remove(keys::INDEX);
+        pod.metadata.labels = labels.into();
         let mut shape = pod.shape(pod.resident());
         let fields = [
             ("nodeName", pod.spec.node_name.as_ref().is_some_and(|name| !name.is_empty())),
@@ -122,7 +124,7 @@ impl Pod {
         });
         Arc::new(Resident {
             namespace: self.metadata.key.namespace.clone(),
-            labels: self.metadata.shared_labels(),
+            labels: self.metadata.labels.clone(),
             is_terminating: self.metadata.deleting.is_some(),
             ports: ports.collect(),
             claims: self.claims().map(|(claim, _)| claim_id(&claim)).collect(),

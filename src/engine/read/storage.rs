@@ -104,7 +104,7 @@ fn zone_terms(labels: &Labels) -> Vec<Vec<Term>> {
 
 impl Volume {
     pub fn new(volume: PersistentVolume, meta: &Meta) -> Self {
-        let (spec, labels) = (volume.spec.unwrap_or_default(), meta.shared_labels());
+        let (spec, labels) = (volume.spec.unwrap_or_default(), meta.labels.unpacked());
         let zones = zone_terms(&labels);
         let affinity = spec.node_affinity.and_then(|affinity| affinity.required).as_ref().map(node_terms);
         let phase = volume.status.and_then(|status| status.phase);

@@ -99,7 +99,7 @@ impl Pod {
 
     /// The first of its own containers to fail, or success once all have succeeded.
     fn result(&self) -> Option<Ending> {
-        let listed = self.metadata.annotations.containers.as_deref();
+        let listed = self.metadata.own_containers.as_deref();
         let is_own = |name: &str| listed.is_none_or(|names| names.split(',').any(|own| own == name));
         let is_init = |status: &&ContainerStatus| {
             self.spec.init_containers.iter().any(|init| init.name == status.name && !init.is_sidecar())
