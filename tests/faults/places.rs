@@ -27,7 +27,8 @@ fn provision(store: &mut Store, claim: &Target, node: &str) {
     let on = json!({"key": "kubernetes.io/hostname", "operator": "In", "values": [node]});
     let spec = json!({"nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [on]}]}}});
     create(store, Kind::Volume, &claim.key.name, spec);
-    edit(store, claim, json!({"spec": {"volumeName": claim.key.name}}));
+    let metadata = json!({"annotations": {"pv.kubernetes.io/bind-completed": "yes"}});
+    edit(store, claim, json!({"metadata": metadata, "spec": {"volumeName": claim.key.name}}));
 }
 
 /// Each with the node that has been selected for it.
