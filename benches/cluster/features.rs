@@ -11,10 +11,10 @@ use crate::figures::Figures;
 use crate::manifests::{ZONE, ZONES, application, ask, merged, object, template};
 use crate::stage::{Placed, Stage};
 use crate::throughput::{CONTAINERS, NODES, time_submission};
-use crate::{RUNS, sized};
+use crate::{runs, sized};
 
 pub async fn measure(figures: &mut Figures) -> Result<()> {
-    for _ in 0..RUNS {
+    for _ in 0..runs() {
         anti_affinity(figures).await?;
         spread(figures).await?;
         let size = sized(500);

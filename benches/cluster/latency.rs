@@ -11,7 +11,7 @@ use crate::figures::{Figures, percentile};
 use crate::manifests::{bound_like, object, template};
 use crate::stage::Stage;
 use crate::throughput::NODES;
-use crate::{RUNS, sized};
+use crate::{runs, sized};
 
 const SAMPLES: usize = 200;
 
@@ -19,7 +19,7 @@ const SAMPLES: usize = 200;
 const PAUSE: Duration = Duration::from_millis(40);
 
 pub async fn measure(figures: &mut Figures) -> Result<()> {
-    for _ in 0..RUNS {
+    for _ in 0..runs() {
         let stage = Stage::with_nodes(sized(NODES)).await?;
         let sample = stage.sample().await?;
         let pods = (1..=sized(SAMPLES)).map(|number| bound_like(&sample, &format!("bare-{number}"), number));

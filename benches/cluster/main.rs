@@ -1,7 +1,7 @@
 //! Schedulers at work through a real API server, on simulated nodes. docs/performance.md has the method.
 //!
-//! Arguments pick the parts to run. `PEERS=NAME=PROGRAM,...` adds schedulers, and `SHRINK=10` makes everything
-//! a tenth of its size.
+//! Arguments pick the parts to run. `PEERS=NAME=PROGRAM,...` adds schedulers, `RUNS` says how often to
+//! run each, and `SHRINK=10` makes everything a tenth of its size.
 
 mod contender;
 mod features;
@@ -18,10 +18,18 @@ use anyhow::{Result, bail};
 use self::figures::Figures;
 
 const PARTS: [&str; 6] = ["asks", "binding", "applications", "latency", "features", "scale"];
-const RUNS: usize = 3;
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+fn runs() -> usize {
+    setting("RUNS", 3)
+}
 
 fn sized(full: usize) -> usize {
-    full / std::env::var("SHRINK").map_or(1, |by| by.parse().expect("SHRINK is a whole number"))
+    full / setting("SHRINK", 1)
 }
 
 #[tokio::main(flavor = "current_thread")]

@@ -13,7 +13,7 @@ use crate::contender::{Contender, Running};
 use crate::figures::Figures;
 use crate::manifests::{application, ask, merged, node, pod, template};
 use crate::stage::Stage;
-use crate::{RUNS, sized};
+use crate::{runs, sized};
 
 const NODES: usize = 5_000;
 const APPLICATIONS: usize = 100;
@@ -27,7 +27,7 @@ const IDLE: Duration = Duration::from_secs(60);
 
 pub async fn measure(figures: &mut Figures) -> Result<()> {
     let stage = filled(figures).await?;
-    for run in 0..RUNS {
+    for run in 0..runs() {
         let (client, started) = (stage.sandbox.operator_connection().await?, Instant::now());
         let selections = Kind::WATCHED.map(Selection::from);
         futures::future::try_join_all(selections.iter().map(|each| list::<Object>(&client, each))).await?;
@@ -81,8 +81,8 @@ async fn idle(figures: &mut Figures, stage: &Stage) -> Result<()> {
     let each = ask(sized(100_000), &template(MILLICORES));
     let waiting = (0..10).map(|number| application(&format!("waiting-{number}"), each.clone()));
     stage.create_all(Kind::Application, waiting).await?;
-    let (running, _) = start_cold(stage, &Contender::Bobbin, RUNS).await?;
-    for _ in 0..RUNS {
+    let (running, _) = start_cold(stage, &Contender::Bobbin, runs()).await?;
+    for _ in 0..runs() {
         let (writes, cpu) = (stage.writes_when_calm().await?, running.cpu_seconds()?);
         tokio::time::sleep(IDLE).await;
         figures.add(

@@ -8,7 +8,7 @@ use crate::contender::{Contender, Running};
 use crate::figures::Figures;
 use crate::manifests::{application, ask, bound_like, job, pod, template};
 use crate::stage::{Stage, creation, send_all};
-use crate::{RUNS, sized};
+use crate::{runs, sized};
 
 pub const NODES: usize = 2_000;
 pub const CONTAINERS: usize = 10_000;
@@ -41,7 +41,7 @@ pub async fn time_submission(
 
 pub async fn asks(figures: &mut Figures) -> Result<()> {
     let count = sized(CONTAINERS);
-    for _ in 0..RUNS {
+    for _ in 0..runs() {
         figures.add(BARE_RATE, create_bare().await?);
         for contender in Contender::all()? {
             let stage = Stage::with_nodes(sized(NODES)).await?;
@@ -77,7 +77,7 @@ async fn create_bare() -> Result<f64> {
 
 pub async fn binding(figures: &mut Figures) -> Result<()> {
     let count = sized(CONTAINERS);
-    for _ in 0..RUNS {
+    for _ in 0..runs() {
         figures.add(BARE_RATE, bind_bare().await?);
         for contender in Contender::all()? {
             let (stage, name) = (Stage::with_nodes(sized(NODES)).await?, contender.name());
@@ -120,7 +120,7 @@ async fn rate_from_first(stage: &Stage, count: usize) -> Result<f64> {
 
 pub async fn applications(figures: &mut Figures) -> Result<()> {
     let (count, template) = (sized(CONTAINERS), template(500));
-    for _ in 0..RUNS {
+    for _ in 0..runs() {
         for contender in Contender::all()? {
             let (stage, name) = (Stage::with_nodes(sized(NODES)).await?, contender.name());
             let names = (0..count / PER_APPLICATION).map(|number| format!("small-{number}"));

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use bobbin::engine::{Kind, Target, Verb};
 use bobbin::simulator::{START, Simulation};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::score::{MEASURES, Start, score};
 use self::workload::Workload;
@@ -28,10 +28,12 @@ fn create(simulation: &mut Simulation, object: Value) {
     simulation.store.execute(&Target::of(kind, &object), &Verb::Create(object));
 }
 
-fn on_bobbin(workload: &Workload) -> Vec<Start> {
+fn on_bobbin(workload: &Workload, node_order: &str) -> Vec<Start> {
     let (mut simulation, mut starts) = (Simulation::new(0), BTreeMap::<Target, Start>::new());
     simulation.is_audited = false;
     workload.cluster().into_iter().for_each(|object| create(&mut simulation, object));
+    let order = json!({"spec": {"partitions": [{"name": "default", "nodeOrder": node_order}]}});
+    simulation.store.execute(&Target::of(Kind::Config, &hadoop::config()), &Verb::MergePatch(order));
     let all: usize = workload.jobs.iter().map(|job| job.count as usize).sum();
     for second in 0..MAX_SECONDS {
         let arriving = (0..workload.jobs.len()).filter(|number| workload.jobs[*number].arrival == second);
@@ -68,16 +70,24 @@ fn on_hadoop(line: &str) -> Vec<Start> {
 fn main() {
     let workloads: Vec<Workload> = (0..SEEDS).map(Workload::new).collect();
     let lines = hadoop::play("Replay", &workloads.iter().map(Workload::scenario).collect::<Vec<_>>());
-    let both = |(workload, line): (&Workload, &String)| {
-        [on_bobbin(workload), on_hadoop(line)].map(|starts| score(workload, &starts))
-    };
-    let scores: Vec<[[f64; 4]; 2]> = workloads.iter().zip(&lines).map(both).collect();
-    println!("# The mean of {SEEDS} workloads, and Bobbin over Hadoop in the extreme ones");
-    for (at, measure) in MEASURES.iter().enumerate() {
-        let [ours, theirs] =
-            [0, 1].map(|side| scores.iter().map(|each| each[side][at]).sum::<f64>() / SEEDS as f64);
-        let ratios = scores.iter().map(|[ours, theirs]| ours[at] / theirs[at]);
-        let (least, most) = (ratios.clone().fold(f64::MAX, f64::min), ratios.fold(0.0, f64::max));
-        println!("{measure}: Bobbin {ours:.2}, Hadoop {theirs:.2} ({least:.2} to {most:.2})");
+    let hadoops: Vec<[f64; 4]> =
+        workloads.iter().zip(&lines).map(|(workload, line)| score(workload, &on_hadoop(line))).collect();
+    let mean =
+        |scores: &[[f64; 4]], at: usize| scores.iter().map(|each| each[at]).sum::<f64>() / SEEDS as f64;
+    for order in ["Pack", "Spread"] {
+        let ours: Vec<[f64; 4]> =
+            workloads.iter().map(|workload| score(workload, &on_bobbin(workload, order))).collect();
+        println!(
+            "# With nodeOrder {order}: the mean of {SEEDS} workloads (the least and most of Bobbin over Hadoop)"
+        );
+        for (at, measure) in MEASURES.iter().enumerate() {
+            let ratios = ours.iter().zip(&hadoops).map(|(ours, theirs)| ours[at] / theirs[at]);
+            let (least, most) = (ratios.clone().fold(f64::MAX, f64::min), ratios.fold(0.0, f64::max));
+            println!(
+                "{measure}: Bobbin {:.1}, Hadoop {:.1} ({least:.2} to {most:.2})",
+                mean(&ours, at),
+                mean(&hadoops, at)
+            );
+        }
     }
 }

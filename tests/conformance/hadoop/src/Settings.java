@@ -45,9 +45,9 @@ final class Settings {
     keys.setInt(YarnConfiguration.RM_SCHEDULER_MAXIMUM_ALLOCATION_VCORES, 1_000_000);
     keys.setInt(YarnConfiguration.MAX_CLUSTER_LEVEL_APPLICATION_PRIORITY, scenario.settings().path("maxPriority").asInt(100));
     keys.set("net.topology.node.switch.mapping.impl", Racks.class.getName());
-    // No node reports on its containers, and none is to expire for that.
-    keys.setInt(YarnConfiguration.RM_NM_EXPIRY_INTERVAL_MS, Integer.MAX_VALUE);
-    keys.setInt(YarnConfiguration.RM_AM_EXPIRY_INTERVAL_MS, Integer.MAX_VALUE);
+    // Nodes and masters report nothing, and must outlast a benchmark.
+    keys.setInt(YarnConfiguration.RM_NM_EXPIRY_INTERVAL_MS, 3_600_000);
+    keys.setInt(YarnConfiguration.RM_AM_EXPIRY_INTERVAL_MS, 3_600_000);
     keys.setInt(YarnConfiguration.RM_CONTAINER_ALLOC_EXPIRY_INTERVAL_MS, 3_600_000);
     keys.set(PREFIX + "resource-calculator", DominantResourceCalculator.class.getName());
     keys.setBoolean(PREFIX + "schedule-asynchronously.enable", false);
