@@ -2,6 +2,7 @@
 //! queues, asks and what already runs, then pulls grants with [`Scheduler::grant`].
 
 mod booked;
+mod census;
 mod config;
 mod demand;
 mod earmark;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::census::{Census, Censuses, Subject};
 use super::filter::HOSTNAME;
 use super::node::Node;
 use super::resident::matches;
@@ -33,35 +34,33 @@ pub(super) struct Surroundings {
     volumes: FxHashMap<Name, VolumeUse>,
     /// By node, then driver.
     attach_limits: FxHashMap<Name, BTreeMap<Name, i64>>,
-    repellers: FxHashMap<PodTerm, BTreeSet<ChargeId>>,
+    pub repellers: FxHashMap<PodTerm, BTreeSet<ChargeId>>,
+    pub censuses: Censuses,
     /// The asks for which another pod's coming or going may make a difference.
     pub sensitive: BTreeSet<AskId>,
     /// Those of them for which one has come or gone.
     pub stirred: Vec<AskId>,
 }
 
-/// Some pods, by the value that their nodes have for one label.
-struct Census<'a> {
-    topology: &'a Name,
-    domains: FxHashMap<&'a Name, Vec<ChargeId>>,
-}
-
 /// How things stand for one pod.
 pub(super) struct Neighbourhood<'a> {
     scheduler: &'a Scheduler,
     pod: &'a Resident,
-    sought: Vec<Census<'a>>,
-    shunned: Vec<Census<'a>>,
+    sought: Vec<Arc<Census>>,
+    shunned: Vec<Arc<Census>>,
     /// With the least count in any domain.
-    spread: Vec<(&'a Spread, Census<'a>, i64)>,
+    spread: Vec<(&'a Spread, Arc<Census>, i64)>,
     /// The pods that have a volume which it must have to itself.
     rivals: Vec<ChargeId>,
-    preferred: Vec<(i64, Census<'a>)>,
+    preferred: Vec<(i64, Arc<Census>)>,
 }
 
 impl Scheduler {
     pub fn set_namespace(&mut self, name: &Name, labels: Option<Labels>) {
         let changed = replace(&mut self.surroundings.namespaces, name, labels);
+        if changed {
+            self.forget_censuses();
+        }
         self.stir_all(changed);
     }
 
@@ -108,6 +107,7 @@ impl Scheduler {
                 repellers.remove(term);
             }
         }
+        self.post_to_censuses(id);
     }
 
     /// Has the asks to which this pod matters look again.
@@ -167,25 +167,21 @@ impl Scheduler {
     /// `None` if no other pod can matter.
     pub(super) fn neighbourhood<'a>(&'a self, spec: &'a AskSpec) -> Option<Neighbourhood<'a>> {
         let pod = spec.resident.as_deref()?;
-        let repelling = self.surroundings.repellers.iter().filter(|(term, _)| self.selects(term, pod));
-        let mut shunned: Vec<Census> =
-            repelling.map(|(term, charges)| self.census(&term.topology, charges.iter().copied())).collect();
+        let repelling = self.surroundings.repellers.keys().filter(|term| self.selects(term, pod));
+        let mut shunned: Vec<Arc<Census>> =
+            repelling.map(|term| self.census(Subject::Repelling(term.clone()))).collect();
         if shunned.is_empty() && pod.rules.is_none() && pod.ports.is_empty() && !pod.has_volumes() {
             return None;
         }
-        let of = |term: &'a PodTerm| {
-            self.census(&term.topology, self.residents(|other| self.selects(term, other)))
+        let meeting = |terms: &[PodTerm], topology: &Name| {
+            self.census(Subject::Meeting { terms: terms.into(), topology: topology.clone() })
         };
+        let of = |term: &PodTerm| meeting(std::slice::from_ref(term), &term.topology);
         let (mut sought, mut spread, mut preferred) = Default::default();
         if let Some(rules) = &pod.rules {
             shunned.extend(rules.anti_affinity.iter().map(of));
             // As in Kubernetes, a pod counts only if it meets every term.
-            let is_sought = |other: &Resident| rules.affinity.iter().all(|term| self.selects(term, other));
-            sought = rules
-                .affinity
-                .iter()
-                .map(|term| self.census(&term.topology, self.residents(is_sought)))
-                .collect();
+            sought = rules.affinity.iter().map(|term| meeting(&rules.affinity, &term.topology)).collect();
             spread = rules.spread.iter().map(|own| self.spread(spec, &rules.spread, own)).collect();
             preferred = rules.preferred_pods.iter().map(|(weight, term)| (*weight, of(term))).collect();
         }
@@ -197,45 +193,20 @@ impl Scheduler {
         Some(Neighbourhood { scheduler: self, pod, sought, shunned, spread, rivals, preferred })
     }
 
-    /// A partition counts as part of the pod's node affinity.
-    fn spread<'a>(
-        &'a self,
-        spec: &AskSpec,
-        all: &[Spread],
-        own: &'a Spread,
-    ) -> (&'a Spread, Census<'a>, i64) {
-        let mut census = Census { topology: &own.term.topology, domains: FxHashMap::default() };
-        let is_counted = |other: &Resident| {
-            !other.is_terminating && own.term.pods != Some(Vec::new()) && self.selects(&own.term, other)
-        };
-        for node in self.nodes.values() {
-            let Some((known, domain)) = node.spec.as_ref().zip(census.domain_of(node)) else { continue };
-            let is_selected = || {
-                node.selected
-                    && self.partitions[node.partition].name == spec.partition
-                    && spec.filter.unselected(&node.name, known).is_none()
-            };
-            if all.iter().all(|each| known.labels.contains_key(&each.term.topology))
-                && (!own.honours_affinity || is_selected())
-                && (!own.honours_taints || spec.filter.barring_taint(known).is_none())
-            {
-                let counted = self.residents_on(node, &[]).filter(|(_, other)| is_counted(other));
-                census.domains.entry(domain).or_default().extend(counted.map(|(id, _)| id));
-            }
-        }
-        let least =
-            census.domains.values().map(Vec::len).min().filter(|_| census.domains.len() >= own.min_domains);
+    fn spread<'a>(&self, spec: &AskSpec, all: &[Spread], own: &'a Spread) -> (&'a Spread, Arc<Census>, i64) {
+        let census = self.census(Subject::Spread {
+            rule: own.clone(),
+            topologies: all.iter().map(|each| each.term.topology.clone()).collect(),
+            partition: spec.partition.clone(),
+            filter: spec.filter.clone(),
+        });
+        let least = census
+            .domains
+            .values()
+            .map(FxHashSet::len)
+            .min()
+            .filter(|_| census.domains.len() >= own.min_domains);
         (own, census, least.unwrap_or(0) as i64)
-    }
-
-    fn census<'a>(&'a self, topology: &'a Name, charges: impl Iterator<Item = ChargeId>) -> Census<'a> {
-        let mut census = Census { topology, domains: FxHashMap::default() };
-        for charge in charges {
-            if let Some(domain) = census.domain_of(&self.nodes[self.charges[charge].node]) {
-                census.domains.entry(domain).or_default().push(charge);
-            }
-        }
-        census
     }
 
     fn residents(&self, test: impl Fn(&Resident) -> bool) -> impl Iterator<Item = ChargeId> {
@@ -252,7 +223,7 @@ impl Scheduler {
         present.filter_map(|id| Some((*id, self.charges[*id].resident.as_deref()?)))
     }
 
-    fn selects(&self, term: &PodTerm, pod: &Resident) -> bool {
+    pub(super) fn selects(&self, term: &PodTerm, pod: &Resident) -> bool {
         let is_in_scope = term.namespaces.contains(&pod.namespace)
             || term.namespace_selector.as_ref().is_some_and(|selector| {
                 matches(selector, self.surroundings.namespaces.get(&pod.namespace).unwrap_or(&Labels::new()))
@@ -268,18 +239,6 @@ fn replace<T: PartialEq + Clone>(map: &mut FxHashMap<Name, T>, key: &Name, value
         None => map.remove(key),
     };
     before != value
-}
-
-impl Census<'_> {
-    fn domain_of<'n>(&self, node: &'n Node) -> Option<&'n Name> {
-        node.spec.as_ref()?.labels.get(self.topology)
-    }
-
-    /// `None` for a node that lacks the label.
-    fn near(&self, node: &Node, without: &[ChargeId]) -> Option<i64> {
-        let charges = self.domains.get(self.domain_of(node)?).map_or(&[][..], Vec::as_slice);
-        Some((charges.len() - without.iter().filter(|gone| charges.contains(gone)).count()) as i64)
-    }
 }
 
 impl Neighbourhood<'_> {
@@ -320,7 +279,7 @@ impl Neighbourhood<'_> {
     }
 
     pub fn admits_a_new_node(&self) -> bool {
-        let can_join = |census: &Census| &**census.topology != HOSTNAME && !census.domains.is_empty();
+        let can_join = |census: &Arc<Census>| &**census.topology() != HOSTNAME && !census.domains.is_empty();
         self.rivals.is_empty() && (self.sought.iter().all(can_join) || self.is_first(&[]))
     }
 

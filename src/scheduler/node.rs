@@ -149,6 +149,7 @@ impl Scheduler {
     /// Takes the node and its charges off the books, so that anything about it may change.
     pub(super) fn detach_node(&mut self, id: NodeId) {
         self.cancel_earmarks_on(id);
+        self.forget_censuses();
         for charge in self.nodes[id].charges.clone() {
             self.unbook(charge);
         }
