@@ -2,6 +2,7 @@
 //! bookkeeping with the engine.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -48,6 +49,8 @@ pub struct Checker {
     changed: BTreeMap<Target, Millis>,
     /// The nodes that have ever been in a named partition.
     labelled: BTreeSet<Target>,
+    /// When a clock was last set back, and when it has made that up.
+    setback: Range<Millis>,
 }
 
 impl Checker {
@@ -107,7 +110,15 @@ impl Checker {
     }
 
     fn has_just_changed(&self, store: &Store, target: &Target) -> bool {
-        self.changed.get(target).is_some_and(|at| store.now < at + STALENESS)
+        let Some(&at) = self.changed.get(target) else { return false };
+        let since = if self.setback.contains(&at) { self.setback.end } else { at };
+        store.now < since + STALENESS
+    }
+
+    /// What was granted just before waits for the clock, while the node or the queue may change.
+    pub fn note_setback(&mut self, now: Millis, by: Millis) {
+        let start = if self.setback.contains(&now) { self.setback.start } else { now };
+        self.setback = start..self.setback.end.max(now) + by;
     }
 
     /// The live pods that have a node and are on the leader's books.

@@ -140,7 +140,10 @@ impl Simulation {
         } else if self.chance(self.faults.clock_jump) {
             let error = self.random.i64(-MAX_CLOCK_ERROR..MAX_CLOCK_ERROR) >> self.random.u32(..8);
             self.narrate(|| format!("the operator's clock is out by {error} ms"));
-            self.operators.entry(self.life).and_modify(|operator| operator.clock_error = error);
+            let Some(operator) = self.operators.get_mut(&self.life) else { return };
+            if let Ok(setback) = (std::mem::replace(&mut operator.clock_error, error) - error).try_into() {
+                self.checker.note_setback(self.store.now, setback);
+            }
         }
     }
 
