@@ -1,5 +1,8 @@
 //! How fast applications start through a hub, beside direct submission, and whether a slow member matters.
 
+#[path = "support/figures.rs"]
+mod figures;
+
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -12,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-const APPLICATIONS: usize = 500;
+const APPLICATIONS: usize = 300;
 const RUNS: usize = 3;
 
 /// Added to every answer of the slow member.
@@ -22,7 +25,9 @@ const DELAY: Duration = Duration::from_secs(1);
 enum Case {
     Direct,
     Routed,
-    /// As many again are submitted first, for a member that is slow.
+    /// As many again are submitted first for another member, whose work takes a share of the cores.
+    RoutedBesideBusy,
+    /// The same, but that member is slow.
     RoutedBesideSlow,
 }
 
@@ -87,20 +92,23 @@ async fn wait_for(sandbox: &Sandbox, kind: Kind, count: usize, test: impl Fn(&Va
 /// Applications a second, from the first submission until the last has its pod.
 async fn rate(case: Case) -> Result<f64> {
     let mut federation = Federation::start(2).await?;
-    for (index, queue) in ["root.prompt", "root.slow"].into_iter().enumerate() {
+    for (index, queue) in ["root.prompt", "root.other"].into_iter().enumerate() {
         let (member, name) = (&mut federation.members[index], Federation::member_name(index));
         let nodes = (0..APPLICATIONS / 4).map(|number| node(&format!("node-{number}"), &[]));
         member.create_all(nodes.chain([object(Kind::Queue, queue, json!({}))])).await?;
         member.start_operator().await?;
-        let kubeconfig =
-            if index == 1 { slowed(member).await? } else { std::fs::read(member.router_kubeconfig())? };
+        let kubeconfig = if index == 1 && case == Case::RoutedBesideSlow {
+            slowed(member).await?
+        } else {
+            std::fs::read(member.router_kubeconfig())?
+        };
         federation.hub.create_all(Federation::membership(&name, kubeconfig)).await?;
     }
     federation.start_router().await?;
     let (hub, prompt) = (&federation.hub, &federation.members[0]);
     wait_for(hub, Kind::Member, 2, |member| member["status"]["conditions"][0]["status"] == "True").await;
-    if case == Case::RoutedBesideSlow {
-        hub.create_all(applications("slow")).await?;
+    if matches!(case, Case::RoutedBesideBusy | Case::RoutedBesideSlow) {
+        hub.create_all(applications("other")).await?;
     }
     let (started, door) = (Instant::now(), if case == Case::Direct { prompt } else { hub });
     tokio::join!(
@@ -116,18 +124,12 @@ async fn rate(case: Case) -> Result<f64> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    println!(
-        "{APPLICATIONS} applications of one container, started a second: median (least to most) of {RUNS} runs"
-    );
-    let mut rates = [Case::Direct, Case::Routed, Case::RoutedBesideSlow].map(|case| (case, Vec::new()));
+    let mut figures = figures::Figures::default();
     for _ in 0..RUNS {
-        for (case, rates) in &mut rates {
-            rates.push(rate(*case).await?);
+        for case in [Case::Direct, Case::Routed, Case::RoutedBesideBusy, Case::RoutedBesideSlow] {
+            figures.add(format!("{case:?}"), rate(case).await?);
         }
     }
-    for (case, mut rates) in rates {
-        rates.sort_by(f64::total_cmp);
-        println!("  {case:?}: {:.0} ({:.0} to {:.0})", rates[RUNS / 2], rates[0], rates[RUNS - 1]);
-    }
+    println!("# Applications of one container started a second, of {APPLICATIONS}\n{figures}");
     Ok(())
 }
