@@ -8,7 +8,7 @@ mod hadoop;
 mod workload;
 
 use std::collections::HashMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bobbin::scheduler::{AskId, Grant, Scheduler};
 use slotmap::SecondaryMap;
@@ -25,7 +25,7 @@ const SIZES: [Size; 5] = [
     Size { applications: SMALL.applications, ..LARGE },
     SMALL,
 ];
-const CHURN: u32 = 200_000;
+const CHURN: Duration = Duration::from_secs(2);
 const RUNS: usize = 3;
 
 struct Cluster {
@@ -61,7 +61,7 @@ impl Cluster {
     fn churn(&mut self, percent: i64) -> f64 {
         self.fill(percent);
         let (started, mut granted) = (Instant::now(), 0);
-        while granted < CHURN {
+        while started.elapsed() < CHURN {
             let ended = self.running.swap_remove(self.random.usize(..self.running.len()));
             (0..2).for_each(|at| self.used[at] -= self.sizes[ended.ask][at]);
             self.scheduler.release(ended.charge);

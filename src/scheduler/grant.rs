@@ -115,11 +115,11 @@ impl Scheduler {
             self.eligible.clone_from(self.partitions[id].shapes(among));
             let queue = self.partitions[id].next_leaf(&self.queues, &mut self.eligible)?;
             let (leaf, heads) = (self.leaf(id, queue), &self.partitions[id].accounts[&queue].turn.heads);
-            let mut heads = heads.iter().filter(|(_, shape)| self.eligible.contains(*shape));
-            let first = match &leaf {
-                Some(leaf) => leaf.first_unrestrained(heads),
-                None => heads.next(),
-            };
+            let first =
+                heads.iter().filter(|(_, shape)| self.eligible.contains(*shape)).find(|(place, shape)| {
+                    leaf.as_ref()
+                        .is_none_or(|leaf| leaf.restraint(&place.user, &self.shapes[*shape].key).is_none())
+                });
             let Some((ask, shape)) = first.map(|(place, shape)| (place.ask, *shape)) else {
                 self.partitions[id].restrain(&self.queues, queue, &self.eligible);
                 continue;

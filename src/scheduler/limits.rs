@@ -10,10 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::partition::{Account, Partition};
 use super::resources::{Share, scale};
 use super::shape::ShapeKey;
-use super::turns::Place;
 use super::{
     ApplicationId, AskId, DEFAULT_PARTITION, Name, ONE, PartitionId, QueueId, QueueSpec, Resource, Resources,
-    Scheduler, ShapeId, WHOLE,
+    Scheduler, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,25 +89,6 @@ impl Scheduler {
 }
 
 impl Leaf<'_> {
-    pub fn first_unrestrained<'h>(
-        &self,
-        mut heads: impl Iterator<Item = &'h (Place, ShapeId)>,
-    ) -> Option<&'h (Place, ShapeId)> {
-        // A user who is over the limit is so for every shape, and often heads many lines.
-        let mut over: Vec<(&Name, bool)> = Vec::new();
-        heads.find(|(Place { user, .. }, shape)| {
-            let shape = &self.scheduler.shapes[*shape].key;
-            if over.contains(&(user, shape.borrowing)) {
-                return false;
-            }
-            let restraint = self.restraint(user, shape);
-            if shape.owner.is_none() && matches!(restraint, Some(Restraint::User(_))) {
-                over.push((user, shape.borrowing));
-            }
-            restraint.is_none()
-        })
-    }
-
     pub fn restraint(&self, user: &Name, shape: &ShapeKey) -> Option<Restraint> {
         let past_factor = || self.factor_passed(shape.owner?, user, self.used_by(user)).map(Restraint::User);
         self.master_restraint(user, shape).or_else(past_factor).or_else(|| {
