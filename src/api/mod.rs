@@ -47,6 +47,8 @@ pub mod keys {
     pub const PREEMPT_AT: &str = "bobbin.dev/preempt-at";
     /// On a pod that was made before it had a node: what it was made from.
     pub const MADE_FROM: &str = "bobbin.dev/made-from";
+    /// On such a pod, if it was made for a grant and not ahead of one.
+    pub const GRANTED: &str = "bobbin.dev/granted";
     /// On a plain pod, as a label or an annotation.
     pub const QUEUE: &str = "bobbin.dev/queue";
     /// On an application that Bobbin made for a group of plain pods.

@@ -31,7 +31,7 @@ impl Application {
 
 impl Engine {
     /// A master that another leader has placed is that leader's to make, or there could be two. If its pod
-    /// has no node, only that pod's deletion proves that it never ran.
+    /// has no node, only that pod's deletion can prove that it never ran.
     pub(super) fn defer_to_other_leaders(&mut self, key: &Key) {
         let Some(application) = self.applications.get(key) else { return };
         let Some(attempt) = application.life.record.placed_attempt() else { return };

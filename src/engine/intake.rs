@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::launch::never_bound;
 use super::read::{Body, Meta, Settings};
 use super::write::Notice;
 use super::{Engine, Key, Kind, Object, Revision};
@@ -24,7 +23,7 @@ impl Engine {
             self.apply(object);
         }
         if is_deleted && kind == Kind::Pod {
-            self.end_half_placed(&meta.key, never_bound());
+            self.end_half_placed(&meta.key, self.ending_unbound(&meta));
         }
         if is_deleted {
             self.remove(kind, &meta.key, meta.orphaning);

@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::agenda::back_off;
 use super::bindings::Setback;
@@ -14,6 +14,7 @@ use super::source::Owner;
 use super::unbound::Unbound;
 use super::write::pod_name;
 use super::{Engine, Key, Kind, Purpose, Reply, Revision, Task, Verb};
+use crate::api::keys;
 use crate::lifecycle::{Cause, Ending, Slot};
 use crate::scheduler::{ChargeId, Grant, Name};
 
@@ -90,7 +91,12 @@ impl Engine {
             self.source(&owner)?.0.spares.note_grant();
             let pod = owner.pod(slot);
             let manifest = if self.source_of(&owner)?.is_made_unbound {
-                self.unbound_pod(&owner, slot)?
+                let mut manifest = self.unbound_pod(&owner, slot)?;
+                json_patch::merge(
+                    &mut manifest,
+                    &json!({"metadata": {"annotations": {keys::GRANTED: "true"}}}),
+                );
+                manifest
             } else {
                 self.stamp(&owner)?.pod(&pod.name, slot, &node)
             };
@@ -122,8 +128,14 @@ impl Engine {
         let is_own =
             |unbound: &&Unbound| unbound.spare.as_ref().is_some_and(|spare| spare.owner == launch.owner);
         let Some(unbound) = self.unbound.get(&pod).filter(is_own) else {
-            let is_due = self.cursors[&Kind::Pod] < revision;
-            return self.advance(pod, if is_due { Stage::AwaitingPod(revision) } else { Stage::ToSend });
+            return if self.cursors[&Kind::Pod] < revision {
+                self.advance(pod, Stage::AwaitingPod(revision))
+            } else if launch.sends > 0 && self.runs_at_most_once(&launch.owner) {
+                // Another leader may have deleted it, as proof that this try will never run.
+                self.abort(&pod, never_bound())
+            } else {
+                self.advance(pod, Stage::ToSend)
+            };
         };
         let made_from = unbound.spare.as_ref().and_then(|spare| spare.made_from.as_deref());
         if launch.is_unwanted || unbound.shape.is_gated {
@@ -316,6 +328,19 @@ impl Engine {
         });
     }
 
+    /// For an unbound pod that is deleted. A leader that has placed a master gives up if the pod that it made for
+    /// that goes. But in place of one that was made earlier it would make another, which may be running by now.
+    pub(super) fn ending_unbound(&self, pod: &Meta) -> Ending {
+        let spare = self.unbound.get(&pod.key).and_then(|unbound| unbound.spare.as_ref());
+        if pod.annotations.granted.is_none()
+            && spare.is_some_and(|spare| self.runs_at_most_once(&spare.owner))
+        {
+            Ending::new(Cause::Lost, "Another leader may have started the master.")
+        } else {
+            never_bound()
+        }
+    }
+
     fn runs_at_most_once(&self, owner: &Owner) -> bool {
         let application =
             self.applications.get(&owner.target.key).filter(|_| owner.target.kind == Kind::Application);
@@ -327,6 +352,6 @@ fn name_taken() -> Ending {
     Ending::new(Cause::TurnedAway, "Another pod has its name.")
 }
 
-pub fn never_bound() -> Ending {
+fn never_bound() -> Ending {
     Ending::new(Cause::TurnedAway, "Its pod was never bound.")
 }

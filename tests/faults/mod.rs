@@ -28,8 +28,8 @@ const MAX_CALM_STEPS: u32 = 200_000;
 const MAX_FAILURES: usize = 20;
 
 /// Each of these has found a bug. A change to the workload or the faults may make them ordinary.
-const FINDS: [u64; 13] =
-    [707, 2165, 3456, 6029, 13171, 14686, 21010, 21880, 28764, 38307, 53197, 73703, 80118];
+const FINDS: [u64; 14] =
+    [707, 2165, 3456, 6029, 13171, 14686, 21010, 21880, 28764, 38307, 47034, 53197, 73703, 80118];
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };

@@ -45,6 +45,8 @@ pub struct Annotations {
     pub preempt_at: Option<String>,
     #[serde(rename = "bobbin.dev/made-from")]
     pub made_from: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/granted")]
+    pub granted: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/queue")]
     pub queue: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/priority")]
