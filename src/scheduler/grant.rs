@@ -64,12 +64,13 @@ impl Scheduler {
         None
     }
 
-    /// A master limit grows as other queues shrink. That is looked into only when there is room to spare.
+    /// A master limit grows as other queues shrink, and what a gang needs can change unannounced. That is
+    /// looked into only when there is room to spare.
     fn relent_everywhere(&mut self) -> bool {
         let mut any = false;
         for partition in self.partitions.iter_mut().filter(|partition| partition.has_loosened) {
             partition.has_loosened = false;
-            for leaf in partition.restrained.iter().copied().collect::<Vec<QueueId>>() {
+            for leaf in std::mem::take(&mut partition.restrained_by_others) {
                 partition.relent(&self.queues, leaf);
                 any = true;
             }
@@ -121,6 +122,10 @@ impl Scheduler {
                         .is_none_or(|leaf| leaf.restraint(&place.user, &self.shapes[*shape].key).is_none())
                 });
             let Some((ask, shape)) = first.map(|(place, shape)| (place.ask, *shape)) else {
+                let mut waiting = heads.iter().map(|(_, shape)| &self.shapes[*shape].key);
+                if waiting.any(|shape| shape.is_master || shape.owner.is_some()) {
+                    self.partitions[id].restrained_by_others.insert(queue);
+                }
                 self.partitions[id].restrain(&self.queues, queue, &self.eligible);
                 continue;
             };

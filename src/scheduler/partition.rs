@@ -98,6 +98,8 @@ pub struct Partition {
     pub may_have_followers: bool,
     /// The leaves in which a user or master limit keeps some shape out.
     pub restrained: BTreeSet<QueueId>,
+    /// Those of them where that may change although nothing in the leaf does.
+    pub restrained_by_others: BTreeSet<QueueId>,
     /// Whether anything has ended since those were last looked at.
     pub has_loosened: bool,
     /// What our pods hold on nodes that are no part of the total.

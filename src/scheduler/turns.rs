@@ -210,6 +210,7 @@ impl Partition {
     }
 
     pub fn relent(&mut self, tree: &QueueTree, leaf: QueueId) {
+        self.restrained_by_others.remove(&leaf);
         if !self.restrained.is_empty() && self.restrained.remove(&leaf) && tree.contains(leaf) {
             std::mem::take(&mut self.account(leaf).turn.restrained)
                 .into_iter()
