@@ -124,15 +124,15 @@ impl Engine {
         match body {
             Body::Namespace => self.scheduler.set_namespace(&meta.key.name, Some(meta.labels.unpacked())),
             Body::Job(end) => self.apply_job(&meta, end),
-            Body::Claim(claim) => drop(self.storage.claims.insert(meta.key.clone(), (meta, claim))),
+            Body::Claim(claim) => drop(self.storage.claims.insert(meta.key.clone(), (meta, *claim))),
             Body::Volume(volume) => drop(self.storage.volumes.insert(meta.key.name.clone(), (meta, *volume))),
             Body::StorageClass(class) => {
-                drop(self.storage.classes.insert(meta.key.name.clone(), (meta, class)))
+                drop(self.storage.classes.insert(meta.key.name.clone(), (meta, *class)))
             }
             Body::CsiNode(limits) => self.scheduler.set_attach_limits(&meta.key.name, Some(limits)),
-            Body::Node(spec) => self.scheduler.set_node(&meta.key.name, spec),
+            Body::Node(spec) => self.scheduler.set_node(&meta.key.name, *spec),
             Body::Pod(view) => self.apply_pod(meta, *view),
-            Body::Budget(budget) => drop(self.budgets.insert(meta.key, budget)),
+            Body::Budget(budget) => drop(self.budgets.insert(meta.key, *budget)),
             Body::Service => self.apply_service(&meta),
             Body::Config(config) => {
                 self.config = Some(config.with(meta));

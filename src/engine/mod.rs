@@ -172,7 +172,7 @@ pub struct Engine {
     /// The running containers that stand in line to grow.
     growths: FxHashMap<AskId, (Owner, Slot)>,
     /// With the UID of the application that owns each.
-    services: FxHashMap<Key, Option<String>>,
+    services: FxHashMap<Key, Option<Name>>,
     /// By owner, why pods that have a node cannot start, where the fault is their own.
     stalls: BTreeMap<(Name, Slot), String>,
     roster: roster::Roster,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use internment::ArcIntern;
+
 use super::agenda::back_off;
 use super::applications::Application;
 use super::charges::Footprint;
@@ -41,7 +43,7 @@ pub struct Ours {
     /// The notice of preemption that the pod itself shows.
     pub shown_notice: Option<Millis>,
     pub request: Resources,
-    pub sizing: Option<Box<Sizing>>,
+    pub sizing: Option<ArcIntern<Sizing>>,
     pub resident: Arc<Resident>,
     /// `None` for a pod that Bobbin made.
     pub role: Option<Role>,
@@ -404,6 +406,7 @@ fn identify(meta: &Meta) -> Option<(Owner, Slot)> {
     [Kind::Ask, Kind::Application].into_iter().find_map(|kind| {
         let owner = meta.owner(kind).filter(|owner| owner.controller == Some(true))?;
         let slot = slot_in(&meta.key.name, kind, &owner.name, &owner.uid)?;
-        Some((Owner { target: meta.key.sibling(&owner.name).of(kind), uid: owner.uid.as_str().into() }, slot))
+        let key = Key { namespace: meta.key.namespace.clone(), name: owner.name.clone() };
+        Some((Owner { target: key.of(kind), uid: owner.uid.clone() }, slot))
     })
 }

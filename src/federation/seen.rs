@@ -97,7 +97,7 @@ impl Watched for Seen {
             Body::Policy(policy) => Content::Policy(policy.with(meta).into()),
             Body::Queue(queue) => Content::Queue(queue.with(meta).into()),
             Body::Config(config) => Content::Config(config.with(meta).spec.into()),
-            Body::Node(node) => Content::Node(node.into()),
+            Body::Node(node) => Content::Node(node),
             _ => Content::Other(meta.uid),
         };
         Ok(Self { target, revision, content })

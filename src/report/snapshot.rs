@@ -75,7 +75,7 @@ impl Snapshot {
             Body::Reservation(reservation) => drop(self.reservations.insert(key, reservation.with(meta))),
             Body::Application(application) => drop(self.applications.insert(key, application.with(meta))),
             Body::Ask(ask) => drop(self.asks.insert(key, ask.0.with(meta))),
-            Body::Node(node) => drop(self.nodes.insert(key, node)),
+            Body::Node(node) => drop(self.nodes.insert(key, *node)),
             Body::Namespace => drop(self.namespaces.insert(key, meta.labels.unpacked())),
             Body::Pod(view) => {
                 let application = view.scheduler.is_some().then(|| meta.group());

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use internment::ArcIntern;
 use k8s_openapi::jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::Time;
@@ -25,11 +25,25 @@ pub struct Meta {
     pub grace_seconds: i64,
     /// Whether it is being deleted with `--cascade=orphan`.
     pub orphaning: bool,
-    pub owners: Box<[OwnerReference]>,
+    pub owners: ArcIntern<Vec<OwnerReference>>,
     pub labels: PackedLabels,
     pub annotations: Arc<Annotations>,
     /// On a pod that Bobbin made, the names of its template's containers.
     pub own_containers: Option<Box<str>>,
+}
+
+/// Kubernetes' own type cannot be hashed, and so could not be kept once for all of an owner's pods.
+#[derive(Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OwnerReference {
+    api_version: Name,
+    kind: Name,
+    pub name: Name,
+    pub uid: Name,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub controller: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    block_owner_deletion: Option<bool>,
 }
 
 /// Most pods have no other annotation of these than `containers`, and share this.
@@ -146,7 +160,7 @@ impl Meta {
     pub fn owner(&self, kind: Kind) -> Option<&OwnerReference> {
         self.owners
             .iter()
-            .find(|owner| owner.kind == kind.name() && owner.api_version.starts_with("bobbin.dev/"))
+            .find(|owner| *owner.kind == *kind.name() && owner.api_version.starts_with("bobbin.dev/"))
     }
 
     /// An owner reference to this object.

@@ -28,18 +28,19 @@ pub struct Object {
     pub(in crate::engine) body: Body,
 }
 
+/// What is large is boxed, since a list of pods holds one of these for each.
 #[derive(Debug)]
 pub enum Body {
-    Node(NodeSpec),
+    Node(Box<NodeSpec>),
     Pod(Box<PodView>),
-    Budget(Budget),
+    Budget(Box<Budget>),
     Service,
     Namespace,
     /// Whether it succeeded, with the message, once it has ended.
     Job(Option<(bool, String)>),
-    Claim(Claim),
+    Claim(Box<Claim>),
     Volume(Box<Volume>),
-    StorageClass(Class),
+    StorageClass(Box<Class>),
     CsiNode(BTreeMap<Name, i64>),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
@@ -115,14 +116,16 @@ impl Object {
 
 fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
     Ok(match kind {
-        Kind::Node => Body::Node(serde_json::from_str::<node::Node>(json)?.into()),
-        Kind::Budget => Body::Budget(serde_json::from_str::<PodDisruptionBudget>(json)?.into()),
+        Kind::Node => Body::Node(Box::new(serde_json::from_str::<node::Node>(json)?.into())),
+        Kind::Budget => Body::Budget(Box::new(serde_json::from_str::<PodDisruptionBudget>(json)?.into())),
         Kind::Service => Body::Service,
         Kind::Namespace => Body::Namespace,
         Kind::Job => Body::Job(job_end(json)?),
-        Kind::Claim => Body::Claim(serde_json::from_str::<PersistentVolumeClaim>(json)?.into()),
+        Kind::Claim => Body::Claim(Box::new(serde_json::from_str::<PersistentVolumeClaim>(json)?.into())),
         Kind::Volume => Body::Volume(Volume::new(serde_json::from_str(json)?, meta).into()),
-        Kind::StorageClass => Body::StorageClass(serde_json::from_str::<StorageClass>(json)?.into()),
+        Kind::StorageClass => {
+            Body::StorageClass(Box::new(serde_json::from_str::<StorageClass>(json)?.into()))
+        }
         Kind::CsiNode => Body::CsiNode(attach_limits(serde_json::from_str(json)?)),
         Kind::Config => Body::Config(serde_json::from_str(json)?),
         Kind::Queue => Body::Queue(serde_json::from_str(json)?),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use internment::ArcIntern;
 use k8s_openapi::api::core::v1::{Affinity, ContainerPort, Toleration, TopologySpreadConstraint};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -25,7 +26,7 @@ pub struct PodView {
     /// How it would end if its start timed out now.
     pub stall: Option<Ending>,
     /// Only for a running pod that Bobbin made.
-    pub sizing: Option<Box<Sizing>>,
+    pub sizing: Option<ArcIntern<Sizing>>,
     pub resident: Arc<Resident>,
     /// `None` for kube-scheduler.
     pub scheduler: Option<Name>,
@@ -49,7 +50,7 @@ pub struct Unplaced {
 }
 
 /// The container that a resize applies to: the template's first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sizing {
     pub container: String,
     pub requests: Resources,
@@ -207,13 +208,13 @@ impl Pod {
         })
     }
 
-    fn sizing(&self) -> Option<Box<Sizing>> {
+    fn sizing(&self) -> Option<ArcIntern<Sizing>> {
         let name = self.metadata.own_containers.as_ref()?.split(',').next()?;
         let container = self.spec.containers.iter().find(|container| container.name == name)?;
         let failure = [("PodResizePending", "Infeasible"), ("PodResizeInProgress", "Error")]
             .into_iter()
             .find_map(|(name, reason)| self.condition(name).filter(|condition| condition.reason == reason));
-        Some(Box::new(Sizing {
+        Some(ArcIntern::new(Sizing {
             container: name.into(),
             requests: bounded(&container.resources.requests),
             limits: bounded(&container.resources.limits),
