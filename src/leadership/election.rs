@@ -46,6 +46,8 @@ pub enum Answer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Term {
     pub number: u64,
+    /// The version of the Lease that was written over to begin it.
+    pub taken_from: Option<u64>,
     pub until: Moment,
 }
 
@@ -60,6 +62,7 @@ pub struct Election {
     is_current: bool,
     next_at: Moment,
     terms: u64,
+    taken_from: Option<u64>,
     leads_until: Moment,
 }
 
@@ -69,11 +72,12 @@ impl Election {
     }
 
     pub fn term(&self, now: Moment) -> Option<Term> {
-        (now < self.leads_until).then_some(Term { number: self.terms, until: self.leads_until })
+        let Self { terms: number, taken_from, leads_until: until, .. } = *self;
+        (now < until).then_some(Term { number, taken_from, until })
     }
 
     pub fn holder(&self) -> Option<&str> {
-        self.lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+        holder(&self.lease)
     }
 
     /// The other role's name, if the Lease is its.
@@ -126,7 +130,9 @@ impl Election {
         }
         let has_renewed = is_write && self.is_current && self.is_holder();
         if has_renewed {
-            self.terms += u64::from(self.term(now).is_none());
+            if let (None, Step::Write(sent)) = (self.term(now), step) {
+                (self.terms, self.taken_from) = (self.terms + 1, version(sent));
+            }
             self.leads_until = sent_at + duration * 2 / 3;
         } else if !self.is_holder() {
             self.leads_until = 0;
@@ -158,6 +164,14 @@ impl Election {
         metadata.annotations.get_or_insert_default().insert(ROLE.into(), self.role.name().into());
         Box::new(Lease { metadata, spec: Some(spec) })
     }
+}
+
+pub fn holder(lease: &Lease) -> Option<&str> {
+    lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+}
+
+pub fn version(lease: &Lease) -> Option<u64> {
+    lease.metadata.resource_version.as_ref()?.parse().ok()
 }
 
 #[cfg(test)]

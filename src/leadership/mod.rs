@@ -21,6 +21,8 @@ pub const LEASE_NAME: &str = "bobbin";
 /// How long a process that is stopping tries to give the Lease up.
 const RELEASE_PATIENCE: Duration = Duration::from_secs(3);
 
+const VACANCY_PATIENCE: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The same for every operator in a cluster, however each was started.
@@ -36,7 +38,29 @@ impl Options {
 
 /// An unbroken spell as the leader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Term(u64);
+pub struct Term {
+    number: u64,
+    taken_from: Option<u64>,
+}
+
+impl Term {
+    /// If so, nobody else has led since the vacancy was seen.
+    pub fn fills(self, vacancy: Vacancy) -> bool {
+        self.taken_from == Some(vacancy.0)
+    }
+}
+
+/// A Lease that its last holder gave up. A missing one is not that: it may have been deleted under a leader.
+#[derive(Clone, Copy, Debug)]
+pub struct Vacancy(u64);
+
+impl Vacancy {
+    pub async fn look_for(client: kube::Client, options: &Options) -> Option<Self> {
+        let leases: Api<Lease> = Api::namespaced(client, &options.namespace);
+        let lease = timeout(VACANCY_PATIENCE, leases.get(LEASE_NAME)).await.ok()?.ok()?;
+        election::version(&lease).filter(|_| election::holder(&lease).is_none()).map(Self)
+    }
+}
 
 /// The monotonic clock stands still while a machine is suspended, so the time of day must agree.
 #[derive(Clone, Copy, Debug)]
@@ -155,7 +179,7 @@ impl Campaign {
             tracing::info!(holder = new, "the lease has a new holder");
         }
         let mandate = self.election.term(self.now()).map(|term| Mandate {
-            term: Term(term.number),
+            term: Term { number: term.number, taken_from: term.taken_from },
             until: self.instant(term.until),
             until_by_wall: sent_by_wall + Duration::from_millis(term.until.saturating_sub(sent_at)),
         });

@@ -26,7 +26,7 @@ pub use watch::{Change, Selection, Watched, Whole, follow, list};
 use self::leader::Leader;
 use self::mirror::Mirror;
 use crate::engine;
-use crate::leadership::{self, Candidate, Role};
+use crate::leadership::{self, Candidate, Role, Vacancy};
 
 /// For how many leases a new leader may try to catch up, at first, before it lets another try.
 const CATCH_UP_LEASES: u32 = 4;
@@ -59,9 +59,10 @@ impl Operator {
         let (stop, mut candidate) = (stop.shared(), None);
         let mut patience = Duration::from_secs(self.lease.seconds.into()) * CATCH_UP_LEASES;
         while stop.peek().is_none() {
+            let vacancy = Vacancy::look_for(self.lease_connection.client.clone(), &self.lease).await;
             let mut feed = Feed::start(&self.connection);
             let elected = tokio::select! {
-                elected = self.stand_by(&mut feed, &mut candidate, patience) => elected,
+                elected = self.stand_by(&mut feed, &mut candidate, vacancy, patience) => elected,
                 () = stop.clone() => break,
             };
             let Some(((mirror, term), candidate)) = elected.zip(candidate.as_ref()) else {
@@ -82,12 +83,13 @@ impl Operator {
         OptionFuture::from(candidate.map(Candidate::resign)).await;
     }
 
-    /// Returns once it leads, and its mirror has everything that was written before that. `None` if the
-    /// second takes longer than `patience`.
+    /// Returns once it leads, and its mirror has everything that earlier leaders wrote. `None` if the
+    /// second takes longer than `patience`. The `vacancy` was seen before the feed began.
     async fn stand_by(
         &self,
         feed: &mut Feed,
         candidate: &mut Option<Candidate>,
+        vacancy: Option<Vacancy>,
         patience: Duration,
     ) -> Option<(Mirror, leadership::Term)> {
         let mut mirror = Mirror::default();
@@ -99,6 +101,9 @@ impl Operator {
         });
         loop {
             let term = mirror.follow_during(feed, candidate.elected()).await;
+            if vacancy.is_some_and(|vacancy| term.fills(vacancy)) {
+                return Some((mirror, term));
+            }
             tokio::select! {
                 () = mirror.catch_up(feed, &self.connection) => return Some((mirror, term)),
                 () = tokio::time::sleep(patience) => return None,

@@ -15,6 +15,37 @@ fn pair(c: &Cluster, flags: &str) -> [(Replica, Proxy); 2] {
     })
 }
 
+fn lead_and_leave(c: &Cluster) {
+    let mut replica = Replica::start(c, "");
+    c.eventually("it leads", || replica.leads());
+    replica.signal("TERM");
+    assert!(replica.process.0.wait().unwrap().success());
+}
+
+#[test]
+fn a_start_after_a_clean_stop_lists_the_cluster_once() {
+    let c = cluster(1);
+    lead_and_leave(&c);
+    let proxy = Proxy::start(&c);
+    let replica = proxy.replica("");
+    c.eventually("it leads", || replica.leads());
+    assert_eq!(proxy.lists_of("pods"), 1);
+}
+
+#[test]
+fn a_start_lists_the_cluster_again_if_another_has_led_meanwhile() {
+    let c = cluster(1);
+    lead_and_leave(&c);
+    let proxy = Proxy::start(&c);
+    proxy.sabotage(|path| path.ends_with("nodes").then_some(Mishap::Refused(http::StatusCode::FORBIDDEN)));
+    let replica = proxy.replica("");
+    c.eventually("it lists pods", || proxy.lists_of("pods") == 1);
+    lead_and_leave(&c);
+    proxy.sabotage(|_| None);
+    c.eventually("it leads", || replica.leads());
+    assert_eq!(proxy.lists_of("pods"), 2);
+}
+
 #[test]
 fn fifty_kills_during_5000_containers_make_one_pod_for_each() {
     let c = cluster(25);

@@ -36,6 +36,7 @@ struct Shared {
     client: kube::Client,
     saboteur: Mutex<Saboteur>,
     requests: Mutex<Vec<(Method, String)>>,
+    listed: Mutex<Vec<String>>,
     is_deaf: AtomicBool,
 }
 
@@ -64,6 +65,7 @@ impl Proxy {
                 client,
                 saboteur: Mutex::new(Box::new(|_, _| None)),
                 requests: Mutex::default(),
+                listed: Mutex::default(),
                 is_deaf: AtomicBool::new(false),
             });
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -104,6 +106,10 @@ impl Proxy {
         self.shared.requests.lock().unwrap().iter().filter(|(method, path)| is_counted(method, path)).count()
     }
 
+    pub fn lists_of(&self, plural: &str) -> usize {
+        self.shared.listed.lock().unwrap().iter().filter(|path| path.ends_with(plural)).count()
+    }
+
     /// Those of the Lease aside.
     pub fn writes(&self) -> usize {
         self.count(|method, path| method != Method::GET && !path.contains("/leases/"))
@@ -113,6 +119,9 @@ impl Proxy {
 async fn pass_on(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
     shared.requests.lock().unwrap().push((head.method.clone(), head.uri.path().into()));
+    if head.uri.query().is_some_and(|query| query.contains("limit=")) {
+        shared.listed.lock().unwrap().push(head.uri.path().into());
+    }
     let mishap = shared.saboteur.lock().unwrap()(&head.method, head.uri.path());
     match mishap {
         Some(Mishap::Refused(code)) => return code.into_response(),
