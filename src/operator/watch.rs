@@ -4,9 +4,9 @@
 //! pod that has yet to show from one that came and went unseen.
 
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use futures::{AsyncBufReadExt, TryStreamExt};
 use kube::core::params::{ListParams, WatchParams};
 use serde::Deserialize;
@@ -22,6 +22,7 @@ const PAGE_SIZE: u32 = 2000;
 /// Each watch is asked to end after this long, so one that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 60;
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -211,7 +212,7 @@ impl<T: Watched> Follower<T> {
         if matches!(&opened, Err(kube::Error::Api(status)) if status.code != 429) {
             self.revision = None;
         }
-        let mut lines = std::pin::pin!(opened?.lines());
+        let (mut lines, began) = (std::pin::pin!(opened?.lines()), Instant::now());
         while let Some(line) = tokio::time::timeout(SILENCE, lines.try_next()).await?? {
             let event: Event = serde_json::from_str(&line)?;
             let json = event.object.get();
@@ -236,6 +237,11 @@ impl<T: Watched> Follower<T> {
                 }
             }
         }
+        // Opened again without a pause, it would spin.
+        ensure!(
+            self.revision != Some(from) || began.elapsed() > SHORTEST_WATCH,
+            "the watch was closed at once"
+        );
         Ok(())
     }
 }

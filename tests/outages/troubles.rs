@@ -141,3 +141,18 @@ fn an_application_that_is_found_invalid_is_asked_for_again_only_when_its_pod_is_
     c.patch(Kind::Pod, "typo", json!({"metadata": {"annotations": {"bobbin.dev/partition": null}}}));
     c.node_of("typo");
 }
+
+#[test]
+fn a_watch_that_is_closed_at_once_is_a_failure_and_is_opened_again() {
+    let c = cluster(1);
+    let (proxy, mut requests) = (Proxy::start(&c), 0);
+    proxy.sabotage(move |path| {
+        requests += u32::from(path.ends_with("/queues"));
+        (path.ends_with("/queues") && requests == 2).then_some(Mishap::Refused(StatusCode::OK))
+    });
+    let operator = proxy.replica("");
+    c.eventually("a warning", || operator.has_logged("the watch was closed at once"));
+    c.eventually("it leads", || operator.leads());
+    c.queue("root.late", json!({}));
+    c.status(Kind::Queue, "root.late", json!({"state": "Running"}));
+}
