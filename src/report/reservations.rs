@@ -129,7 +129,7 @@ impl ReservationRow {
 }
 
 fn in_force(reservation: &StoredReservation) -> Option<Booking> {
-    reservation.booking(reservation.status.booking.as_ref().filter(|record| !record.gave_way)?)
+    reservation.in_force(reservation.status.booking.as_ref())
 }
 
 fn percents(load: &Profile, whole: &Resources, span: Span) -> Vec<u8> {

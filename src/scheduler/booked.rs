@@ -1,14 +1,11 @@
 //! Reservations whose time is near or has come. Each is a hidden child of its leaf, guaranteed the booked
 //! amount and served out of turn, so preemption takes its room back as it does any queue's.
-//!
-//! Until its applications ask, *placeholders* ask for them. Those are granted like any container but have
-//! no pod. They make way once a real container fits in their room, or a preemption is planned for it.
 
 use super::entitlement::Entitlement;
 use super::resources::Share;
 use super::{
-    ApplicationId, ApplicationSpec, AskId, AskSpec, ChargeId, Grant, Name, NodeFilter, ONE, PartitionId,
-    QueueId, QueueSpec, Resource, Resources, Scheduler, UserLimit,
+    ApplicationId, AskId, ChargeId, Grant, Name, NodeFilter, ONE, PartitionId, QueueId, QueueSpec, Resource,
+    Resources, Scheduler, UserLimit,
 };
 
 /// No queue's name can have this in it.
@@ -27,16 +24,16 @@ pub struct BookedRoom {
 
 #[derive(Debug)]
 pub(super) struct Booked {
-    room: BookedRoom,
-    queue: QueueId,
-    partition: PartitionId,
+    pub room: BookedRoom,
+    pub queue: QueueId,
+    pub partition: PartitionId,
     /// The placeholders' application, and for each kind its ask and what that holds.
-    application: ApplicationId,
-    asks: Vec<(AskId, Vec<ChargeId>)>,
+    pub application: ApplicationId,
+    pub asks: Vec<(AskId, Vec<ChargeId>)>,
     /// Whether they have made way for real asks that still wait.
-    have_made_way: bool,
+    pub have_made_way: bool,
     /// How many they held, and who waited, when that was last found not to be enough.
-    tried: (usize, Vec<AskId>),
+    pub tried: (usize, Vec<AskId>),
 }
 
 /// The queue in which the applications of the reservation `id` have its room.
@@ -78,54 +75,12 @@ impl Scheduler {
         self.version += 1;
     }
 
-    /// Keeps what the placeholders of each size hold already.
-    fn with_placeholders(&mut self, path: &Name, room: BookedRoom, before: Option<Booked>) -> Booked {
-        let (application, mut spare) =
-            before.map(|before| (before.application, before.asks)).unwrap_or_else(|| {
-                (
-                    self.add_application(ApplicationSpec {
-                        queue: path.clone(),
-                        ..ApplicationSpec::default()
-                    }),
-                    Vec::new(),
-                )
-            });
-        let mut asks = Vec::new();
-        for (size, _) in &room.placeholders {
-            let request = size.clone();
-            let known = spare.iter().position(|(ask, _)| self.asks[*ask].spec.request == request);
-            asks.push(known.map(|at| spare.remove(at)).unwrap_or_else(|| {
-                let (partition, filter) = (room.partition.clone(), room.filter.clone());
-                let spec = AskSpec { partition, request, filter, is_placeholder: true, ..AskSpec::default() };
-                (self.add_ask(application, spec), Vec::new())
-            }));
-        }
-        for (ask, mut held) in spare {
-            self.release_all(&mut held, 0);
-            self.remove_ask(ask);
-        }
-        let (queue, partition) =
-            (self.applications[application].queue, self.partition_named(&room.partition));
-        Booked { room, queue, partition, application, asks, have_made_way: false, tried: Default::default() }
-    }
-
     /// The leaf's own, except that a user may always have the whole booking.
     fn booked_spec(&self, path: &str) -> QueueSpec {
         let leaf = self.queues.spec(shown_path(path)).cloned().unwrap_or_default();
         let user_limit =
             UserLimit { factor: leaf.user_limit.factor.map(|factor| factor.max(ONE)), ..leaf.user_limit };
         QueueSpec { claims: Default::default(), user_limit, preempts_within: Some(false), ..leaf }
-    }
-
-    /// The size of each kind of placeholder, and how many of it have found no room.
-    pub fn unplaced(&mut self, path: &str) -> Vec<(Resources, u32)> {
-        self.settle_placeholders();
-        let asks = self
-            .booked
-            .get(path)
-            .into_iter()
-            .flat_map(|booked| booked.room.placeholders.iter().zip(&booked.asks));
-        asks.map(|((size, _), (ask, _))| (size.clone(), self.asks[*ask].wanted)).collect()
     }
 
     /// What the reservations of a queue may add up to in a partition.
@@ -217,7 +172,7 @@ impl Scheduler {
     }
 
     /// Those of its real asks that are first in their lines.
-    fn waiting_in(&self, booked: &Booked) -> Vec<AskId> {
+    pub(super) fn waiting_in(&self, booked: &Booked) -> Vec<AskId> {
         let heads = self.partitions[booked.partition]
             .accounts
             .get(&booked.queue)
@@ -227,77 +182,6 @@ impl Scheduler {
             !self.shapes[*shape].key.borrowing && !self.asks[place.ask].spec.is_placeholder
         });
         own.map(|(place, _)| place.ask).collect()
-    }
-
-    /// Has the placeholders want what is left of the room to be cleared, and give up what they hold beyond it.
-    pub(super) fn settle_placeholders(&mut self) {
-        if self.booked.is_empty() || self.settled_at == self.version {
-            return;
-        }
-        let mut all = std::mem::take(&mut self.booked);
-        for booked in all.values_mut().filter(|booked| !booked.asks.is_empty()) {
-            let account = self.partitions[booked.partition].accounts.get(&booked.queue);
-            let real = account
-                .map(|account| account.used.less(&self.applications[booked.application].used))
-                .unwrap_or_default();
-            booked.have_made_way &= !self.waiting_in(booked).is_empty();
-            let mut left =
-                if booked.have_made_way { Resources::default() } else { booked.room.cleared.less(&real) };
-            for ((size, most), (ask, held)) in booked.room.placeholders.iter().zip(&mut booked.asks) {
-                let count = size
-                    .iter()
-                    .map(|(resource, need)| left.get(&resource) / need)
-                    .fold((*most).into(), i64::min) as u32;
-                left -= &size.times(count);
-                let pool = &self.pools[self.shapes[self.asks[*ask].shapes[0]].key.pool];
-                let mut stranded: Vec<ChargeId> =
-                    held.extract_if(.., |charge| !pool.contains(self.charges[*charge].node)).collect();
-                self.release_all(&mut stranded, 0);
-                self.release_all(held, count as usize);
-                self.set_wanted(*ask, count - held.len() as u32);
-            }
-        }
-        (self.booked, self.settled_at) = (all, self.version);
-    }
-
-    fn release_all(&mut self, held: &mut Vec<ChargeId>, but: usize) {
-        held.drain(but.min(held.len())..).for_each(|charge| self.release(charge));
-    }
-
-    /// A plan of preemption must see the room that they hold as free, and earmarks it if it is not enough.
-    pub(super) fn make_way_for_all_who_wait(&mut self) {
-        let paths = self
-            .booked
-            .iter()
-            .filter(|(_, booked)| !self.waiting_in(booked).is_empty())
-            .map(|(path, _)| path.clone());
-        paths.collect::<Vec<Name>>().iter().for_each(|path| self.make_way(path));
-    }
-
-    fn make_way(&mut self, path: &Name) {
-        if let Some(booked) =
-            self.booked.get_mut(path).filter(|booked| !booked.have_made_way && !booked.asks.is_empty())
-        {
-            (booked.have_made_way, booked.tried) = (true, Default::default());
-            self.version += 1;
-            self.settle_placeholders();
-        }
-    }
-
-    /// Grants a real ask room that placeholders hold, if that is enough for it.
-    fn hand_over(&mut self, path: &Name) -> Option<Vec<Grant>> {
-        let waiting = self.waiting_in(&self.booked[path]);
-        let booked = self.booked.get_mut(path).filter(|_| !waiting.is_empty())?;
-        let held: Vec<ChargeId> = booked.asks.iter().flat_map(|(_, held)| held).copied().collect();
-        if std::mem::replace(&mut booked.tried, (held.len(), waiting.clone())) == booked.tried {
-            return None;
-        }
-        held.iter().for_each(|charge| self.unbook(*charge));
-        let grants = waiting
-            .into_iter()
-            .find_map(|ask| self.is_next_grant_covered(ask)?.then(|| self.grant_with_own_room(ask, 1))?);
-        held.iter().for_each(|charge| self.book(*charge));
-        grants.inspect(|_| self.make_way(path))
     }
 
     pub(super) fn is_short_of_booking(&self, id: PartitionId, queue: QueueId) -> bool {
@@ -323,24 +207,6 @@ impl Scheduler {
             let (home, shape) = (self.home(ask), self.asks[ask].shapes[0]);
             self.partitions[home].open.contains(shape).then(|| self.grant_with_own_room(ask, 1))?
         })
-    }
-
-    /// Takes the grants, and says so, if they are to a placeholder.
-    pub(super) fn keep_placeholders(&mut self, grants: &[Grant]) -> bool {
-        let Some(first) = grants.first().filter(|grant| self.asks[grant.ask].spec.is_placeholder) else {
-            return false;
-        };
-        let mut asks = self.booked.values_mut().flat_map(|booked| &mut booked.asks);
-        asks.find(|(ask, _)| *ask == first.ask)
-            .into_iter()
-            .for_each(|(_, held)| held.extend(grants.iter().map(|grant| grant.charge)));
-        true
-    }
-
-    pub(super) fn is_placeholder(&self, charge: ChargeId) -> bool {
-        let payer =
-            self.charges[charge].payer.as_ref().filter(|payer| is_hidden(&self.queues.get(payer.queue).path));
-        payer.is_some_and(|payer| self.booked.values().any(|booked| booked.application == payer.application))
     }
 
     fn booked_in(&self, leaf: QueueId) -> impl Iterator<Item = &Booked> {

@@ -20,6 +20,7 @@ mod node;
 mod owed;
 mod packed;
 mod partition;
+mod placeholders;
 mod placement;
 pub mod plan;
 mod pool;

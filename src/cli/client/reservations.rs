@@ -5,10 +5,11 @@ use anyhow::{Context, Result, ensure};
 use super::Session;
 use super::output::Output;
 use crate::api::{Duration, Time};
+use crate::cli::reservations::standing;
 use crate::cli::table::Table;
 use crate::engine::{Key, Kind, millis};
 use crate::operator::Selection;
-use crate::report::{Fleet, Located, ReservationRow, Wanted, amounts, is_under};
+use crate::report::{Fleet, Located, ReservationRow, Wanted, is_under};
 use crate::scheduler::Millis;
 
 #[derive(clap::Args)]
@@ -73,12 +74,10 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         } else {
             row.name.to_string()
         };
-        let [start, end] = [&row.start, &row.end].map(|time| time.as_ref().map(|time| time.0.to_string()));
-        let (phase, every) =
-            (row.phase.map(|phase| format!("{phase:?}")), row.repeat_every.map(String::from));
-        let known = [phase, start, end, row.peak.as_ref().map(amounts), every].map(Option::unwrap_or_default);
-        let rest = [row.reason.clone(), row.partition.clone().unwrap_or_default(), row.message.clone()];
-        [row.queue.clone(), name, row.user.clone()].into_iter().chain(known).chain(rest).collect()
+        let every = row.repeat_every.map(String::from).unwrap_or_default();
+        let rest =
+            [every, row.reason.clone(), row.partition.clone().unwrap_or_default(), row.message.clone()];
+        [row.queue.clone(), name, row.user.clone()].into_iter().chain(standing(row)).chain(rest).collect()
     };
     args.output.show(fleet, view, |rows: &Vec<_>| Table::of(&heading, rows, cells).text()).await
 }

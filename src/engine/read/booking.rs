@@ -48,6 +48,11 @@ impl StoredReservation {
         (!slots.is_empty()).then(|| Booking { user: self.user().into(), rhythm, slots })
     }
 
+    /// As [`Self::booking`], unless it has given way.
+    pub fn in_force(&self, record: Option<&BookingRecord>) -> Option<Booking> {
+        self.booking(record.filter(|record| !record.gave_way)?)
+    }
+
     /// It has yet to be given its place among the queue's bookings.
     pub(in crate::engine) fn record(
         &self,

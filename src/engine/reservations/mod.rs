@@ -88,8 +88,7 @@ impl From<&api::ReservationStatus> for Verdict {
 }
 
 fn holding(stored: &StoredReservation, record: Option<&BookingRecord>) -> Option<(Venue, Booking)> {
-    let record = record.filter(|record| !record.gave_way)?;
-    Some((venue(record), stored.booking(record)?))
+    record.map(venue).zip(stored.in_force(record))
 }
 
 fn venue(record: &BookingRecord) -> Venue {

@@ -15,11 +15,7 @@ impl Engine {
     pub(super) fn reservation_update(&self, key: &Key) -> Option<Update> {
         let reservation = self.reservations.all.get(key)?;
         let (stored, verdict) = (&reservation.stored, &reservation.verdict);
-        let booking = verdict
-            .booking
-            .as_ref()
-            .filter(|record| !record.gave_way)
-            .and_then(|record| stored.booking(record));
+        let booking = stored.in_force(verdict.booking.as_ref());
         let phase = match booking.as_ref().map(|booking| booking.next_slot(self.now)) {
             None => ReservationPhase::Refused,
             Some(None) => ReservationPhase::Expired,
