@@ -137,7 +137,7 @@ impl AskTerms {
         }
     }
 
-    pub fn restarts_gang(&self) -> bool {
+    pub(crate) fn restarts_gang(&self) -> bool {
         self.on_failure.map_or(self.min_count == Some(self.count), |choice| choice == OnFailure::RestartGang)
     }
 }

@@ -92,7 +92,7 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn admits(&self, namespace: &str, user: &str, groups: &[String]) -> bool {
+    pub(crate) fn admits(&self, namespace: &str, user: &str, groups: &[String]) -> bool {
         let is_listed = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
         is_listed(&self.namespaces, namespace)
             || is_listed(&self.users, user)

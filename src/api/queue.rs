@@ -133,7 +133,7 @@ pub struct QueueTerms {
 
 impl QueueTerms {
     /// The fields that only a leaf uses, of those that are not at their defaults.
-    pub fn leaf_settings(&self) -> Vec<&'static str> {
+    pub(crate) fn leaf_settings(&self) -> Vec<&'static str> {
         let limit = self.user_limit.as_ref();
         let fields = [
             ("ordering", self.ordering != Ordering::default()),

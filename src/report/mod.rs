@@ -15,14 +15,14 @@ mod waiter;
 mod why;
 mod words;
 
-pub use applications::{ApplicationDetail, ApplicationRow, AskRow, ContainerRow};
+pub use applications::{ApplicationDetail, ApplicationRow, ContainerRow};
 pub use fleet::{Fleet, Members, Wanted};
 pub use forecast::Forecast;
 pub use merged::Located;
 pub use nodes::{ClusterSummary, NodeGroup, NodeRow};
 pub use queues::{Identity, QueueRow, is_under};
 pub use reader::Reader;
-pub use reservations::{ReservationRow, Timeline};
+pub use reservations::ReservationRow;
 pub use snapshot::Snapshot;
 pub use why::Why;
 pub use words::{amounts, span};
