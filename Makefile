@@ -73,3 +73,4 @@ bench-hadoop:
 crds:
 	cargo run --locked --quiet -- crds --output crds
 	cargo run --locked --quiet -- crds > charts/bobbin/files/crds.yaml
+	REWRITE=1 cargo test --locked --quiet --test reference

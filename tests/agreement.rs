@@ -1,6 +1,8 @@
 //! Bobbin and the real kube-scheduler judge the same seeded pods against the same cluster, node by node.
 //! `docs/conformance.md` gives the method.
 
+#[path = "support/seeds.rs"]
+mod seeds;
 mod agreement {
     pub mod cluster;
     pub mod coverage;
@@ -26,10 +28,7 @@ const QUICK: std::ops::Range<u64> = 0..7;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
-    let chosen = std::env::var("SEEDS").ok().map(|seeds| {
-        let (from, to) = seeds.split_once("..").expect("SEEDS reads FROM..TO");
-        from.parse().unwrap()..to.parse().unwrap()
-    });
+    let chosen = seeds::chosen();
     let seeds = chosen.unwrap_or(QUICK);
     let mut cluster = Cluster::start().await;
     let oracle = Oracle::new(&cluster).await;

@@ -1,5 +1,8 @@
 //! The reservation plan, on seeded requests. `SEEDS=0..10000` runs more of them.
 
+#[path = "support/seeds.rs"]
+mod seeds;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -12,9 +15,7 @@ const NOW: u64 = 1_898_553_600_000;
 const ORDERS: [Order; 4] = [Order::Any, Order::All, Order::Ordered, Order::OrderedNoGap];
 
 fn seeds(usual: u64) -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..usual };
-    let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
-    first.parse().unwrap()..end.parse().unwrap()
+    seeds::chosen().unwrap_or(0..usual)
 }
 
 fn size(cpu: i64, memory: i64) -> Resources {

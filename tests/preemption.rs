@@ -1,5 +1,7 @@
 //! Preemption on seeded clusters, judged by a plain model that tries every set of victims.
 
+#[path = "support/seeds.rs"]
+mod seeds;
 mod preemption {
     pub mod generator;
     pub mod model;
@@ -16,10 +18,7 @@ const RARE: [u64; 7] = [781, 1020, 1458, 1531, 1601, 3134, 6343];
 
 /// Shows `check` every moment of every trial. It returns how many cases it had to judge.
 fn at_least(cases: usize, check: impl Fn(&mut Trial, &Moment) -> usize) {
-    let chosen = std::env::var("SEEDS").ok().map(|seeds| {
-        let (from, to) = seeds.split_once("..").expect("SEEDS reads FROM..TO");
-        (from.parse().unwrap()..to.parse().unwrap()).collect::<Vec<u64>>()
-    });
+    let chosen = seeds::chosen().map(Vec::from_iter);
     let mut judged = 0;
     for seed in chosen.clone().unwrap_or_else(|| (0..400).chain(RARE).collect()) {
         Trial::new(seed).play(|trial, moment| judged += check(trial, moment));

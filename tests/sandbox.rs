@@ -6,6 +6,8 @@ mod edge;
 mod federation;
 mod outages;
 mod real;
+#[path = "support/releases.rs"]
+mod releases;
 mod scenarios;
 mod support;
 

@@ -2,8 +2,13 @@
 
 mod faults;
 mod in_memory;
+#[path = "support/releases.rs"]
+mod releases;
 mod scenarios;
+#[path = "support/seeds.rs"]
+mod seeds;
 mod slow_clock;
+mod stored;
 mod support;
 
 use in_memory::world;

@@ -32,9 +32,10 @@ const FINDS: [u64; 14] =
     [707, 2165, 3456, 6029, 13171, 14686, 21010, 21880, 28764, 38307, 47034, 53197, 73703, 80118];
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
-    let Ok(range) = std::env::var("SEEDS") else { return Box::new((0..300).chain(FINDS)) };
-    let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
-    Box::new(first.parse().unwrap()..end.parse().unwrap())
+    match crate::seeds::chosen() {
+        Some(range) => Box::new(range),
+        None => Box::new((0..300).chain(FINDS)),
+    }
 }
 
 fn settle(simulation: &mut Simulation, duration: u64) {

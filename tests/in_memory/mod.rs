@@ -14,7 +14,11 @@ struct Simulated {
 }
 
 pub fn world() -> Box<dyn World> {
-    Box::new(Simulated { simulation: Simulation::new(0), is_operator_down: false })
+    world_of(Simulation::new(0))
+}
+
+pub fn world_of(simulation: Simulation) -> Box<dyn World> {
+    Box::new(Simulated { simulation, is_operator_down: false })
 }
 
 #[track_caller]

@@ -131,10 +131,8 @@ fn run(seed: u64) -> (usize, usize) {
 
 #[test]
 fn each_application_runs_at_most_once_under_faults_and_everything_finishes_once_they_stop() {
-    let range = std::env::var("SEEDS").unwrap_or("0..50".into());
-    let (first, end) = range.split_once("..").expect("SEEDS is a range such as 0..100");
     let (mut succeeded, mut in_vain) = (0, 0);
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in crate::seeds::chosen().unwrap_or(0..50) {
         let counts = std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| panic!("seed {seed} failed"));
         (succeeded, in_vain) = (succeeded + counts.0, in_vain + counts.1);
     }

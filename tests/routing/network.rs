@@ -10,7 +10,7 @@ use bobbin::operator::{Change, Watched};
 use bobbin::simulator::Store;
 use serde_json::Value;
 
-const HUB_ID: &str = "hub";
+pub const HUB_ID: &str = "hub";
 
 /// In thousandths: of requests, or of ticks.
 #[derive(Clone, Copy, Default)]

@@ -53,10 +53,10 @@ impl World {
     /// Each member has so many nodes of 4 cpu, named after it and in a rack of its name, and the queue root.a.
     pub fn new(seed: u64, members: &[(&'static str, u32)]) -> Self {
         let mut hub = Store::default();
-        (hub.now, hub.journal, hub.name) = (START, Some(Vec::new()), format!("hub-{seed}-"));
+        (hub.now, hub.name) = (START, format!("hub-{seed}-"));
         let members = members.iter().map(|&(name, nodes)| {
             let mut member = Simulation::new(seed);
-            (member.store.journal, member.store.name) = (Some(Vec::new()), format!("{name}-"));
+            member.store.name = format!("{name}-");
             for node in (1..=nodes)
                 .map(|number| node(&format!("{name}{number}"), &[("topology.kubernetes.io/zone", name)]))
             {
@@ -74,8 +74,16 @@ impl World {
             );
             (name, member)
         });
+        let members = members.collect();
+        Self::of(seed, hub, members)
+    }
+
+    /// With a router that has had three seconds to settle.
+    pub fn of(seed: u64, mut hub: Store, mut members: BTreeMap<&'static str, Simulation>) -> Self {
+        let stores = members.values_mut().map(|member| &mut member.store).chain([&mut hub]);
+        stores.for_each(|store| store.journal = Some(Vec::new()));
         let mut world = Self {
-            members: members.collect(),
+            members,
             hub,
             cut_off: BTreeSet::new(),
             refusing: BTreeSet::new(),

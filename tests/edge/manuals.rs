@@ -1,0 +1,54 @@
+//! Every manifest that a reader may copy is one that the API server takes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use super::run;
+use crate::support::*;
+
+fn files(path: &Path, extension: &str) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path(), extension)).collect(),
+        Err(_) => Vec::from_iter(path.extension().filter(|own| *own == extension).map(|_| path.into())),
+    }
+}
+
+#[track_caller]
+fn accepts(c: &Cluster, file: &Path, manifests: &str) {
+    let printed = run(c, "kubectl", "apply --dry-run=server -f -", manifests);
+    let printed = printed.unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+    assert_eq!(printed.lines().count(), objects_in(manifests), "{}", file.display());
+}
+
+fn objects_in(text: &str) -> usize {
+    text.lines().filter(|line| line.starts_with("apiVersion:")).count()
+}
+
+#[test]
+fn every_manifest_in_the_docs_is_accepted() {
+    let c = cluster(0);
+    let manifest = Regex::new(r"(?ms)^(apiVersion:.*?)^(```|YAML)$").unwrap();
+    let variable = Regex::new(r"\$\w+").unwrap();
+    let mut applied = 0;
+    for page in files("docs".as_ref(), "md").into_iter().chain(["README.md".into()]) {
+        let text = fs::read_to_string(&page).unwrap();
+        let manifests: Vec<&str> =
+            manifest.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()).collect();
+        assert_eq!(objects_in(&manifests.concat()), objects_in(&text), "{}", page.display());
+        manifests.iter().for_each(|each| accepts(&c, &page, &variable.replace_all(each, "name")));
+        applied += manifests.len();
+    }
+    assert!(applied > 15, "{applied}");
+}
+
+/// Scenario files are not for kubectl, and `tests/simulate.rs` plays them.
+#[test]
+fn every_example_is_accepted() {
+    let c = cluster(0);
+    let mut examples = files("examples".as_ref(), "yaml");
+    examples.retain(|file| !file.starts_with("examples/scenarios"));
+    assert!(examples.len() > 5, "{examples:?}");
+    examples.iter().for_each(|file| accepts(&c, file, &fs::read_to_string(file).unwrap()));
+}

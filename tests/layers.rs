@@ -1,0 +1,86 @@
+//! The rules of ARCHITECTURE.md on what each part of `src/` may use.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+const MAY_USE: [(&str, &str); 15] = [
+    ("api", ""),
+    ("scheduler", ""),
+    ("leadership", ""),
+    ("yaml", ""),
+    ("lifecycle", "scheduler"),
+    ("engine", "api lifecycle scheduler"),
+    ("master", "api lifecycle"),
+    ("import", "api scheduler"),
+    ("operator", "api engine leadership scheduler"),
+    ("simulator", "api engine lifecycle scheduler yaml"),
+    ("federation", "api engine leadership lifecycle operator scheduler"),
+    ("report", "api engine federation lifecycle operator scheduler simulator"),
+    ("sandbox", "api engine federation leadership operator scheduler simulator yaml"),
+    ("web", "engine operator report scheduler simulator"),
+    ("cli", "api engine federation import leadership operator report sandbox scheduler simulator web yaml"),
+];
+
+const IMPURE: &str = r"\b(tokio|futures|getrandom|async|std::(env|fs|io|net|process|thread)|Instant|SystemTime|(Timestamp|Zoned)::now|kube::(Api|Client|runtime)|Hash(Map|Set)|e?println)\b";
+
+fn files(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) => Some(path.with_extension("rs")).filter(|file| file.is_file()).into_iter().collect(),
+    }
+}
+
+/// Each match in the layer's code, with its file.
+fn found(layer: &str, pattern: &str) -> BTreeSet<(String, PathBuf)> {
+    let (pattern, files) = (Regex::new(pattern).unwrap(), files(&Path::new("src").join(layer)));
+    assert!(!files.is_empty(), "there is no layer {layer}");
+    let mut found = BTreeSet::new();
+    for file in files {
+        let text = fs::read_to_string(&file).unwrap();
+        let code: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        found.extend(pattern.captures_iter(&code.join("\n")).map(|each| (each[1].into(), file.clone())));
+    }
+    found
+}
+
+#[test]
+fn every_module_has_a_place_among_the_layers() {
+    let modules: BTreeSet<String> = found("lib", r"mod (\w+);").into_iter().map(|(name, _)| name).collect();
+    assert_eq!(modules, MAY_USE.iter().map(|(layer, _)| layer.to_string()).collect());
+}
+
+#[test]
+fn a_layer_uses_exactly_the_earlier_layers_that_it_lists() {
+    for (at, (layer, listed)) in MAY_USE.into_iter().enumerate() {
+        let paths = found(layer, r"crate::(\w+|\{[^}]*\})");
+        let names = paths.iter().flat_map(|(path, _)| path.trim_matches(['{', '}']).split(','));
+        let mut used: BTreeSet<&str> = names.filter_map(|name| name.trim().split("::").next()).collect();
+        used.retain(|name| ![layer, ""].contains(name));
+        assert_eq!(used, listed.split_whitespace().collect(), "{layer}");
+        assert!(used.iter().all(|name| MAY_USE[..at].iter().any(|(earlier, _)| earlier == name)), "{layer}");
+    }
+}
+
+/// The standard hash map counts, since its order is random.
+#[test]
+fn what_decides_has_no_input_output_clock_or_chance() {
+    for layer in ["scheduler", "lifecycle", "engine", "federation"] {
+        let mut impure = found(layer, IMPURE);
+        impure.retain(|(_, file)| !file.starts_with("src/federation/transport"));
+        assert_eq!(impure, BTreeSet::new());
+    }
+    assert!(!found("operator", IMPURE).is_empty());
+}
+
+#[test]
+fn the_core_knows_no_kubernetes_type() {
+    let pattern = r"\b(kube|k8s_openapi|serde_json)::";
+    assert_eq!(
+        [found("scheduler", pattern), found("lifecycle", pattern)],
+        [BTreeSet::new(), BTreeSet::new()]
+    );
+    assert!(!found("engine", pattern).is_empty());
+}
