@@ -28,8 +28,7 @@ const QUICK: std::ops::Range<u64> = 0..7;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
-    let chosen = seeds::chosen();
-    let seeds = chosen.unwrap_or(QUICK);
+    let seeds = seeds::chosen().unwrap_or(QUICK);
     let mut cluster = Cluster::start().await;
     let oracle = Oracle::new(&cluster).await;
     let (mut coverage, mut disagreements) = (Coverage::default(), 0);

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use glob::glob;
 use regex::Regex;
 
 const MAY_USE: [(&str, &str); 15] = [
@@ -26,16 +27,12 @@ const MAY_USE: [(&str, &str); 15] = [
 
 const IMPURE: &str = r"\b(tokio|futures|getrandom|async|std::(env|fs|io|net|process|thread)|Instant|SystemTime|(Timestamp|Zoned)::now|kube::(Api|Client|runtime)|Hash(Map|Set)|e?println)\b";
 
-fn files(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
-        Err(_) => Some(path.with_extension("rs")).filter(|file| file.is_file()).into_iter().collect(),
-    }
-}
-
 /// Each match in the layer's code, with its file.
 fn found(layer: &str, pattern: &str) -> BTreeSet<(String, PathBuf)> {
-    let (pattern, files) = (Regex::new(pattern).unwrap(), files(&Path::new("src").join(layer)));
+    let pattern = Regex::new(pattern).unwrap();
+    let places = [format!("src/{layer}.rs"), format!("src/{layer}/**/*.rs")];
+    let files: Vec<PathBuf> =
+        places.iter().flat_map(|place| glob(place).unwrap()).map(Result::unwrap).collect();
     assert!(!files.is_empty(), "there is no layer {layer}");
     let mut found = BTreeSet::new();
     for file in files {

@@ -1,19 +1,13 @@
 //! Every manifest that a reader may copy is one that the API server takes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use glob::glob;
 use regex::Regex;
 
 use super::run;
 use crate::support::*;
-
-fn files(path: &Path, extension: &str) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path(), extension)).collect(),
-        Err(_) => Vec::from_iter(path.extension().filter(|own| *own == extension).map(|_| path.into())),
-    }
-}
 
 #[track_caller]
 fn accepts(c: &Cluster, file: &Path, manifests: &str) {
@@ -32,7 +26,7 @@ fn every_manifest_in_the_docs_is_accepted() {
     let manifest = Regex::new(r"(?ms)^(apiVersion:.*?)^(```|YAML)$").unwrap();
     let variable = Regex::new(r"\$\w+").unwrap();
     let mut applied = 0;
-    for page in files("docs".as_ref(), "md").into_iter().chain(["README.md".into()]) {
+    for page in glob("docs/**/*.md").unwrap().map(Result::unwrap).chain(["README.md".into()]) {
         let text = fs::read_to_string(&page).unwrap();
         let manifests: Vec<&str> =
             manifest.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()).collect();
@@ -47,7 +41,7 @@ fn every_manifest_in_the_docs_is_accepted() {
 #[test]
 fn every_example_is_accepted() {
     let c = cluster(0);
-    let mut examples = files("examples".as_ref(), "yaml");
+    let mut examples: Vec<_> = glob("examples/**/*.yaml").unwrap().map(Result::unwrap).collect();
     examples.retain(|file| !file.starts_with("examples/scenarios"));
     assert!(examples.len() > 5, "{examples:?}");
     examples.iter().for_each(|file| accepts(&c, file, &fs::read_to_string(file).unwrap()));

@@ -1,4 +1,4 @@
-# Work in every state that a status records, for four nodes. `record` applies it.
+# Work that has ended, runs, waits, is retried and is being preempted, for four nodes. `record` applies it.
 apiVersion: bobbin.dev/v1alpha1
 kind: SchedulerConfig
 metadata: {name: default}
