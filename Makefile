@@ -1,4 +1,6 @@
-WITH_TOOLS = tools=$$(scripts/install-tools) && PATH="$$tools:$$PATH"
+WITH_TOOLS = tools=$$(scripts/install-tools) && BOBBIN_TOOLS="$$tools" PATH="$$tools:$$PATH"
+# Several runs write at once, so a failure is printed beside its test and not at the end of its run.
+SANDBOX_TESTS = $(WITH_TOOLS) cargo test --locked --test sandbox -- --nocapture
 OTHER_TESTS = $(filter-out sandbox,$(basename $(notdir $(wildcard tests/*.rs))))
 
 .PHONY: build tools demo test test-scenarios test-edge test-rest lint outside conformance agreement soak planted-bugs e2e spark bench bench-hadoop crds
@@ -19,11 +21,11 @@ test: tools
 	$(MAKE) --no-print-directory --jobs=3 test-scenarios test-edge test-rest
 
 test-scenarios:
-	$(WITH_TOOLS) cargo test --locked --test sandbox -- scenarios::
-	$(WITH_TOOLS) cargo test --locked --test sandbox -- federation::
+	$(SANDBOX_TESTS) scenarios::
+	$(SANDBOX_TESTS) federation::
 
 test-edge:
-	$(WITH_TOOLS) cargo test --locked --test sandbox -- --skip scenarios:: --skip federation::
+	$(SANDBOX_TESTS) --skip scenarios:: --skip federation::
 
 test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(OTHER_TESTS))

@@ -1,5 +1,8 @@
 //! How long `bobbin ui` takes to start and to answer for each page, on a cluster with many applications.
 
+#[path = "support/figures.rs"]
+mod figures;
+
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -12,6 +15,8 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
+
+use self::figures::Figures;
 
 const NODES: usize = 500;
 const APPLICATIONS: usize = 10_000;
@@ -56,25 +61,21 @@ async fn fill(sandbox: &mut Sandbox) -> anyhow::Result<()> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    println!(
-        "The pages with {APPLICATIONS} applications on {NODES} nodes: median (least to most) of {RUNS} requests"
-    );
+    let mut figures = Figures::default();
     let mut sandbox = Sandbox::start().await?;
     fill(&mut sandbox).await?;
     let started = Instant::now();
     let (_server, pages) = serve(&sandbox).await?;
-    println!("  starting: {:.1} s", started.elapsed().as_secs_f64());
+    figures.add("starting, s", started.elapsed().as_secs_f64());
     ensure!(data(&pages, "applications").await?["total"] == APPLICATIONS, "applications are missing");
     for path in ["queues", "applications", "applications?q=job-77", "applications/default/job-9999", "nodes"]
     {
-        let mut times = Vec::new();
         for _ in 0..RUNS {
             let asked = Instant::now();
             data(&pages, path).await?;
-            times.push(asked.elapsed().as_millis());
+            figures.add(format!("{path}, ms"), asked.elapsed().as_secs_f64() * 1000.0);
         }
-        times.sort();
-        println!("  {path}: {} ms ({} to {})", times[RUNS / 2], times[0], times[RUNS - 1]);
     }
+    println!("# The pages, with {APPLICATIONS} applications on {NODES} nodes\n{figures}");
     Ok(())
 }

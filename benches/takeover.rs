@@ -1,5 +1,8 @@
 //! How long from a signal to the leader until its standby leads, with real processes and a real API server.
 
+#[path = "support/figures.rs"]
+mod figures;
+
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -12,6 +15,8 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStderr, Command};
+
+use self::figures::Figures;
 
 const NODES: usize = 500;
 const CONTAINERS: usize = 5_000;
@@ -64,15 +69,11 @@ async fn fill(sandbox: &Sandbox) -> anyhow::Result<()> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    println!(
-        "Seconds to take over {CONTAINERS} pods on {NODES} nodes, with a lease of {} s: median (least to most) of {RUNS} runs",
-        Options::SECONDS
-    );
+    let mut figures = Figures::default();
     let sandbox = Sandbox::start().await?;
     let mut leader = Replica::start(&sandbox)?;
     fill(&sandbox).await?;
     for signal in ["TERM", "KILL"] {
-        let mut times = Vec::new();
         for run in 0..RUNS {
             let mut standby = Replica::start(&sandbox)?;
             standby.logs("the lease has a new holder").await?;
@@ -81,11 +82,13 @@ async fn main() -> anyhow::Result<()> {
             let signalled = Instant::now();
             leader.signal(signal).await?;
             standby.logs("leading").await?;
-            times.push(signalled.elapsed().as_secs_f64());
+            figures.add(format!("SIG{signal}"), signalled.elapsed().as_secs_f64());
             leader = standby;
         }
-        times.sort_by(f64::total_cmp);
-        println!("  SIG{signal}: {:.1} ({:.1} to {:.1})", times[RUNS / 2], times[0], times[RUNS - 1]);
     }
+    let lease = Options::SECONDS;
+    println!(
+        "# Seconds to take over {CONTAINERS} pods on {NODES} nodes, with a lease of {lease} s\n{figures}"
+    );
     Ok(())
 }

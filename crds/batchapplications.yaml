@@ -75,7 +75,7 @@ spec:
                       description: |-
                         Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
                         that had not ended run again if it is raised.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 0.0
                       type: integer
@@ -89,7 +89,7 @@ spec:
                             properties:
                               count:
                                 description: 'How many containers to put there. Unset: as many as fit.'
-                                format: uint32
+                                format: int32
                                 maximum: 100000.0
                                 minimum: 0.0
                                 nullable: true
@@ -113,7 +113,7 @@ spec:
                             properties:
                               count:
                                 description: 'How many containers to put there. Unset: as many as fit.'
-                                format: uint32
+                                format: int32
                                 maximum: 100000.0
                                 minimum: 0.0
                                 nullable: true
@@ -147,21 +147,21 @@ spec:
                         rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
                     maxFailed:
                       description: Once this many containers have failed for good, the rest are stopped or never started.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       nullable: true
                       type: integer
                     maxRunning:
                       description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 0.0
                       nullable: true
                       type: integer
                     minCount:
                       description: 'A gang: this many are granted together, or none is.'
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       nullable: true
@@ -201,7 +201,7 @@ spec:
                     release:
                       description: Indexes to stop for good.
                       items:
-                        format: uint32
+                        format: int32
                         maximum: 99999.0
                         minimum: 0.0
                         type: integer
@@ -232,7 +232,7 @@ spec:
                     retries:
                       default: 0
                       description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
-                      format: uint32
+                      format: int32
                       maximum: 10000.0
                       minimum: 0.0
                       type: integer
@@ -358,7 +358,7 @@ spec:
                 properties:
                   failAttempt:
                     description: Set it to the current attempt's number to fail that attempt.
-                    format: uint32
+                    format: int32
                     maximum: 2147483647.0
                     minimum: 0.0
                     nullable: true
@@ -392,7 +392,7 @@ spec:
                           properties:
                             count:
                               description: 'How many containers to put there. Unset: as many as fit.'
-                              format: uint32
+                              format: int32
                               maximum: 100000.0
                               minimum: 0.0
                               nullable: true
@@ -416,7 +416,7 @@ spec:
                           properties:
                             count:
                               description: 'How many containers to put there. Unset: as many as fit.'
-                              format: uint32
+                              format: int32
                               maximum: 100000.0
                               minimum: 0.0
                               nullable: true
@@ -453,7 +453,7 @@ spec:
                     description: |-
                       The application fails when this many attempts have. A lost or preempted master does not
                       count, except that 1 never starts a second master, whatever ended the first.
-                    format: uint32
+                    format: int32
                     maximum: 1000000.0
                     minimum: 1.0
                     type: integer
@@ -589,7 +589,7 @@ spec:
                 type: boolean
               ttlSecondsAfterFinished:
                 description: Deletes the application, with its asks and pods, this long after it ends.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -650,7 +650,7 @@ spec:
                       type: string
                     number:
                       description: Counts the attempts, from 1.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     placedAt:
@@ -668,7 +668,7 @@ spec:
                       type: string
                     turnedAway:
                       description: How many of this attempt's pods were turned away before they could start.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       nullable: true
                       type: integer
@@ -689,7 +689,7 @@ spec:
                 description: |-
                   The ready nodes in the queue's default partition if that is a named one, else all of them.
                   Kept up to date only for a live master.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 nullable: true
                 type: integer
@@ -726,6 +726,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               containers:
                 default:
                   failed: 0
@@ -737,25 +740,25 @@ spec:
                   failed:
                     default: 0
                     description: Containers that failed with no retry left.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   pending:
                     default: 0
                     description: Containers that have yet to be given a node.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Containers that have a node and have not ended.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   succeeded:
                     default: 0
                     description: Containers that exited 0.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -767,7 +770,7 @@ spec:
               failedAttempts:
                 default: 0
                 description: The attempts that count against maxAttempts.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               failureTimes:
@@ -871,7 +874,7 @@ spec:
                     type: string
                   progress:
                     description: How much of the work is done, as a percentage.
-                    format: uint32
+                    format: int32
                     maximum: 100.0
                     minimum: 0.0
                     nullable: true
@@ -897,12 +900,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -921,6 +919,11 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               updateErrors:
                 description: Edits of the spec that could not be carried out.

@@ -95,13 +95,13 @@ spec:
                   pending:
                     default: 0
                     description: Applications that are Pending or Accepted.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Applications that are Running.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -153,6 +153,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64

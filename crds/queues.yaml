@@ -160,7 +160,7 @@ spec:
                 type: string
               maxApplications:
                 description: With this many unfinished applications in and below the queue, one more fails at once.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -203,7 +203,7 @@ spec:
                 type: number
               maxRunningApplications:
                 description: With this many admitted applications in and below the queue, one more waits.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -221,7 +221,7 @@ spec:
                   maxQueues:
                     default: 1000
                     description: No child is made while the queue has this many.
-                    format: uint32
+                    format: int32
                     maximum: 10000.0
                     minimum: 1.0
                     type: integer
@@ -340,7 +340,7 @@ spec:
                         type: string
                       maxApplications:
                         description: With this many unfinished applications in and below the queue, one more fails at once.
-                        format: uint32
+                        format: int32
                         maximum: 2147483647.0
                         minimum: 0.0
                         nullable: true
@@ -383,7 +383,7 @@ spec:
                         type: number
                       maxRunningApplications:
                         description: With this many admitted applications in and below the queue, one more waits.
-                        format: uint32
+                        format: int32
                         maximum: 2147483647.0
                         minimum: 0.0
                         nullable: true
@@ -769,13 +769,13 @@ spec:
                   pending:
                     default: 0
                     description: Applications that are Pending or Accepted.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Applications that are Running.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -815,6 +815,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64

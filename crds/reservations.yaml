@@ -97,7 +97,7 @@ spec:
                     count:
                       default: 1
                       description: How many containers.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       type: integer
@@ -112,7 +112,7 @@ spec:
                     gangSize:
                       default: 1
                       description: How many of them must have their room at once. Different gangs may get different times.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       type: integer
@@ -193,7 +193,7 @@ spec:
                     type: string
                   sequence:
                     description: Its place among the queue's bookings. The highest gives way first.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   sizes:
@@ -212,29 +212,29 @@ spec:
                       properties:
                         count:
                           description: For how many containers.
-                          format: uint32
+                          format: int64
                           minimum: 0.0
                           type: integer
-                        seconds:
+                        durationSeconds:
                           description: How long it lasts.
-                          format: uint64
+                          format: int64
                           minimum: 0.0
                           type: integer
                         stage:
                           description: Which stage it is for, from 0.
-                          format: uint32
+                          format: int64
                           minimum: 0.0
                           type: integer
-                        start:
-                          description: In seconds since 1970, by the wall clock of timeZone.
-                          format: uint64
+                        startSeconds:
+                          description: When it begins, counted from 1970 by the wall clock of timeZone.
+                          format: int64
                           minimum: 0.0
                           type: integer
                       required:
                       - count
-                      - seconds
+                      - durationSeconds
                       - stage
-                      - start
+                      - startSeconds
                       type: object
                     type: array
                   timeZone:
@@ -286,6 +286,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               earliestWindow:
                 description: After a refusal, the earliest window that would have been accepted, if one was found.
                 nullable: true
@@ -332,12 +335,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -356,6 +354,11 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               slots:
                 description: When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
@@ -363,7 +366,7 @@ spec:
                   properties:
                     count:
                       description: For how many of that stage's containers.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     end:
@@ -380,7 +383,7 @@ spec:
                       type: object
                     stage:
                       description: Which of spec.stages it is for, from 0.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     start:

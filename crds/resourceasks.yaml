@@ -72,7 +72,7 @@ spec:
                 description: |-
                   Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
                   that had not ended run again if it is raised.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 type: integer
@@ -86,7 +86,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -110,7 +110,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -144,21 +144,21 @@ spec:
                   rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
               maxFailed:
                 description: Once this many containers have failed for good, the rest are stopped or never started.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 1.0
                 nullable: true
                 type: integer
               maxRunning:
                 description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 nullable: true
                 type: integer
               minCount:
                 description: 'A gang: this many are granted together, or none is.'
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 1.0
                 nullable: true
@@ -193,7 +193,7 @@ spec:
               release:
                 description: Indexes to stop for good.
                 items:
-                  format: uint32
+                  format: int32
                   maximum: 99999.0
                   minimum: 0.0
                   type: integer
@@ -224,7 +224,7 @@ spec:
               retries:
                 default: 0
                 description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
-                format: uint32
+                format: int32
                 maximum: 10000.0
                 minimum: 0.0
                 type: integer
@@ -349,10 +349,13 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               failed:
                 default: 0
                 description: Containers that failed with no retry left.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               failedIndexes:
@@ -376,7 +379,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -396,7 +399,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -414,25 +417,25 @@ spec:
               pending:
                 default: 0
                 description: Containers that have yet to be given a node.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               preemptionNotices:
                 description: 'The containers that are about to be preempted: the first 1,000.'
                 items:
                   properties:
-                    deadline:
+                    index:
+                      description: The container.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    preemptAt:
                       description: When it will be stopped, unless the need passes.
                       format: date-time
                       type: string
-                    index:
-                      description: The container.
-                      format: uint32
-                      minimum: 0.0
-                      type: integer
                   required:
-                  - deadline
                   - index
+                  - preemptAt
                   type: object
                 type: array
               reason:
@@ -451,7 +454,7 @@ spec:
                       type: integer
                     index:
                       description: The container.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     node:
@@ -459,7 +462,7 @@ spec:
                       type: string
                     sequence:
                       description: Counts the ask's endings, from 1.
-                      format: uint64
+                      format: int64
                       minimum: 0.0
                       type: integer
                   required:
@@ -472,7 +475,7 @@ spec:
               released:
                 default: 0
                 description: Containers that were released.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               releasedIndexes:
@@ -487,12 +490,12 @@ spec:
                       type: string
                     retriesUsed:
                       description: How many retries each has used.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     tries:
                       description: How many pods each has had, for whatever cause. This numbers its next pod.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                   required:
@@ -504,7 +507,7 @@ spec:
               retriesUsed:
                 default: 0
                 description: The retries that all the containers have used.
-                format: uint64
+                format: int64
                 minimum: 0.0
                 type: integer
               routing:
@@ -518,12 +521,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -542,11 +540,16 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               running:
                 default: 0
                 description: Containers that have a node and have not ended.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               spentLocality:
@@ -559,7 +562,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -579,7 +582,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -597,7 +600,7 @@ spec:
               succeeded:
                 default: 0
                 description: Containers that exited 0.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               succeededIndexes:

@@ -37,7 +37,7 @@ spec:
               maxRefusals:
                 default: 3
                 description: It fails once this many members have refused it.
-                format: uint32
+                format: int32
                 maximum: 100.0
                 minimum: 1.0
                 type: integer
@@ -118,6 +118,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that is in effect.
                 format: int64

@@ -73,7 +73,7 @@ spec:
                 description: |-
                   How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.
                   0 shows none.
-                format: uint32
+                format: int32
                 maximum: 1000.0
                 minimum: 0.0
                 type: integer
@@ -82,7 +82,7 @@ spec:
                 description: |-
                   How many finished pods each ask, and each application's master, keeps for their logs. The
                   oldest successes go first, then the oldest failures.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 type: integer
@@ -107,7 +107,7 @@ spec:
                     description: |-
                       The blacklist is strict while it holds at most this percentage of the nodes on which the
                       master may run. Past that it is a preference.
-                    format: uint32
+                    format: int32
                     maximum: 100.0
                     minimum: 0.0
                     type: integer
@@ -344,10 +344,13 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               nodes:
                 default: 0
                 description: The ready nodes that the node selector takes.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               observedGeneration:

@@ -19,20 +19,43 @@ fn the_committed_crds_are_what_the_program_prints() {
     );
 }
 
-fn undescribed(schema: &Value, path: &str) -> Vec<String> {
+fn fields_within(schema: &Value, path: &str) -> Vec<(String, Value)> {
     let fields = schema["properties"].as_object().into_iter().flatten().flat_map(|(name, field)| {
         let path = format!("{path}.{name}");
-        let own = field["description"].as_str().is_none_or(str::is_empty).then(|| path.clone());
-        own.into_iter().chain(undescribed(field, &path))
+        [(path.clone(), field.clone())].into_iter().chain(fields_within(field, &path))
     });
-    fields.chain(schema.get("items").map(|items| undescribed(items, path)).unwrap_or_default()).collect()
+    fields.chain(schema.get("items").map(|items| fields_within(items, path)).unwrap_or_default()).collect()
+}
+
+fn fields_that(test: impl Fn(&str, &Value) -> bool) -> Vec<String> {
+    let fields = bobbin::api::crds().into_iter().flat_map(|crd| {
+        let schema = &json!(crd)["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+        assert!(schema["properties"]["spec"].is_object());
+        fields_within(schema, &crd.spec.names.kind)
+    });
+    fields.filter(|(path, field)| test(path, field)).map(|(path, _)| path).collect()
 }
 
 #[test]
 fn every_field_has_a_description() {
-    for crd in bobbin::api::crds() {
-        let schema = &json!(crd)["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
-        assert!(schema["properties"]["spec"].is_object());
-        assert_eq!(undescribed(schema, &crd.spec.names.kind), [""; 0]);
-    }
+    assert_eq!(fields_that(|_, field| field["description"].as_str().is_none_or(str::is_empty)), [""; 0]);
+}
+
+#[test]
+fn every_field_is_in_camel_case_and_every_integer_is_signed() {
+    assert_eq!(fields_that(|path, _| path.contains(['_', '-'])), [""; 0]);
+    let is_odd =
+        |own: &Value| own["type"] == "integer" && own["format"] != "int32" && own["format"] != "int64";
+    assert_eq!(fields_that(|_, field| is_odd(field) || is_odd(&field["items"])), [""; 0]);
+}
+
+#[test]
+fn every_kind_has_an_observed_generation_and_conditions_keyed_by_type() {
+    let kinds = bobbin::api::crds().len();
+    assert_eq!(fields_that(|path, _| path.ends_with(".status.observedGeneration")).len(), kinds);
+    let is_keyed = |field: &Value| field["x-kubernetes-list-map-keys"] == json!(["type"]);
+    assert_eq!(
+        fields_that(|path, field| path.ends_with(".status.conditions") && is_keyed(field)).len(),
+        kinds
+    );
 }

@@ -83,8 +83,11 @@ impl Cluster {
 fn main() {
     let mut figures = Figures::default();
     if std::env::args().any(|argument| argument == "hadoop") {
-        for rate in hadoop::play("Churn", &[Workload::new(SMALL).scenario()]) {
-            figures.add(format!("Hadoop, {SMALL:?}, 90% full"), rate.parse().expect("a rate"));
+        for size in [SMALL, LARGE] {
+            for rate in hadoop::play("Churn", &[Workload::new(size).scenario()]) {
+                figures.add(format!("Hadoop, {size:?}, 90% full"), rate.parse().expect("a rate"));
+                figures.add(format!("Bobbin, {size:?}, 90% full"), Cluster::new(size).churn(90));
+            }
         }
     } else {
         for size in [SIZES; RUNS].into_iter().flatten() {

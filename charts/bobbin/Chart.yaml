@@ -4,5 +4,5 @@ description: Hadoop YARN's capacity scheduler as a Kubernetes operator
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: ">=1.32.0-0"
+kubeVersion: ">=1.33.0-0"
 keywords: [batch, scheduler, queue, yarn]

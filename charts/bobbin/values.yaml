@@ -58,10 +58,11 @@ monitoring:
 # error, warn, info, debug or trace.
 logLevel: info
 
+# Enough for 100,000 pods on 5,000 nodes.
 resources:
   requests:
     cpu: 100m
-    memory: 128Mi
+    memory: 256Mi
 
 priorityClassName: ""
 nodeSelector: {}

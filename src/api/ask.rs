@@ -296,11 +296,12 @@ pub struct Places {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PreemptionNotice {
     /// The container.
     pub index: u32,
     /// When it will be stopped, unless the need passes.
-    pub deadline: Time,
+    pub preempt_at: Time,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -168,7 +168,7 @@ pub struct Routing {
     pub copy_uid: Option<String>,
     /// The members that were tried in vain since the spec was last edited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tries: Vec<RoutingTry>,
+    pub setbacks: Vec<RoutingSetback>,
     /// When its home was found to be out of reach. The rest of the status is from before that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_since: Option<Time>,
@@ -178,7 +178,7 @@ pub struct Routing {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct RoutingTry {
+pub struct RoutingSetback {
     /// The member.
     pub cluster: String,
     /// False if it only did not answer in time.

@@ -91,7 +91,7 @@ pub fn crds() -> [CustomResourceDefinition; 7] {
         with_optional_spec(SchedulerConfig::crd()),
     ]
     .map(|mut crd| {
-        schemas(&mut crd).for_each(let_null_be_unset);
+        schemas(&mut crd).for_each(follow_conventions);
         crd
     })
 }
@@ -100,16 +100,27 @@ fn schemas(crd: &mut CustomResourceDefinition) -> impl Iterator<Item = &mut JSON
     crd.spec.versions.iter_mut().filter_map(|version| version.schema.as_mut()?.open_api_v3_schema.as_mut())
 }
 
-/// The API server refuses null for a nullable enum, and drops it for one that is not.
-fn let_null_be_unset(schema: &mut JSONSchemaProps) {
+fn follow_conventions(schema: &mut JSONSchemaProps) {
+    // The API server refuses null for a nullable enum, and drops it for one that is not.
     if let Some(values) = &mut schema.enum_ {
         values.retain(|value| !value.0.is_null());
         schema.nullable = None;
     }
-    if let Some(JSONSchemaPropsOrArray::Schema(item)) = &mut schema.items {
-        let_null_be_unset(item);
+    // Kubernetes has no unsigned formats, and client generators do not know them.
+    if schema.format.as_deref().is_some_and(|format| format.starts_with("uint")) {
+        let is_small = schema.maximum.is_some_and(|most| most <= i32::MAX.into());
+        schema.format = Some(if is_small { "int32" } else { "int64" }.into());
     }
-    schema.properties.iter_mut().flat_map(|fields| fields.values_mut()).for_each(let_null_be_unset);
+    if let Some(JSONSchemaPropsOrArray::Schema(item)) = &mut schema.items {
+        follow_conventions(item);
+    }
+    for (name, field) in schema.properties.iter_mut().flatten() {
+        if name == "conditions" {
+            field.x_kubernetes_list_type = Some("map".into());
+            field.x_kubernetes_list_map_keys = Some(vec!["type".into()]);
+        }
+        follow_conventions(field);
+    }
 }
 
 /// For a kind whose every field has a default.

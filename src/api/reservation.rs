@@ -129,6 +129,7 @@ pub struct ReservationStatus {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// After a refusal, the earliest window that would have been accepted, if one was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub earliest_window: Option<Window>,
     /// When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -198,11 +199,12 @@ pub struct BookingRecord {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct BookedSlot {
-    /// In seconds since 1970, by the wall clock of timeZone.
-    pub start: u64,
+    /// When it begins, counted from 1970 by the wall clock of timeZone.
+    pub start_seconds: u64,
     /// How long it lasts.
-    pub seconds: u64,
+    pub duration_seconds: u64,
     /// Which stage it is for, from 0.
     pub stage: u32,
     /// For how many containers.

@@ -197,6 +197,6 @@ impl Engine {
         });
         own.collect::<BTreeMap<u32, Millis>>()
             .into_iter()
-            .map(|(index, deadline)| PreemptionNotice { index, deadline: time(deadline) })
+            .map(|(index, deadline)| PreemptionNotice { index, preempt_at: time(deadline) })
     }
 }

@@ -244,6 +244,7 @@ impl Reply {
     pub const NOT_FOUND: u16 = 404;
     pub const CONFLICT: u16 = 409;
     pub const INVALID: u16 = 422;
+    pub const THROTTLED: u16 = 429;
 
     pub fn is_refusal(&self, with: u16) -> bool {
         matches!(self, Self::Refused { code, .. } if *code == with)
@@ -251,7 +252,7 @@ impl Reply {
 
     /// Whether it was refused for a reason that has nothing to do with what it asked.
     pub fn is_put_off(&self) -> bool {
-        self.is_refusal(429) || self.is_refusal(401)
+        self.is_refusal(Self::THROTTLED) || self.is_refusal(401)
     }
 
     /// In a word, for metrics and logs.

@@ -4,7 +4,7 @@ use super::demand::Demand;
 use super::member::{Member, Promise};
 use super::seen::{Content, Policy, Routed};
 use super::{Contact, Router};
-use crate::api::{MemberState, RoutingPolicySpec, RoutingTry, RoutingType};
+use crate::api::{MemberState, RoutingPolicySpec, RoutingSetback, RoutingType};
 use crate::engine::{Kind, Reason, Target, fingerprint};
 use crate::scheduler::{Name, lineage};
 
@@ -24,9 +24,9 @@ struct Candidate<'a> {
 }
 
 impl Router {
-    pub(super) fn choose(&self, original: &Routed, demand: &Demand, tries: &[RoutingTry]) -> Choice {
+    pub(super) fn choose(&self, original: &Routed, demand: &Demand, setbacks: &[RoutingSetback]) -> Choice {
         if let Some(leader) = leader_of(original) {
-            return self.go_with(original, &leader, tries);
+            return self.go_with(original, &leader, setbacks);
         }
         if self.members.values().any(|member| member.contact == Contact::Connecting) {
             return Choice::TooSoon;
@@ -42,7 +42,7 @@ impl Router {
         }
         let (mut candidates, mut passed_over, mut may_pass) = (Vec::new(), String::new(), false);
         for (name, member, weight) in self.weighed(spec) {
-            let refusal = tries.iter().find(|each| each.refused && each.cluster == **name);
+            let refusal = setbacks.iter().find(|each| each.refused && each.cluster == **name);
             let fit = match (refusal, member.state, member.trouble()) {
                 (Some(refusal), ..) => Err(format!("it refused: {}", refusal.message.trim_end_matches('.'))),
                 (_, MemberState::Draining, _) => {
@@ -66,7 +66,7 @@ impl Router {
                 Err(why) => passed_over += &format!(" {name}: {why}."),
             }
         }
-        let refusals = tries.iter().filter(|each| each.refused).count();
+        let refusals = setbacks.iter().filter(|each| each.refused).count();
         if refusals >= spec.max_refusals as usize || (refusals > 0 && candidates.is_empty() && !may_pass) {
             return Choice::Refuse(Reason::new(
                 "Unroutable",
@@ -76,7 +76,7 @@ impl Router {
         let rank = |candidate: &Candidate| {
             let Candidate { name, member, .. } = candidate;
             let is_prompt =
-                member.shunned_until <= self.now && tries.iter().all(|each| each.cluster != ***name);
+                member.shunned_until <= self.now && setbacks.iter().all(|each| each.cluster != ***name);
             let has_taken_it = self.verdict(original, member).is_some_and(|verdict| verdict.is_ok());
             (
                 has_taken_it,
@@ -105,7 +105,7 @@ impl Router {
     }
 
     /// A draining member still takes what belongs with something that it has.
-    fn go_with(&self, original: &Routed, target: &Target, tries: &[RoutingTry]) -> Choice {
+    fn go_with(&self, original: &Routed, target: &Target, setbacks: &[RoutingSetback]) -> Choice {
         let (is_ask, leader) = (original.kind == Kind::Ask, self.hub.routed(target));
         let Some(leader) = leader.filter(|leader| leader.meta.deleting.is_none()) else {
             let word = if is_ask { "ApplicationNotFound" } else { "ReservationNotFound" };
@@ -118,7 +118,7 @@ impl Router {
                 format!("{target} has no home. {}", leader.text("message")).trim_end(),
             ));
         };
-        if let Some(refusal) = tries.iter().find(|each| each.refused && each.cluster == home) {
+        if let Some(refusal) = setbacks.iter().find(|each| each.refused && each.cluster == home) {
             let reason = Reason::new("Unroutable", format!("{home} refused it: {}", refusal.message));
             return Choice::Refuse(reason);
         }

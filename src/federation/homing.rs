@@ -8,7 +8,7 @@ use super::router::{Step, Task, refusal};
 use super::seen::Routed;
 use super::status::Status;
 use super::{Operation, Place, Router};
-use crate::api::{MemberState, Phase, RoutingTry, keys};
+use crate::api::{MemberState, Phase, RoutingSetback, keys};
 use crate::engine::{Key, Kind, Reason, Reply, Target, Verb};
 use crate::lifecycle::clipped;
 use crate::scheduler::{Millis, Name};
@@ -36,7 +36,7 @@ pub struct Offer {
 impl Router {
     pub(super) fn seek_home(&mut self, target: &Target) -> Option<Step> {
         let (original, task) = (self.hub.routed(target)?, Task(Place::Hub, target.clone()));
-        let status = Status::homeless(original, self.tries(original), self.now);
+        let status = Status::homeless(original, self.setbacks(original), self.now);
         let deadline =
             original.terms.lifetime.map(|lifetime| original.meta.created.saturating_add(lifetime.millis));
         let demand = match original.demand() {
@@ -54,7 +54,7 @@ impl Router {
             Ok(demand) => Ok(demand),
         };
         deadline.into_iter().for_each(|deadline| self.due.enter(deadline, task.clone()));
-        if let Some(last) = status.unrecorded_try() {
+        if let Some(last) = status.unrecorded_setback() {
             let reason =
                 Reason::new("AwaitingHome", format!("{} has not taken it: {}", last.cluster, last.message));
             return status.waiting(&reason).step();
@@ -62,8 +62,8 @@ impl Router {
         if self.offers.get(target).is_some_and(|offer| self.stands(offer, original)) {
             return self.pursue(target);
         }
-        let choice =
-            demand.map_or_else(Choice::Wait, |demand| self.choose(original, demand, &status.routing.tries));
+        let choice = demand
+            .map_or_else(Choice::Wait, |demand| self.choose(original, demand, &status.routing.setbacks));
         let (of, leader) = ((original.meta.uid.clone(), original.meta.generation), leader_of(original));
         let step = match choice {
             Choice::Member(member, promise) => {
@@ -188,7 +188,7 @@ impl Router {
 
     /// The finalizer comes first, so that no original can vanish while its copy runs.
     fn record(&self, original: &Routed, member: &Name, copy: &Routed) -> Option<Step> {
-        let status = Status::homeless(original, self.tries(original), self.now);
+        let status = Status::homeless(original, self.setbacks(original), self.now);
         self.add_finalizer(original).or_else(|| status.homed(member, &copy.meta.uid).step())
     }
 
@@ -211,27 +211,28 @@ impl Router {
 
     fn give_up(&mut self, target: &Target, refused: bool, message: &str) {
         let (task, Some(offer)) = (Task(Place::Hub, target.clone()), self.offers.get(target)) else { return };
-        let setback = RoutingTry { cluster: offer.member.to_string(), refused, message: clipped(message) };
+        let setback =
+            RoutingSetback { cluster: offer.member.to_string(), refused, message: clipped(message) };
         self.memos.entry(task.clone()).or_default().setback = Some((offer.of.clone(), setback));
         self.end_offer(target, 0);
         self.due.enter(self.now, task);
     }
 
     /// One for each member, and none from before an edit.
-    fn tries(&self, original: &Routed) -> Vec<RoutingTry> {
+    fn setbacks(&self, original: &Routed) -> Vec<RoutingSetback> {
         let stored = original.routing.as_ref().filter(|_| original.is_observed());
-        let mut tries = stored.map(|routing| routing.tries.clone()).unwrap_or_default();
+        let mut setbacks = stored.map(|routing| routing.setbacks.clone()).unwrap_or_default();
         let setback =
             self.memos.get(&Task(Place::Hub, original.target())).and_then(|memo| memo.setback.as_ref());
         if let Some((_, latest)) = setback.filter(|((uid, generation), _)| {
             *uid == original.meta.uid && *generation == original.meta.generation
         }) {
-            match tries.iter_mut().find(|each| each.cluster == latest.cluster) {
+            match setbacks.iter_mut().find(|each| each.cluster == latest.cluster) {
                 Some(earlier) if latest.refused && !earlier.refused => *earlier = latest.clone(),
                 Some(_) => {}
-                None => tries.push(latest.clone()),
+                None => setbacks.push(latest.clone()),
             }
         }
-        tries
+        setbacks
     }
 }

@@ -13,7 +13,7 @@ use super::member::{Member, Promise};
 use super::seen::{Content, Seen};
 use super::shelves::Shelves;
 use super::{Contact, HUB_KINDS, Input, Operation, Place, ROUTED_KINDS, Request};
-use crate::api::{RoutingTry, SecretReference};
+use crate::api::{RoutingSetback, SecretReference};
 use crate::engine::{
     Agenda, Key, Kind, Namespaced, Reply, RequestId, Revision, Rota, Target, Verb, back_off,
 };
@@ -58,7 +58,7 @@ pub(super) struct Memo {
     /// Why the member refused the last edit of this copy.
     pub refusal: Option<String>,
     /// The latest try, with the UID and generation of the original that it was for.
-    pub setback: Option<((Name, i64), RoutingTry)>,
+    pub setback: Option<((Name, i64), RoutingSetback)>,
 }
 
 #[derive(Debug)]

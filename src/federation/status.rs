@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::router::Step;
 use super::seen::{Mark, Routed};
 use super::{Operation, Place};
-use crate::api::{self, Condition, Phase, Routing, RoutingTry};
+use crate::api::{self, Condition, Phase, Routing, RoutingSetback};
 use crate::engine::{Conditions, Kind, Meta, Reason, Verb, time};
 use crate::scheduler::Millis;
 
@@ -27,22 +27,22 @@ impl<'a> Status<'a> {
         Self { original, now, fields, routing, operation: Operation::Status }
     }
 
-    pub fn homeless(original: &'a Routed, tries: Vec<RoutingTry>, now: Millis) -> Self {
+    pub fn homeless(original: &'a Routed, setbacks: Vec<RoutingSetback>, now: Millis) -> Self {
         let mut fields = match original.kind {
             Kind::Application => json!(api::BatchApplicationStatus::default()),
             Kind::Ask => json!(api::ResourceAskStatus::default()),
             _ => json!(api::ReservationStatus::default()),
         };
         fields["report"] = original.status["report"].clone();
-        Self { fields, routing: Routing { tries, ..Routing::default() }, ..Self::stored(original, now) }
+        Self { fields, routing: Routing { setbacks, ..Routing::default() }, ..Self::stored(original, now) }
     }
 
-    pub fn unrecorded_try(&self) -> Option<RoutingTry> {
+    pub fn unrecorded_setback(&self) -> Option<RoutingSetback> {
         let stored = self.original.routing.as_ref().filter(|_| self.original.is_observed());
         self.routing
-            .tries
+            .setbacks
             .iter()
-            .find(|each| stored.is_none_or(|stored| !stored.tries.contains(each)))
+            .find(|each| stored.is_none_or(|stored| !stored.setbacks.contains(each)))
             .cloned()
     }
 

@@ -42,11 +42,11 @@ pub enum Event {
     PreemptionNotice {
         ask: String,
         index: u32,
-        deadline: Option<Time>,
+        preempt_at: Option<Time>,
     },
     /// The same for the master itself.
     MasterPreemptionNotice {
-        deadline: Option<Time>,
+        preempt_at: Option<Time>,
     },
     PriorityChanged(i32),
     /// The kubelet has given the container these requests.

@@ -57,7 +57,7 @@ impl Tracker {
         let now = &self.status;
         self.events.extend((now.priority != before.priority).then_some(Event::PriorityChanged(now.priority)));
         if now.preempt_at != before.preempt_at {
-            self.events.push_back(Event::MasterPreemptionNotice { deadline: now.preempt_at.clone() });
+            self.events.push_back(Event::MasterPreemptionNotice { preempt_at: now.preempt_at.clone() });
         }
         let errors = now.update_errors.iter().filter(|error| !before.update_errors.contains(error)).cloned();
         self.events.extend(errors.map(|error| Event::UpdateRefused {
@@ -153,7 +153,7 @@ impl Tracker {
 
     fn tell_notices(&mut self, ask: &str, before: &Ask, now: &Ask) {
         let [old, new] = [before, now].map(|each| -> BTreeMap<u32, &Time> {
-            each.status.preemption_notices.iter().map(|notice| (notice.index, &notice.deadline)).collect()
+            each.status.preemption_notices.iter().map(|notice| (notice.index, &notice.preempt_at)).collect()
         });
         let runs_on = |index: u32| !now.is_final(index) && now.tries(index) == before.tries(index);
         let given = new.keys().filter(|index| old.get(index) != new.get(index));
@@ -161,7 +161,7 @@ impl Tracker {
         self.events.extend(given.chain(withdrawn).map(|&index| Event::PreemptionNotice {
             ask: ask.into(),
             index,
-            deadline: new.get(&index).copied().cloned(),
+            preempt_at: new.get(&index).copied().cloned(),
         }));
     }
 

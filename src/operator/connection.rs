@@ -1,9 +1,9 @@
-//! Requests to the API server, each sent once and answered as done, refused or unknown.
+//! Requests to the API server, each answered as done, refused or unknown. None that may have taken effect is sent again.
 
 use std::time::Duration;
 
 use http::Method;
-use http::header::{CONTENT_TYPE, USER_AGENT};
+use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use kube::client::Body;
 use serde_json::{Value, json};
 
@@ -15,11 +15,17 @@ const TIMEOUT: Duration = Duration::from_secs(65);
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(2);
 
+/// A write's room stays charged, and its place in the pool taken, while a Retry-After is waited out.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10);
+/// As often as kubectl tries again.
+const PATIENT_RESENDS: u32 = 10;
+
 const STRATEGIC: &str = "application/strategic-merge-patch+json";
 
 #[derive(Clone)]
 pub struct Connection {
     pub(super) client: kube::Client,
+    resends: u32,
 }
 
 impl Connection {
@@ -30,7 +36,12 @@ impl Connection {
             USER_AGENT,
             http::HeaderValue::from_static(concat!("bobbin/", env!("CARGO_PKG_VERSION"))),
         ));
-        Ok(Self { client: config.try_into()? })
+        Ok(Self { client: config.try_into()?, resends: 0 })
+    }
+
+    /// For a caller with no back-off of its own: what is throttled with a Retry-After is sent again.
+    pub fn patient(self) -> Self {
+        Self { resends: PATIENT_RESENDS, ..self }
     }
 
     pub fn into_client(self) -> kube::Client {
@@ -72,11 +83,11 @@ impl Connection {
 
     /// Whether the API server answers promptly, and takes these credentials.
     pub async fn ping(&self) -> anyhow::Result<()> {
-        match tokio::time::timeout(PING_TIMEOUT, self.call(Method::GET, "/api", None)).await {
-            Ok(reply) if reply.is_refusal(429) => Ok(()),
-            Ok(reply) => reply.error().map_or(Ok(()), |message| Err(anyhow::anyhow!("{message}"))),
-            Err(_) => anyhow::bail!("it did not answer in time"),
-        }
+        let request = http::Request::get("/api").body(Vec::new())?;
+        let answer = tokio::time::timeout(PING_TIMEOUT, self.try_exchange(request)).await;
+        let (reply, _) = answer.map_err(|_| anyhow::anyhow!("it did not answer in time"))??;
+        let error = reply.error().filter(|_| !reply.is_refusal(Reply::THROTTLED));
+        error.map_or(Ok(()), |message| Err(anyhow::anyhow!("{message}")))
     }
 
     /// Returns once two pings in a row have failed. A watch can be silent for a minute before it shows that.
@@ -108,27 +119,44 @@ impl Connection {
     }
 
     pub(super) async fn exchange(&self, request: http::Request<Vec<u8>>) -> Reply {
-        match tokio::time::timeout(TIMEOUT, self.try_exchange(request)).await {
-            Ok(Ok(reply)) => reply,
-            Ok(Err(error)) => Reply::Unknown(format!("{error:#}")),
-            Err(_) => Reply::Unknown("the API server did not answer in time".into()),
+        for _ in 0..self.resends {
+            if let (reply, None) = self.exchange_once(request.clone()).await {
+                return reply;
+            }
         }
+        self.exchange_once(request).await.0
     }
 
-    async fn try_exchange(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Reply> {
-        let response = self.client.send(request.map(Body::from)).await?;
-        let status = response.status();
-        let text = String::from_utf8(response.into_body().collect_bytes().await?.into())?;
+    /// Holds a throttled reply back for its Retry-After, so that whoever tries again keeps to that.
+    async fn exchange_once(&self, request: http::Request<Vec<u8>>) -> (Reply, Option<Duration>) {
+        let (reply, retry_after) = match tokio::time::timeout(TIMEOUT, self.try_exchange(request)).await {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(error)) => (Reply::Unknown(format!("{error:#}")), None),
+            Err(_) => (Reply::Unknown("the API server did not answer in time".into()), None),
+        };
+        if let Some(pause) = retry_after {
+            tokio::time::sleep(pause.min(LONGEST_RETRY_AFTER)).await;
+        }
+        (reply, retry_after)
+    }
+
+    /// With the Retry-After, if it was throttled.
+    async fn try_exchange(
+        &self,
+        request: http::Request<Vec<u8>>,
+    ) -> anyhow::Result<(Reply, Option<Duration>)> {
+        let (head, body) = self.client.send(request.map(Body::from)).await?.into_parts();
+        let (status, text) = (head.status, String::from_utf8(body.collect_bytes().await?.into())?);
         if status.is_success() {
-            return Ok(Reply::Done(text));
+            return Ok((Reply::Done(text), None));
         }
         let message = serde_json::from_str::<kube::core::Status>(&text)
             .map_or_else(|_| status.to_string(), |status| status.message);
-        let is_refused = status.is_client_error() && status != http::StatusCode::REQUEST_TIMEOUT;
-        Ok(if is_refused {
-            Reply::Refused { code: status.as_u16(), message }
-        } else {
-            Reply::Unknown(message)
-        })
+        if !status.is_client_error() || status == http::StatusCode::REQUEST_TIMEOUT {
+            return Ok((Reply::Unknown(message), None));
+        }
+        let retry_after = head.headers.get(RETRY_AFTER).filter(|_| status == Reply::THROTTLED);
+        let seconds = retry_after.and_then(|value| value.to_str().ok()?.parse().ok());
+        Ok((Reply::Refused { code: status.as_u16(), message }, seconds.map(Duration::from_secs)))
     }
 }

@@ -165,6 +165,8 @@ pub(super) async fn list_in<T: Watched>(
     selection: &Selection,
     detail: Detail,
 ) -> anyhow::Result<(Vec<T>, Revision)> {
+    // So that one throttled page does not cost all those before it.
+    let connection = connection.clone().patient();
     let (kind, mut objects) = (selection.kind, Vec::new());
     let mut params =
         ListParams::default().limit(PAGE_SIZE).labels(&selection.labels).fields(&selection.fields);
@@ -209,7 +211,7 @@ impl<T: Watched> Follower<T> {
         let request = self.selection.collection().watch(&params, &from.to_string())?;
         let client = self.connection.client.clone();
         let opened = tokio::time::timeout(SILENCE, client.request_stream(request)).await?;
-        if matches!(&opened, Err(kube::Error::Api(status)) if status.code != 429) {
+        if matches!(&opened, Err(kube::Error::Api(status)) if status.code != Reply::THROTTLED) {
             self.revision = None;
         }
         let (mut lines, began) = (std::pin::pin!(opened?.lines()), Instant::now());

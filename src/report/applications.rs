@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::snapshot::{Application, Ask, Pod, Snapshot};
-use crate::api::{Attempt, ContainerCounts, Phase, Place, Relax, ResourceList, Time, UpdateError, keys};
+use crate::api::{
+    Attempt, ContainerCounts, ContainerEnding, Phase, Place, Relax, ResourceList, Time, UpdateError, keys,
+};
 use crate::engine::{Key, resource_list, time};
 use crate::lifecycle::{IndexSet, Presence};
 use crate::scheduler::{Millis, Name, Resource, Resources};
@@ -63,7 +65,7 @@ pub struct AskRow {
     pub relax: Relax,
     pub partition: Name,
     pub reason: String,
-    /// That of the earliest failure that it still has the details of.
+    /// The last exit status of the first container that failed for good, of those that it has the details of.
     pub failure: Option<i32>,
 }
 
@@ -130,11 +132,11 @@ impl Snapshot {
         let has_failed = |index: u32| {
             ask.status.failed_indexes.parse::<IndexSet>().is_ok_and(|failed| failed.contains(index))
         };
-        let mut endings = ask
-            .status
-            .recent_endings
-            .iter()
-            .filter(|ending| ending.exit_status != 0 && has_failed(ending.index));
+        let endings = &ask.status.recent_endings;
+        let is_final = |ending: &ContainerEnding| {
+            !endings.iter().any(|later| later.index == ending.index && later.sequence > ending.sequence)
+        };
+        let failure = endings.iter().find(|ending| has_failed(ending.index) && is_final(ending));
         AskRow {
             name: ask.meta.key.name.clone(),
             priority: terms.priority,
@@ -147,7 +149,7 @@ impl Snapshot {
             relax: terms.locality.as_ref().map(|locality| locality.relax).unwrap_or_default(),
             partition: spec.partition,
             reason: ask.status.reason.clone(),
-            failure: endings.next().map(|ending| ending.exit_status),
+            failure: failure.map(|ending| ending.exit_status),
         }
     }
 }

@@ -163,7 +163,7 @@ impl Simulation {
             self.pass_on_changes(Author::Other);
         }
         let reply = if self.chance(self.faults.throttling) {
-            Reply::Refused { code: 429, message: "too many requests".into() }
+            Reply::Refused { code: Reply::THROTTLED, message: "too many requests".into() }
         } else if self.chance(self.faults.lost_request) {
             Reply::Unknown("the request was lost".into())
         } else if self.chance(self.faults.late_request) {

@@ -84,6 +84,9 @@ fn run_shows_progress_and_exits_as_its_containers_do() {
     let brief = "--image busybox:1 --annotation sandbox.bobbin.dev/run-for=1s";
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=3"), 3, &["run-", "Failed:"]);
     exits(&c, &format!("run {brief} --annotation sandbox.bobbin.dev/exit=OOMKilled"), 1, &["Failed:"]);
+    let mut lost_at_first = command(&c, &format!("run {brief} --annotation"));
+    lost_at_first.arg("sandbox.bobbin.dev/exit=try=0:Shutdown 4");
+    ends_with(lost_at_first, 4, &["Failed:"]);
     exits(&c, "run --image busybox:1 --memory 1GB", 2, &["--memory", "4Gi"]);
     exits(&c, "run --image busybox:1 --env =x", 1, &["can never start"]);
     exits(&c, "run good --image busybox:1", 1, &["already exists\n"]);

@@ -155,9 +155,9 @@ fn a_client_hears_of_a_new_priority_and_of_a_notice_and_its_withdrawal() {
     done(client.master.set_count("w", 4));
     c.settles("job", 4, "");
     c.run("owner", "b", plain(1));
-    client.hears(|event| matches!(event, Event::PreemptionNotice { index: 3, deadline: Some(_), .. }));
+    client.hears(|event| matches!(event, Event::PreemptionNotice { index: 3, preempt_at: Some(_), .. }));
     c.delete(Kind::Application, "owner");
-    client.hears(|event| matches!(event, Event::PreemptionNotice { index: 3, deadline: None, .. }));
+    client.hears(|event| matches!(event, Event::PreemptionNotice { index: 3, preempt_at: None, .. }));
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn a_reservation_goes_where_it_fits_and_its_application_follows() {
     f.hub.reserve(
         "second",
         night.clone(),
-        json!({"cluster": "member-2", "phase": "Accepted", "routing": {"tries": [{"refused": true}]}}),
+        json!({"cluster": "member-2", "phase": "Accepted", "routing": {"setbacks": [{"refused": true}]}}),
     );
     f.hub.reserve(
         "third",
@@ -111,11 +111,11 @@ fn a_members_refusal_sends_it_on_and_what_is_there_under_its_name_is_left_alone(
     let (f, _router) = fleet();
     f.members[0].run("job", "a", plain(1));
     f.hub.run("job", "a", brief());
-    let tries =
+    let setbacks =
         json!([{"cluster": "member-1", "refused": true, "message": "~already has a BatchApplication"}]);
     f.hub.application(
         "job",
-        json!({"phase": "Succeeded", "cluster": "member-2", "routing": {"tries": tries}}),
+        json!({"phase": "Succeeded", "cluster": "member-2", "routing": {"setbacks": setbacks}}),
     );
     f.hub.delete(Kind::Application, "job");
     f.members[1].has_none(Kind::Application);

@@ -21,6 +21,8 @@ use crate::support::*;
 #[derive(Clone, Copy)]
 pub enum Mishap {
     Refused(StatusCode),
+    /// A 429 that asks for a pause of this many seconds.
+    RetryAfter(u32),
     /// It takes effect, and is answered with a 500.
     Concealed,
     /// It is never answered, whether or not it takes effect.
@@ -125,6 +127,10 @@ async fn pass_on(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let mishap = shared.saboteur.lock().unwrap()(&head.method, head.uri.path());
     match mishap {
         Some(Mishap::Refused(code)) => return code.into_response(),
+        Some(Mishap::RetryAfter(seconds)) => {
+            let pause = [(http::header::RETRY_AFTER, seconds.to_string())];
+            return (StatusCode::TOO_MANY_REQUESTS, pause).into_response();
+        }
         Some(Mishap::Stalled { takes_effect: false }) => return std::future::pending().await,
         _ => {}
     }

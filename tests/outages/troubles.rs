@@ -1,5 +1,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 use bobbin::engine::Kind;
 use http::StatusCode;
@@ -7,6 +8,7 @@ use http::StatusCode;
 use super::Replica;
 use super::proxy::{Mishap, Proxy};
 use super::witness::Witness;
+use crate::edge::cli::says;
 use crate::edge::{kubectl, run};
 use crate::support::*;
 use crate::{RUNTIME, sandbox};
@@ -46,6 +48,35 @@ fn with_a_fifth_of_all_requests_throttled_failed_or_falsely_failed_each_containe
     c.finishes(500, &operator);
     assert_eq!(witness.pods_ever_made(&c), 500);
     assert!(spoilt.load(Ordering::Relaxed) > 100);
+}
+
+#[test]
+fn a_throttled_write_is_not_sent_again_before_its_retry_after() {
+    let c = cluster(1);
+    let (proxy, (sender, creates)) = (Proxy::start(&c), std::sync::mpsc::channel());
+    let mut mishaps = [Mishap::RetryAfter(2)].into_iter();
+    proxy.sabotage_requests(move |method, path| {
+        let is_create = method == http::Method::POST && path.ends_with("/pods");
+        is_create.then(|| sender.send(Instant::now())).and_then(|_| mishaps.next())
+    });
+    let _operator = proxy.replica("");
+    c.run("job", "default", plain(1));
+    c.running("job", "index=0");
+    let (first, second) = (creates.recv().unwrap(), creates.recv().unwrap());
+    assert!(second - first >= Duration::from_secs(2));
+}
+
+#[test]
+fn a_command_waits_out_throttling_and_submits_once() {
+    let c = cluster(1);
+    c.eventually("the operator", || !c.list(Kind::Queue).is_empty());
+    let proxy = Proxy::acting_as(&crate::KUBECONFIGS.get().unwrap()[0]);
+    let mut mishaps = [Some(Mishap::RetryAfter(0)), None].into_iter().cycle();
+    proxy.sabotage(move |_| mishaps.next().flatten());
+    let flag = format!("--kubeconfig {}", proxy.kubeconfig.path().display());
+    says(&c, &format!("{flag} run --detach --image busybox:1"), &["run-"]);
+    says(&c, &format!("{flag} apps"), &["run-"]);
+    assert_eq!(c.list(Kind::Application).len(), 1);
 }
 
 #[test]

@@ -189,7 +189,10 @@ fn refusals_are_kept_and_end_it_at_the_limit() {
     world.policy("root", "Priority", &[("x", 3), ("y", 2), ("z", 1)]);
     world.refusing.extend(["x", "y"]);
     let status = world.outcome("third", job(1));
-    assert_eq!([&status["cluster"], &status["routing"]["tries"][1]["message"]], ["z", "over the quota of y"]);
+    assert_eq!(
+        [&status["cluster"], &status["routing"]["setbacks"][1]["message"]],
+        ["z", "over the quota of y"]
+    );
     world.edit(Kind::Policy, "root", json!({"maxRefusals": 2}));
     let status = world.outcome("never", job(1));
     assert_eq!([&status["phase"], &status["reason"]], ["Failed", "Unroutable"]);
@@ -215,7 +218,10 @@ fn a_member_whose_operator_is_down_costs_one_wait_and_is_no_refusal() {
     assert_eq!(world.outcome("first", job(1))["cluster"], Value::Null);
     world.run_for(10_000);
     let status = world.status(Kind::Application, "first");
-    assert_eq!((&status["cluster"], &status["routing"]["tries"][0]["refused"]), (&json!("y"), &json!(false)));
+    assert_eq!(
+        (&status["cluster"], &status["routing"]["setbacks"][0]["refused"]),
+        (&json!("y"), &json!(false))
+    );
     assert_eq!(world.status(Kind::Member, "x")["conditions"][0]["reason"], "Unresponsive");
     world.sends(job(1), &[("y", 2)]);
     assert_eq!(world.member("x").list(Kind::Application).count(), 0);

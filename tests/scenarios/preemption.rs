@@ -57,11 +57,11 @@ fn notice_shows_on_the_pod_and_its_ask_survives_a_restart_and_is_withdrawn_when_
     borrows_in_order(&c, 4);
     c.run("owner", "b", plain(1));
     c.application("owner", json!({"reason": "AwaitingPreemption"}));
-    let deadline =
+    let preempt_at =
         c.until("a notice", || notices_on_pods(&c, "borrower"), |notices| notices.len() == 1).remove(0);
     c.kill_operator();
     c.edit(Kind::Ask, "owner-w", json!({"count": 2}));
-    c.ask("borrower-w", json!({"preemptionNotices": [{"index": 2}, {"index": 3, "deadline": deadline}]}));
+    c.ask("borrower-w", json!({"preemptionNotices": [{"index": 2}, {"index": 3, "preemptAt": preempt_at}]}));
     c.delete(Kind::Application, "owner");
     c.ask("borrower-w", json!({"running": 4, "preemptionNotices": null, "recentEndings": null}));
     c.until("no notice", || notices_on_pods(&c, "borrower"), Vec::is_empty);

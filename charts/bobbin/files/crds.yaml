@@ -75,7 +75,7 @@ spec:
                       description: |-
                         Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
                         that had not ended run again if it is raised.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 0.0
                       type: integer
@@ -89,7 +89,7 @@ spec:
                             properties:
                               count:
                                 description: 'How many containers to put there. Unset: as many as fit.'
-                                format: uint32
+                                format: int32
                                 maximum: 100000.0
                                 minimum: 0.0
                                 nullable: true
@@ -113,7 +113,7 @@ spec:
                             properties:
                               count:
                                 description: 'How many containers to put there. Unset: as many as fit.'
-                                format: uint32
+                                format: int32
                                 maximum: 100000.0
                                 minimum: 0.0
                                 nullable: true
@@ -147,21 +147,21 @@ spec:
                         rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
                     maxFailed:
                       description: Once this many containers have failed for good, the rest are stopped or never started.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       nullable: true
                       type: integer
                     maxRunning:
                       description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 0.0
                       nullable: true
                       type: integer
                     minCount:
                       description: 'A gang: this many are granted together, or none is.'
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       nullable: true
@@ -201,7 +201,7 @@ spec:
                     release:
                       description: Indexes to stop for good.
                       items:
-                        format: uint32
+                        format: int32
                         maximum: 99999.0
                         minimum: 0.0
                         type: integer
@@ -232,7 +232,7 @@ spec:
                     retries:
                       default: 0
                       description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
-                      format: uint32
+                      format: int32
                       maximum: 10000.0
                       minimum: 0.0
                       type: integer
@@ -358,7 +358,7 @@ spec:
                 properties:
                   failAttempt:
                     description: Set it to the current attempt's number to fail that attempt.
-                    format: uint32
+                    format: int32
                     maximum: 2147483647.0
                     minimum: 0.0
                     nullable: true
@@ -392,7 +392,7 @@ spec:
                           properties:
                             count:
                               description: 'How many containers to put there. Unset: as many as fit.'
-                              format: uint32
+                              format: int32
                               maximum: 100000.0
                               minimum: 0.0
                               nullable: true
@@ -416,7 +416,7 @@ spec:
                           properties:
                             count:
                               description: 'How many containers to put there. Unset: as many as fit.'
-                              format: uint32
+                              format: int32
                               maximum: 100000.0
                               minimum: 0.0
                               nullable: true
@@ -453,7 +453,7 @@ spec:
                     description: |-
                       The application fails when this many attempts have. A lost or preempted master does not
                       count, except that 1 never starts a second master, whatever ended the first.
-                    format: uint32
+                    format: int32
                     maximum: 1000000.0
                     minimum: 1.0
                     type: integer
@@ -589,7 +589,7 @@ spec:
                 type: boolean
               ttlSecondsAfterFinished:
                 description: Deletes the application, with its asks and pods, this long after it ends.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -650,7 +650,7 @@ spec:
                       type: string
                     number:
                       description: Counts the attempts, from 1.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     placedAt:
@@ -668,7 +668,7 @@ spec:
                       type: string
                     turnedAway:
                       description: How many of this attempt's pods were turned away before they could start.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       nullable: true
                       type: integer
@@ -689,7 +689,7 @@ spec:
                 description: |-
                   The ready nodes in the queue's default partition if that is a named one, else all of them.
                   Kept up to date only for a live master.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 nullable: true
                 type: integer
@@ -726,6 +726,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               containers:
                 default:
                   failed: 0
@@ -737,25 +740,25 @@ spec:
                   failed:
                     default: 0
                     description: Containers that failed with no retry left.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   pending:
                     default: 0
                     description: Containers that have yet to be given a node.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Containers that have a node and have not ended.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   succeeded:
                     default: 0
                     description: Containers that exited 0.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -767,7 +770,7 @@ spec:
               failedAttempts:
                 default: 0
                 description: The attempts that count against maxAttempts.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               failureTimes:
@@ -871,7 +874,7 @@ spec:
                     type: string
                   progress:
                     description: How much of the work is done, as a percentage.
-                    format: uint32
+                    format: int32
                     maximum: 100.0
                     minimum: 0.0
                     nullable: true
@@ -897,12 +900,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -921,6 +919,11 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               updateErrors:
                 description: Edits of the spec that could not be carried out.
@@ -1057,13 +1060,13 @@ spec:
                   pending:
                     default: 0
                     description: Applications that are Pending or Accepted.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Applications that are Running.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -1115,6 +1118,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
@@ -1309,7 +1315,7 @@ spec:
                 type: string
               maxApplications:
                 description: With this many unfinished applications in and below the queue, one more fails at once.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -1352,7 +1358,7 @@ spec:
                 type: number
               maxRunningApplications:
                 description: With this many admitted applications in and below the queue, one more waits.
-                format: uint32
+                format: int32
                 maximum: 2147483647.0
                 minimum: 0.0
                 nullable: true
@@ -1370,7 +1376,7 @@ spec:
                   maxQueues:
                     default: 1000
                     description: No child is made while the queue has this many.
-                    format: uint32
+                    format: int32
                     maximum: 10000.0
                     minimum: 1.0
                     type: integer
@@ -1489,7 +1495,7 @@ spec:
                         type: string
                       maxApplications:
                         description: With this many unfinished applications in and below the queue, one more fails at once.
-                        format: uint32
+                        format: int32
                         maximum: 2147483647.0
                         minimum: 0.0
                         nullable: true
@@ -1532,7 +1538,7 @@ spec:
                         type: number
                       maxRunningApplications:
                         description: With this many admitted applications in and below the queue, one more waits.
-                        format: uint32
+                        format: int32
                         maximum: 2147483647.0
                         minimum: 0.0
                         nullable: true
@@ -1918,13 +1924,13 @@ spec:
                   pending:
                     default: 0
                     description: Applications that are Pending or Accepted.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   running:
                     default: 0
                     description: Applications that are Running.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                 type: object
@@ -1964,6 +1970,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
@@ -2174,7 +2183,7 @@ spec:
                     count:
                       default: 1
                       description: How many containers.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       type: integer
@@ -2189,7 +2198,7 @@ spec:
                     gangSize:
                       default: 1
                       description: How many of them must have their room at once. Different gangs may get different times.
-                      format: uint32
+                      format: int32
                       maximum: 100000.0
                       minimum: 1.0
                       type: integer
@@ -2270,7 +2279,7 @@ spec:
                     type: string
                   sequence:
                     description: Its place among the queue's bookings. The highest gives way first.
-                    format: uint32
+                    format: int64
                     minimum: 0.0
                     type: integer
                   sizes:
@@ -2289,29 +2298,29 @@ spec:
                       properties:
                         count:
                           description: For how many containers.
-                          format: uint32
+                          format: int64
                           minimum: 0.0
                           type: integer
-                        seconds:
+                        durationSeconds:
                           description: How long it lasts.
-                          format: uint64
+                          format: int64
                           minimum: 0.0
                           type: integer
                         stage:
                           description: Which stage it is for, from 0.
-                          format: uint32
+                          format: int64
                           minimum: 0.0
                           type: integer
-                        start:
-                          description: In seconds since 1970, by the wall clock of timeZone.
-                          format: uint64
+                        startSeconds:
+                          description: When it begins, counted from 1970 by the wall clock of timeZone.
+                          format: int64
                           minimum: 0.0
                           type: integer
                       required:
                       - count
-                      - seconds
+                      - durationSeconds
                       - stage
-                      - start
+                      - startSeconds
                       type: object
                     type: array
                   timeZone:
@@ -2363,6 +2372,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               earliestWindow:
                 description: After a refusal, the earliest window that would have been accepted, if one was found.
                 nullable: true
@@ -2409,12 +2421,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -2433,6 +2440,11 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               slots:
                 description: When it has which room; if it repeats, in the present window or the next. Slots that overlap add up.
@@ -2440,7 +2452,7 @@ spec:
                   properties:
                     count:
                       description: For how many of that stage's containers.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     end:
@@ -2457,7 +2469,7 @@ spec:
                       type: object
                     stage:
                       description: Which of spec.stages it is for, from 0.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     start:
@@ -2555,7 +2567,7 @@ spec:
                 description: |-
                   Containers 0 to count-1 are granted, in order. Lowering it stops the higher indexes; those
                   that had not ended run again if it is raised.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 type: integer
@@ -2569,7 +2581,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -2593,7 +2605,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -2627,21 +2639,21 @@ spec:
                   rule: self.relax != 'Node' || (has(self.nodes) && size(self.nodes) > 0)
               maxFailed:
                 description: Once this many containers have failed for good, the rest are stopped or never started.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 1.0
                 nullable: true
                 type: integer
               maxRunning:
                 description: At most this many run at once. Lowering it stops nothing, so 0 pauses new grants.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 nullable: true
                 type: integer
               minCount:
                 description: 'A gang: this many are granted together, or none is.'
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 1.0
                 nullable: true
@@ -2676,7 +2688,7 @@ spec:
               release:
                 description: Indexes to stop for good.
                 items:
-                  format: uint32
+                  format: int32
                   maximum: 99999.0
                   minimum: 0.0
                   type: integer
@@ -2707,7 +2719,7 @@ spec:
               retries:
                 default: 0
                 description: How many more times a container, or a gang that restarts, runs after a failure of its own, on another node if it can.
-                format: uint32
+                format: int32
                 maximum: 10000.0
                 minimum: 0.0
                 type: integer
@@ -2832,10 +2844,13 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               failed:
                 default: 0
                 description: Containers that failed with no retry left.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               failedIndexes:
@@ -2859,7 +2874,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -2879,7 +2894,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -2897,25 +2912,25 @@ spec:
               pending:
                 default: 0
                 description: Containers that have yet to be given a node.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               preemptionNotices:
                 description: 'The containers that are about to be preempted: the first 1,000.'
                 items:
                   properties:
-                    deadline:
+                    index:
+                      description: The container.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    preemptAt:
                       description: When it will be stopped, unless the need passes.
                       format: date-time
                       type: string
-                    index:
-                      description: The container.
-                      format: uint32
-                      minimum: 0.0
-                      type: integer
                   required:
-                  - deadline
                   - index
+                  - preemptAt
                   type: object
                 type: array
               reason:
@@ -2934,7 +2949,7 @@ spec:
                       type: integer
                     index:
                       description: The container.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     node:
@@ -2942,7 +2957,7 @@ spec:
                       type: string
                     sequence:
                       description: Counts the ask's endings, from 1.
-                      format: uint64
+                      format: int64
                       minimum: 0.0
                       type: integer
                   required:
@@ -2955,7 +2970,7 @@ spec:
               released:
                 default: 0
                 description: Containers that were released.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               releasedIndexes:
@@ -2970,12 +2985,12 @@ spec:
                       type: string
                     retriesUsed:
                       description: How many retries each has used.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                     tries:
                       description: How many pods each has had, for whatever cause. This numbers its next pod.
-                      format: uint32
+                      format: int64
                       minimum: 0.0
                       type: integer
                   required:
@@ -2987,7 +3002,7 @@ spec:
               retriesUsed:
                 default: 0
                 description: The retries that all the containers have used.
-                format: uint64
+                format: int64
                 minimum: 0.0
                 type: integer
               routing:
@@ -3001,12 +3016,7 @@ spec:
                   lost:
                     description: Its copy has gone, or its home was declared lost. If the copy is seen again it is deleted.
                     type: boolean
-                  staleSince:
-                    description: When its home was found to be out of reach. The rest of the status is from before that.
-                    format: date-time
-                    nullable: true
-                    type: string
-                  tries:
+                  setbacks:
                     description: The members that were tried in vain since the spec was last edited.
                     items:
                       properties:
@@ -3025,11 +3035,16 @@ spec:
                       - refused
                       type: object
                     type: array
+                  staleSince:
+                    description: When its home was found to be out of reach. The rest of the status is from before that.
+                    format: date-time
+                    nullable: true
+                    type: string
                 type: object
               running:
                 default: 0
                 description: Containers that have a node and have not ended.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               spentLocality:
@@ -3042,7 +3057,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -3062,7 +3077,7 @@ spec:
                       properties:
                         count:
                           description: 'How many containers to put there. Unset: as many as fit.'
-                          format: uint32
+                          format: int32
                           maximum: 100000.0
                           minimum: 0.0
                           nullable: true
@@ -3080,7 +3095,7 @@ spec:
               succeeded:
                 default: 0
                 description: Containers that exited 0.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               succeededIndexes:
@@ -3162,7 +3177,7 @@ spec:
               maxRefusals:
                 default: 3
                 description: It fails once this many members have refused it.
-                format: uint32
+                format: int32
                 maximum: 100.0
                 minimum: 1.0
                 type: integer
@@ -3243,6 +3258,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation of the spec that is in effect.
                 format: int64
@@ -3333,7 +3351,7 @@ spec:
                 description: |-
                   How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.
                   0 shows none.
-                format: uint32
+                format: int32
                 maximum: 1000.0
                 minimum: 0.0
                 type: integer
@@ -3342,7 +3360,7 @@ spec:
                 description: |-
                   How many finished pods each ask, and each application's master, keeps for their logs. The
                   oldest successes go first, then the oldest failures.
-                format: uint32
+                format: int32
                 maximum: 100000.0
                 minimum: 0.0
                 type: integer
@@ -3367,7 +3385,7 @@ spec:
                     description: |-
                       The blacklist is strict while it holds at most this percentage of the nodes on which the
                       master may run. Past that it is a preference.
-                    format: uint32
+                    format: int32
                     maximum: 100.0
                     minimum: 0.0
                     type: integer
@@ -3604,10 +3622,13 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               nodes:
                 default: 0
                 description: The ready nodes that the node selector takes.
-                format: uint32
+                format: int64
                 minimum: 0.0
                 type: integer
               observedGeneration:

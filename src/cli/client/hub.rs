@@ -75,9 +75,10 @@ impl Session {
         let mapped = self.access.member_context.iter().find(|(name, _)| name == member);
         let context = mapped.map_or(member, |(_, context)| context);
         let config = self.access.config_of(Some(context)).await;
-        Ok(Connection::new(config.with_context(|| {
+        let config = config.with_context(|| {
             format!("your kubeconfig has no usable context {context}; see --member-context")
-        })?)?)
+        })?;
+        Ok(Connection::new(config)?.patient())
     }
 }
 

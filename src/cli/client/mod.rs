@@ -161,7 +161,7 @@ impl Session {
         Ok(Self {
             access,
             member: None,
-            connection: Connection::new(config)?,
+            connection: Connection::new(config)?.patient(),
             namespace,
             clock: Clock::start(),
         })

@@ -38,7 +38,8 @@ impl StoredReservation {
     /// `None` if the record cannot be made sense of, which none that Bobbin wrote can cause.
     pub fn booking(&self, record: &BookingRecord) -> Option<Booking> {
         let slot = |own: &BookedSlot| {
-            let [start, length] = [own.start, own.seconds].map(|seconds| seconds.min(1 << 40) * 1000);
+            let [start, length] =
+                [own.start_seconds, own.duration_seconds].map(|seconds| seconds.min(1 << 40) * 1000);
             let size = with_pod_slot(bounded(record.sizes.get(own.stage as usize)?));
             Some(Slot { span: start..start + length, stage: own.stage as usize, count: own.count, size })
         };
@@ -70,8 +71,8 @@ impl StoredReservation {
                 .collect()
         };
         let slot = |Slot { span, stage, count, .. }: &Slot| BookedSlot {
-            start: span.start / 1000,
-            seconds: (span.end - span.start) / 1000,
+            start_seconds: span.start / 1000,
+            duration_seconds: (span.end - span.start) / 1000,
             stage: *stage as u32,
             count: *count,
         };

@@ -120,7 +120,7 @@ impl Engine {
             requested_queue: standing.requested.clone(),
             priority: standing.priority,
             deadline: standing.deadline.map(time),
-            preempt_at: self.notices_of(&application.owner()).next().map(|notice| notice.deadline),
+            preempt_at: self.notices_of(&application.owner()).next().map(|notice| notice.preempt_at),
             report: stored.report.clone().filter(|_| !starts_afresh),
             ..status_holding(&record, &application.owner())
         };
