@@ -73,6 +73,6 @@ bench-hadoop:
 	cargo bench --locked --bench quality
 
 crds:
-	cargo run --locked --quiet -- crds --output crds
+	cargo run --locked --quiet -- crds --output-dir crds
 	cargo run --locked --quiet -- crds > charts/bobbin/files/crds.yaml
 	REWRITE=1 cargo test --locked --quiet --test reference

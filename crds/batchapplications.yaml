@@ -791,7 +791,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: How much more it could be granted now. Only for a live master, as are the next two.
+                description: How much more it could be granted now. Only for a live master.
                 nullable: true
                 type: object
               maxAllocation:
@@ -800,7 +800,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: The largest that a container may be, if there is a limit.
+                description: The largest that a container may be, if there is a limit. Only for a live master.
                 nullable: true
                 type: object
               message:
@@ -812,7 +812,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: The least that a container is charged.
+                description: The least that a container is charged. Only for a live master.
                 nullable: true
                 type: object
               observedGeneration:

@@ -72,11 +72,11 @@ spec:
               state:
                 default: Running
                 description: |-
-                  Running; Draining: it is sent nothing new; Lost: whatever has not ended there is failed for good,
+                  Running; Stopped: it is sent nothing new, and drains; Lost: whatever has not ended there is failed for good,
                   and may be submitted again.
                 enum:
                 - Running
-                - Draining
+                - Stopped
                 - Lost
                 type: string
             required:

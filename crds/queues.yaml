@@ -692,7 +692,7 @@ spec:
                       rule: self.matches('[1-9]')
                   averagePercent:
                     default: 100.0
-                    description: And this percentage on average, over any stretch as long as averageOver.
+                    description: One user's reservations may hold this percentage of the guarantee on average, over any stretch as long as averageOver.
                     format: double
                     maximum: 100.0
                     minimum: 0.0

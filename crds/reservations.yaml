@@ -306,7 +306,7 @@ spec:
                 - deadline
                 type: object
               message:
-                description: The same in a sentence.
+                description: The reason in full.
                 type: string
               observedGeneration:
                 description: The generation of the spec that this status describes.

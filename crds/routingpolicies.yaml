@@ -36,7 +36,7 @@ spec:
             properties:
               maxRefusals:
                 default: 3
-                description: It fails once this many members have refused it.
+                description: An application fails once this many members have refused it.
                 format: int32
                 maximum: 100.0
                 minimum: 1.0

@@ -1,7 +1,8 @@
 //! Hadoop YARN's capacity scheduler as a Kubernetes operator.
 //!
 //! The library is [`api`], the custom resources, and [`master`], for writing an application master. A later
-//! release may add fields, so start a struct from its constructor or from `..Default::default()`.
+//! release may add fields, so start a struct from its constructor or from `..Default::default()`. One that has
+//! neither is deserialized from its manifest.
 //!
 //! The rest is the `bobbin` program, of which `ARCHITECTURE.md` is the map. What is hidden below is within
 //! reach only for the sake of its tests and benchmarks, and changes without notice.

@@ -33,7 +33,11 @@ impl Reference {
     }
 
     fn fields(&mut self, kind: &str, parent: &str, schema: &Value) {
-        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        let mut fields: Vec<(&String, &Value)> =
+            schema["properties"].as_object().into_iter().flatten().collect();
+        // Its template repeats a queue's other fields, which are better listed in their own place.
+        fields.sort_by_key(|(name, _)| *name == "onDemand");
+        for (name, field) in fields {
             let (path, item) = (format!("{parent}.{name}"), field.get("items").unwrap_or(field));
             let default = match field.get("default") {
                 _ if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) => {

@@ -52,6 +52,7 @@ use super::{
     ),
     rule("has(self.master) == has(oldSelf.master)", "spec.master cannot be added or removed"),
 ]))]
+#[non_exhaustive]
 pub struct BatchApplicationSpec {
     /// A leaf queue's path, or its last part if no other leaf has that. Edit it to move the application.
     #[serde(default = "default_queue")]
@@ -107,7 +108,7 @@ pub struct BatchApplicationSpec {
 }
 
 fn default_queue() -> String {
-    "root.default".into()
+    super::DEFAULT_QUEUE.into()
 }
 
 fn default_start_timeout() -> Duration {
@@ -122,6 +123,7 @@ fn default_max_attempts() -> u32 {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [rule(
     "!has(self.failureWindow) || self.maxAttempts <= 1000", "with a failureWindow, maxAttempts must be at most 1000")]))]
+#[non_exhaustive]
 pub struct Master {
     /// The pod to make for each attempt. An edit applies from the next attempt.
     pub template: PodTemplate,
@@ -157,6 +159,7 @@ pub struct Master {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = super::ask::rules_of_terms()))]
+#[non_exhaustive]
 pub struct InlineAsk {
     /// Tells the application's asks apart.
     #[schemars(length(max = 61), pattern(OBJECT_NAME))]
@@ -166,6 +169,7 @@ pub struct InlineAsk {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Phase {
     #[default]
     Pending,
@@ -234,13 +238,13 @@ pub struct BatchApplicationStatus {
     /// Kept up to date only for a live master.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster_nodes: Option<u32>,
-    /// How much more it could be granted now. Only for a live master, as are the next two.
+    /// How much more it could be granted now. Only for a live master.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub headroom: Option<ResourceList>,
-    /// The least that a container is charged.
+    /// The least that a container is charged. Only for a live master.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_allocation: Option<ResourceList>,
-    /// The largest that a container may be, if there is a limit.
+    /// The largest that a container may be, if there is a limit. Only for a live master.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_allocation: Option<ResourceList>,
     /// When it ended.
@@ -296,6 +300,7 @@ pub struct ContainerCounts {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct UpdateError {
     /// The field that was edited, such as spec.queue.
     pub field: String,
@@ -331,6 +336,7 @@ pub struct Report {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum FinalStatus {
     Succeeded,
     Failed,

@@ -9,10 +9,10 @@ use super::{
     Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, Time, immutable, immutable_field, rule,
 };
 
-pub const MAX_COUNT: u32 = 100_000;
+pub(crate) const MAX_COUNT: u32 = 100_000;
 
 /// For one application, finished ones included.
-pub const MAX_ASKS: usize = 1000;
+pub(crate) const MAX_ASKS: usize = 1000;
 
 /// The containers that are wanted.
 #[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +39,7 @@ pub const MAX_ASKS: usize = 1000;
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
 #[schemars(extend("x-kubernetes-validations" = rules_of_terms()))]
+#[non_exhaustive]
 pub struct ResourceAskSpec {
     /// The BatchApplication, in the same namespace, that the containers belong to. Immutable.
     #[schemars(length(max = 63), pattern(OBJECT_NAME), extend("x-kubernetes-validations" = [immutable()]))]
@@ -101,7 +102,7 @@ pub struct AskTerms {
     pub resize: Vec<Resize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resize {
     /// The container.
     pub index: i64,
@@ -111,6 +112,7 @@ pub struct Resize {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum OnFailure {
     RestartContainer,
     RestartGang,
@@ -176,7 +178,7 @@ pub struct Locality {
     pub relax: Relax,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     /// The node or rack.
     #[schemars(length(min = 1, max = 253))]
@@ -188,6 +190,7 @@ pub struct Place {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Relax {
     #[default]
     Any,
@@ -259,6 +262,7 @@ pub struct ResourceAskStatus {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Rerun {
     /// The indexes that this entry describes.
     pub indexes: String,
@@ -270,6 +274,7 @@ pub struct Rerun {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct ContainerEnding {
     /// Counts the ask's endings, from 1.
     pub sequence: u64,
@@ -297,6 +302,7 @@ pub struct Places {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct PreemptionNotice {
     /// The container.
     pub index: u32,
@@ -305,6 +311,7 @@ pub struct PreemptionNotice {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ResizeError {
     /// The container.
     pub index: i64,

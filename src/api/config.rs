@@ -102,6 +102,7 @@ impl Default for SchedulerConfigSpec {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct PartitionSettings {
     /// The value of the partition label on its nodes, or `default`.
     #[schemars(length(max = 63), pattern(LABEL_VALUE))]
@@ -119,6 +120,7 @@ pub struct PartitionSettings {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum NodeOrder {
     #[default]
     Pack,
@@ -164,6 +166,7 @@ impl Default for MasterBlacklist {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Profile {
     /// What an ask's or a master's `profile` names.
     #[schemars(length(max = 63), pattern(LABEL_VALUE))]
@@ -179,6 +182,7 @@ const QUEUE_TEMPLATE: &str =
     r"^(([a-z0-9]|\{(namespace|user|group|name)\})+[-.]?)*([a-z0-9]|\{(namespace|user|group|name)\})$";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PlacementRule {
     /// Matches the application's namespace. In each of these four, * stands for any text, and unset
     /// matches everything.

@@ -32,16 +32,18 @@ use super::{ApplicationCounts, Condition, OBJECT_NAME, ResourceList, Time};
     priority = 1
 ))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct MemberClusterSpec {
     /// The Secret whose key `kubeconfig` the router connects with. A change to it is picked up.
     pub kubeconfig_secret: SecretReference,
-    /// Running; Draining: it is sent nothing new; Lost: whatever has not ended there is failed for good,
+    /// Running; Stopped: it is sent nothing new, and drains; Lost: whatever has not ended there is failed for good,
     /// and may be submitted again.
     #[serde(default)]
     pub state: MemberState,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SecretReference {
     /// The Secret's namespace at the hub.
     #[schemars(length(max = 63), pattern(OBJECT_NAME))]
@@ -52,10 +54,11 @@ pub struct SecretReference {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum MemberState {
     #[default]
     Running,
-    Draining,
+    Stopped,
     Lost,
 }
 
@@ -111,7 +114,7 @@ pub struct RoutingPolicySpec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     pub members: Vec<MemberWeight>,
-    /// It fails once this many members have refused it.
+    /// An application fails once this many members have refused it.
     #[schemars(range(min = 1, max = 100))]
     pub max_refusals: u32,
 }
@@ -123,6 +126,7 @@ impl Default for RoutingPolicySpec {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum RoutingType {
     #[default]
     LoadBased,
@@ -135,6 +139,7 @@ pub enum RoutingType {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct MemberWeight {
     /// A MemberCluster.
     #[schemars(length(max = 253), pattern(OBJECT_NAME))]
@@ -178,6 +183,7 @@ pub struct Routing {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RoutingSetback {
     /// The member.
     pub cluster: String,

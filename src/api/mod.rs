@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 pub use application::*;
 pub use ask::*;
 pub use config::*;
-pub use duration::Duration;
+pub use duration::{Duration, NotADuration};
 pub use federation::*;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 pub use policy::*;
@@ -34,7 +34,9 @@ pub use template::PodTemplate;
 
 pub const API_VERSION: &str = "bobbin.dev/v1alpha1";
 
-/// Labels and annotations that Bobbin puts on the pods it makes.
+pub(crate) const DEFAULT_QUEUE: &str = "root.default";
+
+/// Labels and annotations that Bobbin reads or sets.
 pub mod keys {
     pub const APPLICATION: &str = "bobbin.dev/application";
     pub const ROLE: &str = "bobbin.dev/role";
@@ -42,13 +44,13 @@ pub mod keys {
     pub const ASK: &str = "bobbin.dev/ask";
     pub const INDEX: &str = "bobbin.dev/index";
     /// The template's own containers, as opposed to those that admission injected.
-    pub const CONTAINERS: &str = "bobbin.dev/containers";
+    pub(crate) const CONTAINERS: &str = "bobbin.dev/containers";
     /// On a pod that has notice of preemption: when it will be stopped.
     pub const PREEMPT_AT: &str = "bobbin.dev/preempt-at";
     /// On a pod that was made before it had a node: what it was made from.
-    pub const MADE_FROM: &str = "bobbin.dev/made-from";
+    pub(crate) const MADE_FROM: &str = "bobbin.dev/made-from";
     /// On such a pod, if it was made for a grant and not ahead of one.
-    pub const GRANTED: &str = "bobbin.dev/granted";
+    pub(crate) const GRANTED: &str = "bobbin.dev/granted";
     /// On a plain pod, as a label or an annotation.
     pub const QUEUE: &str = "bobbin.dev/queue";
     /// On an application that Bobbin made for a group of plain pods.
@@ -56,17 +58,17 @@ pub mod keys {
     /// On a queue that was made on demand.
     pub const ON_DEMAND: &str = "bobbin.dev/on-demand";
     /// On an ask that Bobbin made for an entry in `spec.asks`.
-    pub const INLINE: &str = "bobbin.dev/inline";
+    pub(crate) const INLINE: &str = "bobbin.dev/inline";
     /// On an inline ask: what its application last passed on to it.
-    pub const PASSED_ON: &str = "bobbin.dev/passed-on";
+    pub(crate) const PASSED_ON: &str = "bobbin.dev/passed-on";
     /// A label on a copy that a router made in a member: which hub it is from.
     pub const HUB: &str = "bobbin.dev/hub";
     /// On a copy: the UID of its original at the hub.
-    pub const ORIGINAL: &str = "bobbin.dev/original";
+    pub(crate) const ORIGINAL: &str = "bobbin.dev/original";
     /// On a copy: the generation of the original's spec that it has.
-    pub const ORIGINAL_GENERATION: &str = "bobbin.dev/original-generation";
+    pub(crate) const ORIGINAL_GENERATION: &str = "bobbin.dev/original-generation";
     /// On a copy that may not run yet, and perhaps never will.
-    pub const HELD: &str = "bobbin.dev/held";
+    pub(crate) const HELD: &str = "bobbin.dev/held";
     /// A finalizer at a hub, which stays until the copy has gone.
     pub const COPY: &str = "bobbin.dev/copy";
 }
@@ -80,7 +82,7 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z
 /// What the name of an object may be.
 const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
-pub fn crds() -> [CustomResourceDefinition; 7] {
+pub fn crds() -> Vec<CustomResourceDefinition> {
     [
         BatchApplication::crd(),
         MemberCluster::crd(),
@@ -94,6 +96,7 @@ pub fn crds() -> [CustomResourceDefinition; 7] {
         schemas(&mut crd).for_each(follow_conventions);
         crd
     })
+    .into()
 }
 
 fn schemas(crd: &mut CustomResourceDefinition) -> impl Iterator<Item = &mut JSONSchemaProps> {

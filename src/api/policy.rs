@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Duration, rule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Ordering {
     #[default]
     Fifo,
@@ -14,6 +15,7 @@ pub enum Ordering {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct UserLimit {
     /// Users who compete share the leaf equally, but none is limited to less than this percentage of it.
     #[serde(default = "all")]
@@ -33,6 +35,7 @@ fn all() -> f64 {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct UserWeight {
     /// An application's spec.user, or the namespace of one that has none.
     #[schemars(length(min = 1, max = 256))]
@@ -45,6 +48,7 @@ pub struct UserWeight {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [rule(
     "!has(self.default) || !has(self.maximum) || self.default <= self.maximum", "default must not be above maximum")]))]
+#[non_exhaustive]
 pub struct ApplicationPriority {
     /// For those that name none. Unset all the way up: 0.
     #[schemars(range(min = i32::MIN, max = i32::MAX))]
@@ -55,6 +59,7 @@ pub struct ApplicationPriority {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ApplicationLifetime {
     /// For those that name none. Unset: the maximum.
     pub default: Option<Duration>,
@@ -64,6 +69,7 @@ pub struct ApplicationLifetime {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct QueuePreemption {
     /// Whether what it holds beyond its guarantee may be taken back. Unset all the way up: true.
     pub preemptible: Option<bool>,

@@ -32,7 +32,7 @@ impl Quantity {
     }
 
     /// For showing, never for the books. 0 if it is negative or not a quantity.
-    pub fn approximate(&self) -> f64 {
+    pub(crate) fn approximate(&self) -> f64 {
         match self.thousandths() {
             Some(i64::MAX) => self.units().unwrap_or(0) as f64,
             thousandths => thousandths.unwrap_or(0) as f64 / 1000.0,

@@ -9,7 +9,7 @@ use super::{
 };
 use super::{Condition, LABEL_VALUE, ResourceList, default_partition, rule};
 
-pub const MAX_QUEUES: usize = 10_000;
+pub(crate) const MAX_QUEUES: usize = 10_000;
 
 /// What the queue is guaranteed and may use.
 #[derive(Clone, Debug, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -43,6 +43,7 @@ pub const MAX_QUEUES: usize = 10_000;
 #[kube(printcolumn(name = "Pending", type_ = "integer", json_path = ".status.applications.pending"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct QueueSpec {
     #[serde(flatten)]
     pub terms: QueueTerms,
@@ -60,6 +61,7 @@ pub struct QueueSpec {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct OnDemand {
     /// The spec of each new child. An edit applies to those made afterwards.
     pub template: Option<QueueTerms>,
@@ -87,6 +89,7 @@ fn default_max_master_percent() -> f64 {
 /// What a queue and a template for queues have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct QueueTerms {
     // No default in the schema: a stored `weight` would clash with a `percent` applied later.
     /// The guarantee in the default partition. Unset: a weight of 1.
@@ -175,6 +178,7 @@ pub struct MaxCapacity {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct QueuePartition {
     /// The value of the partition label on its nodes.
     #[schemars(length(max = 63), pattern(LABEL_VALUE), extend("x-kubernetes-validations" = [rule(
@@ -187,6 +191,7 @@ pub struct QueuePartition {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum QueueState {
     #[default]
     Running,
@@ -194,6 +199,7 @@ pub enum QueueState {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum ObservedQueueState {
     Running,
     Draining,

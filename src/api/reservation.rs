@@ -35,6 +35,7 @@ use super::{
     immutable_field("groups"),
     rule("!has(self.timeZone) || has(self.repeatEvery)", "spec.timeZone is for a reservation with spec.repeatEvery"),
 ]))]
+#[non_exhaustive]
 pub struct ReservationSpec {
     /// A leaf queue that is reservable: its path, or its last part if no other leaf has that.
     #[schemars(length(max = 253), pattern(OBJECT_NAME))]
@@ -70,6 +71,7 @@ pub struct ReservationSpec {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum StageOrder {
     #[default]
     All,
@@ -82,6 +84,7 @@ pub enum StageOrder {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [rule(
     "self.gangSize < 1 || self.count % self.gangSize == 0", "count must be a multiple of gangSize")]))]
+#[non_exhaustive]
 pub struct Stage {
     /// How many containers.
     #[serde(default = "one")]
@@ -125,7 +128,7 @@ pub struct ReservationStatus {
     /// Why it or its last edit was refused, or why it gave way, in a word.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
-    /// The same in a sentence.
+    /// The reason in full.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// After a refusal, the earliest window that would have been accepted, if one was found.
@@ -145,6 +148,7 @@ pub struct ReservationStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum ReservationPhase {
     Accepted,
     Refused,
@@ -153,6 +157,7 @@ pub enum ReservationPhase {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Window {
     /// Its start.
     pub arrival: Time,
@@ -161,6 +166,7 @@ pub struct Window {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ReservationSlot {
     /// When it begins.
     pub start: Time,
@@ -176,6 +182,7 @@ pub struct ReservationSlot {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct BookingRecord {
     /// The generation of the spec that was accepted.
     pub generation: i64,
@@ -200,6 +207,7 @@ pub struct BookingRecord {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct BookedSlot {
     /// When it begins, counted from 1970 by the wall clock of timeZone.
     pub start_seconds: u64,
@@ -217,7 +225,7 @@ pub struct ReservationLimit {
     /// One user's reservations may hold this percentage of the guarantee at any time.
     #[schemars(range(min = 0, max = 100))]
     pub peak_percent: f64,
-    /// And this percentage on average, over any stretch as long as averageOver.
+    /// One user's reservations may hold this percentage of the guarantee on average, over any stretch as long as averageOver.
     #[schemars(range(min = 0, max = 100))]
     pub average_percent: f64,
     /// The stretch over which the average is taken, at most 366 days.

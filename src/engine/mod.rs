@@ -24,6 +24,7 @@ mod placement_rules;
 mod plain;
 mod pods;
 mod preemption;
+mod probes;
 mod protocol;
 mod queues;
 mod read;

@@ -3,9 +3,8 @@
 use wildmatch::WildMatch;
 
 use super::applications::StoredApplication;
-use super::queues::DEFAULT_QUEUE;
 use super::write::fingerprint;
-use crate::api::PlacementRule;
+use crate::api::{DEFAULT_QUEUE, PlacementRule};
 
 /// Leaves room in a queue's name for its ancestors.
 const MAX_PART_LENGTH: usize = 63;

@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use super::read::{Stored, queue_spec};
 use super::{Engine, Key, Kind, Target, Verb};
-use crate::api;
+use crate::api::{self, DEFAULT_QUEUE};
 use crate::scheduler::{Millis, Name, ROOT_QUEUE, lineage};
-
-pub const DEFAULT_QUEUE: &str = "root.default";
 
 #[derive(Debug)]
 pub struct Queue {

@@ -45,9 +45,9 @@ impl Router {
             let refusal = setbacks.iter().find(|each| each.refused && each.cluster == **name);
             let fit = match (refusal, member.state, member.trouble()) {
                 (Some(refusal), ..) => Err(format!("it refused: {}", refusal.message.trim_end_matches('.'))),
-                (_, MemberState::Draining, _) => {
+                (_, MemberState::Stopped, _) => {
                     may_pass = true;
-                    Err("it is draining".into())
+                    Err("it is stopped".into())
                 }
                 (_, MemberState::Lost, _) => Err("it is lost".into()),
                 (.., Some(trouble)) => {

@@ -3,6 +3,7 @@
 use super::access;
 use super::properties::{PREFIX, Properties};
 use super::tree::{LABELS, Tree};
+use crate::api::DEFAULT_QUEUE;
 
 const DEAD_SPELLINGS: [&str; 3] = ["acl_administer_jobs", "acl_submit_jobs", "acl_administer_queues"];
 
@@ -17,7 +18,7 @@ const OF_LEAVES: [&str; 6] = [
 
 pub fn explain(properties: &Properties, tree: &Tree) {
     properties.unread().for_each(|key| properties.note(key, fate(key, tree)));
-    if !tree.queues.values().any(|queue| queue.name == "root.default") {
+    if !tree.queues.values().any(|queue| queue.name == DEFAULT_QUEUE) {
         properties.note(
             &format!("{PREFIX}root.queues"),
             "has no default. If the operator has made root.default, delete it",

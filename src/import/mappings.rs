@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::properties::{Optional, Properties, Setting};
 use super::tree::{Tree, part_name};
-
-const DEFAULT_QUEUE: &str = "root.default";
+use crate::api::DEFAULT_QUEUE;
 
 struct Mapping {
     /// A placement rule's field, and what it must be. `None` matches every application.

@@ -13,6 +13,7 @@ pub enum Event {
     Started(Container),
     /// Each container has exactly one with a final outcome, unless its ask ends first. `details` is `None`
     /// if they were lost, or if it was released before it had a pod.
+    #[non_exhaustive]
     Ended {
         ask: String,
         index: u32,
@@ -21,11 +22,13 @@ pub enum Event {
     },
     /// More endings came at once, or while the master was away, than a status keeps. The final ones
     /// among them follow without details.
+    #[non_exhaustive]
     DetailsLost {
         ask: String,
         endings: u64,
     },
     /// Nothing more of it will run, unless its count is raised.
+    #[non_exhaustive]
     AskEnded {
         ask: String,
         succeeded: u32,
@@ -33,28 +36,33 @@ pub enum Event {
         released: u32,
     },
     /// Why containers of the ask wait. It comes again when the reason changes.
+    #[non_exhaustive]
     Waiting {
         ask: String,
         reason: String,
         message: String,
     },
     /// `None` withdraws an earlier notice.
+    #[non_exhaustive]
     PreemptionNotice {
         ask: String,
         index: u32,
         preempt_at: Option<Time>,
     },
     /// The same for the master itself.
+    #[non_exhaustive]
     MasterPreemptionNotice {
         preempt_at: Option<Time>,
     },
     PriorityChanged(i32),
     /// The kubelet has given the container these requests.
+    #[non_exhaustive]
     Resized {
         ask: String,
         index: u32,
         resources: ResourceList,
     },
+    #[non_exhaustive]
     ResizeRefused {
         ask: String,
         index: i64,
@@ -62,6 +70,7 @@ pub enum Event {
         message: String,
     },
     /// An edit of the application, such as a resize of the master, cannot be carried out.
+    #[non_exhaustive]
     UpdateRefused {
         field: String,
         reason: String,

@@ -18,7 +18,7 @@ fn the_charts_crds_are_the_generated_ones_and_are_kept() {
     };
     assert_eq!(
         crds.map(|crd| keep(&crd)).collect::<Vec<_>>(),
-        bobbin::api::crds().map(|crd| Some(json!(crd.spec)))
+        bobbin::api::crds().iter().map(|crd| Some(json!(crd.spec))).collect::<Vec<_>>()
     );
 }
 

@@ -100,9 +100,8 @@ fn a_client_registers_asks_hears_each_start_and_ending_in_order_and_finishes() {
         .hears(|event| matches!(event, Event::Started(again) if again.ask == "w" && again.pod != first.pod));
     c.finish(&c.running("job", "index=0"), "3");
     client.hears(|event| matches!(event, Event::Ended { outcome: Outcome::Failed, details: Some(ending), .. } if ending.diagnostics.contains("exited 3")));
-    assert_eq!(
-        client.next(),
-        Some(Event::AskEnded { ask: "w".into(), succeeded: 0, failed: 1, released: 0 })
+    assert!(
+        matches!(client.next(), Some(Event::AskEnded { ask, succeeded: 0, failed: 1, released: 0, .. }) if ask == "w")
     );
 
     done(client.master.report_progress(1, 4));
@@ -170,7 +169,7 @@ fn every_final_outcome_arrives_once_across_a_broken_connection_and_lost_details_
     c.create(Kind::Ask, "job-w", ask);
     c.ask("job-w", json!({"succeeded": 59, "failed": 1}));
     client.is_connected.send_replace(true);
-    assert_eq!(client.next(), Some(Event::DetailsLost { ask: "w".into(), endings: 10 }));
+    assert!(matches!(client.next(), Some(Event::DetailsLost { ask, endings: 10, .. }) if ask == "w"));
     client.is_connected.send_replace(false);
     c.edit(Kind::Ask, "job-w", json!({"count": 62}));
     c.ask("job-w", json!({"succeeded": 61}));

@@ -50,7 +50,7 @@ fn disturb(world: &mut World, excuses: &mut Excuses) {
             world.refusing.insert(member);
         }
         19 => {
-            let state = random.choice(["Running", "Running", "Draining", "Lost"]).unwrap();
+            let state = random.choice(["Running", "Running", "Stopped", "Lost"]).unwrap();
             excuses.extend((state == "Lost").then_some("MemberLost"));
             world.edit(Kind::Member, member, json!({"state": state}));
         }

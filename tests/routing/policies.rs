@@ -118,7 +118,7 @@ fn priority_takes_the_heaviest_member_that_is_open() {
     let mut world = three();
     world.policy("root", "Priority", &[("x", 1), ("y", 3), ("z", 2)]);
     world.sends(job(4), &[("y", 3)]);
-    world.edit(Kind::Member, "y", json!({"state": "Draining"}));
+    world.edit(Kind::Member, "y", json!({"state": "Stopped"}));
     world.sends(job(4), &[("z", 3)]);
     world.cut_off.insert("z");
     world.sends(job(4), &[("x", 3)]);
@@ -130,7 +130,7 @@ fn hash_keeps_a_queue_in_one_member_even_when_another_leaves() {
     world.policy("root", "Hash", &[]);
     let [(home, 9)] = &world.homes(9, job(1))[..] else { panic!("they are spread") };
     for other in ["x", "y", "z"].into_iter().filter(|other| other != home) {
-        world.edit(Kind::Member, other, json!({"state": "Draining"}));
+        world.edit(Kind::Member, other, json!({"state": "Stopped"}));
         world.sends(job(1), &[(home, 2)]);
     }
 }
@@ -277,10 +277,10 @@ fn a_member_with_no_node_that_could_hold_it_is_the_last_choice() {
 }
 
 #[test]
-fn a_refusal_is_not_the_end_while_another_member_is_only_draining() {
+fn a_refusal_is_not_the_end_while_another_member_is_only_stopped() {
     let mut world = World::new(0, &[("x", 1), ("y", 1)]);
     world.refusing.insert("x");
-    world.edit(Kind::Member, "y", json!({"state": "Draining"}));
+    world.edit(Kind::Member, "y", json!({"state": "Stopped"}));
     assert_eq!(world.outcome("job", job(1))["reason"], "NoMemberFits");
     world.edit(Kind::Member, "y", json!({"state": "Running"}));
     world.run_for(5000);

@@ -791,7 +791,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: How much more it could be granted now. Only for a live master, as are the next two.
+                description: How much more it could be granted now. Only for a live master.
                 nullable: true
                 type: object
               maxAllocation:
@@ -800,7 +800,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: The largest that a container may be, if there is a limit.
+                description: The largest that a container may be, if there is a limit. Only for a live master.
                 nullable: true
                 type: object
               message:
@@ -812,7 +812,7 @@ spec:
                   minimum: 0.0
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
                   x-kubernetes-int-or-string: true
-                description: The least that a container is charged.
+                description: The least that a container is charged. Only for a live master.
                 nullable: true
                 type: object
               observedGeneration:
@@ -1037,11 +1037,11 @@ spec:
               state:
                 default: Running
                 description: |-
-                  Running; Draining: it is sent nothing new; Lost: whatever has not ended there is failed for good,
+                  Running; Stopped: it is sent nothing new, and drains; Lost: whatever has not ended there is failed for good,
                   and may be submitted again.
                 enum:
                 - Running
-                - Draining
+                - Stopped
                 - Lost
                 type: string
             required:
@@ -1847,7 +1847,7 @@ spec:
                       rule: self.matches('[1-9]')
                   averagePercent:
                     default: 100.0
-                    description: And this percentage on average, over any stretch as long as averageOver.
+                    description: One user's reservations may hold this percentage of the guarantee on average, over any stretch as long as averageOver.
                     format: double
                     maximum: 100.0
                     minimum: 0.0
@@ -2392,7 +2392,7 @@ spec:
                 - deadline
                 type: object
               message:
-                description: The same in a sentence.
+                description: The reason in full.
                 type: string
               observedGeneration:
                 description: The generation of the spec that this status describes.
@@ -3176,7 +3176,7 @@ spec:
             properties:
               maxRefusals:
                 default: 3
-                description: It fails once this many members have refused it.
+                description: An application fails once this many members have refused it.
                 format: int32
                 maximum: 100.0
                 minimum: 1.0

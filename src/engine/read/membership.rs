@@ -6,10 +6,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Meta;
-use crate::api::{Duration, keys};
+use crate::api::{DEFAULT_QUEUE, Duration, keys};
 use crate::engine::Key;
 use crate::engine::placement_rules::as_part;
-use crate::engine::queues::DEFAULT_QUEUE;
 use crate::engine::reason::Reason;
 use crate::engine::write::{SCHEDULER_NAME, fingerprint};
 use crate::scheduler::Name;
