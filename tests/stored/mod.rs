@@ -74,7 +74,7 @@ fn a_gang_still_restarts_together_and_a_plain_pod_still_counts_in_its_applicatio
 #[test]
 fn a_notice_of_preemption_is_carried_out_when_it_was_due() {
     for c in upgraded() {
-        let due = seconds(&c.get(Kind::Ask, "borrower-w")["status"]["preemptionNotices"][0]["deadline"]);
+        let due = seconds(&c.get(Kind::Ask, "borrower-w")["status"]["preemptionNotices"][0]["preemptAt"]);
         c.settles("claimant", 3, "");
         assert!((due..=due + 2).contains(&c.now()), "{} for {due}", c.now());
     }
