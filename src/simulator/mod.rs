@@ -75,6 +75,8 @@ pub struct Simulation {
     pub takeovers: u32,
     /// Kept only if it is asked for.
     pub history: Option<History>,
+    /// A hash of every request so far, with its time. Kept only if it is given a first value.
+    pub request_hash: Option<u64>,
     /// Whether its objects were copied from a cluster, in which their owners may be of any kind.
     is_copy: bool,
     random: fastrand::Rng,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::checker::Author;
 use super::{Happening, MAX_LATENCY, Simulation};
-use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, Verb};
+use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, Verb, fingerprint};
 use crate::scheduler::Millis;
 
 const MAX_CLOCK_ERROR: i64 = 300_000;
@@ -108,6 +108,10 @@ impl Simulation {
         }
         let (is_leader, mut frozen_for) = (life == self.life, None);
         for request in requests {
+            if let Some(hash) = &mut self.request_hash {
+                *hash =
+                    fingerprint(&format!("{hash} {} {} {:?}", self.store.now, request.target, request.verb));
+            }
             if is_leader && frozen_for.is_none() && self.chance(self.faults.freeze) {
                 frozen_for = Some(self.random.u64(..20_000));
             }

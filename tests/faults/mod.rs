@@ -1,7 +1,8 @@
 //! Seeded workloads under every fault that the simulator has. The simulator's checker audits
 //! safety at every step; these add that everything finishes, rightly, once the faults stop.
 //!
-//! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story.
+//! `SEEDS=0..10000` runs more of them, and `SEEDS=7..8` replays one and prints its story. With `HASHES=1`
+//! each seed prints a hash of its requests, which a change that alters no behaviour leaves as it was.
 
 mod bookings;
 mod places;
@@ -62,6 +63,7 @@ fn run(seed: u64) -> u32 {
         broken_watch: rate(30),
     };
     simulation.is_verbose = seeds().count() == 1;
+    simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
     let mut places = (seed % 7 == 6).then(|| Places::set_up(&mut simulation.store, seed));
@@ -94,6 +96,9 @@ fn run(seed: u64) -> u32 {
         let partitions = vec![json!({"used": {"cpu": "0"}, "pending": {"cpu": "0"}}); partitions];
         let empty = json!({"partitions": partitions, "applications": {"pending": 0, "running": 0}});
         assert!(shows(&queue["status"], &empty), "{target} has leaked: {}", queue["status"]);
+    }
+    if let Some(hash) = simulation.request_hash {
+        println!("seed {seed} has the hash {hash:016x}");
     }
     simulation.takeovers
 }
