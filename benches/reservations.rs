@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bobbin::scheduler::plan::{
-    Booking, DAY, HOUR, Order, Plan, Refusal, Request, Rhythm, Stage, Terms, Zone,
+    Booking, BookingRefusal, BookingRequest, DAY, HOUR, Order, Plan, Recurrence, Stage, Terms, Zone,
 };
 use bobbin::scheduler::{Millis, Resource, Resources, WHOLE};
 use fastrand::Rng;
@@ -17,12 +17,12 @@ fn size(cpu: i64) -> Resources {
 }
 
 /// Times are in whole seconds, so that hardly any two share a step.
-fn request(random: &mut Rng, repeating_percent: u32, scale: u32) -> Request {
+fn request(random: &mut Rng, repeating_percent: u32, scale: u32) -> BookingRequest {
     let (start, is_repeating) =
         (NOW + random.u64(..30 * DAY / 1000) * 1000, random.u32(..100) < repeating_percent);
     let zone =
         Zone::named(["UTC", "Europe/Berlin", "America/New_York"][random.usize(..3)]).expect("it is built in");
-    let rhythm = is_repeating.then(|| Rhythm { period: [DAY, 7 * DAY][random.usize(..2)], zone });
+    let recurrence = is_repeating.then(|| Recurrence { period: [DAY, 7 * DAY][random.usize(..2)], zone });
     let stages = (0..random.u32(1..4)).map(|_| {
         let gang = scale * random.u32(1..10);
         Stage {
@@ -34,10 +34,10 @@ fn request(random: &mut Rng, repeating_percent: u32, scale: u32) -> Request {
     });
     let stages: Vec<Stage> = stages.collect();
     let order = [Order::All, Order::Any, Order::Ordered, Order::OrderedNoGap][random.usize(..4)];
-    Request {
+    BookingRequest {
         user: format!("user-{}", random.u32(..50)).into(),
         window: start..start + 8 * HOUR,
-        rhythm,
+        recurrence,
         order,
         stages,
     }
@@ -63,7 +63,7 @@ fn main() {
             let offer = plan.offer(&request, &terms, NOW);
             match &offer {
                 Ok(booking) => drop(std::hint::black_box(plan.need_with(booking, NOW))),
-                Err(Refusal::TooIntricate) => given_up += 1,
+                Err(BookingRefusal::TooIntricate) => given_up += 1,
                 Err(_) => drop(std::hint::black_box(plan.earliest_window(&request, &terms, NOW))),
             }
             times[usize::from(offer.is_err())].push(asked.elapsed().as_secs_f64() * 1000.0);

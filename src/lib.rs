@@ -11,6 +11,7 @@ pub mod api;
 pub mod master;
 
 mod report;
+mod timers;
 mod web;
 
 #[doc(hidden)]
@@ -25,6 +26,8 @@ pub mod import;
 pub mod leadership;
 #[doc(hidden)]
 pub mod lifecycle;
+#[doc(hidden)]
+pub mod model;
 #[doc(hidden)]
 pub mod operator;
 #[doc(hidden)]

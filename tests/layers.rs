@@ -7,22 +7,27 @@ use std::path::PathBuf;
 use glob::glob;
 use regex::Regex;
 
-const MAY_USE: [(&str, &str); 15] = [
+const MAY_USE: [(&str, &str); 17] = [
     ("api", ""),
     ("scheduler", ""),
     ("leadership", ""),
     ("yaml", ""),
     ("lifecycle", "scheduler"),
-    ("engine", "api lifecycle scheduler"),
+    ("model", "api lifecycle scheduler"),
+    ("timers", "model scheduler"),
+    ("engine", "api lifecycle model scheduler timers"),
     ("master", "api lifecycle"),
     ("import", "api scheduler"),
-    ("operator", "api engine leadership scheduler"),
-    ("simulator", "api engine lifecycle scheduler yaml"),
-    ("federation", "api engine leadership lifecycle operator scheduler"),
-    ("report", "api engine federation lifecycle operator scheduler simulator"),
-    ("sandbox", "api engine federation leadership operator scheduler simulator yaml"),
-    ("web", "engine operator report scheduler simulator"),
-    ("cli", "api engine federation import leadership operator report sandbox scheduler simulator web yaml"),
+    ("operator", "api engine leadership model scheduler"),
+    ("simulator", "api engine lifecycle model scheduler timers yaml"),
+    ("federation", "api leadership lifecycle model operator scheduler timers"),
+    ("report", "api federation lifecycle model operator scheduler simulator"),
+    ("sandbox", "api engine federation leadership model operator scheduler simulator yaml"),
+    ("web", "model operator report scheduler simulator"),
+    (
+        "cli",
+        "api engine federation import leadership model operator report sandbox scheduler simulator web yaml",
+    ),
 ];
 
 const IMPURE: &str = r"\b(tokio|futures|getrandom|async|std::(env|fs|io|net|process|thread)|Instant|SystemTime|(Timestamp|Zoned)::now|kube::(Api|Client|runtime)|Hash(Map|Set)|e?println)\b";
@@ -64,7 +69,7 @@ fn a_layer_uses_exactly_the_earlier_layers_that_it_lists() {
 /// The standard hash map counts, since its order is random.
 #[test]
 fn what_decides_has_no_input_output_clock_or_chance() {
-    for layer in ["scheduler", "lifecycle", "engine", "federation"] {
+    for layer in ["scheduler", "lifecycle", "model", "timers", "engine", "federation"] {
         let mut impure = found(layer, IMPURE);
         impure.retain(|(_, file)| !file.starts_with("src/federation/transport"));
         assert_eq!(impure, BTreeSet::new());

@@ -26,28 +26,28 @@ fn terms(cpu: i64) -> Terms {
     Terms { capacity: size(cpu, 2 * cpu), peak: WHOLE, average: WHOLE, average_over: DAY }
 }
 
-fn every(period: u64, zone: &str) -> Option<Rhythm> {
-    Some(Rhythm { period, zone: Zone::named(zone).unwrap() })
+fn every(period: u64, zone: &str) -> Option<Recurrence> {
+    Some(Recurrence { period, zone: Zone::named(zone).unwrap() })
 }
 
-fn single(cpu: i64, start: u64, hours: u64) -> Request {
+fn single(cpu: i64, start: u64, hours: u64) -> BookingRequest {
     let stages = vec![Stage { size: size(cpu, 0), count: 1, gang: 1, duration: hours * HOUR }];
-    Request {
+    BookingRequest {
         user: "ann".into(),
         window: start..start + hours * HOUR,
-        rhythm: None,
+        recurrence: None,
         order: Order::All,
         stages,
     }
 }
 
 /// In whole hours.
-fn request(random: &mut Rng, start: u64, hours: u64) -> Request {
+fn request(random: &mut Rng, start: u64, hours: u64) -> BookingRequest {
     let stages = (0..random.usize(1..4)).map(|_| {
         let (gang, size) = (random.u32(1..3), size(random.i64(1..3), random.i64(0..5)));
         Stage { size, count: gang * random.u32(1..3), gang, duration: random.u64(1..4) * HOUR }
     });
-    Request {
+    BookingRequest {
         stages: stages.collect(),
         user: ["ann", "bob"][random.usize(..2)].into(),
         order: ORDERS[random.usize(..4)],
@@ -55,16 +55,16 @@ fn request(random: &mut Rng, start: u64, hours: u64) -> Request {
     }
 }
 
-fn book(plan: &mut Plan, request: &Request, terms: &Terms) -> Result<Booking, Refusal> {
+fn book(plan: &mut Plan, request: &BookingRequest, terms: &Terms) -> Result<Booking, BookingRefusal> {
     plan.offer(request, terms, NOW).inspect(|booking| plan.add(booking))
 }
 
-fn keeps_its_terms(request: &Request, slots: &[Slot]) -> bool {
+fn keeps_its_terms(request: &BookingRequest, slots: &[TimeSlot]) -> bool {
     let window = request.open_window(NOW);
     let of = |stage: usize| slots.iter().filter(move |slot| slot.stage == stage);
     let is_whole =
         |stage: &usize| of(*stage).map(|slot| slot.count).sum::<u32>() == request.stages[*stage].count;
-    let is_shaped = |slot: &Slot| {
+    let is_shaped = |slot: &TimeSlot| {
         let stage = &request.stages[slot.stage];
         (&slot.size, slot.count % stage.gang, slot.span.end - slot.span.start)
             == (&stage.size, 0, stage.duration)
@@ -76,7 +76,7 @@ fn keeps_its_terms(request: &Request, slots: &[Slot]) -> bool {
         .iter()
         .all(|one| slots.iter().all(|other| one.stage >= other.stage || one.span.end <= other.span.start));
     let last = slots.iter().map(|slot| slot.span.end).max();
-    let goes_on = |slot: &Slot| {
+    let goes_on = |slot: &TimeSlot| {
         Some(slot.span.end) == last || slots.iter().any(|other| other.span.contains(&slot.span.end))
     };
     slots.iter().all(is_shaped)
@@ -89,7 +89,7 @@ fn keeps_its_terms(request: &Request, slots: &[Slot]) -> bool {
 }
 
 /// What the slots hold in each hour, in cpu and memory.
-fn hourly(slots: impl Iterator<Item = Slot>) -> BTreeMap<u64, [i64; 2]> {
+fn hourly(slots: impl Iterator<Item = TimeSlot>) -> BTreeMap<u64, [i64; 2]> {
     let mut hours: BTreeMap<u64, [i64; 2]> = BTreeMap::new();
     for slot in slots {
         for hour in slot.span.start / HOUR..slot.span.end / HOUR {
@@ -101,7 +101,7 @@ fn hourly(slots: impl Iterator<Item = Slot>) -> BTreeMap<u64, [i64; 2]> {
     hours
 }
 
-fn fits(slots: impl Iterator<Item = Slot>, cpu: i64) -> bool {
+fn fits(slots: impl Iterator<Item = TimeSlot>, cpu: i64) -> bool {
     hourly(slots).values().all(|held| held[0] <= cpu && held[1] <= 2 * cpu)
 }
 
@@ -125,8 +125,10 @@ fn accepted_slots_keep_their_terms_and_never_pass_the_capacity_or_a_users_peak_i
                 every(2 * DAY, zone),
                 every(9 * HOUR, "UTC"),
             ];
-            let request =
-                Request { rhythm: rhythms[random.usize(..6)].clone(), ..request(&mut random, start, hours) };
+            let request = BookingRequest {
+                recurrence: rhythms[random.usize(..6)].clone(),
+                ..request(&mut random, start, hours)
+            };
             match book(&mut plan, &request, &terms) {
                 Ok(booking) => {
                     assert!(
@@ -162,7 +164,12 @@ fn accepted_slots_keep_their_terms_and_never_pass_the_capacity_or_a_users_peak_i
 }
 
 /// Tries every hour for every gang that is `left`.
-fn is_feasible(request: &Request, left: &[usize], own: &mut Vec<Slot>, others: &[Slot]) -> bool {
+fn is_feasible(
+    request: &BookingRequest,
+    left: &[usize],
+    own: &mut Vec<TimeSlot>,
+    others: &[TimeSlot],
+) -> bool {
     let Some((&stage, left)) = left.split_first() else { return keeps_its_terms(request, own) };
     let Stage { size, gang, duration, .. } = &request.stages[stage];
     let earliest = match own.last() {
@@ -171,7 +178,7 @@ fn is_feasible(request: &Request, left: &[usize], own: &mut Vec<Slot>, others: &
         _ => request.window.start,
     };
     (earliest..=request.window.end.saturating_sub(*duration)).step_by(HOUR as usize).any(|start| {
-        own.push(Slot { span: start..start + duration, stage, count: *gang, size: size.clone() });
+        own.push(TimeSlot { span: start..start + duration, stage, count: *gang, size: size.clone() });
         let found = fits(own.iter().chain(others).cloned(), 6) && is_feasible(request, left, own, others);
         own.pop();
         found
@@ -209,11 +216,12 @@ fn few_requests_are_refused_that_a_search_of_every_placement_can_fit() {
 #[test]
 fn a_refusal_comes_with_the_earliest_window_that_works() {
     let mut plan = Plan::default();
-    book(&mut plan, &Request { rhythm: every(DAY, "UTC"), ..single(3, NOW + HOUR, 4) }, &terms(4)).unwrap();
+    book(&mut plan, &BookingRequest { recurrence: every(DAY, "UTC"), ..single(3, NOW + HOUR, 4) }, &terms(4))
+        .unwrap();
     book(&mut plan, &single(3, NOW + 6 * HOUR, 1), &terms(4)).unwrap();
-    for rhythm in [None, every(DAY, "UTC")] {
-        let request = Request { rhythm, ..single(2, NOW + 2 * HOUR, 2) };
-        assert_eq!(plan.offer(&request, &terms(4), NOW), Err(Refusal::NoRoom));
+    for recurrence in [None, every(DAY, "UTC")] {
+        let request = BookingRequest { recurrence, ..single(2, NOW + 2 * HOUR, 2) };
+        assert_eq!(plan.offer(&request, &terms(4), NOW), Err(BookingRefusal::NoRoom));
         assert_eq!(plan.earliest_window(&request, &terms(4), NOW), Some(NOW + 7 * HOUR..NOW + 9 * HOUR));
     }
 }
@@ -221,21 +229,24 @@ fn a_refusal_comes_with_the_earliest_window_that_works() {
 #[test]
 fn a_user_is_held_to_a_peak_and_to_an_average_over_every_stretch() {
     let (mut plan, terms) = (Plan::default(), Terms { peak: WHOLE / 2, average: WHOLE / 10, ..terms(10) });
-    assert_eq!(book(&mut plan, &single(6, NOW, 1), &terms), Err(Refusal::Peak));
+    assert_eq!(book(&mut plan, &single(6, NOW, 1), &terms), Err(BookingRefusal::Peak));
     book(&mut plan, &single(5, NOW + DAY, 4), &terms).unwrap();
     for start in [NOW + 10 * HOUR, NOW + DAY + 20 * HOUR] {
-        assert_eq!(plan.offer(&single(5, start, 1), &terms, NOW), Err(Refusal::Average));
+        assert_eq!(plan.offer(&single(5, start, 1), &terms, NOW), Err(BookingRefusal::Average));
         assert!(plan.offer(&single(4, start, 1), &terms, NOW).is_ok());
     }
     assert!(plan.offer(&single(5, NOW + 2 * DAY, 4), &terms, NOW).is_ok());
-    assert!(plan.offer(&Request { user: "bob".into(), ..single(5, NOW + DAY, 4) }, &terms, NOW).is_ok());
-    let often = Request { user: "bob".into(), rhythm: every(4 * HOUR, "UTC"), ..single(5, NOW, 1) };
-    assert_eq!(plan.offer(&often, &terms, NOW), Err(Refusal::Average));
+    assert!(
+        plan.offer(&BookingRequest { user: "bob".into(), ..single(5, NOW + DAY, 4) }, &terms, NOW).is_ok()
+    );
+    let often =
+        BookingRequest { user: "bob".into(), recurrence: every(4 * HOUR, "UTC"), ..single(5, NOW, 1) };
+    assert_eq!(plan.offer(&often, &terms, NOW), Err(BookingRefusal::Average));
 }
 
 #[test]
 fn a_slot_with_a_time_zone_keeps_to_the_wall_clock_through_both_changes() {
-    let request = Request { rhythm: every(DAY, "Europe/Berlin"), ..single(1, NOW, 3) };
+    let request = BookingRequest { recurrence: every(DAY, "Europe/Berlin"), ..single(1, NOW, 3) };
     let booking = Plan::default().offer(&request, &terms(1), NOW).unwrap();
     let in_utc = |day: u64| {
         let span = booking.next_slot(NOW + day * DAY - 6 * HOUR).unwrap().span;
@@ -246,7 +257,8 @@ fn a_slot_with_a_time_zone_keeps_to_the_wall_clock_through_both_changes() {
 
 #[test]
 fn a_repeating_request_that_is_made_during_a_window_has_a_slot_in_that_one() {
-    let request = Request { rhythm: every(DAY, "UTC"), window: NOW..NOW + 4 * HOUR, ..single(1, NOW, 1) };
+    let request =
+        BookingRequest { recurrence: every(DAY, "UTC"), window: NOW..NOW + 4 * HOUR, ..single(1, NOW, 1) };
     let next = |now: u64| {
         Plan::default().offer(&request, &terms(1), now).unwrap().next_slot(now).unwrap().span.start
     };
@@ -260,11 +272,16 @@ fn a_search_that_would_take_long_is_given_up() {
     let (mut plan, stages) = (Plan::default(), vec![lasting(1)]);
     book(
         &mut plan,
-        &Request { rhythm: every(4000, "UTC"), window: NOW..NOW + 1000, stages, ..single(1, NOW, 1) },
+        &BookingRequest {
+            recurrence: every(4000, "UTC"),
+            window: NOW..NOW + 1000,
+            stages,
+            ..single(1, NOW, 1)
+        },
         &terms(2),
     )
     .unwrap();
     let stages = [vec![lasting(400); 30], vec![Stage { size: size(2, 0), ..lasting(3) }; 2]].concat();
-    let request = Request { order: Order::OrderedNoGap, stages, ..single(1, NOW, 12) };
-    assert_eq!(plan.offer(&request, &terms(2), NOW), Err(Refusal::TooIntricate));
+    let request = BookingRequest { order: Order::OrderedNoGap, stages, ..single(1, NOW, 12) };
+    assert_eq!(plan.offer(&request, &terms(2), NOW), Err(BookingRefusal::TooIntricate));
 }

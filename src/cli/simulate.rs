@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::table::Table;
 use crate::api::{Duration, Quantity, Time};
-use crate::engine::{Kind, Target, Verb, millis};
+use crate::model::{Kind, Target, Verb, millis};
 use crate::report::{Snapshot, span};
 use crate::scheduler::Millis;
 use crate::simulator::{History, START, Script, Simulation, Store, is_live, node};

@@ -4,19 +4,13 @@
 
 use std::cmp::Reverse;
 
-use super::applications::{Application, StoredApplication, scheduler_spec};
-use super::placement_rules::{names_no_queue, placed};
-use super::read::millis;
-use super::reason::Reason;
-use super::reservations::AWAITING_RESERVATION;
+use super::applications::{Application, scheduler_spec};
 use super::roster::{Count, Seat};
-use super::{Alarm, Engine, Key, Kind};
+use super::{Alarm, Engine};
 use crate::api::{self, Phase};
 use crate::lifecycle::Outcome;
+use crate::model::{Key, Kind, Reason, ReasonCode, StoredApplication, millis, names_no_queue, placed};
 use crate::scheduler::{Millis, Name, lineage};
-
-const QUEUE_FULL: &str = "QueueFull";
-const PARKED: &str = "MaxRunningApplications";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Standing {
@@ -61,15 +55,18 @@ impl From<&api::BatchApplicationStatus> for Standing {
     fn from(status: &api::BatchApplicationStatus) -> Self {
         // A path is interned part by part, and anyone who may write a status can make this one up.
         let queue = Some(status.queue.as_str()).filter(|queue| queue.len() <= 253).unwrap_or_default();
-        let (is_admitted, is_parked) =
-            (status.phase != Phase::Pending && !queue.is_empty(), status.reason == PARKED);
+        let (is_admitted, is_parked) = (
+            status.phase != Phase::Pending && !queue.is_empty(),
+            ReasonCode::from(&*status.reason) == ReasonCode::MaxRunningApplications,
+        );
         Self {
             queue: queue.into(),
             requested: status.requested_queue.clone(),
             is_enrolled: !queue.is_empty()
                 && (is_admitted
                     || is_parked
-                    || ["Suspended", AWAITING_RESERVATION].contains(&&*status.reason)),
+                    || [ReasonCode::Suspended, ReasonCode::AwaitingReservation]
+                        .contains(&status.reason.as_str().into())),
             is_parked,
             is_admitted,
             priority: status.priority,
@@ -82,12 +79,13 @@ impl From<&api::BatchApplicationStatus> for Standing {
 
 impl Standing {
     /// The end that its queue imposes on it.
-    pub fn sentence(&self, now: Millis) -> Option<(Outcome, &'static str, String)> {
-        let full = self.obstacle.as_ref().filter(|reason| reason.word == QUEUE_FULL);
+    pub fn forced_end(&self, now: Millis) -> Option<(Outcome, ReasonCode, String)> {
+        let full = self.obstacle.as_ref().filter(|reason| reason.code == ReasonCode::QueueFull);
         let expired = self.deadline.filter(|deadline| *deadline <= now);
-        let expired = expired
-            .map(|_| (Outcome::Killed, "LifetimeExceeded", "Killed at the end of its lifetime.".into()));
-        full.map(|reason| (Outcome::Failed, QUEUE_FULL, reason.message.clone())).or(expired)
+        let expired = expired.map(|_| {
+            (Outcome::Killed, ReasonCode::LifetimeExceeded, "Killed at the end of its lifetime.".into())
+        });
+        full.map(|reason| (Outcome::Failed, ReasonCode::QueueFull, reason.message.clone())).or(expired)
     }
 }
 
@@ -168,7 +166,10 @@ impl Engine {
     fn overruled(&self, stored: &StoredApplication, chosen: &str) -> Option<Reason> {
         let path = |name: &str| self.scheduler.queues().resolve(name).unwrap_or_else(|_| name.into());
         (!names_no_queue(stored) && path(&stored.spec.queue) != path(chosen)).then(|| {
-            Reason::new("PlacementRule", format!("A placement rule overrides spec.queue with {chosen}."))
+            Reason::new(
+                ReasonCode::PlacementRule,
+                format!("A placement rule overrides spec.queue with {chosen}."),
+            )
         })
     }
 
@@ -186,7 +187,7 @@ impl Engine {
         let Application { stored, standing: before, life, .. } = application;
         let (queue, suspension) = (
             found.clone().unwrap_or_default(),
-            stored.spec.suspend.then(|| Reason::new("Suspended", "spec.suspend is true.")),
+            stored.spec.suspend.then(|| Reason::new(ReasonCode::Suspended, "spec.suspend is true.")),
         );
         // Admission is not waited for to be recorded, so after a restart its pods are the evidence.
         let has_begun = || {
@@ -220,7 +221,8 @@ impl Engine {
                 // Other work having every seat must not keep a reservation from its room.
                 self.crowded(&queue, None, is_behind).filter(|_| self.booked_queue(stored, &queue).is_none())
             });
-        let is_parked = obstacle.as_ref().is_some_and(|reason| reason.word == PARKED);
+        let is_parked =
+            obstacle.as_ref().is_some_and(|reason| reason.code == ReasonCode::MaxRunningApplications);
         // A suspended application's queue is the record of its enrolment.
         let queue = if suspension.is_some() && !is_enrolled { Name::default() } else { queue };
         Standing {
@@ -279,7 +281,7 @@ impl Engine {
             in_use.find_map(|partition| Some(Reason::barred(&tree.barred_at(to, partition)?, partition)));
         let too_old = self.deadline(to, stored).filter(|deadline| *deadline <= self.now).map(|_| {
             Reason::new(
-                "LifetimeExceeded",
+                ReasonCode::LifetimeExceeded,
                 format!("It is older than the lifetime that it would have in {to}."),
             )
         });
@@ -293,7 +295,7 @@ impl Engine {
 
     pub(super) fn check_entry(&self, queue: &str, who: Applicant) -> Result<(), Reason> {
         if let Some(stopped) = self.scheduler.queues().stopped_at(queue) {
-            return Err(Reason::new("QueueStopped", format!("Queue {stopped} is stopped.")));
+            return Err(Reason::new(ReasonCode::QueueStopped, format!("Queue {stopped} is stopped.")));
         }
         self.check_access(queue, who)
     }
@@ -311,7 +313,7 @@ impl Engine {
             return Ok(());
         }
         Err(Reason::new(
-            "AccessDenied",
+            ReasonCode::AccessDenied,
             format!(
                 "The access list of {path} has neither the namespace {namespace}, the user {user}, nor one of spec.groups."
             ),
@@ -321,14 +323,20 @@ impl Engine {
     fn full(&self, queue: &str, from: Option<&str>) -> Option<Reason> {
         let (path, limit) =
             self.limit_reached(queue, from, |terms| terms.max_applications, |count| count.enrolled)?;
-        Some(Reason::new(QUEUE_FULL, format!("{path} already has its maxApplications of {limit}.")))
+        Some(Reason::new(
+            ReasonCode::QueueFull,
+            format!("{path} already has its maxApplications of {limit}."),
+        ))
     }
 
     fn crowded(&self, queue: &str, from: Option<&str>, is_behind: bool) -> Option<Reason> {
         let limit = |terms: &api::QueueTerms| terms.max_running_applications;
         let reached = self.limit_reached(queue, from, limit, |count| count.admitted);
         let (path, limit) = reached.or_else(|| self.inherited(queue, limit).filter(|_| is_behind))?;
-        Some(Reason::new(PARKED, format!("{path} is at its maxRunningApplications of {limit}.")))
+        Some(Reason::new(
+            ReasonCode::MaxRunningApplications,
+            format!("{path} is at its maxRunningApplications of {limit}."),
+        ))
     }
 
     /// The queues that an application is in already, on its way `from` one, count it already.

@@ -4,21 +4,22 @@ use super::admission::Standing;
 use super::asks::Ask;
 use super::gangs::GANG_PATIENCE;
 use super::inline_asks::{InlineAsks, inline_key};
-use super::read::{Stored, locality};
-use super::reason::Reason;
 use super::roster::Seat;
 use super::source::{Gang, Owner, Source, Wish};
-use super::write::{Urgency, application_record};
-use super::{Alarm, Engine, Key, Kind, Verb};
+use super::write::Urgency;
+use super::{Alarm, Engine};
 use crate::api::{self, FinalStatus};
 use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
+use crate::model::{
+    Key, Kind, Reason, ReasonCode, Stored, StoredApplication, Verb, application_record, locality,
+};
 use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, AskSpec, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
 pub struct Application {
     pub stored: StoredApplication,
     pub id: ApplicationId,
-    pub life: lifecycle::Application,
+    pub life: lifecycle::ApplicationLifecycle,
     /// Its master's.
     pub source: Source,
     pub standing: Standing,
@@ -51,14 +52,6 @@ impl Application {
         obstacle
             .clone()
             .map_or_else(|| Ok((self.id, queue.clone(), partition.map_or(own.clone(), Name::from))), Err)
-    }
-}
-
-pub type StoredApplication = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
-
-impl StoredApplication {
-    pub fn user(&self) -> &str {
-        self.spec.user.as_deref().unwrap_or(&self.meta.key.namespace)
     }
 }
 
@@ -222,7 +215,11 @@ impl Engine {
             && application.standing.is_admitted
             && self.asks_in(key).all(|ask| ask.life.is_done());
         let abandoned = (is_silent && spec.master.is_none()).then(|| {
-            (Outcome::Failed, "LivenessTimeout", "Its client was silent for its livenessTimeout.".into())
+            (
+                Outcome::Failed,
+                ReasonCode::LivenessTimeout,
+                "Its client was silent for its livenessTimeout.".into(),
+            )
         });
         Some(ApplicationTerms {
             leader: self.options.identity.clone(),
@@ -237,7 +234,11 @@ impl Engine {
                 .as_ref()
                 .and_then(|master| master.failure_window)
                 .map(|window| window.millis),
-            sentence: application.standing.sentence(self.now).or(abandoned).or_else(|| self.group_end(key)),
+            forced_end: application
+                .standing
+                .forced_end(self.now)
+                .or(abandoned)
+                .or_else(|| self.group_end(key)),
             report,
             totals: is_done
                 .then(|| self.asks_in(key).fold(Totals::default(), |totals, ask| totals.with(&ask.life))),
@@ -280,7 +281,11 @@ impl Engine {
         let Some(application) = self.applications.get_mut(key) else { return };
         let shown = Some((
             application.life.regime(),
-            [application.life.is_steered(), application.life.lacks_master(), application.keeps_containers()],
+            [
+                application.life.master_is_up(),
+                application.life.lacks_master(),
+                application.keeps_containers(),
+            ],
             application.standing.clone(),
             first_surplus,
         ));

@@ -2,14 +2,13 @@
 
 use serde_json::json;
 
+use super::Engine;
 use super::applications::Application;
-use super::read::{Stored, locality};
-use super::reason::Reason;
 use super::source::{Gang, Owner, Source, Wish};
 use super::write::Urgency;
-use super::{Engine, Key, Kind, Verb};
 use crate::api::{self, keys};
 use crate::lifecycle::{self, AskRecord, AskTerms, Regime, Slot};
+use crate::model::{Key, Kind, Reason, ReasonCode, Stored, Verb, locality};
 use crate::scheduler::{ApplicationId, AskSpec, Grant, Locality, Name, Tally};
 
 #[derive(Debug)]
@@ -18,7 +17,7 @@ pub struct Ask {
     /// The application that it names.
     pub application: Key,
     pub locality: Locality,
-    pub life: lifecycle::Ask,
+    pub life: lifecycle::AskLifecycle,
     pub source: Source,
     /// Grants to a gang whose master has yet to be placed.
     pub early_grants: Vec<Grant>,
@@ -158,21 +157,25 @@ impl Engine {
         let ask = self.asks.get(&owner.target.key)?;
         let (terms, application) = (&ask.stored.spec.terms, self.application_of(owner));
         let missing = || {
-            Reason::new("ApplicationNotFound", format!("There is no application {}.", ask.application.name))
+            Reason::new(
+                ReasonCode::ApplicationNotFound,
+                format!("There is no application {}.", ask.application.name),
+            )
         };
         let place =
             application.ok_or_else(missing).and_then(|application| match application.is_surplus(ask) {
                 true => Err(Reason::too_many_asks()),
                 false => application.place(terms.partition.as_deref()),
             });
-        let (is_steered, containers) =
-            (application.is_some_and(|application| application.life.is_steered()), &ask.life.containers);
+        let (master_is_up, containers) =
+            (application.is_some_and(|application| application.life.master_is_up()), &ask.life.containers);
         let restraint = match terms.max_running {
-            _ if !is_steered => {
-                Some(Reason::new(Reason::AWAITING_MASTER, "Its application's master has yet to be placed."))
-            }
+            _ if !master_is_up => Some(Reason::new(
+                ReasonCode::AwaitingMaster,
+                "Its application's master has yet to be placed.",
+            )),
             Some(limit) if containers.active() >= limit => {
-                Some(Reason::new("MaxRunning", format!("maxRunning is {limit}.")))
+                Some(Reason::new(ReasonCode::MaxRunning, format!("maxRunning is {limit}.")))
             }
             _ => (containers.live() > containers.active()).then(Reason::awaiting_termination),
         };
@@ -181,7 +184,7 @@ impl Engine {
         let goes_with_master = gang == Some(Gang::OfApplication)
             && application.is_some_and(|application| application.life.lacks_master());
         let wanted = match ask.life.regime() {
-            Regime::Attempt(_) if is_steered => ask.life.wanted(),
+            Regime::Attempt(_) if master_is_up => ask.life.wanted(),
             Regime::BetweenAttempts if goes_with_master => ask.life.wanted().min(together),
             _ => 0,
         };

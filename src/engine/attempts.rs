@@ -3,8 +3,9 @@
 use super::applications::Application;
 use super::asks::Ask;
 use super::source::Owner;
-use super::{Alarm, Engine, Key, Kind, Verb};
+use super::{Alarm, Engine};
 use crate::api::keys;
+use crate::model::{Key, Kind, Verb};
 
 impl Application {
     pub fn keeps_containers(&self) -> bool {

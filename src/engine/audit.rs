@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Engine;
 use super::applications::Application;
 use super::asks::Ask;
 use super::source::Owner;
-use super::{Engine, Key, Kind};
 use crate::lifecycle::{Cause, Ending, Slot};
+use crate::model::{Key, Kind};
 use crate::scheduler::ChargeId;
 
 /// Since the engine started.

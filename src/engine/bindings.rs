@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::agenda::back_off;
-use super::reason::Reason;
 use super::storage::Preparation;
-use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Task, Verb};
+use super::{Alarm, Engine, Purpose, Task};
+use crate::model::{Key, Kind, Reason, ReasonCode, Reply, Verb};
 use crate::scheduler::{ChargeId, Millis, Name};
+use crate::timers::back_off;
 
 /// After a bind or a volume has failed, before the pod is placed again.
 const PAUSE: Millis = 2000;
@@ -100,13 +100,13 @@ impl Engine {
                 Some(Some(binding)) if binding.has_its_volumes => {}
                 Some(Some(_)) => {
                     preparation = Preparation::Waiting(Reason::new(
-                        "GangWait",
+                        ReasonCode::GangWait,
                         "Waiting for the volumes of the rest of its gang.",
                     ))
                 }
                 _ => {
                     return Preparation::Failed(Reason::new(
-                        "GangWait",
+                        ReasonCode::GangWait,
                         "Another pod of its gang could not be bound.",
                     ));
                 }
@@ -177,7 +177,7 @@ impl Engine {
         match &reply {
             Reply::Done(_) | Reply::Refused { code: Reply::CONFLICT | Reply::NOT_FOUND, .. } => {}
             Reply::Refused { message, .. } if !reply.is_put_off() => {
-                self.fail_binding(&pod, Reason::new("PodRefused", message), 5 * PAUSE)
+                self.fail_binding(&pod, Reason::new(ReasonCode::PodRefused, message), 5 * PAUSE)
             }
             _ => {
                 binding.stage = Stage::ToSend;

@@ -2,35 +2,38 @@
 
 use std::sync::Arc;
 
+use super::Engine;
 use super::pods::Pod;
-use super::{Engine, Key, Kind};
-use crate::scheduler::{Name, Resident, Resources, Tenancy};
+use crate::model::{Key, Kind};
+use crate::scheduler::{ChargeOwner, Name, PodConstraints, Resources};
 
 #[derive(Debug)]
 pub struct Footprint {
     pub node: Name,
     pub request: Resources,
-    pub resident: Arc<Resident>,
+    pub constraints: Arc<PodConstraints>,
 }
 
 struct Due<'a> {
     node: &'a Name,
     request: &'a Resources,
-    resident: &'a Arc<Resident>,
-    tenancy: Option<Tenancy>,
+    constraints: &'a Arc<PodConstraints>,
+    tenancy: Option<ChargeOwner>,
 }
 
 impl Pod {
     fn due(&self) -> Option<Due<'_>> {
-        if let Some(Footprint { node, request, resident }) = self.foreign.as_deref() {
-            return Some(Due { node, request, resident, tenancy: None });
+        if let Some(Footprint { node, request, constraints }) = self.foreign.as_deref() {
+            return Some(Due { node, request, constraints, tenancy: None });
         }
         let ours = self.ours.as_deref().filter(|ours| ours.seen.presence.is_live())?;
         let is_master =
             ours.role.as_ref().map_or(ours.owner.target.kind == Kind::Application, |role| role.is_master);
-        let tenancy =
-            ours.payer.filter(|_| !ours.is_abandoned).map(|application| Tenancy { application, is_master });
-        Some(Due { node: &ours.seen.node, request: &ours.request, resident: &ours.resident, tenancy })
+        let tenancy = ours
+            .payer
+            .filter(|_| !ours.is_abandoned)
+            .map(|application| ChargeOwner { application, is_master });
+        Some(Due { node: &ours.seen.node, request: &ours.request, constraints: &ours.constraints, tenancy })
     }
 }
 
@@ -51,7 +54,7 @@ impl Engine {
                 pod.due().map(|due| self.scheduler.charge(due.node, due.request.clone(), due.tenancy));
         }
         if let Some((charge, due)) = pod.charge.zip(pod.due()) {
-            self.scheduler.set_resident(charge, due.resident);
+            self.scheduler.set_constraints(charge, due.constraints);
         }
     }
 }

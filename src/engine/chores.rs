@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 
-use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Target, Task, Verb};
+use super::{Alarm, Engine, Purpose, Task};
+use crate::model::{Key, Kind, Reply, Target, Verb};
 use crate::scheduler::Millis;
 
 const REST: Millis = 2000;

@@ -2,24 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::applications::StoredApplication;
-use super::{Engine, Key};
+use super::Engine;
 use crate::api::{Phase, QueueStatus};
-use crate::scheduler::{Millis, Name};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum News {
-    /// `waited` is from its creation.
-    Started {
-        queue: Name,
-        waited: Millis,
-    },
-    Preempted {
-        queue: Name,
-        application: Key,
-    },
-    Blacklisted,
-}
+use crate::model::{News, StoredApplication};
+use crate::scheduler::Name;
 
 #[derive(Debug, Default)]
 pub struct Figures {

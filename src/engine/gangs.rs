@@ -3,7 +3,8 @@
 use super::applications::Application;
 use super::asks::Ask;
 use super::source::{Gang, Owner, Source};
-use super::{Alarm, Engine, Key, Kind, Task};
+use super::{Alarm, Engine, Task};
+use crate::model::{Key, Kind};
 use crate::scheduler::{Grant, Millis};
 
 /// How long a gang that is half made, after a restart or a refusal, has to become whole.
@@ -45,7 +46,7 @@ impl Engine {
     pub(super) fn keep_if_early(&mut self, owner: Option<&Owner>, grant: Grant) -> Option<Grant> {
         let is_early = |owner: &&Owner| {
             owner.target.kind == Kind::Ask
-                && self.application_of(owner).is_some_and(|application| !application.life.is_steered())
+                && self.application_of(owner).is_some_and(|application| !application.life.master_is_up())
         };
         let Some(owner) = owner.filter(is_early) else { return Some(grant) };
         self.mark(owner.target.clone());
@@ -56,13 +57,13 @@ impl Engine {
 
     pub(super) fn settle_early_grants(&mut self, owner: &Owner) {
         let life = self.application_of(owner).map(|application| &application.life);
-        let (is_steered, has_master) =
-            life.map_or((false, false), |life| (life.is_steered(), life.masters.active() > 0));
-        let Some(ask) = self.asks.get_mut(&owner.target.key).filter(|_| is_steered || !has_master) else {
+        let (master_is_up, has_master) =
+            life.map_or((false, false), |life| (life.master_is_up(), life.masters.active() > 0));
+        let Some(ask) = self.asks.get_mut(&owner.target.key).filter(|_| master_is_up || !has_master) else {
             return;
         };
         for grant in std::mem::take(&mut ask.early_grants) {
-            if is_steered { self.accept(grant) } else { self.scheduler.release(grant.charge) }
+            if master_is_up { self.accept(grant) } else { self.scheduler.release(grant.charge) }
         }
     }
 

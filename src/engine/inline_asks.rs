@@ -7,10 +7,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::reason::Reason;
-use super::write::fingerprint;
-use super::{Engine, Key, Kind, Verb};
+use super::Engine;
 use crate::api::{self, keys};
+use crate::model::{Key, Kind, Reason, ReasonCode, Verb, fingerprint};
 
 type Fingerprints = BTreeMap<String, String>;
 
@@ -55,7 +54,7 @@ impl Engine {
         if application.inline.are_too_large {
             let message =
                 format!("spec.asks is larger than {} MiB. Put its data in a ConfigMap.", MAX_BYTES >> 20);
-            application.inline.trouble = Some(Reason::new("AskRefused", message));
+            application.inline.trouble = Some(Reason::new(ReasonCode::AskRefused, message));
             return false;
         }
         let application = &self.applications[key];
@@ -70,7 +69,7 @@ impl Engine {
                 Some((_, Some(passed_on))) if passed_on == annotation => continue,
                 Some((_, None)) => {
                     trouble = Some(Reason::new(
-                        "AskRefused",
+                        ReasonCode::AskRefused,
                         format!("Another ResourceAsk is already named {}.", name.name),
                     ));
                     continue;
@@ -82,7 +81,7 @@ impl Engine {
                 }
             };
             let refusal = self.chores.get(&name.of(Kind::Ask)).and_then(|chore| chore.refusal.as_ref());
-            trouble = trouble.or(refusal.map(|message| Reason::new("AskRefused", message)));
+            trouble = trouble.or(refusal.map(|message| Reason::new(ReasonCode::AskRefused, message)));
             chores.push((name.clone(), verb));
         }
         let inline =
@@ -120,7 +119,7 @@ fn fingerprints(fields: &Map<String, Value>) -> Fingerprints {
         .collect()
 }
 
-fn manifest(application: &super::read::Meta, key: &Key, terms: &api::AskTerms, annotation: &str) -> Value {
+fn manifest(application: &crate::model::Meta, key: &Key, terms: &api::AskTerms, annotation: &str) -> Value {
     let mut spec = fields(terms);
     spec.insert("application".into(), (*application.key.name).into());
     let metadata = json!({

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::read::{Body, Meta, Settings};
+use super::Engine;
 use super::write::Notice;
-use super::{Engine, Key, Kind, Object, Revision};
+use crate::model::{Body, Key, Kind, Meta, Object, Revision, Settings};
 
 impl Engine {
     pub(super) fn watched(&mut self, object: Object, is_deleted: bool) {

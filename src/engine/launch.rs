@@ -7,16 +7,15 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::agenda::back_off;
 use super::bindings::Setback;
-use super::read::Meta;
 use super::source::Owner;
 use super::unbound::Unbound;
-use super::write::pod_name;
-use super::{Engine, Key, Kind, Purpose, Reply, Revision, Task, Verb};
+use super::{Engine, Purpose, Task};
 use crate::api::keys;
 use crate::lifecycle::{Cause, Ending, Slot};
+use crate::model::{Key, Kind, Meta, Reply, Revision, Verb, pod_name};
 use crate::scheduler::{ChargeId, Grant, Name};
+use crate::timers::back_off;
 
 /// After this many creates that came to nothing, the room is given back.
 const MAX_SENDS: u32 = 5;

@@ -5,7 +5,6 @@
 //! pods, counters and reasons, Events.
 
 mod admission;
-mod agenda;
 mod applications;
 mod asks;
 mod attempts;
@@ -20,19 +19,14 @@ mod intake;
 mod launch;
 mod namesakes;
 mod on_demand;
-mod placement_rules;
 mod plain;
 mod pods;
 mod preemption;
 mod probes;
-mod protocol;
 mod queues;
-mod read;
-mod reason;
 mod reservations;
 mod resizes;
 mod roster;
-mod rota;
 mod services;
 mod source;
 mod spares;
@@ -45,25 +39,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use audit::Audits;
-pub use figures::{Figures, News};
-pub use protocol::{Input, Key, Kind, Reply, Request, RequestId, Revision, Target, Verb};
-pub use read::Object;
+pub use figures::Figures;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::agenda::{Agenda, back_off};
-pub(crate) use self::applications::StoredApplication;
-pub(crate) use self::placement_rules::placed;
-pub(crate) use self::read::{
-    Body, Meta, PodView, Settings, Shape, Stored, StoredReservation, bounded, default_requests, locality,
-    millis, resource_list, time,
-};
-pub(crate) use self::reason::Reason;
-pub(crate) use self::rota::{Namespaced, Rota};
 use self::source::Owner;
-pub(crate) use self::write::{Conditions, SCHEDULER_NAME, apply_profile, fingerprint};
 use crate::api;
 use crate::lifecycle::Slot;
+use crate::model::{self, Settings, Stored};
+pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId, Revision, Target, Verb};
 use crate::scheduler::{AskId, Millis, Name, Scheduler};
+use crate::timers::{FairQueue, Namespaced, TimerQueue};
 
 /// How long the first grant may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
@@ -177,7 +162,7 @@ pub struct Engine {
     /// By owner, why pods that have a node cannot start, where the fault is their own.
     stalls: BTreeMap<(Name, Slot), String>,
     roster: roster::Roster,
-    budgets: BTreeMap<Key, read::Budget>,
+    budgets: BTreeMap<Key, model::Budget>,
     /// The pods that have notice of preemption, and when each is to be stopped.
     notices: BTreeMap<Key, Millis>,
 
@@ -193,21 +178,21 @@ pub struct Engine {
     batch_demands: FxHashMap<AskId, (Key, Arc<plain::Likeness>)>,
     jobs: plain::Jobs,
     /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
-    strangers: FxHashMap<Key, (read::Meta, read::PodView)>,
+    strangers: FxHashMap<Key, (model::Meta, model::PodView)>,
 
     to_review: BTreeSet<Target>,
     /// Whether a queue or the settings have changed, which can affect every application and ask.
     review_all: bool,
-    alarms: Agenda<Alarm>,
+    alarms: TimerQueue<Alarm>,
     sweep: sweep::Sweep,
     audits: Audits,
-    tasks: Rota<Task>,
+    tasks: FairQueue<Task>,
     tasks_since_grant: usize,
     /// By namespace, when another source that stands refused may be tried again.
     retry_slots: FxHashMap<Name, Millis>,
     chores: FxHashMap<Target, chores::Chore>,
     /// Statuses in which only counters or reasons may have changed.
-    reports: Rota<Target>,
+    reports: FairQueue<Target>,
     paces: FxHashMap<Target, write::Pace>,
     events: write::Events,
     news: Vec<News>,

@@ -4,8 +4,8 @@
 //! then shows that one's whole life. Taken for the new pod, its ending would free room that is in use. Only a
 //! reply says which is which, so what the watch shows meanwhile is held back.
 
-use super::read::Meta;
-use super::{Engine, Key, Object};
+use super::Engine;
+use crate::model::{Key, Meta, Object};
 
 impl Engine {
     /// Returns the pod if it is to be taken in now.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::reason::Reason;
-use super::{Alarm, Engine, Key, Kind, Verb};
+use super::{Alarm, Engine};
 use crate::api::keys;
+use crate::model::{Key, Kind, Reason, ReasonCode, Verb};
 use crate::scheduler::{Millis, Name};
 
 impl Engine {
@@ -41,7 +41,7 @@ impl Engine {
                 );
             }
             Ok(()) => Reason::new(
-                "QueueNotFound",
+                ReasonCode::QueueNotFound,
                 format!(
                     "There is no queue {path}, and {parent} has its maxQueues of {}.",
                     on_demand.max_queues

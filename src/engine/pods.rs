@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use internment::ArcIntern;
 
-use super::agenda::back_off;
 use super::applications::Application;
 use super::charges::Footprint;
 use super::preemption::{notice_patch, preempted_mark};
-use super::read::{Body, Meta, PodView, Role, Sizing};
 use super::source::Owner;
 use super::spares::Spare;
-use super::write::slot_in;
-use super::{Alarm, Engine, Key, Kind, Object, Purpose, Reply, Task, Verb};
+use super::{Alarm, Engine, Purpose, Task};
 use crate::api::{Duration, keys};
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, Resident, Resources};
+use crate::model::{Body, Key, Kind, Meta, Object, PodView, Reply, Role, Sizing, Verb, slot_in};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources};
+use crate::timers::back_off;
 
 /// How often to look again at an overdue pod whose node still answers.
 const OVERDUE_RECHECK: Millis = 10_000;
@@ -44,7 +43,7 @@ pub struct Ours {
     pub shown_notice: Option<Millis>,
     pub request: Resources,
     pub sizing: Option<ArcIntern<Sizing>>,
-    pub resident: Arc<Resident>,
+    pub constraints: Arc<PodConstraints>,
     /// `None` for a pod that Bobbin made.
     pub role: Option<Role>,
     /// Whether its nodeSelector does, in which case it borrows nothing.
@@ -112,7 +111,7 @@ impl Engine {
             let holding = view.node.as_ref().or(expected_on).filter(|_| view.presence.is_live());
             let foreign = holding
                 .cloned()
-                .map(|node| Footprint { node, request: view.request, resident: view.resident }.into());
+                .map(|node| Footprint { node, request: view.request, constraints: view.constraints }.into());
             self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: None, foreign });
             return self.settle_charge(key);
         };
@@ -127,7 +126,7 @@ impl Engine {
         self.note_stall(&ours, stall.map(|stall| stall.diagnostics));
         (ours.seen.presence, ours.request, ours.due_to_go) = (view.presence, view.request, meta.deleting);
         ours.seen.ending = ours.seen.ending.take().or(view.ending);
-        (ours.sizing, ours.resident, ours.role) = (view.sizing, view.resident, role);
+        (ours.sizing, ours.constraints, ours.role) = (view.sizing, view.constraints, role);
         ours.shown_notice = meta.notice();
         self.pods.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, ours: Some(ours), foreign: None });
         self.introduce(key);
@@ -177,7 +176,7 @@ impl Engine {
                 is_in_hand,
                 failures: 0,
                 sizing: None,
-                resident: view.resident.clone(),
+                constraints: view.constraints.clone(),
                 role: None,
                 names_partition: view.node_selector.contains_key(&self.settings.scheduler.partition_label),
                 owes_mark: false,

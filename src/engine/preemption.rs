@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::pods::Ours;
-use super::read::{Meta, time};
 use super::source::{Gang, Owner};
-use super::write::{Notice, Urgency, fingerprint};
-use super::{Alarm, Engine, Key, Kind, Reply, Verb};
+use super::write::{Notice, Urgency};
+use super::{Alarm, Engine};
 use crate::api::{PreemptionNotice, keys};
 use crate::lifecycle::{Cause, Ending};
-use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, Millis, Name, Occupant};
+use crate::model::{Key, Kind, Meta, Reply, Verb, fingerprint, time};
+use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, Millis, Name, PreemptionCandidate};
 
 pub fn notice_patch(uid: &str, deadline: Option<Millis>) -> Verb {
     Verb::MergePatch(json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}))
@@ -40,7 +40,7 @@ impl Engine {
         // Of two that were made in the same second, the higher index counts as the newer.
         charged.sort_unstable_by_key(|(key, _, ours)| (ours.created, ours.slot, *key));
         let mut members = FxHashMap::default();
-        let occupants: Vec<Occupant> = charged
+        let occupants: Vec<PreemptionCandidate> = charged
             .iter()
             .enumerate()
             .map(|(order, (key, charge, ours))| self.occupant(key, *charge, ours, order, &mut members))
@@ -67,7 +67,7 @@ impl Engine {
         ours: &Ours,
         birth_order: usize,
         members: &mut FxHashMap<Name, u32>,
-    ) -> Occupant {
+    ) -> PreemptionCandidate {
         let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
         let application = self.application_of_pod(ours);
         let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
@@ -102,11 +102,10 @@ impl Engine {
             true => Fate::Noticed,
             false => Fate::Running,
         };
-        let budget = self
-            .budgets
-            .iter()
-            .position(|(own, budget)| own.namespace == key.namespace && budget.covers(&ours.resident.labels));
-        Occupant {
+        let budget = self.budgets.iter().position(|(own, budget)| {
+            own.namespace == key.namespace && budget.covers(&ours.constraints.labels)
+        });
+        PreemptionCandidate {
             charge,
             fate,
             gang,

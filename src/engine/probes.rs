@@ -1,11 +1,10 @@
 //! A probe is a dry run of a source's pod. It shows what admission makes of the template, or why it is refused.
 
-use super::agenda::back_off;
-use super::read::Shape;
-use super::reason::Reason;
 use super::source::{Owner, Recipe};
-use super::{Engine, Kind, Purpose, Reply, Task, Verb};
+use super::{Engine, Purpose, Task};
+use crate::model::{Kind, PodShape, Reason, ReasonCode, Reply, Verb};
 use crate::scheduler::Millis;
+use crate::timers::back_off;
 
 /// Doubles each time, to about an hour.
 const SHAPE_RECHECK: Millis = 30_000;
@@ -40,7 +39,7 @@ impl Engine {
         source.is_probing = false;
         let shape = match &reply {
             _ if !is_current => return,
-            Reply::Done(pod) => Shape::of_template(pod).map_err(|error| error.to_string()),
+            Reply::Done(pod) => PodShape::of_template(pod).map_err(|error| error.to_string()),
             Reply::Refused { message, .. } | Reply::Unknown(message) => Err(message.clone()),
         };
         match shape {
@@ -92,8 +91,10 @@ impl Engine {
         }
         if source.refusal.as_ref().is_none_or(|refusal| refusal.until <= now) {
             let until = slot.max(now + back_off(source.refusals));
-            source.refusal =
-                Some(Refusal { reason: Reason::new("PodRefused", without_passing_details(message)), until });
+            source.refusal = Some(Refusal {
+                reason: Reason::new(ReasonCode::PodRefused, without_passing_details(message)),
+                until,
+            });
             (source.shape, source.refusals) = (None, source.refusals.saturating_add(1));
             self.retry_slots.insert(namespace.clone(), slot + RETRY_GAP);
             self.mark(owner.target.clone());

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::read::{Stored, queue_spec};
-use super::{Engine, Key, Kind, Target, Verb};
+use super::Engine;
 use crate::api::{self, DEFAULT_QUEUE};
+use crate::model::{Key, Kind, Stored, Target, Verb, queue_spec};
 use crate::scheduler::{Millis, Name, ROOT_QUEUE, lineage};
 
 #[derive(Debug)]

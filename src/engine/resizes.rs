@@ -8,22 +8,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::agenda::back_off;
 use super::pods::Ours;
-use super::read::{Meta, Sizing, bounded, quantity};
-use super::reason::{Reason, amount};
 use super::source::Owner;
-use super::{Alarm, Engine, Kind, Purpose, Reply, Revision, Task, Verb};
+use super::{Alarm, Engine, Purpose, Task};
 use crate::api::ResourceList;
 use crate::lifecycle::Slot;
+use crate::model::{
+    Kind, Meta, Reason, ReasonCode, Reply, Revision, Sizing, Verb, amount, bounded, quantity,
+};
 use crate::scheduler::{
     AskId, AskSpec, ChargeId, Grant, Locality, Millis, NodeFilter, Reach, Resource, Resources, Wait,
 };
-
-const INVALID_CONTAINER: &str = "INVALID_CONTAINER_ID";
-const OUTSTANDING: &str = "UPDATE_OUTSTANDING_ERROR";
-const OUTSIDE_RANGE: &str = "RESOURCE_OUTSIDE_ALLOWED_RANGE";
-const NOT_POSSIBLE: &str = "RESIZE_NOT_POSSIBLE";
+use crate::timers::back_off;
 
 const RESIZABLE: [Resource; 2] = [Resource::Cpu, Resource::Memory];
 
@@ -84,7 +80,7 @@ impl Engine {
         for (slot, plan) in plans {
             let resize = under_way.entry(slot).or_insert_with(|| self.begin_resize(owner, slot, plan));
             if let Stage::Refused { message, until } = &resize.stage {
-                errors.push((slot.index.into(), Reason::new(NOT_POSSIBLE, message)));
+                errors.push((slot.index.into(), Reason::new(ReasonCode::ResizeNotPossible, message)));
                 if *until < Millis::MAX {
                     self.alarms.enter(*until, Alarm::Review(owner.target.clone()));
                 }
@@ -135,16 +131,17 @@ impl Engine {
             _ => &self.applications[&owner.target.key].life.masters,
         };
         let slot = index.try_into().ok().and_then(|index| containers.active_slot(index));
-        let slot =
-            slot.ok_or_else(|| Reason::new(INVALID_CONTAINER, format!("Container {index} is not running.")))?;
+        let slot = slot.ok_or_else(|| {
+            Reason::new(ReasonCode::InvalidContainerId, format!("Container {index} is not running."))
+        })?;
         if !is_first {
             return Err(Reason::new(
-                OUTSTANDING,
+                ReasonCode::UpdateOutstanding,
                 format!("An earlier entry already resizes container {index}."),
             ));
         }
         if let Some((name, amount)) = resources.iter().find(|(_, amount)| amount.units().is_none()) {
-            return Err(Reason::new(OUTSIDE_RANGE, format!("{amount} {name} is negative.")));
+            return Err(Reason::new(ReasonCode::ResizeOutsideRange, format!("{amount} {name} is negative.")));
         }
         let Some((ours, sizing)) = self.sized(owner, slot) else { return Ok(None) };
         let (mut requests, given) = (sizing.requests.clone(), bounded(resources));
@@ -156,7 +153,7 @@ impl Engine {
             return sizing
                 .failure
                 .as_ref()
-                .map_or(Ok(None), |failure| Err(Reason::new(NOT_POSSIBLE, failure)));
+                .map_or(Ok(None), |failure| Err(Reason::new(ReasonCode::ResizeNotPossible, failure)));
         }
         self.check_size(ours, sizing, &requests)?;
         let more = requests.less(&sizing.held);
@@ -174,7 +171,7 @@ impl Engine {
             if let Some(limit) = self.settings.largest_container.get(&resource).filter(|limit| size > *limit)
             {
                 return Err(Reason::new(
-                    OUTSIDE_RANGE,
+                    ReasonCode::ResizeOutsideRange,
                     Reason::outside_range(&resource, size, limit).message,
                 ));
             }
@@ -184,14 +181,17 @@ impl Engine {
             more.iter().chain(less.iter()).find(|(resource, _)| !RESIZABLE.contains(resource))
         {
             return Err(Reason::new(
-                NOT_POSSIBLE,
+                ReasonCode::ResizeNotPossible,
                 format!("Kubernetes can resize cpu and memory, but not {}.", resource.name()),
             ));
         }
         let Some((_, allocatable)) = self.scheduler.node_extent(&ours.seen.node) else { return Ok(()) };
         grown().find(|(size, resource)| *size > allocatable.get(resource)).map_or(Ok(()), |(_, resource)| {
             let all = amount(&resource, allocatable.get(&resource));
-            Err(Reason::new(NOT_POSSIBLE, format!("Its node, {}, has only {all}.", ours.seen.node)))
+            Err(Reason::new(
+                ReasonCode::ResizeNotPossible,
+                format!("Its node, {}, has only {all}.", ours.seen.node),
+            ))
         })
     }
 
@@ -311,11 +311,11 @@ impl Engine {
         } else {
             "The master".into()
         };
-        let Reason { word, message } = match self.scheduler.why(demand, self.now)? {
-            Wait::NoNodeFits { .. } => Reason::new("NoNodeFits", "Its node has no room."),
+        let Reason { code, message } = match self.scheduler.why(demand, self.now)? {
+            Wait::NoNodeFits { .. } => Reason::new(ReasonCode::NoNodeFits, "Its node has no room."),
             wait => Reason::from(&wait),
         };
-        Some(Reason { word, message: format!("{who} waits to grow. {message}") })
+        Some(Reason { code, message: format!("{who} waits to grow. {message}") })
     }
 }
 

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::Key;
 use super::admission::Standing;
-use super::read::Meta;
+use crate::model::{Key, Meta};
 use crate::scheduler::{Arrival, Name, lineage};
 
 /// An application's order among those that wait for one leaf.

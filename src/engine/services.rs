@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::read::Meta;
-use super::reason::Reason;
-use super::{Engine, Key, Kind, Verb};
+use super::Engine;
 use crate::api::keys;
+use crate::model::{Key, Kind, Meta, Reason, ReasonCode, Verb};
 
 impl Engine {
     pub(super) fn apply_service(&mut self, meta: &Meta) {
@@ -31,7 +30,7 @@ impl Engine {
             return;
         }
         if let Some(refusal) = self.chores.get(&target).and_then(|chore| chore.refusal.as_ref()) {
-            application.service_error = Some(Reason::new("ServiceRefused", refusal));
+            application.service_error = Some(Reason::new(ReasonCode::ServiceRefused, refusal));
         }
         let labels = json!({keys::APPLICATION: key.name});
         let service = json!({

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use super::applications::Application;
 use super::probes::Refusal;
-use super::read::Shape;
-use super::reason::Reason;
 use super::resizes::Resizes;
 use super::spares::Spares;
-use super::write::{Stamp, Urgency};
-use super::{Engine, Key, Kind, Target, Task};
+use super::write::Urgency;
+use super::{Engine, Task};
 use crate::api::{PodTemplate, ResourceList};
 use crate::lifecycle::{Containers, Effect, Slot};
+use crate::model::{Key, Kind, PodBuilder, PodShape, Reason, ReasonCode, Target};
 use crate::scheduler::{ApplicationId, AskId, AskSpec, Millis, Name, NoFit, Wait};
 
 /// As JSON. A larger one could leave an object no room for its status.
@@ -43,7 +42,7 @@ pub struct Source {
     pub wanted: u32,
     /// How many it must be granted at once, even while it cannot take them.
     pub together: u32,
-    pub shape: Option<Arc<Shape>>,
+    pub shape: Option<Arc<PodShape>>,
     pub is_probing: bool,
     pub refusal: Option<Refusal>,
     /// Refusals since one of its pods last ran.
@@ -141,7 +140,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn stamp(&self, owner: &Owner) -> Option<Stamp<'_>> {
+    pub(super) fn stamp(&self, owner: &Owner) -> Option<PodBuilder<'_>> {
         let Target { kind, key } = &owner.target;
         let (meta, template, application, count) = if *kind == Kind::Ask {
             let (ask, spec) = self.asks.get(key).map(|ask| (ask, &ask.stored.spec))?;
@@ -158,7 +157,7 @@ impl Engine {
             count.is_none() || self.asks.get(key).is_some_and(|ask| self.gang_of(ask).is_some());
         let has_service =
             self.application_of(owner).is_some_and(|application| application.stored.spec.service);
-        (meta.uid == owner.uid).then_some(Stamp {
+        (meta.uid == owner.uid).then_some(PodBuilder {
             has_service,
             is_protected,
             kind: *kind,
@@ -207,11 +206,9 @@ impl Engine {
         source.obstacle = standing.err().unwrap_or(wish.restraint.filter(|_| wanted == 0));
         (source.wanted, source.together, source.gang) =
             (wanted, if wish.is_pending { wish.together } else { 0 }, wish.gang);
-        if source
-            .obstacle
-            .as_ref()
-            .is_some_and(|reason| matches!(&*reason.word, "Unsupported" | "OutsideAllowedRange"))
-        {
+        if source.obstacle.as_ref().is_some_and(|reason| {
+            matches!(reason.code, ReasonCode::Unsupported | ReasonCode::OutsideAllowedRange)
+        }) {
             self.doubt_shape(owner);
         }
         self.tend_spares(owner, wish.is_pending);
@@ -247,7 +244,7 @@ impl Engine {
             self.profile_name(owner).filter(|name| !self.settings.profiles.contains_key(*name))
         {
             return Err(Some(Reason::new(
-                "ProfileNotFound",
+                ReasonCode::ProfileNotFound,
                 format!("The SchedulerConfig has no profile {name}."),
             )));
         }
@@ -265,7 +262,7 @@ impl Engine {
                 "The template is larger than {} KiB. Put its data in a ConfigMap.",
                 MAX_TEMPLATE_BYTES >> 10
             );
-            return Err(Some(Reason::new("PodRefused", message)));
+            return Err(Some(Reason::new(ReasonCode::PodRefused, message)));
         }
         let Some(shape) = &source.shape else {
             let (reason, at) = source
@@ -297,7 +294,7 @@ impl Engine {
                 .then(|| self.ungated_filter(owner))
                 .flatten()
                 .unwrap_or(shape.filter.clone()),
-            resident: Some(shape.resident.clone()),
+            constraints: Some(shape.constraints.clone()),
             partition: partition.clone(),
             ..terms.ok_or(None)?
         };
@@ -309,7 +306,7 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn check_shape(&self, shape: &Shape) -> Result<(), Reason> {
+    pub(super) fn check_shape(&self, shape: &PodShape) -> Result<(), Reason> {
         if let Some(field) = &shape.unsupported {
             return Err(Reason::unsupported(field));
         }
@@ -349,7 +346,7 @@ impl Engine {
             .range(first..)
             .next()
             .filter(|((uid, _), _)| *uid == owner.uid)
-            .map(|(_, stall)| Reason::new("PodCannotStart", stall));
+            .map(|(_, stall)| Reason::new(ReasonCode::PodCannotStart, stall));
         stall
             .or(self.why_not_bound(owner))
             .or(self.source(owner)?.0.obstacle.clone())

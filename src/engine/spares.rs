@@ -6,12 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::reason::Reason;
 use super::source::Owner;
 use super::unbound::{Shortages, Unbound, reason_at};
-use super::write::fingerprint;
-use super::{Alarm, Engine, Key, Kind, Purpose, Reply, Task, Verb};
+use super::{Alarm, Engine, Purpose, Task};
 use crate::lifecycle::Slot;
+use crate::model::{Key, Kind, Reason, Reply, Verb, fingerprint};
 use crate::scheduler::{AskId, DEFAULT_PARTITION, Labels, Millis, Name, NodeFilter, Shortage, Wait};
 
 /// How many of an ask's containers wait at their gates at once, unless its gang is larger.

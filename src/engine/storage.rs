@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::read::{Claim, ClaimTerms, Class, Meta, Shape, Volume, claim_id};
-use super::reason::Reason;
-use super::{Engine, Key, Kind, Target, Verb};
+use super::Engine;
+use crate::model::{
+    ClaimTerms, Key, Kind, Meta, PodShape, Reason, Target, Verb, Volume, VolumeClaim, VolumeClass, claim_id,
+};
 use crate::scheduler::{AskSpec, Name, Term, Test, VolumeUse};
 
 const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 #[derive(Debug, Default)]
 pub struct Storage {
-    pub claims: BTreeMap<Key, (Meta, Claim)>,
+    pub claims: BTreeMap<Key, (Meta, VolumeClaim)>,
     pub volumes: BTreeMap<Name, (Meta, Volume)>,
-    pub classes: BTreeMap<Name, (Meta, Class)>,
+    pub classes: BTreeMap<Name, (Meta, VolumeClass)>,
     /// The volumes that have been chosen for a claim, and do not show it yet.
     picks: BTreeMap<Name, Key>,
     /// What to review when any of this changes.
@@ -28,9 +29,9 @@ pub struct Storage {
 enum Prospect<'a> {
     Bound(&'a Volume),
     /// Its volume is being provisioned for this node.
-    Promised(&'a str, &'a Class),
+    Promised(&'a str, &'a VolumeClass),
     /// It can have one of these volumes, or a new one of the class.
-    Open(Vec<(&'a Meta, &'a Volume)>, Option<&'a Class>),
+    Open(Vec<(&'a Meta, &'a Volume)>, Option<&'a VolumeClass>),
 }
 
 /// How the volumes of a pod that has been granted a node stand.
@@ -42,7 +43,7 @@ pub enum Preparation {
 }
 
 impl Storage {
-    fn class_of(&self, terms: &ClaimTerms) -> Option<(&Name, &Class)> {
+    fn class_of(&self, terms: &ClaimTerms) -> Option<(&Name, &VolumeClass)> {
         let defaults = self
             .classes
             .iter()
@@ -55,7 +56,7 @@ impl Storage {
     }
 
     /// The order in which a pod's claims choose among volumes, as in kube-scheduler.
-    fn smallest_first<'a>(&self, shape: &'a Shape) -> Vec<&'a (Key, Option<ClaimTerms>)> {
+    fn smallest_first<'a>(&self, shape: &'a PodShape) -> Vec<&'a (Key, Option<ClaimTerms>)> {
         let mut claims: Vec<_> = shape.claims.iter().collect();
         claims.sort_by_key(|(key, own)| {
             own.as_ref().or(self.claims.get(key).map(|(_, claim)| &claim.terms)).map(|terms| terms.size)
@@ -63,7 +64,7 @@ impl Storage {
         claims
     }
 
-    fn driver_of(&self, claim: &Claim) -> Option<&Name> {
+    fn driver_of(&self, claim: &VolumeClaim) -> Option<&Name> {
         match claim.volume.as_ref().and_then(|name| self.volumes.get(name)) {
             Some((_, volume)) => volume.driver.as_ref(),
             None => self.class_of(&claim.terms)?.1.provisioner.as_ref(),
@@ -150,7 +151,7 @@ impl Engine {
     pub(super) fn add_volumes(
         &mut self,
         spec: &mut AskSpec,
-        shape: &Shape,
+        shape: &PodShape,
         pod: Option<&Name>,
         watcher: &Target,
     ) -> Result<bool, Reason> {
@@ -163,9 +164,9 @@ impl Engine {
                 Some(terms) => {
                     let driver =
                         self.storage.class_of(terms).and_then(|(_, class)| class.provisioner.clone());
-                    spec.resident
-                        .iter_mut()
-                        .for_each(|resident| Arc::make_mut(resident).new_volumes.extend(driver.clone()));
+                    spec.constraints.iter_mut().for_each(|constraints| {
+                        Arc::make_mut(constraints).new_volumes.extend(driver.clone())
+                    });
                     // One that binds at once may turn out to be anywhere.
                     self.storage.open(terms, None).ok()
                 }
@@ -208,7 +209,7 @@ impl Engine {
     /// been seen to name it; a provisioner that gives up takes that back.
     pub(super) fn prepare_volumes(
         &mut self,
-        shape: &Shape,
+        shape: &PodShape,
         pod: &Name,
         node: &Name,
         promised: &mut BTreeSet<Key>,
@@ -266,7 +267,7 @@ impl Engine {
         waiting.map_or(Preparation::Done, Preparation::Waiting)
     }
 
-    pub(super) fn drop_picks(&mut self, shape: &Shape) {
+    pub(super) fn drop_picks(&mut self, shape: &PodShape) {
         let dropped =
             self.storage.picks.extract_if(.., |_, claim| shape.claims.iter().any(|(own, _)| own == claim));
         self.storage.has_changed |= dropped.count() > 0;

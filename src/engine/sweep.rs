@@ -3,7 +3,8 @@
 
 use super::source::Owner;
 use super::write::Urgency;
-use super::{Alarm, Engine, Key, Kind};
+use super::{Alarm, Engine};
+use crate::model::{Key, Kind};
 use crate::scheduler::Millis;
 
 const INTERVAL: Millis = 1000;

@@ -8,21 +8,20 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::bindings::Binding;
-use super::read::{Meta, Shape, Unplaced, time};
-use super::reason::Reason;
 use super::spares::Spare;
 use super::write::Urgency;
-use super::{Engine, Key, Kind, Purpose, Reply, RequestId, Revision, Verb};
+use super::{Engine, Purpose};
 use crate::lifecycle::{Cause, Ending};
+use crate::model::{
+    Key, Kind, Meta, PodShape, Reason, ReasonCode, Reply, RequestId, Revision, Unplaced, Verb, time,
+};
 use crate::scheduler::{AskId, ChargeId, Name, Shortage, Wait};
-
-const UNSCHEDULABLE: &str = "Unschedulable";
 
 #[derive(Debug)]
 pub struct Unbound {
     pub uid: Name,
     revision: Revision,
-    pub shape: Arc<Shape>,
+    pub shape: Arc<PodShape>,
     /// `None` for a plain pod.
     pub spare: Option<Spare>,
     pub binding: Option<Box<Binding>>,
@@ -38,7 +37,7 @@ pub type Shortages = FxHashMap<AskId, Shortage>;
 pub fn reason_at(place: usize, wait: &Wait, shortage: Option<&Shortage>) -> Reason {
     match shortage {
         Some(shortage) if place < shortage.containers as usize => {
-            Reason { word: UNSCHEDULABLE.into(), ..wait.into() }
+            Reason { code: ReasonCode::Unschedulable, ..wait.into() }
         }
         _ => shortage.and_then(|shortage| shortage.rest.as_ref()).unwrap_or(wait).into(),
     }
@@ -138,7 +137,9 @@ impl Engine {
         let Some(unbound) = self.unbound.get_mut(pod).filter(|unbound| !unbound.shape.is_gated) else {
             return;
         };
-        let stays = |shown: &&Reason| shown.word == UNSCHEDULABLE && reason.word == UNSCHEDULABLE;
+        let stays = |shown: &&Reason| {
+            shown.code == ReasonCode::Unschedulable && reason.code == ReasonCode::Unschedulable
+        };
         unbound.due = Some(unbound.shown.as_ref().filter(stays).cloned().unwrap_or(reason));
         if unbound.due != unbound.shown {
             self.plan_status(pod.of(Kind::Pod), Urgency::Report);
@@ -154,7 +155,7 @@ impl Engine {
             .clone()
             .filter(|_| unbound.binding.as_ref().is_none_or(|binding| binding.wait().is_some()))?;
         let condition = json!({
-            "type": "PodScheduled", "status": "False", "reason": reason.word, "message": reason.message,
+            "type": "PodScheduled", "status": "False", "reason": reason.code.to_string(), "message": reason.message,
             "lastTransitionTime": time(self.now),
         });
         let patch = json!({"metadata": {"resourceVersion": unbound.revision.to_string()}, "status": {"conditions": [condition]}});

@@ -5,7 +5,7 @@ use super::member::{Member, Promise};
 use super::seen::{Content, Policy, Routed};
 use super::{Contact, Router};
 use crate::api::{MemberState, RoutingPolicySpec, RoutingSetback, RoutingType};
-use crate::engine::{Kind, Reason, Target, fingerprint};
+use crate::model::{Kind, Reason, ReasonCode, Target, fingerprint};
 use crate::scheduler::{Name, lineage};
 
 pub enum Choice {
@@ -38,7 +38,7 @@ impl Router {
         let spec = policy.map_or(&default, |policy| &policy.spec);
         if let Some(policy) = policy.filter(|_| spec.type_ == RoutingType::Reject) {
             let message = format!("The RoutingPolicy {} rejects everything.", policy.meta.key.name);
-            return Choice::Refuse(Reason::new("Rejected", message));
+            return Choice::Refuse(Reason::new(ReasonCode::Rejected, message));
         }
         let (mut candidates, mut passed_over, mut may_pass) = (Vec::new(), String::new(), false);
         for (name, member, weight) in self.weighed(spec) {
@@ -69,7 +69,7 @@ impl Router {
         let refusals = setbacks.iter().filter(|each| each.refused).count();
         if refusals >= spec.max_refusals as usize || (refusals > 0 && candidates.is_empty() && !may_pass) {
             return Choice::Refuse(Reason::new(
-                "Unroutable",
+                ReasonCode::Unroutable,
                 format!("No member has taken it.{passed_over}"),
             ));
         }
@@ -98,9 +98,12 @@ impl Router {
                         )
                     },
                 );
-                Choice::Wait(Reason::new("NoMemberFits", message))
+                Choice::Wait(Reason::new(ReasonCode::NoMemberFits, message))
             }
-            None => Choice::Wait(Reason::new("NoMemberFits", format!("No member can take it.{passed_over}"))),
+            None => Choice::Wait(Reason::new(
+                ReasonCode::NoMemberFits,
+                format!("No member can take it.{passed_over}"),
+            )),
         }
     }
 
@@ -108,25 +111,30 @@ impl Router {
     fn go_with(&self, original: &Routed, target: &Target, setbacks: &[RoutingSetback]) -> Choice {
         let (is_ask, leader) = (original.kind == Kind::Ask, self.hub.routed(target));
         let Some(leader) = leader.filter(|leader| leader.meta.deleting.is_none()) else {
-            let word = if is_ask { "ApplicationNotFound" } else { "ReservationNotFound" };
-            return Choice::Wait(Reason::new(word, format!("There is no {target}.")));
+            let code = if is_ask { ReasonCode::ApplicationNotFound } else { ReasonCode::ReservationNotFound };
+            return Choice::Wait(Reason::new(code, format!("There is no {target}.")));
         };
         let Some((home, _)) = leader.home().filter(|_| !leader.is_lost()) else {
-            let word = if leader.text("phase") == "Refused" { "ReservationRefused" } else { "AwaitingHome" };
+            let code = if leader.text("phase") == "Refused" {
+                ReasonCode::ReservationRefused
+            } else {
+                ReasonCode::AwaitingHome
+            };
             return Choice::Wait(Reason::new(
-                word,
+                code,
                 format!("{target} has no home. {}", leader.text("message")).trim_end(),
             ));
         };
         if let Some(refusal) = setbacks.iter().find(|each| each.refused && each.cluster == home) {
-            let reason = Reason::new("Unroutable", format!("{home} refused it: {}", refusal.message));
+            let reason =
+                Reason::new(ReasonCode::Unroutable, format!("{home} refused it: {}", refusal.message));
             return Choice::Refuse(reason);
         }
         match self.members.get(home).filter(|member| member.state != MemberState::Lost) {
             Some(member) if member.answers() => Choice::Member(home.into(), Promise::default()),
             Some(member) if member.contact == Contact::Connecting => Choice::TooSoon,
             _ => Choice::Wait(Reason::new(
-                "MemberUnreachable",
+                ReasonCode::MemberUnreachable,
                 format!("{target} is in {home}, which does not answer."),
             )),
         }
@@ -154,7 +162,7 @@ impl Router {
 }
 
 impl Candidate<'_> {
-    /// The largest wins. Each member draws a lot of its own, so routers agree with no word between them, and a
+    /// The largest wins. Each member draws a lot of its own, so routers agree with no code between them, and a
     /// member that comes or goes changes the choice only where it is the one chosen.
     fn merit(&self, policy: RoutingType, original: &Routed, demand: &Demand, path: &str) -> [f64; 3] {
         let draw = |key: &str| fastrand::Rng::with_seed(fingerprint(&format!("{key} {}", self.name))).f64();

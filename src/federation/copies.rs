@@ -7,7 +7,7 @@ use super::seen::{Mark, Routed};
 use super::status::put_status;
 use super::{Operation, Place, Router};
 use crate::api::{self, MemberState, keys};
-use crate::engine::{Kind, Target, Verb};
+use crate::model::{Kind, Target, Verb};
 use crate::scheduler::Name;
 
 impl Router {

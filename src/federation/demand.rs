@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::api::{self, Locality, PodTemplate};
-use crate::engine::{Kind, Meta, Shape, Stored, StoredApplication, bounded, default_requests};
+use crate::model::{Kind, Meta, PodShape, Stored, StoredApplication, bounded, default_requests};
 use crate::scheduler::Resources;
 
 #[derive(Debug, Default)]
@@ -80,5 +80,5 @@ impl Demand {
 fn size(template: &PodTemplate) -> Resources {
     let mut pod = Value::clone(&template.0);
     default_requests(&mut pod);
-    Shape::of_template(&pod.to_string()).map(|shape| shape.request).unwrap_or_default()
+    PodShape::of_template(&pod.to_string()).map(|shape| shape.request).unwrap_or_default()
 }

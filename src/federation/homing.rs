@@ -9,8 +9,8 @@ use super::seen::Routed;
 use super::status::Status;
 use super::{Operation, Place, Router};
 use crate::api::{MemberState, Phase, RoutingSetback, keys};
-use crate::engine::{Key, Kind, Reason, Reply, Target, Verb};
 use crate::lifecycle::clipped;
+use crate::model::{Key, Kind, Reason, ReasonCode, Reply, Target, Verb};
 use crate::scheduler::{Millis, Name};
 
 /// How long a member may go without judging any copy, and how long it may take over one while it judges others.
@@ -42,21 +42,28 @@ impl Router {
         let demand = match original.demand() {
             _ if original.terms.kill => {
                 return status
-                    .ended(Phase::Killed, &Reason::new("Killed", "spec.kill was set before it had a home."))
+                    .ended(
+                        Phase::Killed,
+                        &Reason::new(ReasonCode::Killed, "spec.kill was set before it had a home."),
+                    )
                     .step();
             }
             _ if deadline.is_some_and(|deadline| deadline <= self.now) => {
-                let reason = Reason::new("LifetimeExceeded", "Killed at the end of its lifetime.");
+                let reason = Reason::new(ReasonCode::LifetimeExceeded, "Killed at the end of its lifetime.");
                 return status.ended(Phase::Killed, &reason).step();
             }
-            Err(error) => Err(Reason::new("Unsupported", format!("Its spec cannot be read: {error}"))),
-            _ if original.terms.suspend => Err(Reason::new("Suspended", "spec.suspend is true.")),
+            Err(error) => {
+                Err(Reason::new(ReasonCode::Unsupported, format!("Its spec cannot be read: {error}")))
+            }
+            _ if original.terms.suspend => Err(Reason::new(ReasonCode::Suspended, "spec.suspend is true.")),
             Ok(demand) => Ok(demand),
         };
         deadline.into_iter().for_each(|deadline| self.due.enter(deadline, task.clone()));
         if let Some(last) = status.unrecorded_setback() {
-            let reason =
-                Reason::new("AwaitingHome", format!("{} has not taken it: {}", last.cluster, last.message));
+            let reason = Reason::new(
+                ReasonCode::AwaitingHome,
+                format!("{} has not taken it: {}", last.cluster, last.message),
+            );
             return status.waiting(&reason).step();
         }
         if self.offers.get(target).is_some_and(|offer| self.stands(offer, original)) {

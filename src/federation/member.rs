@@ -6,7 +6,7 @@ use super::Contact;
 use super::seen::{Content, Mark, Queue, Routed};
 use super::shelves::Shelves;
 use crate::api::MemberState;
-use crate::engine::{Kind, Target};
+use crate::model::{Kind, Target};
 use crate::scheduler::{Millis, Name, ROOT_QUEUE, Resources, lineage};
 
 #[derive(Debug, Default)]

@@ -23,5 +23,4 @@ mod transport;
 pub use protocol::{Contact, HUB_KINDS, Input, MEMBER_KINDS, Operation, Place, ROUTED_KINDS, Request};
 pub use router::Router;
 pub use seen::Seen;
-pub(crate) use status::{EDIT_REFUSED, UNREACHABLE};
 pub use transport::Service;

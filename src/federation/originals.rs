@@ -7,7 +7,7 @@ use super::seen::Routed;
 use super::status::Status;
 use super::{Contact, Operation, Place, Router};
 use crate::api::{MemberState, keys};
-use crate::engine::{Reason, Target, Verb};
+use crate::model::{Reason, ReasonCode, Target, Verb};
 
 impl Router {
     pub(super) fn review_original(&mut self, target: &Target) -> Option<Step> {
@@ -74,11 +74,11 @@ impl Router {
         let place = Place::Member(home.into());
         match (&member.contact, copy) {
             _ if member.state == MemberState::Lost => status
-                .lost(&Reason::new("MemberLost", format!("Its home, {home}, was declared lost.")))
+                .lost(&Reason::new(ReasonCode::MemberLost, format!("Its home, {home}, was declared lost.")))
                 .step(),
             _ if self.is_gone(&Task(Place::Hub, target.clone()), uid) => status
                 .lost(&Reason::new(
-                    "CopyDeleted",
+                    ReasonCode::CopyDeleted,
                     format!("Its copy in {home} was deleted, and is not made again."),
                 ))
                 .step(),

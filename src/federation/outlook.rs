@@ -6,7 +6,7 @@ use super::demand::{Demand, Part};
 use super::member::{Member, Promise};
 use super::seen::{Content, Queue, Routed};
 use crate::api::{PartitionUsage, QueueState, Relax, ResourceList, SchedulerConfigSpec};
-use crate::engine::{Kind, bounded, placed};
+use crate::model::{Kind, bounded, placed};
 use crate::scheduler::{DEFAULT_PARTITION, Name, NodeSpec, ROOT_QUEUE, Resource, Resources, lineage};
 
 static DEFAULTS: LazyLock<SchedulerConfigSpec> = LazyLock::new(SchedulerConfigSpec::default);

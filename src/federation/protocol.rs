@@ -1,7 +1,7 @@
 //! What goes into the router and what comes out.
 
 use super::Seen;
-use crate::engine::{Kind, Reply, RequestId, Target, Verb};
+use crate::model::{Kind, Reply, RequestId, Target, Verb};
 use crate::operator::Change;
 use crate::scheduler::Name;
 

@@ -7,7 +7,7 @@ use super::seen::{Content, MemberCluster};
 use super::status::put_status;
 use super::{Contact, Operation, Place, Router};
 use crate::api::{MemberClusterStatus, PartitionUsage, ResourceList, RoutingPolicyStatus};
-use crate::engine::{Conditions, Kind, Reason, Target, bounded, resource_list};
+use crate::model::{Conditions, Kind, Reason, ReasonCode, Target, bounded, resource_list};
 use crate::scheduler::{Name, ROOT_QUEUE, Resources};
 
 impl Router {
@@ -45,9 +45,13 @@ impl Router {
         }
         let mut conditions = Conditions::after(&stored.status.conditions, stored.meta.generation, self.now);
         let silence = (member.shunned_until > self.now)
-            .then(|| Reason::new("Unresponsive", "it left the last submission unanswered"));
-        let trouble = member.trouble().map(|why| Reason::new("Unreachable", why)).or(silence);
-        conditions.add("Ready", trouble.is_none(), &trouble.unwrap_or(Reason::new("Reachable", "")));
+            .then(|| Reason::new(ReasonCode::Unresponsive, "it left the last submission unanswered"));
+        let trouble = member.trouble().map(|why| Reason::new(ReasonCode::Unreachable, why)).or(silence);
+        conditions.add(
+            "Ready",
+            trouble.is_none(),
+            &trouble.unwrap_or(Reason::new(ReasonCode::Reachable, "")),
+        );
         let mut status = MemberClusterStatus {
             observed_generation: Some(stored.meta.generation),
             conditions: conditions.list,
@@ -75,8 +79,8 @@ impl Router {
         let Content::Policy(stored) = &self.hub.get(target)?.content else { return None };
         let missing =
             stored.spec.members.iter().find(|listed| !self.members.contains_key(listed.name.as_str()));
-        let reason = missing.map_or(Reason::new("InEffect", ""), |missing| {
-            Reason::new("MemberNotFound", format!("There is no MemberCluster {}.", missing.name))
+        let reason = missing.map_or(Reason::new(ReasonCode::InEffect, ""), |missing| {
+            Reason::new(ReasonCode::MemberNotFound, format!("There is no MemberCluster {}.", missing.name))
         });
         let mut conditions = Conditions::after(&stored.status.conditions, stored.meta.generation, self.now);
         conditions.add("Ready", missing.is_none(), &reason);

@@ -14,11 +14,10 @@ use super::seen::{Content, Seen};
 use super::shelves::Shelves;
 use super::{Contact, HUB_KINDS, Input, Operation, Place, ROUTED_KINDS, Request};
 use crate::api::{RoutingSetback, SecretReference};
-use crate::engine::{
-    Agenda, Key, Kind, Namespaced, Reply, RequestId, Revision, Rota, Target, Verb, back_off,
-};
+use crate::model::{Key, Kind, Reply, RequestId, Revision, Target, Verb};
 use crate::operator::{Change, Watched};
 use crate::scheduler::{Millis, Name, ROOT_QUEUE};
+use crate::timers::{FairQueue, Namespaced, TimerQueue, back_off};
 
 /// How many requests may be in flight to one cluster.
 const POOL: usize = 32;
@@ -74,7 +73,7 @@ struct Flight {
 #[derive(Debug, Default)]
 struct Lane {
     in_flight: usize,
-    line: Rota<Task>,
+    line: FairQueue<Task>,
 }
 
 #[derive(Debug, Default)]
@@ -90,7 +89,7 @@ pub struct Router {
     pub(super) fading: VecDeque<(Millis, Name, Promise)>,
     /// The originals that wait for a member to suit them, by the original that each must go with, if any.
     homeless: BTreeMap<Option<Target>, BTreeSet<Target>>,
-    pub(super) due: Agenda<Task>,
+    pub(super) due: TimerQueue<Task>,
     lanes: BTreeMap<Place, Lane>,
     flights: FxHashMap<RequestId, Flight>,
     serial: u64,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::ROUTED_KINDS;
 use super::demand::Demand;
 use crate::api::{self, keys};
-use crate::engine::{Body, Kind, Meta, Object, Revision, Stored, Target, millis};
+use crate::model::{Body, Kind, Meta, Object, Revision, Stored, Target, millis};
 use crate::operator::Watched;
 use crate::scheduler::{Millis, Name, NodeSpec};
 

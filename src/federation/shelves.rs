@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::seen::{Content, Routed, Seen};
-use crate::engine::{Key, Kind, Revision, Target};
+use crate::model::{Key, Kind, Revision, Target};
 use crate::operator::Change;
 
 #[derive(Debug, Default)]

@@ -7,11 +7,8 @@ use super::router::Step;
 use super::seen::{Mark, Routed};
 use super::{Operation, Place};
 use crate::api::{self, Condition, Phase, Routing, RoutingSetback};
-use crate::engine::{Conditions, Kind, Meta, Reason, Verb, time};
+use crate::model::{Conditions, Kind, Meta, Reason, ReasonCode, Verb, time};
 use crate::scheduler::Millis;
-
-pub const UNREACHABLE: &str = "MemberUnreachable";
-pub const EDIT_REFUSED: &str = "EditRefused";
 
 pub struct Status<'a> {
     original: &'a Routed,
@@ -91,7 +88,7 @@ impl<'a> Status<'a> {
         let since = self.routing.stale_since.get_or_insert(time(since)).0;
         let message =
             format!("{} has been out of reach since {since}: {why}.", self.original.text("cluster"));
-        self.explained(&Reason::new(UNREACHABLE, message))
+        self.explained(&Reason::new(ReasonCode::MemberUnreachable, message))
     }
 
     /// `refusal` is why the copy does not have the original's spec.
@@ -114,13 +111,15 @@ impl<'a> Status<'a> {
             if original.terms.master.is_none() {
                 self.fields["report"] = original.status["report"].clone();
             }
-        } else if [UNREACHABLE, EDIT_REFUSED].contains(&original.text("reason")) {
+        } else if [ReasonCode::MemberUnreachable, ReasonCode::EditRefused]
+            .contains(&original.text("reason").into())
+        {
             (self.fields["reason"], self.fields["message"]) = (Value::Null, Value::Null);
         }
         self.routing.stale_since = None;
         match refusal.filter(|_| copy.finished_at().is_none()) {
             Some(why) => self.explained(&Reason::new(
-                EDIT_REFUSED,
+                ReasonCode::EditRefused,
                 format!("{} refuses its spec: {why}", original.text("cluster")),
             )),
             None => self,
@@ -152,7 +151,8 @@ impl<'a> Status<'a> {
     }
 
     fn explained(mut self, reason: &Reason) -> Self {
-        (self.fields["reason"], self.fields["message"]) = (json!(reason.word), json!(reason.message));
+        (self.fields["reason"], self.fields["message"]) =
+            (json!(reason.code.to_string()), json!(reason.message));
         self
     }
 }

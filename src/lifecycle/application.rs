@@ -1,15 +1,13 @@
 //! An application: its master's attempts, what its asks may do, and when it ends.
 
 use super::{
-    ApplicationRecord, Ask, Attempt, Cause, Containers, End, Ending, Outcome, Presence, Regime, Sighting,
-    Slot,
+    ApplicationRecord, AskLifecycle, Attempt, Cause, Containers, End, Ending, Outcome, Presence, ReasonCode,
+    Regime, Sighting, Slot,
 };
 use crate::scheduler::{Millis, Name};
 
 /// How long a master that has reported the end has to exit by itself.
 const EXIT_GRACE: Millis = 10_000;
-
-const REPORTED: &str = "Reported";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationTerms {
@@ -26,7 +24,7 @@ pub struct ApplicationTerms {
     /// stored, and a heartbeat that has yet to be seen makes the write conflict.
     pub is_silent: bool,
     /// An end that is imposed on it, such as that of its lifetime, with the reason and the message.
-    pub sentence: Option<(Outcome, &'static str, String)>,
+    pub forced_end: Option<(Outcome, ReasonCode, String)>,
     /// The end that its master or client has reported, with their diagnostics.
     pub report: Option<(Outcome, String)>,
     /// Set once every container of an application with asks only has ended.
@@ -42,7 +40,7 @@ pub struct Totals {
 }
 
 #[derive(Debug, Default)]
-pub struct Application {
+pub struct ApplicationLifecycle {
     pub masters: Containers,
     pub terms: ApplicationTerms,
     pub record: ApplicationRecord,
@@ -50,7 +48,7 @@ pub struct Application {
     turned_away_by: Option<Name>,
 }
 
-impl Application {
+impl ApplicationLifecycle {
     /// Acts on the terms and the record as they now stand.
     pub fn review(&mut self, now: Millis) {
         if let Some(attempt) = self.record.placed_attempt()
@@ -121,7 +119,7 @@ impl Application {
     /// When a master that outlives its application is stopped.
     pub fn exit_deadline(&self) -> Option<Millis> {
         let end = self.record.end.as_ref()?;
-        Some(if end.reason == REPORTED { end.at.saturating_add(EXIT_GRACE) } else { 0 })
+        Some(if end.reason == ReasonCode::Reported { end.at.saturating_add(EXIT_GRACE) } else { 0 })
     }
 
     /// Whether it has a master that has no node, and will need one.
@@ -153,7 +151,7 @@ impl Application {
     }
 
     /// Whether its master's pod exists, if it has a master.
-    pub fn is_steered(&self) -> bool {
+    pub fn master_is_up(&self) -> bool {
         let master = self.record.placed_attempt().and_then(|attempt| self.masters.get(attempt.slot()));
         self.terms.max_attempts.is_none()
             || master.is_some_and(|seen| seen.presence >= Presence::Starting && seen.ending.is_none())
@@ -192,12 +190,8 @@ impl Application {
             }
         }
         if record.end.is_none() {
-            record.end = self.end(&record).map(|(outcome, reason, message)| End {
-                outcome,
-                reason: reason.into(),
-                message,
-                at: now,
-            });
+            record.end =
+                self.end(&record).map(|(outcome, reason, message)| End { outcome, reason, message, at: now });
         }
         record
     }
@@ -209,22 +203,22 @@ impl Application {
         }
     }
 
-    fn end(&self, record: &ApplicationRecord) -> Option<(Outcome, &'static str, String)> {
+    fn end(&self, record: &ApplicationRecord) -> Option<(Outcome, ReasonCode, String)> {
         if let Some((outcome, diagnostics)) = &self.terms.report {
-            return Some((*outcome, REPORTED, diagnostics.clone()));
+            return Some((*outcome, ReasonCode::Reported, diagnostics.clone()));
         }
         let last = record.attempts.last().and_then(|attempt| Some((attempt, attempt.exit_status?)));
         if let Some((_, 0)) = last {
-            return Some((Outcome::Succeeded, "MasterSucceeded", "The master exited 0.".into()));
+            return Some((Outcome::Succeeded, ReasonCode::MasterSucceeded, "The master exited 0.".into()));
         }
         if let Some(totals) = self.terms.totals {
             return Some(totals.end());
         }
         if self.terms.kill {
-            return Some((Outcome::Killed, "Killed", "Killed by spec.kill.".into()));
+            return Some((Outcome::Killed, ReasonCode::Killed, "Killed by spec.kill.".into()));
         }
-        if self.terms.sentence.is_some() {
-            return self.terms.sentence.clone();
+        if self.terms.forced_end.is_some() {
+            return self.terms.forced_end.clone();
         }
         let ((attempt, status), limit) = last.zip(self.terms.max_attempts)?;
         let node = attempt.node.as_deref().unwrap_or_default();
@@ -232,12 +226,16 @@ impl Application {
             "No attempt is left: maxAttempts is {limit}. Attempt {} ended on {node} with exit status {status}. {}",
             attempt.number, attempt.diagnostics
         );
-        (limit == 1 || record.failed_attempts >= limit).then_some((Outcome::Failed, "MasterFailed", message))
+        (limit == 1 || record.failed_attempts >= limit).then_some((
+            Outcome::Failed,
+            ReasonCode::MasterFailed,
+            message,
+        ))
     }
 }
 
 impl Totals {
-    pub fn with(self, ask: &Ask) -> Self {
+    pub fn with(self, ask: &AskLifecycle) -> Self {
         let (succeeded, failed) = (ask.record().succeeded.len(), ask.record().failed.len());
         Self {
             containers: self.containers.saturating_add(ask.total()),
@@ -246,13 +244,13 @@ impl Totals {
         }
     }
 
-    fn end(self) -> (Outcome, &'static str, String) {
+    fn end(self) -> (Outcome, ReasonCode, String) {
         let Self { containers, completed, failed } = self;
         let message = format!("Containers: {containers} in total, {completed} completed, {failed} failed.");
         if failed == 0 {
-            (Outcome::Succeeded, "ContainersSucceeded", message)
+            (Outcome::Succeeded, ReasonCode::ContainersSucceeded, message)
         } else {
-            (Outcome::Failed, "ContainersFailed", message)
+            (Outcome::Failed, ReasonCode::ContainersFailed, message)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What is stored about an application's attempts and its end.
 
-use super::{Ending, Slot};
+use super::{Ending, ReasonCode, Slot};
 use crate::scheduler::{Millis, Name};
 
 const ATTEMPTS_KEPT: usize = 10;
@@ -39,7 +39,7 @@ pub struct Attempt {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct End {
     pub outcome: Outcome,
-    pub reason: String,
+    pub reason: ReasonCode,
     pub message: String,
     pub at: Millis,
 }

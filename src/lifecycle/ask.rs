@@ -40,7 +40,7 @@ pub struct Progress {
 }
 
 #[derive(Debug, Default)]
-pub struct Ask {
+pub struct AskLifecycle {
     pub containers: Containers,
     /// How many must run together.
     pub min_count: Option<u32>,
@@ -57,7 +57,7 @@ pub struct Ask {
     outdated: bool,
 }
 
-impl Ask {
+impl AskLifecycle {
     pub fn set_terms(&mut self, terms: AskTerms) {
         self.outdated |= self.terms != terms;
         self.terms = terms;

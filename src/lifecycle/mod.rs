@@ -11,11 +11,13 @@ mod ask_record;
 mod containers;
 mod ending;
 mod index_set;
+mod reason_code;
 
-pub use application::{Application, ApplicationTerms, Totals};
+pub use application::{ApplicationLifecycle, ApplicationTerms, Totals};
 pub use application_record::{ApplicationRecord, Attempt, End, Outcome};
-pub use ask::{Ask, AskTerms, Progress, Regime};
+pub use ask::{AskLifecycle, AskTerms, Progress, Regime};
 pub use ask_record::{AskRecord, History, RecordedEnding};
 pub use containers::{Containers, Effect, Presence, Sighting, Slot};
 pub use ending::{Cause, Ending, clipped};
 pub use index_set::{IndexSet, NotAnIndexSet};
+pub use reason_code::ReasonCode;

@@ -7,7 +7,7 @@ use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use kube::client::Body;
 use serde_json::{Value, json};
 
-use crate::engine::{Reply, Target, Verb};
+use crate::model::{Reply, Target, Verb};
 
 /// Longer than the API server's own limit, so that by then the request has ended one way or the other.
 const TIMEOUT: Duration = Duration::from_secs(65);

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::{Change, Connection, Selection, Watched, follow};
-use crate::engine::{Input, Kind, Object};
+use crate::model::{Input, Kind, Object};
 
 /// How many changes may wait, and so how many the engine takes in one step.
 const BATCH: usize = 1024;

@@ -12,7 +12,8 @@ use super::health::Enquiry;
 use super::metrics::Metrics;
 use super::mirror::Mirror;
 use super::{Clock, Connection, Health};
-use crate::engine::{Audits, Engine, Input, Options, Request};
+use crate::engine::{Audits, Engine, Options};
+use crate::model::{Input, Request};
 use crate::scheduler::Millis;
 
 /// How long a leader that is told to stop has to carry out its last grants.

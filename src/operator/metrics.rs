@@ -10,7 +10,8 @@ use prometheus_client::registry::{Metric, Registry};
 
 use super::routing_metrics::RoutingMetrics;
 use crate::api::{Quantity, ResourceList};
-use crate::engine::{Figures, News, Reply};
+use crate::engine::Figures;
+use crate::model::{News, Reply};
 use crate::scheduler::ROOT_QUEUE;
 
 pub(super) type Labels = Vec<(&'static str, String)>;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::feed::Feed;
 use super::watch::{Detail, list_in};
 use super::{Change, Connection, Watched};
-use crate::engine::{Input, Key, Kind, Object, Revision};
+use crate::model::{Input, Key, Kind, Object, Revision};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 

@@ -7,7 +7,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use super::metrics::Labels;
-use crate::engine::Reply;
+use crate::model::Reply;
 
 #[derive(Debug)]
 pub struct RoutingMetrics {

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc::Sender;
 
 use super::Connection;
-use crate::engine::{Kind, Object, Reply, Revision, Target};
+use crate::model::{Kind, Object, Reply, Revision, Target};
 
 const PAGE_SIZE: u32 = 2000;
 

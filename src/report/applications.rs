@@ -8,8 +8,8 @@ use super::snapshot::{Application, Ask, Pod, Snapshot};
 use crate::api::{
     Attempt, ContainerCounts, ContainerEnding, Phase, Place, Relax, ResourceList, Time, UpdateError, keys,
 };
-use crate::engine::{Key, resource_list, time};
 use crate::lifecycle::{IndexSet, Presence};
+use crate::model::{Key, resource_list, time};
 use crate::scheduler::{Millis, Name, Resource, Resources};
 
 #[derive(Debug, Serialize)]

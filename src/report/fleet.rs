@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::{Reader, Snapshot};
-use crate::engine::{Kind, Object};
+use crate::model::{Kind, Object};
 use crate::operator::{Change, Connection, Feed, Selection};
 use crate::scheduler::Name;
 

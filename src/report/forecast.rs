@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{ReservationRow, Snapshot};
 use crate::api::{ObservedQueueState, ResourceList};
-use crate::engine::{Key, Kind, News};
+use crate::model::{Key, Kind, News};
 
 use crate::scheduler::{Millis, Name};
 use crate::simulator::{Script, Simulation};

@@ -8,8 +8,7 @@ use super::nodes::sum;
 use super::queues::{Shares, sort_as_tree};
 use super::{ApplicationRow, ClusterSummary, Fleet, NodeGroup, QueueRow, ReservationRow, Snapshot};
 use crate::api::{Routing, keys};
-use crate::engine::{Key, Stored};
-use crate::federation::EDIT_REFUSED;
+use crate::model::{Key, ReasonCode, Stored};
 use crate::scheduler::{Name, ROOT_QUEUE};
 
 /// In place of a member's name, which it cannot be.
@@ -42,9 +41,10 @@ impl Fleet {
             // Only the hub knows this.
             let at_hub =
                 self.own().applications.get(&Key::new(&row.namespace, &row.name)).map(|own| &own.status);
-            if let Some(status) = at_hub
-                .filter(|own| own.reason == EDIT_REFUSED && own.cluster.as_deref() == cluster.as_deref())
-            {
+            if let Some(status) = at_hub.filter(|own| {
+                ReasonCode::from(&*own.reason) == ReasonCode::EditRefused
+                    && own.cluster.as_deref() == cluster.as_deref()
+            }) {
                 (row.reason, row.message) = (status.reason.clone(), status.message.clone());
             }
         }

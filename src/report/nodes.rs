@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Located;
 use super::snapshot::Snapshot;
 use crate::api::{Allocation, Profile, ResourceList};
-use crate::engine::{Kind, bounded, resource_list};
+use crate::model::{Kind, bounded, resource_list};
 use crate::scheduler::{DEFAULT_PARTITION, Labels, Name, Resources};
 
 #[derive(Debug, Serialize)]

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::Snapshot;
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::operator::{Change, Connection, Feed, Selection, list};
 
 pub struct Reader {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Fleet, Located, Snapshot};
 use crate::api::{Duration, ReservationPhase, ResourceList, Time};
-use crate::engine::{Key, StoredReservation, bounded, millis, resource_list, time};
+use crate::model::{Key, StoredReservation, bounded, millis, resource_list, time};
 use crate::scheduler::plan::{Booking, DAY, Load, Profile, Span};
 use crate::scheduler::{Millis, Name, Resource, Resources};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api;
-use crate::engine::{
+use crate::model::{
     Body, Key, Kind, Meta, Object, PodView, SCHEDULER_NAME, Stored, StoredReservation, bounded,
 };
 use crate::operator::Change;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::snapshot::{Application, Ask, Snapshot};
 use crate::api::{Locality, PodTemplate, keys};
-use crate::engine::{Settings, Shape, apply_profile, default_requests, locality};
+use crate::model::{PodShape, Settings, apply_profile, default_requests, locality};
 use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name};
 
 impl Snapshot {
@@ -52,7 +52,7 @@ impl Snapshot {
         application: &Application,
         template: &PodTemplate,
         profile: Option<&str>,
-    ) -> Option<Shape> {
+    ) -> Option<PodShape> {
         let (mut pod, key) = (Value::clone(&template.0), &application.meta.key);
         json_patch::merge(
             &mut pod,
@@ -63,13 +63,13 @@ impl Snapshot {
             apply_profile(&profile.resources, first);
         }
         default_requests(&mut pod);
-        Shape::of_template(&pod.to_string()).ok()
+        PodShape::of_template(&pod.to_string()).ok()
     }
 
     fn spec_of(
         &self,
         application: &Application,
-        shape: &Shape,
+        shape: &PodShape,
         partition: Option<&str>,
         places: Option<&Locality>,
     ) -> AskSpec {
@@ -85,7 +85,7 @@ impl Snapshot {
                 .into(),
             request,
             filter: shape.filter.clone(),
-            resident: Some(shape.resident.clone()),
+            constraints: Some(shape.constraints.clone()),
             locality: locality(places),
             ..AskSpec::default()
         }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::amounts;
 use super::remedies::remedy;
 use super::snapshot::{Application, Snapshot};
-use crate::engine::{Key, Kind, Settings, bounded, resource_list};
+use crate::model::{Key, Kind, ReasonCode, Settings, bounded, resource_list};
 use crate::scheduler::{AskSpec, Clash, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage};
 
 const HOLDERS_SHOWN: usize = 3;
@@ -70,8 +70,11 @@ impl Snapshot {
         why.remedy = remedy(reason, name, queue);
         let others =
             self.asks_of(key).filter(|ask| ask.status.pending > 0 && ask.status.message != status.message);
-        let others =
-            others.filter(|ask| !["", "AwaitingMaster"].contains(&&*ask.status.reason)).take(HOLDERS_SHOWN);
+        let others = others
+            .filter(|ask| {
+                ![ReasonCode::None, ReasonCode::AwaitingMaster].contains(&ask.status.reason.as_str().into())
+            })
+            .take(HOLDERS_SHOWN);
         let others = others.map(|ask| {
             format!("{} waits as {}. {}", ask.meta.key.name, ask.status.reason, ask.status.message)
         });
@@ -120,10 +123,10 @@ impl Snapshot {
     fn standing(&self, application: &Application, queue: &str, partition: &str) -> Option<String> {
         let own = self.usage(queue, partition)?;
         let [used, guaranteed, maximum] = [&own.used, &own.guaranteed, &own.maximum].map(amounts);
-        let user = own
-            .users
-            .iter()
-            .find(|user| user.name == application.user() && application.status.reason == "UserLimit");
+        let user = own.users.iter().find(|user| {
+            user.name == application.user()
+                && ReasonCode::from(&*application.status.reason) == ReasonCode::UserLimit
+        });
         let user = user.map(|user| format!(" The user {} holds {}.", user.name, amounts(&user.used)));
         Some(format!(
             "{queue} holds {used}; its guarantee is {guaranteed}, and its maximum {maximum}.{}",
@@ -181,7 +184,7 @@ impl Snapshot {
             .for_each(|(key, labels)| scheduler.set_namespace(&key.name, Some(labels.clone())));
         for (node, pod) in self.placed_pods() {
             let charge = scheduler.charge(node, self.charged(pod), None);
-            scheduler.set_resident(charge, &pod.view.resident);
+            scheduler.set_constraints(charge, &pod.view.constraints);
         }
         let rulings = scheduler.rulings(spec);
         let each: Vec<String> =

@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::engine::{Kind, Reply, Target};
+use crate::model::{Kind, Reply, Target};
 use crate::operator::{Change, Clock, Connection, Whole, follow};
 use crate::scheduler::Millis;
 use crate::simulator::{Kubelets, Step};

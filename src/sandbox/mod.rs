@@ -19,7 +19,8 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 use self::control_plane::{ControlPlane, OPERATOR_USER};
-use crate::engine::{Options, Reply};
+use crate::engine::Options;
+use crate::model::Reply;
 use crate::operator::{Connection, Health, Operator};
 use crate::{api, leadership, yaml};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::Node;
-use super::{ChargeId, Name, NodeFilter, PodTerm, Resident, Scheduler, Spread};
+use super::{ChargeId, Name, NodeFilter, PodConstraints, PodTerm, Scheduler, Spread};
 
 /// Each one that is kept adds a little to every grant and ending.
 const KEPT: usize = 64;
@@ -82,7 +82,7 @@ impl Scheduler {
 
     pub(super) fn post_to_censuses(&mut self, id: ChargeId) {
         let (charge, mut kept) = (&self.charges[id], self.surroundings.censuses.borrow_mut());
-        let (node, Some(pod)) = (&self.nodes[charge.node], &charge.resident) else { return };
+        let (node, Some(pod)) = (&self.nodes[charge.node], &charge.constraints) else { return };
         for census in kept.iter_mut().filter(|census| self.counts(&census.subject, pod, node)) {
             Arc::make_mut(census).post(node, id, charge.is_booked);
         }
@@ -110,7 +110,7 @@ impl Scheduler {
         for id in candidates {
             let (charge, node) = (&self.charges[id], &self.nodes[self.charges[id].node]);
             if charge.is_booked
-                && charge.resident.as_ref().is_some_and(|pod| self.counts(&census.subject, pod, node))
+                && charge.constraints.as_ref().is_some_and(|pod| self.counts(&census.subject, pod, node))
             {
                 census.post(node, id, true);
             }
@@ -118,7 +118,7 @@ impl Scheduler {
         census
     }
 
-    fn counts(&self, subject: &Subject, pod: &Resident, node: &Node) -> bool {
+    fn counts(&self, subject: &Subject, pod: &PodConstraints, node: &Node) -> bool {
         let is_meant = match subject {
             Subject::Repelling(term) => pod.repels().contains(term),
             Subject::Meeting { terms, .. } => terms.iter().all(|term| self.selects(term, pod)),

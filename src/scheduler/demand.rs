@@ -11,7 +11,7 @@ use super::{
     ApplicationId, AskId, DEFAULT_PARTITION, Locality, Millis, Name, NodeFilter, QueueId, Resources,
     Scheduler, ShapeId, Tally,
 };
-use super::{PartitionId, Reach, Resident, Tenancy};
+use super::{ChargeOwner, PartitionId, PodConstraints, Reach};
 
 /// Breaks ties: creation time, then namespace and name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ pub struct AskSpec {
     pub partition: Name,
     pub request: Resources,
     pub filter: NodeFilter,
-    pub resident: Option<Arc<Resident>>,
+    pub constraints: Option<Arc<PodConstraints>>,
     pub locality: Locality,
     pub avoid: BTreeSet<Name>,
     /// Avoided strictly while it is a small part of the eligible nodes, and by preference after that.
@@ -92,8 +92,8 @@ pub(super) struct Ask {
 }
 
 impl Ask {
-    pub fn tenancy(&self) -> Tenancy {
-        Tenancy { application: self.application, is_master: self.spec.is_master }
+    pub fn tenancy(&self) -> ChargeOwner {
+        ChargeOwner { application: self.application, is_master: self.spec.is_master }
     }
 }
 
@@ -196,15 +196,15 @@ impl Scheduler {
     }
 
     /// Which pod is next has no bearing on the ask's shape, or on the room that is kept for it.
-    pub fn set_next_resident(&mut self, id: AskId, resident: Option<Arc<Resident>>) {
-        if let Some(ask) = self.asks.get_mut(id).filter(|ask| ask.spec.resident != resident) {
-            ask.spec.resident = resident;
+    pub fn set_next_constraints(&mut self, id: AskId, constraints: Option<Arc<PodConstraints>>) {
+        if let Some(ask) = self.asks.get_mut(id).filter(|ask| ask.spec.constraints != constraints) {
+            ask.spec.constraints = constraints;
             self.wake(id);
         }
     }
 
     pub fn update_ask(&mut self, id: AskId, spec: AskSpec) {
-        self.set_next_resident(id, spec.resident.clone());
+        self.set_next_constraints(id, spec.constraints.clone());
         if self.asks.get(id).is_some_and(|ask| ask.spec != spec) {
             self.give_up_shapes(id);
             self.asks[id].spec = spec;

@@ -42,11 +42,11 @@ pub enum Test {
 pub struct Taint {
     pub key: Name,
     pub value: Name,
-    pub effect: Effect,
+    pub effect: TaintEffect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Effect {
+pub enum TaintEffect {
     NoSchedule,
     NoExecute,
     PreferNoSchedule,
@@ -57,7 +57,7 @@ pub enum Effect {
 pub struct Toleration {
     pub key: Option<Name>,
     pub value: Option<Name>,
-    pub effect: Option<Effect>,
+    pub effect: Option<TaintEffect>,
 }
 
 /// Why a node is of no use to a pod, however much room it has.
@@ -84,7 +84,7 @@ impl NodeFilter {
             Some(Mismatch::Volume)
         } else if !node.ready {
             Some(Mismatch::NotReady)
-        } else if node.cordoned && !self.tolerates(CORDON, "", Effect::NoSchedule) {
+        } else if node.cordoned && !self.tolerates(CORDON, "", TaintEffect::NoSchedule) {
             Some(Mismatch::Cordoned)
         } else {
             self.barring_taint(node).map(|taint| Mismatch::Taint(taint.key.clone()))
@@ -109,14 +109,14 @@ impl NodeFilter {
     }
 
     pub(super) fn barring_taint<'a>(&'a self, node: &'a NodeSpec) -> Option<&'a Taint> {
-        self.untolerated(node).find(|taint| taint.effect != Effect::PreferNoSchedule)
+        self.untolerated(node).find(|taint| taint.effect != TaintEffect::PreferNoSchedule)
     }
 
     pub(super) fn untolerated<'a>(&'a self, node: &'a NodeSpec) -> impl Iterator<Item = &'a Taint> {
         node.taints.iter().filter(|taint| !self.tolerates(&taint.key, &taint.value, taint.effect))
     }
 
-    fn tolerates(&self, key: &str, value: &str, effect: Effect) -> bool {
+    fn tolerates(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
         self.tolerations.iter().any(|toleration| {
             toleration.key.as_deref().is_none_or(|own| own == key)
                 && toleration.value.as_deref().is_none_or(|own| own == value)

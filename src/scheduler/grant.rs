@@ -146,7 +146,7 @@ impl Scheduler {
     pub(super) fn commit(&mut self, id: AskId, node: NodeId, preferred: bool) -> Grant {
         let charge = self.occupy(id, node);
         if let Some(pod) =
-            self.asks[id].spec.resident.clone().filter(|_| !self.surroundings.sensitive.is_empty())
+            self.asks[id].spec.constraints.clone().filter(|_| !self.surroundings.sensitive.is_empty())
         {
             self.stir(&pod);
         }
@@ -163,9 +163,9 @@ impl Scheduler {
     pub(super) fn occupy(&mut self, id: AskId, node: NodeId) -> ChargeId {
         let ask = &mut self.asks[id];
         ask.placed.add(&ask.spec.locality, &self.nodes[node].name, Some(&self.nodes[node].rack));
-        let (request, tenancy, resident) =
-            (ask.spec.request.clone(), ask.tenancy(), ask.spec.resident.clone());
-        self.charge_on(node, request, Some(tenancy), resident)
+        let (request, tenancy, constraints) =
+            (ask.spec.request.clone(), ask.tenancy(), ask.spec.constraints.clone());
+        self.charge_on(node, request, Some(tenancy), constraints)
     }
 
     /// Brings back into line whatever the changes since the last call may have unblocked.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::turns::CapKind;
-use super::{ApplicationId, ChargeId, Name, NodeId, QueueId, Resident, Resources, Scheduler};
+use super::{ApplicationId, ChargeId, Name, NodeId, PodConstraints, QueueId, Resources, Scheduler};
 
 /// Whose pod a charge is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tenancy {
+pub struct ChargeOwner {
     pub application: ApplicationId,
     pub is_master: bool,
 }
@@ -18,7 +18,7 @@ pub(super) struct Charge {
     pub request: Resources,
     /// `None` for another scheduler's pod.
     pub payer: Option<Payer>,
-    pub resident: Option<Arc<Resident>>,
+    pub constraints: Option<Arc<PodConstraints>>,
     /// It is off the books while a preemption is tried.
     pub is_booked: bool,
 }
@@ -34,14 +34,14 @@ pub(super) struct Payer {
 
 impl Scheduler {
     /// Charges a pod that already has a node. What runs is a fact, so no limit is checked.
-    pub fn charge(&mut self, node: &str, request: Resources, tenancy: Option<Tenancy>) -> ChargeId {
+    pub fn charge(&mut self, node: &str, request: Resources, tenancy: Option<ChargeOwner>) -> ChargeId {
         let node = self.node_named(node);
         self.charge_on(node, request, tenancy, None)
     }
 
     pub fn release(&mut self, id: ChargeId) {
-        let Some(Charge { node, payer, resident, .. }) = self.erase(id) else { return };
-        resident.iter().for_each(|pod| self.stir(pod));
+        let Some(Charge { node, payer, constraints, .. }) = self.erase(id) else { return };
+        constraints.iter().for_each(|pod| self.stir(pod));
         let partition = &mut self.partitions[self.nodes[node].partition];
         (partition.has_loosened, self.has_loosened) = (true, true);
         if let Some(hold) = partition.hold.as_mut().filter(|_| self.nodes[node].earmarks > 0) {
@@ -68,7 +68,13 @@ impl Scheduler {
     }
 
     /// Whether `charge` is exactly what [`Self::charge`] would make of these arguments.
-    pub fn charge_is(&self, id: ChargeId, node: &str, request: &Resources, tenancy: Option<Tenancy>) -> bool {
+    pub fn charge_is(
+        &self,
+        id: ChargeId,
+        node: &str,
+        request: &Resources,
+        tenancy: Option<ChargeOwner>,
+    ) -> bool {
         let due = tenancy.map(|tenancy| tenancy.application);
         self.charges.get(id).is_some_and(|charge| {
             let payer = charge.payer.as_ref().map(|payer| payer.application);
@@ -83,15 +89,15 @@ impl Scheduler {
         &mut self,
         node: NodeId,
         request: Resources,
-        tenancy: Option<Tenancy>,
-        resident: Option<Arc<Resident>>,
+        tenancy: Option<ChargeOwner>,
+        constraints: Option<Arc<PodConstraints>>,
     ) -> ChargeId {
-        let payer = tenancy.and_then(|Tenancy { application, is_master }| {
+        let payer = tenancy.and_then(|ChargeOwner { application, is_master }| {
             let known = self.applications.get(application)?;
             Some(Payer { application, is_master, queue: known.queue, user: known.spec.user.clone() })
         });
         payer.iter().for_each(|payer| self.queues.hold(payer.queue));
-        let id = self.charges.insert(Charge { node, request, payer, resident, is_booked: false });
+        let id = self.charges.insert(Charge { node, request, payer, constraints, is_booked: false });
         self.nodes[node].charges.push(id);
         self.book(id);
         id

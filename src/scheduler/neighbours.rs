@@ -9,11 +9,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::census::{Census, Censuses, Subject};
+use super::constraints::matches;
 use super::filter::HOSTNAME;
 use super::node::Node;
-use super::resident::matches;
 use super::{
-    AskId, AskSpec, ChargeId, Labels, Name, NodeId, PodTerm, Resident, Scheduler, Spread, VolumeUse,
+    AskId, AskSpec, ChargeId, Labels, Name, NodeId, PodConstraints, PodTerm, Scheduler, Spread, VolumeUse,
 };
 
 /// Why a node that has room will not do.
@@ -45,7 +45,7 @@ pub(super) struct Surroundings {
 /// How things stand for one pod.
 pub(super) struct Neighbourhood<'a> {
     scheduler: &'a Scheduler,
-    pod: &'a Resident,
+    pod: &'a PodConstraints,
     sought: Vec<Arc<Census>>,
     shunned: Vec<Arc<Census>>,
     /// With the least count in any domain.
@@ -84,22 +84,23 @@ impl Scheduler {
     }
 
     /// Says which pod a charge is for. Until then it affects no other pod but by its size.
-    pub fn set_resident(&mut self, id: ChargeId, resident: &Arc<Resident>) {
-        let Some(charge) = self.charges.get(id).filter(|charge| charge.resident.as_ref() != Some(resident))
+    pub fn set_constraints(&mut self, id: ChargeId, constraints: &Arc<PodConstraints>) {
+        let Some(charge) =
+            self.charges.get(id).filter(|charge| charge.constraints.as_ref() != Some(constraints))
         else {
             return;
         };
-        let before = charge.resident.clone();
+        let before = charge.constraints.clone();
         self.post_resident(id, false);
-        self.charges[id].resident = Some(resident.clone());
+        self.charges[id].constraints = Some(constraints.clone());
         self.post_resident(id, true);
-        before.iter().chain([resident]).for_each(|pod| self.stir(pod));
+        before.iter().chain([constraints]).for_each(|pod| self.stir(pod));
     }
 
     pub(super) fn post_resident(&mut self, id: ChargeId, is_booked: bool) {
         let (charge, repellers) = (&mut self.charges[id], &mut self.surroundings.repellers);
         charge.is_booked = is_booked;
-        for term in charge.resident.iter().flat_map(|resident| resident.repels()) {
+        for term in charge.constraints.iter().flat_map(|constraints| constraints.repels()) {
             if is_booked {
                 repellers.entry(term.clone()).or_default().insert(id);
             } else if repellers.get_mut(term).is_some_and(|charges| charges.remove(&id) && charges.is_empty())
@@ -111,10 +112,10 @@ impl Scheduler {
     }
 
     /// Has the asks to which this pod matters look again.
-    pub(super) fn stir(&mut self, other: &Resident) {
+    pub(super) fn stir(&mut self, other: &PodConstraints) {
         let mut sensitive = std::mem::take(&mut self.surroundings.sensitive);
         let is_stirred = |ask: &AskId| {
-            let Some(pod) = self.asks.get(*ask).and_then(|ask| ask.spec.resident.as_ref()) else {
+            let Some(pod) = self.asks.get(*ask).and_then(|ask| ask.spec.constraints.as_ref()) else {
                 return true;
             };
             let own = pod.rules.iter().flat_map(|rules| {
@@ -145,7 +146,7 @@ impl Scheduler {
 
     /// Whether two of the ask's containers can never share a node.
     pub(super) fn is_solitary(&self, ask: AskId) -> bool {
-        self.asks[ask].spec.resident.as_ref().is_some_and(|pod| {
+        self.asks[ask].spec.constraints.as_ref().is_some_and(|pod| {
             !pod.ports.is_empty() || pod.repels().iter().any(|term| self.selects(term, pod))
         })
     }
@@ -166,7 +167,7 @@ impl Scheduler {
 
     /// `None` if no other pod can matter.
     pub(super) fn neighbourhood<'a>(&'a self, spec: &'a AskSpec) -> Option<Neighbourhood<'a>> {
-        let pod = spec.resident.as_deref()?;
+        let pod = spec.constraints.as_deref()?;
         let repelling = self.surroundings.repellers.keys().filter(|term| self.selects(term, pod));
         let mut shunned: Vec<Arc<Census>> =
             repelling.map(|term| self.census(Subject::Repelling(term.clone()))).collect();
@@ -209,21 +210,21 @@ impl Scheduler {
         (own, census, least.unwrap_or(0) as i64)
     }
 
-    fn residents(&self, test: impl Fn(&Resident) -> bool) -> impl Iterator<Item = ChargeId> {
+    fn residents(&self, test: impl Fn(&PodConstraints) -> bool) -> impl Iterator<Item = ChargeId> {
         let booked = self.charges.iter().filter(|(_, charge)| charge.is_booked);
-        booked.filter(move |(_, charge)| charge.resident.as_deref().is_some_and(&test)).map(|(id, _)| id)
+        booked.filter(move |(_, charge)| charge.constraints.as_deref().is_some_and(&test)).map(|(id, _)| id)
     }
 
     fn residents_on<'a>(
         &'a self,
         node: &'a Node,
         without: &'a [ChargeId],
-    ) -> impl Iterator<Item = (ChargeId, &'a Resident)> {
+    ) -> impl Iterator<Item = (ChargeId, &'a PodConstraints)> {
         let present = node.charges.iter().filter(|id| self.charges[**id].is_booked && !without.contains(id));
-        present.filter_map(|id| Some((*id, self.charges[*id].resident.as_deref()?)))
+        present.filter_map(|id| Some((*id, self.charges[*id].constraints.as_deref()?)))
     }
 
-    pub(super) fn selects(&self, term: &PodTerm, pod: &Resident) -> bool {
+    pub(super) fn selects(&self, term: &PodTerm, pod: &PodConstraints) -> bool {
         let is_in_scope = term.namespaces.contains(&pod.namespace)
             || term.namespace_selector.as_ref().is_some_and(|selector| {
                 matches(selector, self.surroundings.namespaces.get(&pod.namespace).unwrap_or(&Labels::new()))
@@ -312,7 +313,7 @@ impl Neighbourhood<'_> {
         let limits = surroundings.attach_limits.get(&node.name).filter(|_| self.pod.has_volumes());
         let excess = limits.into_iter().flatten().map(|(driver, limit)| {
             let (mut claims, mut count) = (BTreeSet::new(), 0);
-            let mut attach = |pod: &Resident| {
+            let mut attach = |pod: &PodConstraints| {
                 let is_drivers = |claim: &&Name| {
                     surroundings
                         .volumes

@@ -2,8 +2,8 @@
 
 use super::filter::selects;
 use super::{
-    ChargeId, DEFAULT_PARTITION, Effect, Labels, Name, NodeId, PartitionId, PoolId, Resources, Scheduler,
-    Taint, Term,
+    ChargeId, DEFAULT_PARTITION, Labels, Name, NodeId, PartitionId, PoolId, Resources, Scheduler, Taint,
+    TaintEffect, Term,
 };
 
 /// The rack of nodes that have no rack label. No label value can be this.
@@ -51,7 +51,10 @@ impl Node {
     }
 
     fn discourages(&self) -> bool {
-        self.spec.iter().flat_map(|spec| &spec.taints).any(|taint| taint.effect == Effect::PreferNoSchedule)
+        self.spec
+            .iter()
+            .flat_map(|spec| &spec.taints)
+            .any(|taint| taint.effect == TaintEffect::PreferNoSchedule)
     }
 
     /// What waiting can be expected to free. Masters outlast their workers, and others' pods may never end.

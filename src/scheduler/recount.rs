@@ -118,7 +118,7 @@ mod tests {
         let arrival = Arrival { created: 0, namespace: "team".into(), name: "job".into() };
         let spec = ApplicationSpec { queue: "root.a".into(), user: "ann".into(), priority: 0, arrival };
         let application = scheduler.add_application(spec);
-        let charge = scheduler.charge("n1", cpu(1000), Some(Tenancy { application, is_master: true }));
+        let charge = scheduler.charge("n1", cpu(1000), Some(ChargeOwner { application, is_master: true }));
         assert!(scheduler.recount().is_empty());
 
         scheduler.book(charge);

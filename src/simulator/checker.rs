@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::store::{Change, Store, is_live};
 use crate::api::{Quantity, keys};
-use crate::engine::{Key, Kind, Target};
 use crate::lifecycle::IndexSet;
+use crate::model::{Key, Kind, Target};
 use crate::scheduler::Millis;
 
 /// How long the leader may go on acting on what was once true of a node or a queue.

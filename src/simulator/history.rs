@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::api::Quantity;
-use crate::engine::News;
+use crate::model::News;
 use crate::scheduler::{Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug, Default)]

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::store::GRACE_SECONDS;
 use crate::api::Duration;
-use crate::engine::{Agenda, Kind, Target, time};
+use crate::model::{Kind, Target, time};
 use crate::scheduler::Millis;
+use crate::timers::TimerQueue;
 
 const PREFIX: &str = "sandbox.bobbin.dev/";
 
@@ -50,7 +51,7 @@ struct Pod {
 pub struct Kubelets {
     ready: BTreeSet<String>,
     pods: BTreeMap<Target, Pod>,
-    due: Agenda<Target>,
+    due: TimerQueue<Target>,
 }
 
 /// A ready node of 4 cpu and 16Gi.

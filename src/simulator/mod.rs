@@ -18,7 +18,7 @@ pub use store::{Store, is_live};
 
 use self::checker::{Author, Checker};
 use self::operators::{Life, Operator};
-use crate::engine::{Input, Kind, Reply, Request, RequestId, Target, Verb};
+use crate::model::{Input, Kind, Reply, Request, RequestId, Target, Verb};
 use crate::scheduler::Millis;
 
 /// The first of January 2030.

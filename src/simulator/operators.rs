@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::checker::Author;
 use super::{Happening, MAX_LATENCY, Simulation};
-use crate::engine::{Engine, Input, Kind, Object, Options, Reply, Request, Verb, fingerprint};
+use crate::engine::{Engine, Options};
+use crate::model::{Input, Kind, Object, Reply, Request, Verb, fingerprint};
 use crate::scheduler::Millis;
 
 const MAX_CLOCK_ERROR: i64 = 300_000;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::api::keys;
-use crate::engine::{Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
+use crate::model::{Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
 use crate::scheduler::Millis;
 
 pub(super) const GRACE_SECONDS: u64 = 30;

@@ -18,7 +18,7 @@ pub use timeline::timeline;
 use tokio::net::TcpListener;
 
 use self::trend::Trends;
-use crate::engine::{Key, Kind};
+use crate::model::{Key, Kind};
 use crate::operator::Clock;
 use crate::report::{ApplicationRow, Fleet, Located, NodeRow, QueueRow, ReservationRow, Snapshot};
 

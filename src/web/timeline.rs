@@ -2,7 +2,7 @@
 //! which hold nothing that HTML would read.
 
 use super::STYLE;
-use crate::engine::News;
+use crate::model::News;
 use crate::report::span;
 use crate::scheduler::{Millis, ROOT_QUEUE};
 use crate::simulator::{History, Level};

@@ -138,7 +138,7 @@ impl Trial {
 
     /// A plan made while the `marked` pods have this fate.
     pub fn plan(&mut self, marked: &BTreeSet<ChargeId>, fate: Fate) -> Vec<Victim> {
-        let occupant = |(&birth_order, pod): (&usize, &Pod)| Occupant {
+        let occupant = |(&birth_order, pod): (&usize, &Pod)| PreemptionCandidate {
             charge: self.charges[birth_order],
             fate: if marked.contains(&self.charges[birth_order]) { fate } else { Fate::Running },
             gang: self.model.jobs[pod.job].is_gang.then_some(0),
@@ -147,7 +147,7 @@ impl Trial {
             birth_order,
             budget: None,
         };
-        let occupants: Vec<Occupant> = self.model.pods.iter().map(occupant).collect();
+        let occupants: Vec<PreemptionCandidate> = self.model.pods.iter().map(occupant).collect();
         if self.scheduler.may_preempt() {
             self.scheduler.plan_preemption(&occupants, Vec::new(), 0)
         } else {

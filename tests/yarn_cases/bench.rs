@@ -84,14 +84,15 @@ impl Bench {
     /// Containers that already run on n1, and are newer than all before them.
     pub fn runs(&mut self, application: ApplicationId, count: u32, gb: i64, is_master: bool) {
         for _ in 0..count {
-            let charge = self.scheduler.charge("n1", memory(gb), Some(Tenancy { application, is_master }));
+            let charge =
+                self.scheduler.charge("n1", memory(gb), Some(ChargeOwner { application, is_master }));
             self.running.push((charge, application));
         }
     }
 
     /// How many victims one plan takes from each of these, which must be all that lose any.
     pub fn victims<const N: usize>(&mut self, applications: [ApplicationId; N]) -> [usize; N] {
-        let occupant = |(birth_order, &(charge, _))| Occupant {
+        let occupant = |(birth_order, &(charge, _))| PreemptionCandidate {
             charge,
             fate: Fate::Running,
             gang: None,
@@ -100,7 +101,7 @@ impl Bench {
             birth_order,
             budget: None,
         };
-        let occupants: Vec<Occupant> = self.running.iter().enumerate().map(occupant).collect();
+        let occupants: Vec<PreemptionCandidate> = self.running.iter().enumerate().map(occupant).collect();
         let plan = self.scheduler.plan_preemption(&occupants, Vec::new(), 0);
         let counts = applications
             .map(|id| plan.iter().filter(|victim| self.running.contains(&(victim.charge, id))).count());

@@ -7,7 +7,7 @@ use super::output::Output;
 use super::status::counts;
 use crate::api::ContainerCounts;
 use crate::cli::table::Table;
-use crate::engine::{Kind, millis};
+use crate::model::{Kind, millis};
 use crate::operator::Selection;
 use crate::report::{ApplicationRow, Located, Wanted, is_under, span};
 

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Session, answer};
 use crate::api;
-use crate::engine::{Kind, Verb};
-use crate::federation::{EDIT_REFUSED, UNREACHABLE};
+use crate::model::{Kind, ReasonCode, Verb};
 use crate::report::ApplicationDetail;
 
 /// For the operator to act on an edit.
@@ -35,14 +34,21 @@ pub async fn run(session: &Session, name: &str, edit: Edit) -> Result<()> {
             if let Some(outcome) = edit.outcome(&before, &after)? {
                 return anyhow::Ok(outcome);
             }
-            ensure!(after.row.reason != UNREACHABLE, "the edit is stored, but {}", after.row.message);
+            ensure!(
+                ReasonCode::from(&*after.row.reason) != ReasonCode::MemberUnreachable,
+                "the edit is stored, but {}",
+                after.row.message
+            );
             reader.snapshot.apply_all(feed.next().await);
         }
     };
     let Ok(outcome) = tokio::time::timeout(PATIENCE, outcome).await else {
         let row = session.detail(&reader.snapshot, &key)?.row;
-        let why =
-            if row.reason == EDIT_REFUSED { &row.message } else { "the operator has not acted on it yet" };
+        let why = if ReasonCode::from(&*row.reason) == ReasonCode::EditRefused {
+            &row.message
+        } else {
+            "the operator has not acted on it yet"
+        };
         bail!("the edit is stored, but {why}");
     };
     let outcome = outcome?;

@@ -3,8 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::Session;
-use crate::engine::{Key, Kind};
-use crate::federation::EDIT_REFUSED;
+use crate::model::{Key, Kind, ReasonCode};
 use crate::operator::{Connection, Whole, list};
 use crate::report::{Fleet, Members, Wanted};
 
@@ -37,7 +36,7 @@ impl Session {
         let reader = self.read_application(key).await?;
         let Some(home) = reader.snapshot.home(key) else { return Ok(self.clone()) };
         let row = self.detail(&reader.snapshot, key)?.row;
-        if row.reason == EDIT_REFUSED {
+        if ReasonCode::from(&*row.reason) == ReasonCode::EditRefused {
             warn_of(&[row.message], false)?;
         }
         let session = async {

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
-use crate::engine::{Key, Kind, Reply};
+use crate::model::{Key, Kind, Reply};
 use crate::operator::{Clock, Connection, Selection};
 use crate::report::{ApplicationDetail, Reader, Snapshot};
 

@@ -6,7 +6,7 @@ use super::Session;
 use super::output::Output;
 use crate::api::ResourceList;
 use crate::cli::table::{Table, labelled};
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::operator::Selection;
 use crate::report::{ClusterSummary, Located, NodeGroup, NodeRow, Snapshot, Wanted, amounts};
 

@@ -9,7 +9,7 @@ use super::output::{Format, render};
 use crate::cli::reservations::outcomes;
 use crate::cli::simulate::read_scripts;
 use crate::cli::table::Table;
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::operator::{Whole, list};
 use crate::report::{Forecast, amounts};
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::output::Output;
 use super::{Session, answer};
 use crate::cli::table::Table;
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::report::{Identity, QueueRow, Snapshot, Wanted, amounts};
 
 const BAR_WIDTH: usize = 20;

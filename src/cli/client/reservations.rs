@@ -7,7 +7,7 @@ use super::output::Output;
 use crate::api::{Duration, Time};
 use crate::cli::reservations::standing;
 use crate::cli::table::Table;
-use crate::engine::{Key, Kind, millis};
+use crate::model::{Key, Kind, millis};
 use crate::operator::Selection;
 use crate::report::{Fleet, Located, ReservationRow, Wanted, is_under};
 use crate::scheduler::Millis;

@@ -10,7 +10,7 @@ use super::status::counts;
 use super::{Session, answer};
 use crate::api::{self, Phase};
 use crate::cli::table::printable;
-use crate::engine::{Key, Kind, Verb};
+use crate::model::{Key, Kind, Verb};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,7 +8,7 @@ use super::output::Output;
 use super::{Session, missing};
 use crate::api::ContainerCounts;
 use crate::cli::table::{Table, labelled, printable};
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::report::{ApplicationDetail, Why, amounts};
 
 /// A reason follows a change by about a second.

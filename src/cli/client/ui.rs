@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 
 use super::Session;
-use crate::engine::Kind;
+use crate::model::Kind;
 use crate::operator::Selection;
 use crate::report::Wanted;
 

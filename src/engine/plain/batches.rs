@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use super::{Group, Member, State, owner_of};
 use crate::engine::bindings::Setback;
-use crate::engine::read::{Role, Shape};
-use crate::engine::reason::Reason;
 use crate::engine::unbound::{Shortages, reason_at};
-use crate::engine::write::{PROTECTION, Urgency};
-use crate::engine::{Alarm, Engine, Key, Kind};
+use crate::engine::write::Urgency;
+use crate::engine::{Alarm, Engine};
+use crate::model::{Key, Kind, PROTECTION, PodShape, Reason, ReasonCode, Role};
 use crate::scheduler::{ApplicationId, Arrival, AskId, AskSpec, Grant, Millis, Name, Wait};
 
 /// All that decides where and when a pod may be placed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Likeness {
-    shape: Shape,
+    shape: PodShape,
     role: Role,
     setback: Option<Setback>,
 }
@@ -31,10 +30,10 @@ pub struct Batch {
 
 impl Likeness {
     /// Most pods have a label of their own. Unless they have rules too, the next in line stands for all.
-    pub(super) fn of(shape: &Shape, role: &Role, setback: Option<Setback>) -> Arc<Self> {
+    pub(super) fn of(shape: &PodShape, role: &Role, setback: Option<Setback>) -> Arc<Self> {
         let mut shape = shape.clone();
-        if shape.resident.rules.is_none() {
-            Arc::make_mut(&mut shape.resident).labels = Default::default();
+        if shape.constraints.rules.is_none() {
+            Arc::make_mut(&mut shape.constraints).labels = Default::default();
         }
         Arc::new(Self { shape, role: role.clone(), setback })
     }
@@ -73,7 +72,7 @@ impl Group {
             // Once part of it runs, its controller may never make it whole again.
             if placed == 0 && fellows().map(|(_, count)| count).sum::<u32>() < size {
                 return Err(Reason::new(
-                    "GangWait",
+                    ReasonCode::GangWait,
                     format!("Waiting until its gang has {size} pods that can be placed."),
                 ));
             }
@@ -145,7 +144,7 @@ impl Engine {
             partition,
             request: shape.request.clone(),
             filter: shape.filter.clone(),
-            resident: Some(unbound.shape.resident.clone()),
+            constraints: Some(unbound.shape.constraints.clone()),
             priority: if role.is_master { i32::MAX } else { 0 },
             arrival: Arrival { created, namespace: pod.namespace.clone(), name: Name::default() },
             is_master: role.is_master,
@@ -218,7 +217,7 @@ impl Engine {
         self.set_member(&pod, Some(Member { state: State::Placed, ..member }));
         self.add_binding(&pod, node, Some(charge), annotations);
         if let Some(unbound) = next(self).and_then(|pod| self.unbound.get(&pod)) {
-            self.scheduler.set_next_resident(ask, Some(unbound.shape.resident.clone()));
+            self.scheduler.set_next_constraints(ask, Some(unbound.shape.constraints.clone()));
         }
         Some(pod)
     }

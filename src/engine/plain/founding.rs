@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 use super::{Group, owner_of};
 use crate::api::{self, Phase, keys};
 use crate::engine::applications::Application;
-use crate::engine::read::{Meta, Stored, named_after};
-use crate::engine::reason::Reason;
-use crate::engine::{Alarm, Engine, Key, Kind, Verb};
+use crate::engine::{Alarm, Engine};
 use crate::lifecycle::Outcome;
+use crate::model::{Key, Kind, Meta, Reason, ReasonCode, Stored, Verb, named_after};
 use crate::scheduler::Millis;
 
 /// How long a controller has to replace a group's last pod.
@@ -50,8 +49,9 @@ impl Engine {
 
     /// The application under which a group's pods may be placed.
     pub(super) fn host_of(&self, key: &Key, group: &Group) -> Result<&Application, Reason> {
-        let missing =
-            |why: &str| Reason::new("ApplicationNotFound", format!("The application {} {why}.", key.name));
+        let missing = |why: &str| {
+            Reason::new(ReasonCode::ApplicationNotFound, format!("The application {} {why}.", key.name))
+        };
         let found = self
             .applications
             .get(key)
@@ -60,10 +60,13 @@ impl Engine {
             _ if !found.takes_plain_pods() => {
                 Err(missing("has a master or inline asks, and takes no other pods"))
             }
-            Some(end) if end.reason == "QueueFull" => Err(Reason::new("QueueFull", &end.message)),
-            Some(end) => {
-                Err(Reason::new("ApplicationOver", format!("Its application has ended. {}", end.message)))
+            Some(end) if end.reason == ReasonCode::QueueFull => {
+                Err(Reason::new(ReasonCode::QueueFull, &end.message))
             }
+            Some(end) => Err(Reason::new(
+                ReasonCode::ApplicationOver,
+                format!("Its application has ended. {}", end.message),
+            )),
             None => Ok(found),
         }
     }
@@ -80,22 +83,22 @@ impl Engine {
             return;
         };
         let (member, target) = (&self.members[first], key.of(Kind::Application));
-        let mut trouble = member.charter.as_ref().err().cloned();
-        match (self.applications.get(key), &member.charter) {
-            (_, Ok(charter)) if key.is_lone() => {
+        let mut trouble = member.group_spec.as_ref().err().cloned();
+        match (self.applications.get(key), &member.group_spec) {
+            (_, Ok(group_spec)) if key.is_lone() => {
                 let (uid, created) = (self.pods[first].uid.clone(), member.created);
                 trouble = self
                     .apply_lone(
                         Meta { key: key.clone(), uid, created, ..Meta::default() },
-                        charter.spec.clone(),
+                        group_spec.spec.clone(),
                     )
                     .err();
             }
             (Some(found), _) if self.has_come_back(found) => {
                 self.chore(target, Verb::Delete { uid: found.stored.meta.uid.clone() }, Some(key.clone()));
             }
-            (None, Ok(charter)) => {
-                let mut spec = charter.spec.clone();
+            (None, Ok(group_spec)) => {
+                let mut spec = group_spec.spec.clone();
                 spec["ttlSecondsAfterFinished"] = KEPT_SECONDS.into();
                 let metadata = json!({"name": key.name, "namespace": key.namespace, "labels": {keys::PLAIN_PODS: "true"}});
                 let mut object =
@@ -103,7 +106,7 @@ impl Engine {
                 json_patch::merge(&mut object, &json!({"spec": spec}));
                 let refusal = self.chores.get(&target).and_then(|chore| chore.refusal.as_ref());
                 trouble = refusal
-                    .map(|message| Reason::new("ApplicationRefused", message))
+                    .map(|message| Reason::new(ReasonCode::ApplicationRefused, message))
                     .or(self.groups[key].trouble.clone());
                 self.chore(target, Verb::Create(object), Some(key.clone()));
             }
@@ -115,7 +118,7 @@ impl Engine {
     /// A lone pod's labels and annotations are its spec, and editing them edits that.
     fn apply_lone(&mut self, mut meta: Meta, spec: Value) -> Result<(), Reason> {
         let mut spec: api::BatchApplicationSpec = serde_json::from_value(spec)
-            .map_err(|error| Reason::new("InvalidAnnotation", error.to_string()))?;
+            .map_err(|error| Reason::new(ReasonCode::InvalidAnnotation, error.to_string()))?;
         let mut status = api::BatchApplicationStatus::default();
         if let Some(Application { stored, life, .. }) = self.applications.get(&meta.key) {
             (spec.user, spec.partition) = (stored.spec.user.clone(), stored.spec.partition.clone());
@@ -135,10 +138,10 @@ impl Engine {
         else {
             return false;
         };
-        let is_new = |(is_worker, created, _): &(bool, Millis, Key)| match &*end.reason {
-            "QueueFull" => *created > end.at,
+        let is_new = |(is_worker, created, _): &(bool, Millis, Key)| match end.reason {
+            ReasonCode::QueueFull => *created > end.at,
             // Workers may outlive their master's pod.
-            "MasterSucceeded" | "MasterFailed" => !is_worker,
+            ReasonCode::MasterSucceeded | ReasonCode::MasterFailed => !is_worker,
             _ => true,
         };
         application.is_for_plain_pods()
@@ -147,15 +150,15 @@ impl Engine {
             && self.groups[key].unfinished.iter().any(is_new)
     }
 
-    pub(in crate::engine) fn group_end(&self, key: &Key) -> Option<(Outcome, &'static str, String)> {
+    pub(in crate::engine) fn group_end(&self, key: &Key) -> Option<(Outcome, ReasonCode, String)> {
         let (application, group) =
             (self.applications.get(key).filter(|found| found.is_for_plain_pods())?, self.groups.get(key));
         match self.jobs.ends.get(key) {
             Some(Some((true, _))) => {
-                return Some((Outcome::Succeeded, "JobComplete", "Its Job is complete.".into()));
+                return Some((Outcome::Succeeded, ReasonCode::JobComplete, "Its Job is complete.".into()));
             }
             Some(Some((false, message))) => {
-                return Some((Outcome::Failed, "JobFailed", format!("Its Job failed. {message}")));
+                return Some((Outcome::Failed, ReasonCode::JobFailed, format!("Its Job failed. {message}")));
             }
             Some(None) => return None,
             None => {}
@@ -167,19 +170,22 @@ impl Engine {
         let failed = group.counts.failed.max(application.stored.status.containers.failed);
         match group.ended_masters.map(|count| count > 0) {
             [true, _] if !has_master => {
-                Some((Outcome::Succeeded, "MasterSucceeded", "The master's pod succeeded.".into()))
+                Some((Outcome::Succeeded, ReasonCode::MasterSucceeded, "The master's pod succeeded.".into()))
             }
             [_, true] if !has_master => {
-                Some((Outcome::Failed, "MasterFailed", "The master's pod failed.".into()))
+                Some((Outcome::Failed, ReasonCode::MasterFailed, "The master's pod failed.".into()))
             }
             // A suspension deletes it, and a controller may make it again.
             _ if group.has_lost_master && !has_master && (is_idle || !application.stored.spec.suspend) => {
-                Some((Outcome::Failed, "MasterFailed", "The master's pod was deleted.".into()))
+                Some((Outcome::Failed, ReasonCode::MasterFailed, "The master's pod was deleted.".into()))
             }
-            _ if is_idle && failed > 0 => {
-                Some((Outcome::Failed, "ContainersFailed", format!("No pod is left, and {failed} failed.")))
-            }
-            _ => is_idle.then(|| (Outcome::Succeeded, "ContainersSucceeded", "No pod is left.".into())),
+            _ if is_idle && failed > 0 => Some((
+                Outcome::Failed,
+                ReasonCode::ContainersFailed,
+                format!("No pod is left, and {failed} failed."),
+            )),
+            _ => is_idle
+                .then(|| (Outcome::Succeeded, ReasonCode::ContainersSucceeded, "No pod is left.".into())),
         }
     }
 

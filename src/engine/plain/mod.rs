@@ -15,14 +15,12 @@ pub use founding::Jobs;
 use rustc_hash::FxHashMap;
 
 use self::batches::Batch;
+use super::Engine;
 use super::applications::Application;
 use super::bindings::Setback;
-use super::read::{Charter, Meta, PodView, Role};
-use super::reason::Reason;
 use super::source::Owner;
-use super::write::SCHEDULER_NAME;
-use super::{Engine, Key, Kind};
 use crate::api::ContainerCounts;
+use crate::model::{GroupSpec, Key, Kind, Meta, PodView, Reason, Role, SCHEDULER_NAME};
 use crate::scheduler::{ApplicationId, Millis, Name};
 
 #[derive(Debug)]
@@ -32,7 +30,7 @@ pub struct Member {
     role: Role,
     created: Millis,
     state: State,
-    charter: Result<Charter, Reason>,
+    group_spec: Result<GroupSpec, Reason>,
     /// The annotations against voluntary disruption that it does not set itself.
     lacks_protection: [bool; 2],
     setback: Option<Setback>,
@@ -108,7 +106,7 @@ impl Group {
         if let (State::Placed | State::Succeeded, Some(gang)) = (state, &role.gang) {
             step(self.gang_counts.entry(gang.clone()).or_default());
         }
-        for (gang, size) in member.charter.iter().flat_map(|charter| &charter.gangs) {
+        for (gang, size) in member.group_spec.iter().flat_map(|group_spec| &group_spec.gangs) {
             let (said, by) =
                 (self.gang_sizes.entry(gang.clone()).or_default(), (member.created, pod.clone()));
             if is_added {
@@ -172,7 +170,8 @@ impl Engine {
             }
             _ => State::Placed,
         };
-        let (charter, group) = (meta.charter(scheduler), self.groups.entry(application.clone()).or_default());
+        let (group_spec, group) =
+            (meta.group_spec(scheduler), self.groups.entry(application.clone()).or_default());
         group.had_begun |= self.started.is_none() && view.node.is_some();
 
         let lacks_protection =
@@ -185,7 +184,7 @@ impl Engine {
                 role,
                 created: meta.created,
                 state,
-                charter,
+                group_spec,
                 lacks_protection,
                 setback,
             }),

@@ -1,14 +1,9 @@
 //! What a reservation means to an application that names it: its queue, when it may start, and its room.
 
 use super::Reservation;
-use crate::engine::applications::StoredApplication;
-use crate::engine::placement_rules::names_no_queue;
-use crate::engine::read::time;
-use crate::engine::reason::Reason;
-use crate::engine::{Engine, Key, Kind};
+use crate::engine::Engine;
+use crate::model::{Key, Kind, Reason, ReasonCode, StoredApplication, names_no_queue, time};
 use crate::scheduler::Name;
-
-pub const AWAITING_RESERVATION: &str = "AwaitingReservation";
 
 fn named(stored: &StoredApplication) -> Option<Key> {
     stored.spec.reservation.as_ref().map(|name| stored.meta.key.sibling(name))
@@ -50,15 +45,19 @@ impl Engine {
     ) -> Result<(), Reason> {
         let Some(name) = &stored.spec.reservation else { return Ok(()) };
         let reservation = self.reservation_of(stored).ok_or_else(|| {
-            Reason::new("ReservationNotFound", format!("There is no reservation {name} in this namespace."))
+            Reason::new(
+                ReasonCode::ReservationNotFound,
+                format!("There is no reservation {name} in this namespace."),
+            )
         })?;
         let Some(((booked_in, partition), _)) = &reservation.in_force else {
             return Err(match reservation.stored.status.reason.as_str() {
-                "" => {
-                    Reason::new("ReservationNotFound", format!("Reservation {name} has yet to be planned."))
-                }
+                "" => Reason::new(
+                    ReasonCode::ReservationNotFound,
+                    format!("Reservation {name} has yet to be planned."),
+                ),
                 _ => Reason::new(
-                    "ReservationRefused",
+                    ReasonCode::ReservationRefused,
                     format!("Reservation {name} has no booking. {}", reservation.stored.status.message),
                 ),
             });
@@ -77,7 +76,7 @@ impl Engine {
             true => format!("partition {partition}, which spec.partition must then name"),
             false => format!("{booked_in}, not in {queue}"),
         };
-        Err(Reason::new("ReservationMismatch", format!("Reservation {name} is in {mismatch}.")))
+        Err(Reason::new(ReasonCode::ReservationMismatch, format!("Reservation {name} is in {mismatch}.")))
     }
 
     /// It waits for the first slot that was not over when it was created.
@@ -89,7 +88,7 @@ impl Engine {
             .filter(|start| *start > self.now)?;
         let name = stored.spec.reservation.as_ref()?;
         Some(Reason::new(
-            AWAITING_RESERVATION,
+            ReasonCode::AwaitingReservation,
             format!("The next slot of reservation {name} starts at {}.", time(start).0),
         ))
     }

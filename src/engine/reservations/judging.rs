@@ -2,21 +2,26 @@
 
 use super::{Reservation, Venue, Verdict, venue};
 use crate::api::{BookingRecord, Duration, Window};
+use crate::engine::Engine;
 use crate::engine::admission::Applicant;
-use crate::engine::read::{StoredReservation, plan_terms, time};
-use crate::engine::reason::{Reason, amount};
-use crate::engine::{Engine, Key, Kind};
-use crate::scheduler::plan::{MAX_SLOTS, Order, Plan, Refusal, Request, Stage, Terms};
+use crate::model::{Key, Kind, Reason, ReasonCode, StoredReservation, amount, plan_terms, time};
+use crate::scheduler::plan::{BookingRefusal, BookingRequest, MAX_SLOTS, Order, Plan, Stage, Terms};
 use crate::scheduler::{Millis, Name, Resources};
 
 /// Whoever is told one of these makes other plans, so only an edit has it judged again.
-const FINAL: [&str; 5] = ["Invalid", "TooIntricate", "NoRoom", "PeakLimit", "AverageLimit"];
+const FINAL: [ReasonCode; 5] = [
+    ReasonCode::Invalid,
+    ReasonCode::TooIntricate,
+    ReasonCode::NoRoom,
+    ReasonCode::PeakLimit,
+    ReasonCode::AverageLimit,
+];
 
 impl Engine {
     pub(super) fn judge(&mut self, key: &Key) {
         let Some(Reservation { stored, verdict, .. }) = self.reservations.all.get(key) else { return };
         let is_edited = verdict.generation != Some(stored.meta.generation);
-        if !is_edited && verdict.refusal.as_ref().is_none_or(|refusal| FINAL.contains(&&*refusal.word)) {
+        if !is_edited && verdict.refusal.as_ref().is_none_or(|refusal| FINAL.contains(&refusal.code)) {
             return;
         }
         if !self.reservations.leaving.is_empty() {
@@ -81,7 +86,7 @@ impl Engine {
         let queue = tree.resolve(&spec.queue).map_err(|why| Reason::no_leaf(&spec.queue, why))?;
         if !self.is_reservable(&queue) {
             return Err(Reason::new(
-                "NotReservable",
+                ReasonCode::NotReservable,
                 format!("Queue {queue} does not have spec.reservable."),
             ));
         }
@@ -109,7 +114,7 @@ impl Engine {
     /// What would refuse it even with nothing else booked.
     fn check_stages(
         &self,
-        request: &Request,
+        request: &BookingRequest,
         (queue, partition): &Venue,
         capacity: &Resources,
     ) -> Result<(), Reason> {
@@ -126,14 +131,14 @@ impl Engine {
                 let message = format!(
                     "A gang of spec.stages[{at}] needs {need}, and {queue} is guaranteed {has} in partition {partition}."
                 );
-                return Err(Reason::new("OverGuarantee", message));
+                return Err(Reason::new(ReasonCode::OverGuarantee, message));
             }
             let message =
                 || format!("No node in partition {partition} is as large as spec.stages[{at}].resources.");
             self.scheduler
                 .could_fit_a_node(size, partition)
                 .then_some(())
-                .ok_or_else(|| Reason::new("NoNodeFits", message()))
+                .ok_or_else(|| Reason::new(ReasonCode::NoNodeFits, message()))
         };
         let mut checks = request.stages.iter().enumerate().map(check);
         match request.order {
@@ -202,7 +207,7 @@ impl Engine {
             self.rebuild_calendar(venue);
         }
         for (key, reservation) in self.reservations.all.iter_mut().take_while(|_| has_changed || has_freed) {
-            if reservation.verdict.refusal.as_ref().is_some_and(|refusal| !FINAL.contains(&&*refusal.word)) {
+            if reservation.verdict.refusal.as_ref().is_some_and(|refusal| !FINAL.contains(&refusal.code)) {
                 reservation.lacks.take_if(|_| has_freed);
                 self.to_review.insert(key.of(Kind::Reservation));
             }
@@ -243,7 +248,7 @@ impl Engine {
             let booking =
                 reservation.verdict.booking.clone().map(|record| BookingRecord { gave_way: true, ..record });
             let refusal = Some(Reason::new(
-                "GaveWay",
+                ReasonCode::GaveWay,
                 format!("{cause} It gets its slots back if they come to fit again."),
             ));
             let verdict = Verdict {
@@ -259,35 +264,36 @@ impl Engine {
 }
 
 fn explained(
-    refusal: Refusal,
+    refusal: BookingRefusal,
     plan: &Plan,
-    request: &Request,
+    request: &BookingRequest,
     terms: &Terms,
     (queue, partition): &Venue,
     now: Millis,
 ) -> (Reason, Option<Window>) {
     let user = &request.user;
     let (word, cause) = match refusal {
-        Refusal::NoRoom => (
-            "NoRoom",
+        BookingRefusal::NoRoom => (
+            ReasonCode::NoRoom,
             format!(
                 "From spec.arrival to spec.deadline there is too little room or time for spec.stages, in what is not yet booked of the guarantee of {queue} in partition {partition}."
             ),
         ),
-        Refusal::TooIntricate => {
+        BookingRefusal::TooIntricate => {
             return (
                 Reason::new(
-                    "TooIntricate",
+                    ReasonCode::TooIntricate,
                     "The search for slots was given up. Use fewer spec.stages, another spec.order or a shorter window.",
                 ),
                 None,
             );
         }
-        Refusal::Peak => {
-            ("PeakLimit", format!("It would take {user} past the reservationLimit.peakPercent of {queue}."))
-        }
-        Refusal::Average => (
-            "AverageLimit",
+        BookingRefusal::Peak => (
+            ReasonCode::PeakLimit,
+            format!("It would take {user} past the reservationLimit.peakPercent of {queue}."),
+        ),
+        BookingRefusal::Average => (
+            ReasonCode::AverageLimit,
             format!(
                 "It would take {user} past the reservationLimit.averagePercent of {queue}, over {}.",
                 Duration { millis: terms.average_over }

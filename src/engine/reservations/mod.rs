@@ -10,12 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-pub use self::gate::AWAITING_RESERVATION;
-use super::read::StoredReservation;
-use super::reason::Reason;
 use super::write::Urgency;
-use super::{Alarm, Engine, Key, Kind};
+use super::{Alarm, Engine};
 use crate::api::{self, BookingRecord};
+use crate::model::{Key, Kind, Reason, ReasonCode, StoredReservation};
 use crate::scheduler::plan::{Booking, Plan};
 use crate::scheduler::{Millis, Name, Resources};
 
@@ -77,11 +75,11 @@ struct Calendar {
 
 impl From<&api::ReservationStatus> for Verdict {
     fn from(status: &api::ReservationStatus) -> Self {
-        let refusal = Reason { word: status.reason.clone().into(), message: status.message.clone() };
+        let refusal = Reason { code: status.reason.as_str().into(), message: status.message.clone() };
         Self {
             generation: status.observed_generation,
             booking: status.booking.clone(),
-            refusal: Some(refusal).filter(|refusal| !refusal.word.is_empty()),
+            refusal: Some(refusal).filter(|refusal| refusal.code != ReasonCode::None),
             earliest_window: status.earliest_window.clone(),
         }
     }

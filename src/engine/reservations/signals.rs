@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::engine::read::{Meta, PodView, quantity, time};
-use crate::engine::write::fingerprint;
-use crate::engine::{Engine, Key, Kind, Verb};
+use crate::engine::Engine;
+use crate::model::{Key, Kind, Meta, PodView, Verb, fingerprint, quantity, time};
 use crate::scheduler::{DEFAULT_PARTITION, Name, Resource, Resources};
 
 /// For one reservation. More follow as nodes arrive.

@@ -1,8 +1,9 @@
 //! Tells the scheduler of each slot as it comes near, begins and ends.
 
 use super::Reservation;
-use crate::engine::{Alarm, Engine, Key, Kind};
-use crate::scheduler::plan::{Booking, Profile, Slot};
+use crate::engine::{Alarm, Engine};
+use crate::model::{Key, Kind};
+use crate::scheduler::plan::{Booking, Profile, TimeSlot};
 use crate::scheduler::{
     BookedRoom, DEFAULT_PARTITION, Millis, Name, NodeFilter, Resources, Toleration, booked_path,
 };
@@ -65,11 +66,12 @@ impl Engine {
             if is_near {
                 let kept = KEPT[usize::from(self.has_master_in(key))];
                 // A short period has many windows within the lead, and the next is like all of them.
-                let reach = booking.rhythm.as_ref().map_or(Millis::MAX, |rhythm| now + rhythm.period);
+                let reach =
+                    booking.recurrence.as_ref().map_or(Millis::MAX, |recurrence| now + recurrence.period);
                 cleared_until = cleared_until.max(now.saturating_add(lead)).min(reach);
-                let slots: Vec<Slot> =
+                let slots: Vec<TimeSlot> =
                     booking.slots_in(now..now.saturating_add(watch).min(reach) + 1).collect();
-                let times = |Slot { span, .. }: &Slot| {
+                let times = |TimeSlot { span, .. }: &TimeSlot| {
                     [
                         span.start.saturating_sub(lead),
                         span.start.saturating_sub(scale_up),
@@ -134,17 +136,17 @@ impl Engine {
 /// `slots` are those that have yet to end. The guarantee covers the first horizon, and placeholders the second.
 fn booked_room(
     booking: &Booking,
-    slots: &[Slot],
+    slots: &[TimeSlot],
     partition: &Name,
     now: Millis,
     kept: Millis,
     horizons: [Millis; 2],
 ) -> Option<BookedRoom> {
-    let amounts: Vec<Resources> = slots.iter().map(Slot::amount).collect();
+    let amounts: Vec<Resources> = slots.iter().map(TimeSlot::amount).collect();
     let load = Profile::sum(slots.iter().map(|slot| slot.span.clone()).zip(&amounts));
     let [guarantee, cleared] = horizons.map(|until| load.peak(now..until.saturating_add(1)));
     // A slot that only carries on from another takes nothing back for work that may long be done.
-    let is_rise = |slot: &&Slot| {
+    let is_rise = |slot: &&TimeSlot| {
         let mut before = Resources::default();
         booking
             .slots_in(slot.span.start.saturating_sub(1)..slot.span.start)

@@ -1,50 +1,16 @@
 //! A BatchApplication's status, and the record within it.
 
 use super::Notice;
-use super::conditions::Conditions;
 use super::statuses::Update;
 use super::view::{VIEW_GAP, View};
 use crate::api::{self, BatchApplicationStatus, ContainerCounts, Phase, UpdateError};
+use crate::engine::Engine;
 use crate::engine::applications::Application;
 use crate::engine::asks::Ask;
 use crate::engine::inline_asks::inline_key;
-use crate::engine::read::{millis, time};
-use crate::engine::reason::Reason;
 use crate::engine::source::Owner;
-use crate::engine::{Engine, Key, Kind};
 use crate::lifecycle::{ApplicationRecord, Attempt, End, Outcome};
-
-pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord {
-    let attempt = |attempt: &api::Attempt| Attempt {
-        number: attempt.number,
-        turned_away: attempt.turned_away.unwrap_or(0),
-        node: attempt.node.as_deref().map(Into::into),
-        exit_status: attempt.exit_status,
-        placed_at: attempt.placed_at.as_ref().map(millis),
-        placed_by: attempt.placed_by.as_deref().map(Into::into),
-        ended_at: attempt.ended_at.as_ref().map(millis),
-        diagnostics: attempt.diagnostics.clone(),
-    };
-    let outcome = match status.phase {
-        Phase::Succeeded => Some(Outcome::Succeeded),
-        Phase::Failed => Some(Outcome::Failed),
-        Phase::Killed => Some(Outcome::Killed),
-        Phase::Pending | Phase::Accepted | Phase::Running => None,
-    };
-    let at = status.finished_at.as_ref().map_or(0, millis);
-    ApplicationRecord {
-        attempts: status.attempts.iter().map(attempt).collect(),
-        failed_attempts: status.failed_attempts,
-        failure_times: status.failure_times.iter().map(millis).collect(),
-        blacklist: status.blacklisted_nodes.iter().map(|node| node.as_str().into()).collect(),
-        end: outcome.map(|outcome| End {
-            outcome,
-            reason: status.reason.clone(),
-            message: status.message.clone(),
-            at,
-        }),
-    }
-}
+use crate::model::{Conditions, Key, Kind, Reason, ReasonCode, time};
 
 fn status_holding(record: &ApplicationRecord, owner: &Owner) -> BatchApplicationStatus {
     let attempt = |attempt: &Attempt| api::Attempt {
@@ -78,7 +44,7 @@ impl Engine {
         let (condition, reason) = match &record.end {
             Some(End { outcome, reason, message, .. }) => {
                 let condition = if *outcome == Outcome::Succeeded { "Complete" } else { "Failed" };
-                (Some(condition), Reason { word: reason.clone().into(), message: message.clone() })
+                (Some(condition), Reason { code: reason.clone(), message: message.clone() })
             }
             None => waiting.map(|reason| (Some("Waiting"), reason)).unwrap_or_default(),
         };
@@ -106,14 +72,14 @@ impl Engine {
             observed_generation: Some(generation),
             conditions: conditions.list,
             phase: self.phase(application, &record),
-            reason: reason.word.into(),
+            reason: reason.code.to_string(),
             message: reason.message,
             queue: standing.queue.to_string(),
             containers: self.container_counts(application, record.end.is_some()),
             update_errors: errors
                 .map(|(field, why)| UpdateError {
                     field: field.into(),
-                    reason: why.word.to_string(),
+                    reason: why.code.to_string(),
                     message: why.message.clone(),
                 })
                 .collect(),
@@ -148,12 +114,12 @@ impl Engine {
         let has_asks_only =
             application.stored.spec.master.is_none() && !application.stored.spec.asks.is_empty();
         let idle = (has_asks_only && self.asks_for_nothing(key))
-            .then(|| Reason::new("NothingAsked", "Every ask has a count of 0."));
+            .then(|| Reason::new(ReasonCode::NothingAsked, "Every ask has a count of 0."));
         let mut asks: Vec<&Ask> = self.asks_in(key).collect();
         asks.sort_by_key(|ask| (std::cmp::Reverse(ask.stored.spec.terms.priority), ask.stored.meta.created));
         let owners: Vec<Owner> = asks.into_iter().map(Ask::owner).collect();
         let of_ask = |engine: &mut Self, ask: &Owner| {
-            engine.reason(ask).filter(|reason| reason.word != Reason::AWAITING_MASTER)
+            engine.reason(ask).filter(|reason| reason.code != ReasonCode::AwaitingMaster)
         };
         own.or_else(|| self.reason(&master))
             .or(trouble)

@@ -3,46 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::Notice;
-use super::conditions::Conditions;
 use super::statuses::Update;
 use crate::api::{ContainerEnding, Place, Places, Rerun, ResizeError, ResourceAskStatus};
+use crate::engine::Engine;
 use crate::engine::asks::Ask;
-use crate::engine::reason::Reason;
-use crate::engine::{Engine, Key};
-use crate::lifecycle::{AskRecord, History, NotAnIndexSet, Progress, RecordedEnding, Regime};
-use crate::scheduler::{Counts, Name, Tally};
+use crate::lifecycle::{AskRecord, History, Progress, RecordedEnding, Regime};
+use crate::model::{Conditions, Key, Reason, ReasonCode};
+use crate::scheduler::{Counts, Name};
 
 const NOTICES_SHOWN: usize = 1000;
-
-pub fn ask_record(status: &ResourceAskStatus) -> Result<AskRecord, NotAnIndexSet> {
-    let rerun = |rerun: &Rerun| {
-        Ok((History { tries: rerun.tries, retries_used: rerun.retries_used }, rerun.indexes.parse()?))
-    };
-    let ending =
-        |&ContainerEnding { sequence, index, ref node, exit_status, ref diagnostics }| RecordedEnding {
-            sequence,
-            index,
-            node: node.as_str().into(),
-            exit_status,
-            diagnostics: diagnostics.clone(),
-        };
-    let counts = |places: &[Place]| {
-        places.iter().map(|place| (place.name.as_str().into(), place.count.unwrap_or(0))).collect()
-    };
-    Ok(AskRecord {
-        succeeded: status.succeeded_indexes.parse()?,
-        failed: status.failed_indexes.parse()?,
-        released: status.released_indexes.parse()?,
-        reruns: status.reruns.iter().map(rerun).collect::<Result<_, _>>()?,
-        retries_used: status.retries_used,
-        recent: status.recent_endings.iter().map(ending).collect(),
-        spent: status
-            .spent_locality
-            .as_ref()
-            .map(|spent| Tally { nodes: counts(&spent.nodes), racks: counts(&spent.racks) })
-            .unwrap_or_default(),
-    })
-}
 
 fn status_holding(record: &AskRecord) -> ResourceAskStatus {
     let ending =
@@ -104,7 +73,7 @@ impl Engine {
         });
         let errors = ask.source.resizes.errors.iter().map(|(index, error)| ResizeError {
             index: *index,
-            reason: error.word.to_string(),
+            reason: error.code.to_string(),
             message: error.message.clone(),
         });
         let status = ResourceAskStatus {
@@ -118,7 +87,7 @@ impl Engine {
             outstanding_locality,
             update_errors: errors.collect(),
             preemption_notices: self.notices_of(&ask.owner()).take(NOTICES_SHOWN).collect(),
-            reason: reason.word.into(),
+            reason: reason.code.to_string(),
             message: reason.message,
             ..status_holding(&record)
         };
@@ -132,18 +101,20 @@ fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<
     let terms = &ask.stored.spec.terms;
     let totals = format!("Containers: {succeeded} succeeded, {failed} failed, {released} released.");
     Some(match terms.max_failed.filter(|limit| failed >= *limit) {
-        Some(limit) => (Some("Failed"), Reason::new("MaxFailed", format!("maxFailed is {limit}. {totals}"))),
+        Some(limit) => {
+            (Some("Failed"), Reason::new(ReasonCode::MaxFailed, format!("maxFailed is {limit}. {totals}")))
+        }
         None if ask.life.regime() == Regime::Over
             && !ask.life.has_given_up()
             && record.ended_below(terms.count) < terms.count =>
         {
-            (None, Reason::new("ApplicationOver", format!("The application ended first. {totals}")))
+            (None, Reason::new(ReasonCode::ApplicationOver, format!("The application ended first. {totals}")))
         }
         None if terms.count == 0 && ask.life.regime() != Regime::Over => {
-            (None, Reason::new("NothingAsked", "Its count is 0."))
+            (None, Reason::new(ReasonCode::NothingAsked, "Its count is 0."))
         }
-        None if failed > 0 => (Some("Failed"), Reason::new("ContainersFailed", totals)),
-        None => (Some("Complete"), Reason::new("ContainersSucceeded", totals)),
+        None if failed > 0 => (Some("Failed"), Reason::new(ReasonCode::ContainersFailed, totals)),
+        None => (Some("Complete"), Reason::new(ReasonCode::ContainersSucceeded, totals)),
     })
 }
 

@@ -5,30 +5,28 @@ use std::ops::Bound;
 
 use serde_json::{Value, json};
 
-use crate::engine::read::{Meta, time};
-use crate::engine::reason::Reason;
-use crate::engine::reservations::AWAITING_RESERVATION;
-use crate::engine::{Engine, Key, Kind, Purpose, Verb};
+use crate::engine::{Engine, Purpose};
 use crate::lifecycle::clipped;
+use crate::model::{Key, Kind, Meta, ReasonCode, Verb, time};
 use crate::scheduler::Name;
 
 /// For each namespace.
 const MAX_QUEUED: usize = 200;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [&str; 12] = [
-    "",
-    AWAITING_RESERVATION,
-    "SchedulingGated",
-    "Suspended",
-    "NothingAsked",
-    "AwaitingPreemption",
-    Reason::AWAITING_MASTER,
-    "AwaitingTermination",
-    "MaxRunning",
-    "MasterBackOff",
-    "LocalityWait",
-    "ApplicationOver",
+const UNREMARKABLE: [ReasonCode; 12] = [
+    ReasonCode::None,
+    ReasonCode::AwaitingReservation,
+    ReasonCode::SchedulingGated,
+    ReasonCode::Suspended,
+    ReasonCode::NothingAsked,
+    ReasonCode::AwaitingPreemption,
+    ReasonCode::AwaitingMaster,
+    ReasonCode::AwaitingTermination,
+    ReasonCode::MaxRunning,
+    ReasonCode::MasterBackOff,
+    ReasonCode::LocalityWait,
+    ReasonCode::ApplicationOver,
 ];
 
 /// Those that have yet to be sent. Namespaces take turns.
@@ -77,7 +75,7 @@ impl Notice {
 
     /// For a reason to wait that a person should hear of, when it first shows.
     pub fn of_wait(before: &str, word: &str, message: &str) -> Option<Self> {
-        (before != word && !UNREMARKABLE.contains(&word)).then(|| Self::warning(word, message.into()))
+        (before != word && !UNREMARKABLE.contains(&word.into())).then(|| Self::warning(word, message.into()))
     }
 }
 
@@ -102,7 +100,7 @@ impl Engine {
             "apiVersion": "v1", "kind": "Event", "metadata": {"namespace": key.namespace, "name": key.name},
             "involvedObject": {"apiVersion": kind.api_version(), "kind": kind.name(), "namespace": namespace, "name": name, "uid": about.uid},
             "type": if is_warning { "Warning" } else { "Normal" }, "reason": reason, "message": message,
-            "source": {"component": super::SCHEDULER_NAME}, "count": 1, "firstTimestamp": time(self.now), "lastTimestamp": time(self.now),
+            "source": {"component": crate::model::SCHEDULER_NAME}, "count": 1, "firstTimestamp": time(self.now), "lastTimestamp": time(self.now),
         });
         self.events.push(key, event);
     }

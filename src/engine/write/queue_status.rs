@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::conditions::Conditions;
 use super::statuses::{Update, Urgency};
 use crate::api::{
     self, ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, SchedulerConfigStatus,
 };
+use crate::engine::Engine;
 use crate::engine::queues::Queue;
-use crate::engine::read::resource_list;
-use crate::engine::reason::Reason;
-use crate::engine::{Engine, Key, Kind};
+use crate::model::{Conditions, Key, Kind, Reason, ReasonCode, resource_list};
 use crate::scheduler::{Name, NoLeaf, Usage, UserUsage, lineage};
 
 const USERS_SHOWN: usize = 100;
@@ -81,7 +79,7 @@ impl Engine {
             spec.partitions.iter().map(|partition| &partition.name).chain([&spec.default_partition]);
         let surplus = queue.is_surplus.then(|| {
             Reason::new(
-                "TooManyQueues",
+                ReasonCode::TooManyQueues,
                 format!("There may be {} queues, and this is not among the oldest.", api::MAX_QUEUES),
             )
         });
@@ -89,12 +87,12 @@ impl Engine {
             .or(unplaced)
             .or_else(|| partitions.find_map(|name| Some(Reason::barred(&tree.barred_at(path, name)?, name))));
         let mut conditions = Conditions::after(&queue.stored.status.conditions, meta.generation, self.now);
-        conditions.add("Ready", fault.is_none(), &fault.unwrap_or(Reason::new("InTree", "")));
+        conditions.add("Ready", fault.is_none(), &fault.unwrap_or(Reason::new(ReasonCode::InTree, "")));
         if let Some(partition) = overclaimed {
             let message = format!(
                 "Sibling queues claim more of partition {partition} than their parent has, so each gets less."
             );
-            conditions.add("CapacityScaledDown", true, &Reason::new("Overclaimed", message));
+            conditions.add("CapacityScaledDown", true, &Reason::new(ReasonCode::Overclaimed, message));
         }
         let reservable = queue.stored.spec.reservable.then_some("reservable");
         if let Some(settings) = Some(Vec::from_iter(spec.leaf_settings().into_iter().chain(reservable)))
@@ -106,7 +104,7 @@ impl Engine {
                 "Only a leaf uses {}, and {path} is a parent. Use {place} instead.",
                 settings.join(", ")
             );
-            conditions.add("SettingsIgnored", true, &Reason::new("NotALeaf", message));
+            conditions.add("SettingsIgnored", true, &Reason::new(ReasonCode::NotALeaf, message));
         }
         let mut partitions: Vec<PartitionUsage> = usage.iter().map(partition_usage).collect();
         partitions.sort_by_key(|partition| partition.name != spec.default_partition);
@@ -132,7 +130,7 @@ impl Engine {
     pub(super) fn config_update(&self) -> Option<Update> {
         let config = self.config.as_ref()?;
         let mut conditions = Conditions::after(&config.status.conditions, config.meta.generation, self.now);
-        conditions.add("Ready", true, &Reason::new("Applied", ""));
+        conditions.add("Ready", true, &Reason::new(ReasonCode::Applied, ""));
         let nodes = self.scheduler.ready_nodes(None).try_into().unwrap_or(u32::MAX);
         let status = SchedulerConfigStatus {
             observed_generation: Some(config.meta.generation),

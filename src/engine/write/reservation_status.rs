@@ -1,13 +1,11 @@
 //! A Reservation's status: its verdict, and where it stands at this time.
 
 use super::Notice;
-use super::conditions::Conditions;
 use super::statuses::Update;
 use crate::api::{ReservationPhase, ReservationSlot, ReservationStatus};
-use crate::engine::read::{resource_list, time};
-use crate::engine::reason::Reason;
-use crate::engine::{Engine, Key};
-use crate::scheduler::plan::Slot;
+use crate::engine::Engine;
+use crate::model::{Conditions, Key, Reason, ReasonCode, resource_list, time};
+use crate::scheduler::plan::TimeSlot;
 
 const NO_PREEMPTION: &str = "Preemption is off, so room that is in use comes free only as containers end.";
 
@@ -26,7 +24,10 @@ impl Engine {
             .as_ref()
             .map(|booking| booking.windows_from(self.now).next().unwrap_or_else(|| booking.slots.clone()));
         let (is_booked, refusal) = (booking.is_some(), verdict.refusal.clone().unwrap_or_default());
-        let booked = Reason::new("Booked", if self.settings.preemption.enabled { "" } else { NO_PREEMPTION });
+        let booked = Reason::new(
+            ReasonCode::Booked,
+            if self.settings.preemption.enabled { "" } else { NO_PREEMPTION },
+        );
         let mut conditions = Conditions::after(&stored.status.conditions, verdict.generation?, self.now);
         conditions.add("Accepted", is_booked, if is_booked { &booked } else { &refusal });
         if is_booked && verdict.refusal.is_some() {
@@ -36,7 +37,7 @@ impl Engine {
             observed_generation: verdict.generation,
             conditions: conditions.list,
             phase: Some(phase),
-            reason: refusal.word.to_string(),
+            reason: refusal.code.to_string(),
             message: if verdict.refusal.is_some() { refusal.message } else { booked.message },
             earliest_window: verdict.earliest_window.clone(),
             slots: slots.iter().flatten().map(shown).collect(),
@@ -47,7 +48,7 @@ impl Engine {
     }
 }
 
-fn shown(slot: &Slot) -> ReservationSlot {
+fn shown(slot: &TimeSlot) -> ReservationSlot {
     let mut resources = resource_list(&slot.amount());
     resources.retain(|name, amount| name != "pods" && amount.approximate() > 0.0);
     ReservationSlot {

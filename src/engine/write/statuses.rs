@@ -5,9 +5,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Notice;
-use crate::engine::agenda::back_off;
-use crate::engine::{Engine, Kind, Purpose, Reply, RequestId, Target, Task, Verb};
+use crate::engine::{Engine, Purpose, Task};
+use crate::model::{Kind, Reply, RequestId, Target, Verb};
 use crate::scheduler::{Millis, Name};
+use crate::timers::back_off;
 
 /// Lets the endings of a busy ask share a write.
 const RECORD_GAP: Millis = 50;

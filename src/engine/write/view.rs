@@ -4,7 +4,7 @@
 use crate::api::{BatchApplicationStatus, ResourceList};
 use crate::engine::Engine;
 use crate::engine::applications::Application;
-use crate::engine::read::resource_list;
+use crate::model::resource_list;
 use crate::scheduler::{DEFAULT_PARTITION, Millis};
 
 pub const VIEW_GAP: Millis = 5000;

@@ -5,7 +5,7 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::config::Kubeconfig;
 
 use crate::api::SecretReference;
-use crate::engine::{Key, Kind, Reply, Verb};
+use crate::model::{Key, Kind, Reply, Verb};
 use crate::operator::Connection;
 
 /// `None` if the hub does not answer, which says nothing of the Secret.

@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures::FutureExt;
 
 use self::term::Term;
-use crate::engine::{Key, Kind, Reply, Verb};
 use crate::leadership::{self, Candidate, Role};
+use crate::model::{Key, Kind, Reply, Verb};
 use crate::operator::{Connection, Health};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);

@@ -12,8 +12,8 @@ use tokio::task::JoinSet;
 use super::Service;
 use super::link::{Link, News};
 use crate::api::SecretReference;
-use crate::engine::Reply;
 use crate::federation::{Contact, HUB_KINDS, Input, Place, Request, Router, Seen};
+use crate::model::Reply;
 use crate::operator::{Clock, Connection, Feed, Selection};
 use crate::scheduler::Name;
 

@@ -1,15 +1,15 @@
 //! What is asked for, and what is promised.
 
 use super::profile::Span;
-use super::rhythm::Rhythm;
+use super::recurrence::Recurrence;
 use crate::scheduler::{Millis, Name, Resources};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Request {
+pub struct BookingRequest {
     pub user: Name,
     /// The first, if it repeats. It is then no longer than the period.
     pub window: Span,
-    pub rhythm: Option<Rhythm>,
+    pub recurrence: Option<Recurrence>,
     pub order: Order,
     pub stages: Vec<Stage>,
 }
@@ -35,21 +35,21 @@ pub struct Stage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Booking {
     pub user: Name,
-    pub rhythm: Option<Rhythm>,
+    pub recurrence: Option<Recurrence>,
     /// Those of its first window, in local time if it repeats.
-    pub slots: Vec<Slot>,
+    pub slots: Vec<TimeSlot>,
 }
 
 /// Whole gangs of one stage that begin together.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slot {
+pub struct TimeSlot {
     pub span: Span,
     pub stage: usize,
     pub count: u32,
     pub size: Resources,
 }
 
-impl Slot {
+impl TimeSlot {
     pub fn amount(&self) -> Resources {
         self.size.times(self.count)
     }
@@ -63,22 +63,24 @@ impl Booking {
     }
 
     /// The slots of each window in real time, from the first window that is not over at `time`.
-    pub fn windows_from(&self, time: Millis) -> impl Iterator<Item = Vec<Slot>> {
-        let (first, end) = match &self.rhythm {
-            Some(Rhythm { period, zone }) => {
+    pub fn windows_from(&self, time: Millis) -> impl Iterator<Item = Vec<TimeSlot>> {
+        let (first, end) = match &self.recurrence {
+            Some(Recurrence { period, zone }) => {
                 (zone.local(time).saturating_sub(self.extent().end) / period, Millis::MAX)
             }
             None => (0, 1),
         };
         let real = |local: Millis, turn: u64| {
-            self.rhythm.as_ref().map_or(local, |Rhythm { period, zone }| zone.real(local + turn * period))
+            self.recurrence
+                .as_ref()
+                .map_or(local, |Recurrence { period, zone }| zone.real(local + turn * period))
         };
         let window = move |turn: u64| {
-            let moved = |slot: &Slot| Slot {
+            let moved = |slot: &TimeSlot| TimeSlot {
                 span: real(slot.span.start, turn)..real(slot.span.end, turn),
                 ..slot.clone()
             };
-            self.slots.iter().map(moved).collect::<Vec<Slot>>()
+            self.slots.iter().map(moved).collect::<Vec<TimeSlot>>()
         };
         (first..end)
             .map(window)
@@ -86,7 +88,7 @@ impl Booking {
     }
 
     /// The slots that end after `span` starts and begin before it ends.
-    pub fn slots_in(&self, span: Span) -> impl Iterator<Item = Slot> {
+    pub fn slots_in(&self, span: Span) -> impl Iterator<Item = TimeSlot> {
         let (start, end) = (span.start, span.end);
         let windows =
             self.windows_from(start).take_while(move |slots| slots.iter().any(|slot| slot.span.start < end));
@@ -94,7 +96,7 @@ impl Booking {
     }
 
     /// The slot that is under way at `time`, or else the next.
-    pub fn next_slot(&self, time: Millis) -> Option<Slot> {
+    pub fn next_slot(&self, time: Millis) -> Option<TimeSlot> {
         let slots = self.windows_from(time).next()?;
         slots.into_iter().filter(|slot| slot.span.end > time).min_by_key(|slot| slot.span.start)
     }

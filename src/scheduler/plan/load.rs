@@ -1,11 +1,11 @@
 //! What some bookings hold together, for all time.
 //!
-//! Repeats are never written out: those of one rhythm share one cycle. Seen from a request that itself
+//! Repeats are never written out: those of one recurrence share one cycle. Seen from a request that itself
 //! repeats, the load is the worst that any of its windows could meet, which can only err on the safe side.
 
 use super::booking::Booking;
 use super::profile::{Profile, Span};
-use super::rhythm::Rhythm;
+use super::recurrence::Recurrence;
 use crate::scheduler::{Millis, Resources};
 
 /// The cycles share this many. One whose repeats would add more to a long window counts as its peak throughout.
@@ -15,22 +15,22 @@ const MAX_STEPS: usize = 30_000;
 pub struct Load {
     once: Profile,
     /// Each from 0 to its period, in local time.
-    cycles: Vec<(Rhythm, Profile)>,
+    cycles: Vec<(Recurrence, Profile)>,
 }
 
 impl Load {
     pub fn adjust(&mut self, booking: &Booking, is_added: bool) {
-        let Some(rhythm) = &booking.rhythm else {
+        let Some(recurrence) = &booking.recurrence else {
             return booking
                 .slots
                 .iter()
                 .for_each(|slot| self.once.adjust(&slot.span, &slot.amount(), is_added));
         };
-        let known = self.cycles.iter().position(|(other, _)| other == rhythm);
+        let known = self.cycles.iter().position(|(other, _)| other == recurrence);
         let at = known.unwrap_or(self.cycles.len());
-        self.cycles.extend(known.is_none().then(|| (rhythm.clone(), Profile::default())));
+        self.cycles.extend(known.is_none().then(|| (recurrence.clone(), Profile::default())));
         for slot in &booking.slots {
-            wrapped(slot.span.clone(), rhythm.period)
+            wrapped(slot.span.clone(), recurrence.period)
                 .for_each(|span| self.cycles[at].1.adjust(&span, &slot.amount(), is_added));
         }
         self.cycles.retain(|(_, cycle)| !cycle.is_empty());
@@ -42,12 +42,15 @@ impl Load {
 
     /// The time by which every booking has ended or come round twice, for one who looks from `now`.
     pub fn horizon(&self, now: Millis) -> Millis {
-        self.cycles.iter().map(|(rhythm, _)| now + 2 * rhythm.period).fold(self.once.end(), Millis::max)
+        self.cycles
+            .iter()
+            .map(|(recurrence, _)| now + 2 * recurrence.period)
+            .fold(self.once.end(), Millis::max)
     }
 
     pub fn during(&self, span: &Span) -> Profile {
         let mut repeats: Vec<(Span, Resources)> = Vec::new();
-        for (Rhythm { period, zone }, cycle) in &self.cycles {
+        for (Recurrence { period, zone }, cycle) in &self.cycles {
             let real =
                 |local: Span| zone.real(local.start).max(span.start)..zone.real(local.end).min(span.end);
             repeats.extend(
@@ -60,17 +63,19 @@ impl Load {
         Profile::sum(self.once.within(span.clone()).chain(repeats))
     }
 
-    /// The most that `span`, in the rhythm's local time, or any repeat of it meets from `now` on.
-    pub fn worst(&self, rhythm: &Rhythm, span: &Span, now: Millis) -> Profile {
-        let ahead = now.max(rhythm.zone.real(span.start))..self.once.end();
-        let mut parts = self.unrolled(&self.once_folded(rhythm, span, ahead), rhythm.period, span.clone());
+    /// The most that `span`, in the recurrence's local time, or any repeat of it meets from `now` on.
+    pub fn worst(&self, recurrence: &Recurrence, span: &Span, now: Millis) -> Profile {
+        let ahead = now.max(recurrence.zone.real(span.start))..self.once.end();
+        let mut parts =
+            self.unrolled(&self.once_folded(recurrence, span, ahead), recurrence.period, span.clone());
         for (other, cycle) in &self.cycles {
-            if other == rhythm {
-                parts.extend(self.unrolled(cycle, rhythm.period, span.clone()));
+            if other == recurrence {
+                parts.extend(self.unrolled(cycle, recurrence.period, span.clone()));
                 continue;
             }
             // Over time, the two periods meet at every multiple of their common divisor.
-            let (common, lead) = (gcd(rhythm.period, other.period), rhythm.zone.lead_over(&other.zone, now));
+            let (common, lead) =
+                (gcd(recurrence.period, other.period), recurrence.zone.lead_over(&other.zone, now));
             let (shift, slack) =
                 (lead.start().rem_euclid(common as i64) as Millis, lead.end().abs_diff(*lead.start()));
             let steps = cycle
@@ -81,13 +86,13 @@ impl Load {
         Profile::sum(parts.iter().map(|(span, level)| (span.clone(), level)))
     }
 
-    fn once_folded(&self, rhythm: &Rhythm, span: &Span, ahead: Span) -> Profile {
-        let steps = rhythm.zone.stretches(ahead).into_iter().flat_map(|(stretch, [of_start, of_end])| {
+    fn once_folded(&self, recurrence: &Recurrence, span: &Span, ahead: Span) -> Profile {
+        let steps = recurrence.zone.stretches(ahead).into_iter().flat_map(|(stretch, [of_start, of_end])| {
             self.once.within(stretch).map(move |(real, level)| {
                 (real.start.saturating_add_signed(of_start)..real.end.saturating_add_signed(of_end), level)
             })
         });
-        folded(steps, rhythm.period, span)
+        folded(steps, recurrence.period, span)
     }
 
     fn unrolled(&self, cycle: &Profile, period: Millis, span: Span) -> Vec<(Span, Resources)> {

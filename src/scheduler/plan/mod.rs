@@ -4,15 +4,15 @@ mod booking;
 mod load;
 mod packing;
 mod profile;
-mod rhythm;
+mod recurrence;
 
 use std::collections::BTreeMap;
 
-pub use booking::{Booking, Order, Request, Slot, Stage};
+pub use booking::{Booking, BookingRequest, Order, Stage, TimeSlot};
 pub use load::Load;
 pub use packing::MAX_SLOTS;
 pub use profile::{Profile, Span};
-pub use rhythm::{Rhythm, Zone};
+pub use recurrence::{Recurrence, Zone};
 
 use self::packing::{Effort, Packer};
 use super::{Millis, Name, Resources, WHOLE};
@@ -46,7 +46,7 @@ pub struct Terms {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum BookingRefusal {
     NoRoom,
     Peak,
     Average,
@@ -70,7 +70,12 @@ impl Plan {
     }
 
     /// The booking that the request would get. Nothing is added.
-    pub fn offer(&self, request: &Request, terms: &Terms, now: Millis) -> Result<Booking, Refusal> {
+    pub fn offer(
+        &self,
+        request: &BookingRequest,
+        terms: &Terms,
+        now: Millis,
+    ) -> Result<Booking, BookingRefusal> {
         let (window, effort) = (request.open_window(now), &Effort::default());
         let tonight = request
             .rest_of_present_window(now)
@@ -79,37 +84,37 @@ impl Plan {
     }
 
     /// The earliest window, in real time and no sooner than its own, in which the request would be accepted.
-    pub fn earliest_window(&self, request: &Request, terms: &Terms, now: Millis) -> Option<Span> {
+    pub fn earliest_window(&self, request: &BookingRequest, terms: &Terms, now: Millis) -> Option<Span> {
         let start = request.open_window(now).start;
         let reaches = request
-            .rhythm
+            .recurrence
             .as_ref()
-            .map_or(vec![YEAR], |rhythm| vec![DAY.min(rhythm.period), 2 * rhythm.period]);
+            .map_or(vec![YEAR], |recurrence| vec![DAY.min(recurrence.period), 2 * recurrence.period]);
         let effort = &Effort::default();
         let local = reaches
             .into_iter()
             .find_map(|reach| self.search(request, terms, &(start..start + reach), now, effort).ok())?
             .extent();
         let window = request
-            .rhythm
+            .recurrence
             .as_ref()
-            .map_or(local.clone(), |Rhythm { zone, .. }| zone.real(local.start)..zone.real(local.end));
+            .map_or(local.clone(), |Recurrence { zone, .. }| zone.real(local.start)..zone.real(local.end));
         let fits_period =
-            request.rhythm.as_ref().is_none_or(|rhythm| local.end - local.start <= rhythm.period);
+            request.recurrence.as_ref().is_none_or(|recurrence| local.end - local.start <= recurrence.period);
         (fits_period
-            && self.offer(&Request { window: window.clone(), ..request.clone() }, terms, now).is_ok())
+            && self.offer(&BookingRequest { window: window.clone(), ..request.clone() }, terms, now).is_ok())
         .then_some(window)
     }
 
     /// The capacity that the plan would need from `now` on, at the booking's times, if that were added.
     pub fn need_with(&self, booking: &Booking, now: Millis) -> Resources {
         let extent = booking.extent();
-        let start = if booking.rhythm.is_some() { extent.start } else { extent.start.max(now) };
+        let start = if booking.recurrence.is_some() { extent.start } else { extent.start.max(now) };
         let (mut need, span) = (Resources::default(), start..extent.end);
         if span.is_empty() {
             return need;
         }
-        let mut load = seen_by(&self.all, booking.rhythm.as_ref(), &span, now);
+        let mut load = seen_by(&self.all, booking.recurrence.as_ref(), &span, now);
         booking.slots.iter().for_each(|slot| load.adjust(&slot.span, &slot.amount(), true));
         for slot in &booking.slots {
             let peak = load.peak(slot.span.start.max(start)..slot.span.end);
@@ -122,48 +127,50 @@ impl Plan {
 
     fn search(
         &self,
-        request: &Request,
+        request: &BookingRequest,
         terms: &Terms,
         window: &Span,
         now: Millis,
         effort: &Effort,
-    ) -> Result<Booking, Refusal> {
+    ) -> Result<Booking, BookingRefusal> {
         // A request that repeats sees all of time in any window, so a short one would save nothing.
-        let horizons = if request.rhythm.is_some() { &[2 * YEAR][..] } else { &HORIZONS };
+        let horizons = if request.recurrence.is_some() { &[2 * YEAR][..] } else { &HORIZONS };
         let mut ends: Vec<Millis> =
             horizons.iter().map(|horizon| window.end.min(window.start + horizon)).collect();
         ends.dedup();
-        let (mut start, mut delays, mut refusal) = (window.start, 0, Refusal::NoRoom);
+        let (mut start, mut delays, mut refusal) = (window.start, 0, BookingRefusal::NoRoom);
         for end in ends.into_iter().filter(|end| *end > window.start && !effort.is_spent()) {
             let mut packer = self.packer(request, terms, &(window.start..end), now, effort);
             while let Some(slots) = packer.pack(start..end) {
-                let booking = Booking { user: request.user.clone(), rhythm: request.rhythm.clone(), slots };
+                let booking =
+                    Booking { user: request.user.clone(), recurrence: request.recurrence.clone(), slots };
                 if !self.passes_average(&booking, terms, now, effort) {
                     return Ok(booking);
                 }
                 let delay = (terms.average_over.min(YEAR) / 4).next_multiple_of(1000);
-                (start, delays, refusal) = (booking.extent().start + delay, delays + 1, Refusal::Average);
+                (start, delays, refusal) =
+                    (booking.extent().start + delay, delays + 1, BookingRefusal::Average);
                 if delays > MAX_DELAYS {
                     return Err(refusal);
                 }
             }
             packer.lift_users_limit();
-            if refusal == Refusal::NoRoom && terms.peak < WHOLE && packer.pack(start..end).is_some() {
-                refusal = Refusal::Peak;
+            if refusal == BookingRefusal::NoRoom && terms.peak < WHOLE && packer.pack(start..end).is_some() {
+                refusal = BookingRefusal::Peak;
             }
         }
-        Err(if effort.is_spent() { Refusal::TooIntricate } else { refusal })
+        Err(if effort.is_spent() { BookingRefusal::TooIntricate } else { refusal })
     }
 
     fn packer<'a>(
         &self,
-        request: &'a Request,
+        request: &'a BookingRequest,
         terms: &Terms,
         span: &Span,
         now: Millis,
         effort: &'a Effort,
     ) -> Packer<'a> {
-        let seen = |load: &Load| effort.made(seen_by(load, request.rhythm.as_ref(), span, now));
+        let seen = |load: &Load| effort.made(seen_by(load, request.recurrence.as_ref(), span, now));
         let own = (terms.peak < WHOLE).then(|| {
             (
                 self.by_user.get(&request.user).map(seen).unwrap_or_default(),
@@ -182,7 +189,7 @@ impl Plan {
         let mut own = self.by_user.get(&booking.user).cloned().unwrap_or_default();
         own.adjust(booking, true);
         let last =
-            if booking.rhythm.is_some() { own.horizon(first.span.start) } else { booking.extent().end };
+            if booking.recurrence.is_some() { own.horizon(first.span.start) } else { booking.extent().end };
         let length = terms.average_over.min(YEAR);
         let load = effort.made(own.during(&(first.span.start.saturating_sub(length)..last + length)));
         let limit = terms.capacity.scaled(terms.average, WHOLE);
@@ -192,23 +199,23 @@ impl Plan {
     }
 }
 
-impl Request {
+impl BookingRequest {
     /// If it repeats and one of its windows is under way, the same part of the first as is left of that one.
     fn rest_of_present_window(&self, now: Millis) -> Option<Span> {
-        let (Rhythm { period, zone }, first) = (self.rhythm.as_ref()?, self.open_window(now));
+        let (Recurrence { period, zone }, first) = (self.recurrence.as_ref()?, self.open_window(now));
         let passed = zone.local(now - now % 1000).checked_sub(first.start)? % period;
         Some(first.start + passed..first.end).filter(|rest| passed > 0 && !rest.is_empty())
     }
 
     /// What is left of its window or, if it repeats, the whole of it in local time.
     pub fn open_window(&self, now: Millis) -> Span {
-        match &self.rhythm {
-            Some(Rhythm { zone, .. }) => zone.local(self.window.start)..zone.local(self.window.end),
+        match &self.recurrence {
+            Some(Recurrence { zone, .. }) => zone.local(self.window.start)..zone.local(self.window.end),
             None => self.window.start.max(now - now % 1000)..self.window.end,
         }
     }
 }
 
-fn seen_by(load: &Load, rhythm: Option<&Rhythm>, span: &Span, now: Millis) -> Profile {
-    rhythm.map_or_else(|| load.during(span), |rhythm| load.worst(rhythm, span, now))
+fn seen_by(load: &Load, recurrence: Option<&Recurrence>, span: &Span, now: Millis) -> Profile {
+    recurrence.map_or_else(|| load.during(span), |recurrence| load.worst(recurrence, span, now))
 }

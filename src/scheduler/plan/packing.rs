@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 
-use super::booking::{Order, Request, Slot, Stage};
+use super::booking::{BookingRequest, Order, Stage, TimeSlot};
 use super::profile::{Profile, Span};
 use crate::scheduler::{Millis, Resources};
 
@@ -38,21 +38,21 @@ impl Effort {
 }
 
 pub struct Packer<'a> {
-    request: &'a Request,
+    request: &'a BookingRequest,
     effort: &'a Effort,
     /// Each load with what it must stay within. The slots so far are in them.
     loads: Vec<(Profile, Resources)>,
     window: Span,
-    slots: Vec<Slot>,
+    slots: Vec<TimeSlot>,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(request: &'a Request, loads: Vec<(Profile, Resources)>, effort: &'a Effort) -> Self {
+    pub fn new(request: &'a BookingRequest, loads: Vec<(Profile, Resources)>, effort: &'a Effort) -> Self {
         Self { request, effort, loads, window: Span::default(), slots: Vec::new() }
     }
 
     /// The loads must be right throughout `window`.
-    pub fn pack(&mut self, window: Span) -> Option<Vec<Slot>> {
+    pub fn pack(&mut self, window: Span) -> Option<Vec<TimeSlot>> {
         self.undo();
         let (start, mut stages) = (window.start, 0..self.request.stages.len());
         self.window = window;
@@ -122,7 +122,7 @@ impl<'a> Packer<'a> {
             let fitting =
                 rooms.flat_map(|room| one.iter().map(move |(resource, need)| room.get(&resource) / need));
             let gangs = fitting.fold(left.into(), i64::min) as u32;
-            let slot = Slot { span, stage: at, count: gangs * gang, size: size.clone() };
+            let slot = TimeSlot { span, stage: at, count: gangs * gang, size: size.clone() };
             self.loads.iter_mut().for_each(|(load, _)| load.adjust(&slot.span, &slot.amount(), true));
             self.slots.push(slot);
             left -= gangs;

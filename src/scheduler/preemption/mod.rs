@@ -29,7 +29,7 @@ const MAX_NODES_WEIGHED: usize = 100_000;
 
 /// What preemption needs to know of one of our pods.
 #[derive(Clone, Copy, Debug)]
-pub struct Occupant {
+pub struct PreemptionCandidate {
     pub charge: ChargeId,
     pub fate: Fate,
     /// Those of one application with the same number end together.
@@ -64,7 +64,7 @@ enum Step {
 
 struct Planner<'a> {
     scheduler: &'a mut Scheduler,
-    occupants: FxHashMap<ChargeId, Occupant>,
+    occupants: FxHashMap<ChargeId, PreemptionCandidate>,
     by_application: FxHashMap<ApplicationId, Vec<ChargeId>>,
     /// Those that anyone might take, the cheapest first.
     candidates: Vec<ChargeId>,
@@ -94,7 +94,12 @@ impl Scheduler {
     }
 
     /// `budgets` holds how many disruptions each allows. With no occupants, this only cancels the last plan.
-    pub fn plan_preemption(&mut self, occupants: &[Occupant], budgets: Vec<i64>, now: Millis) -> Vec<Victim> {
+    pub fn plan_preemption(
+        &mut self,
+        occupants: &[PreemptionCandidate],
+        budgets: Vec<i64>,
+        now: Millis,
+    ) -> Vec<Victim> {
         self.make_way_for_all_who_wait();
         self.catch_up(now);
         let (version, before) = (self.version, self.preemptors());
@@ -133,7 +138,7 @@ impl Scheduler {
 }
 
 impl<'a> Planner<'a> {
-    fn new(scheduler: &'a mut Scheduler, occupants: &[Occupant], budgets: Vec<i64>) -> Self {
+    fn new(scheduler: &'a mut Scheduler, occupants: &[PreemptionCandidate], budgets: Vec<i64>) -> Self {
         let (by_application, candidates, prospects, gone, journal) = Default::default();
         let mut planner = Self {
             scheduler,

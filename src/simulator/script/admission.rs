@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::schema;
 use crate::api::API_VERSION;
-use crate::engine::Kind;
+use crate::model::Kind;
 
 static RULES: LazyLock<BTreeMap<Kind, CompiledSchema>> = LazyLock::new(|| {
     schema::kinds().map(|kind| (kind, kube_cel::compile_schema(schema::of(kind)))).collect()

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{admission, schema};
 use crate::api::Duration;
-use crate::engine::{Key, Kind, Target};
+use crate::model::{Key, Kind, Target};
 use crate::simulator::node;
 
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use self::event::Event;
 use super::{Simulation, Store};
 use crate::api::Duration;
-use crate::engine::{Kind, Reply, Target, Verb, millis};
+use crate::model::{Kind, Reply, Target, Verb, millis};
 use crate::scheduler::Millis;
 use crate::yaml;
 

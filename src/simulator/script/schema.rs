@@ -12,7 +12,7 @@ use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
 use crate::api::{self, Duration, Quantity};
-use crate::engine::Kind;
+use crate::model::Kind;
 
 struct Schemas {
     kinds: BTreeMap<Kind, Value>,

@@ -4,9 +4,8 @@ use std::hash::Hasher;
 
 use serde_json::{Map, Value, json};
 
+use super::{Key, Kind, Meta};
 use crate::api::{PodTemplate, ResourceList, keys};
-use crate::engine::read::Meta;
-use crate::engine::{Key, Kind};
 use crate::lifecycle::Slot;
 use crate::scheduler::Labels;
 
@@ -20,7 +19,7 @@ pub const PROTECTION: [(&str, &str); 2] =
 const MAX_NAME_LENGTH: usize = 63;
 
 /// Everything that goes into a pod but its slot and node.
-pub struct Stamp<'a> {
+pub struct PodBuilder<'a> {
     pub kind: Kind,
     pub owner: &'a Meta,
     pub template: &'a PodTemplate,
@@ -59,7 +58,7 @@ pub fn slot_in(name: &str, kind: Kind, owner: &str, uid: &str) -> Option<Slot> {
     (pod_name(kind, owner, uid, slot) == name).then_some(slot)
 }
 
-impl Stamp<'_> {
+impl PodBuilder<'_> {
     pub fn pod(&self, name: &str, slot: Slot, node: &str) -> Value {
         let mut pod = self.manifest(name, slot.index);
         if let Some(spec) = object_in(&mut pod, "spec") {
@@ -232,7 +231,7 @@ mod tests {
     fn a_malformed_template_is_passed_on_as_it_is() {
         let owner = Meta::default();
         let made = |template: Value| {
-            Stamp {
+            PodBuilder {
                 kind: Kind::Ask,
                 owner: &owner,
                 template: &PodTemplate(template.into()),

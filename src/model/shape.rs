@@ -8,12 +8,11 @@ use k8s_openapi::api::core::v1::EphemeralVolumeSource;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::pod::Pod;
+use super::pod::PodObject;
 use super::storage::ClaimTerms;
+use super::{Key, SCHEDULER_NAME};
 use crate::api::keys;
-use crate::engine::Key;
-use crate::engine::write::SCHEDULER_NAME;
-use crate::scheduler::{HostPort, Name, NodeFilter, Resident, Resources, Test};
+use crate::scheduler::{HostPort, Name, NodeFilter, PodConstraints, Resources, Test};
 
 /// Disks that are named in the pod itself, and that attach to a node.
 const INLINE_DISKS: [&str; 9] = [
@@ -29,10 +28,10 @@ const INLINE_DISKS: [&str; 9] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
+pub struct PodShape {
     pub request: Resources,
     pub filter: NodeFilter,
-    pub resident: Arc<Resident>,
+    pub constraints: Arc<PodConstraints>,
     /// With the terms of those that are made for the pod.
     pub claims: Vec<(Key, Option<ClaimTerms>)>,
     pub is_gated: bool,
@@ -60,13 +59,13 @@ pub fn claim_id(claim: &Key) -> Name {
     format!("{}/{}", claim.namespace, claim.name).into()
 }
 
-impl Shape {
+impl PodShape {
     pub fn of_template(json: &str) -> serde_json::Result<Self> {
-        let mut pod: Pod = serde_json::from_str(json)?;
+        let mut pod: PodObject = serde_json::from_str(json)?;
         let mut labels = pod.metadata.labels.unpacked::<&str>();
         labels.remove(keys::INDEX);
         pod.metadata.labels = labels.into();
-        let mut shape = pod.shape(pod.resident());
+        let mut shape = pod.shape(pod.constraints());
         let fields = [
             ("nodeName", pod.spec.node_name.as_ref().is_some_and(|name| !name.is_empty())),
             ("schedulerName", pod.spec.scheduler_name.as_deref().is_some_and(|name| name != SCHEDULER_NAME)),
@@ -89,23 +88,23 @@ impl Shape {
     }
 }
 
-impl Pod {
-    pub fn shape(&self, resident: Arc<Resident>) -> Shape {
+impl PodObject {
+    pub fn shape(&self, constraints: Arc<PodConstraints>) -> PodShape {
         let mut sources = self.spec.volumes.iter().flat_map(|volume| volume.others.keys());
         let disk = sources
             .find(|source| INLINE_DISKS.contains(&source.as_str()))
             .map(|source| format!("volumes[].{source}"));
-        Shape {
+        PodShape {
             request: self.request(),
             filter: self.filter(),
-            resident,
+            constraints,
             claims: self.claims().collect(),
             is_gated: !self.spec.scheduling_gates.is_empty(),
             unsupported: (!self.spec.resource_claims.is_empty()).then(|| "resourceClaims".into()).or(disk),
         }
     }
 
-    pub fn resident(&self) -> Arc<Resident> {
+    pub fn constraints(&self) -> Arc<PodConstraints> {
         let lasting = self
             .spec
             .containers
@@ -122,7 +121,7 @@ impl Pod {
                     .map(Name::from),
             })
         });
-        Arc::new(Resident {
+        Arc::new(PodConstraints {
             namespace: self.metadata.key.namespace.clone(),
             labels: self.metadata.labels.clone(),
             is_terminating: self.metadata.deleting.is_some(),

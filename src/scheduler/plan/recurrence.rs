@@ -13,7 +13,7 @@ use crate::scheduler::Millis;
 const LONGEST_SETBACK: Millis = 3 * HOUR;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rhythm {
+pub struct Recurrence {
     pub period: Millis,
     pub zone: Zone,
 }

@@ -5,12 +5,9 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Meta;
+use super::placement_rules::as_part;
+use super::{Key, Meta, Reason, ReasonCode, SCHEDULER_NAME, fingerprint};
 use crate::api::{DEFAULT_QUEUE, Duration, keys};
-use crate::engine::Key;
-use crate::engine::placement_rules::as_part;
-use crate::engine::reason::Reason;
-use crate::engine::write::{SCHEDULER_NAME, fingerprint};
 use crate::scheduler::Name;
 
 const YUNIKORN_APPLICATION: &str = "yunikorn.apache.org/app-id";
@@ -32,7 +29,7 @@ pub struct Role {
 
 /// What a pod asks for its application, should it be the first.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Charter {
+pub struct GroupSpec {
     /// As in a BatchApplication.
     pub spec: Value,
     /// How many pods of each gang must be placed together.
@@ -96,7 +93,7 @@ impl Meta {
         Role { is_master, ends_application, gang }
     }
 
-    pub fn charter(&self, scheduler: &str) -> Result<Charter, Reason> {
+    pub fn group_spec(&self, scheduler: &str) -> Result<GroupSpec, Reason> {
         let notes = &self.annotations;
 
         let queue = (self.label(keys::QUEUE))
@@ -119,7 +116,7 @@ impl Meta {
         let groups = groups
             .map_err(|error| invalid(format!("yunikorn.apache.org/task-groups cannot be read: {error}.")))?;
         let gangs = groups.into_iter().flatten().map(|group| (group.name, group.min_member));
-        Ok(Charter { spec, gangs: gangs.chain(min_count.map(|count| (Name::default(), count))).collect() })
+        Ok(GroupSpec { spec, gangs: gangs.chain(min_count.map(|count| (Name::default(), count))).collect() })
     }
 }
 
@@ -136,5 +133,5 @@ fn parsed<T: FromStr>(name: &str, text: &Option<Box<str>>, kind: &str) -> Result
 }
 
 fn invalid(what: String) -> Reason {
-    Reason::new("InvalidAnnotation", format!("The annotation {what}"))
+    Reason::new(ReasonCode::InvalidAnnotation, format!("The annotation {what}"))
 }

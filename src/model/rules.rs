@@ -4,10 +4,10 @@ use k8s_openapi::api::core::v1::{self as core, NodeSelector, NodeSelectorTerm, P
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::node::effect;
-use super::pod::Pod;
+use super::pod::PodObject;
 use crate::scheduler::{Name, NodeFilter, PodTerm, Rules, Selector, Spread, Term, Test, Toleration};
 
-impl Pod {
+impl PodObject {
     pub fn filter(&self) -> NodeFilter {
         let affinity = self.spec.affinity.as_ref().and_then(|affinity| affinity.node_affinity.as_ref());
         let required = affinity

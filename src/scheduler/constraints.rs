@@ -6,7 +6,7 @@ use super::{Labels, Name, PackedLabels, Term, Test};
 pub type Selector = Vec<(Name, Test)>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Resident {
+pub struct PodConstraints {
     pub namespace: Name,
     pub labels: PackedLabels,
     /// It no longer counts towards a spread.
@@ -71,7 +71,7 @@ pub fn matches(selector: &Selector, labels: &Labels) -> bool {
     selector.iter().all(|(key, test)| test.passes(labels.get(key).map(|value| &**value)))
 }
 
-impl Resident {
+impl PodConstraints {
     pub(super) fn matches(&self, selector: &Selector) -> bool {
         selector.iter().all(|(key, test)| test.passes(self.labels.get(key)))
     }

@@ -1,10 +1,9 @@
-//! What goes into the engine and what comes out.
+//! The kinds of object that Bobbin knows, and how one object is named.
 
 use std::fmt;
 
 use serde_json::Value;
 
-use super::Object;
 use crate::api::{API_VERSION, keys};
 use crate::scheduler::Name;
 
@@ -113,7 +112,7 @@ impl Kind {
         )
     }
 
-    pub(super) fn is_storage(self) -> bool {
+    pub fn is_storage(self) -> bool {
         matches!(self, Self::Claim | Self::Volume | Self::StorageClass)
     }
 
@@ -183,92 +182,3 @@ impl fmt::Display for Target {
 
 /// A resource version. Those of one kind of object increase with each change.
 pub type Revision = u64;
-
-#[derive(Debug)]
-pub enum Input {
-    /// Every object of a kind, from a consistent read. Its watch goes on from `revision`.
-    Listed {
-        kind: Kind,
-        objects: Vec<Object>,
-        revision: Revision,
-    },
-    Applied(Object),
-    Deleted(Object),
-    Reply(RequestId, Reply),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(pub(crate) u64);
-
-/// Each must get exactly one [`Reply`], and must not be sent twice.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub id: RequestId,
-    pub target: Target,
-    pub verb: Verb,
-}
-
-#[derive(Clone, Debug)]
-pub enum Verb {
-    Get,
-    Create(Value),
-    /// A create that is validated strictly and not stored.
-    DryRun(Value),
-    /// Compare-and-swap on the resource version in the body.
-    PutStatus(Value),
-    MergePatch(Value),
-    /// A strategic merge patch of a pod's resize subresource.
-    Resize(Value),
-    /// A strategic merge patch of a pod's status.
-    PatchStatus(Value),
-    /// With the Binding.
-    Bind(Value),
-    Delete {
-        uid: Name,
-    },
-    /// A delete that is refused if the object has changed since this revision.
-    DeleteUnchanged(Revision),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reply {
-    /// With the response's body.
-    Done(String),
-    /// It certainly had no effect.
-    Refused { code: u16, message: String },
-    /// It may have taken effect, or may yet.
-    Unknown(String),
-}
-
-impl Reply {
-    pub const NOT_FOUND: u16 = 404;
-    pub const CONFLICT: u16 = 409;
-    pub const INVALID: u16 = 422;
-    pub const THROTTLED: u16 = 429;
-
-    pub fn is_refusal(&self, with: u16) -> bool {
-        matches!(self, Self::Refused { code, .. } if *code == with)
-    }
-
-    /// Whether it was refused for a reason that has nothing to do with what it asked.
-    pub fn is_put_off(&self) -> bool {
-        self.is_refusal(Self::THROTTLED) || self.is_refusal(401)
-    }
-
-    /// In a word, for metrics and logs.
-    pub fn outcome(&self) -> &'static str {
-        match self {
-            Self::Done(_) => "done",
-            Self::Refused { .. } if self.is_put_off() => "throttled",
-            Self::Refused { .. } => "refused",
-            Self::Unknown(_) => "unknown",
-        }
-    }
-
-    pub fn error(&self) -> Option<&str> {
-        match self {
-            Self::Done(_) => None,
-            Self::Refused { message, .. } | Self::Unknown(message) => Some(message),
-        }
-    }
-}

@@ -1,10 +1,11 @@
-//! An agenda in which namespaces take turns, so that one tenant's backlog delays no other's work.
+//! A timer queue in which namespaces take turns, so that one tenant's backlog delays no other's work.
 
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Agenda, Target};
+use super::TimerQueue;
+use crate::model::Target;
 use crate::scheduler::{Millis, Name};
 
 pub trait Namespaced {
@@ -18,20 +19,20 @@ impl Namespaced for Target {
 }
 
 #[derive(Debug)]
-pub struct Rota<T> {
-    lanes: FxHashMap<Name, Agenda<T>>,
-    turns: Agenda<Name>,
+pub struct FairQueue<T> {
+    lanes: FxHashMap<Name, TimerQueue<T>>,
+    turns: TimerQueue<Name>,
     /// No turn is entered before this, lest an item that is long overdue jump the line.
     last_served: Millis,
 }
 
-impl<T> Default for Rota<T> {
+impl<T> Default for FairQueue<T> {
     fn default() -> Self {
-        Self { lanes: FxHashMap::default(), turns: Agenda::default(), last_served: 0 }
+        Self { lanes: FxHashMap::default(), turns: TimerQueue::default(), last_served: 0 }
     }
 }
 
-impl<T: Clone + Eq + Hash + Namespaced> Rota<T> {
+impl<T: Clone + Eq + Hash + Namespaced> FairQueue<T> {
     /// An item that is already entered keeps the earlier of its two times.
     pub fn enter(&mut self, at: Millis, item: T) {
         self.turns.enter(at.max(self.last_served), item.namespace().clone());

@@ -8,22 +8,22 @@ use rustc_hash::FxHashMap;
 use crate::scheduler::Millis;
 
 /// A time, then the order of entry.
-type Turn = (Millis, u64);
+type Due = (Millis, u64);
 
 #[derive(Debug)]
-pub struct Agenda<T> {
-    by_time: BTreeMap<Turn, T>,
-    turns: FxHashMap<T, Turn>,
+pub struct TimerQueue<T> {
+    by_time: BTreeMap<Due, T>,
+    turns: FxHashMap<T, Due>,
     entered: u64,
 }
 
-impl<T> Default for Agenda<T> {
+impl<T> Default for TimerQueue<T> {
     fn default() -> Self {
         Self { by_time: BTreeMap::new(), turns: FxHashMap::default(), entered: 0 }
     }
 }
 
-impl<T: Clone + Eq + Hash> Agenda<T> {
+impl<T: Clone + Eq + Hash> TimerQueue<T> {
     /// An item that is already entered keeps the earlier of its two times.
     pub fn enter(&mut self, at: Millis, item: T) {
         if self.turns.get(&item).is_some_and(|(earlier, _)| *earlier <= at) {
@@ -51,9 +51,4 @@ impl<T: Clone + Eq + Hash> Agenda<T> {
         self.turns.remove(&item);
         Some(item)
     }
-}
-
-/// How long to wait after this many failures in a row.
-pub fn back_off(failures: u32) -> Millis {
-    (50 << failures.min(8)).min(10_000)
 }

@@ -6,10 +6,9 @@ use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, Persis
 use k8s_openapi::api::storage::v1::{CSINode, StorageClass};
 use k8s_openapi::apimachinery::pkg::api::resource;
 
-use super::Meta;
 use super::rules::{node_terms, selector};
+use super::{Key, Meta};
 use crate::api::Quantity;
-use crate::engine::Key;
 use crate::scheduler::{Labels, Name, Selector, Term, Test, matches};
 
 const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
@@ -33,7 +32,7 @@ pub struct ClaimTerms {
 }
 
 #[derive(Debug)]
-pub struct Claim {
+pub struct VolumeClaim {
     pub terms: ClaimTerms,
     pub volume: Option<Name>,
 }
@@ -52,7 +51,7 @@ pub struct Volume {
 }
 
 #[derive(Debug)]
-pub struct Class {
+pub struct VolumeClass {
     pub waits_for_pod: bool,
     pub provisioner: Option<Name>,
     /// Empty is anywhere.
@@ -76,7 +75,7 @@ impl From<&PersistentVolumeClaimSpec> for ClaimTerms {
     }
 }
 
-impl From<PersistentVolumeClaim> for Claim {
+impl From<PersistentVolumeClaim> for VolumeClaim {
     fn from(claim: PersistentVolumeClaim) -> Self {
         let spec = claim.spec.unwrap_or_default();
         Self {
@@ -148,7 +147,7 @@ impl Volume {
     }
 }
 
-impl From<StorageClass> for Class {
+impl From<StorageClass> for VolumeClass {
     fn from(class: StorageClass) -> Self {
         let topologies = class.allowed_topologies.into_iter().flatten().map(|term| {
             let labels = term.match_label_expressions.into_iter().flatten();

@@ -10,11 +10,10 @@ use serde::de::IgnoredAny;
 use super::amounts::{amounts, bounded};
 use super::meta::any_time;
 use super::shape::PodVolume;
-use super::{Meta, Shape, millis};
+use super::{Meta, PodShape, Reason, millis};
 use crate::api::{ResourceList, Time};
-use crate::engine::reason::Reason;
 use crate::lifecycle::{Ending, Presence};
-use crate::scheduler::{Labels, Millis, Name, Resident, Resource, Resources};
+use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources};
 
 #[derive(Clone, Debug)]
 pub struct PodView {
@@ -27,7 +26,7 @@ pub struct PodView {
     pub stall: Option<Ending>,
     /// Only for a running pod that Bobbin made.
     pub sizing: Option<ArcIntern<Sizing>>,
-    pub resident: Arc<Resident>,
+    pub constraints: Arc<PodConstraints>,
     /// `None` for kube-scheduler.
     pub scheduler: Option<Name>,
     pub node_selector: Labels,
@@ -42,7 +41,7 @@ pub struct PodView {
 /// A pod that has no node.
 #[derive(Clone, Debug)]
 pub struct Unplaced {
-    pub shape: Arc<Shape>,
+    pub shape: Arc<PodShape>,
     /// What its PodScheduled condition says.
     pub shown: Option<Reason>,
     /// The node that another scheduler is bound to give it.
@@ -63,15 +62,15 @@ pub struct Sizing {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Pod {
+pub struct PodObject {
     pub metadata: Meta,
-    pub spec: Spec,
-    pub status: Status,
+    pub spec: PodSpec,
+    pub status: PodStatus,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Spec {
+pub struct PodSpec {
     pub node_name: Option<Name>,
     pub scheduler_name: Option<Name>,
     pub node_selector: Labels,
@@ -81,8 +80,8 @@ pub struct Spec {
     pub scheduling_gates: Vec<IgnoredAny>,
     pub resource_claims: Vec<IgnoredAny>,
     pub volumes: Vec<PodVolume>,
-    pub containers: Vec<Container>,
-    pub init_containers: Vec<Container>,
+    pub containers: Vec<ContainerSpec>,
+    pub init_containers: Vec<ContainerSpec>,
     overhead: ResourceList,
     termination_grace_period_seconds: Option<i64>,
     resources: Requirements,
@@ -90,7 +89,7 @@ pub struct Spec {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Container {
+pub struct ContainerSpec {
     pub name: String,
     resources: Requirements,
     restart_policy: Option<String>,
@@ -106,11 +105,11 @@ struct Requirements {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Status {
+pub struct PodStatus {
     pub phase: String,
     pub reason: String,
     pub message: String,
-    conditions: Vec<Condition>,
+    conditions: Vec<PodCondition>,
     nominated_node_name: Option<Name>,
     pub container_statuses: Vec<ContainerStatus>,
     pub init_container_statuses: Vec<ContainerStatus>,
@@ -118,7 +117,7 @@ pub struct Status {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Condition {
+pub struct PodCondition {
     r#type: String,
     status: String,
     pub reason: String,
@@ -131,21 +130,21 @@ pub struct Condition {
 #[serde(rename_all = "camelCase", default)]
 pub struct ContainerStatus {
     pub name: String,
-    pub state: States,
+    pub state: ContainerState,
     resources: Option<Requirements>,
     allocated_resources: ResourceList,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct States {
-    pub waiting: Option<State>,
-    pub terminated: Option<State>,
+pub struct ContainerState {
+    pub waiting: Option<StateDetails>,
+    pub terminated: Option<StateDetails>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct State {
+pub struct StateDetails {
     pub reason: String,
     pub message: String,
     pub exit_code: i32,
@@ -153,13 +152,13 @@ pub struct State {
     pub finished_at: Option<Time>,
 }
 
-impl Container {
+impl ContainerSpec {
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy.as_deref() == Some("Always")
     }
 }
 
-impl Pod {
+impl PodObject {
     pub fn view(&self) -> PodView {
         let presence = match self.status.phase.as_str() {
             "Succeeded" | "Failed" => {
@@ -169,13 +168,14 @@ impl Pod {
             _ => Presence::Starting,
         };
         let stall = (presence == Presence::Starting).then(|| self.stall());
-        let (node, resident) = (self.spec.node_name.clone().filter(|name| !name.is_empty()), self.resident());
+        let (node, constraints) =
+            (self.spec.node_name.clone().filter(|name| !name.is_empty()), self.constraints());
         let placed =
             self.condition("PodScheduled").and_then(|condition| condition.last_transition_time.as_ref());
         PodView {
-            unplaced: node.is_none().then(|| self.unplaced(resident.clone())),
+            unplaced: node.is_none().then(|| self.unplaced(constraints.clone())),
             node,
-            resident,
+            constraints,
             scheduler: self.spec.scheduler_name.clone().filter(|name| &**name != "default-scheduler"),
             node_selector: self.spec.node_selector.clone(),
             has_succeeded: self.status.phase == "Succeeded",
@@ -194,12 +194,12 @@ impl Pod {
         }
     }
 
-    fn unplaced(&self, resident: Arc<Resident>) -> Box<Unplaced> {
-        let (shape, nominated) = (self.shape(resident), self.status.nominated_node_name.as_ref());
+    fn unplaced(&self, constraints: Arc<PodConstraints>) -> Box<Unplaced> {
+        let (shape, nominated) = (self.shape(constraints), self.status.nominated_node_name.as_ref());
         let shown = self.status.conditions.iter().find(|condition| condition.r#type == "PodScheduled");
         Box::new(Unplaced {
             shown: shown
-                .map(|shown| Reason { word: shown.reason.clone().into(), message: shown.message.clone() }),
+                .map(|shown| Reason { code: shown.reason.as_str().into(), message: shown.message.clone() }),
             expected_on: nominated
                 .or(shape.pinned_to())
                 .filter(|name| !shape.is_gated && !name.is_empty())
@@ -223,7 +223,7 @@ impl Pod {
         }))
     }
 
-    pub fn condition(&self, name: &str) -> Option<&Condition> {
+    pub fn condition(&self, name: &str) -> Option<&PodCondition> {
         self.status.conditions.iter().find(|condition| condition.r#type == name && condition.status == "True")
     }
 
@@ -259,7 +259,7 @@ impl Pod {
     }
 
     /// During a resize a container holds the larger of its old and new sizes.
-    fn held_by(&self, container: &Container) -> Resources {
+    fn held_by(&self, container: &ContainerSpec) -> Resources {
         let wanted = || bounded(&container.resources.requests);
         let status = self.statuses().find(|status| status.name == container.name);
         let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?)))
@@ -282,7 +282,7 @@ mod tests {
     use super::*;
 
     fn cpu(pod: Value) -> i64 {
-        serde_json::from_value::<Pod>(pod).unwrap().request().get(&Resource::Cpu)
+        serde_json::from_value::<PodObject>(pod).unwrap().request().get(&Resource::Cpu)
     }
 
     fn container(cpu: &str) -> Value {

@@ -1,8 +1,7 @@
 //! Standard conditions, which keep their transition time for as long as their status holds.
 
+use super::{Reason, time};
 use crate::api::Condition;
-use crate::engine::read::time;
-use crate::engine::reason::Reason;
 use crate::scheduler::Millis;
 
 pub struct Conditions<'a> {
@@ -23,7 +22,7 @@ impl<'a> Conditions<'a> {
         self.list.push(Condition {
             type_: name.into(),
             status: status.into(),
-            reason: reason.word.to_string(),
+            reason: reason.code.to_string(),
             message: reason.message.clone(),
             observed_generation: Some(self.generation),
             last_transition_time: before

@@ -9,12 +9,12 @@ use k8s_openapi::api::storage::v1::StorageClass;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::pod::Pod;
+use super::pod::PodObject;
 use super::storage::attach_limits;
-use super::{Budget, Claim, Class, Meta, PodView, Volume, node};
+use super::{
+    Budget, Kind, Meta, PodView, Revision, Target, Volume, VolumeClaim, VolumeClass, ask_record, node,
+};
 use crate::api;
-use crate::engine::write::ask_record;
-use crate::engine::{Kind, Revision, Target};
 use crate::lifecycle::AskRecord;
 use crate::scheduler::{Name, NodeSpec};
 
@@ -23,9 +23,9 @@ const MAX_DEPTH: usize = 64;
 
 #[derive(Debug)]
 pub struct Object {
-    pub(in crate::engine) kind: Kind,
-    pub(in crate::engine) meta: Meta,
-    pub(in crate::engine) body: Body,
+    pub(crate) kind: Kind,
+    pub(crate) meta: Meta,
+    pub(crate) body: Body,
 }
 
 /// What is large is boxed, since a list of pods holds one of these for each.
@@ -38,9 +38,9 @@ pub enum Body {
     Namespace,
     /// Whether it succeeded, with the message, once it has ended.
     Job(Option<(bool, String)>),
-    Claim(Box<Claim>),
+    Claim(Box<VolumeClaim>),
     Volume(Box<Volume>),
-    StorageClass(Box<Class>),
+    StorageClass(Box<VolumeClass>),
     CsiNode(BTreeMap<Name, i64>),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
@@ -67,6 +67,14 @@ pub struct Stored<Spec, Status> {
     pub status: Status,
 }
 
+pub type StoredApplication = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
+
+impl StoredApplication {
+    pub fn user(&self) -> &str {
+        self.spec.user.as_deref().unwrap_or(&self.meta.key.namespace)
+    }
+}
+
 impl<Spec, Status: Default> Custom<Spec, Status> {
     pub fn with(self, meta: Meta) -> Stored<Spec, Status> {
         Stored { meta, spec: self.spec, status: self.status.unwrap_or_default() }
@@ -90,7 +98,7 @@ impl Object {
     pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
         // Pods are most of the traffic, so they are read in one pass.
         if kind == Kind::Pod
-            && let Ok(pod) = serde_json::from_str::<Pod>(json)
+            && let Ok(pod) = serde_json::from_str::<PodObject>(json)
         {
             return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata });
         }
@@ -116,7 +124,7 @@ impl Object {
 
 fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
     Ok(match kind {
-        Kind::Node => Body::Node(Box::new(serde_json::from_str::<node::Node>(json)?.into())),
+        Kind::Node => Body::Node(Box::new(serde_json::from_str::<node::NodeObject>(json)?.into())),
         Kind::Budget => Body::Budget(Box::new(serde_json::from_str::<PodDisruptionBudget>(json)?.into())),
         Kind::Service => Body::Service,
         Kind::Namespace => Body::Namespace,
@@ -136,7 +144,7 @@ fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
             let record = ask.status.as_ref().map(ask_record).transpose()?.unwrap_or_default();
             Body::Ask(Box::new((ask, record)))
         }
-        Kind::Pod => Body::Pod(serde_json::from_str::<Pod>(json)?.view().into()),
+        Kind::Pod => Body::Pod(serde_json::from_str::<PodObject>(json)?.view().into()),
         Kind::Member => Body::Member(serde_json::from_str(json)?),
         Kind::Policy => Body::Policy(serde_json::from_str(json)?),
         Kind::Event | Kind::Secret => anyhow::bail!("{} is not read here", kind.name()),

@@ -1,6 +1,6 @@
 //! How a pod ended: the exit-status table, from what Kubernetes shows.
 
-use super::pod::{ContainerStatus, Pod, State};
+use super::pod::{ContainerStatus, PodObject, StateDetails};
 use crate::lifecycle::{Cause, Ending};
 
 /// The kubelet's reasons for rejecting a pod that another node, or a later moment, could suit.
@@ -16,7 +16,7 @@ const OWN_FAULTS: [&str; 5] = [
     "CreateContainerConfigError",
 ];
 
-impl Pod {
+impl PodObject {
     /// What the kubelet says comes first, then a disruption, since a drained process may exit 0.
     pub fn ending(&self) -> Option<Ending> {
         let is_finished = matches!(self.status.phase.as_str(), "Succeeded" | "Failed");
@@ -36,7 +36,7 @@ impl Pod {
     }
 
     pub fn stall(&self) -> Ending {
-        let cause = |state: &State| {
+        let cause = |state: &StateDetails| {
             if OWN_FAULTS.contains(&state.reason.as_str()) { Cause::Unrunnable } else { Cause::CouldNotStart }
         };
         match self
@@ -116,7 +116,7 @@ impl Pod {
         (own().next().is_some() && own().all(|status| status.state.terminated.is_some())).then(succeeded)
     }
 
-    fn waits(&self) -> impl Iterator<Item = (&String, &State)> {
+    fn waits(&self) -> impl Iterator<Item = (&String, &StateDetails)> {
         self.statuses().filter_map(|status| Some((&status.name, status.state.waiting.as_ref()?)))
     }
 }
@@ -125,7 +125,7 @@ fn succeeded() -> Ending {
     Ending::new(Cause::Succeeded, "")
 }
 
-fn failure(container: &str, state: &State) -> Ending {
+fn failure(container: &str, state: &StateDetails) -> Ending {
     let (cause, what) = match state.reason.as_str() {
         "OOMKilled" => (Cause::OutOfMemory, "ran out of memory".into()),
         "StartError" | "ContainerCannotRun" => (Cause::CouldNotStart, "could not start".into()),
@@ -135,7 +135,7 @@ fn failure(container: &str, state: &State) -> Ending {
     Ending::new(cause, &describe(container, &what, state))
 }
 
-fn describe(container: &str, what: &str, state: &State) -> String {
+fn describe(container: &str, what: &str, state: &StateDetails) -> String {
     let details = [state.reason.as_str(), state.message.trim()]
         .into_iter()
         .filter(|text| !text.is_empty() && *text != "Error");
@@ -151,7 +151,7 @@ mod tests {
     fn judge(metadata: Value, status: Value) -> Option<Cause> {
         let spec =
             json!({"initContainers": [{"name": "init"}, {"name": "sidecar", "restartPolicy": "Always"}]});
-        let pod: Pod =
+        let pod: PodObject =
             serde_json::from_value(json!({"metadata": metadata, "spec": spec, "status": status})).unwrap();
         pod.ending().map(|ending| ending.cause)
     }
@@ -175,7 +175,11 @@ mod tests {
             ("Evicted", "The node was low on resource: ephemeral-storage.", Cause::DiskPressure),
             ("Evicted", "Pod was rejected: The node had condition: [DiskPressure].", Cause::DiskPressure),
             ("Evicted", "Usage of EmptyDir volume \"x\" exceeds the limit", Cause::StorageLimit),
-            ("Evicted", "Pod ephemeral local storage usage exceeds the total limit", Cause::StorageLimit),
+            (
+                "Evicted",
+                "PodObject ephemeral local storage usage exceeds the total limit",
+                Cause::StorageLimit,
+            ),
             ("Terminated", "imminent node shutdown", Cause::Evicted),
             ("Preempting", "to admit critical pod", Cause::Preempted),
             ("DeadlineExceeded", "", Cause::Unrunnable),

@@ -8,8 +8,8 @@ use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
+use super::{Key, Kind, Revision};
 use crate::api::Time;
-use crate::engine::{Key, Kind, Revision};
 use crate::scheduler::{Arrival, Millis, Name, PackedLabels};
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -5,44 +5,44 @@ use serde::Deserialize;
 
 use super::amounts::bounded;
 use crate::api::ResourceList;
-use crate::scheduler::{Effect, Labels, NodeSpec, Taint};
+use crate::scheduler::{Labels, NodeSpec, Taint, TaintEffect};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Node {
-    metadata: Metadata,
-    spec: Spec,
-    status: Status,
+pub struct NodeObject {
+    metadata: NodeMetadata,
+    spec: NodeObjectSpec,
+    status: NodeStatus,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Metadata {
+struct NodeMetadata {
     labels: Labels,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Spec {
+struct NodeObjectSpec {
     taints: Vec<core::Taint>,
     unschedulable: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Status {
+struct NodeStatus {
     allocatable: ResourceList,
-    conditions: Vec<Condition>,
+    conditions: Vec<NodeCondition>,
 }
 
 #[derive(Deserialize)]
-struct Condition {
+struct NodeCondition {
     r#type: String,
     status: String,
 }
 
-impl From<Node> for NodeSpec {
-    fn from(Node { metadata, spec, status }: Node) -> Self {
+impl From<NodeObject> for NodeSpec {
+    fn from(NodeObject { metadata, spec, status }: NodeObject) -> Self {
         let taint = |taint: core::Taint| {
             Some(Taint {
                 effect: effect(&taint.effect)?,
@@ -64,11 +64,11 @@ impl From<Node> for NodeSpec {
 }
 
 /// `None` for an effect that is unknown.
-pub fn effect(name: &str) -> Option<Effect> {
+pub fn effect(name: &str) -> Option<TaintEffect> {
     match name {
-        "NoSchedule" => Some(Effect::NoSchedule),
-        "NoExecute" => Some(Effect::NoExecute),
-        "PreferNoSchedule" => Some(Effect::PreferNoSchedule),
+        "NoSchedule" => Some(TaintEffect::NoSchedule),
+        "NoExecute" => Some(TaintEffect::NoExecute),
+        "PreferNoSchedule" => Some(TaintEffect::PreferNoSchedule),
         _ => None,
     }
 }

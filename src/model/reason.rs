@@ -1,23 +1,19 @@
 //! Why something waits, in words. Messages quote limits and never usage, so they hold still.
 
-use std::borrow::Cow;
-
-use super::read::{quantity, time};
+use super::{ReasonCode, quantity, time};
 use crate::api::MAX_ASKS;
 use crate::lifecycle::clipped;
 use crate::scheduler::{Clash, Limit, Millis, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
-    pub word: Cow<'static, str>,
+    pub code: ReasonCode,
     pub message: String,
 }
 
 impl Reason {
-    pub const AWAITING_MASTER: &str = "AwaitingMaster";
-
-    pub fn new(word: &'static str, message: impl AsRef<str>) -> Self {
-        Self { word: word.into(), message: clipped(message.as_ref()) }
+    pub fn new(code: ReasonCode, message: impl AsRef<str>) -> Self {
+        Self { code, message: clipped(message.as_ref()) }
     }
 
     pub fn no_leaf(queue: &str, why: NoLeaf) -> Self {
@@ -38,12 +34,12 @@ impl Reason {
                 format!("{queue} could be {one} or {other}: give the whole path.")
             }
         };
-        Self::new("QueueNotFound", message)
+        Self::new(ReasonCode::QueueNotFound, message)
     }
 
     pub fn barred(queue: &str, partition: &str) -> Self {
         Self::new(
-            "PartitionNotAccessible",
+            ReasonCode::PartitionNotAccessible,
             format!("Queue {queue} does not list partition {partition} in spec.partitions."),
         )
     }
@@ -51,7 +47,7 @@ impl Reason {
     pub fn outside_range(resource: &Resource, request: i64, limit: i64) -> Self {
         let (request, limit) = (amount(resource, request), amount(resource, limit));
         Self::new(
-            "OutsideAllowedRange",
+            ReasonCode::OutsideAllowedRange,
             format!("A container requests {request}, and allocation.maximum is {limit}."),
         )
     }
@@ -61,30 +57,30 @@ impl Reason {
             "Its master keeps failing as soon as it is placed. The next attempt is due at {}.",
             time(until).0
         );
-        Self::new("MasterBackOff", message)
+        Self::new(ReasonCode::MasterBackOff, message)
     }
 
     pub fn too_many_asks() -> Self {
         let message = format!(
             "An application may have {MAX_ASKS} asks. Delete those that have ended, or raise a count instead."
         );
-        Self::new("TooManyAsks", message)
+        Self::new(ReasonCode::TooManyAsks, message)
     }
 
     pub fn unsupported(field: &str) -> Self {
-        Self::new("Unsupported", format!("Bobbin cannot honour the pod's spec.{field}."))
+        Self::new(ReasonCode::Unsupported, format!("Bobbin cannot honour the pod's spec.{field}."))
     }
 
     pub fn awaiting_volume(message: impl AsRef<str>) -> Self {
-        Self::new("AwaitingVolume", message)
+        Self::new(ReasonCode::AwaitingVolume, message)
     }
 
     pub fn gated() -> Self {
-        Self::new("SchedulingGated", "Its pod has a scheduling gate.")
+        Self::new(ReasonCode::SchedulingGated, "Its pod has a scheduling gate.")
     }
 
     pub fn awaiting_termination() -> Self {
-        Self::new("AwaitingTermination", "Its last pod has yet to stop.")
+        Self::new(ReasonCode::AwaitingTermination, "Its last pod has yet to stop.")
     }
 }
 
@@ -95,16 +91,19 @@ impl From<&Wait> for Reason {
                 let whose =
                     user.as_ref().map_or("The masters".into(), |user| format!("The masters of {user}"));
                 Self::new(
-                    "MasterLimit",
+                    ReasonCode::MasterLimit,
                     format!("{whose} in {} are at their limit of {}.", limit.queue, extent(limit)),
                 )
             }
-            Wait::AwaitingPreemption => Self::new("AwaitingPreemption", "Room is being taken back for it."),
-            Wait::QueueLimit { limit, is_held: false } => {
-                Self::new("QueueLimit", format!("{} is at its maximum of {}.", limit.queue, extent(limit)))
+            Wait::AwaitingPreemption => {
+                Self::new(ReasonCode::AwaitingPreemption, "Room is being taken back for it.")
             }
+            Wait::QueueLimit { limit, is_held: false } => Self::new(
+                ReasonCode::QueueLimit,
+                format!("{} is at its maximum of {}.", limit.queue, extent(limit)),
+            ),
             Wait::QueueLimit { limit, is_held: true } => Self::new(
-                "QueueLimit",
+                ReasonCode::QueueLimit,
                 format!(
                     "What is left of {}'s maximum of {} is held for a larger container or gang that is ahead in line.",
                     limit.queue,
@@ -112,7 +111,7 @@ impl From<&Wait> for Reason {
                 ),
             ),
             Wait::OverMaximum { need, limit } => Self::new(
-                "QueueLimit",
+                ReasonCode::QueueLimit,
                 format!(
                     "A container requests {}, and {} has a maximum of {}.",
                     amount(&limit.resource, *need),
@@ -121,26 +120,29 @@ impl From<&Wait> for Reason {
                 ),
             ),
             Wait::UserLimit { limit, user } => Self::new(
-                "UserLimit",
+                ReasonCode::UserLimit,
                 format!("In {}, {user} is over the user limit of {}.", limit.queue, extent(limit)),
             ),
             Wait::GangOverUserLimit { limit, user } => Self::new(
-                "UserLimit",
+                ReasonCode::UserLimit,
                 format!(
                     "In {}, the gang would put {user} over the user limit of {}.",
                     limit.queue,
                     extent(limit)
                 ),
             ),
-            Wait::GangWait { containers, outlook } => Self::new("GangWait", gang_wait(*containers, outlook)),
-            Wait::Blacklisted => {
-                Self::new("Blacklisted", "The only nodes with room are those where the master has failed.")
+            Wait::GangWait { containers, outlook } => {
+                Self::new(ReasonCode::GangWait, gang_wait(*containers, outlook))
             }
+            Wait::Blacklisted => Self::new(
+                ReasonCode::Blacklisted,
+                "The only nodes with room are those where the master has failed.",
+            ),
             Wait::LocalityWait => {
-                Self::new("LocalityWait", "Holding out for a node or rack that locality names.")
+                Self::new(ReasonCode::LocalityWait, "Holding out for a node or rack that locality names.")
             }
             Wait::NoNodeFits { partition, request, cause } => {
-                Self::new("NoNodeFits", no_fit(partition, request, cause))
+                Self::new(ReasonCode::NoNodeFits, no_fit(partition, request, cause))
             }
         }
     }

@@ -2,8 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use super::applications::StoredApplication;
-use super::write::fingerprint;
+use super::{StoredApplication, fingerprint};
 use crate::api::{DEFAULT_QUEUE, PlacementRule};
 
 /// Leaves room in a queue's name for its ancestors.

@@ -1,10 +1,11 @@
 //! Between a Reservation and the plan's terms: its spec as a request, and its booking as a record.
 
 use super::settings::fixed;
-use super::{Stored, bounded, millis, quantity};
+use super::{Reason, ReasonCode, Stored, bounded, millis, quantity};
 use crate::api::{self, BookedSlot, BookingRecord, Duration, StageOrder};
-use crate::engine::reason::Reason;
-use crate::scheduler::plan::{Booking, DAY, Order, Request, Rhythm, Slot, Stage, Terms, YEAR, Zone};
+use crate::scheduler::plan::{
+    Booking, BookingRequest, DAY, Order, Recurrence, Stage, Terms, TimeSlot, YEAR, Zone,
+};
 use crate::scheduler::{Millis, Resource, Resources};
 
 pub type StoredReservation = Stored<api::ReservationSpec, api::ReservationStatus>;
@@ -15,7 +16,7 @@ impl StoredReservation {
     }
 
     /// A container is booked at least `minimum`, as it will be charged.
-    pub(in crate::engine) fn request(&self, minimum: &Resources, now: Millis) -> Result<Request, Reason> {
+    pub(crate) fn request(&self, minimum: &Resources, now: Millis) -> Result<BookingRequest, Reason> {
         let spec = &self.spec;
         let window = millis(&spec.arrival).next_multiple_of(1000)..millis(&spec.deadline) / 1000 * 1000;
         let order = match spec.order {
@@ -30,8 +31,9 @@ impl StoredReservation {
             .enumerate()
             .map(|(at, own)| stage(at, own, minimum))
             .collect::<Result<_, _>>()?;
-        let rhythm = spec.repeat_every.map(|period| rhythm(period, spec.time_zone.as_deref())).transpose()?;
-        let request = Request { user: self.user().into(), window, rhythm, order, stages };
+        let recurrence =
+            spec.repeat_every.map(|period| recurrence(period, spec.time_zone.as_deref())).transpose()?;
+        let request = BookingRequest { user: self.user().into(), window, recurrence, order, stages };
         check_window(&request, now).map(|()| request)
     }
 
@@ -41,12 +43,15 @@ impl StoredReservation {
             let [start, length] =
                 [own.start_seconds, own.duration_seconds].map(|seconds| seconds.min(1 << 40) * 1000);
             let size = with_pod_slot(bounded(record.sizes.get(own.stage as usize)?));
-            Some(Slot { span: start..start + length, stage: own.stage as usize, count: own.count, size })
+            Some(TimeSlot { span: start..start + length, stage: own.stage as usize, count: own.count, size })
         };
-        let rhythm =
-            record.repeat_every.map(|period| rhythm(period, record.time_zone.as_deref())).transpose().ok()?;
-        let slots: Vec<Slot> = record.slots.iter().map(slot).collect::<Option<_>>()?;
-        (!slots.is_empty()).then(|| Booking { user: self.user().into(), rhythm, slots })
+        let recurrence = record
+            .repeat_every
+            .map(|period| recurrence(period, record.time_zone.as_deref()))
+            .transpose()
+            .ok()?;
+        let slots: Vec<TimeSlot> = record.slots.iter().map(slot).collect::<Option<_>>()?;
+        (!slots.is_empty()).then(|| Booking { user: self.user().into(), recurrence, slots })
     }
 
     /// As [`Self::booking`], unless it has given way.
@@ -55,9 +60,9 @@ impl StoredReservation {
     }
 
     /// It has yet to be given its place among the queue's bookings.
-    pub(in crate::engine) fn record(
+    pub(crate) fn record(
         &self,
-        request: &Request,
+        request: &BookingRequest,
         booking: &Booking,
         queue: &str,
         partition: &str,
@@ -70,7 +75,7 @@ impl StoredReservation {
                 .map(|(resource, amount)| (resource.name().into(), quantity(&resource, amount)))
                 .collect()
         };
-        let slot = |Slot { span, stage, count, .. }: &Slot| BookedSlot {
+        let slot = |TimeSlot { span, stage, count, .. }: &TimeSlot| BookedSlot {
             start_seconds: span.start / 1000,
             duration_seconds: (span.end - span.start) / 1000,
             stage: *stage as u32,
@@ -106,7 +111,7 @@ fn with_pod_slot(mut size: Resources) -> Resources {
 }
 
 fn invalid(message: String) -> Reason {
-    Reason::new("Invalid", message)
+    Reason::new(ReasonCode::Invalid, message)
 }
 
 fn stage(at: usize, stage: &api::Stage, minimum: &Resources) -> Result<Stage, Reason> {
@@ -128,7 +133,7 @@ fn stage(at: usize, stage: &api::Stage, minimum: &Resources) -> Result<Stage, Re
     })
 }
 
-fn rhythm(period: Duration, zone: Option<&str>) -> Result<Rhythm, Reason> {
+fn recurrence(period: Duration, zone: Option<&str>) -> Result<Recurrence, Reason> {
     if !(1000..=YEAR).contains(&period.millis) || !period.millis.is_multiple_of(1000) {
         return Err(invalid(format!(
             "spec.repeatEvery must be whole seconds, and at most 366d, not {period}."
@@ -145,10 +150,10 @@ fn rhythm(period: Duration, zone: Option<&str>) -> Result<Rhythm, Reason> {
         })?,
         None => Zone::UTC,
     };
-    Ok(Rhythm { period: period.millis, zone })
+    Ok(Recurrence { period: period.millis, zone })
 }
 
-fn check_window(request: &Request, now: Millis) -> Result<(), Reason> {
+fn check_window(request: &BookingRequest, now: Millis) -> Result<(), Reason> {
     let (open, durations) = (request.open_window(now), request.stages.iter().map(|stage| stage.duration));
     let work = match request.order {
         Order::Any => durations.min(),
@@ -157,15 +162,15 @@ fn check_window(request: &Request, now: Millis) -> Result<(), Reason> {
     };
     let [work, length] =
         [work.unwrap_or(0), open.end.saturating_sub(open.start)].map(|millis| Duration { millis });
-    Err(invalid(match &request.rhythm {
+    Err(invalid(match &request.recurrence {
         _ if request.window.is_empty() => "spec.deadline must be after spec.arrival.".into(),
         None if request.window.end <= now => "spec.deadline has passed.".into(),
-        Some(rhythm) if rhythm.period < length.millis => {
+        Some(recurrence) if recurrence.period < length.millis => {
             format!("spec.repeatEvery must be at least the {length} from spec.arrival to spec.deadline.")
         }
         _ if work.millis > YEAR => "The durations in spec.stages come to more than 366d.".into(),
         _ if work.millis > length.millis => {
-            let from = if request.rhythm.is_none() && open.start > request.window.start {
+            let from = if request.recurrence.is_none() && open.start > request.window.start {
                 "now"
             } else {
                 "spec.arrival"

@@ -1,0 +1,43 @@
+//! Kubernetes objects as compact values, and the requests that change them. It keeps no state, so the engine,
+//! the router and the reports can all share it.
+
+mod amounts;
+mod booking;
+mod budget;
+mod conditions;
+mod kind;
+mod manifest;
+mod membership;
+mod meta;
+mod node;
+mod object;
+mod placement_rules;
+mod pod;
+mod protocol;
+mod reason;
+mod records;
+mod rules;
+mod settings;
+mod shape;
+mod storage;
+mod verdict;
+
+pub use amounts::{bounded, default_requests, quantity, resource_list};
+pub use booking::{StoredReservation, plan_terms};
+pub use budget::Budget;
+pub use conditions::Conditions;
+pub use kind::{Key, Kind, Revision, Target};
+pub use manifest::{PROTECTION, PodBuilder, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in};
+pub use membership::{GroupSpec, Role, named_after};
+pub use meta::{Meta, millis, time};
+pub use object::{Body, Object, Stored, StoredApplication};
+pub use placement_rules::{names_no_queue, placed};
+pub use pod::{PodView, Sizing, Unplaced};
+pub use protocol::{Input, News, Reply, Request, RequestId, Verb};
+pub use reason::{Reason, amount};
+pub use records::{application_record, ask_record};
+pub use settings::{Settings, locality, queue_spec};
+pub use shape::{PodShape, claim_id};
+pub use storage::{ClaimTerms, Volume, VolumeClaim, VolumeClass};
+
+pub use crate::lifecycle::ReasonCode;
