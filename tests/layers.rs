@@ -21,7 +21,7 @@ const MAY_USE: [(&str, &str); 17] = [
     ("operator", "api engine leadership model scheduler"),
     ("simulator", "api engine lifecycle model scheduler timers yaml"),
     ("federation", "api leadership lifecycle model operator scheduler timers"),
-    ("report", "api federation lifecycle model operator scheduler simulator"),
+    ("report", "api lifecycle model operator scheduler simulator"),
     ("sandbox", "api engine federation leadership model operator scheduler simulator yaml"),
     ("web", "model operator report scheduler simulator"),
     (

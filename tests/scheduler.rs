@@ -107,7 +107,7 @@ impl Model {
             request: self.request(),
             filter: NodeFilter { selector, ..NodeFilter::default() },
             avoid: self.random.bool().then(|| self.node_name()).into_iter().collect(),
-            is_gang: self.random.u32(..5) == 0,
+            gang: (self.random.u32(..5) == 0).then_some(GangId::Application),
             ..AskSpec::default()
         };
         let application = self
@@ -115,7 +115,7 @@ impl Model {
             .add_application(ApplicationSpec { queue: queue.into(), ..ApplicationSpec::default() });
         let id = self.scheduler.add_ask(application, spec.clone());
         self.scheduler.set_wanted(id, count);
-        self.scheduler.set_together(id, if spec.is_gang { count } else { 0 });
+        self.scheduler.set_together(id, if spec.gang.is_some() { count } else { 0 });
         self.asks.push(Wanted { id, application, queue, spec, count });
     }
 
@@ -191,7 +191,8 @@ impl Model {
         while let batch = self.scheduler.grant(0)
             && !batch.is_empty()
         {
-            let gang = self.asks.iter().find(|wanted| wanted.id == batch[0].ask && wanted.spec.is_gang);
+            let gang =
+                self.asks.iter().find(|wanted| wanted.id == batch[0].ask && wanted.spec.gang.is_some());
             assert!(gang.is_none_or(|gang| gang.count as usize == batch.len()), "part of a gang");
             for Grant { ask, node, charge } in batch {
                 let at = self.asks.iter().position(|wanted| wanted.id == ask).unwrap();
@@ -206,7 +207,8 @@ impl Model {
                 grants += 1;
             }
         }
-        for ask in self.asks.iter().filter(|ask| !ask.spec.is_gang) {
+        for ask in self.asks.iter().filter(|ask| ask.spec.gang.is_none()) {
+            self.scheduler.catch_up(0);
             let why = self.scheduler.why(ask.id, 0);
             let is_held_back = matches!(
                 why,
@@ -218,6 +220,7 @@ impl Model {
             );
         }
         for ask in &self.asks {
+            self.scheduler.catch_up(0);
             assert_eq!(self.scheduler.why(ask.id, 0).is_some(), ask.count > 0, "what waits says why");
         }
         assert_eq!(self.scheduler.grant(0), [], "planning again changes nothing");

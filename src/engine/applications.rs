@@ -13,7 +13,7 @@ use crate::lifecycle::{self, ApplicationTerms, Outcome, Regime, Totals};
 use crate::model::{
     Key, Kind, Reason, ReasonCode, Stored, StoredApplication, Verb, application_record, locality,
 };
-use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, AskSpec, Millis, Name, ROOT_QUEUE};
+use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, AskSpec, GangId, Millis, Name, ROOT_QUEUE};
 
 #[derive(Debug)]
 pub struct Application {
@@ -264,8 +264,7 @@ impl Engine {
                 .collect(),
             priority: i32::MAX,
             is_master: true,
-            is_gang: application.stored.spec.gang,
-            is_bundled: application.stored.spec.gang,
+            gang: application.stored.spec.gang.then_some(GangId::Application),
             ..AskSpec::default()
         })
     }

@@ -9,7 +9,7 @@ use super::write::Urgency;
 use crate::api::{self, keys};
 use crate::lifecycle::{self, AskRecord, AskTerms, Regime, Slot};
 use crate::model::{Key, Kind, Reason, ReasonCode, Stored, Verb, locality};
-use crate::scheduler::{ApplicationId, AskSpec, Grant, Locality, Name, Tally};
+use crate::scheduler::{ApplicationId, AskSpec, GangId, Grant, Locality, Name, Tally};
 
 #[derive(Debug)]
 pub struct Ask {
@@ -204,8 +204,10 @@ impl Engine {
             locality: ask.locality.clone(),
             avoid: terms.avoid_nodes.iter().map(|node| node.as_str().into()).collect(),
             priority: terms.priority,
-            is_gang: self.gang_of(ask).is_some(),
-            is_bundled: self.gang_of(ask) == Some(Gang::OfApplication),
+            gang: self.gang_of(ask).map(|gang| match gang {
+                Gang::OfApplication => GangId::Application,
+                Gang::OfAsk => GangId::Ask(ask.stored.meta.uid.clone()),
+            }),
             arrival: ask.stored.meta.arrival(),
             ..AskSpec::default()
         })

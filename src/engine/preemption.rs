@@ -12,8 +12,8 @@ use super::write::{Notice, Urgency};
 use super::{Alarm, Engine};
 use crate::api::{PreemptionNotice, keys};
 use crate::lifecycle::{Cause, Ending};
-use crate::model::{Key, Kind, Meta, Reply, Verb, fingerprint, time};
-use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, Millis, Name, PreemptionCandidate};
+use crate::model::{Key, Kind, Meta, Reply, Verb, time};
+use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, GangId, Millis, Name, PreemptionCandidate};
 
 pub fn notice_patch(uid: &str, deadline: Option<Millis>) -> Verb {
     Verb::MergePatch(json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}))
@@ -71,16 +71,18 @@ impl Engine {
         let ask = self.asks.get(&ours.owner.target.key).filter(|_| ours.owner.target.kind == Kind::Ask);
         let application = self.application_of_pod(ours);
         let gang = match ask.map(|ask| (self.gang_of(ask), ask.stored.spec.terms.restarts_gang())) {
-            Some((Some(Gang::OfApplication), _)) => Some(0),
-            Some((Some(Gang::OfAsk), _) | (_, true)) => Some(fingerprint(&ours.owner.uid)),
+            Some((Some(Gang::OfApplication), _)) => Some(GangId::Application),
+            Some((Some(Gang::OfAsk), _) | (_, true)) => Some(GangId::Ask(ours.owner.uid.clone())),
             Some(_) => None,
             None if ours.role.is_some() => {
                 let role = ours.role.as_ref().filter(|role| {
                     self.groups.get(&ours.owner.target.key).is_some_and(|group| group.is_gang(role))
                 });
-                role.and_then(|role| role.gang.as_deref()).map(fingerprint)
+                role.and_then(|role| role.gang.clone()).map(GangId::TaskGroup)
             }
-            None => application.filter(|application| application.stored.spec.gang).map(|_| 0),
+            None => {
+                application.filter(|application| application.stored.spec.gang).map(|_| GangId::Application)
+            }
         };
         let elastic = ask.filter(|ask| !ours.is_leaving() && !ask.stored.spec.terms.restarts_gang());
         let is_spare = elastic.and_then(|ask| self.min_count(ask)).is_some_and(|needed| {

@@ -311,6 +311,7 @@ impl Engine {
         } else {
             "The master".into()
         };
+        self.scheduler.catch_up(self.now);
         let Reason { code, message } = match self.scheduler.why(demand, self.now)? {
             Wait::NoNodeFits { .. } => Reason::new(ReasonCode::NoNodeFits, "Its node has no room."),
             wait => Reason::from(&wait),

@@ -356,7 +356,10 @@ impl Engine {
 
     pub(super) fn refresh_wait(&mut self, owner: &Owner) -> Option<Wait> {
         let demand = self.source(owner)?.0.demand;
-        let wait = demand.and_then(|demand| self.scheduler.why(demand, self.now));
+        let wait = demand.and_then(|demand| {
+            self.scheduler.catch_up(self.now);
+            self.scheduler.why(demand, self.now)
+        });
         if matches!(
             wait,
             Some(Wait::OverMaximum { .. } | Wait::NoNodeFits { cause: NoFit::TooLarge { .. }, .. })

@@ -8,7 +8,7 @@ use super::resources::Share;
 use super::shape::{Shape, ShapeKey};
 use super::turns::{Place, Standing};
 use super::{
-    ApplicationId, AskId, DEFAULT_PARTITION, Locality, Millis, Name, NodeFilter, QueueId, Resources,
+    ApplicationId, AskId, DEFAULT_PARTITION, GangId, Locality, Millis, Name, NodeFilter, QueueId, Resources,
     Scheduler, ShapeId, Tally,
 };
 use super::{ChargeOwner, PartitionId, PodConstraints, Reach};
@@ -44,10 +44,8 @@ pub struct AskSpec {
     pub arrival: Arrival,
     /// A master never borrows another partition's room, which could be taken back.
     pub is_master: bool,
-    /// Nor does a gang, which would lose everything with it.
-    pub is_gang: bool,
-    /// The bundled asks of one application form one gang.
-    pub is_bundled: bool,
+    /// The gang that the ask is part of. A gang never borrows either, since it would lose everything with that room.
+    pub gang: Option<GangId>,
     /// If the request is the growth of a running container, what that holds now. Growth preempts nothing.
     pub grows_from: Option<Resources>,
     /// It only keeps room for a reservation.
@@ -56,7 +54,7 @@ pub struct AskSpec {
 
 impl AskSpec {
     pub(super) fn is_particular(&self) -> bool {
-        self.is_gang
+        self.gang.is_some()
             || self.is_placeholder
             || self.locality.relax != Reach::Any
             || !self.avoid.is_empty()
@@ -256,7 +254,7 @@ impl Scheduler {
     pub(super) fn take_shapes(&mut self, id: AskId) {
         let spec = &self.asks[id].spec;
         let may_borrow = !spec.is_master
-            && !spec.is_gang
+            && spec.gang.is_none()
             && !spec.is_placeholder
             && spec.grows_from.is_none()
             && &*spec.partition == DEFAULT_PARTITION;
@@ -288,13 +286,11 @@ impl Scheduler {
     fn cancel_gangs_earmark(&mut self, id: AskId) {
         if !self.earmarks.is_empty() {
             self.cancel_earmark(id);
-        }
-        if !self.earmarks.is_empty() && self.asks[id].spec.is_bundled {
-            self.applications[self.asks[id].application]
-                .asks
-                .clone()
-                .into_iter()
-                .for_each(|ask| self.cancel_earmark(ask));
+            for ask in self.applications[self.asks[id].application].asks.clone() {
+                if self.are_bundled(id, ask) {
+                    self.cancel_earmark(ask);
+                }
+            }
         }
     }
 

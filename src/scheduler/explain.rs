@@ -89,8 +89,8 @@ pub enum NoFit {
 
 impl Scheduler {
     /// `None` if the ask wants nothing, or only waits for [`Self::grant`] to be called.
+    /// Call [`Self::catch_up`] first, if anything has changed.
     pub fn why(&mut self, id: AskId, now: Millis) -> Option<Wait> {
-        self.catch_up(now);
         let ask = self.asks.get(id).filter(|ask| ask.wanted > 0)?;
         let (shape, is_gang, user) =
             (*ask.shapes.first()?, ask.together > 0, self.applications[ask.application].spec.user.clone());

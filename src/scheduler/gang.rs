@@ -4,7 +4,18 @@
 use std::cmp::Reverse;
 
 use super::placement::{Patience, Placement};
-use super::{AskId, ChargeId, Grant, NodeId, PartitionId, Resources, Scheduler, Tally};
+use super::{AskId, ChargeId, Grant, Name, NodeId, PartitionId, Resources, Scheduler, Tally};
+
+/// Names a gang within its application. Asks and running containers that have the same id are one gang.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GangId {
+    /// The master and the inline asks.
+    Application,
+    /// One ask, by its UID.
+    Ask(Name),
+    /// Plain pods, by their task group.
+    TaskGroup(Name),
+}
 
 impl Scheduler {
     /// How many of the containers that the ask wants must be granted at once.
@@ -32,8 +43,8 @@ impl Scheduler {
         }
     }
 
-    fn are_bundled(&self, one: AskId, other: AskId) -> bool {
-        self.asks[one].spec.is_bundled && self.asks[other].spec.is_bundled
+    pub(super) fn are_bundled(&self, one: AskId, other: AskId) -> bool {
+        self.asks[one].spec.gang.is_some() && self.asks[one].spec.gang == self.asks[other].spec.gang
     }
 
     /// The ask and those that it must be granted with, each with its number of containers. The largest

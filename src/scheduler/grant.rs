@@ -169,7 +169,7 @@ impl Scheduler {
     }
 
     /// Brings back into line whatever the changes since the last call may have unblocked.
-    pub(super) fn catch_up(&mut self, now: Millis) {
+    pub fn catch_up(&mut self, now: Millis) {
         self.refresh_entitlements();
         self.settle_placeholders();
         self.sum_taken_back();

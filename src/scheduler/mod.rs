@@ -50,6 +50,7 @@ pub use constraints::{HostPort, PodConstraints, PodTerm, Rules, Selector, Spread
 pub use demand::{ApplicationSpec, Arrival, AskSpec};
 pub use explain::{Limit, NoFit, Outlook, Wait};
 pub use filter::{Labels, Mismatch, NodeFilter, Taint, TaintEffect, Term, Test, Toleration};
+pub use gang::GangId;
 pub use grant::Grant;
 pub use ledger::ChargeOwner;
 pub use limits::UserLimit;

@@ -93,7 +93,12 @@ impl Trial {
         let application =
             self.scheduler.add_application(ApplicationSpec { queue, user, priority: job.priority, arrival });
         let (partition, request) = (DEFAULT_PARTITION.into(), resources(job.size, 1));
-        let spec = AskSpec { partition, request, is_gang: job.is_gang, ..AskSpec::default() };
+        let spec = AskSpec {
+            partition,
+            request,
+            gang: job.is_gang.then_some(GangId::Application),
+            ..AskSpec::default()
+        };
         self.asks.push(self.scheduler.add_ask(application, spec));
         self.model.jobs.push(job);
         self.ask_for_the_rest(self.asks.len() - 1);
@@ -141,7 +146,7 @@ impl Trial {
         let occupant = |(&birth_order, pod): (&usize, &Pod)| PreemptionCandidate {
             charge: self.charges[birth_order],
             fate: if marked.contains(&self.charges[birth_order]) { fate } else { Fate::Running },
-            gang: self.model.jobs[pod.job].is_gang.then_some(0),
+            gang: self.model.jobs[pod.job].is_gang.then_some(GangId::Application),
             is_spare: false,
             is_from_default: true,
             birth_order,

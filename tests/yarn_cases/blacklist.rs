@@ -104,6 +104,7 @@ fn eligible(has_labels: bool, partition: &str, locality: &Locality) -> usize {
         let ask = b.ask(application, count, spec);
         let granted =
             (0..count as u64 * 3).filter_map(|step| Some(b.grant_at(step * 10_000)?.node)).collect();
+        b.scheduler.catch_up(10_000_000);
         (granted, b.scheduler.why(ask, 10_000_000))
     };
     let (mut nodes, _): (BTreeSet<Name>, _) = start(100, BTreeSet::new());

@@ -9,7 +9,7 @@ use crate::engine::unbound::{Shortages, reason_at};
 use crate::engine::write::Urgency;
 use crate::engine::{Alarm, Engine};
 use crate::model::{Key, Kind, PROTECTION, PodShape, Reason, ReasonCode, Role};
-use crate::scheduler::{ApplicationId, Arrival, AskId, AskSpec, Grant, Millis, Name, Wait};
+use crate::scheduler::{ApplicationId, Arrival, AskId, AskSpec, GangId, Grant, Millis, Name, Wait};
 
 /// All that decides where and when a pod may be placed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,11 +61,11 @@ impl Group {
     }
 
     /// How many of each batch must be granted at once, or why none can be. `ready` are those that could be.
-    fn marshal(&self, ready: &[(&Arc<Likeness>, u32)]) -> Vec<Result<(u32, bool), Reason>> {
+    fn marshal(&self, ready: &[(&Arc<Likeness>, u32)]) -> Vec<Result<u32, Reason>> {
         let mut shortfalls: BTreeMap<&Name, u32> = BTreeMap::new();
         let each = ready.iter().map(|(likeness, count)| {
             let Some(gang) = likeness.role.gang.as_ref().filter(|_| self.is_gang(&likeness.role)) else {
-                return Ok((0, false));
+                return Ok(0);
             };
             let (size, placed) = (self.gang_size(gang), self.gang_counts.get(gang).copied().unwrap_or(0));
             let fellows = || ready.iter().filter(|(other, _)| other.role.gang.as_ref() == Some(gang));
@@ -79,7 +79,7 @@ impl Group {
             let shortfall = shortfalls.entry(gang).or_insert(size.saturating_sub(placed));
             let together = (*shortfall).min(*count);
             *shortfall -= together;
-            Ok((together, together > 0 && fellows().count() > 1))
+            Ok(together)
         });
         each.collect()
     }
@@ -111,8 +111,8 @@ impl Engine {
         let mut gangs = group.marshal(&ready).into_iter();
         for (likeness, spec) in order.iter().zip(specs) {
             let standing = spec.and_then(|(application, spec)| {
-                let (together, is_bundled) = gangs.next().unwrap_or(Ok((0, false)))?;
-                Ok((application, AskSpec { is_bundled, ..spec }, together))
+                let together = gangs.next().unwrap_or(Ok(0))?;
+                Ok((application, spec, together))
             });
             group
                 .batches
@@ -148,7 +148,7 @@ impl Engine {
             priority: if role.is_master { i32::MAX } else { 0 },
             arrival: Arrival { created, namespace: pod.namespace.clone(), name: Name::default() },
             is_master: role.is_master,
-            is_gang: group.is_gang(role),
+            gang: role.gang.clone().filter(|_| group.is_gang(role)).map(GangId::TaskGroup),
             ..AskSpec::default()
         };
         let are_bound = self.add_volumes(&mut spec, shape, Some(&uid), &watcher)?;
@@ -230,6 +230,7 @@ impl Engine {
             else {
                 continue;
             };
+            self.scheduler.catch_up(self.now);
             let wait = self.scheduler.why(*demand, self.now);
             lacking.extend(wait.as_ref().is_some_and(Wait::is_for_nodes).then_some(*demand));
             changed.extend(

@@ -19,8 +19,8 @@ use super::limits::Restraint;
 use super::placement::{Patience, Placement};
 use super::turns::Place;
 use super::{
-    ApplicationId, AskId, ChargeId, Millis, NodeId, PartitionId, QueueId, Resources, Scheduler, ShapeId,
-    Tally,
+    ApplicationId, AskId, ChargeId, GangId, Millis, NodeId, PartitionId, QueueId, Resources, Scheduler,
+    ShapeId, Tally,
 };
 
 /// These bound one plan's time. The next plan goes on where its grants have left off.
@@ -28,12 +28,12 @@ const MAX_CONTAINERS: usize = 5_000;
 const MAX_NODES_WEIGHED: usize = 100_000;
 
 /// What preemption needs to know of one of our pods.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct PreemptionCandidate {
     pub charge: ChargeId,
     pub fate: Fate,
-    /// Those of one application with the same number end together.
-    pub gang: Option<u64>,
+    /// Those of one application with the same id end together.
+    pub gang: Option<GangId>,
     /// Whether its gang can run on without it.
     pub is_spare: bool,
     /// Whether it belongs in the default partition, wherever it runs.
@@ -162,7 +162,7 @@ impl<'a> Planner<'a> {
                 continue;
             };
             planner.by_application.entry(payer.application).or_default().push(occupant.charge);
-            planner.occupants.insert(occupant.charge, *occupant);
+            planner.occupants.insert(occupant.charge, occupant.clone());
             if occupant.fate == Fate::Leaving {
                 planner.set_gone(occupant.charge, true);
             }

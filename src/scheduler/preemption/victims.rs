@@ -65,12 +65,12 @@ impl Planner<'_> {
 
     /// A victim with all that would end with it: its gang or, for a master, its application.
     fn unit(&self, charge: ChargeId) -> Vec<ChargeId> {
-        let (payer, gang) = (self.payer(charge), self.occupants[&charge].gang);
+        let (payer, gang) = (self.payer(charge), &self.occupants[&charge].gang);
         if (gang.is_none() || self.occupants[&charge].is_spare) && !payer.is_master {
             return vec![charge];
         }
         let all = self.by_application[&payer.application].iter().filter(|other| !self.gone.contains(other));
-        all.filter(|other| payer.is_master || self.occupants[other].gang == gang).copied().collect()
+        all.filter(|other| payer.is_master || self.occupants[other].gang == *gang).copied().collect()
     }
 
     /// One lawful victim that `helps`, on any node.
