@@ -96,7 +96,7 @@ impl Cluster {
         self.create(
             Kind::Pod,
             &format!("on-{node}"),
-            pod(cpu).with(json!({"nodeName": node})).0["spec"].clone(),
+            pod(cpu).with(json!({"nodeName": node, "restartPolicy": "Never"})).0["spec"].clone(),
         );
     }
 
