@@ -16,6 +16,7 @@ mod pod;
 mod protocol;
 mod reason;
 mod records;
+mod restarts;
 mod rules;
 mod settings;
 mod shape;

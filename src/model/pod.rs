@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::amounts::{amounts, bounded};
 use super::meta::any_time;
+use super::restarts::RestartRule;
 use super::shape::PodVolume;
 use super::{Meta, PodShape, Reason, millis};
 use crate::api::{ResourceList, Time};
@@ -82,6 +83,7 @@ pub struct PodSpec {
     pub volumes: Vec<PodVolume>,
     pub containers: Vec<ContainerSpec>,
     pub init_containers: Vec<ContainerSpec>,
+    pub restart_policy: Option<String>,
     overhead: ResourceList,
     termination_grace_period_seconds: Option<i64>,
     resources: Requirements,
@@ -92,7 +94,8 @@ pub struct PodSpec {
 pub struct ContainerSpec {
     pub name: String,
     resources: Requirements,
-    restart_policy: Option<String>,
+    pub restart_policy: Option<String>,
+    pub restart_policy_rules: Vec<RestartRule>,
     pub ports: Vec<ContainerPort>,
 }
 
@@ -109,7 +112,7 @@ pub struct PodStatus {
     pub phase: String,
     pub reason: String,
     pub message: String,
-    conditions: Vec<PodCondition>,
+    pub conditions: Vec<PodCondition>,
     nominated_node_name: Option<Name>,
     pub container_statuses: Vec<ContainerStatus>,
     pub init_container_statuses: Vec<ContainerStatus>,
@@ -118,7 +121,7 @@ pub struct PodStatus {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct PodCondition {
-    r#type: String,
+    pub r#type: String,
     status: String,
     pub reason: String,
     pub message: String,
@@ -165,6 +168,7 @@ impl PodObject {
                 Presence::Finished(self.finished_at().map_or(self.metadata.created, millis))
             }
             "Running" | "Unknown" => Presence::Running,
+            _ if self.has_restarted_whole() => Presence::Running,
             _ => Presence::Starting,
         };
         let stall = (presence == Presence::Starting).then(|| self.stall());

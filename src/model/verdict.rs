@@ -25,7 +25,7 @@ impl PodObject {
                 || Ending::new(Cause::CouldNotStart, &format!("The pod failed. {}", self.status.message));
             let finished = || (self.status.phase == "Succeeded").then(succeeded);
             let verdict = self.kubelets_verdict().or_else(|| self.disruption()).or_else(finished);
-            Some(verdict.or_else(|| self.result()).unwrap_or_else(unexplained))
+            Some(verdict.or_else(|| self.result(|_| true)).unwrap_or_else(unexplained))
         } else if self.metadata.deleting.is_some() {
             Some(self.as_disrupted())
         } else if self.condition("DisruptionTarget").is_some() {
@@ -93,12 +93,15 @@ impl PodObject {
         if let Some((name, state)) = self.waits().find(|(_, state)| state.reason == "InvalidImageName") {
             return Some(Ending::new(Cause::Unrunnable, &describe(name, "cannot start", state)));
         }
-        let lingers = self.status.container_statuses.iter().any(|status| status.state.terminated.is_none());
-        (lingers && self.status.phase == "Running").then(|| self.result()).flatten()
+        let is_over =
+            |status: &ContainerStatus| status.state.terminated.is_some() && !self.will_restart(status);
+        let lingers = self.status.phase == "Running" && !self.status.container_statuses.iter().all(is_over);
+        (lingers && !self.is_restarting_whole()).then(|| self.result(is_over)).flatten()
     }
 
-    /// The first of its own containers to fail, or success once all have succeeded.
-    fn result(&self) -> Option<Ending> {
+    /// The first of its own containers to fail, or success once all have succeeded. Only an exit that
+    /// `is_last` counts.
+    fn result(&self, is_last: impl Fn(&ContainerStatus) -> bool) -> Option<Ending> {
         let listed = self.metadata.own_containers.as_deref();
         let is_own = |name: &str| listed.is_none_or(|names| names.split(',').any(|own| own == name));
         let is_init = |status: &&ContainerStatus| {
@@ -106,14 +109,17 @@ impl PodObject {
         };
         let own = || self.status.container_statuses.iter().filter(|status| is_own(&status.name));
         let judged = self.status.init_container_statuses.iter().filter(is_init).chain(own());
-        let ended = judged.filter_map(|status| Some((&status.name, status.state.terminated.as_ref()?)));
+        let ended = judged
+            .filter(|status| is_last(status))
+            .filter_map(|status| Some((&status.name, status.state.terminated.as_ref()?)));
         let failures = ended.filter(|(_, state)| state.exit_code != 0);
         if let Some((name, state)) =
             failures.min_by_key(|(_, state)| (state.finished_at.is_none(), state.finished_at.as_ref()))
         {
             return Some(failure(name, state));
         }
-        (own().next().is_some() && own().all(|status| status.state.terminated.is_some())).then(succeeded)
+        (own().next().is_some() && own().all(|status| status.state.terminated.is_some() && is_last(status)))
+            .then(succeeded)
     }
 
     fn waits(&self) -> impl Iterator<Item = (&String, &StateDetails)> {
