@@ -70,7 +70,7 @@ impl Ours {
 }
 
 impl Engine {
-    pub(super) fn apply_pod(&mut self, meta: Meta, view: PodView) {
+    pub(super) fn apply_pod(&mut self, meta: Meta, mut view: PodView) {
         let key = &meta.key;
         if self.pods.get(key).is_some_and(|pod| pod.uid != meta.uid) {
             self.remove_pod(key);
@@ -121,6 +121,8 @@ impl Engine {
             Some(ours) => (ours, charge),
             None => self.first_sight(&meta, owner, slot, seen, &view, charge),
         };
+        // Nothing stops a plain pod for an early result, so it ends only when it has finished or is deleted.
+        view.ending.take_if(|_| role.is_some() && view.presence.is_live() && meta.deleting.is_none());
         self.learn_from(&ours, &view);
         let stall = view.stall.filter(|stall| stall.cause == Cause::Unrunnable && view.ending.is_none());
         self.note_stall(&ours, stall.map(|stall| stall.diagnostics));
