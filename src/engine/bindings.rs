@@ -170,13 +170,13 @@ impl Engine {
         self.send(pod.of(Kind::Pod), Verb::Bind(body), Purpose::Bind { uid });
     }
 
-    /// After a conflict, or for a pod that has gone, the watch brings the truth.
+    /// An error of etcd's comes as a conflict too, so a bind is repeated until the watch shows the pod bound or gone.
     pub(super) fn bound(&mut self, pod: Key, uid: &Name, reply: Reply) {
         let unbound = self.unbound.get_mut(&pod).filter(|unbound| unbound.uid == *uid);
         let Some(binding) = unbound.and_then(|unbound| unbound.binding.as_mut()) else { return };
         match &reply {
-            Reply::Done(_) | Reply::Refused { code: Reply::CONFLICT | Reply::NOT_FOUND, .. } => {}
-            Reply::Refused { message, .. } if !reply.is_put_off() => {
+            Reply::Done(_) | Reply::Refused { code: Reply::NOT_FOUND, .. } => {}
+            Reply::Refused { code, message } if !reply.is_put_off() && *code != Reply::CONFLICT => {
                 self.fail_binding(&pod, Reason::new(ReasonCode::PodRefused, message), 5 * PAUSE)
             }
             _ => {
