@@ -289,8 +289,8 @@ impl Engine {
         let Some(resize) = self.resize(owner, slot) else { return };
         match &reply {
             Reply::Done(json) => resize.stage = Stage::Sent(Meta::of(json).map_or(0, |meta| meta.revision)),
-            Reply::Refused { code, message } if !reply.is_put_off() => {
-                let until = if matches!(code, 400 | 422) { Millis::MAX } else { now + RETRY_PAUSE };
+            Reply::Refused { message, .. } if !reply.is_put_off() => {
+                let until = if reply.is_invalid() { Millis::MAX } else { now + RETRY_PAUSE };
                 resize.stage = Stage::Refused { message: message.clone(), until };
                 resize.charge.take().into_iter().for_each(|charge| self.scheduler.release(charge));
             }

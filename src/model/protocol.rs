@@ -64,6 +64,8 @@ pub enum Reply {
 impl Reply {
     pub const NOT_FOUND: u16 = 404;
     pub const CONFLICT: u16 = 409;
+    /// Stands for a 404 that is not the API server's word on an object.
+    pub const MISDIRECTED: u16 = 421;
     pub const INVALID: u16 = 422;
     pub const THROTTLED: u16 = 429;
 
@@ -73,7 +75,20 @@ impl Reply {
 
     /// Whether it was refused for a reason that has nothing to do with what it asked.
     pub fn is_put_off(&self) -> bool {
-        self.is_refusal(Self::THROTTLED) || self.is_refusal(401)
+        matches!(self, Self::Refused { code: 401 | Self::MISDIRECTED | Self::THROTTLED, .. })
+    }
+
+    /// Whether an admission webhook or policy refused it. Those choose their own code, and can change their mind.
+    pub fn is_denied(&self) -> bool {
+        let is_named = |message: &str| {
+            ["admission webhook", "ValidatingAdmissionPolicy"].iter().any(|by| message.contains(by))
+        };
+        matches!(self, Self::Refused { message, .. } if is_named(message))
+    }
+
+    /// Whether the same request would always be refused.
+    pub fn is_invalid(&self) -> bool {
+        (self.is_refusal(400) || self.is_refusal(Self::INVALID)) && !self.is_denied()
     }
 
     /// In a word, for metrics and logs.
