@@ -22,6 +22,9 @@ const MAX_SIGNALS: u32 = 1000;
 /// How long a spare that was asked for has to show, before it is asked for again.
 const PATIENCE: Millis = 10_000;
 
+/// After a spare for autoscalers is refused, before any more are made.
+const REFUSAL_PAUSE: Millis = 300_000;
+
 #[derive(Clone, Debug)]
 pub struct Spare {
     pub owner: Owner,
@@ -36,8 +39,8 @@ pub struct Spares {
     /// Whether a limit bounds them. Then they are the first in line, so that each grant takes one away at
     /// once. Otherwise they are the last, and stay while others come and go.
     are_first: bool,
-    /// Whether one has been refused, as by a quota, so that no more are tried in this shortage.
-    is_capped: bool,
+    /// After one has been refused, as by a quota, no more are tried until then, or until the next shortage.
+    capped_until: Millis,
     asked: BTreeMap<Slot, Millis>,
 }
 
@@ -146,9 +149,11 @@ impl Engine {
                 self.dismiss(&pod);
             }
         }
-        let Some((source, _)) = self.source(owner).filter(|(source, _)| !source.spares.is_capped) else {
-            return;
-        };
+        let Some((source, _)) = self.source(owner) else { return };
+        let capped_until = source.spares.capped_until;
+        if now < capped_until {
+            return self.alarms.enter(capped_until, Alarm::Review(owner.target.clone()));
+        }
         source.spares.asked.retain(|slot, at| now < *at + PATIENCE && slots.contains(slot));
         slots.retain(|slot| !source.spares.asked.contains_key(slot));
         source.spares.asked.extend(slots.iter().map(|slot| (*slot, now)));
@@ -173,10 +178,10 @@ impl Engine {
     }
 
     pub(super) fn spare_made(&mut self, owner: &Owner, reply: &Reply) {
-        let Reply::Refused { message, .. } = reply else { return };
+        let (Reply::Refused { message, .. }, now) = (reply, self.now) else { return };
         match self.source(owner).filter(|_| !reply.is_put_off() && !reply.is_refusal(Reply::CONFLICT)) {
             Some((source, _)) if source.shape.as_ref().is_some_and(|shape| !shape.is_gated) => {
-                source.spares.is_capped = true
+                source.spares.capped_until = now + REFUSAL_PAUSE
             }
             Some(_) => self.refuse(owner, message),
             None => {}
@@ -208,7 +213,9 @@ impl Engine {
             };
             let (count, are_first) = signals.get(&demand).copied().unwrap_or_default();
             source.spares.are_first = are_first;
-            source.spares.is_capped &= count > 0;
+            if count == 0 {
+                source.spares.capped_until = 0;
+            }
             if source.spares.signals.replace(count) != Some(count) {
                 self.mark(owner.target);
             }
