@@ -378,7 +378,7 @@ impl Engine {
             Purpose::Spare(owner) => self.spare_made(&owner, &reply),
             Purpose::Bind { uid } => self.bound(target.key, &uid, reply),
             Purpose::Condition { uid } => self.condition_written(&target.key, &uid, &reply),
-            Purpose::MarkPreempted { uid } => self.marked_preempted(&target.key, &uid),
+            Purpose::MarkPreempted { uid } => self.marked_preempted(&target.key, &uid, &reply),
             Purpose::Resize { owner, slot } => self.resized(&owner, slot, reply),
             Purpose::Event => {}
         }

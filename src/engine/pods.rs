@@ -60,7 +60,7 @@ pub struct Ours {
     pub is_abandoned: bool,
     /// Whether a request about it is in flight, or a delete has been accepted.
     pub is_in_hand: bool,
-    failures: u32,
+    pub failures: u32,
 }
 
 impl Ours {

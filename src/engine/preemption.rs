@@ -15,6 +15,9 @@ use crate::lifecycle::{Cause, Ending};
 use crate::model::{Key, Kind, Meta, Reply, Verb, time};
 use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, GangId, Millis, Name, PreemptionCandidate};
 
+/// With the pauses between them, about ten seconds.
+const MARK_RETRIES: u32 = 7;
+
 pub fn notice_patch(uid: &str, deadline: Option<Millis>) -> Verb {
     Verb::MergePatch(json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}))
 }
@@ -175,12 +178,15 @@ impl Engine {
         }
     }
 
-    /// The delete follows whether or not the mark was made.
-    pub(super) fn marked_preempted(&mut self, pod: &Key, uid: &Name) {
+    /// Without the mark a Job counts the loss as a failure. But one that keeps failing must not save the pod.
+    pub(super) fn marked_preempted(&mut self, pod: &Key, uid: &Name, reply: &Reply) {
         if let Some(ours) =
             self.pods.get_mut(pod).filter(|pod| pod.uid == *uid).and_then(|pod| pod.ours.as_mut())
         {
-            (ours.owes_mark, ours.is_in_hand) = (false, false);
+            if reply.error().is_some() && ours.failures < MARK_RETRIES {
+                return self.try_pod_again(pod, uid);
+            }
+            (ours.owes_mark, ours.is_in_hand, ours.failures) = (false, false, 0);
             self.review_pod(pod);
         }
     }
