@@ -21,6 +21,8 @@ pub struct Faults {
     pub conflict: u32,
     /// For each request: it is answered with a 429.
     pub throttling: u32,
+    /// For each request: the store fails it. A bind is then answered with a 409, and any other with a 500.
+    pub storage_error: u32,
     /// For each change: its watch stalls, for up to 20 seconds.
     pub stale_watch: u32,
     /// For each change: its watch breaks, and what follows is seen only in a new list.

@@ -169,6 +169,8 @@ impl Simulation {
         }
         let reply = if self.chance(self.faults.throttling) {
             Reply::Refused { code: Reply::THROTTLED, message: "too many requests".into() }
+        } else if self.chance(self.faults.storage_error) {
+            storage_error(&request.verb)
         } else if self.chance(self.faults.lost_request) {
             Reply::Unknown("the request was lost".into())
         } else if self.chance(self.faults.late_request) {
@@ -194,6 +196,15 @@ impl Simulation {
 
     fn chance(&mut self, in_a_thousand: u32) -> bool {
         in_a_thousand > 0 && self.random.u32(..1000) < in_a_thousand
+    }
+}
+
+/// The API server reports any error of etcd's in a bind as a conflict, though the pod is unchanged.
+fn storage_error(verb: &Verb) -> Reply {
+    let message = "etcdserver: leader changed".into();
+    match verb {
+        Verb::Bind(_) => Reply::Refused { code: Reply::CONFLICT, message },
+        _ => Reply::Unknown(message),
     }
 }
 

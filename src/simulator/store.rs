@@ -31,6 +31,8 @@ pub struct Store {
     pub pod_quota: Option<usize>,
     /// How many creates and dry runs that quota has refused.
     pub refused_pods: u64,
+    /// Answers the requests that it does not let through, as an admission webhook does.
+    pub admission: Option<fn(&Verb) -> Option<Reply>>,
     /// Begins each UID, to keep those of different clusters apart.
     pub name: String,
     /// Every change, if it is set, for watchers other than the operator.
@@ -56,6 +58,9 @@ impl Store {
     }
 
     pub fn execute(&mut self, target: &Target, verb: &Verb) -> Reply {
+        if let Some(reply) = self.admission.and_then(|admission| admission(verb)) {
+            return reply;
+        }
         match (verb, self.get(target)) {
             (Verb::Create(_) | Verb::DryRun(_), Some(_)) => refused(Reply::CONFLICT, "already exists"),
             (Verb::Create(_) | Verb::DryRun(_), None) if target.kind == Kind::Pod && self.is_at_quota() => {

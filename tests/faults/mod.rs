@@ -61,6 +61,7 @@ fn run(seed: u64) -> u32 {
         throttling: rate(100),
         stale_watch: rate(30),
         broken_watch: rate(30),
+        storage_error: rate(100),
     };
     simulation.is_verbose = seeds().count() == 1;
     simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);

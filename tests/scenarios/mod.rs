@@ -4,6 +4,7 @@ mod applications;
 mod asks;
 mod autoscaling;
 mod blacklist;
+mod container_restarts;
 mod endings;
 mod gangs;
 mod holds;

@@ -1,9 +1,10 @@
 //! Claims about minutes and hours, which are too long to wait for on a real API server.
 
 mod floods;
-mod reservations;
-
 mod namesakes;
+mod refusals;
+mod reservations;
+mod restart_rules;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};
