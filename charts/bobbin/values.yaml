@@ -14,6 +14,9 @@ lease:
   namespace: kube-system
   # How long a standby waits for a leader that has gone silent.
   seconds: 15
+  # How long one step may take before a replica counts as hung, gives the Lease up and is restarted.
+  # null: the default of 120.
+  hangSeconds: null
   # Whether renewals get the API server's priority level for leader election.
   flowSchema: true
 

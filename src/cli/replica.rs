@@ -1,6 +1,7 @@
 //! What `bobbin operator` and `bobbin router` have in common: an address, and a part in an election.
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
@@ -23,6 +24,9 @@ pub struct Args {
     /// How long a standby waits for a leader that has gone silent
     #[arg(long, value_name = "SECONDS", default_value_t = leadership::Options::SECONDS, value_parser = clap::value_parser!(u16).range(1..=3600))]
     lease_seconds: u16,
+    /// How long one step may take before this replica counts as hung, gives the Lease up and fails /healthz
+    #[arg(long, value_name = "SECONDS", default_value_t = leadership::Options::HANG_SECONDS, value_parser = clap::value_parser!(u16).range(1..=3600))]
+    hang_seconds: u16,
 }
 
 impl Args {
@@ -39,10 +43,13 @@ impl Args {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "bobbin".into());
         let identity = format!("{host}_{:08x}", getrandom::u32().map_err(anyhow::Error::msg)?);
         tracing::info!(version = env!("CARGO_PKG_VERSION"), identity, cluster = %config.cluster_url, listen = %listener.local_addr()?, "starting");
-        Ok((
-            listener,
-            leadership::Options { namespace: self.lease_namespace, identity, seconds: self.lease_seconds },
-        ))
+        let lease = leadership::Options {
+            namespace: self.lease_namespace,
+            identity,
+            seconds: self.lease_seconds,
+            hang_timeout: Duration::from_secs(self.hang_seconds.into()),
+        };
+        Ok((listener, lease))
     }
 }
 

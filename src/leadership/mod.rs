@@ -1,6 +1,11 @@
 //! One leader at a time, by a Lease.
+//!
+//! The Lease is renewed on a thread of its own, so a slow engine keeps it. A [`Watchdog`] stops the renewals
+//! of an engine that has hung.
 
 mod election;
+mod runtime;
+mod watchdog;
 
 use std::convert::Infallible;
 use std::time::{Duration, SystemTime};
@@ -15,6 +20,8 @@ use tokio::time::{Instant, timeout};
 
 pub use self::election::Role;
 use self::election::{Answer, Election, Moment, Step};
+pub use self::runtime::DedicatedRuntime;
+pub use self::watchdog::Watchdog;
 
 pub const LEASE_NAME: &str = "bobbin";
 
@@ -23,17 +30,23 @@ const RELEASE_PATIENCE: Duration = Duration::from_secs(3);
 
 const VACANCY_PATIENCE: Duration = Duration::from_secs(1);
 
+/// How often a campaign looks whether its hung engine has come back.
+const RECOVERY_CHECK: Duration = Duration::from_millis(200);
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The same for every operator in a cluster, however each was started.
     pub namespace: String,
     pub identity: String,
     pub seconds: u16,
+    /// How long the engine may go without yielding before the Lease is left to run out.
+    pub hang_timeout: Duration,
 }
 
 impl Options {
     pub const NAMESPACE: &str = "kube-system";
     pub const SECONDS: u16 = 15;
+    pub const HANG_SECONDS: u16 = 120;
 }
 
 /// An unbroken spell as the leader.
@@ -70,6 +83,70 @@ struct Mandate {
     until_by_wall: SystemTime,
 }
 
+/// What a replica needs to stand for election: a thread and a connection that nothing else uses.
+pub struct Elector {
+    role: Role,
+    options: Options,
+    leases: Api<Lease>,
+    watchdog: Watchdog,
+    runtime: DedicatedRuntime,
+}
+
+impl Elector {
+    /// `connect` must make a new client. A client's tasks run where it was made or used, so a shared one
+    /// would make renewals wait for the engine.
+    pub fn new(
+        role: Role,
+        options: Options,
+        connect: impl FnOnce() -> kube::Result<kube::Client>,
+    ) -> kube::Result<Self> {
+        let runtime = DedicatedRuntime::start("lease").map_err(|error| kube::Error::Service(error.into()))?;
+        let leases = {
+            let _inside = runtime.handle().enter();
+            Api::namespaced(connect()?, &options.namespace)
+        };
+        Ok(Self { role, options, leases, watchdog: Watchdog::default(), runtime })
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn watchdog(&self) -> Watchdog {
+        self.watchdog.clone()
+    }
+
+    /// Runs the replica's main task. While that is hung, the Lease is neither taken nor renewed.
+    pub async fn supervise(&self, work: impl Future<Output = ()>) {
+        self.watchdog.watch(self.options.hang_timeout, work).await;
+    }
+
+    pub fn stand(&self) -> Candidate {
+        let (announcer, mandate) = watch::channel(None);
+        let (resignation, resigned) = oneshot::channel();
+        let Options { identity, seconds, .. } = &self.options;
+        let mut campaign = Campaign {
+            leases: self.leases.clone(),
+            election: Election::new(self.role, identity.clone(), *seconds),
+            watchdog: self.watchdog(),
+            patience: Duration::from_secs((seconds / 4).max(1).into()),
+            started: Instant::now(),
+            announcer,
+            last_error: None,
+        };
+        let task = async move {
+            tokio::select! {
+                never = campaign.run() => match never {},
+                // The sender is also dropped in a crash, which must not release the Lease.
+                Ok(()) = resigned => drop(timeout(RELEASE_PATIENCE, campaign.release()).await),
+            }
+        };
+        let mut tasks = JoinSet::new();
+        tasks.spawn_on(task, self.runtime.handle());
+        Candidate { mandate, resignation, campaign: tasks }
+    }
+}
+
 /// Stands for election until it resigns. Dropping it is a crash: the Lease is left to run out.
 pub struct Candidate {
     mandate: watch::Receiver<Option<Mandate>>,
@@ -78,26 +155,6 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// `client` should be its own, so that no renewal waits for a connection.
-    pub fn stand(client: kube::Client, role: Role, options: Options) -> Self {
-        let ((announcer, mandate), (resignation, resigned)) = (watch::channel(None), oneshot::channel());
-        let mut campaign = Campaign {
-            leases: Api::namespaced(client, &options.namespace),
-            election: Election::new(role, options.identity, options.seconds),
-            patience: Duration::from_secs((options.seconds / 4).max(1).into()),
-            started: Instant::now(),
-            announcer,
-            last_error: None,
-        };
-        let task = async move {
-            tokio::select! {
-                never = campaign.run() => match never {},
-                _ = resigned => drop(timeout(RELEASE_PATIENCE, campaign.release()).await),
-            }
-        };
-        Self { mandate, resignation, campaign: JoinSet::from_iter([task]) }
-    }
-
     /// Ask before every write: a process can be frozen between any two instructions.
     pub fn leads(&self, term: Term) -> bool {
         self.valid_mandate().is_some_and(|mandate| mandate.term == term)
@@ -137,6 +194,7 @@ impl Candidate {
 struct Campaign {
     leases: Api<Lease>,
     election: Election,
+    watchdog: Watchdog,
     /// For one request.
     patience: Duration,
     started: Instant,
@@ -148,7 +206,20 @@ impl Campaign {
     async fn run(&mut self) -> Infallible {
         loop {
             tokio::time::sleep_until(self.instant(self.election.next_at())).await;
+            self.sit_out_hang().await;
             self.take(self.election.step(self.now(), MicroTime(Timestamp::now()))).await;
+        }
+    }
+
+    /// The Lease is left to run out, not released: a hung engine may wake between checking its mandate and
+    /// writing, so the mandate must end before a rival's begins.
+    async fn sit_out_hang(&self) {
+        if self.watchdog.has_expired() {
+            tracing::error!("the engine has hung; leaving the lease to another replica");
+            while self.watchdog.has_expired() {
+                tokio::time::sleep(RECOVERY_CHECK).await;
+            }
+            tracing::warn!("the engine is running again");
         }
     }
 

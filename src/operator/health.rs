@@ -14,11 +14,13 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::metrics::Metrics;
 use crate::engine::Figures;
+use crate::leadership::{DedicatedRuntime, Watchdog};
 
 pub type Enquiry = oneshot::Sender<Figures>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Health {
+    watchdog: Watchdog,
     is_ready: Arc<AtomicBool>,
     pub(crate) metrics: Arc<Metrics>,
     /// To the leader's loop, which owns the engine. Closed or unset on a standby.
@@ -26,6 +28,10 @@ pub struct Health {
 }
 
 impl Health {
+    pub(crate) fn new(watchdog: Watchdog) -> Self {
+        Self { watchdog, ..Self::default() }
+    }
+
     pub fn is_leading(&self) -> bool {
         self.metrics.leader.get() > 0
     }
@@ -52,13 +58,25 @@ impl Health {
         }
     }
 
-    /// On the engine's thread, so that an engine that hangs fails its liveness probe.
+    /// Answers on a thread of its own, so that a slow engine passes its probes. Only `/metrics` waits for it.
     pub async fn serve(self, listener: TcpListener) -> std::io::Result<()> {
         let routes = Router::new()
-            .route("/healthz", get(async || "ok\n"))
+            .route("/healthz", get(liveness))
             .route("/readyz", get(readiness))
             .route("/metrics", get(metrics));
-        axum::serve(listener, routes.with_state(self)).await
+        let runtime = DedicatedRuntime::start("health")?;
+        // A listener is woken by the runtime that it is registered with, so it must move to the new one.
+        let listener = listener.into_std()?;
+        let serve = async { axum::serve(TcpListener::from_std(listener)?, routes.with_state(self)).await };
+        runtime.handle().spawn(serve).await?
+    }
+}
+
+async fn liveness(State(health): State<Health>) -> impl IntoResponse {
+    if health.watchdog.has_expired() {
+        (StatusCode::SERVICE_UNAVAILABLE, "the engine has hung\n")
+    } else {
+        (StatusCode::OK, "ok\n")
     }
 }
 

@@ -26,17 +26,15 @@ pub use watch::{Change, Selection, Watched, Whole, follow, list};
 use self::leader::Leader;
 use self::mirror::Mirror;
 use crate::engine;
-use crate::leadership::{self, Candidate, Role, Vacancy};
+use crate::leadership::{self, Candidate, Elector, Role, Vacancy};
 
 /// For how many leases a new leader may try to catch up, at first, before it lets another try.
 const CATCH_UP_LEASES: u32 = 4;
 
 pub struct Operator {
     connection: Connection,
-    /// For the Lease alone.
-    lease_connection: Connection,
     options: engine::Options,
-    lease: leadership::Options,
+    elector: Elector,
     health: Health,
 }
 
@@ -46,8 +44,9 @@ impl Operator {
         options: engine::Options,
         lease: leadership::Options,
     ) -> kube::Result<Self> {
-        let (connection, lease_connection) = (Connection::new(config.clone())?, Connection::new(config)?);
-        Ok(Self { connection, lease_connection, options, lease, health: Health::default() })
+        let connection = Connection::new(config.clone())?;
+        let elector = Elector::new(Role::Operator, lease, || Ok(Connection::new(config)?.into_client()))?;
+        Ok(Self { connection, options, health: Health::new(elector.watchdog()), elector })
     }
 
     pub fn health(&self) -> Health {
@@ -56,10 +55,15 @@ impl Operator {
 
     /// On `stop` it finishes what it has begun and hands over. Dropping it is as safe as a crash at any moment.
     pub async fn run(self, stop: impl Future<Output = ()>) {
+        self.elector.supervise(self.serve_terms(stop)).await;
+    }
+
+    async fn serve_terms(&self, stop: impl Future<Output = ()>) {
+        let lease = self.elector.options();
         let (stop, mut candidate) = (stop.shared(), None);
-        let mut patience = Duration::from_secs(self.lease.seconds.into()) * CATCH_UP_LEASES;
+        let mut patience = Duration::from_secs(lease.seconds.into()) * CATCH_UP_LEASES;
         while stop.peek().is_none() {
-            let vacancy = Vacancy::look_for(self.lease_connection.client.clone(), &self.lease).await;
+            let vacancy = Vacancy::look_for(self.connection.client.clone(), lease).await;
             let mut feed = Feed::start(&self.connection);
             let elected = tokio::select! {
                 elected = self.stand_by(&mut feed, &mut candidate, vacancy, patience) => elected,
@@ -96,9 +100,7 @@ impl Operator {
         mirror.follow_until(feed, Mirror::is_synced).await;
         self.health.report_ready();
         // Not before, lest it take the Lease from a standby that could use it sooner.
-        let candidate = candidate.get_or_insert_with(|| {
-            Candidate::stand(self.lease_connection.client.clone(), Role::Operator, self.lease.clone())
-        });
+        let candidate = candidate.get_or_insert_with(|| self.elector.stand());
         loop {
             let term = mirror.follow_during(feed, candidate.elected()).await;
             if vacancy.is_some_and(|vacancy| term.fills(vacancy)) {

@@ -219,8 +219,12 @@ async fn config(kubeconfig: PathBuf) -> anyhow::Result<kube::Config> {
 }
 
 fn lease_options() -> leadership::Options {
-    let (namespace, seconds) = (leadership::Options::NAMESPACE.into(), leadership::Options::SECONDS);
-    leadership::Options { namespace, identity: "sandbox".into(), seconds }
+    leadership::Options {
+        namespace: leadership::Options::NAMESPACE.into(),
+        identity: "sandbox".into(),
+        seconds: leadership::Options::SECONDS,
+        hang_timeout: Duration::from_secs(leadership::Options::HANG_SECONDS.into()),
+    }
 }
 
 fn roles() -> anyhow::Result<Vec<Value>> {

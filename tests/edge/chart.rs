@@ -23,6 +23,15 @@ fn the_charts_crds_are_the_generated_ones_and_are_kept() {
 }
 
 #[test]
+fn the_time_after_which_a_replica_counts_as_hung_can_be_set() {
+    let c = cluster(0);
+    let objects = rendered(&c, "--set lease.hangSeconds=300").unwrap();
+    let deployment = objects.iter().find(|object| object["kind"] == "Deployment").unwrap();
+    let arguments = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    assert!(arguments.contains(&json!("--hang-seconds=300")), "{arguments:?}");
+}
+
+#[test]
 fn a_misspelt_or_mistyped_value_is_refused() {
     let c = cluster(0);
     assert!(rendered(&c, "--set image.repo=x").unwrap_err().contains("repo"));

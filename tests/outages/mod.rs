@@ -1,5 +1,6 @@
 //! Real processes are killed, frozen and lied to, and nothing is lost.
 
+mod busy_engine;
 mod failover;
 mod proxy;
 mod replica;

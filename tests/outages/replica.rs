@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use crate::support::Cluster;
 
@@ -23,6 +24,15 @@ pub fn bobbin(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bobbin"));
     command.args(arguments).env_remove("RUST_LOG").stdout(Stdio::piped()).stderr(Stdio::piped());
     command
+}
+
+/// The status code and the body.
+pub fn get(address: &str, path: &str) -> (String, String) {
+    let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
+    stream.read_to_string(&mut response).unwrap();
+    (response.split(' ').nth(1).unwrap().into(), response.split_once("\r\n\r\n").unwrap().1.into())
 }
 
 pub struct Replica {
@@ -52,12 +62,8 @@ impl Replica {
         Self { process: Running(child), log, address: first.split_once("listen=").expect(&first).1.into() }
     }
 
-    /// The status code and the body.
     pub fn get(&self, path: &str) -> (String, String) {
-        let (mut stream, mut response) = (TcpStream::connect(&self.address).unwrap(), String::new());
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        stream.read_to_string(&mut response).unwrap();
-        (response.split(' ').nth(1).unwrap().into(), response.split_once("\r\n\r\n").unwrap().1.into())
+        get(&self.address, path)
     }
 
     pub fn metric(&self, name: &str) -> u64 {

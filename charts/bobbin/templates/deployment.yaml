@@ -48,6 +48,9 @@ spec:
             - --listen=:8080
             - --lease-namespace={{ .Values.lease.namespace }}
             - --lease-seconds={{ .Values.lease.seconds }}
+            {{- with .Values.lease.hangSeconds }}
+            - --hang-seconds={{ . }}
+            {{- end }}
             {{- if .Values.hub.enabled }}
             {{- if .Values.hub.allowLocalCredentials }}
             - --allow-local-credentials

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures::FutureExt;
 
 use self::term::Term;
-use crate::leadership::{self, Candidate, Role};
+use crate::leadership::{self, Elector, Role};
 use crate::model::{Key, Kind, Reply, Verb};
 use crate::operator::{Connection, Health};
 
@@ -17,9 +17,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Service {
     hub: Connection,
-    /// For the Lease alone.
-    lease_connection: Connection,
-    lease: leadership::Options,
+    elector: Elector,
     may_use_host: bool,
     health: Health,
 }
@@ -27,8 +25,9 @@ pub struct Service {
 impl Service {
     /// With `may_use_host`, a member's kubeconfig may run a command or read a file.
     pub fn new(config: kube::Config, lease: leadership::Options, may_use_host: bool) -> kube::Result<Self> {
-        let (hub, lease_connection) = (Connection::new(config.clone())?, Connection::new(config)?);
-        Ok(Self { hub, lease_connection, lease, may_use_host, health: Health::default() })
+        let hub = Connection::new(config.clone())?;
+        let elector = Elector::new(Role::Router, lease, || Ok(Connection::new(config)?.into_client()))?;
+        Ok(Self { hub, may_use_host, health: Health::new(elector.watchdog()), elector })
     }
 
     pub fn health(&self) -> Health {
@@ -38,20 +37,23 @@ impl Service {
     /// No write depends on being the only router, so it may stop at any moment. The Lease only saves work,
     /// and keeps an operator out.
     pub async fn run(self, stop: impl Future<Output = ()>) {
+        self.elector.supervise(self.serve_terms(stop)).await;
+    }
+
+    async fn serve_terms(&self, stop: impl Future<Output = ()>) {
         let stop = stop.shared();
         let hub_id = tokio::select! {
             hub_id = self.hub_id() => hub_id,
             () = stop.clone() => return,
         };
         self.health.report_ready();
-        let candidate =
-            Candidate::stand(self.lease_connection.clone().into_client(), Role::Router, self.lease.clone());
+        let candidate = self.elector.stand();
         let serve = async {
             loop {
                 let term = candidate.elected().await;
                 self.health.report_leading(true);
                 tokio::select! {
-                    () = Term::new(&self, &hub_id).run(|| candidate.leads(term)) => {}
+                    () = Term::new(self, &hub_id).run(|| candidate.leads(term)) => {}
                     () = candidate.deposed(term) => {}
                 }
                 self.health.report_leading(false);
