@@ -82,6 +82,12 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z
 /// What the name of an object may be.
 const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
+/// Annotations that keep Argo CD and Flux from deleting an object that is no longer, or never was, in Git.
+pub(crate) const NEVER_PRUNE: [(&str, &str); 2] = [
+    ("argocd.argoproj.io/sync-options", "Prune=false,Delete=false"),
+    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+];
+
 pub fn crds() -> Vec<CustomResourceDefinition> {
     [
         BatchApplication::crd(),
@@ -94,6 +100,8 @@ pub fn crds() -> Vec<CustomResourceDefinition> {
     ]
     .map(|mut crd| {
         schemas(&mut crd).for_each(follow_conventions);
+        // Deleting a CRD deletes every object of its kind, and their pods.
+        crd.metadata.annotations = Some(NEVER_PRUNE.map(|(key, value)| (key.into(), value.into())).into());
         crd
     })
     .into()

@@ -22,9 +22,13 @@ impl Router {
         let mut labels = meta.labels.unpacked::<String>();
         labels.retain(|key, _| !key.starts_with("bobbin.dev/"));
         labels.insert(keys::HUB.into(), self.hub_id.clone());
-        let annotations = json!({
+        let mut annotations = json!({
             keys::ORIGINAL: Mark::origin(meta), keys::ORIGINAL_GENERATION: meta.generation.to_string(), keys::HELD: "true",
         });
+        // By the original's labels, a member's Argo CD may take the copy for something that has left Git.
+        for (key, value) in api::NEVER_PRUNE {
+            annotations[key] = value.into();
+        }
         let metadata = json!({"name": meta.key.name, "namespace": meta.key.namespace, "labels": labels, "annotations": annotations});
         Some(
             json!({"apiVersion": api::API_VERSION, "kind": original.kind.name(), "metadata": metadata, "spec": spec}),

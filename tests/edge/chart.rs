@@ -23,6 +23,27 @@ fn the_charts_crds_are_the_generated_ones_and_are_kept() {
 }
 
 #[test]
+fn neither_argo_cd_nor_flux_may_delete_a_crd_and_the_chart_makes_nothing_else_that_holds_work() {
+    let c = cluster(0);
+    let kept = json!({
+        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    });
+    let holds_work = |object: &Value| {
+        object["kind"] == "Namespace" || text(&object["apiVersion"]).starts_with("bobbin.dev/")
+    };
+    for flags in ["", "--set hub.enabled=true", "--set member.enabled=true"] {
+        let (crds, others): (Vec<_>, Vec<_>) = rendered(&c, flags)
+            .unwrap()
+            .into_iter()
+            .partition(|object| object["kind"] == "CustomResourceDefinition");
+        let is_kept = |crd: &&Value| shows(&crd["metadata"]["annotations"], &kept);
+        assert_eq!(crds.iter().filter(is_kept).count(), bobbin::api::crds().len());
+        assert!(!others.iter().any(holds_work));
+    }
+}
+
+#[test]
 fn the_time_after_which_a_replica_counts_as_hung_can_be_set() {
     let c = cluster(0);
     let objects = rendered(&c, "--set lease.hangSeconds=300").unwrap();

@@ -1,6 +1,8 @@
 use bobbin::engine::Kind;
 
 use super::{MEMBERS, brief, fleet, joined};
+use crate::RUNTIME;
+use crate::real::Site;
 use crate::support::*;
 
 #[test]
@@ -136,4 +138,17 @@ fn a_finished_copy_goes_when_the_hub_says_and_one_that_a_member_deletes_is_not_m
     f.members[0].delete(Kind::Application, "long");
     f.hub.application("long", json!({"phase": "Failed", "reason": "CopyDeleted"}));
     f.members.iter().for_each(|own| own.has_none(Kind::Application));
+}
+
+#[test]
+fn a_copy_with_argo_cds_tracking_label_is_not_to_be_pruned() {
+    let (f, _router) = fleet();
+    let metadata = json!({"name": "job", "namespace": f.hub.namespace(), "labels": {"app.kubernetes.io/instance": "jobs"}});
+    let spec = json!({"queue": "a", "asks": [plain(1)]});
+    let job = json!({"apiVersion": bobbin::api::API_VERSION, "kind": "BatchApplication", "metadata": metadata, "spec": spec});
+    Site::Hub.with(|hub| RUNTIME.block_on(hub.create(&job))).unwrap();
+    f.members[0].application("job", json!({"phase": "Running"}));
+    let copy = f.members[0].get(Kind::Application, "job")["metadata"].take();
+    assert_eq!(copy["labels"]["app.kubernetes.io/instance"], "jobs");
+    assert_eq!(copy["annotations"]["argocd.argoproj.io/sync-options"], "Prune=false,Delete=false");
 }
