@@ -5,6 +5,8 @@ use std::time::Duration;
 use http::Method;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use kube::client::Body;
+use kube::core::Status;
+use kube::core::response::reason;
 use serde_json::{Value, json};
 
 use crate::model::{Reply, Target, Verb};
@@ -150,8 +152,13 @@ impl Connection {
         if status.is_success() {
             return Ok((Reply::Done(text), None));
         }
-        let message = serde_json::from_str::<kube::core::Status>(&text)
-            .map_or_else(|_| status.to_string(), |status| status.message);
+        let failure = serde_json::from_str::<Status>(&text).unwrap_or_default();
+        // A gateway with no route says 404 too, of objects that exist.
+        let is_misdirected = status == Reply::NOT_FOUND && failure.reason != reason::NOT_FOUND;
+        let message = if failure.message.is_empty() { status.to_string() } else { failure.message };
+        if is_misdirected {
+            return Ok((Reply::Refused { code: Reply::MISDIRECTED, message }, None));
+        }
         if !status.is_client_error() || status == http::StatusCode::REQUEST_TIMEOUT {
             return Ok((Reply::Unknown(message), None));
         }

@@ -178,7 +178,7 @@ pub(super) async fn list_in<T: Watched>(
         };
         let text = match connection.exchange(request).await {
             Reply::Done(text) => text,
-            Reply::Refused { code: Reply::NOT_FOUND, .. }
+            Reply::Refused { code: Reply::NOT_FOUND | Reply::MISDIRECTED, .. }
                 if kind.api_version() == crate::api::API_VERSION =>
             {
                 bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")

@@ -72,5 +72,5 @@ async fn take(connection: &Connection, pod: Target, step: Step) -> Option<Target
                 .await
         }
     };
-    matches!(reply, Reply::Unknown(_) | Reply::Refused { code: Reply::THROTTLED, .. }).then_some(pod)
+    (matches!(reply, Reply::Unknown(_)) || reply.is_put_off()).then_some(pod)
 }

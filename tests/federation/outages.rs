@@ -45,6 +45,15 @@ fn a_member_that_is_down_at_submission_is_left_for_another() {
 }
 
 #[test]
+fn a_gateways_404_is_not_a_members_refusal() {
+    let (f, _router) = fleet();
+    let mut mishaps = std::iter::once(Mishap::Refused(StatusCode::NOT_FOUND));
+    f.to[0].sabotage_requests(move |method, _| (method == Method::POST).then(|| mishaps.next()).flatten());
+    f.hub.run("job", "a", brief());
+    assert_eq!(f.ran_once("job")["cluster"], "member-1");
+}
+
+#[test]
 fn a_reply_that_is_lost_after_the_member_accepted_changes_nothing() {
     let (f, _router) = fleet();
     f.to[0].sabotage_requests(|method, _| (method != Method::GET).then_some(Mishap::Concealed));

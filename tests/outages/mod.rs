@@ -2,6 +2,7 @@
 
 mod busy_engine;
 mod failover;
+mod gateway;
 mod proxy;
 mod replica;
 mod troubles;
