@@ -6,7 +6,7 @@
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
-use super::link::patiently;
+use super::retry::{is_absent, patiently};
 use super::{Error, Master};
 use crate::api::{AskTerms, Resize, ResourceAsk, ResourceAskSpec, ResourceList, keys};
 use crate::lifecycle::IndexSet;
@@ -70,7 +70,7 @@ impl Master {
     pub async fn delete_ask(&self, ask: &str) -> Result<(), Error> {
         let (name, params) = (self.object_name(ask), DeleteParams::default());
         match patiently(|| self.link.asks.delete(&name, &params)).await {
-            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+            Err(error) if is_absent(&error) => Ok(()),
             deleted => Ok(deleted.map(drop)?),
         }
     }

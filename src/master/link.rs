@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable};
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
@@ -14,12 +13,9 @@ use kube::{Api, Client};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use super::retry::{self, patiently};
 use super::{Container, Error};
 use crate::api::{BatchApplication, ResourceAsk, keys};
-
-/// Long enough for an API server to be restarted.
-const PATIENCE: Duration = Duration::from_secs(300);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// So that two in a row can be lost.
 const BEATS_PER_TIMEOUT: u64 = 3;
@@ -33,21 +29,6 @@ pub struct Link {
     pub pods: Api<Pod>,
     /// Held while a list in an ask is read and written back.
     pub editing: Mutex<()>,
-}
-
-pub async fn patiently<T, F: Future<Output = kube::Result<T>>>(
-    request: impl FnMut() -> F,
-) -> kube::Result<T> {
-    let pauses = ExponentialBuilder::new()
-        .with_min_delay(Duration::from_millis(100))
-        .with_max_delay(LONGEST_PAUSE)
-        .without_max_times()
-        .with_total_delay(Some(PATIENCE));
-    let may_pass = |error: &kube::Error| match error {
-        kube::Error::Api(status) => status.code >= 500 || status.code == 429,
-        other => matches!(other, kube::Error::Service(_) | kube::Error::HyperError(_)),
-    };
-    request.retry(pauses).when(may_pass).await
 }
 
 impl Link {
@@ -76,6 +57,11 @@ impl Link {
 
     pub async fn application(&self) -> Result<BatchApplication, Error> {
         Ok(patiently(|| self.applications.get(&self.name)).await?)
+    }
+
+    /// A client's first request, which must not hide wrong credentials or a missing CRD for minutes.
+    pub async fn first_contact(&self) -> Result<BatchApplication, Error> {
+        Ok(retry::when(retry::is_outage, || self.applications.get(&self.name)).await?)
     }
 
     pub async fn containers(&self) -> Result<Vec<Container>, Error> {

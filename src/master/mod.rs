@@ -23,6 +23,7 @@
 mod asks;
 mod event;
 mod link;
+mod retry;
 mod tracker;
 mod watch;
 
@@ -115,7 +116,10 @@ impl Master {
 
     async fn register(link: Link) -> Result<(Self, Events), Error> {
         let (link, mut heartbeats) = (Arc::new(link), JoinSet::new());
-        let spec = link.application().await?.spec;
+        let spec = match link.attempt {
+            Some(_) => link.application().await?.spec,
+            None => link.first_contact().await?.spec,
+        };
         if link.attempt.is_none() && (spec.master.is_some() || !spec.asks.is_empty()) {
             return Err(Error::NotUnmanaged(link.name.clone()));
         }

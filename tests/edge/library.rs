@@ -9,6 +9,7 @@ use bobbin::master::{Error, Event, Events, Master, Outcome};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 
+use crate::outages::{Mishap, Proxy};
 use crate::support::*;
 use crate::{KUBECONFIGS, RUNTIME};
 
@@ -209,4 +210,43 @@ fn heartbeats_keep_an_application_alive_until_its_client_is_dropped() {
 fn an_application_that_has_its_own_master_takes_no_client() {
     let c = cluster(0);
     assert!(matches!(register(&c, json!({"master": {"template": pod(1)}})), Err(Error::NotUnmanaged(_))));
+}
+
+fn register_through(c: &Cluster, proxy: &Proxy) -> Result<(Master, Events), Error> {
+    RUNTIME.block_on(async {
+        let kubeconfig = kube::config::Kubeconfig::read_from(proxy.kubeconfig.path()).unwrap();
+        let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.unwrap();
+        config.proxy_url = None;
+        Master::unmanaged(config.try_into().unwrap(), &c.namespace(), "job").await
+    })
+}
+
+#[test]
+fn a_client_with_wrong_credentials_is_told_so_at_its_first_request() {
+    let c = cluster(0);
+    let proxy = Proxy::acting_as(&KUBECONFIGS.get().unwrap()[0]);
+    proxy.sabotage(|_| Some(Mishap::Refused(http::StatusCode::UNAUTHORIZED)));
+    let error = register_through(&c, &proxy).err().unwrap();
+    assert!(matches!(error, Error::Kubernetes(kube::Error::Api(status)) if status.code == 401));
+    assert_eq!(proxy.count(|_, _| true), 1);
+}
+
+#[test]
+fn a_call_outlasts_the_refusals_that_an_outage_causes_and_a_gateways_404_is_no_deletion() {
+    let c = cluster(1);
+    c.submit("job", json!({}));
+    c.application("job", json!({"queue": "~root"}));
+    let proxy = Proxy::acting_as(&KUBECONFIGS.get().unwrap()[0]);
+    let (master, _events) = register_through(&c, &proxy).unwrap();
+    let refuse = |codes: &'static [u16]| {
+        let mut mishaps = codes.iter().map(|code| Mishap::Refused((*code).try_into().unwrap()));
+        proxy.sabotage_requests(move |method, _| {
+            (method != http::Method::GET).then(|| mishaps.next()).flatten()
+        });
+    };
+    refuse(&[401, 408, 409]);
+    done(master.ask("w", terms(1, pod(1))));
+    refuse(&[404]);
+    done(master.delete_ask("w"));
+    c.has_none(Kind::Ask);
 }
