@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use backon::{ExponentialBuilder, Retryable};
 use serde_json::{Value, json};
 
 use super::status::counts;
@@ -63,6 +65,10 @@ pub struct Args {
 /// As many as `spec.groups` holds.
 const MAX_GROUPS: usize = 64;
 
+/// For about 13 s in all.
+const REREADS: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(7);
+
 pub async fn run(session: &Session, args: Args) -> Result<ExitCode> {
     let mut application = args.manifest();
     if !args.as_namespace {
@@ -79,7 +85,9 @@ pub async fn run(session: &Session, args: Args) -> Result<ExitCode> {
     if args.detach {
         return Ok(ExitCode::SUCCESS);
     }
-    let (mut reader, mut shown) = (session.read_application(&key).await?, String::new());
+    // Exit code 1 for a passing error would read as the containers' failure, so reads are tried again.
+    let mut reader = (|| session.read_application(&key)).retry(REREADS).await?;
+    let mut shown = String::new();
     let mut feed = reader.follow();
     loop {
         let row = session.detail(&reader.snapshot, &key).context("it was deleted")?.row;
@@ -97,9 +105,13 @@ pub async fn run(session: &Session, args: Args) -> Result<ExitCode> {
         }
         reader.snapshot.apply_all(feed.next().await);
     }
-    // The watch of its asks may be behind that of the application.
-    let home = session.at_home_or_hub(&key, false).await?;
-    let asks = home.detail(&home.read_application(&key).await?.snapshot, &key)?.asks;
+    (|| failure_code(session, &key)).retry(REREADS).await
+}
+
+/// Reads the asks afresh, since their watch may be behind that of the application.
+async fn failure_code(session: &Session, key: &Key) -> Result<ExitCode> {
+    let home = session.at_home_or_hub(key, false).await?;
+    let asks = home.detail(&home.read_application(key).await?.snapshot, key)?.asks;
     let status = asks.iter().find_map(|ask| u8::try_from(ask.failure?).ok());
     Ok(status.map_or(ExitCode::FAILURE, ExitCode::from))
 }
