@@ -39,6 +39,7 @@ impl Engine {
         let listed: FxHashSet<&Key> = objects.iter().map(|object| &object.meta.key).collect();
         let mut gone: Vec<Key> = self.known_keys(kind);
         gone.retain(|key| !listed.contains(key) && !self.is_ahead_of(kind, key, revision));
+        gone.sort();
         gone.iter().for_each(|key| self.remove(kind, key, false));
         for object in objects {
             if !self.is_ahead_of(kind, &object.meta.key, object.meta.revision) {
@@ -205,7 +206,7 @@ impl Engine {
             .values()
             .flatten()
             .cloned()
-            .collect::<Vec<Key>>()
+            .collect::<std::collections::BTreeSet<Key>>()
             .iter()
             .for_each(|pod| self.review_pod(pod));
     }

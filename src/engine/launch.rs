@@ -275,7 +275,7 @@ impl Engine {
     }
 
     pub(super) fn find_lost_launches(&mut self) {
-        for pod in self.launches.keys().cloned().collect::<Vec<Key>>() {
+        for pod in self.launches.keys().cloned().collect::<std::collections::BTreeSet<Key>>() {
             self.abort_if_lost(&pod);
             self.resume_launch(&pod);
         }

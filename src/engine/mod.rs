@@ -154,9 +154,9 @@ pub struct Engine {
     launches: FxHashMap<Key, launch::Launch>,
     /// What the watch has shown under their names before a reply, with whether each is a deletion.
     held_back: BTreeMap<Key, Vec<(Object, bool)>>,
-    demands: FxHashMap<AskId, Owner>,
+    demands: BTreeMap<AskId, Owner>,
     /// The running containers that stand in line to grow.
-    growths: FxHashMap<AskId, (Owner, Slot)>,
+    growths: BTreeMap<AskId, (Owner, Slot)>,
     /// With the UID of the application that owns each.
     services: FxHashMap<Key, Option<Name>>,
     /// By owner, why pods that have a node cannot start, where the fault is their own.
@@ -170,15 +170,15 @@ pub struct Engine {
     /// Those of them that have been granted a node and wait for their volumes.
     preparing: BTreeSet<Key>,
     /// Those of them that Bobbin made, by their owner's UID.
-    spares_of: FxHashMap<Name, BTreeSet<Key>>,
+    spares_of: BTreeMap<Name, BTreeSet<Key>>,
     storage: storage::Storage,
     members: FxHashMap<Key, plain::Member>,
     /// By application, whether or not it exists.
-    groups: FxHashMap<Key, plain::Group>,
-    batch_demands: FxHashMap<AskId, (Key, Arc<plain::Likeness>)>,
+    groups: BTreeMap<Key, plain::Group>,
+    batch_demands: BTreeMap<AskId, (Key, Arc<plain::Likeness>)>,
     jobs: plain::Jobs,
     /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
-    strangers: FxHashMap<Key, (model::Meta, model::PodView)>,
+    strangers: BTreeMap<Key, (model::Meta, model::PodView)>,
 
     to_review: BTreeSet<Target>,
     /// Whether a queue or the settings have changed, which can affect every application and ask.

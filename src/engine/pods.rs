@@ -333,7 +333,14 @@ impl Engine {
         let launches =
             self.launches.iter().filter(|(_, launch)| launch.owner.uid == *owner).map(|(key, _)| key);
         let pods = self.pods_of.get(owner).filter(|_| !orphaning).into_iter().flatten();
-        launches.chain(pods).cloned().collect::<Vec<Key>>().iter().for_each(|key| self.discard(key, owner));
+        launches
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .chain(pods)
+            .cloned()
+            .collect::<Vec<Key>>()
+            .iter()
+            .for_each(|key| self.discard(key, owner));
     }
 
     /// The request that the pod is due, if any.

@@ -45,6 +45,7 @@ struct Resize {
     stage: Stage,
     charge: Option<ChargeId>,
     sends: u32,
+    wait: Option<Wait>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -246,7 +247,7 @@ impl Engine {
                     Stage::ToSend
                 }
             };
-        Resize { plan, stage, charge: None, sends: 0 }
+        Resize { plan, stage, charge: None, sends: 0, wait: None }
     }
 
     fn wind_down(&mut self, resize: Resize) {
@@ -302,17 +303,31 @@ impl Engine {
         }
     }
 
-    pub(super) fn why_not_grown(&mut self, owner: &Owner) -> Option<Reason> {
-        let (slot, demand) = self.source(owner)?.0.resizes.under_way.iter().find_map(|(slot, resize)| {
-            if let Stage::InLine(demand) = resize.stage { Some((*slot, demand)) } else { None }
-        })?;
+    pub(super) fn first_growth(&self, owner: &Owner) -> Option<Slot> {
+        let mut all = self.source_of(owner)?.resizes.under_way.iter();
+        all.find(|(_, resize)| matches!(resize.stage, Stage::InLine(_))).map(|(slot, _)| *slot)
+    }
+
+    pub(super) fn refresh_growth(&mut self, owner: &Owner, slot: Slot) {
+        let Some(&mut Resize { stage: Stage::InLine(demand), .. }) = self.resize(owner, slot) else { return };
+        self.scheduler.catch_up(self.now);
+        let wait = self.scheduler.why(demand, self.now);
+        if self
+            .resize(owner, slot)
+            .is_some_and(|resize| std::mem::replace(&mut resize.wait, wait) != resize.wait)
+        {
+            self.plan_reason(owner);
+        }
+    }
+
+    pub(super) fn why_not_grown(&self, owner: &Owner) -> Option<Reason> {
+        let slot = self.first_growth(owner)?;
         let who = if owner.target.kind == Kind::Ask {
             format!("Container {}", slot.index)
         } else {
             "The master".into()
         };
-        self.scheduler.catch_up(self.now);
-        let Reason { code, message } = match self.scheduler.why(demand, self.now)? {
+        let Reason { code, message } = match self.source_of(owner)?.resizes.under_way[&slot].wait.clone()? {
             Wait::NoNodeFits { .. } => Reason::new(ReasonCode::NoNodeFits, "Its node has no room."),
             wait => Reason::from(&wait),
         };

@@ -321,7 +321,7 @@ impl Engine {
         if let Some(demand) = known.filter(|demand| self.scheduler.ask_belongs_to(*demand, application)) {
             return self.scheduler.update_ask(demand, spec);
         }
-        self.leave_line(owner);
+        self.remove_demand(owner);
         let demand = self.scheduler.add_ask(application, spec);
         self.demands.insert(demand, owner.clone());
         if let Some((source, _)) = self.source(owner) {
@@ -331,15 +331,49 @@ impl Engine {
 
     pub(super) fn leave_line(&mut self, owner: &Owner) {
         self.tasks.cancel(&Task::Probe(owner.clone()));
-        if let Some(demand) = self.source(owner).and_then(|(source, _)| source.demand.take()) {
+        self.remove_demand(owner);
+    }
+
+    fn remove_demand(&mut self, owner: &Owner) {
+        let Some((source, _)) = self.source(owner) else { return };
+        source.wait = None;
+        if let Some(demand) = source.demand.take() {
             self.scheduler.remove_ask(demand);
             self.demands.remove(&demand);
         }
     }
 
-    /// Why the source waits. If that has changed, the statuses that show it are due a write.
-    pub(super) fn reason(&mut self, owner: &Owner) -> Option<Reason> {
-        let wait = self.refresh_wait(owner);
+    /// Brings up to date the waits that a status is about to show.
+    pub(super) fn refresh_waits_of(&mut self, target: &Target) {
+        let owners: Vec<Owner> = match target.kind {
+            Kind::Ask => self.asks.get(&target.key).map(|ask| ask.owner()).into_iter().collect(),
+            Kind::Application => {
+                let open = self.applications.get(&target.key).filter(|found| found.life.record.end.is_none());
+                open.map(|found| [vec![found.owner()], self.asks_by_priority(&target.key)].concat())
+                    .unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        for owner in owners {
+            self.refresh_wait(&owner);
+            if let Some(slot) = self.first_growth(&owner) {
+                self.refresh_growth(&owner, slot);
+            }
+            if self.reason(&owner).is_some_and(|reason| reason.code != ReasonCode::AwaitingMaster) {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn asks_by_priority(&self, key: &Key) -> Vec<Owner> {
+        let mut asks: Vec<_> = self.asks_in(key).collect();
+        asks.sort_by_key(|ask| (std::cmp::Reverse(ask.stored.spec.terms.priority), ask.stored.meta.created));
+        asks.into_iter().map(|ask| ask.owner()).collect()
+    }
+
+    /// Why the source waits.
+    pub(super) fn reason(&self, owner: &Owner) -> Option<Reason> {
+        let wait = &self.source_of(owner)?.wait;
         let first = (owner.uid.clone(), Slot { index: 0, try_number: 0 });
         let stall = self
             .stalls
@@ -349,7 +383,7 @@ impl Engine {
             .map(|(_, stall)| Reason::new(ReasonCode::PodCannotStart, stall));
         stall
             .or(self.why_not_bound(owner))
-            .or(self.source(owner)?.0.obstacle.clone())
+            .or(self.source_of(owner)?.obstacle.clone())
             .or(wait.as_ref().map(Reason::from))
             .or_else(|| self.why_not_grown(owner))
     }

@@ -1,6 +1,8 @@
 //! What any grant or ending can change, and is too costly to work out for each: preemption, why
 //! asks wait, and the queues' figures. It is done at most once a second, and not at all while nothing changes.
 
+use std::collections::BTreeSet;
+
 use super::source::Owner;
 use super::write::Urgency;
 use super::{Alarm, Engine};
@@ -30,11 +32,15 @@ impl Engine {
         self.sweep_reservations();
         self.preempt();
         self.remove_idle_queues();
-        for owner in self.demands.values().cloned().collect::<Vec<Owner>>() {
-            self.refresh_wait(&owner);
-        }
-        for (owner, _) in self.growths.values().cloned().collect::<Vec<_>>() {
-            self.plan_reason(&owner);
+        let all = self.demands.keys().chain(self.growths.keys()).chain(self.batch_demands.keys());
+        for demand in all.copied().collect::<BTreeSet<_>>() {
+            if let Some(owner) = self.demands.get(&demand).cloned() {
+                self.refresh_wait(&owner);
+            } else if let Some((owner, slot)) = self.growths.get(&demand).cloned() {
+                self.refresh_growth(&owner, slot);
+            } else {
+                self.refresh_batch(demand);
+            }
         }
         self.explain_unbound_pods();
         for launch in self
@@ -49,7 +55,7 @@ impl Engine {
         self.work_out_queue_statuses();
         let outdated =
             self.applications.iter().filter(|(_, application)| self.has_outdated_view(application));
-        for key in outdated.map(|(key, _)| key.clone()).collect::<Vec<Key>>() {
+        for key in outdated.map(|(key, _)| key.clone()).collect::<BTreeSet<Key>>() {
             self.plan_status(key.of(Kind::Application), Urgency::Report);
         }
         if let Some(config) = &self.config {

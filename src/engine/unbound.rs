@@ -116,8 +116,9 @@ impl Engine {
     }
 
     pub(super) fn explain_unbound_pods(&mut self) {
-        let mut lacking = self.refresh_batches();
+        let mut lacking = self.batches_lacking_nodes();
         lacking.extend(self.sources_lacking_nodes());
+        lacking.sort();
         let shortages = self.scheduler.shortages(lacking);
         self.plan_signals(&shortages);
         let shortages: Shortages = shortages.into_iter().map(|shortage| (shortage.ask, shortage)).collect();

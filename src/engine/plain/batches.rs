@@ -174,12 +174,19 @@ impl Engine {
         let obstacle = standing.as_ref().err().cloned();
         self.sweep.is_owed |= std::mem::replace(&mut batch.obstacle, obstacle) != batch.obstacle;
         let is_current = |demand: &mut AskId| {
-            standing.as_ref().is_ok_and(|(owner, ..)| self.scheduler.ask_belongs_to(*demand, *owner))
+            standing.as_ref().ok().is_none_or(|(owner, ..)| self.scheduler.ask_belongs_to(*demand, *owner))
         };
         if let Some(demand) = batch.demand.take_if(|demand| !is_current(demand)) {
             self.drop_batch(Batch { demand: Some(demand), ..Batch::default() });
+            batch.wait = None;
         }
-        let Ok((application, spec, together)) = standing else { return };
+        let Ok((application, spec, together)) = standing else {
+            if let Some(demand) = batch.demand {
+                self.scheduler.set_wanted(demand, 0);
+                self.scheduler.set_together(demand, 0);
+            }
+            return;
+        };
         let demand = *batch.demand.get_or_insert_with(|| {
             let demand = self.scheduler.add_ask(application, spec.clone());
             self.batch_demands.insert(demand, (key.clone(), likeness.clone()));
@@ -222,23 +229,24 @@ impl Engine {
         Some(pod)
     }
 
-    /// Works out why each batch waits, and returns those that wait for nodes.
-    pub(in crate::engine) fn refresh_batches(&mut self) -> Vec<AskId> {
-        let (mut lacking, mut changed) = (Vec::new(), Vec::new());
-        for (demand, (key, likeness)) in &self.batch_demands {
-            let Some(batch) = self.groups.get_mut(key).and_then(|group| group.batches.get_mut(likeness))
-            else {
-                continue;
-            };
-            self.scheduler.catch_up(self.now);
-            let wait = self.scheduler.why(*demand, self.now);
-            lacking.extend(wait.as_ref().is_some_and(Wait::is_for_nodes).then_some(*demand));
-            changed.extend(
-                (std::mem::replace(&mut batch.wait, wait) != batch.wait).then(|| key.of(Kind::Application)),
-            );
+    pub(in crate::engine) fn refresh_batch(&mut self, demand: AskId) {
+        let (key, likeness) = self.batch_demands[&demand].clone();
+        let Some(batch) = self.groups.get_mut(&key).and_then(|group| group.batches.get_mut(&likeness)) else {
+            return;
+        };
+        self.scheduler.catch_up(self.now);
+        let wait = self.scheduler.why(demand, self.now);
+        if std::mem::replace(&mut batch.wait, wait) != batch.wait {
+            self.plan_status(key.of(Kind::Application), Urgency::Report);
         }
-        changed.into_iter().for_each(|application| self.plan_status(application, Urgency::Report));
-        lacking
+    }
+
+    pub(in crate::engine) fn batches_lacking_nodes(&self) -> Vec<AskId> {
+        let batches = self.groups.values().flat_map(|group| group.batches.values());
+        batches
+            .filter(|batch| batch.wait.as_ref().is_some_and(Wait::is_for_nodes))
+            .filter_map(|batch| batch.demand)
+            .collect()
     }
 
     pub(in crate::engine) fn explain_members(&mut self, shortages: &Shortages) {

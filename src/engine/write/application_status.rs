@@ -105,7 +105,7 @@ impl Engine {
     }
 
     /// Its own, else its master's, else its first waiting ask's.
-    fn application_reason(&mut self, key: &Key) -> Option<Reason> {
+    fn application_reason(&self, key: &Key) -> Option<Reason> {
         let application =
             self.applications.get(key).filter(|application| application.life.record.end.is_none())?;
         let (own, trouble, master) =
@@ -115,17 +115,15 @@ impl Engine {
             application.stored.spec.master.is_none() && !application.stored.spec.asks.is_empty();
         let idle = (has_asks_only && self.asks_for_nothing(key))
             .then(|| Reason::new(ReasonCode::NothingAsked, "Every ask has a count of 0."));
-        let mut asks: Vec<&Ask> = self.asks_in(key).collect();
-        asks.sort_by_key(|ask| (std::cmp::Reverse(ask.stored.spec.terms.priority), ask.stored.meta.created));
-        let owners: Vec<Owner> = asks.into_iter().map(Ask::owner).collect();
-        let of_ask = |engine: &mut Self, ask: &Owner| {
-            engine.reason(ask).filter(|reason| reason.code != ReasonCode::AwaitingMaster)
-        };
         own.or_else(|| self.reason(&master))
             .or(trouble)
             .or(idle)
             .or_else(|| self.groups.get(key).filter(|_| takes_pods)?.reason())
-            .or_else(|| owners.iter().find_map(|ask| of_ask(self, ask)))
+            .or_else(|| {
+                self.asks_by_priority(key).iter().find_map(|ask| {
+                    self.reason(ask).filter(|reason| reason.code != ReasonCode::AwaitingMaster)
+                })
+            })
     }
 
     fn phase(&self, application: &Application, record: &ApplicationRecord) -> Phase {

@@ -84,6 +84,7 @@ impl Engine {
         if self.paces.get(&target).is_some_and(|pace| pace.is_in_flight) {
             return None;
         }
+        self.refresh_waits_of(&target);
         let Update(status, notices) = match target.kind {
             Kind::Application => self.application_update(&target.key),
             Kind::Ask => self.ask_update(&target.key),
