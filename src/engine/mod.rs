@@ -1,60 +1,68 @@
 //! The whole operator as a pure step: objects, replies and the time go in; requests come out.
 //!
-//! [`Engine::handle`] only takes note of an input and marks what it may affect. [`Engine::poll`]
-//! reviews what is marked, then fills the write pool in order of need: what others wait on, new
-//! pods, counters and reasons, Events.
+//! [`Engine::handle`] only takes note of an input and marks what it may affect. [`Engine::poll`] reviews what is
+//! marked, then fills the write pool in order of need.
+//!
+//! The engine itself is wiring, in three files: this one has the poll and the write pool, `intake.rs` takes in
+//! what the watches show, and `review.rs` has the reviews and the sweep. Every other file belongs to a component,
+//! which keeps its state to itself and changes no other component's. `ARCHITECTURE.md` says what each owns.
 
 mod admission;
-mod applications;
-mod asks;
-mod attempts;
 mod audit;
-mod bindings;
-mod charges;
-mod chores;
-mod figures;
+mod auto_queues;
+mod batches;
+mod cache;
+mod cluster;
+mod context;
+mod demands;
+mod evictor;
 mod gangs;
-mod inline_asks;
+mod groups;
 mod intake;
-mod launch;
-mod namesakes;
-mod on_demand;
-mod plain;
+mod launcher;
+mod outbox;
+mod pod_event;
 mod pods;
-mod preemption;
 mod probes;
-mod queues;
 mod reservations;
 mod resizes;
-mod roster;
-mod services;
-mod source;
+mod review;
+mod sources;
 mod spares;
-mod storage;
-mod sweep;
-mod unbound;
-mod write;
+mod status;
+#[cfg(test)]
+mod tests;
+mod worklist;
+mod workloads;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-
-pub use audit::Audits;
-pub use figures::Figures;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use self::source::Owner;
-use crate::api;
-use crate::lifecycle::Slot;
-use crate::model::{self, Settings, Stored};
+use self::admission::Admission;
+use self::audit::Auditor;
+pub use self::audit::Audits;
+use self::auto_queues::AutoQueues;
+use self::cache::Cache;
+use self::cluster::Cluster;
+use self::context::Context;
+use self::demands::{DemandKey, Demands};
+use self::gangs::Gangs;
+use self::groups::{Groups, PlacedMember};
+use self::launcher::{LaunchReply, Launcher};
+use self::outbox::{Event, Outbox, Purpose, Task, Urgency};
+use self::pods::Pods;
+use self::probes::Probes;
+use self::reservations::Reservations;
+use self::resizes::Resizes;
+use self::sources::Sources;
+use self::spares::Spares;
+pub use self::status::Figures;
+use self::status::{StatusInputs, Statuses};
+use self::worklist::{Pass, Worklist};
+use self::workloads::Workloads;
 pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId, Revision, Target, Verb};
-use crate::scheduler::{AskId, Millis, Name, Scheduler};
-use crate::timers::{FairQueue, Namespaced, TimerQueue};
+use crate::model::{Owner, Settings};
+use crate::scheduler::{Grant, Millis, Name, Scheduler};
 
 /// How long the first grant may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
-
-/// A backlog of other requests that fills the pool still lets one grant through for so many of them.
-const TASKS_PER_GRANT: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -74,193 +82,114 @@ impl Default for Options {
     }
 }
 
-/// A request that something waits on. It is built when it is sent, so it is never stale.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Task {
-    Record(Target),
-    Probe(Owner),
-    Launch(Key),
-    Pod(Key),
-    Chore(Target),
-    Resize(Owner, Slot),
-    Spare(Owner, Slot),
-    Bind(Key),
-}
-
-impl Namespaced for Task {
-    fn namespace(&self) -> &Name {
-        match self {
-            Self::Record(target) | Self::Chore(target) => target.namespace(),
-            Self::Probe(owner) | Self::Resize(owner, _) | Self::Spare(owner, _) => owner.target.namespace(),
-            Self::Launch(pod) | Self::Pod(pod) | Self::Bind(pod) => &pod.namespace,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Alarm {
-    Review(Target),
-    Pod(Key),
-    ChoreRested(Target),
-    Binding(Key),
-    Sweep,
-    Audit,
-}
-
-/// What a request in flight is for.
 #[derive(Debug)]
-enum Purpose {
-    Status { uid: Name, notices: Vec<write::Notice> },
-    Probe { owner: Owner, recipe: source::Recipe },
-    Create,
-    Verify,
-    CheckStart { uid: Name },
-    Notify { uid: Name, deadline: Option<Millis> },
-    Delete { uid: Name },
-    Resize { owner: Owner, slot: Slot },
-    Spare(Owner),
-    Bind { uid: Name },
-    Condition { uid: Name },
-    MarkPreempted { uid: Name },
-    Chore,
-    Event,
-}
-
-#[derive(Debug, Default)]
 pub struct Engine {
     options: Options,
-    now: Millis,
-    settings: Settings,
-    scheduler: Scheduler,
-
-    /// How far the watch of each kind has got, once it has been listed.
-    cursors: BTreeMap<Kind, Revision>,
-    started: Option<Millis>,
-    granting: bool,
+    /// Whether the asks found at start are in line. They get there as their probes return, which is no fair order.
+    is_granting: bool,
     is_retiring: bool,
-    config: Option<Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>,
-    queues: BTreeMap<Name, queues::Queue>,
-    owes_default_queue: bool,
-    reservations: reservations::Reservations,
-    applications: FxHashMap<Key, applications::Application>,
-    asks: FxHashMap<Key, asks::Ask>,
-    /// By the application that they name, whether or not it exists.
-    asks_of: FxHashMap<Key, BTreeSet<Key>>,
-    unreadable: FxHashSet<Target>,
-    pods: FxHashMap<Key, pods::Pod>,
-    /// By their owner's UID, whether or not it has been seen.
-    pods_of: FxHashMap<Name, BTreeSet<Key>>,
-    /// Pods that have been granted and have yet to show in the watch.
-    launches: FxHashMap<Key, launch::Launch>,
-    /// What the watch has shown under their names before a reply, with whether each is a deletion.
-    held_back: BTreeMap<Key, Vec<(Object, bool)>>,
-    demands: BTreeMap<AskId, Owner>,
-    /// The running containers that stand in line to grow.
-    growths: BTreeMap<AskId, (Owner, Slot)>,
-    /// With the UID of the application that owns each.
-    services: FxHashMap<Key, Option<Name>>,
-    /// By owner, why pods that have a node cannot start, where the fault is their own.
-    stalls: BTreeMap<(Name, Slot), String>,
-    roster: roster::Roster,
-    budgets: BTreeMap<Key, model::Budget>,
-    /// The pods that have notice of preemption, and when each is to be stopped.
-    notices: BTreeMap<Key, Millis>,
-
-    unbound: FxHashMap<Key, unbound::Unbound>,
-    /// Those of them that have been granted a node and wait for their volumes.
-    preparing: BTreeSet<Key>,
-    /// Those of them that Bobbin made, by their owner's UID.
-    spares_of: BTreeMap<Name, BTreeSet<Key>>,
-    storage: storage::Storage,
-    members: FxHashMap<Key, plain::Member>,
-    /// By application, whether or not it exists.
-    groups: BTreeMap<Key, plain::Group>,
-    batch_demands: BTreeMap<AskId, (Key, Arc<plain::Likeness>)>,
-    jobs: plain::Jobs,
-    /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
-    strangers: BTreeMap<Key, (model::Meta, model::PodView)>,
-
-    to_review: BTreeSet<Target>,
-    /// Whether a queue or the settings have changed, which can affect every application and ask.
-    review_all: bool,
-    alarms: TimerQueue<Alarm>,
-    sweep: sweep::Sweep,
-    audits: Audits,
-    tasks: FairQueue<Task>,
-    tasks_since_grant: usize,
-    /// By namespace, when another source that stands refused may be tried again.
-    retry_slots: FxHashMap<Name, Millis>,
-    chores: FxHashMap<Target, chores::Chore>,
-    /// Statuses in which only counters or reasons may have changed.
-    reports: FairQueue<Target>,
-    paces: FxHashMap<Target, write::Pace>,
-    events: write::Events,
-    news: Vec<News>,
-    /// The applications whose start has been news.
-    have_run: FxHashSet<Key>,
-
-    in_flight: FxHashMap<RequestId, (Target, Purpose)>,
-    /// One report may always be in flight, so that a flood of pods cannot freeze the counters.
-    spare_report: Option<RequestId>,
-    serial: u64,
-    outbox: Vec<Request>,
+    cx: Context,
+    cache: Cache,
+    auto_queues: AutoQueues,
+    reservations: Reservations,
+    admission: Admission,
+    launcher: Launcher,
+    probes: Probes,
+    demands: Demands,
+    sources: Sources,
+    spares: Spares,
+    gangs: Gangs,
+    resizes: Resizes,
+    statuses: Statuses,
+    auditor: Auditor,
 }
 
 impl Engine {
     pub fn new(options: Options) -> Self {
-        Self { options, scheduler: Scheduler::new(Settings::default().scheduler), ..Self::default() }
+        Self {
+            is_granting: false,
+            is_retiring: false,
+            cx: Context {
+                now: 0,
+                started: None,
+                scheduler: Scheduler::new(Settings::default().scheduler),
+                worklist: Worklist::default(),
+                outbox: Outbox::new(options.write_pool),
+            },
+            cache: Cache {
+                cluster: Cluster::default(),
+                workloads: Workloads::new(options.identity.clone()),
+                pods: Pods::default(),
+                groups: Groups::default(),
+            },
+            auto_queues: AutoQueues::default(),
+            reservations: Reservations::default(),
+            admission: Admission::default(),
+            launcher: Launcher::default(),
+            probes: Probes::default(),
+            demands: Demands::default(),
+            sources: Sources::default(),
+            spares: Spares::default(),
+            gangs: Gangs::default(),
+            resizes: Resizes::default(),
+            statuses: Statuses::default(),
+            auditor: Auditor::default(),
+            options,
+        }
     }
 
     /// Whether every kind has been listed. Nothing is decided before that.
     pub fn is_synced(&self) -> bool {
-        self.cursors.len() == Kind::WATCHED.len()
+        self.cache.cluster.is_synced()
     }
 
     pub fn handle(&mut self, input: Input, now: Millis) {
-        self.now = now;
+        self.cx.now = now;
         match input {
             Input::Listed { kind, objects, revision } => self.relist(kind, objects, revision),
             Input::Applied(object) => self.watched(object, false),
             Input::Deleted(object) => self.watched(object, true),
             Input::Reply(id, reply) => self.replied(id, reply),
         }
+        self.deliver();
     }
 
     /// The requests to send now. Call it after each batch of inputs, and at [`Self::next_deadline`].
     pub fn poll(&mut self, now: Millis) -> Vec<Request> {
-        self.now = now;
+        self.cx.now = now;
         if !self.is_synced() {
             return Vec::new();
         }
-        if self.started.is_none() {
-            self.started = Some(now);
-            self.ensure_first_queues();
+        if self.cx.started.is_none() {
+            self.cx.started = Some(now);
+            self.auto_queues.start(self.options.default_queue, &self.cache.cluster, &mut self.cx);
         }
-        self.release_unawaited(false);
+        self.release_unawaited();
         loop {
             self.review();
             self.run_tasks();
             self.grant();
-            if self.to_review.is_empty() && !self.storage.has_changed {
+            if !self.cx.worklist.has_marks() && !self.cx.worklist.is_requested(Pass::Storage) {
                 break;
             }
         }
-        self.send_reports();
-        self.send_events();
-        self.plan_sweep();
-        std::mem::take(&mut self.outbox)
+        while let Some(target) = self.cx.outbox.pop_report(now) {
+            if let Some(id) = self.write_status(target) {
+                self.cx.outbox.note_report_sent(id);
+            }
+        }
+        self.cx.outbox.send_events();
+        self.cx.worklist.plan_sweep(self.cx.scheduler.version(), now);
+        self.cx.outbox.take_requests()
     }
 
     /// When [`Self::poll`] may have something to do although no input has come.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let started = self.started?;
-        let grants =
-            if self.granting { self.scheduler.next_deadline() } else { Some(started + START_PATIENCE) };
-        let grants = grants.filter(|_| !self.is_retiring);
-        let writes = [self.tasks.next_time(), grants].into_iter().flatten().filter(|_| self.has_room());
-        let reports = self.reports.next_time().filter(|_| self.has_room() || self.spare_report.is_none());
-        let reviews = (!self.to_review.is_empty()).then_some(self.now);
-        writes.chain(reports).chain(reviews).chain(self.alarms.next_time()).min()
+        let Context { now, started, scheduler, worklist, outbox } = &self.cx;
+        let first_grant = (*started)? + START_PATIENCE;
+        let grant = if self.is_granting { scheduler.next_deadline() } else { Some(first_grant) };
+        let grant = grant.filter(|_| !self.is_retiring && outbox.has_room());
+        [grant, outbox.next_time(), worklist.next_time(*now)].into_iter().flatten().min()
     }
 
     /// Grants nothing more, so that what has been granted can be carried out before the operator stops.
@@ -270,133 +199,205 @@ impl Engine {
 
     /// Whether every grant has its pod, and every request its reply.
     pub fn is_at_rest(&self) -> bool {
-        self.in_flight.is_empty() && self.launches.is_empty()
+        self.cx.outbox.is_idle() && !self.launcher.has_launches()
     }
 
-    fn review(&mut self) {
-        while let Some(alarm) = self.alarms.pop_due(self.now) {
-            match alarm {
-                Alarm::Review(target) => self.mark(target),
-                Alarm::Pod(key) => self.review_pod(&key),
-                Alarm::ChoreRested(target) => self.end_chore(&target),
-                Alarm::Sweep => self.sweep(),
-                Alarm::Audit => self.audit(),
-                Alarm::Binding(key) => self.prepare(&key),
-            }
+    /// What has happened since the last call.
+    pub fn take_news(&mut self) -> Vec<News> {
+        self.cx.outbox.take_news()
+    }
+
+    pub fn figures(&self) -> Figures {
+        self.statuses.figures(&self.cache)
+    }
+
+    pub fn audits(&self) -> Audits {
+        self.auditor.audits()
+    }
+
+    /// Pulls as many grants from the scheduler as the write pool has room to carry out.
+    fn grant(&mut self) {
+        let Context { now, started, worklist, outbox, .. } = &mut self.cx;
+        let patience_is_up = started.is_some_and(|started| *now >= started + START_PATIENCE);
+        if !self.is_granting && (patience_is_up || (outbox.is_idle() && !worklist.has_marks())) {
+            self.is_granting = true;
+            worklist.request(Pass::Sweep);
         }
-        if std::mem::take(&mut self.review_all) {
-            self.limit_queues();
-            self.review_all_reservations();
-            self.to_review.extend(self.applications.keys().map(|key| key.of(Kind::Application)));
-            self.to_review.extend(self.asks.keys().map(|key| key.of(Kind::Ask)));
+        let mut room = if self.is_granting && !self.is_retiring { outbox.take_room_for_grants() } else { 0 };
+        while room > 0 {
+            let grants = self.cx.scheduler.grant(self.cx.now);
+            room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
+            self.accept(grants);
         }
-        self.review_storage();
-        // In rounds, so that an application is reviewed once for all of its asks and not once for each.
-        while !self.to_review.is_empty() {
-            let mut round: Vec<Target> = std::mem::take(&mut self.to_review).into_iter().collect();
-            // The older of two applications gets a queue's last seat.
-            round.sort_by_cached_key(|target| {
-                (
-                    target.kind,
-                    self.meta(target.kind, &target.key)
-                        .map(|meta| meta.created)
-                        .or_else(|| self.founded(&target.key)),
-                )
-            });
-            for Target { kind, key } in round {
-                if kind == Kind::Ask {
-                    self.review_ask(&key);
-                } else if kind == Kind::Reservation {
-                    self.review_reservation(&key);
-                } else {
-                    self.found_application(&key);
-                    self.review_application(&key);
-                    self.review_group(&key);
+    }
+
+    /// Hands grants that were made together, each with its charge, to whoever carries them out.
+    fn accept(&mut self, grants: Vec<Grant>) {
+        let mut placed: Vec<PlacedMember> = Vec::new();
+        for grant in grants {
+            match self.demands.key_of(grant.ask).cloned() {
+                Some(DemandKey::Source(owner)) => self.accept_for_source(owner, grant),
+                Some(DemandKey::Batch(application, batch)) => {
+                    let Some(mut member) = self.cache.groups.place_next(&application, &batch, &mut self.cx)
+                    else {
+                        self.cx.scheduler.release(grant.charge);
+                        continue;
+                    };
+                    let annotations = std::mem::take(&mut member.annotations);
+                    self.launcher.add_binding(
+                        &member.pod,
+                        grant.node,
+                        Some(grant.charge),
+                        annotations,
+                        &self.cache.cluster,
+                        &self.cx,
+                    );
+                    if let Some(next) = self
+                        .cache
+                        .groups
+                        .next_in(&application, &batch)
+                        .and_then(|pod| self.launcher.unbound(pod))
+                    {
+                        self.demands.set_next_pod(grant.ask, next.shape.constraints.clone(), &mut self.cx);
+                    }
+                    placed.push(member);
                 }
+                Some(DemandKey::Growth(owner, slot)) => {
+                    self.demands.remove(&DemandKey::Growth(owner.clone(), slot), &mut self.cx);
+                    self.resizes.grant(owner, slot, grant.charge, &mut self.cx);
+                }
+                None => self.cx.scheduler.release(grant.charge),
             }
+        }
+        if placed.len() > 1 {
+            self.launcher.bind_together(
+                placed.iter().filter(|member| member.is_in_gang).map(|member| member.pod.clone()).collect(),
+            );
+        }
+        placed.iter().for_each(|member| self.launcher.prepare(&member.pod, &self.cache, &mut self.cx));
+        self.deliver();
+    }
+
+    fn accept_for_source(&mut self, owner: Owner, grant: Grant) {
+        let Self { cx, cache, gangs, demands, spares, sources, launcher, .. } = self;
+        let Some(grant) = gangs.keep_if_early(&owner, grant, &cache.workloads, cx) else { return };
+        let Some(slot) = cache.workloads.grant(&owner, grant.node.clone()) else {
+            return cx.scheduler.release(grant.charge);
+        };
+        demands.set_disfavoured(grant.ask, cache.workloads.disfavoured(&owner), cx);
+        spares.note_grant(&owner);
+        match sources.granted_pod(&owner, slot, &grant.node, cache) {
+            Some(manifest) => launcher.add_launch(owner, slot, grant, manifest, cx),
+            None => cx.scheduler.release(grant.charge),
         }
     }
 
     fn run_tasks(&mut self) {
-        while self.has_room()
-            && let Some(task) = self.tasks.pop_due(self.now)
-        {
-            self.tasks_since_grant += 1;
+        while let Some(task) = self.cx.outbox.pop_task(self.cx.now) {
+            let Self { cx, cache, launcher, .. } = self;
             match task {
                 Task::Record(target) => drop(self.write_status(target)),
-                Task::Probe(owner) => self.probe(owner),
-                Task::Launch(key) => self.pursue_launch(key),
-                Task::Pod(key) => self.act_on_pod(key),
-                Task::Chore(target) => self.send_chore(target),
-                Task::Resize(owner, slot) => self.send_resize(owner, slot),
-                Task::Spare(owner, slot) => self.send_spare(owner, slot),
-                Task::Bind(key) => self.send_binding(key),
+                Task::Probe(owner) => self.probes.send(owner, cache, cx),
+                Task::Launch(pod) => launcher.send_launch(&pod, cx),
+                Task::Bind(pod) => launcher.send_binding(&pod, cx),
+                Task::Pod(pod) => cache.pods.send_request(&pod, &cache.workloads, cx),
+                Task::OneOff(target) => cx.outbox.send_one_off(target),
+                Task::Resize(owner, slot) => self.resizes.send(owner, slot, cache, cx),
+                Task::Spare(owner, slot) => self.spares.send(owner, slot, &self.sources, launcher, cache, cx),
             }
         }
     }
 
-    fn grant(&mut self) {
-        // After a restart the asks get in line as their dry runs return, which is no fair order.
-        let patience_is_up = self.started.is_some_and(|started| self.now >= started + START_PATIENCE);
-        if !self.granting && (patience_is_up || (self.in_flight.is_empty() && self.to_review.is_empty())) {
-            (self.granting, self.sweep.is_owed) = (true, true);
-        }
-        if !self.granting || self.is_retiring {
-            return;
-        }
-        let earned = self.tasks_since_grant / TASKS_PER_GRANT;
-        let mut room = self
-            .options
-            .write_pool
-            .saturating_sub(self.in_flight.len())
-            .max(earned.min(self.options.write_pool));
-        if room > 0 {
-            self.tasks_since_grant = 0;
-        }
-        while room > 0 {
-            let grants = self.scheduler.grant(self.now);
-            room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
-            let (plain, own): (Vec<_>, Vec<_>) =
-                grants.into_iter().partition(|grant| self.batch_demands.contains_key(&grant.ask));
-            own.into_iter().for_each(|grant| self.accept(grant));
-            self.accept_for_batches(plain);
-        }
-    }
-
     fn replied(&mut self, id: RequestId, reply: Reply) {
-        let Some((target, purpose)) = self.in_flight.remove(&id) else { return };
-        self.spare_report = self.spare_report.filter(|spare| *spare != id);
+        let Some((target, purpose)) = self.cx.outbox.complete(id) else { return };
+        let Self { cx, cache, launcher, .. } = self;
         match purpose {
-            Purpose::Status { uid, notices } => self.status_written(target, &uid, notices, reply),
-            Purpose::Probe { owner, recipe } => self.probed(&owner, recipe, reply),
-            Purpose::Notify { uid, deadline } => self.notified(target.key, &uid, deadline, reply),
-            Purpose::Create => self.created(target.key, reply),
-            Purpose::Verify => self.verified(target.key, reply),
-            Purpose::CheckStart { uid } => self.start_checked(target.key, &uid, reply),
-            Purpose::Delete { uid } => self.pod_deleted(target.key, &uid, reply),
-            Purpose::Chore => self.chore_done(target, reply),
-            Purpose::Spare(owner) => self.spare_made(&owner, &reply),
-            Purpose::Bind { uid } => self.bound(target.key, &uid, reply),
-            Purpose::Condition { uid } => self.condition_written(&target.key, &uid, &reply),
-            Purpose::MarkPreempted { uid } => self.marked_preempted(&target.key, &uid, &reply),
-            Purpose::Resize { owner, slot } => self.resized(&owner, slot, reply),
+            Purpose::Status { uid, events } => self.status_replied(target, &uid, events, &reply),
+            Purpose::Launch(request) => {
+                let reply = LaunchReply::new(request, reply);
+                launcher.note_made(&target.key, &reply);
+                if reply.is_conclusive() {
+                    self.release_held_back(&target.key);
+                }
+                self.launcher.launch_replied(target.key, reply, &self.cache, &mut self.cx);
+            }
+            Purpose::Bind { uid } => launcher.binding_replied(target.key, &uid, &reply, cx),
+            Purpose::Condition { uid } => launcher.condition_replied(&target.key, &uid, &reply, cx),
+            Purpose::Pod { uid, request } => {
+                cache.pods.replied(&target.key, (&uid, request), &reply, &cache.workloads, &cache.cluster, cx)
+            }
+            Purpose::Probe { owner, recipe } => {
+                if let Err(refusal) = self.probes.replied(&owner, &recipe, reply, cache, cx) {
+                    self.refuse(&owner, &refusal);
+                }
+            }
+            Purpose::Spare(owner) => {
+                let is_signal = self.probes.shape(&owner).is_some_and(|shape| !shape.is_gated);
+                if let Err(refusal) = self.spares.replied(&owner, reply, is_signal, cx.now) {
+                    self.refuse(&owner, &refusal);
+                }
+            }
+            Purpose::Resize { owner, slot } => self.resizes.replied(owner, slot, &reply, cx),
+            Purpose::OneOff => {
+                if let Some(written) = cx.outbox.one_off_replied(&target, reply, &mut cx.worklist, cx.now) {
+                    self.apply_reply(target.kind, &written);
+                    self.end_one_off(&target);
+                }
+            }
             Purpose::Event => {}
         }
     }
 
-    fn mark(&mut self, target: Target) {
-        self.to_review.insert(target);
+    /// A one-off write, or the rest after it, is over. Whoever asked for it looks at whether it is still needed.
+    fn end_one_off(&mut self, target: &Target) {
+        let Self { cx, launcher, .. } = self;
+        if !cx.outbox.end_one_off(target, &mut cx.worklist) {
+            return;
+        }
+        match target.kind {
+            Kind::Queue => {
+                cx.worklist.request(Pass::Sweep);
+                self.auto_queues.ensure_first_queues(&self.cache.cluster, cx);
+            }
+            Kind::Ask => cx.worklist.mark(target.clone()),
+            Kind::Claim | Kind::Volume => cx.worklist.request(Pass::Storage),
+            Kind::Pod if launcher.is_dismissed(&target.key) => launcher.dismiss(&target.key, cx),
+            Kind::Pod => self.reservations.recheck_signal(&target.key, cx),
+            _ => {}
+        }
     }
 
-    fn has_room(&self) -> bool {
-        self.in_flight.len() < self.options.write_pool
+    fn write_status(&mut self, target: Target) -> Option<RequestId> {
+        if target.kind == Kind::Pod {
+            return self.launcher.write_condition(&target.key, &mut self.cx);
+        }
+        if self.cx.outbox.is_writing_status(&target) {
+            return None;
+        }
+        self.refresh_waits_shown_by(&target);
+        let (statuses, inputs, cx) = self.for_statuses();
+        statuses.write(target, inputs, cx)
     }
 
-    fn send(&mut self, target: Target, verb: Verb, purpose: Purpose) -> RequestId {
-        self.serial += 1;
-        let id = RequestId(self.serial);
-        self.in_flight.insert(id, (target.clone(), purpose));
-        self.outbox.push(Request { id, target, verb });
-        id
+    fn status_replied(&mut self, target: Target, uid: &Name, events: Vec<Event>, reply: &Reply) {
+        if self.meta(target.kind, &target.key).is_none_or(|meta| meta.uid != *uid) {
+            return;
+        }
+        self.cx.outbox.note_status_reply(&target, reply, self.cx.now);
+        if let Reply::Done(json) = reply {
+            self.apply_reply(target.kind, json);
+            events.into_iter().for_each(|event| self.cx.outbox.announce(&target, uid, event, self.cx.now));
+        }
+        match target.kind {
+            Kind::Queue => self.statuses.plan_queue(&target.key, &self.cache.cluster, &mut self.cx),
+            Kind::Config => self.cx.plan_status(target, Urgency::Report),
+            _ => self.cx.worklist.mark(target),
+        }
+    }
+
+    /// Splits the engine into the writer of statuses, what it reads, and the context.
+    fn for_statuses(&mut self) -> (&Statuses, StatusInputs<'_>, &mut Context) {
+        let Self { statuses, cache, reservations, launcher, demands, resizes, cx, .. } = self;
+        (statuses, StatusInputs { cache, reservations, launcher, demands, resizes }, cx)
     }
 }

@@ -1,6 +1,6 @@
 //! What is stored about an application's attempts and its end.
 
-use super::{Ending, ReasonCode, Slot};
+use super::{Ending, ExitClass, ReasonCode, Slot};
 use crate::scheduler::{Millis, Name};
 
 const ATTEMPTS_KEPT: usize = 10;
@@ -75,7 +75,7 @@ impl ApplicationRecord {
     pub fn back_off(&self) -> Option<Millis> {
         let has_failed_at_once = |attempt: &&Attempt| {
             let is_failure =
-                attempt.exit_status.is_some_and(|status| !matches!(status, 0 | -102..=-100 | -107..=-105));
+                attempt.exit_status.is_some_and(|status| ExitClass::of(status) == ExitClass::Failed);
             is_failure
                 && attempt.placed_at.zip(attempt.ended_at).is_some_and(|(from, to)| to < from + BRIEF_RUN)
         };

@@ -64,6 +64,26 @@ impl Cause {
     }
 }
 
+/// What a stored exit status says of an ending, whose cause is not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitClass {
+    /// It succeeded, or was stopped at its owner's wish.
+    Intended,
+    /// It was lost, evicted or preempted.
+    Disrupted,
+    Failed,
+}
+
+impl ExitClass {
+    pub fn of(exit_status: i32) -> Self {
+        match exit_status {
+            0 | -107..=-105 => Self::Intended,
+            -102..=-100 => Self::Disrupted,
+            _ => Self::Failed,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ending {
     pub cause: Cause,
@@ -73,6 +93,11 @@ pub struct Ending {
 impl Ending {
     pub fn new(cause: Cause, diagnostics: &str) -> Self {
         Self { cause, diagnostics: clipped(diagnostics) }
+    }
+
+    /// The ending of a pod that someone else deleted.
+    pub fn deleted() -> Self {
+        Self::new(Cause::Lost, "The pod was deleted.")
     }
 }
 

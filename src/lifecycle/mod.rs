@@ -18,6 +18,6 @@ pub use application_record::{ApplicationRecord, Attempt, End, Outcome};
 pub use ask::{AskLifecycle, AskTerms, Progress, Regime};
 pub use ask_record::{AskRecord, History, RecordedEnding};
 pub use containers::{Containers, Effect, Presence, Sighting, Slot};
-pub use ending::{Cause, Ending, clipped};
+pub use ending::{Cause, Ending, ExitClass, clipped};
 pub use index_set::{IndexSet, NotAnIndexSet};
 pub use reason_code::ReasonCode;

@@ -18,6 +18,9 @@ pub const PROTECTION: [(&str, &str); 2] =
 /// A pod's name is its host name, which is limited to this.
 const MAX_NAME_LENGTH: usize = 63;
 
+/// What decides the size of an owner's pods: its template, and the profile that it names.
+pub type Recipe = (PodTemplate, Option<ResourceList>);
+
 /// Everything that goes into a pod but its slot and node.
 pub struct PodBuilder<'a> {
     pub kind: Kind,
@@ -59,6 +62,18 @@ pub fn slot_in(name: &str, kind: Kind, owner: &str, uid: &str) -> Option<Slot> {
 }
 
 impl PodBuilder<'_> {
+    pub fn recipe(&self) -> Recipe {
+        (self.template.clone(), self.profile.cloned())
+    }
+
+    /// The annotation that tells an unbound pod that is still right from one of an earlier attempt or template.
+    pub fn made_from(&self) -> String {
+        format!(
+            "{:x}",
+            fingerprint(&json!((self.template.0.to_string(), self.profile, self.attempt)).to_string())
+        )
+    }
+
     pub fn pod(&self, name: &str, slot: Slot, node: &str) -> Value {
         let mut pod = self.manifest(name, slot.index);
         if let Some(spec) = object_in(&mut pod, "spec") {
@@ -67,10 +82,10 @@ impl PodBuilder<'_> {
         pod
     }
 
-    pub fn unbound_pod(&self, name: &str, slot: Slot, selector: &Labels, made_from: &str) -> Value {
+    pub fn unbound_pod(&self, name: &str, slot: Slot, selector: &Labels) -> Value {
         let mut pod = self.manifest(name, slot.index);
         if let Some(annotations) = object_in(&mut pod["metadata"], "annotations") {
-            annotations.insert(keys::MADE_FROM.into(), made_from.into());
+            annotations.insert(keys::MADE_FROM.into(), self.made_from().into());
         }
         for (key, value) in selector {
             if let Some(own) = object_in(&mut pod["spec"], "nodeSelector") {

@@ -11,6 +11,7 @@ mod membership;
 mod meta;
 mod node;
 mod object;
+mod owner;
 mod placement_rules;
 mod pod;
 mod protocol;
@@ -28,10 +29,13 @@ pub use booking::{StoredReservation, plan_terms};
 pub use budget::Budget;
 pub use conditions::Conditions;
 pub use kind::{Key, Kind, Revision, Target};
-pub use manifest::{PROTECTION, PodBuilder, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in};
+pub use manifest::{
+    PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
+};
 pub use membership::{GroupSpec, Role, named_after};
 pub use meta::{Meta, millis, time};
-pub use object::{Body, Object, Stored, StoredApplication};
+pub use object::{Body, JobEnd, Object, Stored, StoredApplication, StoredAsk};
+pub use owner::Owner;
 pub use placement_rules::{names_no_queue, placed};
 pub use pod::{PodView, Sizing, Unplaced};
 pub use protocol::{Input, News, Reply, Request, RequestId, Verb};

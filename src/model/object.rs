@@ -36,8 +36,8 @@ pub enum Body {
     Budget(Box<Budget>),
     Service,
     Namespace,
-    /// Whether it succeeded, with the message, once it has ended.
-    Job(Option<(bool, String)>),
+    /// `None` until it has ended.
+    Job(Option<JobEnd>),
     Claim(Box<VolumeClaim>),
     Volume(Box<Volume>),
     StorageClass(Box<VolumeClass>),
@@ -51,6 +51,13 @@ pub enum Body {
     Policy(Box<Custom<api::RoutingPolicySpec, api::RoutingPolicyStatus>>),
     /// With the error. One such object must not hide the rest of its kind.
     Unreadable(String),
+}
+
+#[derive(Debug)]
+pub enum JobEnd {
+    Complete,
+    /// With the message of its condition.
+    Failed(String),
 }
 
 #[derive(Debug, Deserialize)]
@@ -67,6 +74,7 @@ pub struct Stored<Spec, Status> {
     pub status: Status,
 }
 
+pub type StoredAsk = Stored<api::ResourceAskSpec, api::ResourceAskStatus>;
 pub type StoredApplication = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
 
 impl StoredApplication {
@@ -170,12 +178,18 @@ fn pruned(json: &str) -> String {
     kept
 }
 
-fn job_end(json: &str) -> serde_json::Result<Option<(bool, String)>> {
+fn job_end(json: &str) -> serde_json::Result<Option<JobEnd>> {
     let job: Custom<IgnoredAny, JobStatus> = serde_json::from_str(json)?;
     let mut conditions = job.status.and_then(|status| status.conditions).into_iter().flatten();
     let end =
         conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));
-    Ok(end.map(|end| (end.type_ == "Complete", end.message.unwrap_or_default())))
+    Ok(end.map(|end| {
+        if end.type_ == "Complete" {
+            JobEnd::Complete
+        } else {
+            JobEnd::Failed(end.message.unwrap_or_default())
+        }
+    }))
 }
 
 #[cfg(test)]

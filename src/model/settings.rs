@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::amounts::{amounts, bounded};
+use super::{PodShape, Reason};
 use crate::api;
 use crate::scheduler::{
-    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder, ONE,
-    PartitionConfig, QueueSpec, Reach, UserLimit, WHOLE,
+    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Labels, Limits, Locality, Maximum, Millis, Name,
+    NodeOrder, ONE, PartitionConfig, QueueSpec, Reach, Resources, UserLimit, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,32 @@ pub struct Settings {
     pub placement_rules: Vec<api::PlacementRule>,
     pub max_priority: i32,
     pub preemption: api::Preemption,
+}
+
+impl Settings {
+    /// Why no pod of this shape may be placed.
+    pub fn check_shape(&self, shape: &PodShape) -> Result<(), Reason> {
+        match &shape.unsupported {
+            Some(field) => Err(Reason::unsupported(field)),
+            None => self.check_size(&shape.request),
+        }
+    }
+
+    /// Why a container may not request this much.
+    pub fn check_size(&self, request: &Resources) -> Result<(), Reason> {
+        match self.largest_container.passed_by(&Resources::default(), request) {
+            Some((resource, limit)) => Err(Reason::outside_range(resource, request.get(resource), *limit)),
+            None => Ok(()),
+        }
+    }
+
+    /// The nodeSelector that shows an autoscaler which nodes Bobbin would use in a partition.
+    pub fn selector_for(&self, partition: &Name) -> Labels {
+        let config = &self.scheduler;
+        let label =
+            (&**partition != DEFAULT_PARTITION).then(|| (config.partition_label.clone(), partition.clone()));
+        config.node_selector.clone().into_iter().chain(label).collect()
+    }
 }
 
 impl Default for Settings {

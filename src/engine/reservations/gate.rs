@@ -1,47 +1,59 @@
 //! What a reservation means to an application that names it: its queue, when it may start, and its room.
 
-use super::Reservation;
-use crate::engine::Engine;
+use super::{Reservation, Reservations};
+use crate::engine::context::Context;
 use crate::model::{Key, Kind, Reason, ReasonCode, StoredApplication, names_no_queue, time};
-use crate::scheduler::Name;
+use crate::scheduler::{Millis, Name, QueueTree};
 
 fn named(stored: &StoredApplication) -> Option<Key> {
     stored.spec.reservation.as_ref().map(|name| stored.meta.key.sibling(name))
 }
 
-impl Engine {
-    pub(in crate::engine) fn note_reservation_of(&mut self, stored: &StoredApplication, is_present: bool) {
-        let Some(key) = named(stored) else { return };
-        let named_by = self.reservations.named_by.entry(key.clone()).or_default();
-        if is_present {
-            named_by.insert(stored.meta.key.clone())
-        } else {
-            named_by.remove(&stored.meta.key)
-        };
-        if named_by.is_empty() {
-            self.reservations.named_by.remove(&key);
+impl Reservations {
+    /// Keeps track of the applications that name each reservation. `None` is an application that does not exist.
+    pub fn note_application(
+        &mut self,
+        before: Option<&StoredApplication>,
+        after: Option<&StoredApplication>,
+        cx: &mut Context,
+    ) {
+        let Some(application) = after.or(before).map(|stored| &stored.meta.key) else { return };
+        let (before, after) = (before.and_then(named), after.and_then(named));
+        if before == after {
+            return;
         }
-        if self.reservations.near.contains(&key) {
-            self.mark(key.of(Kind::Reservation));
+        if let Some(key) = &before
+            && self
+                .named_by
+                .get_mut(key)
+                .is_some_and(|named_by| named_by.remove(application) && named_by.is_empty())
+        {
+            self.named_by.remove(key);
         }
+        if let Some(key) = &after {
+            self.named_by.entry(key.clone()).or_default().insert(application.clone());
+        }
+        cx.worklist
+            .mark_all(Kind::Reservation, before.iter().chain(&after).filter(|key| self.near.contains(key)));
     }
 
     fn reservation_of(&self, stored: &StoredApplication) -> Option<&Reservation> {
-        self.reservations.all.get(&named(stored)?)
+        self.all.get(&named(stored)?)
     }
 
-    /// Its reservation's queue, if it names none itself.
-    pub(in crate::engine) fn reserved_queue(&self, stored: &StoredApplication) -> Option<String> {
+    /// The queue of the application's reservation, if the application names none itself.
+    pub fn queue_for(&self, stored: &StoredApplication) -> Option<String> {
         let ((queue, _), _) =
             self.reservation_of(stored).filter(|_| names_no_queue(stored))?.in_force.as_ref()?;
         Some(queue.to_string())
     }
 
-    /// Why it cannot wait for its reservation in `queue`.
-    pub(in crate::engine) fn check_reservation(
+    /// Why the application cannot wait for its reservation in `queue`.
+    pub fn check_application(
         &self,
         stored: &StoredApplication,
         queue: &str,
+        tree: &QueueTree,
     ) -> Result<(), Reason> {
         let Some(name) = &stored.spec.reservation else { return Ok(()) };
         let reservation = self.reservation_of(stored).ok_or_else(|| {
@@ -62,8 +74,7 @@ impl Engine {
                 ),
             });
         };
-        let (spec, default) =
-            (&stored.spec, self.scheduler.queues().spec(queue).map(|leaf| &*leaf.default_partition));
+        let (spec, default) = (&stored.spec, tree.spec(queue).map(|leaf| &*leaf.default_partition));
         let of_parts = spec
             .asks
             .iter()
@@ -79,13 +90,13 @@ impl Engine {
         Err(Reason::new(ReasonCode::ReservationMismatch, format!("Reservation {name} is in {mismatch}.")))
     }
 
-    /// It waits for the first slot that was not over when it was created.
-    pub(in crate::engine) fn awaited_slot(&self, stored: &StoredApplication) -> Option<Reason> {
+    /// Why the application cannot start yet: it waits for the first slot that was not over when it was created.
+    pub fn awaited_slot(&self, stored: &StoredApplication, now: Millis) -> Option<Reason> {
         let (_, booking) = self.reservation_of(stored)?.in_force.as_ref()?;
         let start = booking
             .next_slot(stored.meta.created)
             .map(|slot| slot.span.start)
-            .filter(|start| *start > self.now)?;
+            .filter(|start| *start > now)?;
         let name = stored.spec.reservation.as_ref()?;
         Some(Reason::new(
             ReasonCode::AwaitingReservation,
@@ -93,10 +104,10 @@ impl Engine {
         ))
     }
 
-    /// The scheduler's queue in which it has its reservation's room, while there is any.
-    pub(in crate::engine) fn booked_queue(&self, stored: &StoredApplication, queue: &str) -> Option<Name> {
-        let Reservation { in_force, showing, .. } = self.reservation_of(stored)?;
+    /// The scheduler's queue in which the application has its reservation's room, while there is any.
+    pub fn booked_queue(&self, stored: &StoredApplication, queue: &str) -> Option<Name> {
+        let Reservation { in_force, slot_state, .. } = self.reservation_of(stored)?;
         let ((booked_in, _), _) = in_force.as_ref()?;
-        showing.path.clone().filter(|_| showing.has_guarantee && **booked_in == *queue)
+        slot_state.path.clone().filter(|_| slot_state.has_guarantee && **booked_in == *queue)
     }
 }

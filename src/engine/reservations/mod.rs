@@ -2,35 +2,37 @@
 //! but acted on only once it is stored, so a restart never moves what anyone has relied on.
 
 mod gate;
-mod judging;
 mod signals;
 mod slots;
+mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::write::Urgency;
-use super::{Alarm, Engine};
 use crate::api::{self, BookingRecord};
+use crate::engine::cache::Cache;
+use crate::engine::context::Context;
+use crate::engine::outbox::Urgency;
+use crate::engine::worklist::{Alarm, Pass};
 use crate::model::{Key, Kind, Reason, ReasonCode, StoredReservation};
 use crate::scheduler::plan::{Booking, Plan};
 use crate::scheduler::{Millis, Name, Resources};
 
-/// A queue's path and a partition.
-type Venue = (Name, Name);
+/// Names one plan: a queue's path and a partition.
+type PlanKey = (Name, Name);
 
 #[derive(Debug, Default)]
 pub struct Reservations {
-    pub all: BTreeMap<Key, Reservation>,
-    calendars: BTreeMap<Venue, Calendar>,
-    /// The applications that name each, whether or not it exists.
+    all: BTreeMap<Key, Reservation>,
+    calendars: BTreeMap<PlanKey, Calendar>,
+    /// The applications that name each reservation, whether or not it exists.
     named_by: FxHashMap<Key, BTreeSet<Key>>,
-    /// Those whose stored booking is not their verdict's. Its room is nobody else's until that is stored.
+    /// The reservations whose stored booking is not their verdict's. That booking's room is nobody else's until that is stored.
     leaving: BTreeSet<Key>,
-    /// Those whose verdict waits for that.
+    /// The reservations whose verdict waits until none is `leaving`.
     deferred: BTreeSet<Key>,
-    /// Those with a slot that is under way, or near enough that its room may have to be cleared.
+    /// The reservations with a slot that is under way, or near enough that its room may have to be cleared.
     near: BTreeSet<Key>,
     /// How long it would take to get room back from any container that runs.
     lead: Millis,
@@ -42,12 +44,12 @@ pub struct Reservation {
     pub stored: StoredReservation,
     pub verdict: Verdict,
     /// The verdict's booking, while its plan counts it.
-    counted: Option<(Venue, Booking)>,
+    counted: Option<(PlanKey, Booking)>,
     /// The stored booking, unless that has given way.
-    pub in_force: Option<(Venue, Booking)>,
+    in_force: Option<(PlanKey, Booking)>,
     /// The capacity that would let it come back, if it has given way and nothing has been freed since.
     lacks: Option<Resources>,
-    showing: slots::Showing,
+    slot_state: slots::SlotState,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,14 +64,15 @@ pub struct Verdict {
 #[derive(Debug, Default)]
 struct Calendar {
     plan: Plan,
-    /// When it was last looked at.
+    /// What could be booked when the calendar was last checked.
     capacity: Resources,
-    /// With this much, every booking fits. `None` until they have been checked.
+    /// A capacity with which every booking fits. `None` until they have been checked.
     need: Option<Resources>,
     /// The counted reservations, by their sequence.
     members: BTreeSet<(u32, Key)>,
-    /// Of those that have given way too.
+    /// The highest sequence so far, counting the reservations that have given way.
     last_sequence: u32,
+    /// Whether a booking has been removed since the calendar was last checked.
     has_freed: bool,
 }
 
@@ -85,11 +88,11 @@ impl From<&api::ReservationStatus> for Verdict {
     }
 }
 
-fn holding(stored: &StoredReservation, record: Option<&BookingRecord>) -> Option<(Venue, Booking)> {
-    record.map(venue).zip(stored.in_force(record))
+fn holding(stored: &StoredReservation, record: Option<&BookingRecord>) -> Option<(PlanKey, Booking)> {
+    record.map(plan_key).zip(stored.in_force(record))
 }
 
-fn venue(record: &BookingRecord) -> Venue {
+fn plan_key(record: &BookingRecord) -> PlanKey {
     (record.queue.as_str().into(), record.partition.as_str().into())
 }
 
@@ -101,19 +104,19 @@ impl Reservations {
         let record = reservation.verdict.booking.as_ref();
         if before.as_ref() != record {
             let counted = std::mem::replace(&mut reservation.counted, holding(&reservation.stored, record));
-            if let Some(((venue, booking), record)) = counted.zip(before) {
-                let calendar = self.calendars.entry(venue).or_default();
+            if let Some(((plan_key, booking), record)) = counted.zip(before) {
+                let calendar = self.calendars.entry(plan_key).or_default();
                 calendar.plan.remove(&booking);
                 calendar.has_freed |= calendar.members.remove(&(record.sequence, key.clone()));
             }
-            if let Some(((venue, booking), record)) = reservation.counted.as_ref().zip(record) {
-                let calendar = self.calendars.entry(venue.clone()).or_default();
+            if let Some(((plan_key, booking), record)) = reservation.counted.as_ref().zip(record) {
+                let calendar = self.calendars.entry(plan_key.clone()).or_default();
                 calendar.plan.add(booking);
                 calendar.members.insert((record.sequence, key.clone()));
             }
         }
         if let Some(record) = record {
-            let calendar = self.calendars.entry(venue(record)).or_default();
+            let calendar = self.calendars.entry(plan_key(record)).or_default();
             calendar.last_sequence = calendar.last_sequence.max(record.sequence);
         }
         match reservation.in_force.is_some() && reservation.stored.status.booking.as_ref() != record {
@@ -121,83 +124,85 @@ impl Reservations {
             false => self.leaving.remove(key),
         };
     }
-}
 
-impl Engine {
-    pub(super) fn apply_reservation(&mut self, stored: StoredReservation) {
+    pub fn get(&self, key: &Key) -> Option<&Reservation> {
+        self.all.get(key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.all.keys()
+    }
+
+    pub fn apply(&mut self, stored: StoredReservation, cx: &mut Context) {
         let (key, shown) = (stored.meta.key.clone(), Verdict::from(&stored.status));
         let in_force = holding(&stored, stored.status.booking.as_ref());
-        let (reservation, is_news) = match self.reservations.all.remove(&key) {
+        let (reservation, is_news) = match self.all.remove(&key) {
             Some(known) => {
                 let is_news = shown != Verdict::from(&known.stored.status) && shown != known.verdict;
                 (Reservation { stored, in_force, ..known }, is_news)
             }
             None => {
-                let (verdict, counted, lacks, showing) = Default::default();
-                (Reservation { stored, in_force, verdict, counted, lacks, showing }, true)
+                let (verdict, counted, lacks, slot_state) = Default::default();
+                (Reservation { stored, in_force, verdict, counted, lacks, slot_state }, true)
             }
         };
         // Another leader's verdict stands, but nothing says that it fits beside this one's.
-        if let Some((venue, _)) = reservation.in_force.as_ref().filter(|_| is_news) {
-            self.reservations.calendars.entry(venue.clone()).or_default().need = None;
+        if let Some((plan_key, _)) = reservation.in_force.as_ref().filter(|_| is_news) {
+            self.calendars.entry(plan_key.clone()).or_default().need = None;
         }
         let verdict = if is_news { shown } else { reservation.verdict.clone() };
-        self.reservations.all.insert(key.clone(), reservation);
-        self.reservations.set_verdict(&key, verdict);
-        self.sweep.is_owed |= is_news;
-        self.mark(key.of(Kind::Reservation));
+        self.all.insert(key.clone(), reservation);
+        self.set_verdict(&key, verdict);
+        if is_news {
+            cx.worklist.request(Pass::Sweep);
+        }
+        cx.worklist.mark(key.of(Kind::Reservation));
     }
 
-    pub(super) fn remove_reservation(&mut self, key: &Key) {
-        self.reservations.set_verdict(key, Verdict::default());
-        self.end_showing(key);
-        self.reservations.all.remove(key);
-        self.reservations.leaving.remove(key);
-        self.alarms.cancel(&Alarm::Review(key.of(Kind::Reservation)));
-        self.sweep.is_owed = true;
-        self.mark(key.of(Kind::Reservation));
-        self.mark_applications_of(key);
+    pub fn remove(&mut self, key: &Key, cx: &mut Context) {
+        self.set_verdict(key, Verdict::default());
+        self.withdraw_slots(key, cx);
+        self.all.remove(key);
+        self.leaving.remove(key);
+        cx.worklist.cancel_alarm(&Alarm::Review(key.of(Kind::Reservation)));
+        cx.worklist.request(Pass::Sweep);
+        cx.worklist.mark(key.of(Kind::Reservation));
+        self.mark_applications_of(key, cx);
     }
 
-    pub(super) fn review_reservation(&mut self, key: &Key) {
-        self.judge(key);
-        self.show_slots(key);
-        self.tend_signals(key);
-        if let Some(Reservation { stored, verdict, .. }) = self.reservations.all.get(key) {
+    pub fn review(&mut self, key: &Key, cache: &Cache, cx: &mut Context) {
+        self.decide(key, cache, cx);
+        self.show_slots(key, cache, cx);
+        self.review_signals(key, cache, cx);
+        if let Some(Reservation { stored, verdict, .. }) = self.all.get(key) {
             let is_stored = *verdict == Verdict::from(&stored.status);
-            self.plan_status(
+            cx.plan_status(
                 key.of(Kind::Reservation),
                 if is_stored { Urgency::Report } else { Urgency::Record },
             );
         }
-        if self.reservations.leaving.is_empty() {
-            let deferred = std::mem::take(&mut self.reservations.deferred);
-            self.to_review.extend(deferred.iter().map(|key| key.of(Kind::Reservation)));
+        if self.leaving.is_empty() {
+            let deferred = std::mem::take(&mut self.deferred);
+            cx.worklist.mark_all(Kind::Reservation, &deferred);
         }
     }
 
-    /// What nodes and other pods have changed: each plan's capacity, and how early room must be cleared.
-    pub(super) fn sweep_reservations(&mut self) {
-        for venue in self.reservations.calendars.keys().cloned().collect::<Vec<Venue>>() {
-            self.check_calendar(&venue);
+    /// Brings up to date what nodes and other pods change: each plan's capacity, and how early room must be cleared.
+    pub fn sweep(&mut self, cache: &Cache, cx: &mut Context) {
+        for plan_key in self.calendars.keys().cloned().collect::<Vec<PlanKey>>() {
+            self.check_calendar(&plan_key, cache, cx);
         }
-        if !self.reservations.near.is_empty() {
-            self.reservations.lead = self.longest_notice().saturating_add(self.longest_grace());
+        if !self.near.is_empty() {
+            self.lead = Self::longest_notice(cache).saturating_add(Self::longest_grace(cache));
         }
-        for key in self.reservations.near.clone() {
-            self.show_slots(&key);
-            self.tend_signals(&key);
+        for key in self.near.clone() {
+            self.show_slots(&key, cache, cx);
+            self.review_signals(&key, cache, cx);
         }
     }
 
-    /// Queues or settings have changed, which may be what some were refused for.
-    pub(super) fn review_all_reservations(&mut self) {
-        self.to_review.extend(self.reservations.all.keys().map(|key| key.of(Kind::Reservation)));
-        self.sweep.is_owed = true;
-    }
-
-    fn mark_applications_of(&mut self, key: &Key) {
-        let applications = self.reservations.named_by.get(key).into_iter().flatten();
-        self.to_review.extend(applications.map(|application| application.of(Kind::Application)));
+    fn mark_applications_of(&self, key: &Key, cx: &mut Context) {
+        let applications = self.named_by.get(key).into_iter().flatten();
+        cx.worklist.mark_all(Kind::Application, applications);
     }
 }

@@ -1,26 +1,29 @@
 //! Tells the scheduler of each slot as it comes near, begins and ends.
 
-use super::Reservation;
-use crate::engine::{Alarm, Engine};
+use super::{Reservation, Reservations};
+use crate::engine::cache::Cache;
+use crate::engine::context::Context;
+use crate::engine::worklist::Pass;
 use crate::model::{Key, Kind};
 use crate::scheduler::plan::{Booking, Profile, TimeSlot};
 use crate::scheduler::{
     BookedRoom, DEFAULT_PARTITION, Millis, Name, NodeFilter, Resources, Toleration, booked_path,
 };
 
-/// For a notice that is rounded up, the sweeps that give and end it, and the deletes.
+/// The time allowed for a notice that is rounded up, the sweeps that give and end it, and the deletes.
 const SLACK: Millis = 5000;
 
-/// A pod with a longer grace period would otherwise keep every reservation's room idle for as long.
+/// The longest grace period that is planned for. A pod with a longer one would otherwise keep every reservation's room idle for as long.
 const MAX_GRACE: Millis = 15 * 60_000;
 
 /// How long into a slot its unused room is kept: at least, and while a master may be about to ask for it.
-const KEPT: [Millis; 2] = [10_000, 120_000];
+const KEPT: Millis = 10_000;
+const KEPT_FOR_MASTER: Millis = 120_000;
 
 /// What the scheduler and the applications have been shown of a reservation.
 #[derive(Debug, Default)]
-pub struct Showing {
-    /// Its queue in the scheduler.
+pub struct SlotState {
+    /// The path of its queue in the scheduler.
     pub path: Option<Name>,
     pub has_guarantee: bool,
     /// Slots that begin by this time are being cleared for. The lead shrinks as victims go, and this must not.
@@ -29,42 +32,52 @@ pub struct Showing {
     told: (u64, Option<(Millis, bool)>),
 }
 
-impl Engine {
-    pub(super) fn longest_notice(&self) -> Millis {
-        let of_queues =
-            self.queues.values().filter_map(|queue| queue.stored.spec.terms.preemption.as_ref()?.notice);
-        of_queues.map(|notice| notice.millis).fold(self.settings.preemption.notice.millis, Millis::max)
+impl Reservations {
+    pub(super) fn longest_notice(cache: &Cache) -> Millis {
+        let of_queues = cache
+            .cluster
+            .queues()
+            .values()
+            .filter_map(|queue| queue.stored.spec.terms.preemption.as_ref()?.notice);
+        of_queues
+            .map(|notice| notice.millis)
+            .fold(cache.cluster.settings().preemption.notice.millis, Millis::max)
     }
 
-    pub(super) fn longest_grace(&self) -> Millis {
-        let running =
-            self.pods.values().filter(|pod| pod.charge.is_some()).filter_map(|pod| pod.ours.as_ref());
-        running.map(|ours| ours.grace).max().unwrap_or(0).min(MAX_GRACE)
+    pub(super) fn longest_grace(cache: &Cache) -> Millis {
+        cache.pods.charged().map(|(.., pod)| pod.grace).max().unwrap_or(0).min(MAX_GRACE)
     }
 
     /// How early nodes are asked for, in a partition that can grow.
-    pub(super) fn scale_up_lead(&self, partition: &str) -> Option<Millis> {
-        let can_grow =
-            self.settings.scheduler.partitions.get(partition).is_some_and(|own| own.max_resources.is_some());
-        can_grow.then_some(self.settings.scale_up_lead).filter(|_| self.settings.autoscaler_pods > 0)
+    pub(super) fn scale_up_lead(partition: &str, cache: &Cache) -> Option<Millis> {
+        let can_grow = cache
+            .cluster
+            .settings()
+            .scheduler
+            .partitions
+            .get(partition)
+            .is_some_and(|own| own.max_resources.is_some());
+        can_grow
+            .then_some(cache.cluster.settings().scale_up_lead)
+            .filter(|_| cache.cluster.settings().autoscaler_pods > 0)
     }
 
-    pub(super) fn show_slots(&mut self, key: &Key) {
-        let Some(Reservation { stored, in_force, showing, .. }) = self.reservations.all.get(key) else {
+    pub(super) fn show_slots(&mut self, key: &Key, cache: &Cache, cx: &mut Context) {
+        let Some(Reservation { stored, in_force, slot_state, .. }) = self.all.get(key) else {
             return;
         };
-        let (now, next) = (self.now, in_force.as_ref().and_then(|(_, booking)| booking.next_slot(self.now)));
+        let (now, next) = (cx.now, in_force.as_ref().and_then(|(_, booking)| booking.next_slot(cx.now)));
         let told =
             (stored.meta.revision, next.as_ref().map(|slot| (slot.span.start, slot.span.start <= now)));
-        let (mut room, mut cleared_until, mut is_near) = (None, showing.cleared_until, false);
+        let (mut room, mut cleared_until, mut is_near) = (None, slot_state.cleared_until, false);
         if let Some((((queue, partition), booking), next)) = in_force.as_ref().zip(next) {
             let (lead, scale_up) =
-                (self.reservations.lead.saturating_add(SLACK), self.scale_up_lead(partition).unwrap_or(0));
-            let watch = self.longest_notice().saturating_add(MAX_GRACE + SLACK).max(scale_up);
+                (self.lead.saturating_add(SLACK), Self::scale_up_lead(partition, cache).unwrap_or(0));
+            let watch = Self::longest_notice(cache).saturating_add(MAX_GRACE + SLACK).max(scale_up);
             let mut changes = vec![next.span.start.saturating_sub(watch)];
             is_near = changes[0] <= now;
             if is_near {
-                let kept = KEPT[usize::from(self.has_master_in(key))];
+                let kept = if self.has_master_in(key, cache) { KEPT_FOR_MASTER } else { KEPT };
                 // A short period has many windows within the lead, and the next is like all of them.
                 let reach =
                     booking.recurrence.as_ref().map_or(Millis::MAX, |recurrence| now + recurrence.period);
@@ -86,47 +99,51 @@ impl Engine {
                     .map(|room| (booked_path(queue, &stored.meta.uid), room));
             }
             let alarm = changes.into_iter().filter(|at| *at > now).min();
-            alarm.into_iter().for_each(|at| self.alarms.enter(at, Alarm::Review(key.of(Kind::Reservation))));
+            if let Some(at) = alarm {
+                cx.worklist.review_at(at, key.of(Kind::Reservation));
+            }
         }
         let (path, has_guarantee) = (
             room.as_ref().map(|(path, _)| path.clone()),
             room.as_ref().is_some_and(|(_, room)| !room.guarantee.is_zero()),
         );
-        if let Some(before) = showing.path.as_ref().filter(|before| Some(*before) != path.as_ref()) {
-            self.scheduler.set_booked(before, None);
+        if let Some(before) = slot_state.path.as_ref().filter(|before| Some(*before) != path.as_ref()) {
+            cx.scheduler.set_booked(before, None);
         }
-        room.into_iter().for_each(|(path, room)| self.scheduler.set_booked(&path, Some(room)));
-        if (&showing.path, showing.has_guarantee, showing.told) != (&path, has_guarantee, told) {
-            self.mark_applications_of(key);
+        if let Some((path, room)) = room {
+            cx.scheduler.set_booked(&path, Some(room));
         }
-        self.reservations
-            .all
+        if (&slot_state.path, slot_state.has_guarantee, slot_state.told) != (&path, has_guarantee, told) {
+            self.mark_applications_of(key, cx);
+        }
+        self.all
             .entry(key.clone())
-            .and_modify(|own| own.showing = Showing { path, has_guarantee, cleared_until, told });
+            .and_modify(|own| own.slot_state = SlotState { path, has_guarantee, cleared_until, told });
         match is_near {
-            true => self.sweep.is_owed |= self.reservations.near.insert(key.clone()),
-            false => _ = self.reservations.near.remove(key),
+            true => {
+                if self.near.insert(key.clone()) {
+                    cx.worklist.request(Pass::Sweep);
+                }
+            }
+            false => _ = self.near.remove(key),
         }
     }
 
-    pub(super) fn end_showing(&mut self, key: &Key) {
-        self.reservations.near.remove(key);
-        if let Some(path) =
-            self.reservations.all.get(key).and_then(|reservation| reservation.showing.path.as_ref())
-        {
-            self.scheduler.set_booked(path, None);
+    pub(super) fn withdraw_slots(&mut self, key: &Key, cx: &mut Context) {
+        self.near.remove(key);
+        if let Some(path) = self.all.get(key).and_then(|reservation| reservation.slot_state.path.as_ref()) {
+            cx.scheduler.set_booked(path, None);
         }
     }
 
     /// Whether one of its applications asks for its containers only once it runs.
-    fn has_master_in(&self, key: &Key) -> bool {
+    fn has_master_in(&self, key: &Key, cache: &Cache) -> bool {
         let named = self
-            .reservations
             .named_by
             .get(key)
             .into_iter()
             .flatten()
-            .filter_map(|key| self.applications.get(key));
+            .filter_map(|key| cache.workloads.applications().get(key));
         named
             .filter(|found| found.life.record.end.is_none())
             .any(|found| found.stored.spec.master.is_some() || found.stored.spec.asks.is_empty())

@@ -1,0 +1,283 @@
+//! The rules of admission, for one application at one moment.
+
+use std::cmp::Reverse;
+
+use super::roster::{Count, Roster};
+use crate::api;
+use crate::engine::cache::Cache;
+use crate::engine::reservations::Reservations;
+use crate::engine::workloads::{AdmissionState, Application};
+use crate::model::{Reason, ReasonCode, names_no_queue, placed};
+use crate::scheduler::{Millis, Name, QueueTree, lineage};
+
+pub struct Decider<'a> {
+    pub application: &'a Application,
+    pub roster: &'a Roster,
+    pub reservations: &'a Reservations,
+    pub cache: &'a Cache,
+    pub tree: &'a QueueTree,
+    pub now: Millis,
+}
+
+impl Decider<'_> {
+    /// Returns the name of the queue that the application should be in, which may not exist, and its new state.
+    pub fn decide(&self) -> (String, AdmissionState) {
+        let Application { stored, admission: before, .. } = self.application;
+        let reserved = self.reservations.queue_for(stored);
+        // Until it has begun, an application follows a reservation that is moved.
+        let is_as_asked = self.has_asked_for_its_queue()
+            && (before.is_admitted || reserved.as_ref().is_none_or(|queue| **queue == *before.queue));
+        let chosen = reserved.or_else(|| placed(&self.cache.cluster.settings().placement_rules, stored));
+        let overruled = chosen
+            .as_ref()
+            .filter(|_| before.is_enrolled && !is_as_asked)
+            .and_then(|chosen| self.overruled(chosen));
+        let (wanted, requested) = match chosen {
+            _ if before.is_enrolled && (is_as_asked || overruled.is_some()) => {
+                (before.queue.to_string(), before.requested.clone())
+            }
+            Some(chosen) => (chosen, Some(stored.spec.queue.clone())),
+            None => (stored.spec.queue.clone(), None),
+        };
+        let found = self.resolve(&wanted);
+        let mut state = if before.is_admitted && !stored.spec.suspend {
+            self.stay_or_move(found)
+        } else if before.is_enrolled {
+            self.wait_or_move(found)
+        } else {
+            self.apply_to(found)
+        };
+        state.failed_move = overruled.or(state.failed_move);
+        state.requested = if state.failed_move.is_some() { before.requested.clone() } else { requested };
+        state.partition = self.partition(&state.queue).unwrap_or_default().into();
+        state.priority = self.priority(&state.queue);
+        state.deadline = self.deadline(&state.queue);
+        state.booked = self.reservations.booked_queue(stored, &state.queue).filter(|_| state.is_admitted);
+        (wanted, state)
+    }
+
+    /// Whether `spec.queue` is still what put the application in its queue. If so, a short name that has since
+    /// become ambiguous, or a rule that has since been edited, does not move it.
+    fn has_asked_for_its_queue(&self) -> bool {
+        let Application { stored, admission, .. } = self.application;
+        match &admission.requested {
+            Some(requested) => *requested == stored.spec.queue,
+            None => {
+                *admission.queue == stored.spec.queue
+                    || admission.queue.rsplit('.').next() == Some(&stored.spec.queue)
+            }
+        }
+    }
+
+    /// Why the queue that the spec names cannot be had, where a rule has `chosen` one.
+    fn overruled(&self, chosen: &str) -> Option<Reason> {
+        let stored = &self.application.stored;
+        let path = |name: &str| self.tree.resolve(name).unwrap_or_else(|_| name.into());
+        (!names_no_queue(stored) && path(&stored.spec.queue) != path(chosen)).then(|| {
+            Reason::new(
+                ReasonCode::PlacementRule,
+                format!("A placement rule overrides spec.queue with {chosen}."),
+            )
+        })
+    }
+
+    /// The state of an application that does not run, in the queue that it has `found`.
+    fn apply_to(&self, found: Result<Name, Reason>) -> AdmissionState {
+        let Application { stored, admission: before, .. } = self.application;
+        let queue = found.clone().unwrap_or_default();
+        let suspension =
+            stored.spec.suspend.then(|| Reason::new(ReasonCode::Suspended, "spec.suspend is true."));
+        if found.is_ok() && suspension.is_none() && !before.is_enrolled && self.has_begun(&queue) {
+            return AdmissionState::running_in(queue);
+        }
+        let is_known = before.is_enrolled && before.queue == queue;
+        let from = before.is_enrolled.then_some(&*before.queue);
+        let refusal =
+            found.and_then(|queue| self.cache.cluster.check_entry(self.tree, &queue, stored.into())).err();
+        let unbooked = self.reservations.check_application(stored, &queue, self.tree).err();
+        // An application that names no queue has none until its reservation has.
+        let refusal = if names_no_queue(stored) { unbooked.or(refusal) } else { refusal.or(unbooked) };
+        let full = (refusal.is_none() && !is_known).then(|| self.full(&queue, from)).flatten();
+        let is_enrolled = is_known || (refusal.is_none() && full.is_none());
+        let obstacle = full
+            .or(suspension.clone())
+            .or(refusal)
+            .or_else(|| self.reservations.awaited_slot(stored, self.now))
+            .or_else(|| self.awaited_seat(&queue));
+        AdmissionState {
+            // A suspended application's queue is the record of its enrolment.
+            queue: if suspension.is_some() && !is_enrolled { Name::default() } else { queue },
+            is_enrolled,
+            is_parked: obstacle
+                .as_ref()
+                .is_some_and(|reason| reason.code == ReasonCode::MaxRunningApplications),
+            is_admitted: obstacle.is_none(),
+            obstacle,
+            ..AdmissionState::default()
+        }
+    }
+
+    /// Whether the application's pods show that it was admitted. Grants do not wait for admission to be recorded,
+    /// so after a restart they may be the only evidence.
+    fn has_begun(&self, queue: &str) -> bool {
+        let Application { stored, life, .. } = self.application;
+        let key = &stored.meta.key;
+        let has_plain_pods = self.application.takes_plain_pods()
+            && self.cache.groups.get(key).is_some_and(|group| group.had_begun && group.placed > 0);
+        life.masters.active() > 0
+            // Anyone can make a pod that has a node, so plain pods are no evidence of access.
+            || (has_plain_pods && self.cache.cluster.check_access(queue, stored.into()).is_ok())
+            || self.cache.workloads.asks_in(key).any(|ask| ask.life.containers.active() > 0)
+    }
+
+    /// An application that is enrolled but does not run keeps its place if the other queue will not have it.
+    fn wait_or_move(&self, found: Result<Name, Reason>) -> AdmissionState {
+        let own = self.resolve(&self.application.admission.queue);
+        let refusal = match &found {
+            _ if found == own || own.is_err() => None,
+            Ok(to) => self.check_move(to).err(),
+            Err(why) => Some(why.clone()),
+        };
+        let state = self.apply_to(if refusal.is_some() { own } else { found });
+        AdmissionState { failed_move: refusal, ..state }
+    }
+
+    /// An application that runs stays where it is if the other queue will not have it.
+    fn stay_or_move(&self, found: Result<Name, Reason>) -> AdmissionState {
+        let from = &self.application.admission.queue;
+        let own = self.resolve(from);
+        match found
+            .clone()
+            .and_then(|to| if to == *from { Ok(to) } else { self.check_move(&to).map(|()| to) })
+        {
+            Ok(queue) => AdmissionState::running_in(queue),
+            Err(why) => AdmissionState {
+                failed_move: Some(why).filter(|_| found != own),
+                obstacle: own.err(),
+                ..AdmissionState::running_in(from.clone())
+            },
+        }
+    }
+
+    fn check_move(&self, to: &str) -> Result<(), Reason> {
+        let Application { stored, admission, .. } = self.application;
+        let from = &admission.queue;
+        self.cache.cluster.check_entry(self.tree, to, stored.into())?;
+        let asks = self.cache.workloads.asks_in(&stored.meta.key);
+        let of_asks = asks.filter_map(|ask| ask.stored.spec.terms.partition.as_deref());
+        let of_master = stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
+        let named = self.partition(from).into_iter().chain(of_master).chain(of_asks);
+        let mut in_use = named.filter(|partition| self.tree.barred_at(from, partition).is_none());
+        let barred = in_use
+            .find_map(|partition| Some(Reason::barred(&self.tree.barred_at(to, partition)?, partition)));
+        let too_old = self.deadline(to).filter(|deadline| *deadline <= self.now).map(|_| {
+            Reason::new(
+                ReasonCode::LifetimeExceeded,
+                format!("It is older than the lifetime that it would have in {to}."),
+            )
+        });
+        let runs = admission.is_admitted && !stored.spec.suspend;
+        barred
+            .or(too_old)
+            .or_else(|| self.full(to, Some(from)))
+            .or_else(|| self.running_limit_reached(to, Some(from)).filter(|_| runs).map(parked))
+            .map_or(Ok(()), Err)
+    }
+
+    /// Why the application must wait for others to end: a limit is reached, or a parked one is ahead of it.
+    fn awaited_seat(&self, queue: &str) -> Option<Reason> {
+        let stored = &self.application.stored;
+        // Other work having every seat must not keep a reservation from its room.
+        if self.reservations.booked_queue(stored, queue).is_some() {
+            return None;
+        }
+        let is_behind =
+            self.roster.is_anyone_ahead(queue, &(Reverse(self.priority(queue)), stored.meta.arrival()));
+        let inherited = || {
+            self.cache.cluster.inherited(queue, |terms| terms.max_running_applications).filter(|_| is_behind)
+        };
+        self.running_limit_reached(queue, None).or_else(inherited).map(parked)
+    }
+
+    fn full(&self, queue: &str, from: Option<&str>) -> Option<Reason> {
+        let (path, limit) =
+            self.limit_reached(queue, from, |terms| terms.max_applications, |count| count.enrolled)?;
+        Some(Reason::new(
+            ReasonCode::QueueFull,
+            format!("{path} already has its maxApplications of {limit}."),
+        ))
+    }
+
+    fn running_limit_reached<'a>(&self, queue: &'a str, from: Option<&str>) -> Option<(&'a str, u32)> {
+        self.limit_reached(queue, from, |terms| terms.max_running_applications, |count| count.admitted)
+    }
+
+    /// The first queue from `queue` upwards that is at its limit, and the limit. The queues that the application
+    /// is in already, on its way `from` one, are left out.
+    fn limit_reached<'a>(
+        &self,
+        queue: &'a str,
+        from: Option<&str>,
+        limit: impl Fn(&api::QueueTerms) -> Option<u32>,
+        count: impl Fn(Count) -> u32,
+    ) -> Option<(&'a str, u32)> {
+        let mut entered =
+            lineage(queue).take_while(|path| from.is_none_or(|from| lineage(from).all(|own| own != *path)));
+        entered.find_map(|path| {
+            let limit = limit(&self.cache.cluster.queues().get(path)?.stored.spec.terms)?;
+            (count(self.roster.count(path)) >= limit).then_some((path, limit))
+        })
+    }
+
+    fn resolve(&self, name: &str) -> Result<Name, Reason> {
+        self.tree.resolve(name).map_err(|why| Reason::no_leaf(name, why))
+    }
+
+    /// The partition of the application's containers that name none.
+    fn partition(&self, queue: &str) -> Option<&str> {
+        self.application
+            .stored
+            .spec
+            .partition
+            .as_deref()
+            .or(self.tree.spec(queue).map(|queue| &*queue.default_partition))
+    }
+
+    fn priority(&self, queue: &str) -> i32 {
+        let cluster = &self.cache.cluster;
+        let setting = |part: fn(&api::ApplicationPriority) -> Option<i32>| {
+            cluster
+                .inherited(queue, |terms| part(terms.application_priority.as_ref()?))
+                .map(|(_, priority)| priority)
+        };
+        let asked = self
+            .application
+            .stored
+            .spec
+            .priority
+            .or_else(|| setting(|priority| priority.default))
+            .unwrap_or(0);
+        asked
+            .min(setting(|priority| priority.maximum).unwrap_or(i32::MAX))
+            .min(cluster.settings().max_priority)
+    }
+
+    fn deadline(&self, queue: &str) -> Option<Millis> {
+        let setting = |part: fn(&api::ApplicationLifetime) -> Option<api::Duration>| {
+            let inherited =
+                self.cache.cluster.inherited(queue, |terms| part(terms.application_lifetime.as_ref()?));
+            inherited.map(|(_, lifetime)| lifetime)
+        };
+        let stored = &self.application.stored;
+        let asked = stored.spec.lifetime.or_else(|| setting(|lifetime| lifetime.default));
+        let lifetimes = asked.into_iter().chain(setting(|lifetime| lifetime.maximum));
+        lifetimes.map(|lifetime| stored.meta.created.saturating_add(lifetime.millis)).min()
+    }
+}
+
+fn parked((path, limit): (&str, u32)) -> Reason {
+    Reason::new(
+        ReasonCode::MaxRunningApplications,
+        format!("{path} is at its maxRunningApplications of {limit}."),
+    )
+}

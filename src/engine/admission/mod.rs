@@ -1,0 +1,104 @@
+//! Which queue an application is in, on what terms, and whether it may be granted anything there.
+//!
+//! An application is *enrolled* once a queue will have it, and *admitted* once it may run there.
+
+mod decision;
+mod roster;
+
+use self::decision::Decider;
+use self::roster::{Roster, Seat};
+use super::auto_queues::make_on_demand;
+use super::cache::Cache;
+use super::context::Context;
+use super::reservations::Reservations;
+use super::worklist::Pass;
+use super::workloads::{AdmissionState, Application, Workloads, scheduler_spec};
+use crate::model::{Key, Kind};
+use crate::scheduler::Name;
+
+#[derive(Debug, Default)]
+pub struct Admission {
+    roster: Roster,
+}
+
+impl Admission {
+    /// Whether any application is enrolled in or below the queue.
+    pub fn has_applications_in(&self, queue: &str) -> bool {
+        self.roster.count(queue).enrolled > 0
+    }
+
+    /// Counts an application that has just been seen where its status says that it is.
+    pub fn add(&mut self, Application { stored, admission, .. }: &Application, cx: &mut Context) {
+        let seat = Seat::of(admission, &stored.meta).filter(|_| stored.status.finished_at.is_none());
+        self.seat(&stored.meta.key, seat, cx);
+    }
+
+    pub fn remove(&mut self, key: &Key, cx: &mut Context) {
+        self.seat(key, None, cx);
+    }
+
+    /// Decides where the application stands now. `None` if it has ended or is gone.
+    pub fn review(
+        &mut self,
+        key: &Key,
+        reservations: &Reservations,
+        cache: &Cache,
+        cx: &mut Context,
+    ) -> Option<AdmissionState> {
+        let application = cache.workloads.applications().get(key)?;
+        if application.has_ended() {
+            self.remove(key, cx);
+            return None;
+        }
+        let decider = Decider {
+            application,
+            roster: &self.roster,
+            reservations,
+            cache,
+            tree: cx.scheduler.queues(),
+            now: cx.now,
+        };
+        let (wanted, mut state) = decider.decide();
+        if state != application.admission {
+            if let Some(queue) = paying_queue(application, &state, &wanted, &cache.workloads) {
+                cx.scheduler.update_application(
+                    application.id,
+                    scheduler_spec(&application.stored, queue, state.priority),
+                );
+            }
+            cx.worklist.request(Pass::Sweep);
+        }
+        if let Some(deadline) = state.deadline.filter(|deadline| *deadline > cx.now) {
+            cx.worklist.review_at(deadline, key.of(Kind::Application));
+        }
+        self.seat(key, Seat::of(&state, &application.stored.meta), cx);
+        if cx.scheduler.queues().resolve(&wanted).is_err()
+            && let Err(refusal) = make_on_demand(&wanted, &application.stored, &cache.cluster, cx)
+            && !state.is_admitted
+            && !application.stored.spec.suspend
+        {
+            state.obstacle = Some(refusal);
+        }
+        Some(state)
+    }
+
+    fn seat(&mut self, key: &Key, seat: Option<Seat>, cx: &mut Context) {
+        cx.worklist.mark_all(Kind::Application, &self.roster.set(key, seat));
+    }
+}
+
+/// The scheduler's queue that the application's pods are charged to. `None` leaves that as it is.
+fn paying_queue(
+    application: &Application,
+    state: &AdmissionState,
+    wanted: &str,
+    workloads: &Workloads,
+) -> Option<Name> {
+    if state.is_enrolled {
+        return Some(state.booked.as_ref().unwrap_or(&state.queue).clone());
+    }
+    // The application's admission may have gone unrecorded, and the queue been deleted or the application suspended since.
+    let has_pods = application.life.masters.live() > 0
+        || workloads.asks_in(&application.stored.meta.key).any(|ask| ask.life.containers.live() > 0);
+    (wanted.starts_with("root.") && has_pods).then(|| wanted.into())
+}

@@ -1,0 +1,207 @@
+//! The objects that the engine only consults, as the API server last showed them. Nodes, namespaces and attach
+//! limits are passed straight to the scheduler.
+
+mod queues;
+mod storage;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::queues::{Applicant, Queue};
+pub use self::storage::Storage;
+use super::context::Context;
+use super::outbox::Event;
+use super::worklist::Pass;
+use crate::api;
+use crate::model::{Body, Budget, JobEnd, Key, Kind, Meta, Revision, Settings, Stored, Target, named_after};
+use crate::scheduler::Name;
+
+pub type StoredConfig = Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>;
+
+#[derive(Debug, Default)]
+pub struct Cluster {
+    /// How far the watch of each kind has got, once it has been listed.
+    cursors: BTreeMap<Kind, Revision>,
+    /// The objects, of any kind, that could not be decoded.
+    unreadable: FxHashSet<Target>,
+    config: Option<StoredConfig>,
+    settings: Settings,
+    queues: BTreeMap<Name, Queue>,
+    budgets: BTreeMap<Key, Budget>,
+    /// Each Service, with whether an application owns it.
+    services: FxHashMap<Key, bool>,
+    /// By Job, the application that its pods would be in.
+    jobs: FxHashMap<Key, Key>,
+    /// By that application, how the Job has ended.
+    job_ends: FxHashMap<Key, Option<JobEnd>>,
+    storage: Storage,
+}
+
+impl Cluster {
+    /// Whether every kind has been listed.
+    pub fn is_synced(&self) -> bool {
+        self.cursors.len() == Kind::WATCHED.len()
+    }
+
+    /// Whether the watch of this kind has shown everything up to the revision.
+    pub fn has_seen(&self, kind: Kind, revision: Revision) -> bool {
+        self.cursors.get(&kind).is_some_and(|cursor| *cursor >= revision)
+    }
+
+    /// Whether this kind has been listed, and its watch has yet to reach the revision.
+    pub fn is_behind(&self, kind: Kind, revision: Revision) -> bool {
+        self.cursors.get(&kind).is_some_and(|cursor| *cursor < revision)
+    }
+
+    pub fn note_listed(&mut self, kind: Kind, revision: Revision) {
+        self.cursors.insert(kind, revision);
+    }
+
+    pub fn note_watched(&mut self, kind: Kind, revision: Revision) {
+        self.cursors.entry(kind).and_modify(|cursor| *cursor = revision.max(*cursor));
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn config(&self) -> Option<&StoredConfig> {
+        self.config.as_ref()
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    pub fn budgets(&self) -> impl Iterator<Item = (&Key, &Budget)> {
+        self.budgets.iter()
+    }
+
+    /// Whether the Service exists and belongs to an application.
+    pub fn has_owned_service(&self, key: &Key) -> bool {
+        self.services.get(key) == Some(&true)
+    }
+
+    /// `None` if the application is not a Job's, and `Some(None)` while its Job runs.
+    pub fn job_end(&self, application: &Key) -> Option<Option<&JobEnd>> {
+        self.job_ends.get(application).map(Option::as_ref)
+    }
+
+    /// The metadata of an object that is kept here, if it is of a kind that Bobbin writes.
+    pub fn meta(&self, kind: Kind, key: &Key) -> Option<&Meta> {
+        match kind {
+            Kind::Config => self.config.as_ref().map(|config| &config.meta).filter(|meta| meta.key == *key),
+            Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
+            Kind::Claim => self.storage.claims.get(key).map(|(meta, _)| meta),
+            Kind::Volume => self.storage.volumes.get(&key.name).map(|(meta, _)| meta),
+            _ => None,
+        }
+    }
+
+    /// The objects of this kind that are kept here or in the scheduler, or that could not be read.
+    pub fn keys(&self, kind: Kind, cx: &Context) -> Vec<Key> {
+        let key = |name: &Name| Key::new("", name);
+        let mut keys: Vec<Key> = match kind {
+            Kind::Node => cx.scheduler.node_names().map(key).collect(),
+            Kind::Namespace => cx.scheduler.namespace_names().map(key).collect(),
+            Kind::CsiNode => cx.scheduler.nodes_with_attach_limits().map(key).collect(),
+            Kind::Budget => self.budgets.keys().cloned().collect(),
+            Kind::Service => self.services.keys().cloned().collect(),
+            Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
+            Kind::Queue => self.queues.keys().map(key).collect(),
+            Kind::Job => self.jobs.keys().cloned().collect(),
+            Kind::Claim => self.storage.claims.keys().cloned().collect(),
+            Kind::Volume => self.storage.volumes.keys().map(key).collect(),
+            Kind::StorageClass => self.storage.classes.keys().map(key).collect(),
+            _ => Vec::new(),
+        };
+        keys.extend(
+            self.unreadable.iter().filter(|target| target.kind == kind).map(|target| target.key.clone()),
+        );
+        keys
+    }
+
+    /// Takes in an object that concerns no other component. The config and queues have methods of their own.
+    pub fn apply(&mut self, kind: Kind, meta: Meta, body: Body, cx: &mut Context) {
+        let key = meta.key.clone();
+        match body {
+            Body::Node(spec) => cx.scheduler.set_node(&key.name, *spec),
+            Body::Namespace => cx.scheduler.set_namespace(&key.name, Some(meta.labels.unpacked())),
+            Body::CsiNode(limits) => cx.scheduler.set_attach_limits(&key.name, Some(limits)),
+            Body::Budget(budget) => drop(self.budgets.insert(key, *budget)),
+            Body::Claim(claim) => drop(self.storage.claims.insert(key, (meta, *claim))),
+            Body::Volume(volume) => drop(self.storage.volumes.insert(key.name, (meta, *volume))),
+            Body::StorageClass(class) => drop(self.storage.classes.insert(key.name, (meta, *class))),
+            Body::Service => {
+                cx.worklist.mark(key.of(Kind::Application));
+                self.services.insert(key, meta.owner(Kind::Application).is_some());
+            }
+            Body::Job(end) => {
+                self.remove_job(&key, cx);
+                let application = key.sibling(&named_after(&key.name, &meta.uid));
+                cx.worklist.mark(application.of(Kind::Application));
+                self.job_ends.insert(application.clone(), end);
+                self.jobs.insert(key, application);
+            }
+            Body::Unreadable(error) => {
+                let event = Event::warning("Unreadable", format!("Bobbin cannot read this object: {error}"));
+                cx.outbox.announce(&key.of(kind), &meta.uid, event, cx.now);
+                self.unreadable.insert(key.of(kind));
+            }
+            _ => {}
+        }
+        if kind.is_storage() {
+            cx.worklist.request(Pass::Storage);
+        }
+    }
+
+    /// The counterpart of [`Self::apply`].
+    pub fn remove(&mut self, kind: Kind, key: &Key, cx: &mut Context) {
+        match kind {
+            Kind::Node => cx.scheduler.remove_node(&key.name),
+            Kind::Namespace => cx.scheduler.set_namespace(&key.name, None),
+            Kind::CsiNode => cx.scheduler.set_attach_limits(&key.name, None),
+            Kind::Budget => drop(self.budgets.remove(key)),
+            Kind::Claim => drop(self.storage.claims.remove(key)),
+            Kind::Volume => drop(self.storage.volumes.remove(&key.name)),
+            Kind::StorageClass => drop(self.storage.classes.remove(&key.name)),
+            Kind::Service => {
+                self.services.remove(key);
+                cx.rest(key.of(Kind::Service), Some(key.clone()));
+            }
+            Kind::Job => self.remove_job(key, cx),
+            _ => {}
+        }
+        if kind.is_storage() {
+            cx.worklist.request(Pass::Storage);
+        }
+    }
+
+    pub fn forget_unreadable(&mut self, kind: Kind, key: &Key) {
+        if !self.unreadable.is_empty() {
+            self.unreadable.remove(&key.of(kind));
+        }
+    }
+
+    /// Returns whether the settings have changed.
+    pub fn set_config(&mut self, config: Option<StoredConfig>, cx: &mut Context) -> bool {
+        let settings = config.as_ref().map(|config| Settings::from(&config.spec)).unwrap_or_default();
+        self.config = config;
+        cx.worklist.request(Pass::Sweep);
+        if settings == self.settings {
+            return false;
+        }
+        cx.scheduler.set_config(settings.scheduler.clone());
+        cx.worklist.request(Pass::ReviewAll);
+        self.settings = settings;
+        true
+    }
+
+    fn remove_job(&mut self, job: &Key, cx: &mut Context) {
+        if let Some(application) = self.jobs.remove(job) {
+            self.job_ends.remove(&application);
+            cx.worklist.mark(application.of(Kind::Application));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The stored Queues, the settings that they inherit, and who may enter each.
+
+use std::collections::BTreeMap;
+
+use super::Cluster;
+use crate::api;
+use crate::engine::context::Context;
+use crate::engine::worklist::Pass;
+use crate::model::{Key, Kind, Reason, ReasonCode, Stored, StoredApplication, queue_spec};
+use crate::scheduler::{Name, QueueSpec, QueueTree, ROOT_QUEUE, lineage};
+
+#[derive(Debug)]
+pub struct Queue {
+    pub stored: Stored<api::QueueSpec, api::QueueStatus>,
+    /// Whether the queue is left out of the tree, since there are too many older queues.
+    pub is_surplus: bool,
+}
+
+impl Queue {
+    fn scheduler_spec(&self) -> Option<QueueSpec> {
+        (!self.is_surplus).then(|| queue_spec(&self.stored.spec, self.stored.meta.created))
+    }
+}
+
+/// Whom an access list is asked about.
+#[derive(Clone, Copy)]
+pub struct Applicant<'a> {
+    pub namespace: &'a str,
+    pub user: &'a str,
+    pub groups: Option<&'a [String]>,
+}
+
+impl<'a> From<&'a StoredApplication> for Applicant<'a> {
+    fn from(stored: &'a StoredApplication) -> Self {
+        Self {
+            namespace: &stored.meta.key.namespace,
+            user: stored.user(),
+            groups: stored.spec.groups.as_deref(),
+        }
+    }
+}
+
+impl Cluster {
+    pub fn queues(&self) -> &BTreeMap<Name, Queue> {
+        &self.queues
+    }
+
+    /// A setting of the queue, or else of its nearest ancestor that has it, with that queue's path.
+    pub fn inherited<'a, T>(
+        &'a self,
+        path: &'a str,
+        setting: impl Fn(&'a api::QueueTerms) -> Option<T>,
+    ) -> Option<(&'a str, T)> {
+        lineage(path).find_map(|path| Some((path, setting(&self.queues.get(path)?.stored.spec.terms)?)))
+    }
+
+    /// Why the applicant may not bring anything new into the queue.
+    pub fn check_entry(&self, tree: &QueueTree, queue: &str, applicant: Applicant) -> Result<(), Reason> {
+        if let Some(stopped) = tree.stopped_at(queue) {
+            return Err(Reason::new(ReasonCode::QueueStopped, format!("Queue {stopped} is stopped.")));
+        }
+        self.check_access(queue, applicant)
+    }
+
+    pub fn check_access(
+        &self,
+        queue: &str,
+        Applicant { namespace, user, groups }: Applicant,
+    ) -> Result<(), Reason> {
+        match self.inherited(queue, |terms| terms.access.as_ref()) {
+            Some((path, access)) if !access.admits(namespace, user, groups.unwrap_or_default()) => {
+                let message = format!(
+                    "The access list of {path} has neither the namespace {namespace}, the user {user}, nor one of spec.groups."
+                );
+                Err(Reason::new(ReasonCode::AccessDenied, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns whether the queue is new or its spec has been edited.
+    pub fn apply_queue(
+        &mut self,
+        stored: Stored<api::QueueSpec, api::QueueStatus>,
+        cx: &mut Context,
+    ) -> bool {
+        let path = stored.meta.key.name.clone();
+        let known = self.queues.get(&path);
+        let is_surplus = known.map_or(self.queues.len() >= api::MAX_QUEUES, |known| known.is_surplus);
+        let is_edited = known.is_none_or(|known| known.stored.meta.generation != stored.meta.generation);
+        let queue = Queue { stored, is_surplus };
+        if is_edited {
+            cx.scheduler.set_queue(&path, queue.scheduler_spec());
+            cx.worklist.request(Pass::ReviewAll);
+        }
+        self.queues.insert(path, queue);
+        is_edited
+    }
+
+    pub fn remove_queue(&mut self, path: &Name, cx: &mut Context) {
+        self.queues.remove(path);
+        cx.scheduler.set_queue(path, None);
+        cx.worklist.request(Pass::ReviewAll);
+        if &**path == ROOT_QUEUE {
+            // The root may be going with its CRD.
+            cx.rest(Key::new("", ROOT_QUEUE).of(Kind::Queue), None);
+        }
+    }
+
+    /// Keeps `root` and the oldest queues in the tree, in whatever order they were seen.
+    pub fn limit_queues(&mut self, cx: &mut Context) {
+        if !self.queues.values().any(|queue| queue.is_surplus) {
+            return;
+        }
+        let mut queues: Vec<(&Name, &mut Queue)> = self.queues.iter_mut().collect();
+        queues.sort_by_key(|(path, queue)| (&***path != ROOT_QUEUE, queue.stored.meta.created));
+        for (place, (path, queue)) in queues.into_iter().enumerate() {
+            let is_surplus = place >= api::MAX_QUEUES;
+            if queue.is_surplus != is_surplus {
+                queue.is_surplus = is_surplus;
+                cx.scheduler.set_queue(path, queue.scheduler_spec());
+            }
+        }
+        cx.worklist.request(Pass::Sweep);
+    }
+}

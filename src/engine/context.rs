@@ -1,0 +1,47 @@
+//! What every component may use: the time, the scheduler, and the two places where work is left for later.
+
+use super::outbox::{Outbox, Task, Urgency};
+use super::worklist::Worklist;
+use crate::model::{Key, Target, Verb};
+use crate::scheduler::{Millis, Scheduler};
+
+#[derive(Debug)]
+pub struct Context {
+    pub now: Millis,
+    /// The time of the first poll after every kind was listed. What is seen before that was found at start.
+    pub started: Option<Millis>,
+    pub scheduler: Scheduler,
+    pub worklist: Worklist,
+    pub outbox: Outbox,
+}
+
+impl Context {
+    /// Has the task run as soon as the write pool has room.
+    pub fn schedule(&mut self, task: Task) {
+        self.outbox.schedule(self.now, task);
+    }
+
+    pub fn plan_status(&mut self, target: Target, urgency: Urgency) {
+        self.outbox.plan_status(target, urgency, self.now);
+    }
+
+    pub fn write_once(&mut self, target: Target, verb: Verb) {
+        self.outbox.write_once(target, verb, &mut self.worklist, self.now);
+    }
+
+    /// A one-off write after which the application is reviewed.
+    pub fn write_once_for(&mut self, application: &Key, target: Target, verb: Verb) {
+        self.write_once(target.clone(), verb);
+        self.outbox.await_one_off(&target, application);
+    }
+
+    /// Keeps a deleted object from being made again at once: what it belongs to may be going too, unseen as yet.
+    pub fn rest(&mut self, target: Target, application: Option<Key>) {
+        self.outbox.rest(target, application, &mut self.worklist, self.now);
+    }
+
+    /// Returns whether the object was resting.
+    pub fn cut_rest_short(&mut self, target: &Target) -> bool {
+        self.outbox.cut_rest_short(target, &mut self.worklist)
+    }
+}

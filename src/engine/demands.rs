@@ -1,0 +1,212 @@
+//! Everything that stands in the scheduler's line, and why it waits. A *demand* is a count of like containers,
+//! whoever wants them. No other component adds an ask to the scheduler, changes one or removes one.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::context::Context;
+use super::groups::BatchKey;
+use super::outbox::Urgency;
+use super::worklist::Pass;
+use super::workloads::Workloads;
+use crate::lifecycle::Slot;
+use crate::model::{Key, Kind, Owner, Reason};
+use crate::scheduler::{ApplicationId, AskId, AskSpec, GangId, Name, PodConstraints, Tally, Wait};
+
+/// Who wants the containers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum DemandKey {
+    /// An ask, or an application's master.
+    Source(Owner),
+    /// The waiting plain pods of an application that are alike.
+    Batch(Key, Arc<BatchKey>),
+    /// A running container that is to grow.
+    Growth(Owner, Slot),
+}
+
+/// A demand's part in a gang.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GangRole {
+    pub id: GangId,
+    /// How many more of the demand's containers the gang needs, all at once.
+    pub floor: u32,
+}
+
+/// What a demand should be, as a review finds.
+#[derive(Debug, Default)]
+pub struct DesiredDemand {
+    /// What the scheduler should know of the containers. `None` leaves that as it is.
+    pub spec: Option<(ApplicationId, AskSpec)>,
+    /// How many containers the demand can take now.
+    pub wanted: u32,
+    pub gang: Option<GangRole>,
+    /// A node that the next container would rather not have.
+    pub disfavoured: Option<Name>,
+    /// What keeps the demand out of line.
+    pub obstacle: Option<Reason>,
+}
+
+impl DesiredDemand {
+    pub fn floor(&self) -> u32 {
+        self.gang.as_ref().map_or(0, |gang| gang.floor)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Demand {
+    /// `None` until the scheduler has been told of the demand.
+    pub ask: Option<AskId>,
+    pub wanted: u32,
+    pub gang: Option<GangRole>,
+    /// What keeps the demand out of line.
+    pub obstacle: Option<Reason>,
+    /// What keeps the demand waiting in line, as of the last [`Demands::refresh_wait`].
+    pub wait: Option<Wait>,
+}
+
+impl Demand {
+    /// How many containers the demand must be granted at once, even while it cannot take them.
+    pub fn floor(&self) -> u32 {
+        self.gang.as_ref().map_or(0, |gang| gang.floor)
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        self.obstacle.clone().or_else(|| self.wait.as_ref().map(Reason::from))
+    }
+
+    fn line_up(&self, is_ready: bool, cx: &mut Context) {
+        let Some(ask) = self.ask else { return };
+        let wanted = if is_ready || self.floor() == 0 { self.wanted } else { 0 };
+        cx.scheduler.set_wanted(ask, wanted);
+        cx.scheduler.set_together(ask, self.floor().min(wanted));
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Demands {
+    all: FxHashMap<DemandKey, Demand>,
+    /// The demands that the scheduler knows of.
+    keys: BTreeMap<AskId, DemandKey>,
+}
+
+impl Demands {
+    pub fn get(&self, key: &DemandKey) -> Option<&Demand> {
+        self.all.get(key)
+    }
+
+    pub fn of_source(&self, owner: &Owner) -> Option<&Demand> {
+        self.all.get(&DemandKey::Source(owner.clone()))
+    }
+
+    pub fn key_of(&self, ask: AskId) -> Option<&DemandKey> {
+        self.keys.get(&ask)
+    }
+
+    /// The demands that the scheduler knows of.
+    pub fn in_line(&self) -> impl Iterator<Item = (AskId, &DemandKey, &Demand)> {
+        self.keys.iter().map(|(ask, key)| (*ask, key, &self.all[key]))
+    }
+
+    /// Brings the scheduler up to date with a demand. One in an application's gang wants what it did before until
+    /// [`Self::line_up`], since that depends on all the others.
+    pub fn set(&mut self, key: &DemandKey, desired: DesiredDemand, cx: &mut Context) {
+        let DesiredDemand { spec, wanted, gang, disfavoured, obstacle } = desired;
+        if let Some((application, spec)) = spec {
+            self.describe(key, application, spec, cx);
+        }
+        let demand = self.all.entry(key.clone()).or_default();
+        // Plain pods show the obstacle in their conditions, which the sweep writes.
+        if matches!(key, DemandKey::Batch(..)) && demand.obstacle != obstacle {
+            cx.worklist.request(Pass::Sweep);
+        }
+        demand.wanted = wanted;
+        demand.gang = gang;
+        demand.obstacle = obstacle;
+        if let Some(ask) = demand.ask {
+            cx.scheduler.set_disfavoured(ask, disfavoured.as_ref());
+        }
+        if demand.gang.as_ref().is_none_or(|gang| gang.id != GangId::Application) {
+            demand.line_up(true, cx);
+        }
+    }
+
+    /// Tells the scheduler what a member of a gang wants. In a gang that is not ready, that is nothing.
+    pub fn line_up(&self, key: &DemandKey, is_gang_ready: bool, cx: &mut Context) {
+        if let Some(demand) = self.all.get(key) {
+            demand.line_up(is_gang_ready, cx);
+        }
+    }
+
+    pub fn set_disfavoured(&self, ask: AskId, node: Option<&Name>, cx: &mut Context) {
+        cx.scheduler.set_disfavoured(ask, node);
+    }
+
+    /// Replaces the scheduler's count of where the demand's containers are.
+    pub fn set_placed(&self, ask: AskId, placed: Tally, cx: &mut Context) {
+        cx.scheduler.set_placed(ask, placed);
+    }
+
+    /// Tells the scheduler which pod of a batch is next, since their labels differ.
+    pub fn set_next_pod(&self, ask: AskId, constraints: Arc<PodConstraints>, cx: &mut Context) {
+        cx.scheduler.set_next_constraints(ask, Some(constraints));
+    }
+
+    /// Takes the demand out of the scheduler, and keeps what it last desired.
+    pub fn withdraw(&mut self, key: &DemandKey, cx: &mut Context) {
+        let Some(demand) = self.all.get_mut(key) else { return };
+        demand.wait = None;
+        if let Some(ask) = demand.ask.take() {
+            cx.scheduler.remove_ask(ask);
+            self.keys.remove(&ask);
+        }
+    }
+
+    pub fn remove(&mut self, key: &DemandKey, cx: &mut Context) {
+        self.withdraw(key, cx);
+        self.all.remove(key);
+    }
+
+    /// Asks the scheduler why the demand waits. If that has changed, the statuses that show it are due a write.
+    pub fn refresh_wait(
+        &mut self,
+        key: &DemandKey,
+        workloads: &Workloads,
+        cx: &mut Context,
+    ) -> Option<&Wait> {
+        let demand = self.all.get_mut(key)?;
+        let ask = demand.ask?;
+        cx.scheduler.catch_up(cx.now);
+        let wait = cx.scheduler.why(ask, cx.now);
+        if demand.wait != wait {
+            demand.wait = wait;
+            match key {
+                DemandKey::Source(owner) | DemandKey::Growth(owner, _) => plan_reason(owner, workloads, cx),
+                DemandKey::Batch(application, _) => {
+                    cx.plan_status(application.of(Kind::Application), Urgency::Report)
+                }
+            }
+        }
+        demand.wait.as_ref()
+    }
+
+    fn describe(&mut self, key: &DemandKey, application: ApplicationId, spec: AskSpec, cx: &mut Context) {
+        let known = self.all.get(key).and_then(|demand| demand.ask);
+        if let Some(ask) = known.filter(|ask| cx.scheduler.ask_belongs_to(*ask, application)) {
+            return cx.scheduler.update_ask(ask, spec);
+        }
+        self.withdraw(key, cx);
+        let ask = cx.scheduler.add_ask(application, spec);
+        self.keys.insert(ask, key.clone());
+        self.all.entry(key.clone()).or_default().ask = Some(ask);
+    }
+}
+
+/// Plans a write of the statuses that show why the source waits: its own and its application's.
+pub fn plan_reason(owner: &Owner, workloads: &Workloads, cx: &mut Context) {
+    cx.plan_status(owner.target.clone(), Urgency::Report);
+    if let Some(application) = workloads.application_key(owner) {
+        cx.plan_status(application.of(Kind::Application), Urgency::Report);
+    }
+}

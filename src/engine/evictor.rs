@@ -1,0 +1,122 @@
+//! Turns the scheduler's plan of preemption into what becomes of each victim: it is given notice, spared when the
+//! need has passed, or stopped when its notice runs out. The notice is an annotation on the pod, so it survives a
+//! restart, and the evictor keeps nothing.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::cache::Cache;
+use super::context::Context;
+use super::pods::ManagedPod;
+use crate::model::{Key, News, Owner};
+use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, GangId, Millis, Name, PreemptionCandidate};
+
+#[derive(Debug)]
+pub enum Eviction {
+    /// The pod's notice is withdrawn.
+    Spare,
+    /// The pod will be stopped at this time, if it is still a victim then.
+    Notice(Millis),
+    /// The pod is stopped now, with this message.
+    Stop(String),
+}
+
+/// Makes a plan afresh, so that a victim is stopped only for a need that exists at this instant.
+pub fn plan(cache: &Cache, cx: &mut Context) -> Vec<(Key, Eviction)> {
+    let notices = cache.pods.notices();
+    if notices.is_empty() && !cx.scheduler.may_preempt() {
+        return Vec::new();
+    }
+    let is_enabled = cache.cluster.settings().preemption.enabled;
+    let mut charged: Vec<(&Key, ChargeId, &ManagedPod)> =
+        cache.pods.charged().filter(|_| is_enabled).collect();
+    // Of two pods that were made in the same second, the one with the higher index counts as the newer.
+    charged.sort_unstable_by_key(|(key, _, pod)| (pod.placed_at, pod.slot, *key));
+    let candidates = candidates(&charged, cache);
+    let budgets = cache.cluster.budgets().map(|(_, budget)| budget.disruptions_allowed).collect();
+    let mut pods: FxHashMap<ChargeId, _> =
+        charged.into_iter().map(|(key, charge, pod)| (charge, (key, pod))).collect();
+    let mut victims: BTreeMap<&Key, (&ManagedPod, AskId)> = BTreeMap::new();
+    for victim in cx.scheduler.plan_preemption(&candidates, budgets, cx.now) {
+        victims.extend(pods.remove(&victim.charge).map(|(key, pod)| (key, (pod, victim.ask))));
+    }
+    let spared =
+        notices.keys().filter(|key| !victims.contains_key(key)).map(|key| (key.clone(), Eviction::Spare));
+    let taken = victims
+        .iter()
+        .map(|(key, (pod, claimant))| ((*key).clone(), eviction(key, pod, *claimant, cache, cx)));
+    spared.chain(taken).collect()
+}
+
+/// `charged` is oldest first.
+fn candidates(charged: &[(&Key, ChargeId, &ManagedPod)], cache: &Cache) -> Vec<PreemptionCandidate> {
+    // The oldest pods of an elastic gang make up its `minCount`, and it can spare the rest.
+    let mut older: FxHashMap<&Owner, u32> = FxHashMap::default();
+    let mut candidates = Vec::with_capacity(charged.len());
+    for (birth_order, &(key, charge, pod)) in charged.iter().enumerate() {
+        let ask = cache.workloads.ask_of(&pod.owner);
+        let elastic = ask.filter(|ask| !pod.is_leaving() && !ask.stored.spec.terms.restarts_gang());
+        let is_spare = elastic.and_then(|ask| cache.workloads.min_count(ask)).is_some_and(|needed| {
+            let count = older.entry(&pod.owner).or_default();
+            *count += 1;
+            *count > needed
+        });
+        let fate = match cache.pods.notices().contains_key(key) {
+            _ if pod.is_leaving() => Fate::Leaving,
+            true => Fate::Noticed,
+            false => Fate::Running,
+        };
+        let mut budgets = cache.cluster.budgets();
+        candidates.push(PreemptionCandidate {
+            charge,
+            fate,
+            gang: gang_of(pod, cache),
+            is_spare,
+            is_from_default: home_partition(pod, cache) == Some(DEFAULT_PARTITION),
+            birth_order,
+            budget: budgets.position(|(own, budget)| {
+                own.namespace == key.namespace && budget.covers(&pod.constraints.labels)
+            }),
+        });
+    }
+    candidates
+}
+
+/// The gang that ends with the pod. An ask that restarts whole is one, even if its containers start one by one.
+fn gang_of(pod: &ManagedPod, cache: &Cache) -> Option<GangId> {
+    if let Some(role) = &pod.role {
+        return cache.groups.get(&pod.owner.target.key)?.gang_of(role).map(|gang| gang.id);
+    }
+    let restarts_whole =
+        cache.workloads.ask_of(&pod.owner).is_some_and(|ask| ask.stored.spec.terms.restarts_gang());
+    cache.workloads.gang_of(&pod.owner).or(restarts_whole.then(|| GangId::Ask(pod.owner.uid.clone())))
+}
+
+/// The partition that a worker belongs in, wherever it runs. `None` for a pod that cannot have borrowed.
+fn home_partition<'a>(pod: &ManagedPod, cache: &'a Cache) -> Option<&'a str> {
+    let of_application = &*pod.application(&cache.workloads)?.admission.partition;
+    match cache.workloads.ask_of(&pod.owner) {
+        Some(ask) => Some(ask.stored.spec.terms.partition.as_deref().unwrap_or(of_application)),
+        None => (pod.role.is_some() && !pod.names_partition).then_some(of_application),
+    }
+}
+
+fn eviction(key: &Key, pod: &ManagedPod, claimant: AskId, cache: &Cache, cx: &mut Context) -> Eviction {
+    let application = pod.application(&cache.workloads);
+    let queue: Name = application.map(|found| found.admission.queue.clone()).unwrap_or_default();
+    let of_queue = cache.cluster.inherited(&queue, |terms| terms.preemption.as_ref()?.notice);
+    let notice = of_queue.map_or(cache.cluster.settings().preemption.notice, |(_, notice)| notice).millis;
+    // An annotation holds whole seconds.
+    let latest =
+        if notice == 0 { cx.now } else { cx.now.saturating_add(notice).div_ceil(1000).saturating_mul(1000) };
+    // The notice that the pod shows is capped, since whoever can edit the pod could put it off for ever.
+    let deadline = cache.pods.notices().get(key).map_or(latest, |given| latest.min(*given));
+    if deadline > cx.now {
+        return Eviction::Notice(deadline);
+    }
+    if let Some(application) = application {
+        cx.outbox.add_news(News::Preempted { queue, application: application.stored.meta.key.clone() });
+    }
+    Eviction::Stop(format!("Preempted to make room for {}.", cx.scheduler.claimant(claimant)))
+}

@@ -1,0 +1,181 @@
+//! One group of plain pods: counts of its members by state, its gangs and its batches.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::api::ContainerCounts;
+use crate::engine::pod_event::BindFailure;
+use crate::model::{GroupSpec, Key, PodShape, Reason, Role};
+use crate::scheduler::{ApplicationId, GangId, Millis, Name};
+
+#[derive(Debug)]
+pub(super) struct Member {
+    pub uid: Name,
+    /// The group that the pod was in at first sight. It never changes, so no relabelling can shed a charge.
+    pub application: Key,
+    pub role: Role,
+    pub created: Millis,
+    pub state: MemberState,
+    pub group_spec: Result<GroupSpec, Reason>,
+    /// The annotations against voluntary disruption that the pod does not set itself.
+    pub missing_protection: Vec<(&'static str, &'static str)>,
+    pub bind_failure: Option<BindFailure>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum MemberState {
+    Waiting(Arc<BatchKey>),
+    Placed,
+    Leaving,
+    Succeeded,
+    Failed,
+}
+
+/// All that decides where and when a pod may be placed. Waiting pods that agree in it are one batch.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BatchKey {
+    pub shape: PodShape,
+    pub role: Role,
+    pub bind_failure: Option<BindFailure>,
+}
+
+impl BatchKey {
+    /// Labels are left out unless the pod has rules about other pods, since most pods have a label of their own.
+    pub(super) fn of(shape: &PodShape, role: &Role, bind_failure: Option<BindFailure>) -> Arc<Self> {
+        let mut shape = shape.clone();
+        if shape.constraints.rules.is_none() {
+            Arc::make_mut(&mut shape.constraints).labels = Default::default();
+        }
+        Arc::new(Self { shape, role: role.clone(), bind_failure })
+    }
+}
+
+/// The pods of one batch, each with its creation time, oldest first.
+pub type Batch = BTreeSet<(Millis, Key)>;
+
+/// A member that waits or runs. Masters sort first, then the oldest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Unfinished {
+    pub is_worker: bool,
+    pub created: Millis,
+    pub pod: Key,
+}
+
+#[derive(Debug, Default)]
+pub struct Group {
+    /// The counts that the application's status shows, which leave masters out.
+    pub counts: ContainerCounts,
+    /// How many members have a node and have not finished, masters included.
+    pub placed: u32,
+    /// Whether one of the group's pods had a node when the operator started.
+    pub had_begun: bool,
+    pub batches: FxHashMap<Arc<BatchKey>, Batch>,
+    pub(super) members: u32,
+    pub(super) unfinished: BTreeSet<Unfinished>,
+    /// How many of the masters whose end is the application's have succeeded, and how many failed.
+    pub(super) succeeded_masters: u32,
+    pub(super) failed_masters: u32,
+    /// Whether such a master was deleted before it ended, until the application's end is recorded.
+    pub(super) has_lost_master: bool,
+    /// The application that the group's pods were last charged to.
+    pub(super) payer: Option<ApplicationId>,
+    pub(super) idle_since: Option<Millis>,
+    /// Why the group has no application.
+    pub(super) trouble: Option<Reason>,
+    /// By task group, what each pod says that its size is. The oldest pod is believed.
+    gang_sizes: BTreeMap<Name, BTreeMap<(Millis, Key), u32>>,
+    /// By task group, how many members have been placed or have succeeded.
+    gang_counts: BTreeMap<Name, u32>,
+}
+
+/// How far one of a group's gangs has got.
+pub struct GangProgress {
+    pub id: GangId,
+    /// How many pods must start together.
+    pub size: u32,
+    /// How many have been placed or have succeeded.
+    pub started: u32,
+}
+
+impl Group {
+    /// `None` if pods in this role start one by one.
+    pub fn gang_of(&self, role: &Role) -> Option<GangProgress> {
+        let name = role.gang.as_ref()?;
+        let size = self.gang_sizes.get(name)?.values().next().copied().filter(|size| *size > 1)?;
+        let started = self.gang_counts.get(name).copied().unwrap_or(0);
+        Some(GangProgress { id: GangId::TaskGroup(name.clone()), size, started })
+    }
+
+    /// When its first unfinished member was made.
+    pub fn created(&self) -> Option<Millis> {
+        self.unfinished.first().map(|first| first.created)
+    }
+
+    pub(super) fn add(&mut self, pod: &Key, member: &Member) {
+        self.count(member, |count| *count += 1);
+        if member.role.ends_application && member.state != MemberState::Leaving {
+            self.has_lost_master = false;
+        }
+        for (gang, size) in member.stated_gangs() {
+            self.gang_sizes.entry(gang.clone()).or_default().insert((member.created, pod.clone()), *size);
+        }
+        if let MemberState::Waiting(batch) = &member.state {
+            self.batches.entry(batch.clone()).or_default().insert((member.created, pod.clone()));
+        }
+        self.unfinished.extend(member.unfinished(pod));
+    }
+
+    /// An emptied batch stays until the group's next review, since the member is usually added back at once.
+    pub(super) fn remove(&mut self, pod: &Key, member: &Member) {
+        self.count(member, |count| *count -= 1);
+        if member.role.ends_application && member.state != MemberState::Leaving {
+            self.has_lost_master = member.state != MemberState::Succeeded;
+        }
+        for (gang, _) in member.stated_gangs() {
+            self.gang_sizes.entry(gang.clone()).or_default().remove(&(member.created, pod.clone()));
+        }
+        if let MemberState::Waiting(batch) = &member.state {
+            self.batches.entry(batch.clone()).or_default().remove(&(member.created, pod.clone()));
+        }
+        if let Some(unfinished) = member.unfinished(pod) {
+            self.unfinished.remove(&unfinished);
+        }
+    }
+
+    /// Applies `step` to each count that the member is in.
+    fn count(&mut self, Member { role, state, .. }: &Member, step: impl Fn(&mut u32)) {
+        step(&mut self.members);
+        match state {
+            MemberState::Succeeded if role.ends_application => step(&mut self.succeeded_masters),
+            MemberState::Failed if role.ends_application => step(&mut self.failed_masters),
+            _ if role.is_master => {}
+            MemberState::Waiting(_) => step(&mut self.counts.pending),
+            MemberState::Placed => step(&mut self.counts.running),
+            MemberState::Succeeded => step(&mut self.counts.succeeded),
+            MemberState::Failed => step(&mut self.counts.failed),
+            MemberState::Leaving => {}
+        }
+        if *state == MemberState::Placed {
+            step(&mut self.placed);
+        }
+        if let (MemberState::Placed | MemberState::Succeeded, Some(gang)) = (state, &role.gang) {
+            step(self.gang_counts.entry(gang.clone()).or_default());
+        }
+    }
+}
+
+impl Member {
+    fn stated_gangs(&self) -> impl Iterator<Item = &(Name, u32)> {
+        self.group_spec.iter().flat_map(|spec| &spec.gangs)
+    }
+
+    fn unfinished(&self, pod: &Key) -> Option<Unfinished> {
+        matches!(self.state, MemberState::Waiting(_) | MemberState::Placed).then(|| Unfinished {
+            is_worker: !self.role.is_master,
+            created: self.created,
+            pod: pod.clone(),
+        })
+    }
+}

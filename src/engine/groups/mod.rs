@@ -1,0 +1,183 @@
+//! Plain pods: those that someone else makes, with Bobbin as their scheduler. Bobbin binds them and may
+//! preempt or kill them, but never makes one again.
+//!
+//! Each is a *member* of a *group*, which is an unmanaged application to the rest of the engine. The members that
+//! wait and are alike form a *batch*, which is one demand.
+
+mod applications;
+mod group;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+
+pub use self::group::{Batch, BatchKey, GangProgress, Group};
+use self::group::{Member, MemberState};
+use super::cluster::Cluster;
+use super::context::Context;
+use super::pod_event::BindFailure;
+use super::workloads::Workloads;
+use crate::model::{Key, Kind, Meta, PROTECTION, PodShape, PodView, Role, SCHEDULER_NAME};
+
+#[derive(Debug, Default)]
+pub struct Groups {
+    members: FxHashMap<Key, Member>,
+    /// By application, whether or not it exists.
+    groups: BTreeMap<Key, Group>,
+    /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
+    strangers: BTreeMap<Key, (Meta, PodView)>,
+}
+
+/// What a pod that Bobbin did not make turns out to be.
+pub enum Membership {
+    Member {
+        application: Key,
+        role: Role,
+    },
+    /// The pod was alone in this group, which is over now that it has finished.
+    LoneAndFinished(Key),
+    /// The pod is in none of Bobbin's queues.
+    Foreign,
+}
+
+/// A member that has just been granted a node.
+pub struct PlacedMember {
+    pub pod: Key,
+    pub is_in_gang: bool,
+    /// What its binding adds to the pod.
+    pub annotations: Map<String, Value>,
+}
+
+impl Groups {
+    pub fn get(&self, application: &Key) -> Option<&Group> {
+        self.groups.get(application)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Group)> {
+        self.groups.iter()
+    }
+
+    /// Takes note of a pod that Bobbin did not make. `is_granted` is whether it is being bound.
+    pub fn apply_pod(
+        &mut self,
+        meta: &Meta,
+        view: &PodView,
+        is_granted: bool,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) -> Membership {
+        let known = self.take_member(&meta.key, cx);
+        let Some(scheduler) = view.scheduler.as_deref() else { return Membership::Foreign };
+        let is_called = scheduler == SCHEDULER_NAME
+            || cluster.settings().scheduler_names.iter().any(|name| name == scheduler);
+        let (application, role, bind_failure) = match known {
+            Some(known) => (known.application, known.role, known.bind_failure),
+            None if !is_called => {
+                self.strangers.insert(meta.key.clone(), (meta.clone(), view.clone()));
+                return Membership::Foreign;
+            }
+            // Bobbin made this pod, and an orphaning delete has left it behind.
+            None if meta.own_containers.is_some() && view.node.is_some() => return Membership::Foreign,
+            None => (meta.group(), meta.role(), None),
+        };
+        if application.is_lone() && !view.presence.is_live() {
+            return Membership::LoneAndFinished(application);
+        }
+        let state = match &view.unplaced {
+            _ if view.has_succeeded => MemberState::Succeeded,
+            _ if meta.deleting.is_some() => MemberState::Leaving,
+            _ if !view.presence.is_live() => MemberState::Failed,
+            Some(unplaced) if !is_granted => {
+                MemberState::Waiting(BatchKey::of(&unplaced.shape, &role, bind_failure.clone()))
+            }
+            _ => MemberState::Placed,
+        };
+        self.groups.entry(application.clone()).or_default().had_begun |=
+            cx.started.is_none() && view.node.is_some();
+        let own_protection = [&meta.annotations.do_not_disrupt, &meta.annotations.safe_to_evict];
+        let missing = PROTECTION.into_iter().zip(own_protection).filter(|(_, own)| own.is_none());
+        let member = Member {
+            uid: meta.uid.clone(),
+            application: application.clone(),
+            role: role.clone(),
+            created: meta.created,
+            state,
+            group_spec: meta.group_spec(scheduler),
+            missing_protection: missing.map(|(annotation, _)| annotation).collect(),
+            bind_failure,
+        };
+        self.put_member(&meta.key, member, cx);
+        Membership::Member { application, role }
+    }
+
+    /// Returns the pod's group if the pod was alone in it, so that the group is over.
+    pub fn remove_pod(&mut self, pod: &Key, cx: &mut Context) -> Option<Key> {
+        self.strangers.remove(pod);
+        self.take_member(pod, cx).map(|member| member.application).filter(Key::is_lone)
+    }
+
+    pub fn take_strangers(&mut self) -> Vec<(Meta, PodView)> {
+        std::mem::take(&mut self.strangers).into_values().collect()
+    }
+
+    /// Forgets the group, and returns the batches that it had.
+    pub fn remove(&mut self, application: &Key) -> Vec<Arc<BatchKey>> {
+        self.groups.remove(application).into_iter().flat_map(|group| group.batches.into_keys()).collect()
+    }
+
+    pub fn take_empty_batches(&mut self, application: &Key) -> Vec<Arc<BatchKey>> {
+        let Some(group) = self.groups.get_mut(application) else { return Vec::new() };
+        group.batches.extract_if(|_, batch| batch.is_empty()).map(|(key, _)| key).collect()
+    }
+
+    /// Returns whether the group's application has come, gone or been replaced, so that its pods have another payer.
+    pub fn link_to_application(&mut self, application: &Key, workloads: &Workloads) -> bool {
+        let payer = workloads.host_of_plain_pods(application).map(|found| found.id);
+        self.groups
+            .get_mut(application)
+            .is_some_and(|group| std::mem::replace(&mut group.payer, payer) != payer)
+    }
+
+    /// The oldest pod in a batch.
+    pub fn next_in(&self, application: &Key, batch: &BatchKey) -> Option<&Key> {
+        self.groups.get(application)?.batches.get(batch)?.first().map(|(_, pod)| pod)
+    }
+
+    /// Takes the oldest pod out of a batch that has been granted a node.
+    pub fn place_next(
+        &mut self,
+        application: &Key,
+        batch: &BatchKey,
+        cx: &mut Context,
+    ) -> Option<PlacedMember> {
+        let pod = self.next_in(application, batch)?.clone();
+        let is_in_gang = self.groups[application].gang_of(&batch.role).is_some();
+        let member = self.take_member(&pod, cx)?;
+        let protection = member.missing_protection.iter().filter(|_| member.role.is_master || is_in_gang);
+        let annotations = protection.map(|&(name, value)| (name.into(), value.into())).collect();
+        self.put_member(&pod, Member { state: MemberState::Placed, ..member }, cx);
+        Some(PlacedMember { pod, is_in_gang, annotations })
+    }
+
+    /// Puts a pod whose binding failed back in line.
+    pub fn requeue(&mut self, pod: &Key, shape: &PodShape, failure: BindFailure, cx: &mut Context) {
+        let Some(member) = self.take_member(pod, cx) else { return };
+        let state = MemberState::Waiting(BatchKey::of(shape, &member.role, Some(failure.clone())));
+        self.put_member(pod, Member { state, bind_failure: Some(failure), ..member }, cx);
+    }
+
+    fn take_member(&mut self, pod: &Key, cx: &mut Context) -> Option<Member> {
+        let member = self.members.remove(pod)?;
+        self.groups.entry(member.application.clone()).or_default().remove(pod, &member);
+        cx.worklist.mark(member.application.of(Kind::Application));
+        Some(member)
+    }
+
+    fn put_member(&mut self, pod: &Key, member: Member, cx: &mut Context) {
+        self.groups.entry(member.application.clone()).or_default().add(pod, &member);
+        cx.worklist.mark(member.application.of(Kind::Application));
+        self.members.insert(pod.clone(), member);
+    }
+}

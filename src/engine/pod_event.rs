@@ -1,0 +1,40 @@
+//! What has happened to a pod, for the components above the one that saw it.
+
+use std::sync::Arc;
+
+use crate::lifecycle::{Ending, Sighting, Slot};
+use crate::model::{Key, Owner, PodShape, Reason};
+use crate::scheduler::{Millis, Name, Resources};
+
+/// `Pods` and `Launcher` post these to the worklist, and `Engine::deliver` hands each to whoever it concerns.
+#[derive(Debug)]
+pub enum PodEvent {
+    /// The watch has shown a container's pod.
+    Seen { owner: Owner, slot: Slot, sighting: Sighting },
+    /// The pod of a launch has shown for the first time, with this request.
+    Launched { owner: Owner, request: Resources },
+    /// One of the owner's pods has started to run.
+    Started(Owner),
+    /// A container's pod is gone, or will never be made.
+    Vanished { owner: Owner, slot: Slot, ending: Ending },
+    /// A grant was undone before anything was recorded of it.
+    Withdrawn { owner: Owner, slot: Slot },
+    /// The API server or a kubelet would not have one of the owner's pods.
+    Refused { owner: Owner, message: String },
+    /// A kubelet evicted the container as soon as it started, on its `runs`th try.
+    EvictedAtOnce { owner: Owner, runs: u32 },
+    /// A pod that Bobbin made without a node has come or gone.
+    SpareChanged { owner: Owner, slot: Slot },
+    /// A pod that Bobbin made could not be bound.
+    LaunchNotBound { owner: Owner, failure: BindFailure },
+    /// A plain pod could not be bound.
+    PlainPodNotBound { pod: Key, shape: Arc<PodShape>, failure: BindFailure },
+}
+
+/// Why a pod is not to be placed for a while, and the node that it could not have.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BindFailure {
+    pub reason: Reason,
+    pub until: Millis,
+    pub node: Name,
+}

@@ -1,0 +1,85 @@
+//! What each pod that has been seen is charged, and to whom.
+
+use std::sync::Arc;
+
+use super::{Pod, Pods};
+use crate::engine::context::Context;
+use crate::model::{Key, Meta, PodView};
+use crate::scheduler::{ChargeId, ChargeOwner, Name, PodConstraints, Resources, Scheduler};
+
+/// The room that a pod outside Bobbin's queues holds, or is expected to.
+#[derive(Debug)]
+pub struct ForeignPod {
+    node: Name,
+    request: Resources,
+    constraints: Arc<PodConstraints>,
+}
+
+impl ForeignPod {
+    /// Room is left for another scheduler's unbound pod only on a node that could ever take it.
+    pub fn of(meta: &Meta, view: PodView, scheduler: &Scheduler) -> Option<Box<Self>> {
+        let could_take = |node: &Name| {
+            scheduler.node_extent(node).is_none_or(|(_, allocatable)| view.request.fits_in(allocatable))
+        };
+        let expected_on = view.unplaced.and_then(|unplaced| unplaced.expected_on);
+        let expected_on = expected_on.filter(|node| meta.deleting.is_none() && could_take(node));
+        let node = view.node.or(expected_on).filter(|_| view.presence.is_live())?;
+        Some(Box::new(Self { node, request: view.request, constraints: view.constraints }))
+    }
+}
+
+/// What a pod should be charged.
+struct Footprint<'a> {
+    node: &'a Name,
+    request: &'a Resources,
+    constraints: &'a Arc<PodConstraints>,
+    owner: Option<ChargeOwner>,
+}
+
+impl Pod {
+    fn footprint(&self) -> Option<Footprint<'_>> {
+        if let Some(ForeignPod { node, request, constraints }) = self.foreign.as_deref() {
+            return Some(Footprint { node, request, constraints, owner: None });
+        }
+        let pod = self.managed.as_deref().filter(|pod| pod.seen.presence.is_live())?;
+        let is_master = pod.role.as_ref().map_or(!pod.owner.is_ask(), |role| role.is_master);
+        let owner =
+            pod.payer.filter(|_| !pod.is_abandoned).map(|application| ChargeOwner { application, is_master });
+        Some(Footprint { node: &pod.seen.node, request: &pod.request, constraints: &pod.constraints, owner })
+    }
+
+    fn is_charged_rightly(&self, scheduler: &Scheduler) -> bool {
+        match (self.charge, self.footprint()) {
+            (Some(charge), Some(due)) => scheduler.charge_is(charge, due.node, due.request, due.owner),
+            (charge, due) => charge.is_none() && due.is_none(),
+        }
+    }
+}
+
+impl Pods {
+    pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
+        self.all.values().filter_map(|pod| pod.charge)
+    }
+
+    /// Corrects every wrong charge, and returns the pods that had one.
+    pub fn mend_charges(&mut self, cx: &mut Context) -> Vec<Key> {
+        let wrong = self.all.iter().filter(|(_, pod)| !pod.is_charged_rightly(&cx.scheduler));
+        let wrong: Vec<Key> = wrong.map(|(key, _)| key.clone()).collect();
+        wrong.iter().for_each(|key| self.settle_charge(key, cx));
+        wrong
+    }
+
+    pub(super) fn settle_charge(&mut self, key: &Key, cx: &mut Context) {
+        let Some(pod) = self.all.get_mut(key) else { return };
+        if !pod.is_charged_rightly(&cx.scheduler) {
+            if let Some(charge) = pod.charge {
+                cx.scheduler.release(charge);
+            }
+            pod.charge =
+                pod.footprint().map(|due| cx.scheduler.charge(due.node, due.request.clone(), due.owner));
+        }
+        if let Some((charge, due)) = pod.charge.zip(pod.footprint()) {
+            cx.scheduler.set_constraints(charge, due.constraints);
+        }
+    }
+}

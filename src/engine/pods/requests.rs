@@ -1,0 +1,227 @@
+//! The deadlines of a managed pod, and the requests that it is due: one at a time, and again if one fails.
+
+use serde_json::json;
+
+use super::{ManagedPod, Pod, Pods};
+use crate::api::{Duration, keys};
+use crate::engine::cluster::Cluster;
+use crate::engine::context::Context;
+use crate::engine::outbox::{Event, PodRequest, Purpose, Task, Urgency};
+use crate::engine::pod_event::PodEvent;
+use crate::engine::worklist::Alarm;
+use crate::engine::workloads::Workloads;
+use crate::lifecycle::{Cause, Ending, Presence};
+use crate::model::{Body, Key, Kind, Object, PodView, Reply, Verb, time};
+use crate::scheduler::{Millis, Name};
+use crate::timers::back_off;
+
+/// How often to look again at an overdue pod whose node still answers.
+const OVERDUE_RECHECK: Millis = 10_000;
+
+/// Added to a start timeout, since a creation time is rounded down to the second.
+const TIMESTAMP_SLACK: Millis = 1000;
+
+/// How often a failed DisruptionTarget is written again. With the pauses, that takes about ten seconds.
+const MARK_RETRIES: u32 = 7;
+
+impl ManagedPod {
+    /// When a pod that is starting times out, and its application's `startTimeout`.
+    fn start_deadline(&self, workloads: &Workloads) -> Option<(Millis, Duration)> {
+        if self.seen.presence != Presence::Starting || self.is_leaving() {
+            return None;
+        }
+        let timeout = workloads.application_of(&self.owner)?.stored.spec.start_timeout;
+        Some((self.placed_at.saturating_add(timeout.millis).saturating_add(TIMESTAMP_SLACK), timeout))
+    }
+
+    /// `notice` is when the pod is to be preempted.
+    fn next_request(&self, notice: Option<Millis>, workloads: &Workloads, now: Millis) -> Option<PodRequest> {
+        if self.has_request || self.due_to_go.is_some() {
+            None
+        } else if self.owes_mark {
+            Some(PodRequest::MarkPreempted)
+        } else if self.is_unwanted {
+            Some(PodRequest::Delete)
+        } else if self.start_deadline(workloads).is_some_and(|(deadline, _)| deadline <= now) {
+            // A start is timed out on a fresh read, since the watch may be behind.
+            Some(PodRequest::CheckStart)
+        } else {
+            (self.shown_notice != notice && !self.is_leaving()).then_some(PodRequest::ShowNotice(notice))
+        }
+    }
+
+    fn abandon_if_overdue(&mut self, key: &Key, cluster: &Cluster, cx: &mut Context) {
+        let Some(due) = self.due_to_go.filter(|_| self.seen.presence.is_live() && !self.is_abandoned) else {
+            return;
+        };
+        let deadline = due.saturating_add(cluster.settings().node_lost_timeout);
+        if cx.now < deadline || cx.started.is_none() {
+            cx.worklist.set_alarm(deadline, Alarm::Pod(key.clone()));
+        } else if cx.scheduler.node_is_ready(&self.seen.node) {
+            cx.worklist.set_alarm(cx.now + OVERDUE_RECHECK, Alarm::Pod(key.clone()));
+        } else {
+            self.is_abandoned = true;
+            let ending = Ending::new(Cause::Lost, "Its node was lost.");
+            cx.worklist.post(PodEvent::Vanished { owner: self.owner.clone(), slot: self.slot, ending });
+        }
+    }
+
+    /// The ending of a pod whose start has timed out, if `reply` shows that it is still starting.
+    fn timed_out(&self, uid: &Name, reply: &Reply, workloads: &Workloads, cx: &Context) -> Option<Ending> {
+        let Reply::Done(json) = reply else { return None };
+        let Object { body: Body::Pod(view), meta, .. } = Object::decode(Kind::Pod, json).ok()? else {
+            return None;
+        };
+        let PodView { stall: Some(stall), ending: None, .. } = *view else { return None };
+        let (_, timeout) =
+            self.start_deadline(workloads).filter(|(at, _)| *at <= cx.now && meta.uid == *uid)?;
+        let diagnostics =
+            format!("The pod was not running within the startTimeout of {timeout}. {}", stall.diagnostics);
+        let cause = if cx.scheduler.node_is_ready(&self.seen.node) { stall.cause } else { Cause::Lost };
+        Some(Ending::new(cause, diagnostics.trim_end()))
+    }
+}
+
+impl Pods {
+    /// Brings a managed pod's charge up to date, and acts on or sets its next deadline.
+    pub fn review(&mut self, key: &Key, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        cx.worklist.cancel_alarm(&Alarm::Pod(key.clone()));
+        let notice = self.notices.get(key).copied();
+        let Some(pod) = self.managed_mut(key) else { return };
+        pod.abandon_if_overdue(key, cluster, cx);
+        if let Some((deadline, _)) = pod.start_deadline(workloads).filter(|(deadline, _)| *deadline > cx.now)
+        {
+            cx.worklist.set_alarm(deadline, Alarm::Pod(key.clone()));
+        }
+        if pod.next_request(notice, workloads, cx.now).is_some() {
+            let pause = if pod.failures == 0 { 0 } else { back_off(pod.failures) };
+            cx.outbox.schedule(cx.now + pause, Task::Pod(key.clone()));
+        }
+        self.settle_charge(key, cx);
+    }
+
+    pub fn review_all(&mut self, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        let mut managed: Vec<Key> = self.by_owner.values().flatten().cloned().collect();
+        managed.sort();
+        managed.iter().for_each(|key| self.review(key, workloads, cluster, cx));
+    }
+
+    /// Deletes the pod, if it is that of the owner with this UID.
+    pub fn discard(
+        &mut self,
+        key: &Key,
+        owner: &Name,
+        workloads: &Workloads,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) {
+        if let Some(pod) = self.managed_mut(key).filter(|pod| pod.owner.uid == *owner) {
+            pod.is_unwanted = true;
+            self.review(key, workloads, cluster, cx);
+        }
+    }
+
+    /// Gives a pod notice of preemption at `deadline`, or withdraws its notice.
+    pub fn set_notice(
+        &mut self,
+        key: &Key,
+        deadline: Option<Millis>,
+        workloads: &Workloads,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) {
+        let before = match deadline {
+            Some(deadline) => self.notices.insert(key.clone(), deadline),
+            None => self.notices.remove(key),
+        };
+        if let Some(pod) = self.managed(key).filter(|_| before != deadline) {
+            cx.plan_status(pod.owner.target.clone(), Urgency::Record);
+            self.review(key, workloads, cluster, cx);
+        }
+    }
+
+    /// Ends a pod as preempted. One that Bobbin made is deleted once its owner has recorded that.
+    pub fn preempt(
+        &mut self,
+        key: &Key,
+        message: String,
+        workloads: &Workloads,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) {
+        let Some(Pod { uid, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
+        pod.seen.ending = Some(Ending::new(Cause::Preempted, &message));
+        if pod.role.is_some() {
+            // Nothing is recorded of a plain pod, so there is no write to wait for.
+            pod.is_unwanted = true;
+            pod.owes_mark = true;
+            cx.outbox.announce(&key.of(Kind::Pod), uid, Event::warning("Preempted", message), cx.now);
+        }
+        self.notices.remove(key);
+        self.introduce(key, workloads, cluster, cx);
+    }
+
+    pub fn send_request(&mut self, key: &Key, workloads: &Workloads, cx: &mut Context) {
+        let Some(Pod { uid, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
+        let Some(request) = pod.next_request(self.notices.get(key).copied(), workloads, cx.now) else {
+            return;
+        };
+        pod.has_request = true;
+        cx.outbox.send(
+            key.of(Kind::Pod),
+            verb(request, uid, cx.now),
+            Purpose::Pod { uid: uid.clone(), request },
+        );
+    }
+
+    /// `asked` is the UID of the pod that the request was about, and the request.
+    pub fn replied(
+        &mut self,
+        key: &Key,
+        asked: (&Name, PodRequest),
+        reply: &Reply,
+        workloads: &Workloads,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) {
+        let (uid, request) = asked;
+        let Some(Pod { managed: Some(pod), .. }) = self.all.get_mut(key).filter(|pod| pod.uid == *uid) else {
+            return;
+        };
+        let is_done = reply.error().is_none();
+        match request {
+            PodRequest::Delete if is_done || reply.is_refusal(Reply::NOT_FOUND) => return,
+            PodRequest::ShowNotice(deadline) if is_done => pod.shown_notice = deadline,
+            // Without the mark a Job counts the loss as a failure. But one that keeps failing must not save the pod.
+            PodRequest::MarkPreempted if is_done || pod.failures >= MARK_RETRIES => {
+                pod.owes_mark = false;
+                pod.failures = 0;
+            }
+            PodRequest::CheckStart if let Some(ending) = pod.timed_out(uid, reply, workloads, cx) => {
+                pod.seen.ending = Some(ending);
+                pod.has_request = false;
+                return self.introduce(key, workloads, cluster, cx);
+            }
+            _ => pod.failures = pod.failures.saturating_add(1),
+        }
+        pod.has_request = false;
+        self.review(key, workloads, cluster, cx);
+    }
+}
+
+fn verb(request: PodRequest, uid: &Name, now: Millis) -> Verb {
+    match request {
+        PodRequest::CheckStart => Verb::Get,
+        PodRequest::Delete => Verb::Delete { uid: uid.clone() },
+        PodRequest::ShowNotice(deadline) => Verb::MergePatch(
+            json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}),
+        ),
+        PodRequest::MarkPreempted => {
+            let condition = json!({
+                "type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler",
+                "message": "bobbin: preempted to give another its share", "lastTransitionTime": time(now),
+            });
+            Verb::PatchStatus(json!({"metadata": {"uid": uid}, "status": {"conditions": [condition]}}))
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! Wiring: the order in which components look at a marked object, and the sweep.
+
+use super::cache::Cache;
+use super::demands::{DemandKey, DesiredDemand, plan_reason};
+use super::evictor::{self, Eviction};
+use super::outbox::Urgency;
+use super::sources::Need;
+use super::worklist::{Alarm, Pass};
+use super::{Engine, batches, spares};
+use crate::lifecycle::Effect;
+use crate::model::{Key, Kind, Owner, Reason, ReasonCode, Target};
+use crate::scheduler::{AskId, NoFit, Wait};
+
+impl Engine {
+    /// Acts on the alarms that are due and the passes that are requested, then reviews until nothing is marked.
+    pub(super) fn review(&mut self) {
+        while let Some(alarm) = self.cx.worklist.pop_alarm(self.cx.now) {
+            let Self { cx, cache, .. } = self;
+            match alarm {
+                Alarm::Review(target) => cx.worklist.mark(target),
+                Alarm::Pod(pod) => cache.pods.review(&pod, &cache.workloads, &cache.cluster, cx),
+                Alarm::Binding(pod) => self.launcher.prepare(&pod, cache, cx),
+                Alarm::OneOffRested(target) => self.end_one_off(&target),
+                Alarm::Sweep => self.sweep(),
+                Alarm::Audit => self.audit(),
+            }
+            self.deliver();
+        }
+        if self.cx.worklist.take_request(Pass::ReviewAll) {
+            self.cache.cluster.limit_queues(&mut self.cx);
+            self.cx.worklist.mark_all(Kind::Reservation, self.reservations.keys());
+            self.cx.worklist.mark_all(Kind::Application, self.cache.workloads.applications().keys());
+            self.cx.worklist.mark_all(Kind::Ask, self.cache.workloads.asks().keys());
+            self.cx.worklist.request(Pass::Sweep);
+        }
+        while self.cx.worklist.take_request(Pass::Storage) {
+            self.cx.scheduler.set_volumes(self.cache.cluster.storage().uses());
+            self.cx.worklist.mark_storage_watchers();
+            self.launcher.review_storage(&self.cache, &mut self.cx);
+            self.deliver();
+        }
+        // Reviews go in rounds, so that an application is reviewed once for all of its asks and not once for each.
+        while self.cx.worklist.has_marks() {
+            let mut round = self.cx.worklist.take_marked();
+            // The older of two applications gets a queue's last seat.
+            round.sort_by_cached_key(|Target { kind, key }| {
+                let created = self.meta(*kind, key).map(|meta| meta.created);
+                (*kind, created.or_else(|| self.cache.groups.get(key)?.created()))
+            });
+            for Target { kind, key } in round {
+                match kind {
+                    Kind::Ask => self.review_ask(&key),
+                    Kind::Reservation => self.reservations.review(&key, &self.cache, &mut self.cx),
+                    _ => {
+                        let Cache { groups, workloads, cluster, .. } = &mut self.cache;
+                        if let Some(lone) = groups.ensure_application(&key, workloads, cluster, &mut self.cx)
+                        {
+                            self.apply_application(lone);
+                        }
+                        self.review_application(&key);
+                        self.review_group(&key);
+                    }
+                }
+                self.deliver();
+            }
+        }
+    }
+
+    fn review_application(&mut self, key: &Key) {
+        if let Some(state) = self.admission.review(key, &self.reservations, &self.cache, &mut self.cx) {
+            self.cache.workloads.set_admission(key, state);
+        }
+        self.defer_to_other_leaders(key);
+        let Self { cx, cache: Cache { workloads, groups, cluster, .. }, .. } = self;
+        let Some(application) = workloads.applications().get(key) else { return };
+        let (master, group_end) = (application.owner(), groups.end_of(application, cluster, cx.now));
+        let asks_are_in_step = workloads.pass_on_asks(key, cx);
+        let Some(urgency) =
+            workloads.review_application(key, asks_are_in_step, group_end, cluster.settings(), cx)
+        else {
+            return;
+        };
+        let need = Need::of_master(key, workloads, cx);
+        self.carry_out_effects(&master);
+        if let Some(need) = need {
+            self.update_demand(need);
+        }
+        self.review_gangs(key, asks_are_in_step);
+        self.review_resizes(&master);
+        self.cache.workloads.ensure_service(key, &self.cache.cluster, &mut self.cx);
+        self.cache.workloads.wind_up(key, &mut self.cx);
+        self.cx.plan_status(master.target, urgency);
+    }
+
+    fn review_ask(&mut self, key: &Key) {
+        let Some(ask) = self.cache.workloads.asks().get(key) else { return };
+        let (owner, application) = (ask.owner(), ask.application.of(Kind::Application));
+        if self.cache.workloads.link_to_application(&owner) {
+            self.introduce_pods_of(&owner.uid);
+        }
+        let Some(urgency) = self.cache.workloads.review_ask(&owner) else { return };
+        let before = self.scheduler_ask_of(&owner);
+        let early_grants = self.gangs.settle_early_grants(&owner, &self.cache.workloads, &mut self.cx);
+        self.accept(early_grants);
+        self.carry_out_effects(&owner);
+        if let Some(need) =
+            Need::of_ask(&owner, self.gangs.has_early_grants(&owner), &self.cache.workloads, &self.cx)
+        {
+            self.update_demand(need);
+        }
+        if let Some(ask) = self.scheduler_ask_of(&owner)
+            && let Some(placed) =
+                self.cache.workloads.take_new_tally(key, before.is_none(), &self.cx.scheduler)
+        {
+            self.demands.set_placed(ask, placed, &mut self.cx);
+        }
+        self.review_resizes(&owner);
+        self.cache.workloads.adopt(&owner, &mut self.cx);
+        self.cx.plan_status(owner.target, urgency);
+        self.cx.worklist.mark(application);
+    }
+
+    /// Puts a group's waiting pods in line, stops those of one that is killed or suspended, and forgets one that
+    /// has nothing left.
+    fn review_group(&mut self, key: &Key) {
+        if self.cache.groups.get(key).is_none() {
+            return;
+        }
+        let owner = Owner::of_group(key);
+        if self.cache.groups.link_to_application(key, &self.cache.workloads) {
+            self.introduce_pods_of(&owner.uid);
+        }
+        let Self { cx, cache, demands, launcher, .. } = self;
+        for batch in cache.groups.take_empty_batches(key) {
+            demands.remove(&DemandKey::Batch(key.clone(), batch), cx);
+        }
+        for (batch, desired) in batches::desired_demands(key, launcher, cache, cx) {
+            demands.set(&batch, desired, cx);
+        }
+        if cache.groups.watch_for_idleness(key, &cache.workloads, cx) {
+            return self.remove_group(key);
+        }
+        if key.is_lone() {
+            cache.workloads.record_lone(key, cache.groups.get(key).is_some_and(|group| group.placed > 0), cx);
+        }
+        for member in cache.groups.members_to_stop(key, &cache.workloads) {
+            self.discard(&member.pod, &owner);
+            if member.is_deleted_unbound {
+                self.launcher.dismiss(&member.pod, &mut self.cx);
+            }
+        }
+    }
+
+    /// A master that another leader has placed is that leader's to make, or there could be two. If its pod
+    /// has no node, only that pod's deletion can prove that it never ran.
+    fn defer_to_other_leaders(&mut self, key: &Key) {
+        let Some(master) = self.cache.workloads.placed_master(key) else { return };
+        if !master.is_ours {
+            self.launcher.withdraw_if_held(&master.pod, &mut self.cx);
+            self.deliver();
+        }
+        if self.launcher.unbound(&master.pod).is_some() && self.cache.workloads.note_master_unbound(key) {
+            self.launcher.dismiss(&master.pod, &mut self.cx);
+        }
+    }
+
+    /// Makes and deletes the pods that the source's lifecycle has asked for.
+    fn carry_out_effects(&mut self, owner: &Owner) {
+        self.cache.workloads.trim(owner, self.cache.cluster.settings().finished_pods_kept);
+        for effect in self.cache.workloads.take_effects(owner) {
+            match effect {
+                Effect::Launch(slot) => self.launcher.launch(owner.pod(slot), &self.cache, &mut self.cx),
+                Effect::Delete(slot) => self.discard(&owner.pod(slot), owner),
+            }
+            self.deliver();
+        }
+    }
+
+    /// Puts a source in line, or finds what stands in the way, and gives it the spares that it should have.
+    fn update_demand(&mut self, need: Need) {
+        let (owner, is_pending) = (need.owner.clone(), need.is_pending);
+        let mut desired = self.desired_demand(need);
+        let Self { cx, cache, demands, probes, launcher, .. } = self;
+        if let Some(Reason { code: ReasonCode::Unsupported | ReasonCode::OutsideAllowedRange, .. }) =
+            desired.obstacle
+        {
+            probes.recheck(&owner, cx);
+        }
+        let is_gated = probes.shape(&owner).is_some_and(|shape| shape.is_gated);
+        let slots = if is_pending {
+            self.spares.wanted_slots(&owner, &desired, is_gated, &cache.workloads)
+        } else {
+            Some(Vec::new())
+        };
+        if let Some(slots) = slots {
+            if is_gated {
+                spares::limit_to_ungated(&owner, &slots, &mut desired, launcher, &cache.workloads);
+            }
+            spares::unwanted(&owner, &slots, launcher, cache)
+                .iter()
+                .for_each(|pod| launcher.dismiss(pod, cx));
+            self.spares.make_missing(&owner, slots, launcher, cx);
+        }
+        let key = DemandKey::Source(owner.clone());
+        if !is_pending {
+            probes.cancel(&owner, cx);
+            self.sources.forget(&owner);
+            demands.withdraw(&key, cx);
+        }
+        demands.set(&key, desired, cx);
+    }
+
+    fn desired_demand(&mut self, need: Need) -> DesiredDemand {
+        let Self { cx, cache, probes, sources, launcher, .. } = self;
+        let destination = match need.destination.clone() {
+            _ if !need.is_pending => return need.out_of_line(None, &cache.workloads),
+            Err(obstacle) => return need.out_of_line(Some(obstacle), &cache.workloads),
+            Ok(destination) => destination,
+        };
+        let spec = probes.require_shape(&need.owner, cache, cx).and_then(|shape| {
+            sources.describe(&need.owner, shape, &destination.partition, launcher, cache, cx).map_err(Some)
+        });
+        match spec {
+            Ok(spec) => need.in_line(&destination, spec, &cache.workloads),
+            Err(obstacle) => need.out_of_line(obstacle, &cache.workloads),
+        }
+    }
+
+    fn review_gangs(&mut self, key: &Key, asks_are_in_step: bool) {
+        let Self { cx, cache: Cache { workloads, .. }, demands, probes, gangs, .. } = self;
+        probes.forget_rollbacks_of_whole_gangs(key, workloads);
+        let orders = gangs.review(key, asks_are_in_step, demands, workloads, cx);
+        for member in orders.members {
+            demands.line_up(&DemandKey::Source(member), orders.is_ready, cx);
+        }
+        for rollback in orders.rollbacks {
+            workloads
+                .tell(&rollback.source, cx, |all| all.stop_all("Stopped: its gang could not be made whole."));
+            if rollback.had_begun {
+                probes.pause_after_rollback(&rollback.source, cx);
+            }
+        }
+    }
+
+    pub(super) fn note_refusal_in_gang(&mut self, source: &Owner) {
+        if self.gangs.note_refusal(source, &self.cache.workloads, self.cx.now) {
+            self.probes.pause_after_rollback(source, &mut self.cx);
+        }
+    }
+
+    fn review_resizes(&mut self, owner: &Owner) {
+        let changes = self.resizes.review(owner, &self.cache, &mut self.cx);
+        changes.ended.iter().for_each(|growth| self.demands.remove(growth, &mut self.cx));
+        changes
+            .begun
+            .into_iter()
+            .for_each(|(growth, desired)| self.demands.set(&growth, desired, &mut self.cx));
+    }
+
+    fn scheduler_ask_of(&self, owner: &Owner) -> Option<AskId> {
+        self.demands.of_source(owner)?.ask
+    }
+
+    /// Does what any grant or ending can change, and is too costly to work out for each: preemption, why things
+    /// wait, and the queues' figures. It runs at most once a second.
+    fn sweep(&mut self) {
+        self.cx.worklist.set_alarm(self.cx.now.saturating_add(self.options.audit_interval), Alarm::Audit);
+        self.probes.forget_past_retries(self.cx.now);
+        self.reservations.sweep(&self.cache, &mut self.cx);
+        // Until the asks found at start are in line, every need would seem to have passed.
+        if self.is_granting {
+            self.preempt();
+        }
+        self.auto_queues.delete_idle(
+            |queue| self.admission.has_applications_in(queue),
+            &self.cache.cluster,
+            &mut self.cx,
+        );
+        let in_line: Vec<DemandKey> = self.demands.in_line().map(|(_, key, _)| key.clone()).collect();
+        in_line.iter().for_each(|demand| self.refresh_wait(demand));
+        self.explain_unbound_pods();
+        self.statuses.refresh_queues(&self.cache, &mut self.cx);
+        let (_, inputs, cx) = self.for_statuses();
+        inputs.plan_outdated_views(cx);
+        if let Some(config) = self.cache.cluster.config() {
+            self.cx.plan_status(config.meta.key.of(Kind::Config), Urgency::Report);
+        }
+        self.cx.worklist.note_sweep(self.cx.scheduler.version(), self.cx.now);
+    }
+
+    fn preempt(&mut self) {
+        for (pod, eviction) in evictor::plan(&self.cache, &mut self.cx) {
+            let Self { cx, cache: Cache { pods, workloads, cluster, .. }, .. } = self;
+            match eviction {
+                Eviction::Spare => pods.set_notice(&pod, None, workloads, cluster, cx),
+                Eviction::Notice(deadline) => {
+                    cx.worklist.set_alarm(deadline, Alarm::Sweep);
+                    pods.set_notice(&pod, Some(deadline), workloads, cluster, cx);
+                }
+                Eviction::Stop(message) => pods.preempt(&pod, message, workloads, cluster, cx),
+            }
+        }
+        self.deliver();
+    }
+
+    /// Tells autoscalers, and whoever looks at a pod that has no node, what it waits for.
+    fn explain_unbound_pods(&mut self) {
+        let lacking = self.demands.in_line().filter(|(_, key, demand)| {
+            !matches!(key, DemandKey::Growth(..)) && demand.wait.as_ref().is_some_and(Wait::is_for_nodes)
+        });
+        let shortages = self.cx.scheduler.shortages(lacking.map(|(ask, ..)| ask).collect());
+        self.spares.plan_signals(&shortages, &self.demands, &self.cache, &mut self.cx);
+        let (_, inputs, _) = self.for_statuses();
+        for (pod, reason) in inputs.pod_conditions(&shortages) {
+            self.launcher.explain(&pod, reason, &mut self.cx);
+        }
+        for owner in self.launcher.preparing().iter().filter_map(|pod| self.launcher.launch_owner(pod)) {
+            plan_reason(owner, &self.cache.workloads, &mut self.cx);
+        }
+    }
+
+    /// Brings up to date the waits that a status is about to show. An application shows only its first.
+    pub(super) fn refresh_waits_shown_by(&mut self, Target { kind, key }: &Target) {
+        let workloads = &self.cache.workloads;
+        let sources = match kind {
+            Kind::Ask => workloads.asks().get(key).map(|ask| ask.owner()).into_iter().collect(),
+            Kind::Application
+                if workloads.applications().get(key).is_some_and(|found| !found.has_ended()) =>
+            {
+                workloads.sources_in(key)
+            }
+            _ => Vec::new(),
+        };
+        for source in sources {
+            self.refresh_wait(&DemandKey::Source(source.clone()));
+            if let Some(slot) = self.resizes.first_in_line(&source) {
+                self.refresh_wait(&DemandKey::Growth(source.clone(), slot));
+            }
+            let (_, inputs, _) = self.for_statuses();
+            if inputs.notable_reason(&source).is_some() {
+                return;
+            }
+        }
+    }
+
+    fn refresh_wait(&mut self, demand: &DemandKey) {
+        let wait = self.demands.refresh_wait(demand, &self.cache.workloads, &mut self.cx);
+        if let Some(Wait::OverMaximum { .. } | Wait::NoNodeFits { cause: NoFit::TooLarge { .. }, .. }) = wait
+            && let DemandKey::Source(owner) = demand
+        {
+            self.probes.recheck(owner, &mut self.cx);
+        }
+    }
+
+    pub(super) fn audit(&mut self) {
+        let Self { cx, cache, auditor, launcher, gangs, resizes, .. } = self;
+        let held =
+            cache.pods.charges().chain(launcher.charges()).chain(gangs.charges()).chain(resizes.charges());
+        auditor.check_scheduler(held, cx);
+        auditor.note_wrongly_charged(&cache.pods.mend_charges(cx));
+        auditor.check_containers(launcher, cache, cx);
+        self.deliver();
+    }
+}

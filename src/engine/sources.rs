@@ -1,0 +1,233 @@
+//! The demand of a source, which is an ask or an application's master, and the pods that its grants become.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::cache::Cache;
+use super::context::Context;
+use super::demands::{DesiredDemand, GangRole};
+use super::launcher::{Launcher, UnboundPod};
+use super::workloads::{Application, Ask, Destination, Workloads};
+use crate::api::keys;
+use crate::lifecycle::{Regime, Slot};
+use crate::model::{Key, Owner, PodShape, Reason, ReasonCode, Settings, locality};
+use crate::scheduler::{AskSpec, GangId, Name, NodeFilter};
+
+/// What a source's lifecycle wants, before the shape of its pods is known.
+#[derive(Debug)]
+pub struct Need {
+    pub owner: Owner,
+    /// Whether any container still lacks a node.
+    pub is_pending: bool,
+    /// Where the source's containers are to be granted, or why they cannot be.
+    pub destination: Result<Destination, Reason>,
+    wanted: u32,
+    floor: u32,
+    /// Why the source wants less than is pending.
+    restraint: Option<Reason>,
+}
+
+impl Need {
+    pub fn of_master(key: &Key, workloads: &Workloads, cx: &Context) -> Option<Self> {
+        let application @ Application { stored, life, .. } = workloads.applications().get(key)?;
+        let back_off = application.master_back_off(cx.now);
+        let is_cleared = || workloads.outlived_asks(key).next().is_none();
+        let is_blocked = life.lacks_master() && (life.masters.live() > 0 || !is_cleared());
+        let partition = stored.spec.master.as_ref().and_then(|master| master.partition.as_deref());
+        Some(Self {
+            owner: application.owner(),
+            is_pending: life.lacks_master(),
+            destination: application.destination(partition, cx),
+            wanted: (life.wants_master() && !is_blocked && back_off.is_none()).into(),
+            floor: stored.spec.gang.into(),
+            restraint: back_off.map(Reason::backing_off).or(is_blocked.then(Reason::awaiting_termination)),
+        })
+    }
+
+    /// `has_early_grants` is whether its part of a gang already has room, and waits for the master's pod.
+    pub fn of_ask(
+        owner: &Owner,
+        has_early_grants: bool,
+        workloads: &Workloads,
+        cx: &Context,
+    ) -> Option<Self> {
+        let ask @ Ask { stored, life, .. } = workloads.ask_of(owner)?;
+        let (terms, application) = (&stored.spec.terms, workloads.application_of(owner));
+        let destination = match application {
+            None => {
+                let message = format!("There is no application {}.", ask.application.name);
+                Err(Reason::new(ReasonCode::ApplicationNotFound, message))
+            }
+            Some(application) if application.is_surplus(ask) => Err(Reason::too_many_asks()),
+            Some(application) => application.destination(terms.partition.as_deref(), cx),
+        };
+        let master_is_up = application.is_some_and(|application| application.life.master_is_up());
+        let restraint = match terms.max_running {
+            _ if !master_is_up => Some(Reason::new(
+                ReasonCode::AwaitingMaster,
+                "Its application's master has yet to be placed.",
+            )),
+            Some(limit) if life.containers.active() >= limit => {
+                Some(Reason::new(ReasonCode::MaxRunning, format!("maxRunning is {limit}.")))
+            }
+            _ => (life.containers.live() > life.containers.active()).then(Reason::awaiting_termination),
+        };
+        let floor = if has_early_grants { 0 } else { life.shortfall() };
+        let goes_with_master = workloads.gang_of(owner) == Some(GangId::Application)
+            && application.is_some_and(|application| application.life.lacks_master());
+        let wanted = match life.regime() {
+            Regime::Attempt(_) if master_is_up => life.wanted(),
+            Regime::BetweenAttempts if goes_with_master => life.wanted().min(floor),
+            _ => 0,
+        };
+        let is_pending = life.progress(life.record()).pending > 0;
+        Some(Self { owner: owner.clone(), is_pending, destination, wanted, floor, restraint })
+    }
+
+    /// The demand of a source that can stand in line. `spec` is `None` if the scheduler's copy is still right.
+    pub fn in_line(
+        self,
+        destination: &Destination,
+        spec: Option<AskSpec>,
+        workloads: &Workloads,
+    ) -> DesiredDemand {
+        let obstacle = self.restraint.clone().filter(|_| self.wanted == 0);
+        let spec = spec.map(|spec| (destination.application, spec));
+        DesiredDemand { spec, wanted: self.wanted, ..self.out_of_line(obstacle, workloads) }
+    }
+
+    /// The demand of a source that wants nothing for now.
+    pub fn out_of_line(&self, obstacle: Option<Reason>, workloads: &Workloads) -> DesiredDemand {
+        let floor = if self.is_pending { self.floor } else { 0 };
+        DesiredDemand {
+            gang: workloads.gang_of(&self.owner).map(|id| GangRole { id, floor }),
+            disfavoured: workloads.disfavoured(&self.owner).cloned(),
+            obstacle,
+            ..DesiredDemand::default()
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    described: FxHashMap<Owner, Description>,
+}
+
+/// What the scheduler was last told of a source. A spec can name thousands of nodes, so it is built only when
+/// what it is built from has changed.
+#[derive(Debug)]
+struct Description {
+    terms_version: u64,
+    shape: Arc<PodShape>,
+    partition: Name,
+    /// Whether the source's pods must exist before they can be bound.
+    is_made_unbound: bool,
+}
+
+impl Sources {
+    /// What the scheduler should know of the source's containers. `None` if it was told that last time.
+    pub fn describe(
+        &mut self,
+        owner: &Owner,
+        shape: Arc<PodShape>,
+        partition: &Name,
+        launcher: &Launcher,
+        cache: &Cache,
+        cx: &mut Context,
+    ) -> Result<Option<AskSpec>, Reason> {
+        let (workloads, settings) = (&cache.workloads, cache.cluster.settings());
+        settings.check_shape(&shape)?;
+        let terms_version = workloads.terms_version(owner).unwrap_or_default();
+        let is_current =
+            |last: &Description| last.terms_version == terms_version && Arc::ptr_eq(&last.shape, &shape);
+        // Volumes and gates change without the source being edited.
+        if self.described.get(owner).is_some_and(is_current) && !shape.is_gated && shape.claims.is_empty() {
+            return Ok(None);
+        }
+        let Some(terms) = terms_of(owner, workloads, settings) else { return Ok(None) };
+        let ungated = shape.is_gated.then(|| ungated_filter(owner, launcher, workloads)).flatten();
+        let mut spec = AskSpec {
+            request: shape.request.clone(),
+            filter: ungated.unwrap_or(&shape.filter).clone(),
+            constraints: Some(shape.constraints.clone()),
+            partition: partition.clone(),
+            gang: workloads.gang_of(owner),
+            ..terms
+        };
+        if !shape.claims.is_empty() {
+            cx.worklist.mark_when_storage_changes(owner.target.clone());
+        }
+        let are_bound =
+            launcher.volumes().constrain(&mut spec, &shape, None, cache.cluster.storage(), &cx.scheduler)?;
+        let is_made_unbound = shape.is_gated || !are_bound;
+        self.described.insert(
+            owner.clone(),
+            Description { terms_version, shape, partition: partition.clone(), is_made_unbound },
+        );
+        Ok(Some(spec))
+    }
+
+    /// The source has left the scheduler, which must be told everything if it comes back.
+    pub fn forget(&mut self, owner: &Owner) {
+        self.described.remove(owner);
+    }
+
+    /// The pod of a container that has been granted `node`.
+    pub fn granted_pod(&self, owner: &Owner, slot: Slot, node: &str, cache: &Cache) -> Option<Value> {
+        if !self.described.get(owner)?.is_made_unbound {
+            let builder = cache.workloads.pod_builder(owner, cache.cluster.settings())?;
+            return Some(builder.pod(&owner.pod(slot).name, slot, node));
+        }
+        let mut pod = self.unbound_pod(owner, slot, cache)?;
+        json_patch::merge(&mut pod, &json!({"metadata": {"annotations": {keys::GRANTED: "true"}}}));
+        Some(pod)
+    }
+
+    /// A pod with no node. Autoscalers see only the pod, so it names its partition and Bobbin's nodes.
+    pub fn unbound_pod(&self, owner: &Owner, slot: Slot, cache: &Cache) -> Option<Value> {
+        let settings = cache.cluster.settings();
+        let selector = settings.selector_for(&self.described.get(owner)?.partition);
+        Some(cache.workloads.pod_builder(owner, settings)?.unbound_pod(
+            &owner.pod(slot).name,
+            slot,
+            &selector,
+        ))
+    }
+}
+
+/// The part of a source's spec that does not come from its pods.
+fn terms_of(owner: &Owner, workloads: &Workloads, settings: &Settings) -> Option<AskSpec> {
+    if let Some(Ask { stored, locality, .. }) = workloads.ask_of(owner) {
+        return Some(AskSpec {
+            locality: locality.clone(),
+            avoid: stored.spec.terms.avoid_nodes.iter().map(|node| node.as_str().into()).collect(),
+            priority: stored.spec.terms.priority,
+            arrival: stored.meta.arrival(),
+            ..AskSpec::default()
+        });
+    }
+    let Application { stored, life, .. } = workloads.application_of(owner)?;
+    Some(AskSpec {
+        locality: locality(stored.spec.master.as_ref()?.locality.as_ref()),
+        blacklist: life.record.blacklist.iter().filter(|_| settings.blacklisting).cloned().collect(),
+        priority: i32::MAX,
+        is_master: true,
+        ..AskSpec::default()
+    })
+}
+
+/// The slot's spare, if its gates have been lifted.
+pub fn ungated_spare<'a>(owner: &Owner, slot: Slot, launcher: &'a Launcher) -> Option<&'a UnboundPod> {
+    launcher.unbound(&owner.pod(slot)).filter(|spare| !spare.shape.is_gated && !spare.is_leaving())
+}
+
+/// The filter of the next container's spare. Whoever lifts a gate may narrow the pod's choice of nodes.
+pub fn ungated_filter<'a>(
+    owner: &Owner,
+    launcher: &'a Launcher,
+    workloads: &Workloads,
+) -> Option<&'a NodeFilter> {
+    Some(&ungated_spare(owner, workloads.open_slots(owner).next()?, launcher)?.shape.filter)
+}

@@ -1,0 +1,87 @@
+//! Works out statuses from what the other components hold. Each write is a compare-and-swap of a status worked
+//! out at that moment, and is skipped if nothing has changed.
+
+mod application;
+mod ask;
+mod figures;
+mod pod_conditions;
+mod queue;
+mod reservation;
+mod view;
+mod waits;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub use self::figures::Figures;
+use super::cache::Cache;
+use super::context::Context;
+use super::demands::Demands;
+use super::launcher::Launcher;
+use super::outbox::{Event, Purpose};
+use super::reservations::Reservations;
+use super::resizes::Resizes;
+use crate::api::QueueStatus;
+use crate::model::{Key, Kind, Meta, RequestId, Target, Verb};
+use crate::scheduler::Name;
+
+#[derive(Debug, Default)]
+pub struct Statuses {
+    /// Each queue's status as the last sweep worked it out.
+    queues: BTreeMap<Name, QueueStatus>,
+    /// The applications whose start has been news.
+    have_run: FxHashSet<Key>,
+}
+
+/// All that statuses are worked out from. It is only read, so writing a status changes no decision.
+#[derive(Clone, Copy)]
+pub struct StatusInputs<'a> {
+    pub cache: &'a Cache,
+    pub reservations: &'a Reservations,
+    pub launcher: &'a Launcher,
+    pub demands: &'a Demands,
+    pub resizes: &'a Resizes,
+}
+
+/// A status that differs from the stored one.
+struct StatusUpdate<'a> {
+    meta: &'a Meta,
+    status: Value,
+    /// What to announce once it is stored.
+    events: Vec<Event>,
+}
+
+impl<'a> StatusUpdate<'a> {
+    fn between<T: PartialEq + Serialize>(
+        meta: &'a Meta,
+        stored: &T,
+        next: &T,
+        events: impl FnOnce() -> Vec<Event>,
+    ) -> Option<Self> {
+        (stored != next).then(|| Self { meta, status: json!(next), events: events() })
+    }
+}
+
+impl Statuses {
+    /// Sends the status of one of Bobbin's own objects, if it has changed.
+    pub fn write(&self, target: Target, inputs: StatusInputs, cx: &mut Context) -> Option<RequestId> {
+        let StatusUpdate { meta, status, events } = match target.kind {
+            Kind::Application => application::update(&target.key, inputs, cx),
+            Kind::Ask => ask::update(&target.key, inputs, cx),
+            Kind::Reservation => reservation::update(&target.key, inputs, cx),
+            Kind::Queue => self.queue_update(&target.key, &inputs.cache.cluster),
+            _ => queue::config_update(&inputs.cache.cluster, cx),
+        }?;
+        let metadata = json!({"name": meta.key.name, "namespace": meta.key.namespace, "resourceVersion": meta.revision.to_string()});
+        let object = json!({"apiVersion": target.kind.api_version(), "kind": target.kind.name(), "metadata": metadata, "status": status});
+        cx.outbox.note_status_sent(&target);
+        Some(cx.outbox.send(
+            target,
+            Verb::PutStatus(object),
+            Purpose::Status { uid: meta.uid.clone(), events },
+        ))
+    }
+}

@@ -1,0 +1,71 @@
+//! Where an application stands with its queue. `Admission` decides it, and it is kept with the application.
+
+use crate::api::{self, Phase};
+use crate::lifecycle::Outcome;
+use crate::model::{Reason, ReasonCode, millis};
+use crate::scheduler::{Millis, Name};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AdmissionState {
+    /// The application's leaf. Empty while that has never been found.
+    pub queue: Name,
+    /// The queue that the spec asked for, if a placement rule chose instead.
+    pub requested: Option<String>,
+    /// Whether the application counts towards the queue's `maxApplications`.
+    pub is_enrolled: bool,
+    /// Whether the application waits only for the queue's `maxRunningApplications`.
+    pub is_parked: bool,
+    /// Whether the application may run.
+    pub is_admitted: bool,
+    /// The partition of the containers that name none.
+    pub partition: Name,
+    pub priority: i32,
+    /// The end of the application's lifetime.
+    pub deadline: Option<Millis>,
+    /// Why none of the application's containers may be granted.
+    pub obstacle: Option<Reason>,
+    /// Why the application is not in the queue that its spec now names.
+    pub failed_move: Option<Reason>,
+    /// The scheduler's queue in which the application has its reservation's room.
+    pub booked: Option<Name>,
+}
+
+impl From<&api::BatchApplicationStatus> for AdmissionState {
+    fn from(status: &api::BatchApplicationStatus) -> Self {
+        // A path is interned part by part, and anyone who may write a status can make this one up.
+        let queue = Some(status.queue.as_str()).filter(|queue| queue.len() <= 253).unwrap_or_default();
+        let reason = ReasonCode::from(status.reason.as_str());
+        let is_admitted = status.phase != Phase::Pending && !queue.is_empty();
+        let is_parked = reason == ReasonCode::MaxRunningApplications;
+        let keeps_its_place =
+            is_parked || matches!(reason, ReasonCode::Suspended | ReasonCode::AwaitingReservation);
+        Self {
+            queue: queue.into(),
+            requested: status.requested_queue.clone(),
+            is_enrolled: !queue.is_empty() && (is_admitted || keeps_its_place),
+            is_parked,
+            is_admitted,
+            priority: status.priority,
+            deadline: status.deadline.as_ref().map(millis),
+            obstacle: Some(Reason::default()),
+            ..Self::default()
+        }
+    }
+}
+
+impl AdmissionState {
+    pub fn running_in(queue: Name) -> Self {
+        Self { queue, is_enrolled: true, is_admitted: true, ..Self::default() }
+    }
+
+    /// The end that the queue imposes on the application: the queue is full, or its lifetime is over.
+    pub fn forced_end(&self, now: Millis) -> Option<(Outcome, ReasonCode, String)> {
+        if let Some(Reason { code: ReasonCode::QueueFull, message }) = &self.obstacle {
+            return Some((Outcome::Failed, ReasonCode::QueueFull, message.clone()));
+        }
+        let is_expired = self.deadline.is_some_and(|deadline| deadline <= now);
+        is_expired.then(|| {
+            (Outcome::Killed, ReasonCode::LifetimeExceeded, "Killed at the end of its lifetime.".into())
+        })
+    }
+}
