@@ -143,7 +143,8 @@ impl<'a> Reader<'a> {
                     heritage.labels.as_ref().is_none_or(is_within),
                     list.error("names a label that its parent may not use")
                 );
-                (heritage.labels, heritage.default_label) = (labels, None);
+                heritage.labels = labels;
+                heritage.default_label = None;
             }
         }
         if let Some(label) = self.get("default-node-label-expression") {
@@ -318,7 +319,9 @@ impl<'a> Reader<'a> {
                 "only leaves are made on demand, one level down",
             ),
         };
-        self.get(switch).iter().for_each(|switch| switch.note(change));
+        if let Some(switch) = self.get(switch) {
+            switch.note(change);
+        }
         let template = Reader {
             prefixes: queue.template_prefixes(),
             is_flexible_template: creation == Creation::Flexible,

@@ -13,19 +13,19 @@ const EXIT_GRACE: Millis = 10_000;
 pub struct ApplicationTerms {
     /// This replica of the operator.
     pub leader: Name,
-    /// `None` if it has no master.
+    /// `None` if the application has no master.
     pub max_attempts: Option<u32>,
     pub suspend: bool,
     pub kill: bool,
     pub blacklisting: bool,
     pub fail_attempt: Option<u32>,
     pub failure_window: Option<Millis>,
-    /// Whether its running master is past its liveness timeout. That ends the attempt only once it is
+    /// Whether the running master is past its liveness timeout. That ends the attempt only once it is
     /// stored, and a heartbeat that has yet to be seen makes the write conflict.
     pub is_silent: bool,
-    /// An end that is imposed on it, such as that of its lifetime, with the reason and the message.
+    /// An end that is imposed on the application, such as that of its lifetime, with the reason and the message.
     pub forced_end: Option<(Outcome, ReasonCode, String)>,
-    /// The end that its master or client has reported, with their diagnostics.
+    /// The end that the master or client has reported, with their diagnostics.
     pub report: Option<(Outcome, String)>,
     /// Set once every container of an application with asks only has ended.
     pub totals: Option<Totals>,
@@ -34,7 +34,7 @@ pub struct ApplicationTerms {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub containers: u32,
-    /// Those that ran to an end of their own, failed ones included.
+    /// The containers that ran to an end of their own, failed ones included.
     pub completed: u32,
     pub failed: u32,
 }
@@ -44,7 +44,7 @@ pub struct ApplicationLifecycle {
     pub masters: Containers,
     pub terms: ApplicationTerms,
     pub record: ApplicationRecord,
-    /// The node that last turned its master away.
+    /// The node that last turned the master away.
     turned_away_by: Option<Name>,
 }
 
@@ -122,7 +122,7 @@ impl ApplicationLifecycle {
         Some(if end.reason == ReasonCode::Reported { end.at.saturating_add(EXIT_GRACE) } else { 0 })
     }
 
-    /// Whether it has a master that has no node, and will need one.
+    /// Whether the application has a master that has no node, and will need one.
     pub fn lacks_master(&self) -> bool {
         self.terms.max_attempts.is_some() && self.record.end.is_none() && self.masters.active() == 0
     }
@@ -140,7 +140,9 @@ impl ApplicationLifecycle {
 
     /// A node that the next master would rather not have: one that turned it away, or lost the last two.
     pub fn disfavoured(&self) -> Option<&Name> {
-        let was_lost = |attempt: &Attempt| matches!(attempt.exit_status, Some(-101 | -100));
+        let was_lost = |attempt: &Attempt| {
+            [Cause::Lost, Cause::DiskPressure].map(Cause::exit_status).contains(&attempt.exit_status)
+        };
         match self.record.attempts.as_slice() {
             [.., last] if last.exit_status.is_none() => self.turned_away_by.as_ref(),
             [.., before, last] if was_lost(before) && was_lost(last) && before.node == last.node => {
@@ -150,7 +152,7 @@ impl ApplicationLifecycle {
         }
     }
 
-    /// Whether its master's pod exists, if it has a master.
+    /// Whether the master's pod exists. True for an application that has no master.
     pub fn master_is_up(&self) -> bool {
         let master = self.record.placed_attempt().and_then(|attempt| self.masters.get(attempt.slot()));
         self.terms.max_attempts.is_none()

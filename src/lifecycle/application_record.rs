@@ -9,15 +9,15 @@ const BLACKLISTED_NODES_KEPT: usize = 1000;
 /// A master that fails this soon after it was placed has failed at once.
 const BRIEF_RUN: Millis = 10_000;
 
-/// The pause doubles from this, and is longest when every attempt that is kept has failed at once.
+/// The pause before a new master doubles from this, and is longest when every attempt that is kept has failed at once.
 const FIRST_PAUSE: Millis = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationRecord {
-    /// The newest few, oldest first.
+    /// The newest few attempts, oldest first.
     pub attempts: Vec<Attempt>,
     pub failed_attempts: u32,
-    /// When those ended, if only the recent ones count.
+    /// When the failed attempts ended, if only the recent ones count.
     pub failure_times: Vec<Millis>,
     pub blacklist: Vec<Name>,
     pub end: Option<End>,
@@ -27,7 +27,7 @@ pub struct ApplicationRecord {
 pub struct Attempt {
     pub number: u32,
     pub turned_away: u32,
-    /// `None` while it waits to be placed again.
+    /// `None` while the master waits to be placed again.
     pub node: Option<Name>,
     pub exit_status: Option<i32>,
     pub placed_at: Option<Millis>,
@@ -86,7 +86,8 @@ impl ApplicationRecord {
     pub(super) fn place(&mut self, slot: Slot, node: &Name, now: Millis) {
         let attempt = self.attempt(slot.index);
         attempt.placed_at.get_or_insert(now);
-        (attempt.turned_away, attempt.node) = (slot.try_number, Some(node.clone()));
+        attempt.turned_away = slot.try_number;
+        attempt.node = Some(node.clone());
         attempt.diagnostics.clear();
     }
 
@@ -98,10 +99,13 @@ impl ApplicationRecord {
     pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, blacklisting: bool, now: Millis) {
         self.place(slot, node, now);
         let attempt = self.attempt(slot.index);
-        (attempt.exit_status, attempt.diagnostics) = (ending.cause.exit_status(), ending.diagnostics.clone());
+        attempt.exit_status = ending.cause.exit_status();
+        attempt.diagnostics = ending.diagnostics.clone();
         if attempt.exit_status.is_none() {
-            (attempt.turned_away, attempt.node, attempt.placed_at, attempt.placed_by) =
-                (slot.try_number.saturating_add(1), None, None, None);
+            attempt.turned_away = slot.try_number.saturating_add(1);
+            attempt.node = None;
+            attempt.placed_at = None;
+            attempt.placed_by = None;
         } else {
             attempt.ended_at = Some(now);
         }

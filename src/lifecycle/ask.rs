@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::ask_record::Toll;
+use super::ask_record::Penalty;
 use super::{AskRecord, Cause, Containers, Ending, IndexSet, Slot};
 use crate::scheduler::{Name, Tally};
 
@@ -20,7 +20,7 @@ pub struct AskTerms {
 /// What an application lets its containers do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Regime {
-    /// Those of this attempt may run.
+    /// The containers of this attempt may run.
     Attempt(u32),
     /// There is no application to say. What runs may go on, and nothing starts.
     #[default]
@@ -42,7 +42,7 @@ pub struct Progress {
 #[derive(Debug, Default)]
 pub struct AskLifecycle {
     pub containers: Containers,
-    /// How many must run together.
+    /// How many containers must run together.
     pub min_count: Option<u32>,
     terms: AskTerms,
     regime: Regime,
@@ -65,7 +65,8 @@ impl AskLifecycle {
 
     pub fn set_regime(&mut self, regime: Regime, outlives_master: bool) {
         self.outdated |= (self.regime, self.outlives_master) != (regime, outlives_master);
-        (self.regime, self.outlives_master) = (regime, outlives_master);
+        self.regime = regime;
+        self.outlives_master = outlives_master;
     }
 
     pub fn set_record(&mut self, stored: AskRecord) {
@@ -163,13 +164,13 @@ impl AskLifecycle {
         })
     }
 
-    /// How many containers it would take now, if its application let it. A gang takes enough or none.
+    /// How many containers the ask would take now, if its application let it. A gang takes enough or none.
     pub fn wanted(&self) -> u32 {
-        let (appetite, shortfall) = (self.appetite(), self.shortfall());
-        if shortfall > appetite || (shortfall > 0 && self.needs_recording()) { 0 } else { appetite }
+        let (could_take, shortfall) = (self.could_take(), self.shortfall());
+        if shortfall > could_take || (shortfall > 0 && self.needs_recording()) { 0 } else { could_take }
     }
 
-    fn appetite(&self) -> u32 {
+    fn could_take(&self) -> u32 {
         let may_give_up = self.terms.max_failed.is_some_and(|limit| {
             let failures =
                 self.containers.unrecorded_endings().filter(|(.., ending)| ending.cause.is_failure());
@@ -179,7 +180,7 @@ impl AskLifecycle {
             return 0;
         }
         let Some(limit) = self.terms.max_running else { return self.ready.len() };
-        // One that may run again keeps its turn while its ending is recorded, so indexes stay in order.
+        // A container that may run again keeps its turn while its ending is recorded, so indexes stay in order.
         let has_left = |slot: Slot| self.containers.get(slot).is_some_and(|seen| !seen.presence.is_live());
         let returning = self
             .containers
@@ -188,7 +189,7 @@ impl AskLifecycle {
         self.ready.len().min(limit.saturating_sub(self.containers.live() + returning.count() as u32))
     }
 
-    /// The pods that its containers would have, in the order of their grants.
+    /// The pods that the ready containers would have, in the order of their grants.
     pub fn ready_slots(&self) -> impl DoubleEndedIterator<Item = Slot> {
         self.ready.iter().map(|index| Slot { index, try_number: self.record.history(index).tries })
     }
@@ -229,14 +230,14 @@ impl AskLifecycle {
                 } else {
                     record.history(slot.index).retries_used.into()
                 };
-                let toll = match ending.cause.is_failure()
+                let penalty = match ending.cause.is_failure()
                     && (!self.terms.restarts_gang || first_cause == Some(slot))
                 {
-                    false => Toll::None,
-                    true if used < self.terms.retries.into() => Toll::Retry,
-                    true => Toll::Failure,
+                    false => Penalty::None,
+                    true if used < self.terms.retries.into() => Penalty::Retry,
+                    true => Penalty::Failure,
                 };
-                record.add(slot, node, ending, toll);
+                record.add(slot, node, ending, penalty);
                 if record.is_final(slot.index) {
                     spend(&mut record.spent, node);
                 }
@@ -277,7 +278,7 @@ impl AskLifecycle {
         }
     }
 
-    /// Its containers, with those beyond a lowered count that had already ended.
+    /// The ask's containers, with those beyond a lowered count that had already ended.
     pub(super) fn total(&self) -> u32 {
         let beyond = self.record.ended_below(u32::MAX) - self.record.ended_below(self.terms.count);
         self.terms.count.saturating_add(beyond)

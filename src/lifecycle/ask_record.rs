@@ -37,7 +37,7 @@ pub struct RecordedEnding {
 
 /// What an ending costs its container.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Toll {
+pub(super) enum Penalty {
     None,
     Retry,
     Failure,
@@ -71,15 +71,15 @@ impl AskRecord {
         self.is_final(slot.index) || slot.try_number < self.history(slot.index).tries
     }
 
-    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, toll: Toll) {
+    pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, penalty: Penalty) {
         let mut history = self.take_history(slot.index);
         history.tries = slot.try_number.saturating_add(1);
-        let outcome = match (ending.cause, toll) {
+        let outcome = match (ending.cause, penalty) {
             (Cause::Succeeded, _) => &mut self.succeeded,
             (Cause::Released, _) => &mut self.released,
-            (_, Toll::Failure) => &mut self.failed,
-            (_, Toll::None) => self.reruns.entry(history).or_default(),
-            (_, Toll::Retry) => {
+            (_, Penalty::Failure) => &mut self.failed,
+            (_, Penalty::None) => self.reruns.entry(history).or_default(),
+            (_, Penalty::Retry) => {
                 history.retries_used = history.retries_used.saturating_add(1);
                 self.retries_used = self.retries_used.saturating_add(1);
                 self.reruns.entry(history).or_default()
@@ -100,7 +100,7 @@ impl AskRecord {
         }
     }
 
-    /// For a container that has no pod.
+    /// Releases a container that has no pod.
     pub(super) fn release(&mut self, index: u32) {
         if !self.is_final(index) {
             self.take_history(index);

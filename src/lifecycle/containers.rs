@@ -16,7 +16,7 @@ pub struct Slot {
 pub enum Presence {
     /// Granted, and waiting for that to be recorded.
     Held,
-    /// Its pod is being created.
+    /// The container's pod is being created.
     Launching,
     Starting,
     Running,
@@ -25,7 +25,7 @@ pub enum Presence {
 }
 
 impl Presence {
-    /// Whether it holds room on a node.
+    /// Whether the container holds room on a node.
     pub fn is_live(self) -> bool {
         self <= Self::Running
     }
@@ -37,7 +37,7 @@ pub struct Sighting {
     pub node: Name,
     pub attempt: u32,
     pub presence: Presence,
-    /// It can come before the pod stops: a pod that is being drained has already been lost.
+    /// An ending can come before the pod stops: a pod that is being drained has already been lost.
     pub ending: Option<Ending>,
 }
 
@@ -71,24 +71,24 @@ pub struct Containers {
 }
 
 impl Containers {
-    /// Those that hold room, whether or not they have ended.
+    /// How many containers hold room, whether or not they have ended.
     pub fn live(&self) -> u32 {
         self.live
     }
 
-    /// Those that have not ended.
+    /// How many containers have not ended.
     pub fn active(&self) -> u32 {
         self.active
     }
 
-    /// Those that have started and not ended.
+    /// How many containers have started and not ended.
     pub fn running(&self) -> u32 {
         self.running
     }
 
     /// The pod of a container that has one and has not ended.
     pub fn active_slot(&self, index: u32) -> Option<Slot> {
-        self.slots_of(index).into_iter().find(|slot| self.all[slot].counts()[1] > 0)
+        self.slots_of(index).into_iter().find(|slot| self.all[slot].is_active())
     }
 
     pub fn observe(&mut self, slot: Slot, mut sighting: Sighting) {
@@ -119,13 +119,13 @@ impl Containers {
         active.into_iter().for_each(|slot| self.end(slot, Ending::new(Cause::Stopped, why)));
     }
 
-    /// Its pod is no more. `ending` applies unless it had ended already.
+    /// The container's pod is gone. `ending` applies unless it had ended already.
     pub fn vanish(&mut self, slot: Slot, ending: Ending) {
         self.end(slot, ending);
         self.edit(slot, |container| container.seen.presence = Presence::Gone);
     }
 
-    /// Its pod was never made, so the grant leaves no trace.
+    /// The container's pod was never made, so the grant leaves no trace.
     pub fn withdraw(&mut self, slot: Slot) {
         self.moved |= self.take(slot).is_some();
     }
@@ -141,12 +141,12 @@ impl Containers {
         }
     }
 
-    /// Those that hold room.
+    /// The containers that hold room.
     pub fn live_slots(&self) -> impl Iterator<Item = Slot> {
         self.all.iter().filter(|(_, container)| container.seen.presence.is_live()).map(|(slot, _)| *slot)
     }
 
-    /// Those whose ending, if they have one, is not in the record.
+    /// The containers whose ending, if they have one, is not in the record.
     pub fn unsettled(&self) -> impl Iterator<Item = (Slot, &Sighting)> {
         self.all
             .iter()
@@ -228,9 +228,9 @@ impl Containers {
 
     fn take(&mut self, slot: Slot) -> Option<Container> {
         let container = self.all.remove(&slot)?;
-        let [live, active, running] = container.counts();
-        (self.live, self.active, self.running) =
-            (self.live - live, self.active - active, self.running - running);
+        self.live -= u32::from(container.seen.presence.is_live());
+        self.active -= u32::from(container.is_active());
+        self.running -= u32::from(container.is_running());
         self.unrecorded.remove(&slot);
         if let Some(place) = container.place_among_kept(slot) {
             self.kept.remove(&place);
@@ -240,9 +240,9 @@ impl Containers {
     }
 
     fn put(&mut self, slot: Slot, container: Container) {
-        let [live, active, running] = container.counts();
-        (self.live, self.active, self.running) =
-            (self.live + live, self.active + active, self.running + running);
+        self.live += u32::from(container.seen.presence.is_live());
+        self.active += u32::from(container.is_active());
+        self.running += u32::from(container.is_running());
         if container.seen.ending.is_some() && !container.recorded {
             self.unrecorded.insert(slot);
         }
@@ -257,10 +257,12 @@ impl Container {
         self.seen.ending.as_ref().map(|ending| ending.cause)
     }
 
-    fn counts(&self) -> [u32; 3] {
-        let live = self.seen.presence.is_live();
-        let active = live && self.seen.ending.is_none() && !self.recorded;
-        [live, active, active && self.seen.presence == Presence::Running].map(u32::from)
+    fn is_active(&self) -> bool {
+        self.seen.presence.is_live() && self.seen.ending.is_none() && !self.recorded
+    }
+
+    fn is_running(&self) -> bool {
+        self.is_active() && self.seen.presence == Presence::Running
     }
 
     fn place_among_kept(&self, slot: Slot) -> Option<(bool, Millis, Slot)> {

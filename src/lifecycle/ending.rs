@@ -8,7 +8,7 @@ pub enum Cause {
     Exited(i32),
     /// The node may be to blame: a runtime or device error, or a start that timed out.
     CouldNotStart,
-    /// It would fare no better elsewhere: a bad image, a missing Secret, its own deadline.
+    /// The container would fare no better elsewhere: a bad image, a missing Secret, its own deadline.
     Unrunnable,
     OutOfMemory,
     StorageLimit,
@@ -20,7 +20,7 @@ pub enum Cause {
     Released,
     Stopped,
     ApplicationOver,
-    /// Its pod never got as far as running anything.
+    /// The pod never got as far as running anything.
     TurnedAway,
 }
 
@@ -43,7 +43,7 @@ impl Cause {
         })
     }
 
-    /// Whether it uses an attempt or a retry.
+    /// Whether the ending uses an attempt or a retry.
     pub fn is_failure(self) -> bool {
         self.blacklists() || matches!(self, Self::Unrunnable | Self::OutOfMemory | Self::StorageLimit)
     }
@@ -53,7 +53,7 @@ impl Cause {
         self.is_rejection() || matches!(self, Self::Lost | Self::Preempted)
     }
 
-    /// Whether its node would not keep it, and may well do the same again.
+    /// Whether the node would not keep the pod, and may well do the same again.
     pub fn is_rejection(self) -> bool {
         matches!(self, Self::Evicted | Self::DiskPressure | Self::TurnedAway)
     }
@@ -67,9 +67,9 @@ impl Cause {
 /// What a stored exit status says of an ending, whose cause is not stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExitClass {
-    /// It succeeded, or was stopped at its owner's wish.
+    /// The container succeeded, or was stopped at its owner's wish.
     Intended,
-    /// It was lost, evicted or preempted.
+    /// The container was lost, evicted or preempted.
     Disrupted,
     Failed,
 }

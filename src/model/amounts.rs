@@ -40,7 +40,7 @@ pub fn resource_list(resources: &Resources) -> ResourceList {
     amounts.map(|(resource, amount)| (resource.name().to_owned(), quantity(&resource, amount))).collect()
 }
 
-/// As the API server does: a limit stands in for a missing request, and a bare number becomes text.
+/// Fills in a pod's requests as the API server does: a limit stands in for a missing request, and a bare number becomes text.
 pub fn default_requests(pod: &mut Value) {
     for list in ["/spec/containers", "/spec/initContainers"] {
         let containers = pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();

@@ -54,12 +54,12 @@ impl StoredReservation {
         (!slots.is_empty()).then(|| Booking { user: self.user().into(), recurrence, slots })
     }
 
-    /// As [`Self::booking`], unless it has given way.
+    /// The record's booking, unless that has given way.
     pub fn in_force(&self, record: Option<&BookingRecord>) -> Option<Booking> {
         self.booking(record.filter(|record| !record.gave_way)?)
     }
 
-    /// It has yet to be given its place among the queue's bookings.
+    /// The record of a new booking. Its `sequence` is left for the caller to set.
     pub(crate) fn record(
         &self,
         request: &BookingRequest,

@@ -169,7 +169,7 @@ impl PodBuilder<'_> {
         }
     }
 
-    /// They go first, so that the template's own variables can refer to them.
+    /// Bobbin's variables go first, so that the template's own variables can refer to them.
     fn add_variables(&self, container: &mut Value, index: u32) {
         let Some(env) = field_or(container, "env", json!([])).and_then(Value::as_array_mut) else { return };
         let Key { namespace, name } = &self.owner.key;

@@ -23,14 +23,14 @@ const REPLACED_MASTERS: [(&str, &str); 2] = [("ray.io/node-type", "head"), ("com
 pub struct Role {
     pub is_master: bool,
     pub ends_application: bool,
-    /// Its task group. Workers that name none share the empty name, and such a master is in no gang.
+    /// The pod's task group. Workers that name none share the empty name, and such a master is in no gang.
     pub gang: Option<Name>,
 }
 
 /// What a pod asks for its application, should it be the first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroupSpec {
-    /// As in a BatchApplication.
+    /// The spec of the group's BatchApplication.
     pub spec: Value,
     /// How many pods of each gang must be placed together.
     pub gangs: Vec<(Name, u32)>,
@@ -108,7 +108,7 @@ impl Meta {
             "lifetime": parsed::<Duration>("lifetime", &notes.lifetime, "a duration such as 90s or 2h")?,
             "partition": given(&notes.partition),
             "reservation": given(&notes.reservation),
-            // Not trimmed, since admission checked it as it is.
+            // The user is not trimmed, since admission checked it as it is.
             "user": notes.user.as_deref().filter(|user| !user.is_empty()),
         });
         let min_count = parsed::<u32>("min-count", &notes.min_count, "a count")?;

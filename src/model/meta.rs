@@ -23,7 +23,7 @@ pub struct Meta {
     /// When it is due to be gone.
     pub deleting: Option<Millis>,
     pub grace_seconds: i64,
-    /// Whether it is being deleted with `--cascade=orphan`.
+    /// Whether the object is being deleted with `--cascade=orphan`.
     pub orphaning: bool,
     pub owners: ArcIntern<Vec<OwnerReference>>,
     pub labels: PackedLabels,
@@ -156,7 +156,7 @@ impl Meta {
         self.annotations.preempt_at.as_ref()?.parse().ok().map(|at| millis(&Time(at)))
     }
 
-    /// Its owner of one of Bobbin's kinds.
+    /// The object's owner of this kind, which is one of Bobbin's.
     pub fn owner(&self, kind: Kind) -> Option<&OwnerReference> {
         self.owners
             .iter()

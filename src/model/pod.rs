@@ -25,7 +25,7 @@ pub struct PodView {
     pub ending: Option<Ending>,
     /// How it would end if its start timed out now.
     pub stall: Option<Ending>,
-    /// Only for a running pod that Bobbin made.
+    /// What a resize needs to know. `None` unless Bobbin made the pod and it runs.
     pub sizing: Option<ArcIntern<Sizing>>,
     pub constraints: Arc<PodConstraints>,
     /// `None` for kube-scheduler.

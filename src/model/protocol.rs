@@ -55,9 +55,9 @@ pub enum Verb {
 pub enum Reply {
     /// With the response's body.
     Done(String),
-    /// It certainly had no effect.
+    /// The request certainly had no effect.
     Refused { code: u16, message: String },
-    /// It may have taken effect, or may yet.
+    /// The request may have taken effect, or may yet.
     Unknown(String),
 }
 
@@ -73,7 +73,7 @@ impl Reply {
         matches!(self, Self::Refused { code, .. } if *code == with)
     }
 
-    /// Whether it was refused for a reason that has nothing to do with what it asked.
+    /// Whether the request was refused for a reason that has nothing to do with what it asked.
     pub fn is_put_off(&self) -> bool {
         matches!(self, Self::Refused { code: 401 | Self::MISDIRECTED | Self::THROTTLED, .. })
     }

@@ -130,7 +130,7 @@ impl Volume {
         self.offer.size
     }
 
-    /// As much as is asked of a volume that was set aside for the claim.
+    /// Whether the volume suits the claim, by the fewer checks that apply to one set aside for it.
     pub fn could_hold(&self, claim: &ClaimTerms) -> bool {
         let offer = &self.offer;
         offer.size >= claim.size

@@ -130,7 +130,8 @@ impl Outcome {
         for (_, news) in simulation.history.into_iter().flat_map(|history| history.news) {
             if let News::Preempted { application, .. } = news {
                 let (placed, preempted, _) = outcome.applications.entry(application).or_default();
-                (*placed, *preempted) = (*placed + 1, *preempted + 1);
+                *placed += 1;
+                *preempted += 1;
             }
         }
         Ok(outcome)

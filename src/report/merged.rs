@@ -45,7 +45,8 @@ impl Fleet {
                 ReasonCode::from(&*own.reason) == ReasonCode::EditRefused
                     && own.cluster.as_deref() == cluster.as_deref()
             }) {
-                (row.reason, row.message) = (status.reason.clone(), status.message.clone());
+                row.reason = status.reason.clone();
+                row.message = status.message.clone();
             }
         }
         rows

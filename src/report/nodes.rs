@@ -110,7 +110,8 @@ impl Snapshot {
 
 impl NodeGroup {
     pub(super) fn add(&mut self, other: &Self) {
-        (self.nodes, self.ready) = (self.nodes + other.nodes, self.ready + other.ready);
+        self.nodes += other.nodes;
+        self.ready += other.ready;
         self.allocatable = sum([&self.allocatable, &other.allocatable]);
         self.used = self.used.as_ref().zip(other.used.as_ref()).map(|(own, other)| sum([own, other]));
     }

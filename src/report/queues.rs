@@ -113,7 +113,8 @@ pub(super) fn sort_as_tree(rows: &mut [QueueRow]) {
 impl QueueRow {
     /// The same queue in another cluster. Its shares are left for the caller.
     pub(super) fn add(&mut self, other: &Self) {
-        (self.used, self.pending) = (sum([&self.used, &other.used]), sum([&self.pending, &other.pending]));
+        self.used = sum([&self.used, &other.used]);
+        self.pending = sum([&self.pending, &other.pending]);
         self.guaranteed = sum([&self.guaranteed, &other.guaranteed]);
         self.maximum = sum([&self.maximum, &other.maximum]);
         self.applications =
@@ -121,7 +122,8 @@ impl QueueRow {
                 pending: own.pending.saturating_add(other.pending),
                 running: own.running.saturating_add(other.running),
             });
-        (self.state, self.warnings) = (self.state.filter(|_| self.state == other.state), Vec::new());
+        self.state = self.state.filter(|_| self.state == other.state);
+        self.warnings.clear();
     }
 }
 

@@ -109,13 +109,15 @@ impl Snapshot {
         all_with_it += &spec.request;
         let is_owed =
             with_it.fits_in(&bounded(&own.guaranteed)) && !all_with_it.fits_in(&bounded(&whole.guaranteed));
-        match reason {
-            "QueueLimit" if !spec.request.fits_in(&bounded(&own.maximum)) => Some(format!(
+        match ReasonCode::from(reason) {
+            ReasonCode::QueueLimit if !spec.request.fits_in(&bounded(&own.maximum)) => Some(format!(
                 "Waiting will not help. Ask for less, use another queue, or have maxCapacity of {queue} raised."
             )),
-            "NoNodeFits" | "GangWait" if is_owed && !self.config.preemption.enabled => Some(format!(
-                "Others have borrowed the guarantee of {queue}, and preemption is off. Wait, or have preemption.enabled set in the SchedulerConfig."
-            )),
+            ReasonCode::NoNodeFits | ReasonCode::GangWait if is_owed && !self.config.preemption.enabled => {
+                Some(format!(
+                    "Others have borrowed the guarantee of {queue}, and preemption is off. Wait, or have preemption.enabled set in the SchedulerConfig."
+                ))
+            }
             _ => None,
         }
     }

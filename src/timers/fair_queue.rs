@@ -48,7 +48,7 @@ impl<T: Clone + Eq + Hash + Namespaced> FairQueue<T> {
         }
     }
 
-    /// It may be early, after a cancellation.
+    /// When the next item is due. The time may be early, after a cancellation.
     pub fn next_time(&self) -> Option<Millis> {
         self.turns.next_time()
     }
