@@ -85,7 +85,7 @@ impl Scheduler {
 
     /// What the reservations of a queue may add up to in a partition.
     pub fn bookable(&mut self, path: &str, partition: &str) -> Resources {
-        self.refresh_entitlements();
+        self.apply_changes();
         let found = self.partition_ids.get(partition).zip(self.queues.id(path));
         let account = found.and_then(|(partition, queue)| self.partitions[*partition].accounts.get(&queue));
         account.map(|account| account.bookable.clone()).unwrap_or_default()

@@ -80,6 +80,8 @@ pub(super) struct Ask {
     pub wanted: u32,
     /// How many of those must be granted at once. 0 is one by one.
     pub together: u32,
+    /// Whether its gang has had its turn and did not fit.
+    pub has_failed: bool,
     /// Its shape in its own partition, then in each partition that it may borrow from.
     pub shapes: Vec<ShapeId>,
     pub placed: Tally,
@@ -124,16 +126,20 @@ impl Scheduler {
 
     /// Refiles the application's asks if its place in its leaf has changed.
     pub(super) fn restand(&mut self, id: ApplicationId) {
-        let application = &self.applications[id];
-        let standing = match &self.queues.get(application.queue).spec {
-            Some(spec) if spec.is_fair => (Reverse(0), application.used.share_of(&self.fair_basis)),
-            _ => (Reverse(application.spec.priority), Share::default()),
-        };
+        let (application, standing) = (&self.applications[id], self.standing(id));
         if standing != application.standing {
             let asks = application.asks.clone();
             asks.iter().for_each(|&ask| self.leave_lines(ask));
             self.applications[id].standing = standing;
             asks.iter().for_each(|&ask| self.join_lines(ask));
+        }
+    }
+
+    pub(super) fn standing(&self, id: ApplicationId) -> Standing {
+        let application = &self.applications[id];
+        match &self.queues.get(application.queue).spec {
+            Some(spec) if spec.is_fair => (Reverse(0), application.used.share_of(&self.fair_basis)),
+            _ => (Reverse(application.spec.priority), Share::default()),
         }
     }
 
@@ -178,6 +184,7 @@ impl Scheduler {
             spec,
             wanted: 0,
             together: 0,
+            has_failed: false,
             shapes: Vec::new(),
             placed,
             disfavoured: None,

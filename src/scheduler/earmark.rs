@@ -5,7 +5,7 @@ use super::placement::{Patience, Placement};
 use super::turns::CapKind;
 use super::{AskId, Grant, NodeId, PartitionId, QueueId, Resources, Scheduler};
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Earmark {
     /// One for each container.
     pub places: Vec<(NodeId, Resources)>,

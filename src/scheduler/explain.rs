@@ -126,8 +126,8 @@ impl Scheduler {
                 Wait::UserLimit { limit: self.dominant(ask, &limit), user }
             }
             _ if is_gang
-                && self.partitions[self.home(id)].open.contains(shape)
-                && self.try_gang(id).is_some() =>
+                && !members.iter().any(|(member, _)| self.asks[*member].has_failed)
+                && self.fits_in_total(id) =>
             {
                 return None;
             }

@@ -32,6 +32,7 @@ impl Scheduler {
             self.leave_lines(ask);
         }
         self.asks[id].together = together;
+        self.asks[id].has_failed &= together > 0;
         if together > 0 {
             self.gangs.insert(id)
         } else {
@@ -104,16 +105,11 @@ impl Scheduler {
 
     /// Where each container would go, if all fit. The books are left as they were.
     pub(super) fn try_gang(&mut self, id: AskId) -> Option<Vec<(AskId, NodeId)>> {
-        let (members, version) = (self.members(id), self.version);
-        let fits_in_all = |(member, _): &(AskId, u32)| {
-            let (partition, root) = (&self.partitions[self.home(*member)], self.queues.root());
-            let used = partition.accounts.get(&root).map(|account| account.used.clone()).unwrap_or_default();
-            self.need(*member, self.home(*member))
-                .fits_in(&partition.total.less(&used.less(&partition.stranded)))
-        };
-        if !members.iter().all(fits_in_all) || !self.is_within_limits(id) {
+        let members = self.members(id);
+        if !self.fits_in_total(id) || !self.is_within_limits(id) {
             return None;
         }
+        let was_trial = std::mem::replace(&mut self.is_trial, true);
         let tallies: Vec<Tally> =
             members.iter().map(|(member, _)| self.asks[*member].placed.clone()).collect();
         let (mut places, mut charges) = (Vec::new(), Vec::<ChargeId>::new());
@@ -130,9 +126,19 @@ impl Scheduler {
                 places.push((member, node));
                 true
             });
-        charges.into_iter().for_each(|charge| drop(self.erase(charge)));
+        charges.into_iter().rev().for_each(|charge| drop(self.erase(charge)));
         members.iter().zip(tallies).for_each(|((member, _), tally)| self.asks[*member].placed = tally);
-        self.version = version;
+        self.is_trial = was_trial;
         all_fit.then_some(places)
+    }
+
+    pub(super) fn fits_in_total(&self, id: AskId) -> bool {
+        let fits_in_all = |(member, _): &(AskId, u32)| {
+            let (partition, root) = (&self.partitions[self.home(*member)], self.queues.root());
+            let used = partition.accounts.get(&root).map(|account| account.used.clone()).unwrap_or_default();
+            self.need(*member, self.home(*member))
+                .fits_in(&partition.total.less(&used.less(&partition.stranded)))
+        };
+        self.members(id).iter().all(fits_in_all)
     }
 }

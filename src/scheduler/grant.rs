@@ -80,7 +80,7 @@ impl Scheduler {
 
     fn grant_in(&mut self, id: PartitionId, among: Among, now: Millis) -> Option<Vec<Grant>> {
         loop {
-            self.open_freed_shapes();
+            self.apply_changes();
             let (ask, shape) = self.next_in_line(id, among)?;
             if self.asks[ask].together > 0 {
                 if self.gives_way(id, ask, shape) {
@@ -89,10 +89,18 @@ impl Scheduler {
                 if let Some(grants) = self.with_own_room(ask, |scheduler| scheduler.grant_gang(ask)) {
                     return Some(grants);
                 }
+                for (member, _) in self.members(ask) {
+                    self.asks[member].has_failed = true;
+                    self.watch_neighbours(member);
+                }
                 self.partitions[id].open.remove(shape);
                 continue;
             }
-            match self.place(ask, shape, Patience::Until(now)) {
+            let placement = self.place(ask, shape, Patience::Until(now));
+            if matches!(placement, Placement::Declined(_)) {
+                self.watch_neighbours(ask);
+            }
+            match placement {
                 Placement::On { .. } if self.gives_way(id, ask, shape) => {}
                 Placement::On { node, preferred } => {
                     self.use_up_earmark(ask, node);
@@ -170,14 +178,18 @@ impl Scheduler {
 
     /// Brings back into line whatever the changes since the last call may have unblocked.
     pub fn catch_up(&mut self, now: Millis) {
-        self.refresh_entitlements();
-        self.settle_placeholders();
-        self.sum_taken_back();
-        let mut woken: Vec<AskId> = std::mem::take(&mut self.surroundings.stirred);
+        self.apply_changes();
         while let Some(&(_, ask)) = self.alarms.first().filter(|(at, _)| *at <= now) {
             self.alarms.pop_first();
-            woken.push(ask);
+            self.wake(ask);
         }
+    }
+
+    pub(super) fn apply_changes(&mut self) {
+        self.settle_placeholders();
+        self.refresh_entitlements();
+        self.sum_taken_back();
+        let mut woken: Vec<AskId> = std::mem::take(&mut self.surroundings.stirred);
         if std::mem::take(&mut self.nodes_changed) {
             woken.extend(
                 self.shapes.iter().flat_map(|(_, shape)| shape.declined.iter().chain(&shape.key.owner)),
@@ -192,7 +204,7 @@ impl Scheduler {
         self.open_freed_shapes();
     }
 
-    pub(super) fn refresh_entitlements(&mut self) {
+    fn refresh_entitlements(&mut self) {
         if !self.partitions.iter().any(|partition| partition.stale) {
             return;
         }

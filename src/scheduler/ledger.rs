@@ -137,7 +137,7 @@ impl Scheduler {
         let node = &mut self.nodes[charge.node];
         let partition = &mut self.partitions[node.partition];
         node.pools.iter().for_each(|&pool| self.pools[pool].room_changed(charge.node));
-        self.version += 1;
+        self.version += u64::from(!self.is_trial);
         let Some(payer) = &charge.payer else {
             node.free.adjust(&charge.request, !taken);
             partition.remove_node(node);
@@ -155,6 +155,9 @@ impl Scheduler {
         partition.account(payer.queue).post_to_user(payer, &amount, taken);
         for queue in self.queues.upward(payer.queue) {
             partition.account(queue).post(payer, &amount, taken);
+            if self.is_trial {
+                continue;
+            }
             if payer.is_master {
                 // Whether a container could ever get in depends on what the masters leave.
                 partition.lift_caps(&self.queues, queue, |_, cap| taken == (cap.kind != CapKind::Hopeless));
@@ -166,11 +169,15 @@ impl Scheduler {
             }
             partition.rerank(&self.queues, queue);
         }
-        partition.relent(&self.queues, payer.queue);
+        if !self.is_trial {
+            partition.relent(&self.queues, payer.queue);
+        }
         let application = payer.application;
         if let Some(known) = self.applications.get_mut(application) {
             known.used.adjust(&amount, taken);
-            self.restand(application);
+            if !self.is_trial {
+                self.restand(application);
+            }
         }
     }
 }

@@ -130,6 +130,8 @@ pub struct Scheduler {
     /// Scratch space for a walk down the tree.
     eligible: FixedBitSet,
     version: u64,
+    /// Whether what is posted will be undone, so that the lines and the version need not follow it.
+    is_trial: bool,
     /// The version at which no held room was last found to be owed to another queue.
     owed_none_at: u64,
     /// By the path of each one's hidden queue.

@@ -43,7 +43,7 @@ impl Scheduler {
 
     /// The size of each kind of placeholder, and how many of it have found no room.
     pub fn unplaced(&mut self, path: &str) -> Vec<(Resources, u32)> {
-        self.settle_placeholders();
+        self.apply_changes();
         let asks = self
             .booked
             .get(path)
@@ -115,11 +115,15 @@ impl Scheduler {
         if std::mem::replace(&mut booked.tried, (held.len(), waiting.clone())) == booked.tried {
             return None;
         }
+        self.is_trial = true;
         held.iter().for_each(|charge| self.unbook(*charge));
+        self.is_trial = false;
         let grants = waiting
             .into_iter()
             .find_map(|ask| self.is_next_grant_covered(ask)?.then(|| self.grant_with_own_room(ask, 1))?);
+        self.is_trial = true;
         held.iter().for_each(|charge| self.book(*charge));
+        self.is_trial = false;
         grants.inspect(|_| self.make_way(path))
     }
 

@@ -66,9 +66,8 @@ impl Scheduler {
             return Placement::Full;
         };
         let neighbourhood = self.neighbourhood(&ask.spec);
-        let is_sensitive = neighbourhood.is_some();
         if indifferent
-            && !is_sensitive
+            && neighbourhood.is_none()
             && self.discouraging_nodes == 0
             && ask.spec.avoid.is_empty()
             && ask.spec.blacklist.is_empty()
@@ -76,11 +75,14 @@ impl Scheduler {
         {
             return Placement::On { node, preferred: true };
         }
-        let placement = self.search_in(id, shape, neighbourhood).decide(patience);
-        if is_sensitive {
+        self.search_in(id, shape, neighbourhood).decide(patience)
+    }
+
+    /// Has an ask that found no place look again when a pod that matters to it comes or goes.
+    pub(super) fn watch_neighbours(&mut self, id: AskId) {
+        if self.neighbourhood(&self.asks[id].spec).is_some() {
             self.surroundings.sensitive.insert(id);
         }
-        placement
     }
 
     pub(super) fn search(&self, id: AskId, shape: ShapeId) -> Search<'_> {

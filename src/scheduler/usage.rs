@@ -28,7 +28,7 @@ pub struct UserUsage {
 impl Scheduler {
     /// By queue path, then partition. Takes time in proportion to the queues and asks.
     pub fn usage(&mut self) -> BTreeMap<Name, BTreeMap<Name, Usage>> {
-        self.refresh_entitlements();
+        self.apply_changes();
         let mut report: BTreeMap<Name, BTreeMap<Name, Usage>> = BTreeMap::new();
         let mut pending = rustc_hash::FxHashMap::<_, Resources>::default();
         for ask in self.asks.values().filter(|ask| ask.wanted > 0) {

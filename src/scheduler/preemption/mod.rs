@@ -88,7 +88,7 @@ struct Planner<'a> {
 impl Scheduler {
     /// Whether a plan could differ from none, which is quick to tell.
     pub fn may_preempt(&mut self) -> bool {
-        self.refresh_entitlements();
+        self.apply_changes();
         self.make_way_for_all_who_wait();
         self.earmarks.values().any(|earmark| earmark.is_for_preemption) || self.claimants().next().is_some()
     }
@@ -102,29 +102,31 @@ impl Scheduler {
     ) -> Vec<Victim> {
         self.make_way_for_all_who_wait();
         self.catch_up(now);
-        let (version, before) = (self.version, self.preemptors());
-        before.iter().for_each(|ask| self.cancel_earmark(*ask));
+        let (before, holds): (BTreeMap<AskId, Earmark>, BTreeMap<AskId, Earmark>) =
+            self.earmarks.clone().into_iter().partition(|(_, earmark)| earmark.is_for_preemption);
+        self.is_trial = true;
+        before.values().for_each(|earmark| self.set_aside(&earmark.places, false));
         let outheld = self.claimants_outheld();
-        let held: Vec<_> = self.earmarks.values().flat_map(|earmark| earmark.places.clone()).collect();
-        self.set_aside(&held, false);
+        holds.values().for_each(|earmark| self.set_aside(&earmark.places, false));
         let mut planner = Planner::new(self, occupants, budgets);
         planner.serve_claimants(&outheld);
         let (victims, earmarks) = planner.undo();
-        self.set_aside(&held, true);
-        // A queue's guarantee comes before a hold.
-        for (ask, earmark) in &earmarks {
-            self.cancel_earmark(*ask);
-            earmark.places.iter().for_each(|(node, _)| self.cancel_earmarks_on(*node));
+        before.values().chain(holds.values()).for_each(|earmark| self.set_aside(&earmark.places, true));
+        self.is_trial = false;
+        if earmarks != before {
+            before.keys().for_each(|ask| self.cancel_earmark(*ask));
+            // A queue's guarantee comes before a hold.
+            for (ask, earmark) in &earmarks {
+                self.cancel_earmark(*ask);
+                earmark.places.iter().for_each(|(node, _)| self.cancel_earmarks_on(*node));
+            }
+            earmarks.into_iter().for_each(|(ask, earmark)| self.earmark(ask, earmark));
+            self.has_loosened = true;
+            self.version += 1;
         }
-        earmarks.into_iter().for_each(|(ask, earmark)| self.earmark(ask, earmark));
-        self.has_loosened |= !self.earmarks.is_empty();
+        self.due.extend(self.earmarks.keys());
         self.renew_hope();
-        self.version = version + u64::from(self.preemptors() != before);
         victims
-    }
-
-    fn preemptors(&self) -> Vec<AskId> {
-        self.earmarks.iter().filter(|(_, earmark)| earmark.is_for_preemption).map(|(ask, _)| *ask).collect()
     }
 
     /// The waiting asks that might have a claim on what others hold.
@@ -185,7 +187,8 @@ impl<'a> Planner<'a> {
         let mut lines: BTreeMap<(PartitionId, QueueId), BTreeMap<Place, u32>> = BTreeMap::new();
         let leaders = self.scheduler.claimants().filter(|ask| self.scheduler.leader(*ask) == *ask);
         for ask in leaders.collect::<Vec<AskId>>() {
-            let (leaf, place) = self.scheduler.place_of(ask);
+            let (leaf, mut place) = self.scheduler.place_of(ask);
+            place.standing = self.scheduler.standing(self.scheduler.asks[ask].application);
             if self.scheduler.may_hold_out_of_turn(ask) {
                 self.holding.insert((self.scheduler.home(ask), leaf));
             }
