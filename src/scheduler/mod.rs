@@ -1,194 +1,105 @@
 //! Who gets what, and where. No I/O, no clock and no Kubernetes type: the caller describes nodes,
 //! queues, asks and what already runs, then pulls grants with [`Scheduler::grant`].
+//!
+//! # The parts
+//!
+//! Five components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
+//! wants what, the `lines` their order, `holds` the room that is kept for an ask, and `reserved` the
+//! reservations that are due. The decisions are functions that read them: `limits`, `turn`, `placement`,
+//! `holding`, `preemption` and `explain`. One that must ask "what if" changes the ledger in a `trial`, and rolls
+//! it back. Only `wiring` has them all. A module uses only those that are declared before it below.
+//!
+//! # One grant
+//!
+//! Ann's job in `root.a` wants three containers of 2 cpu. `root.a` uses half its guarantee, and `root.b` all of its own.
+//!
+//! 1. `add_ask` gives the ask a *shape*: 2 cpu in the *pool* of nodes that pass its filter. `set_wanted` puts it in
+//!    `root.a`'s line for Ann and that shape, and each queue from there to the root now *offers* the shape.
+//! 2. `grant` deals with the pending changes, and serves earmarks and reservations, of which there are none.
+//! 3. `turn::next_in_line` walks down from the root to the neediest child that offers an open shape, `root.a`. It
+//!    takes the first ask there that the user limit, the master limit and every maximum allow.
+//! 4. `placement::place` finds the pool's fullest node that has 2 cpu free and not held.
+//! 5. If a larger ask were ahead and had found no room, `holding` would now keep some for it, and Ann would look again.
+//! 6. `commit` adds a charge to the ledger, which takes the room from the node and adds it to Ann, `root.a` and `root`.
+//!    The lines rerank `root.a`, the ask wants two, and the caller gets a [`Grant`].
+//!
+//! # What wakes what
+//!
+//! An ask that cannot be granted sleeps, and costs later grants nothing. Names in capitals are `Change`s, which wait
+//! for `apply_changes`. The lines deal with the rest at once.
+//!
+//! | When | Then | Until |
+//! |---|---|---|
+//! | No node has room | The shape is *closed* | `RoomFreed` on a node that fits it |
+//! | The ask refuses the nodes that have room | Its own shape is closed | The same, `NodesEdited`, or an edit of the ask |
+//! | The gang does not fit | Its member's shape is closed | The same, `Loosened` or `NeighbourChanged` |
+//! | The ask waits for locality | It is *deferred* | Its deadline, `RoomFreed`, `NodesEdited` or an edit |
+//! | Other pods rule out the nodes | It is deferred | `NeighbourChanged`, `RoomFreed`, `NodesEdited` or an edit |
+//! | A maximum is in the way | The queue *blocks* the shape | The queue's usage falls enough, or `CapacityChanged` |
+//! | The rest of a maximum is for another | The queue blocks the shape | The same, a new head of a line below, or `EarmarksChanged` |
+//! | A user or master limit is in the way | The leaf *parks* the shape | The leaf's usage or heads change, or `CapacityChanged`; for masters and gangs, `PodEnded` too |
+//! | No node could be held | The shape may not hold | `MasterEnded`, `CapacityChanged` or a plan of preemption |
+//! | Earmarked room is still in use | The earmark is not tried | `Loosened` or a plan of preemption |
+//!
+//! `QueuesEdited` leads to `CapacityChanged` in every partition. That, `PodEnded` and the end of an earmark lead to `Loosened`.
 
-mod booked;
-mod census;
-mod config;
-mod constraints;
-mod demand;
-mod earmark;
-mod entitlement;
-mod explain;
-mod filter;
-mod gang;
-mod grant;
-mod hold;
-mod ledger;
-mod limits;
-mod locality;
-mod neighbours;
-mod node;
-mod owed;
-mod packed;
-mod partition;
-mod placeholders;
-mod placement;
-pub mod plan;
-mod pool;
-mod preemption;
-mod queue;
-mod recount;
+mod ids;
+
 mod resources;
-mod room;
-mod ruling;
-mod shape;
-mod shortage;
-mod turns;
-mod usage;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::Arc;
+mod spec;
 
-use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
-use slab::Slab;
-use slotmap::SlotMap;
+pub mod plan;
 
-pub use booked::{BookedRoom, booked_path};
-pub use config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
-pub use constraints::{HostPort, PodConstraints, PodTerm, Rules, Selector, Spread, VolumeUse, matches};
-pub use demand::{ApplicationSpec, Arrival, AskSpec};
-pub use explain::{Limit, NoFit, Outlook, Wait};
-pub use filter::{Labels, Mismatch, NodeFilter, Taint, TaintEffect, Term, Test, Toleration};
-pub use gang::GangId;
-pub use grant::Grant;
-pub use ledger::ChargeOwner;
-pub use limits::UserLimit;
-pub use locality::{Counts, Locality, Reach, Tally};
+mod changes;
+
+mod nodes;
+
+mod quota;
+
+mod charges;
+
+mod neighbours;
+
+mod ledger;
+
+mod backlog;
+
+mod lines;
+
+mod holds;
+
+mod view;
+
+mod trial;
+
+mod reserved;
+
+mod limits;
+
+mod turn;
+
+mod placement;
+
+mod holding;
+
+mod preemption;
+
+mod explain;
+
+mod wiring;
+
+pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, UserUsage, Wait};
+pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use neighbours::Clash;
-pub use node::NodeSpec;
-pub use packed::PackedLabels;
 pub use preemption::{Fate, PreemptionCandidate, Victim};
-pub use queue::{Capacity, Claim, Maximum, NoLeaf, ONE, QueueSpec, QueueTree, ROOT_QUEUE, WHOLE, lineage};
+pub use quota::{NoLeaf, QueueTree};
 pub use resources::{Limits, Resource, Resources};
-pub use ruling::Ruling;
-pub use shortage::Shortage;
-pub use usage::{Usage, UserUsage};
-
-/// Text that is cheap to copy.
-pub type Name = Arc<str>;
-
-/// A duration, or a time since the Unix epoch.
-pub type Millis = u64;
-
-slotmap::new_key_type! {
-    pub struct ApplicationId;
-    pub struct AskId;
-    pub struct ChargeId;
-    struct NodeId;
-    struct PoolId;
-    struct QueueId;
-}
-
-type PartitionId = usize;
-
-/// Dense, since sets of shapes are bit sets.
-type ShapeId = usize;
-
-#[derive(Debug, Default)]
-pub struct Scheduler {
-    config: Config,
-    queues: QueueTree,
-    partitions: Vec<partition::Partition>,
-    partition_ids: FxHashMap<Name, PartitionId>,
-    nodes: SlotMap<NodeId, node::Node>,
-    node_ids: FxHashMap<Name, NodeId>,
-    nodes_seen: u32,
-    pools: SlotMap<PoolId, pool::Pool>,
-    pool_ids: FxHashMap<pool::PoolKey, PoolId>,
-    idle_pools: VecDeque<PoolId>,
-    shapes: Slab<shape::Shape>,
-    shape_ids: FxHashMap<shape::ShapeKey, ShapeId>,
-    applications: SlotMap<ApplicationId, demand::Application>,
-    asks: SlotMap<AskId, demand::Ask>,
-    charges: SlotMap<ChargeId, ledger::Charge>,
-    surroundings: neighbours::Surroundings,
-    /// How many nodes have a taint that only discourages.
-    discouraging_nodes: usize,
-
-    /// Nodes that have gained room since the last grant.
-    freed: Vec<NodeId>,
-    nodes_changed: bool,
-    /// Whether any room or limit has grown since the last grant.
-    has_loosened: bool,
-    /// Whether some shape has been found unable to hold room.
-    has_lost_hope: bool,
-    /// The asks that wait to be granted as a gang.
-    gangs: BTreeSet<AskId>,
-    earmarks: BTreeMap<AskId, earmark::Earmark>,
-    /// What the earmarks for preemption will take of each queue's maximum.
-    taken_back: FxHashMap<(PartitionId, QueueId), Resources>,
-    /// Whether any earmark has changed since that was summed.
-    has_earmarked: bool,
-    /// The earmarks that may have been filled.
-    due: BTreeSet<AskId>,
-    /// What usage is measured against in Fair leaves: the whole cluster, when its nodes last changed.
-    fair_basis: Resources,
-    /// When asks in a locality wait will settle for less.
-    alarms: BTreeSet<(Millis, AskId)>,
-    last_partition: PartitionId,
-    /// Scratch space for a walk down the tree.
-    eligible: FixedBitSet,
-    version: u64,
-    /// Whether what is posted will be undone, so that the lines and the version need not follow it.
-    is_trial: bool,
-    /// The version at which no held room was last found to be owed to another queue.
-    owed_none_at: u64,
-    /// By the path of each one's hidden queue.
-    booked: BTreeMap<Name, booked::Booked>,
-    /// The version for which the placeholders were last settled.
-    settled_at: u64,
-}
-
-impl Scheduler {
-    pub fn new(config: Config) -> Self {
-        let mut scheduler = Self { config, ..Self::default() };
-        scheduler.partition_named(DEFAULT_PARTITION);
-        scheduler
-    }
-
-    pub fn set_config(&mut self, config: Config) {
-        if self.config != config {
-            self.rebook(config);
-        }
-    }
-
-    /// Any setting can change what a node or a charge amounts to, so this books everything afresh.
-    fn rebook(&mut self, config: Config) {
-        let (asks, nodes): (Vec<AskId>, Vec<NodeId>) =
-            (self.asks.keys().collect(), self.nodes.keys().collect());
-        asks.iter().for_each(|&ask| self.give_up_shapes(ask));
-        nodes.iter().for_each(|&node| self.detach_node(node));
-        for partition in &mut self.partitions {
-            partition.config = config.partitions.get(&partition.name).cloned().unwrap_or_default();
-            partition.stale = true;
-        }
-        self.config = config;
-        nodes.iter().for_each(|&node| self.attach_node(node));
-        asks.iter().for_each(|&ask| self.take_shapes(ask));
-    }
-
-    pub fn queues(&self) -> &QueueTree {
-        &self.queues
-    }
-
-    /// Adds, edits or, with `None`, deletes a queue. What runs in it stays charged to it.
-    pub fn set_queue(&mut self, path: &str, spec: Option<QueueSpec>) {
-        for partition in spec.iter().flat_map(|spec| spec.claims.keys()) {
-            self.partition_named(partition);
-        }
-        let is_fair = |spec: Option<&QueueSpec>| spec.is_some_and(|spec| spec.is_fair);
-        let is_reordered = is_fair(self.queues.spec(path)) != is_fair(spec.as_ref());
-        self.queues.set(path, spec);
-        if is_reordered {
-            self.restand_all();
-        }
-        self.partitions.iter_mut().for_each(|partition| partition.stale = true);
-        self.version += 1;
-    }
-
-    /// Changes whenever [`Self::why`] or [`Self::usage`] may give another answer.
-    pub fn version(&self) -> u64 {
-        self.version
-    }
-}
+pub use spec::{
+    ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, ChargeOwner, Claim, Config, Counts,
+    DEFAULT_PARTITION, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter, NodeOrder,
+    NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm, QueueSpec, ROOT_QUEUE, Reach,
+    Rules, Selector, Spread, Taint, TaintEffect, Tally, Term, Test, Toleration, UserLimit, VolumeUse, WHOLE,
+    booked_path, lineage, matches,
+};
+pub use wiring::{Grant, Scheduler};

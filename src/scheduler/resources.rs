@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::ops::{AddAssign, SubAssign};
 
-use super::Name;
+use crate::scheduler::ids::Name;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Resource {
@@ -48,9 +48,12 @@ impl Resource {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
     common: [i64; 4],
-    /// Sorted by name, with no zeros, so that equal vectors compare equal.
+    /// The other amounts, sorted by name, with no zeros, so that equal vectors compare equal.
     extended: Vec<(Name, i64)>,
 }
+
+/// No resources at all, for a lookup that finds nothing to lend.
+pub(super) static NOTHING: Resources = Resources { common: [0; 4], extended: Vec::new() };
 
 impl Resources {
     pub fn get(&self, resource: &Resource) -> i64 {
@@ -88,6 +91,21 @@ impl Resources {
             && self.extended.iter().all(|(name, need)| *need <= room.extended_amount(name))
     }
 
+    /// Whether what `taken` leaves of `room` covers this request.
+    pub(super) fn fits_beside(&self, taken: &Self, room: &Self) -> bool {
+        let left = room.common.iter().zip(taken.common).map(|(have, taken)| have.saturating_sub(taken));
+        self.common.iter().zip(left).all(|(&need, left)| need == 0 || need <= left)
+            && self.extended.iter().all(|(name, need)| {
+                *need <= room.extended_amount(name).saturating_sub(taken.extended_amount(name))
+            })
+    }
+
+    pub(super) fn plus(&self, other: &Self) -> Self {
+        let mut sum = self.clone();
+        sum += other;
+        sum
+    }
+
     /// Raises each amount to at least that of `floor`.
     pub fn raise_to(&mut self, floor: &Self) {
         self.combine(floor, i64::max);
@@ -102,7 +120,7 @@ impl Resources {
         if is_added { *self += amount } else { *self -= amount }
     }
 
-    /// Rounded down; zero when the denominator is.
+    /// Each amount times a fraction, rounded down; zero when the denominator is.
     pub(super) fn scaled(&self, numerator: i64, denominator: i64) -> Self {
         self.map_with(self, |amount, _| scale(amount, numerator, denominator))
     }
@@ -116,7 +134,7 @@ impl Resources {
         self.scaled_up(share.0.try_into().unwrap_or(i64::MAX), 1 << 32)
     }
 
-    /// To whole multiples of `step`, in the resources that it has.
+    /// Each amount as a whole multiple of `step`, in the resources that `step` has.
     pub(super) fn rounded_down(&self, step: &Self) -> Self {
         self.map_with(step, |amount, step| if step > 1 { amount - amount % step } else { amount })
     }
@@ -277,7 +295,7 @@ impl Limits {
         }
     }
 
-    /// The first limit that `request` would pass when added to `used`.
+    /// The first limit that `request` would exceed when added to `used`.
     pub fn passed_by(&self, used: &Resources, request: &Resources) -> Option<&(Resource, i64)> {
         self.0.iter().find(|(resource, limit)| {
             let more = request.get(resource);

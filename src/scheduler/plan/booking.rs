@@ -2,12 +2,13 @@
 
 use super::profile::Span;
 use super::recurrence::Recurrence;
-use crate::scheduler::{Millis, Name, Resources};
+use crate::scheduler::ids::{Millis, Name};
+use crate::scheduler::resources::Resources;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BookingRequest {
     pub user: Name,
-    /// The first, if it repeats. It is then no longer than the period.
+    /// If the request repeats, its first window, which is then no longer than the period.
     pub window: Span,
     pub recurrence: Option<Recurrence>,
     pub order: Order,
@@ -24,9 +25,9 @@ pub enum Order {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stage {
-    /// Of each container.
+    /// The size of each container.
     pub size: Resources,
-    /// A multiple of `gang`. Neither is zero.
+    /// How many containers: a multiple of `gang`. Neither is zero.
     pub count: u32,
     pub gang: u32,
     pub duration: Millis,
@@ -36,7 +37,7 @@ pub struct Stage {
 pub struct Booking {
     pub user: Name,
     pub recurrence: Option<Recurrence>,
-    /// Those of its first window, in local time if it repeats.
+    /// The slots of the booking's first window, in local time if it repeats.
     pub slots: Vec<TimeSlot>,
 }
 

@@ -6,15 +6,17 @@
 use super::booking::Booking;
 use super::profile::{Profile, Span};
 use super::recurrence::Recurrence;
-use crate::scheduler::{Millis, Resources};
+use crate::scheduler::ids::Millis;
+use crate::scheduler::resources::Resources;
 
-/// The cycles share this many. One whose repeats would add more to a long window counts as its peak throughout.
+/// How many steps the cycles may add to one window between them. A cycle that would add more than its part
+/// counts as its peak throughout.
 const MAX_STEPS: usize = 30_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Load {
     once: Profile,
-    /// Each from 0 to its period, in local time.
+    /// The load of each kind of recurrence, from 0 to its period, in local time.
     cycles: Vec<(Recurrence, Profile)>,
 }
 

@@ -15,7 +15,9 @@ pub use profile::{Profile, Span};
 pub use recurrence::{Recurrence, Zone};
 
 use self::packing::{Effort, Packer};
-use super::{Millis, Name, Resources, WHOLE};
+use crate::scheduler::ids::{Millis, Name};
+use crate::scheduler::resources::Resources;
+use crate::scheduler::spec::WHOLE;
 
 pub const HOUR: Millis = 3_600_000;
 pub const DAY: Millis = 24 * HOUR;
@@ -23,10 +25,10 @@ pub const DAY: Millis = 24 * HOUR;
 /// Neither a period nor the part of a window that is searched is longer.
 pub const YEAR: Millis = 366 * DAY;
 
-/// Most requests fit soon, and then the rest of a long window is never looked at.
+/// How far into its window a request is searched, in turn. Most fit soon, and the rest is never looked at.
 const HORIZONS: [Millis; 4] = [DAY, 4 * DAY, 32 * DAY, YEAR];
 
-/// How many later starts are tried for a request that passes its user's average.
+/// How many later starts are tried for a request that exceeds its user's average.
 const MAX_DELAYS: u64 = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -38,9 +40,9 @@ pub struct Plan {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Terms {
     pub capacity: Resources,
-    /// The part of it that one user may have at any time, out of [`WHOLE`].
+    /// The part of the capacity that one user may have at any time, out of [`WHOLE`].
     pub peak: i64,
-    /// The same on average, over any stretch of `average_over`.
+    /// The part that one user may have on average, over any stretch of `average_over`.
     pub average: i64,
     pub average_over: Millis,
 }
@@ -144,12 +146,13 @@ impl Plan {
             while let Some(slots) = packer.pack(start..end) {
                 let booking =
                     Booking { user: request.user.clone(), recurrence: request.recurrence.clone(), slots };
-                if !self.passes_average(&booking, terms, now, effort) {
+                if !self.exceeds_average(&booking, terms, now, effort) {
                     return Ok(booking);
                 }
                 let delay = (terms.average_over.min(YEAR) / 4).next_multiple_of(1000);
-                (start, delays, refusal) =
-                    (booking.extent().start + delay, delays + 1, BookingRefusal::Average);
+                start = booking.extent().start + delay;
+                delays += 1;
+                refusal = BookingRefusal::Average;
                 if delays > MAX_DELAYS {
                     return Err(refusal);
                 }
@@ -184,7 +187,7 @@ impl Plan {
         )
     }
 
-    fn passes_average(&self, booking: &Booking, terms: &Terms, now: Millis, effort: &Effort) -> bool {
+    fn exceeds_average(&self, booking: &Booking, terms: &Terms, now: Millis, effort: &Effort) -> bool {
         let Some(first) = booking.next_slot(now).filter(|_| terms.average < WHOLE) else { return false };
         let mut own = self.by_user.get(&booking.user).cloned().unwrap_or_default();
         own.adjust(booking, true);
@@ -195,7 +198,7 @@ impl Plan {
         let limit = terms.capacity.scaled(terms.average, WHOLE);
         let mut booked = Resources::default();
         booking.slots.iter().for_each(|slot| booked.raise_to(&slot.size));
-        booked.iter().any(|(resource, _)| load.average_passes(limit.get(&resource), &resource, length))
+        booked.iter().any(|(resource, _)| load.average_exceeds(limit.get(&resource), &resource, length))
     }
 }
 

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 
 use super::booking::{BookingRequest, Order, Stage, TimeSlot};
 use super::profile::{Profile, Span};
-use crate::scheduler::{Millis, Resources};
+use crate::scheduler::ids::Millis;
+use crate::scheduler::resources::Resources;
 
-/// A request that would need more is refused, which bounds its status.
+/// The most slots in one booking, which bounds its status. A request that would need more is refused.
 pub const MAX_SLOTS: usize = 200;
 
 /// How many starts are tried for stages that may leave no gap.
@@ -16,7 +17,7 @@ const MAX_STARTS: usize = 500;
 /// How many steps of load one answer may look at. The operator does nothing else meanwhile.
 const MAX_EFFORT: usize = 500_000;
 
-/// Making a step costs about as much as looking at this many.
+/// How many steps of load can be looked at in the time that it takes to make one.
 const COST_OF_MAKING: usize = 4;
 
 #[derive(Default)]
@@ -51,7 +52,7 @@ impl<'a> Packer<'a> {
         Self { request, effort, loads, window: Span::default(), slots: Vec::new() }
     }
 
-    /// The loads must be right throughout `window`.
+    /// Finds the request its slots within `window`, throughout which the loads must be right.
     pub fn pack(&mut self, window: Span) -> Option<Vec<TimeSlot>> {
         self.undo();
         let (start, mut stages) = (window.start, 0..self.request.stages.len());
@@ -66,12 +67,12 @@ impl<'a> Packer<'a> {
         is_packed.then(|| self.slots.clone())
     }
 
-    /// Leaves only the first load to stay within.
+    /// Drops the user's own limit, and keeps only the queue's.
     pub fn lift_users_limit(&mut self) {
         self.loads.truncate(1);
     }
 
-    /// As listed, the longest first, the largest first, and backwards.
+    /// The orders in which to try the stages: as listed, the longest first, the largest first, and backwards.
     fn orders(&self) -> Vec<Vec<usize>> {
         let stages = &self.request.stages;
         let mut orders = vec![(0..stages.len()).collect::<Vec<usize>>(); 4];
@@ -88,7 +89,7 @@ impl<'a> Packer<'a> {
         stages.iter().all(|stage| self.place(*stage, self.window.start).is_some())
     }
 
-    /// Wherever a gap opens, everything starts again that much later.
+    /// Places the stages back to back. Wherever a gap opens, everything starts again that much later.
     fn without_gaps(&mut self) -> Option<()> {
         let mut start = self.window.start;
         for _ in 0..MAX_STARTS {
@@ -108,7 +109,7 @@ impl<'a> Packer<'a> {
         None
     }
 
-    /// Returns when the stage ends.
+    /// Places one stage no sooner than `from`, and returns when it ends.
     fn place(&mut self, at: usize, mut from: Millis) -> Option<Millis> {
         let Stage { size, count, gang, duration } = &self.request.stages[at];
         let (one, mut left) = (size.times(*gang), count / gang);

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
 
-use crate::scheduler::{Millis, Resource, Resources};
+use crate::scheduler::ids::Millis;
+use crate::scheduler::resources::{Resource, Resources};
 
 pub type Span = Range<Millis>;
 
-/// Each amount holds from its time until the next. Before the first there is nothing.
+/// An amount over time. Each amount holds from its time until the next. Before the first there is nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile(BTreeMap<Millis, Resources>);
 
@@ -22,7 +23,7 @@ impl Profile {
         })
     }
 
-    /// At each time, the largest of those amounts in each resource.
+    /// At each time, the largest in each resource of the amounts whose spans cover it.
     pub fn envelope<'a>(parts: impl Iterator<Item = (Span, &'a Resources)>) -> Self {
         let (mut open, mut level) = (BTreeMap::<Resource, BTreeMap<i64, u32>>::new(), Resources::default());
         Self::sweep(parts, |amount, begins| {
@@ -108,7 +109,7 @@ impl Profile {
     }
 
     /// Whether the average over some stretch of this length is above `limit`.
-    pub fn average_passes(&self, limit: i64, resource: &Resource, length: Millis) -> bool {
+    pub fn average_exceeds(&self, limit: i64, resource: &Resource, length: Millis) -> bool {
         let mut area: i128 = 0;
         let mut areas: Vec<(Millis, i128, i128)> = Vec::new();
         for (at, level) in &self.0 {

@@ -1,14 +1,17 @@
-//! Which of the lawful victims to take, for one container on one node.
+//! Which of the pods that may be taken to take, for one container on one node.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::law::Claimant;
-use super::{Fate, Planner};
+use super::claimant::Claimant;
+use super::planner::Planner;
+use super::{Fate, PreemptionCandidate};
+use crate::scheduler::ids::{ChargeId, NodeId};
 use crate::scheduler::neighbours::Neighbourhood;
-use crate::scheduler::{ChargeId, NodeId, Resource, Resources, ShapeId};
+use crate::scheduler::placement::NodeSearch;
+use crate::scheduler::resources::Resources;
 
 /// How many nodes on which victims can be found are compared for each container.
 const NODES_COMPARED: usize = 32;
@@ -16,11 +19,18 @@ const NODES_COMPARED: usize = 32;
 /// How often the search for victims on one node may step back.
 const MAX_DEAD_ENDS: usize = 32;
 
-/// The least is preferred.
+/// What evicting some pods would cost. The least is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cost {
+pub(super) struct Cost {
+    of_running: Harm,
+    /// Pods that already have notice only break ties, as they did when they were chosen.
+    of_all: Harm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Harm {
     masters: usize,
-    /// Those that only a reservation could take, and whose queue would then take from a borrower.
+    /// The pods that only a reservation could take, and whose queue would then take from a borrower.
     guaranteed: usize,
     broken_budgets: i64,
     highest_priority: Option<i32>,
@@ -28,127 +38,131 @@ pub struct Cost {
     oldest: Reverse<usize>,
 }
 
+/// What still keeps a container off a node.
+#[derive(Default, PartialEq)]
+struct Lack {
+    room: Resources,
+    /// How far the rules about other pods are from being met.
+    clashes: i64,
+}
+
+impl Lack {
+    fn is_nothing(&self) -> bool {
+        self.room.is_zero() && self.clashes == 0
+    }
+}
+
 impl Planner<'_> {
-    /// Those that already have notice only break ties, as they did when they were chosen.
-    pub(super) fn cost(&self, victims: &[ChargeId]) -> [Cost; 2] {
-        [false, true].map(|with_noticed| self.cost_of(victims, with_noticed))
+    pub fn cost(&self, victims: &[ChargeId]) -> Cost {
+        let all = victims.iter().map(|charge| self.candidates[charge]);
+        Cost {
+            of_running: self.harm(all.clone().filter(|pod| pod.fate == Fate::Running)),
+            of_all: self.harm(all),
+        }
     }
 
-    fn cost_of(&self, victims: &[ChargeId], with_noticed: bool) -> Cost {
-        let counted = || {
-            victims
-                .iter()
-                .map(|charge| &self.occupants[charge])
-                .filter(|occupant| with_noticed || occupant.fate == Fate::Running)
-        };
-        let mut disruptions: BTreeMap<usize, i64> = BTreeMap::new();
-        counted()
-            .filter_map(|occupant| occupant.budget)
-            .for_each(|budget| *disruptions.entry(budget).or_default() += 1);
-        Cost {
-            masters: counted().filter(|occupant| self.payer(occupant.charge).is_master).count(),
-            guaranteed: counted().filter(|occupant| self.is_guaranteed(occupant.charge)).count(),
-            broken_budgets: disruptions
-                .into_iter()
-                .map(|(budget, count)| (count - self.budgets[budget].max(0)).max(0))
-                .sum(),
-            highest_priority: counted().map(|occupant| self.priority(occupant.charge)).max(),
-            containers: counted().count(),
-            oldest: Reverse(counted().map(|occupant| occupant.birth_order).min().unwrap_or(usize::MAX)),
+    fn harm<'p>(&self, pods: impl Iterator<Item = &'p PreemptionCandidate> + Clone) -> Harm {
+        let mut disruptions = BTreeMap::<usize, i64>::new();
+        for budget in pods.clone().filter_map(|pod| pod.budget) {
+            *disruptions.entry(budget).or_default() += 1;
+        }
+        let beyond_budget = |(budget, count): (usize, i64)| (count - self.budgets[budget].max(0)).max(0);
+        Harm {
+            masters: pods.clone().filter(|pod| self.payer(pod.charge).is_master).count(),
+            guaranteed: pods.clone().filter(|pod| self.is_guaranteed(pod.charge)).count(),
+            broken_budgets: disruptions.into_iter().map(beyond_budget).sum(),
+            highest_priority: pods.clone().map(|pod| self.priority(pod.charge)).max(),
+            containers: pods.clone().count(),
+            oldest: Reverse(pods.map(|pod| pod.birth_order).min().unwrap_or(usize::MAX)),
         }
     }
 
     fn is_guaranteed(&self, charge: ChargeId) -> bool {
         let leaf = self.payer(charge).queue;
-        self.scheduler.has_booked(leaf) && self.scheduler.partitions[self.partition_of(charge)].is_needy(leaf)
+        self.reservations.any_in(self.ledger.tree(), leaf)
+            && self.ledger.quota()[self.partition_of(charge)].is_below_guarantee(leaf)
     }
 
     /// A victim with all that would end with it: its gang or, for a master, its application.
     fn unit(&self, charge: ChargeId) -> Vec<ChargeId> {
-        let (payer, gang) = (self.payer(charge), &self.occupants[&charge].gang);
-        if (gang.is_none() || self.occupants[&charge].is_spare) && !payer.is_master {
+        let (payer, pod) = (self.payer(charge), self.candidates[&charge]);
+        if (pod.gang.is_none() || pod.is_spare) && !payer.is_master {
             return vec![charge];
         }
         let all = self.by_application[&payer.application].iter().filter(|other| !self.gone.contains(other));
-        all.filter(|other| payer.is_master || self.occupants[other].gang == *gang).copied().collect()
+        all.filter(|other| payer.is_master || self.candidates[other].gang == pod.gang).copied().collect()
     }
 
-    /// One lawful victim that `helps`, on any node.
-    pub(super) fn cheapest(
+    /// The cheapest unit, on any node, that the claimant may take and that has a pod which `helps`.
+    pub fn cheapest(
         &mut self,
         claimant: &Claimant,
         helps: impl Fn(&Self, ChargeId) -> bool,
     ) -> Option<Vec<ChargeId>> {
-        self.nodes_weighed += 1 + self.candidates.len() / 100;
-        let present = self.candidates.iter().filter(|charge| {
-            !self.gone.contains(charge) && self.partition_of(**charge) == claimant.partition
-        });
-        let units = present.filter(|charge| helps(self, **charge)).map(|charge| self.unit(*charge));
-        units
-            .filter(|unit| self.may_take(claimant, unit))
-            .take(NODES_COMPARED)
-            .min_by_key(|unit| self.cost(unit))
+        self.nodes_weighed += 1 + self.exposed.len() / 100;
+        let is_present = |charge: &ChargeId| {
+            !self.gone.contains(charge) && self.partition_of(*charge) == claimant.partition
+        };
+        let helpful = self.exposed.iter().copied().filter(is_present).filter(|charge| helps(self, *charge));
+        let units = helpful.map(|charge| self.unit(charge)).filter(|unit| self.may_take(claimant, unit));
+        units.take(NODES_COMPARED).min_by_key(|unit| self.cost(unit))
     }
 
-    pub(super) fn best_node(
-        &mut self,
-        claimant: &Claimant,
-        shape: ShapeId,
-    ) -> Option<(NodeId, Vec<ChargeId>)> {
+    /// The node where room for one container costs least, with the victims that would make it.
+    pub fn best_node(&mut self, claimant: &Claimant) -> Option<(NodeId, Vec<ChargeId>)> {
+        let shape = self.backlog.home_shape(claimant.ask);
         let key = (claimant.application, shape);
-        let mut prospects = self.prospects.remove(&key).unwrap_or_else(|| {
-            let mut seen = FxHashSet::default();
-            let nodes = self
-                .candidates
-                .iter()
-                .map(|charge| self.scheduler.charges[*charge].node)
-                .filter(|node| seen.insert(*node));
-            self.nodes_weighed += self.candidates.len() / 100;
-            nodes.collect::<Vec<NodeId>>().into_iter().rev().collect()
-        });
-        let (search, mut found) = (self.scheduler.search(claimant.ask, shape), Vec::new());
-        let (permits, before) = (search.permission(), prospects.len());
-        while found.len() < NODES_COMPARED
-            && let Some(node) = prospects.pop()
+        let mut nodes = self.nodes_to_try.remove(&key).unwrap_or_else(|| self.nodes_with_exposed_pods());
+        let before = nodes.len();
+        let mut found = Vec::new();
         {
-            found.extend(
-                permits(node)
-                    .then(|| self.victims_on(claimant, node, search.neighbourhood.as_ref()))
-                    .flatten()
-                    .map(|victims| (node, victims)),
-            );
+            let search = NodeSearch::new(self.view(), claimant.ask, shape);
+            let permits = search.permission();
+            while found.len() < NODES_COMPARED
+                && let Some(node) = nodes.pop()
+            {
+                if permits(node)
+                    && let Some(victims) = self.victims_on(claimant, node, search.neighbourhood())
+                {
+                    found.push((node, victims));
+                }
+            }
         }
-        drop(permits);
-        drop(search);
-        self.nodes_weighed += before - prospects.len();
-        prospects.extend(found.iter().rev().map(|(node, _)| *node));
-        self.prospects.insert(key, prospects);
+        self.nodes_weighed += before - nodes.len();
+        nodes.extend(found.iter().rev().map(|(node, _)| *node));
+        self.nodes_to_try.insert(key, nodes);
         found.into_iter().min_by_key(|(_, victims)| self.cost(victims))
     }
 
-    /// The cheaper of: the cheapest few that together make room, and any one that does so alone.
+    /// The nodes that have a pod which might be taken, the one with the cheapest last.
+    fn nodes_with_exposed_pods(&mut self) -> Vec<NodeId> {
+        self.nodes_weighed += self.exposed.len() / 100;
+        let mut seen = FxHashSet::default();
+        let nodes = self.exposed.iter().map(|charge| self.node_of(*charge));
+        let mut nodes: Vec<NodeId> = nodes.filter(|node| seen.insert(*node)).collect();
+        nodes.reverse();
+        nodes
+    }
+
+    /// The victims on one node: the cheapest few that together make room, or any one that does so alone if that is cheaper.
     fn victims_on(
         &self,
         claimant: &Claimant,
         id: NodeId,
         neighbourhood: Option<&Neighbourhood>,
     ) -> Option<Vec<ChargeId>> {
-        let (node, request) = (&self.scheduler.nodes[id], self.scheduler.charged(claimant.ask));
-        let lack = |victims: &[ChargeId]| -> Resources {
-            let mut free = node.free.clone();
-            victims
-                .iter()
-                .filter(|charge| self.scheduler.charges[**charge].node == id)
-                .for_each(|charge| free += &self.size(*charge));
-            // A pod that is in the way counts like room that lacks.
-            let clashes =
-                neighbourhood.map(|each| each.clashes(node, victims).iter().map(|(_, count)| count).sum());
-            request
-                .iter()
-                .map(|(resource, need)| (need.saturating_sub(free.get(&resource)).max(0), resource))
-                .map(|(lack, resource)| (resource, lack))
-                .chain(clashes.map(|count| (Resource::named("clashes"), count)))
-                .collect()
+        let (node, request) = (&self.ledger.nodes()[id], self.backlog.charged(claimant.ask));
+        let lack = |victims: &[ChargeId]| {
+            let mut room = node.available();
+            for charge in victims.iter().filter(|charge| self.node_of(**charge) == id) {
+                room += &self.size(*charge);
+            }
+            let short = |(resource, need): (_, i64)| {
+                let short = need.saturating_sub(room.get(&resource)).max(0);
+                (resource, short)
+            };
+            let clashes = neighbourhood.iter().flat_map(|each| each.clashes(node, victims));
+            Lack { room: request.iter().map(short).collect(), clashes: clashes.map(|(_, count)| count).sum() }
         };
         let exposed = node.charges.iter().filter(|charge| self.is_exposed(**charge));
         let mut units: Vec<Vec<ChargeId>> = exposed.map(|charge| self.unit(*charge)).collect();
@@ -158,32 +172,33 @@ impl Planner<'_> {
         let is_enough = self.gather(claimant, &units, &lack, &mut chosen, &mut { MAX_DEAD_ENDS });
         for at in (0..chosen.len()).rev() {
             let spared = chosen.remove(at);
-            if !lack(&union(&chosen)).is_zero() {
+            if !lack(&union(&chosen)).is_nothing() {
                 chosen.insert(at, spared);
             }
         }
 
         let together = is_enough.then(|| union(&chosen));
-        let alone = units.iter().find(|unit| lack(unit).is_zero() && self.may_take(claimant, unit)).cloned();
+        let alone =
+            units.iter().find(|unit| lack(unit).is_nothing() && self.may_take(claimant, unit)).cloned();
         together.into_iter().chain(alone).min_by_key(|victims| self.cost(victims))
     }
 
-    /// Adds units in order until nothing lacks, and steps back where the law allows no more.
+    /// Adds units in order until nothing lacks, and steps back where the rules allow no more.
     fn gather<'u>(
         &self,
         claimant: &Claimant,
         units: &'u [Vec<ChargeId>],
-        lack: &impl Fn(&[ChargeId]) -> Resources,
+        lack: &impl Fn(&[ChargeId]) -> Lack,
         chosen: &mut Vec<&'u Vec<ChargeId>>,
         dead_ends: &mut usize,
     ) -> bool {
         let before = lack(&union(chosen));
-        if before.is_zero() {
+        if before.is_nothing() {
             return true;
         }
         let mut tried = Vec::new();
         for (at, unit) in units.iter().enumerate() {
-            // Where one has failed, so would another like it.
+            // Where one unit has failed, so would another like it.
             let kind = (self.payer(unit[0]).application, unit.len(), lack(unit));
             if *dead_ends == 0 || tried.contains(&kind) {
                 continue;

@@ -1,0 +1,125 @@
+//! Gangs: the asks whose containers are granted together or not at all.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Backlog;
+use crate::scheduler::ids::{ApplicationId, AskId, PartitionId};
+use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::spec::GangId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum GangKey {
+    Named(ApplicationId, GangId),
+    /// An ask that names no gang, yet wants several containers at once.
+    Alone(AskId),
+}
+
+/// An ask, with how many containers it has in one grant.
+#[derive(Clone, Copy, Debug)]
+pub struct GangMember {
+    pub ask: AskId,
+    pub count: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Gang {
+    /// The gang's asks in the order in which they were added, whether or not they wait.
+    asks: BTreeMap<u64, AskId>,
+    /// Worked out when first read, and kept until one of the asks changes.
+    waiting: OnceCell<WaitingGang>,
+}
+
+/// The part of a gang that waits for a grant.
+#[derive(Debug)]
+struct WaitingGang {
+    /// The largest members come first, as they are the hardest to fit.
+    members: Vec<GangMember>,
+    leader: Option<AskId>,
+    need: BTreeMap<PartitionId, Resources>,
+}
+
+impl Backlog {
+    /// Every ask of the ask's gang, or the ask alone if it has none.
+    pub fn gang_asks(&self, id: AskId) -> impl Iterator<Item = AskId> {
+        let gang = self.asks[id].gang.as_ref().map(|key| &self.gangs[key]);
+        let all = gang.into_iter().flat_map(|gang| gang.asks.values().copied());
+        all.chain(gang.is_none().then_some(id))
+    }
+
+    /// What the ask's next grant is made of: its gang's members, or else one container of its own.
+    pub fn members(&self, id: AskId) -> &[GangMember] {
+        self.waiting_gang(id).map_or(std::slice::from_ref(&self.asks[id].single), |gang| &gang.members)
+    }
+
+    /// The member under which the room for the ask's next grant is earmarked.
+    pub fn leader(&self, id: AskId) -> AskId {
+        self.waiting_gang(id).and_then(|gang| gang.leader).unwrap_or(id)
+    }
+
+    /// What the ask's next grant takes of its queue in a partition.
+    pub fn need(&self, id: AskId, partition: PartitionId) -> &Resources {
+        match self.waiting_gang(id) {
+            Some(gang) => gang.need.get(&partition).unwrap_or(&NOTHING),
+            None => self.charged(id),
+        }
+    }
+
+    pub fn need_at_home(&self, id: AskId) -> &Resources {
+        self.need(id, self.home(id))
+    }
+
+    pub(super) fn join_gang(&mut self, id: AskId) {
+        let ask = &mut self.asks[id];
+        let named = ask.spec.gang.clone().map(|gang| GangKey::Named(ask.application, gang));
+        ask.gang = named.or(ask.is_gang().then_some(GangKey::Alone(id)));
+        if let Some(key) = &ask.gang {
+            let gang = self.gangs.entry(key.clone()).or_default();
+            gang.asks.insert(ask.serial, id);
+            gang.waiting.take();
+        }
+    }
+
+    pub(super) fn leave_gang(&mut self, id: AskId) {
+        let ask = &mut self.asks[id];
+        let Some(key) = ask.gang.take() else { return };
+        let Some(gang) = self.gangs.get_mut(&key) else { return };
+        gang.asks.remove(&ask.serial);
+        gang.waiting.take();
+        if gang.asks.is_empty() {
+            self.gangs.remove(&key);
+        }
+    }
+
+    pub(super) fn member_changed(&mut self, id: AskId) {
+        if let Some(gang) = self.asks[id].gang.as_ref().and_then(|key| self.gangs.get_mut(key)) {
+            gang.waiting.take();
+        }
+    }
+
+    pub(super) fn all_members_changed(&mut self) {
+        for gang in self.gangs.values_mut() {
+            gang.waiting.take();
+        }
+    }
+
+    fn waiting_gang(&self, id: AskId) -> Option<&WaitingGang> {
+        let ask = Some(&self.asks[id]).filter(|ask| ask.is_gang())?;
+        let gang = &self.gangs[ask.gang.as_ref()?];
+        Some(gang.waiting.get_or_init(|| self.sum_up(gang)))
+    }
+
+    fn sum_up(&self, gang: &Gang) -> WaitingGang {
+        let member =
+            |&ask: &AskId| GangMember { ask, count: self.asks[ask].together.min(self.asks[ask].wanted) };
+        let mut members: Vec<GangMember> =
+            gang.asks.values().map(member).filter(|each| each.count > 0).collect();
+        members.sort_by_cached_key(|member| Reverse(self.charged(member.ask).share_of(&self.cluster_total)));
+        let mut need = BTreeMap::<PartitionId, Resources>::new();
+        for &GangMember { ask, count } in &members {
+            *need.entry(self.home(ask)).or_default() += &self.charged(ask).times(count);
+        }
+        WaitingGang { leader: members.iter().map(|member| member.ask).min(), members, need }
+    }
+}

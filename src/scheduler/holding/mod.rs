@@ -1,0 +1,109 @@
+//! No starvation. When an ask is about to overtake a larger one that is next in line, the larger one first
+//! holds the nodes that are closest to fitting it, or what is left of its queue's maximum.
+//!
+//! These functions decide who holds what, and who may take it all the same. `holds` keeps the record.
+
+pub mod guarantees;
+
+use rustc_hash::FxHashSet;
+
+use crate::scheduler::backlog::Backlog;
+use crate::scheduler::holds::{Hold, Holds};
+use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId};
+use crate::scheduler::ledger::Ledger;
+use crate::scheduler::limits;
+use crate::scheduler::lines::{Lines, ShapeSet};
+use crate::scheduler::neighbours::Neighbourhood;
+use crate::scheduler::nodes::{HeldRoom, Node};
+use crate::scheduler::placement::future_places;
+use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::turn::{Turn, next_in_line};
+use crate::scheduler::view::View;
+
+/// The ask that should start a hold before `granted` is served: it is first in line, and has found no room.
+pub fn about_to_be_overtaken(
+    lines: &mut Lines,
+    ledger: &Ledger,
+    backlog: &Backlog,
+    holds: &Holds,
+    partition: PartitionId,
+    granted: AskId,
+) -> Option<Turn> {
+    next_in_line(lines, ledger, backlog, partition, ShapeSet::MayHold).filter(|first| {
+        holds.holder(partition).is_none()
+            && backlog.leader(first.ask) != backlog.leader(granted)
+            && !lines.of(partition).is_open(first.shape)
+    })
+}
+
+/// The room that a hold should earmark, if waiting can be expected to free enough.
+pub fn places_to_hold(view: View, holds: &Holds, hold: &Hold) -> Option<Vec<HeldRoom>> {
+    if holds.earmarks().contains_key(&hold.ask) || !limits::allow(view, hold.ask) {
+        return None;
+    }
+    let clashing = clashing_nodes(view, hold.ask);
+    let may_use =
+        |id, node: &Node| node.held_containers == 0 && !hold.has_tried(id) && !clashing.contains(&id);
+    // A growing container never frees its own room. A master's is left out of the potential already.
+    let spec = &view.backlog.ask(hold.ask).spec;
+    let own = spec.grows_from.as_ref().filter(|_| !spec.is_master).unwrap_or(&NOTHING);
+    future_places(view, hold.ask, may_use, |node| node.potential().less(own).less(hold.ceded_on(&node.name)))
+}
+
+/// Whether the holder must give up its hold, now that `first` is first in line. It yields to a queue below
+/// its guarantee if its own is not, and to an earlier application of a Fifo leaf. Closer calls would change
+/// with every grant, and the hold would never fill.
+pub fn must_yield(view: View, partition: PartitionId, holder: AskId, first: AskId) -> bool {
+    let View { ledger, backlog, lines } = view;
+    let (leaf, own_leaf) = (backlog.leaf_of(first), backlog.leaf_of(holder));
+    let is_outranked = if leaf == own_leaf {
+        !ledger.tree().is_fair(leaf) && lines.position(first, backlog) < lines.position(holder, backlog)
+    } else {
+        ledger.quota()[partition].is_below_guarantee(leaf)
+            && !ledger.quota().any_is_below_guarantee(partition, own_leaf)
+    };
+    (is_outranked && backlog.leader(first) != holder) || limits::exceeded_in_leaf(view, holder).is_some()
+}
+
+/// The queue whose remaining room is kept from the ask for another, and the need that it must first have room for.
+pub fn maximum_kept_from(
+    view: View,
+    holds: &Holds,
+    partition: PartitionId,
+    ask: AskId,
+) -> Option<(QueueId, Resources)> {
+    let held = view.lines.of(partition).held_against(view.ledger.quota(), view.backlog.leaf_of(ask), ask);
+    held.map(|(queue, need)| (queue, need.clone()))
+        .or_else(|| maximum_promised_away(view, holds, partition, ask))
+}
+
+/// The queue whose maximum has no room for both the ask and those that preemption is making room for, and
+/// what they need together. Without this a victim's replacement would start on another node.
+fn maximum_promised_away(
+    View { ledger, backlog, .. }: View,
+    holds: &Holds,
+    partition: PartitionId,
+    ask: AskId,
+) -> Option<(QueueId, Resources)> {
+    if holds.promised().is_empty() || holds.awaits_preemption(backlog.leader(ask)) {
+        return None;
+    }
+    ledger.quota().accounts_upward(partition, backlog.leaf_of(ask)).find_map(|(queue, account)| {
+        let need = holds.promised().get(&(partition, queue))?.plus(backlog.need(ask, partition));
+        account.exceeded_by(&need)?;
+        Some((queue, need))
+    })
+}
+
+/// The nodes that other pods keep every member of the ask's next grant from, whatever room they have.
+fn clashing_nodes(View { ledger, backlog, .. }: View, ask: AskId) -> FxHashSet<NodeId> {
+    let members = backlog.members(ask).iter();
+    let members: Vec<Neighbourhood> =
+        members.filter_map(|each| ledger.neighbourhood(&backlog.ask(each.ask).spec)).collect();
+    if members.is_empty() {
+        return FxHashSet::default();
+    }
+    let clashing =
+        ledger.nodes().iter().filter(|(_, node)| members.iter().all(|member| !member.admits(node)));
+    clashing.map(|(id, _)| id).collect()
+}

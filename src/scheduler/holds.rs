@@ -1,0 +1,287 @@
+//! Held room. An *earmark* keeps room on particular nodes for one ask, as it frees, and no other grant may
+//! take it. A *hold* makes one for an ask that would starve, and a plan of preemption one for each claimant.
+//!
+//! This is only the record. `holding` and `preemption` decide who gets one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use crate::scheduler::backlog::Backlog;
+use crate::scheduler::changes::{Change, Changes};
+use crate::scheduler::ids::{AskId, Name, NodeId, PartitionId, QueueId};
+use crate::scheduler::ledger::Ledger;
+use crate::scheduler::nodes::HeldRoom;
+use crate::scheduler::resources::{NOTHING, Resource, Resources};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Earmark {
+    /// One place for each container.
+    pub places: Vec<HeldRoom>,
+    pub is_for_preemption: bool,
+}
+
+/// The history of a partition's hold, which says where it should not look next.
+#[derive(Debug)]
+pub struct Hold {
+    pub ask: AskId,
+    /// How many grants have gone to others since something last ended on a held node.
+    overtaken: usize,
+    /// The nodes that were held in vain.
+    tried: Vec<NodeId>,
+    /// The held room that has gone to queues below their guarantee, by node. They would take it again.
+    ceded: FxHashMap<Name, Resources>,
+}
+
+impl Hold {
+    pub fn new(ask: AskId) -> Self {
+        Self { ask, overtaken: 0, tried: Vec::new(), ceded: FxHashMap::default() }
+    }
+
+    pub fn has_tried(&self, node: NodeId) -> bool {
+        self.tried.contains(&node)
+    }
+
+    pub fn ceded_on(&self, node: &Name) -> &Resources {
+        self.ceded.get(node).unwrap_or(&NOTHING)
+    }
+
+    pub fn cede(&mut self, node: &Name, amount: &Resources) {
+        *self.ceded.entry(node.clone()).or_default() += amount;
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Holds {
+    /// A gang's earmark is under its leader.
+    earmarks: BTreeMap<AskId, Earmark>,
+    /// A partition has one hold at a time, so little stands idle and two cannot block each other.
+    holds: BTreeMap<PartitionId, Hold>,
+    /// What the earmarks for preemption will take of each queue's maximum.
+    promised: FxHashMap<(PartitionId, QueueId), Resources>,
+    /// The asks whose earmarks may have filled.
+    to_check: BTreeSet<AskId>,
+}
+
+impl Holds {
+    pub fn earmarks(&self) -> &BTreeMap<AskId, Earmark> {
+        &self.earmarks
+    }
+
+    pub fn places_of(&self, ask: AskId) -> &[HeldRoom] {
+        self.earmarks.get(&ask).map_or(&[], |earmark| &earmark.places)
+    }
+
+    pub fn awaits_preemption(&self, leader: AskId) -> bool {
+        self.earmarks.get(&leader).is_some_and(|earmark| earmark.is_for_preemption)
+    }
+
+    /// The ask that has the partition's hold.
+    pub fn holder(&self, partition: PartitionId) -> Option<AskId> {
+        self.holds.get(&partition).map(|hold| hold.ask)
+    }
+
+    pub fn promised(&self) -> &FxHashMap<(PartitionId, QueueId), Resources> {
+        &self.promised
+    }
+
+    pub fn start_hold(
+        &mut self,
+        partition: PartitionId,
+        hold: Hold,
+        places: Vec<HeldRoom>,
+        ledger: &mut Ledger,
+        changes: &mut Changes,
+    ) {
+        self.insert(hold.ask, Earmark { places, is_for_preemption: false }, ledger, changes);
+        self.holds.insert(partition, hold);
+        changes.bump_version();
+    }
+
+    /// Takes the partition's hold in order to move it. Its earmark stays until it is cancelled.
+    pub fn take_hold(&mut self, partition: PartitionId) -> Option<Hold> {
+        self.holds.remove(&partition)
+    }
+
+    /// Notes that a pod has ended on a node of the partition where room is held.
+    pub fn note_progress(&mut self, partition: PartitionId) {
+        if let Some(hold) = self.holds.get_mut(&partition) {
+            hold.overtaken = 0;
+        }
+    }
+
+    /// Counts grants to others. If the whole partition has turned over while nothing ended on the held
+    /// nodes, what runs there is long-lived, and this returns a hold that is to look elsewhere.
+    pub fn count_overtaking(
+        &mut self,
+        partition: PartitionId,
+        grants: usize,
+        ledger: &Ledger,
+    ) -> Option<Hold> {
+        let hold = self.holds.get_mut(&partition)?;
+        hold.overtaken += grants;
+        let running = ledger.quota()[partition].used_by(ledger.tree().root()).get(&Resource::Pods);
+        if (hold.overtaken as i64) <= running {
+            return None;
+        }
+        let mut next = Hold { tried: std::mem::take(&mut hold.tried), ..Hold::new(hold.ask) };
+        let is_unfilled =
+            |node: &NodeId| ledger.nodes()[*node].available().iter().any(|(_, amount)| amount < 0);
+        next.tried.extend(self.places_of(next.ask).iter().map(|place| place.node).filter(is_unfilled));
+        Some(next)
+    }
+
+    /// Makes these the only earmarks for preemption. A queue's guarantee comes before a hold, so any hold on
+    /// the same nodes ends.
+    pub fn set_for_preemption(
+        &mut self,
+        earmarks: BTreeMap<AskId, Earmark>,
+        ledger: &mut Ledger,
+        changes: &mut Changes,
+    ) {
+        let before = || self.earmarks.iter().filter(|(_, earmark)| earmark.is_for_preemption);
+        if before().eq(&earmarks) {
+            return;
+        }
+        for ask in before().map(|(ask, _)| *ask).collect::<Vec<AskId>>() {
+            self.cancel(ask, ledger, changes);
+        }
+        for (ask, earmark) in &earmarks {
+            self.cancel(*ask, ledger, changes);
+            for place in &earmark.places {
+                self.cancel_on(place.node, ledger, changes);
+            }
+        }
+        for (ask, earmark) in earmarks {
+            self.insert(ask, earmark, ledger, changes);
+        }
+        changes.push(Change::Loosened);
+        changes.bump_version();
+    }
+
+    pub fn cancel(&mut self, ask: AskId, ledger: &mut Ledger, changes: &mut Changes) {
+        if let Some(earmark) = self.suspend(ask, ledger, changes) {
+            self.end(ask, &earmark.places, changes);
+        }
+    }
+
+    /// Cancels whatever is earmarked for the ask or its gang.
+    pub fn cancel_for_gang(
+        &mut self,
+        ask: AskId,
+        ledger: &mut Ledger,
+        backlog: &Backlog,
+        changes: &mut Changes,
+    ) {
+        if !self.earmarks.is_empty() {
+            for ask in backlog.gang_asks(ask) {
+                self.cancel(ask, ledger, changes);
+            }
+        }
+    }
+
+    /// Cancels every earmark that has a place on the node.
+    pub fn cancel_on(&mut self, node: NodeId, ledger: &mut Ledger, changes: &mut Changes) {
+        if ledger.nodes()[node].held_containers > 0 {
+            let is_here = |earmark: &Earmark| earmark.places.iter().any(|place| place.node == node);
+            let here = self.earmarks.iter().filter(|(_, earmark)| is_here(earmark));
+            for ask in here.map(|(ask, _)| *ask).collect::<Vec<AskId>>() {
+                self.cancel(ask, ledger, changes);
+            }
+        }
+    }
+
+    /// Gives up one of the ask's places, since it has been granted `node` in its turn.
+    pub fn use_one(&mut self, ask: AskId, node: NodeId, ledger: &mut Ledger, changes: &mut Changes) {
+        let Some(Earmark { places, .. }) = self.earmarks.get_mut(&ask) else { return };
+        if places.len() == 1 {
+            self.cancel(ask, ledger, changes);
+        } else if let Some(place) = take_place(places, node) {
+            ledger.set_held(&place, false);
+            changes.push(Change::EarmarksChanged);
+            changes.push(Change::RoomFreed(place.node));
+        }
+    }
+
+    /// Frees the ask's earmarked room and wakes nobody, so that the ask can be granted it before [`Self::resume`].
+    pub fn suspend(&mut self, ask: AskId, ledger: &mut Ledger, changes: &mut Changes) -> Option<Earmark> {
+        let earmark = self.earmarks.remove(&ask)?;
+        for place in &earmark.places {
+            ledger.set_held(place, false);
+        }
+        changes.push(Change::EarmarksChanged);
+        Some(earmark)
+    }
+
+    /// Earmarks again what the ask still needs, now that it has been `granted` these nodes.
+    pub fn resume(
+        &mut self,
+        ask: AskId,
+        mut earmark: Earmark,
+        granted: &[NodeId],
+        ledger: &mut Ledger,
+        backlog: &Backlog,
+        changes: &mut Changes,
+    ) {
+        for place in granted.iter().filter_map(|node| take_place(&mut earmark.places, *node)) {
+            changes.push(Change::RoomFreed(place.node));
+        }
+        if earmark.places.is_empty() || backlog.ask(ask).wanted == 0 {
+            self.end(ask, &earmark.places, changes);
+        } else {
+            self.insert(ask, earmark, ledger, changes);
+        }
+    }
+
+    /// Has every earmark tried again, since some room or limit has grown.
+    pub fn check_all_again(&mut self) {
+        self.to_check.extend(self.earmarks.keys());
+    }
+
+    /// The next ask whose earmark may have filled.
+    pub fn next_to_check(&mut self) -> Option<AskId> {
+        std::iter::from_fn(|| self.to_check.pop_first()).find(|ask| self.earmarks.contains_key(ask))
+    }
+
+    /// Adds up [`Self::promised`] afresh. If that has changed, returns the queues that had a promise before.
+    pub fn sum_promised(&mut self, ledger: &Ledger, backlog: &Backlog) -> Vec<(PartitionId, QueueId)> {
+        let before = std::mem::take(&mut self.promised);
+        for (ask, earmark) in self.earmarks.iter().filter(|(_, earmark)| earmark.is_for_preemption) {
+            for place in &earmark.places {
+                let partition = ledger.nodes()[place.node].partition;
+                for queue in ledger.tree().upward(backlog.leaf_of(*ask)) {
+                    *self.promised.entry((partition, queue)).or_default() += &place.amount;
+                }
+            }
+        }
+        if before == self.promised {
+            return Vec::new();
+        }
+        before.into_keys().filter(|(_, queue)| ledger.tree().contains(*queue)).collect()
+    }
+
+    fn insert(&mut self, ask: AskId, earmark: Earmark, ledger: &mut Ledger, changes: &mut Changes) {
+        for place in &earmark.places {
+            ledger.set_held(place, true);
+        }
+        self.earmarks.insert(ask, earmark);
+        changes.push(Change::EarmarksChanged);
+    }
+
+    /// Announces that a suspended earmark is over.
+    fn end(&mut self, ask: AskId, places: &[HeldRoom], changes: &mut Changes) {
+        for place in places {
+            changes.push(Change::RoomFreed(place.node));
+        }
+        self.holds.retain(|_, hold| hold.ask != ask);
+        // Another earmark on the same nodes, or a gang, may have waited for just this.
+        changes.push(Change::Loosened);
+        changes.bump_version();
+    }
+}
+
+/// Removes a place on `node` if there is one, and else the last.
+fn take_place(places: &mut Vec<HeldRoom>, node: NodeId) -> Option<HeldRoom> {
+    let at = places.iter().position(|place| place.node == node).or(places.len().checked_sub(1))?;
+    Some(places.remove(at))
+}

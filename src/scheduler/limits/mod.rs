@@ -1,0 +1,26 @@
+//! Whether an ask's limits allow its next grant: the maximums above its leaf, and the limits within it.
+
+mod leaf;
+
+pub use self::leaf::{ExceededLimit, LeafLimits};
+use crate::scheduler::ids::AskId;
+use crate::scheduler::quota::ExceededMaximum;
+use crate::scheduler::view::View;
+
+/// The user or master limit that keeps out the ask's next container.
+pub fn exceeded_in_leaf(view: View, ask: AskId) -> Option<ExceededLimit> {
+    let (backlog, application) = (view.backlog, view.backlog.application_of(ask));
+    LeafLimits::of(view, backlog.home(ask), application.queue)?
+        .exceeded(&application.spec.user, &backlog.shapes()[backlog.home_shape(ask)])
+}
+
+/// The nearest maximum that the ask's next grant would exceed in its own partition.
+pub fn exceeded_maximum(View { ledger, backlog, .. }: View, ask: AskId) -> Option<ExceededMaximum> {
+    ledger.quota().exceeded_maximum(backlog.home(ask), backlog.leaf_of(ask), backlog.need_at_home(ask))
+}
+
+/// Whether the limits of every member allow the ask's next grant.
+pub fn allow(view: View, ask: AskId) -> bool {
+    let mut members = view.backlog.members(ask).iter().map(|member| member.ask);
+    members.all(|member| exceeded_in_leaf(view, member).is_none() && exceeded_maximum(view, member).is_none())
+}

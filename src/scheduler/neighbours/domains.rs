@@ -1,0 +1,149 @@
+//! Where the pods are that one rule is about.
+//!
+//! Finding that out reads every pod, so the latest few answers are kept, and follow each charge.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Neighbours;
+use crate::scheduler::charges::Charges;
+use crate::scheduler::ids::{ChargeId, Name};
+use crate::scheduler::nodes::{Node, Nodes};
+use crate::scheduler::spec::{NodeFilter, PodConstraints, PodTerm, Spread};
+
+/// How many answers are kept. Each adds a little to every grant and ending.
+const KEPT: usize = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum PodQuery {
+    /// The pods that have this anti-affinity.
+    WithAntiAffinity(PodTerm),
+    /// The pods that meet all of the terms.
+    Meeting { terms: Vec<PodTerm>, topology: Name },
+    /// The pods that count towards the rule, on the nodes that do. A domain is listed even if it has none.
+    Spread { rule: Spread, topologies: Vec<Name>, partition: Name, filter: NodeFilter },
+}
+
+/// Some pods, by the value that their nodes have for one label.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct PodsByDomain {
+    query: PodQuery,
+    pub domains: FxHashMap<Name, FxHashSet<ChargeId>>,
+}
+
+impl PodsByDomain {
+    pub fn topology(&self) -> &Name {
+        match &self.query {
+            PodQuery::WithAntiAffinity(term) | PodQuery::Spread { rule: Spread { term, .. }, .. } => {
+                &term.topology
+            }
+            PodQuery::Meeting { topology, .. } => topology,
+        }
+    }
+
+    /// How many of the pods are in the node's domain, or `None` if the node lacks the label.
+    pub fn near(&self, node: &Node, without: &[ChargeId]) -> Option<i64> {
+        let left = |charges: &FxHashSet<ChargeId>| {
+            charges.len() - without.iter().filter(|gone| charges.contains(gone)).count()
+        };
+        Some(self.domains.get(self.domain_of(node)?).map_or(0, left) as i64)
+    }
+
+    fn domain_of<'n>(&self, node: &'n Node) -> Option<&'n Name> {
+        node.spec.as_ref()?.labels.get(self.topology())
+    }
+
+    fn post(&mut self, node: &Node, charge: ChargeId, is_present: bool) {
+        let Some(domain) = self.domain_of(node) else { return };
+        let charges = self.domains.entry(domain.clone()).or_default();
+        if is_present {
+            charges.insert(charge);
+        } else {
+            charges.remove(&charge);
+        }
+        if charges.is_empty() && !matches!(self.query, PodQuery::Spread { .. }) {
+            self.domains.remove(domain);
+        }
+    }
+}
+
+impl PodQuery {
+    /// Whether pods on this node count. A partition counts as part of a pod's node affinity.
+    fn covers(&self, node: &Node) -> bool {
+        let Self::Spread { rule, topologies, partition, filter } = self else { return true };
+        let Some(spec) = &node.spec else { return false };
+        let is_selected = || {
+            node.is_selected
+                && node.partition_name == *partition
+                && filter.unselected(&node.name, spec).is_none()
+        };
+        topologies.iter().all(|topology| spec.labels.contains_key(topology))
+            && (!rule.honours_affinity || is_selected())
+            && (!rule.honours_taints || filter.barring_taint(spec).is_none())
+    }
+}
+
+impl Neighbours {
+    /// Drops the kept answers, since a node or a namespace has changed.
+    pub fn forget_domains(&mut self) {
+        self.recent.get_mut().clear();
+    }
+
+    pub(super) fn pods_by_domain(
+        &self,
+        query: PodQuery,
+        nodes: &Nodes,
+        charges: &Charges,
+    ) -> Arc<PodsByDomain> {
+        let mut recent = self.recent.borrow_mut();
+        let known = recent.iter().rposition(|pods| pods.query == query).map(|at| recent.remove(at));
+        debug_assert!(known.as_ref().is_none_or(|known| **known == self.scan(query.clone(), nodes, charges)));
+        let pods = known.unwrap_or_else(|| self.scan(query, nodes, charges).into());
+        if recent.len() == KEPT {
+            recent.remove(0);
+        }
+        recent.push(pods.clone());
+        pods
+    }
+
+    pub(super) fn post_to_domains(&self, id: ChargeId, pod: &PodConstraints, node: &Node, is_present: bool) {
+        for pods in self.recent.borrow_mut().iter_mut().filter(|pods| self.counts(&pods.query, pod, node)) {
+            Arc::make_mut(pods).post(node, id, is_present);
+        }
+    }
+
+    fn scan(&self, query: PodQuery, nodes: &Nodes, charges: &Charges) -> PodsByDomain {
+        let mut found = PodsByDomain { query, domains: FxHashMap::default() };
+        if matches!(found.query, PodQuery::Spread { .. }) {
+            let covered = nodes.values().filter(|node| found.query.covers(node));
+            let domains =
+                covered.filter_map(|node| Some((found.domain_of(node)?.clone(), FxHashSet::default())));
+            found.domains = domains.collect();
+        }
+        let candidates: Vec<ChargeId> = match &found.query {
+            PodQuery::WithAntiAffinity(term) => {
+                self.anti_affinities.get(term).into_iter().flatten().copied().collect()
+            }
+            _ => charges.keys().collect(),
+        };
+        for id in candidates {
+            let node = &nodes[charges[id].node];
+            if charges[id].applied_constraints().is_some_and(|pod| self.counts(&found.query, pod, node)) {
+                found.post(node, id, true);
+            }
+        }
+        found
+    }
+
+    fn counts(&self, query: &PodQuery, pod: &PodConstraints, node: &Node) -> bool {
+        let is_meant = match query {
+            PodQuery::WithAntiAffinity(term) => pod.anti_affinity().contains(term),
+            PodQuery::Meeting { terms, .. } => terms.iter().all(|term| self.selects(term, pod)),
+            PodQuery::Spread { rule: Spread { term, .. }, .. } => {
+                !pod.is_terminating && term.pods != Some(Vec::new()) && self.selects(term, pod)
+            }
+        };
+        is_meant && query.covers(node)
+    }
+}

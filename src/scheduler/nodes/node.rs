@@ -1,0 +1,108 @@
+//! One node: what it has free, and how much of that is held.
+
+use crate::scheduler::ids::{ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId, PoolId};
+use crate::scheduler::resources::{Resource, Resources};
+use crate::scheduler::spec::{DEFAULT_PARTITION, NodeSpec, TaintEffect};
+
+#[derive(Debug)]
+pub struct Node {
+    pub name: Name,
+    /// The order in which nodes were first seen, which breaks ties among them.
+    pub ordinal: u32,
+    /// The spec is `None` while pods name a node that does not exist.
+    pub spec: Option<NodeSpec>,
+    /// Whether the node exists and the configuration's node selector takes it.
+    pub is_selected: bool,
+    pub partition: PartitionId,
+    pub partition_name: Name,
+    pub rack: Name,
+    /// What no pod uses, held or not. It is negative where the node is overcommitted.
+    pub free: Resources,
+    /// What is earmarked here for asks that wait. It can be more than is free as yet.
+    pub held: Resources,
+    /// How many containers `held` is for.
+    pub held_containers: u32,
+    /// What pods that belong to no queue use.
+    pub foreign: Resources,
+    /// What masters use.
+    pub masters: Resources,
+    pub charges: Vec<ChargeId>,
+    pub pools: Vec<PoolId>,
+}
+
+/// Room on one node that is kept for one container.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HeldRoom {
+    pub node: NodeId,
+    pub amount: Resources,
+}
+
+impl Node {
+    pub(super) fn unknown(name: Name, ordinal: u32) -> Self {
+        Self {
+            name,
+            ordinal,
+            spec: None,
+            is_selected: false,
+            partition: DEFAULT_PARTITION_ID,
+            partition_name: DEFAULT_PARTITION.into(),
+            rack: Name::default(),
+            free: Resources::default(),
+            held: Resources::default(),
+            held_containers: 0,
+            foreign: Resources::default(),
+            masters: Resources::default(),
+            charges: Vec::new(),
+            pools: Vec::new(),
+        }
+    }
+
+    /// What a grant may take: the free room that is not held. It is negative while a hold has yet to fill.
+    pub fn available(&self) -> Resources {
+        let mut available = self.free.clone();
+        available -= &self.held;
+        available
+    }
+
+    pub fn available_of(&self, resource: &Resource) -> i64 {
+        self.free.get(resource).saturating_sub(self.held.get(resource))
+    }
+
+    /// Whether the request fits in what is [available](Self::available).
+    #[inline]
+    pub fn has_room_for(&self, request: &Resources) -> bool {
+        match self.held_containers {
+            0 => request.fits_in(&self.free),
+            _ => request.fits_beside(&self.held, &self.free),
+        }
+    }
+
+    pub fn selected_spec(&self) -> Option<&NodeSpec> {
+        self.spec.as_ref().filter(|_| self.is_selected)
+    }
+
+    /// Whether the node is part of its partition's total.
+    pub fn is_counted(&self) -> bool {
+        self.selected_spec().is_some_and(|spec| spec.ready)
+    }
+
+    /// What the node adds to its partition's total, if it counts at all.
+    pub fn contribution(&self) -> Option<Resources> {
+        let spec = self.selected_spec().filter(|spec| spec.ready)?;
+        Some(spec.allocatable.less(&self.foreign))
+    }
+
+    /// What waiting can be expected to free. Masters outlast their workers, and others' pods may never end.
+    pub fn potential(&self) -> Resources {
+        self.contribution().unwrap_or_default().less(&self.masters)
+    }
+
+    pub(super) fn allocatable(&self) -> Resources {
+        self.spec.as_ref().map(|spec| spec.allocatable.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn has_soft_taint(&self) -> bool {
+        let mut taints = self.spec.iter().flat_map(|spec| &spec.taints);
+        taints.any(|taint| taint.effect == TaintEffect::PreferNoSchedule)
+    }
+}

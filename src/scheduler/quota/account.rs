@@ -1,0 +1,117 @@
+//! One queue's entitlement and usage in one partition.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::entitlement::Entitlement;
+use crate::scheduler::ids::{ApplicationId, Name, QueueId};
+use crate::scheduler::resources::{NOTHING, Resource, Resources, Share};
+
+/// Who pays for a pod. A charge keeps its queue when its application is removed, since the pod may take a
+/// while to stop.
+#[derive(Clone, Debug)]
+pub struct Payer {
+    pub application: ApplicationId,
+    pub is_master: bool,
+    pub queue: QueueId,
+    pub user: Name,
+}
+
+#[derive(Debug, Default)]
+pub struct Account {
+    /// There is no entitlement if the queue is missing or may not use the partition. It can still hold room
+    /// there: what it borrowed, or what ran before it was edited.
+    pub entitlement: Option<Entitlement>,
+    /// What the queue's reservations may add up to.
+    pub bookable: Resources,
+    pub used: Resources,
+    /// The part of `used` that masters hold.
+    pub masters: Resources,
+    /// In a leaf, the users who hold anything.
+    pub users: FxHashMap<Name, UserAccount>,
+    /// The queue's guarantee as a share of the partition. Of equally needy siblings, the larger goes first.
+    pub(super) size: Share,
+    /// The queue's place among its siblings by age, which breaks the last tie.
+    pub(super) seniority: u32,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct UserAccount {
+    pub used: Resources,
+    pub masters: Resources,
+}
+
+/// A queue's place among its siblings. The least is served first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    has_no_guarantee: bool,
+    is_satisfied: bool,
+    priority: Reverse<i32>,
+    /// Usage as a share of the queue's guarantee, or of the partition if it has none.
+    usage: Share,
+    size: Reverse<Share>,
+    seniority: u32,
+    pub queue: QueueId,
+}
+
+impl Account {
+    /// What the queue's usage is measured against, if it has a guarantee.
+    pub fn basis(&self) -> Option<&Resources> {
+        self.entitlement.as_ref().map(|due| &due.basis).filter(|basis| !basis.is_zero())
+    }
+
+    pub fn guarantee(&self) -> &Resources {
+        self.entitlement.as_ref().map_or(&NOTHING, |due| &due.guarantee)
+    }
+
+    /// The queue's maximum, or the partition's total where that is less.
+    pub fn ceiling(&self, total: &Resources) -> Resources {
+        let mut ceiling = total.clone();
+        for (resource, limit) in self.entitlement.iter().flat_map(|due| due.maximum.iter()) {
+            ceiling.set(&resource, total.get(&resource).min(limit));
+        }
+        ceiling
+    }
+
+    /// The maximum that `need` would exceed on top of what the queue uses.
+    pub fn exceeded_by(&self, need: &Resources) -> Option<&(Resource, i64)> {
+        self.exceeded_on_top_of(&self.used, need)
+    }
+
+    pub fn exceeded_on_top_of(&self, used: &Resources, need: &Resources) -> Option<&(Resource, i64)> {
+        self.entitlement.as_ref()?.maximum.passed_by(used, need)
+    }
+
+    pub(super) fn rank(&self, queue: QueueId, priority: i32, total: &Resources) -> Rank {
+        let basis = self.basis();
+        let usage = self.used.share_of(basis.unwrap_or(total));
+        Rank {
+            has_no_guarantee: basis.is_none(),
+            is_satisfied: usage >= Share::ALL,
+            priority: Reverse(priority),
+            usage,
+            size: Reverse(self.size),
+            seniority: self.seniority,
+            queue,
+        }
+    }
+
+    pub(super) fn post(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
+        self.used.adjust(amount, is_taken);
+        if payer.is_master {
+            self.masters.adjust(amount, is_taken);
+        }
+    }
+
+    pub(super) fn post_to_user(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
+        let user = self.users.entry(payer.user.clone()).or_default();
+        user.used.adjust(amount, is_taken);
+        if payer.is_master {
+            user.masters.adjust(amount, is_taken);
+        }
+        if user.used.is_zero() {
+            self.users.remove(&payer.user);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Divides a parent's guarantee and maximum among its children, as YARN's capacity vectors do.
+
+use crate::scheduler::resources::{Limits, Resource, Resources, scale};
+use crate::scheduler::spec::{Capacity, Claim, Maximum, WHOLE};
+
+/// An amount that stands for no bound, yet is small enough for sums of it not to saturate.
+const UNBOUNDED: i64 = 1 << 60;
+
+/// What one queue is due in one partition.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entitlement {
+    pub guarantee: Resources,
+    pub maximum: Limits,
+    /// What usage is measured against. It is the guarantee, except that a share which rounds down
+    /// to nothing (a tenth of four GPUs) still counts, as one unit.
+    pub basis: Resources,
+    /// Whether this queue and its siblings claimed more than there is.
+    pub scaled_down: bool,
+}
+
+impl Entitlement {
+    pub fn of_everything(total: &Resources) -> Self {
+        Self { guarantee: total.clone(), basis: total.clone(), ..Self::default() }
+    }
+
+    /// What the queue's reservations may add up to: its guarantee, and its maximum in any common resource
+    /// that the guarantee leaves out.
+    pub fn bookable(&self) -> Resources {
+        let left_out = [Resource::Cpu, Resource::Memory, Resource::Storage, Resource::Pods]
+            .into_iter()
+            .filter(|resource| !self.guarantee.is_zero() && self.basis.get(resource) == 0);
+        left_out
+            .map(|resource| (resource.clone(), self.maximum.get(&resource).unwrap_or(UNBOUNDED)))
+            .chain(self.guarantee.iter())
+            .collect()
+    }
+
+    pub fn divide(&self, claims: &[&Claim], total: &Resources) -> Vec<Self> {
+        let capped =
+            |claim: &&Claim| Self { maximum: self.child_maximum(&claim.maximum, total), ..Self::default() };
+        let mut children: Vec<Self> = claims.iter().map(capped).collect();
+        for (resource, _) in self.basis.iter() {
+            self.divide_resource(&resource, claims, &mut children);
+        }
+        for child in children.iter_mut().filter(|child| child.guarantee.is_zero()) {
+            child.basis = Resources::default();
+        }
+        children
+    }
+
+    /// Absolute amounts come first, percentages apply to what they leave, and weights share the rest.
+    fn divide_resource(&self, resource: &Resource, claims: &[&Claim], children: &mut [Self]) {
+        let (mut absolute, mut percent, mut weight) = (0_i64, 0, 0);
+        for claim in claims {
+            match &claim.capacity {
+                Capacity::Absolute(amounts) => {
+                    absolute = absolute.saturating_add(amounts.get(resource).unwrap_or(0))
+                }
+                Capacity::Percent(own) => percent += own,
+                Capacity::Weight(own) => weight += own,
+            }
+        }
+        let available = self.guarantee.get(resource);
+        let after_absolute = available - absolute.min(available);
+        let after_percent = scale(after_absolute, WHOLE - percent.min(WHOLE), WHOLE);
+        for (claim, child) in claims.iter().zip(children) {
+            let (amount, scaled_down) = match &claim.capacity {
+                Capacity::Absolute(amounts) => match amounts.get(resource) {
+                    Some(own) => (scale(own, absolute.min(available), absolute), absolute > available),
+                    None => continue,
+                },
+                Capacity::Percent(own) => (scale(after_absolute, *own, percent.max(WHOLE)), percent > WHOLE),
+                Capacity::Weight(own) => (scale(after_percent, *own, weight), false),
+            };
+            let amount = amount.min(child.maximum.get(resource).unwrap_or(i64::MAX));
+            child.guarantee.set(resource, amount);
+            child.basis.set(resource, amount.max(1));
+            child.scaled_down |= scaled_down;
+        }
+    }
+
+    fn child_maximum(&self, own: &Maximum, total: &Resources) -> Limits {
+        match own {
+            Maximum::Absolute(amounts) => self.maximum.iter().chain(amounts.iter()).collect(),
+            Maximum::Percent(WHOLE) => self.maximum.clone(),
+            Maximum::Percent(percent) => {
+                let ceiling: Limits = self.maximum.iter().chain(total.iter()).collect();
+                ceiling.iter().map(|(resource, amount)| (resource, scale(amount, *percent, WHOLE))).collect()
+            }
+        }
+    }
+}

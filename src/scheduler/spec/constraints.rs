@@ -1,0 +1,94 @@
+//! What a pod means to the pods around it, and what it asks of them.
+
+use super::filter::{Selector, Term};
+use super::packed::PackedLabels;
+use crate::scheduler::ids::Name;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PodConstraints {
+    pub namespace: Name,
+    pub labels: PackedLabels,
+    /// A terminating pod no longer counts towards a spread.
+    pub is_terminating: bool,
+    pub ports: Vec<HostPort>,
+    /// The pod's volume claims, each by a name that is unique in the cluster.
+    pub claims: Vec<Name>,
+    /// The driver of each volume that will be made for this pod alone.
+    pub new_volumes: Vec<Name>,
+    pub rules: Option<Box<Rules>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rules {
+    pub affinity: Vec<PodTerm>,
+    pub anti_affinity: Vec<PodTerm>,
+    pub spread: Vec<Spread>,
+    /// Preferred node affinity, each term with its weight.
+    pub preferred_nodes: Vec<(i64, Term)>,
+    /// Preferred pod affinity. A weight counts once for each pod nearby, and is negative for anti-affinity.
+    pub preferred_pods: Vec<(i64, PodTerm)>,
+}
+
+/// Some pods, and the node label whose value says what is near them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PodTerm {
+    pub namespaces: Vec<Name>,
+    /// Selects more namespaces, besides those that are named.
+    pub namespace_selector: Option<Selector>,
+    /// Which pods are meant; `None` selects none.
+    pub pods: Option<Selector>,
+    pub topology: Name,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Spread {
+    pub term: PodTerm,
+    pub max_skew: i64,
+    pub min_domains: usize,
+    /// Whether nodes that the pod does not select, or whose taints it does not tolerate, are left out.
+    pub honours_affinity: bool,
+    pub honours_taints: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort {
+    pub port: i32,
+    pub protocol: Name,
+    /// The host's address; `None` is every address.
+    pub address: Option<Name>,
+}
+
+/// How a claim's volume limits where its pods go.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VolumeUse {
+    pub driver: Option<Name>,
+    /// Whether only one pod may have the volume.
+    pub is_exclusive: bool,
+}
+
+impl PodConstraints {
+    pub(crate) fn matches(&self, selector: &Selector) -> bool {
+        selector.iter().all(|(key, test)| test.accepts(self.labels.get(key)))
+    }
+
+    pub(crate) fn anti_affinity(&self) -> &[PodTerm] {
+        self.rules.as_ref().map_or(&[], |rules| &rules.anti_affinity)
+    }
+
+    pub(crate) fn shares_a_port_with(&self, other: &Self) -> bool {
+        self.ports.iter().any(|own| {
+            other.ports.iter().any(|theirs| {
+                (own.port, &own.protocol) == (theirs.port, &theirs.protocol)
+                    && own
+                        .address
+                        .as_ref()
+                        .zip(theirs.address.as_ref())
+                        .is_none_or(|(one, other)| one == other)
+            })
+        })
+    }
+
+    pub(crate) fn has_volumes(&self) -> bool {
+        !self.claims.is_empty() || !self.new_volumes.is_empty()
+    }
+}

@@ -1,0 +1,176 @@
+//! Static filters: the rules about where a pod may run that depend on the node alone.
+
+use std::collections::BTreeMap;
+
+use crate::scheduler::ids::Name;
+use crate::scheduler::resources::Resources;
+
+pub type Labels = BTreeMap<Name, Name>;
+
+/// Requirements on labels, which must all hold.
+pub type Selector = Vec<(Name, Test)>;
+
+/// The taint that stands for a cordon, so that a pod which tolerates it may ignore one.
+const CORDON: &str = "node.kubernetes.io/unschedulable";
+
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeSpec {
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+    pub allocatable: Resources,
+    pub ready: bool,
+    pub cordoned: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeFilter {
+    pub selector: Labels,
+    /// Required node affinity: any one term must match.
+    pub affinity: Option<Vec<Term>>,
+    pub tolerations: Vec<Toleration>,
+    /// For each volume, the terms of which one must match.
+    pub volumes: Vec<Vec<Term>>,
+}
+
+/// Requirements that must all hold. An empty term matches no node, as in Kubernetes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub labels: Vec<(Name, Test)>,
+    pub node_name: Vec<Test>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    In(Vec<Name>),
+    NotIn(Vec<Name>),
+    Exists,
+    DoesNotExist,
+    GreaterThan(i64),
+    LessThan(i64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Taint {
+    pub key: Name,
+    pub value: Name,
+    pub effect: TaintEffect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TaintEffect {
+    NoSchedule,
+    NoExecute,
+    PreferNoSchedule,
+}
+
+/// A toleration in which `None`, in any field, matches everything.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Toleration {
+    pub key: Option<Name>,
+    pub value: Option<Name>,
+    pub effect: Option<TaintEffect>,
+}
+
+/// Why a node is of no use to a pod, however much room it has.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mismatch {
+    NotReady,
+    Cordoned,
+    Selector,
+    Affinity,
+    Volume,
+    Taint(Name),
+}
+
+impl NodeFilter {
+    /// A filter that accepts every ready node.
+    pub fn tolerating_all() -> Self {
+        Self { tolerations: vec![Toleration { key: None, value: None, effect: None }], ..Self::default() }
+    }
+
+    pub fn mismatch(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
+        if let Some(mismatch) = self.unselected(name, node) {
+            Some(mismatch)
+        } else if !self.volumes.iter().all(|terms| node.meets(name, terms)) {
+            Some(Mismatch::Volume)
+        } else if !node.ready {
+            Some(Mismatch::NotReady)
+        } else if node.cordoned && !self.tolerates(CORDON, "", TaintEffect::NoSchedule) {
+            Some(Mismatch::Cordoned)
+        } else {
+            self.barring_taint(node).map(|taint| Mismatch::Taint(taint.key.clone()))
+        }
+    }
+
+    /// Whether the filter accepts only nodes that it names.
+    pub(crate) fn is_pinned(&self) -> bool {
+        let names_nodes = |term: &Term| {
+            let hosts = term.labels.iter().filter(|(key, _)| &**key == HOSTNAME).map(|(_, test)| test);
+            hosts.chain(&term.node_name).any(|test| matches!(test, Test::In(_)))
+        };
+        self.selector.contains_key(HOSTNAME)
+            || self.affinity.iter().chain(&self.volumes).any(|terms| terms.iter().all(names_nodes))
+    }
+
+    pub(crate) fn unselected(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
+        if !has_labels(&self.selector, &node.labels) {
+            return Some(Mismatch::Selector);
+        }
+        self.affinity.as_ref().filter(|terms| !node.meets(name, terms)).map(|_| Mismatch::Affinity)
+    }
+
+    pub(crate) fn barring_taint<'a>(&'a self, node: &'a NodeSpec) -> Option<&'a Taint> {
+        self.untolerated(node).find(|taint| taint.effect != TaintEffect::PreferNoSchedule)
+    }
+
+    pub(crate) fn untolerated<'a>(&'a self, node: &'a NodeSpec) -> impl Iterator<Item = &'a Taint> {
+        node.taints.iter().filter(|taint| !self.tolerates(&taint.key, &taint.value, taint.effect))
+    }
+
+    fn tolerates(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
+        self.tolerations.iter().any(|toleration| {
+            toleration.key.as_deref().is_none_or(|own| own == key)
+                && toleration.value.as_deref().is_none_or(|own| own == value)
+                && toleration.effect.is_none_or(|own| own == effect)
+        })
+    }
+}
+
+pub fn matches(selector: &Selector, labels: &Labels) -> bool {
+    selector.iter().all(|(key, test)| test.accepts(labels.get(key).map(|value| &**value)))
+}
+
+pub fn has_labels(selector: &Labels, labels: &Labels) -> bool {
+    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+}
+
+impl NodeSpec {
+    pub(crate) fn meets(&self, name: &str, any_of: &[Term]) -> bool {
+        any_of.iter().any(|term| term.matches(name, &self.labels))
+    }
+}
+
+impl Term {
+    pub(crate) fn matches(&self, name: &str, labels: &Labels) -> bool {
+        !(self.labels.is_empty() && self.node_name.is_empty())
+            && matches(&self.labels, labels)
+            && self.node_name.iter().all(|test| test.accepts(Some(name)))
+    }
+}
+
+impl Test {
+    pub(crate) fn accepts(&self, value: Option<&str>) -> bool {
+        let among = |values: &[Name]| values.iter().any(|other| Some(&**other) == value);
+        let number = || value.and_then(|text| text.parse::<i64>().ok());
+        match self {
+            Self::In(values) => among(values),
+            Self::NotIn(values) => !among(values),
+            Self::Exists => value.is_some(),
+            Self::DoesNotExist => value.is_none(),
+            Self::GreaterThan(bound) => number().is_some_and(|number| number > *bound),
+            Self::LessThan(bound) => number().is_some_and(|number| number < *bound),
+        }
+    }
+}

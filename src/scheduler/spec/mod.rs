@@ -1,0 +1,23 @@
+//! What the caller describes: the configuration, nodes, queues, applications and asks. Plain data, with no state.
+
+mod ask;
+mod config;
+mod constraints;
+mod filter;
+mod locality;
+mod packed;
+mod queue;
+
+pub use self::ask::{ApplicationSpec, Arrival, AskSpec, ChargeOwner, GangId};
+pub use self::config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
+pub use self::constraints::{HostPort, PodConstraints, PodTerm, Rules, Spread, VolumeUse};
+pub use self::filter::{
+    HOSTNAME, Labels, Mismatch, NodeFilter, NodeSpec, Selector, Taint, TaintEffect, Term, Test, Toleration,
+    has_labels, matches,
+};
+pub use self::locality::{Counts, Locality, Reach, Tally, TallyMark};
+pub use self::packed::PackedLabels;
+pub use self::queue::{
+    BookedRoom, Capacity, Claim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
+    is_hidden, lineage, shown_path,
+};

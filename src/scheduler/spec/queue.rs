@@ -1,0 +1,118 @@
+//! Queues and their paths, and the reservations that stand in the tree as hidden queues.
+
+use std::collections::BTreeMap;
+
+use super::ask::AskSpec;
+use super::filter::NodeFilter;
+use crate::scheduler::ids::{Millis, Name};
+use crate::scheduler::resources::{Limits, Resources};
+
+pub const ROOT_QUEUE: &str = "root";
+
+/// 100%, or a weight of 100, in the units of [`Capacity`] and [`Maximum`].
+pub const WHOLE: i64 = 100_000_000;
+
+/// A weight or factor of 1.
+pub const ONE: i64 = WHOLE / 100;
+
+/// What joins a reservation's id to its leaf's path. No queue's name can have this in it.
+const HIDDEN_MARK: &str = ".@";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Capacity {
+    Absolute(Limits),
+    Percent(i64),
+    Weight(i64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Maximum {
+    Absolute(Limits),
+    Percent(i64),
+}
+
+/// What a queue claims of its parent in one partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub capacity: Capacity,
+    pub maximum: Maximum,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct QueueSpec {
+    /// What the queue claims in each partition, the default one included.
+    pub claims: BTreeMap<Name, Claim>,
+    pub default_partition: Name,
+    pub stopped: bool,
+    pub created: Millis,
+    /// True if the queue makes children on demand, so that it is no leaf even while it has none.
+    pub makes_children: bool,
+    pub priority: i32,
+    pub is_fair: bool,
+    pub user_limit: UserLimit,
+    /// The part of the leaf that masters may hold, out of [`WHOLE`].
+    pub master_share: i64,
+    /// Whether the queue's containers may be preempted. `None` inherits.
+    pub is_preemptible: Option<bool>,
+    /// Whether the leaf's applications may preempt each other. `None` inherits.
+    pub preempts_within: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UserLimit {
+    /// The least share of the leaf to which competition can bring a user, out of [`WHOLE`].
+    pub minimum: i64,
+    /// The most that a user may hold, as a multiple of the leaf's guarantee, in units of [`ONE`].
+    pub factor: Option<i64>,
+    /// Users' weights, in units of [`ONE`]. They apply to the queues below too.
+    pub weights: BTreeMap<Name, i64>,
+}
+
+impl Default for UserLimit {
+    fn default() -> Self {
+        Self { minimum: WHOLE, factor: None, weights: BTreeMap::new() }
+    }
+}
+
+/// The room that a reservation has, or is about to have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BookedRoom {
+    pub partition: Name,
+    pub guarantee: Resources,
+    /// What the reservation's containers and placeholders are to hold together.
+    pub cleared: Resources,
+    /// The size of each kind of placeholder, and the most that there may be of it.
+    pub placeholders: Vec<(Resources, u32)>,
+    pub filter: NodeFilter,
+}
+
+impl BookedRoom {
+    pub(crate) fn placeholder_spec(&self, size: &Resources) -> AskSpec {
+        AskSpec {
+            partition: self.partition.clone(),
+            request: size.clone(),
+            filter: self.filter.clone(),
+            is_placeholder: true,
+            ..AskSpec::default()
+        }
+    }
+}
+
+/// The path and those above it, nearest first.
+pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
+}
+
+/// The hidden queue in which the applications of the reservation `id` have its room.
+pub fn booked_path(leaf: &str, id: &str) -> Name {
+    format!("{leaf}{HIDDEN_MARK}{id}").into()
+}
+
+/// The path that users know a queue by.
+pub fn shown_path(path: &str) -> &str {
+    path.split_once(HIDDEN_MARK).map_or(path, |(leaf, _)| leaf)
+}
+
+pub fn is_hidden(path: &str) -> bool {
+    path.contains(HIDDEN_MARK)
+}

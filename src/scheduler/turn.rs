@@ -1,0 +1,58 @@
+//! Whose turn it is: the first ask in line that its limits allow.
+
+use crate::scheduler::backlog::Backlog;
+use crate::scheduler::ids::{AskId, PartitionId, QueueId, ShapeId};
+use crate::scheduler::ledger::Ledger;
+use crate::scheduler::limits::LeafLimits;
+use crate::scheduler::lines::{BlockKind, Lines, QuotaBlock, ShapeSet};
+use crate::scheduler::view::View;
+
+/// An ask at the head of one of its lines.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    pub ask: AskId,
+    pub shape: ShapeId,
+}
+
+/// The first ask in order, among the shapes of `set`, whose limits allow its next grant. Those ahead of it
+/// are parked or blocked on the way, so that the next walk does not meet them.
+pub fn next_in_line(
+    lines: &mut Lines,
+    ledger: &Ledger,
+    backlog: &Backlog,
+    partition: PartitionId,
+    set: ShapeSet,
+) -> Option<Turn> {
+    let quota = ledger.quota();
+    loop {
+        let leaf = lines.of_mut(partition).next_leaf(quota, set)?;
+        let Some(turn) = first_within_leaf_limits(View { ledger, backlog, lines }, partition, leaf) else {
+            let mut waiting =
+                lines.of(partition).leaf(leaf).heads().map(|(_, shape)| &backlog.shapes()[shape]);
+            let depends_on_others = waiting.any(|shape| shape.is_master || shape.owner.is_some());
+            drop(waiting);
+            lines.of_mut(partition).park(quota, leaf, depends_on_others);
+            continue;
+        };
+        let need = backlog.need(turn.ask, partition);
+        let Some(full) = quota.exceeded_maximum(partition, leaf, need) else { return Some(turn) };
+        let could_run = quota.could_ever_admit(partition, leaf, need)
+            && backlog.shapes()[turn.shape].could_ever_hold(ledger.nodes());
+        let kind = if could_run { BlockKind::Holding } else { BlockKind::NeverFits };
+        lines.of_mut(partition).block(
+            quota,
+            full.queue,
+            QuotaBlock { shape: turn.shape, need: need.clone(), kind },
+        );
+    }
+}
+
+fn first_within_leaf_limits(view: View, partition: PartitionId, leaf: QueueId) -> Option<Turn> {
+    let limits = LeafLimits::of(view, partition, leaf);
+    let (position, shape) = view.lines.of(partition).eligible_heads(leaf).find(|(position, shape)| {
+        limits
+            .as_ref()
+            .is_none_or(|limits| limits.exceeded(&position.user, &view.backlog.shapes()[*shape]).is_none())
+    })?;
+    Some(Turn { ask: position.ask, shape })
+}

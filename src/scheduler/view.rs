@@ -1,0 +1,13 @@
+//! What a decision may read.
+
+use crate::scheduler::backlog::Backlog;
+use crate::scheduler::ledger::Ledger;
+use crate::scheduler::lines::Lines;
+
+/// Who uses what, who wants what, and in which order. Nothing can be changed through it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub ledger: &'a Ledger,
+    pub backlog: &'a Backlog,
+    pub lines: &'a Lines,
+}

@@ -1,0 +1,324 @@
+//! The order in which grants are tried, and what each one changes.
+
+use super::Scheduler;
+use crate::scheduler::holding::{self, guarantees};
+use crate::scheduler::holds::Hold;
+use crate::scheduler::ids::{AskId, ChargeId, Millis, Name, NodeId, PartitionId};
+use crate::scheduler::limits;
+use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
+use crate::scheduler::placement::{self, Objection, Patience, Placement};
+use crate::scheduler::trial::Trial;
+use crate::scheduler::turn::{Turn, next_in_line};
+use crate::scheduler::view::View;
+
+/// One container given a node. It is already charged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    pub ask: AskId,
+    pub node: Name,
+    pub charge: ChargeId,
+}
+
+/// Grants in turn.
+impl Scheduler {
+    /// Grants the next container, or the next few that must go together; nothing if none can be granted. The
+    /// caller pulls grants only as fast as it can make pods, so a queue that arrives late never stands
+    /// behind a backlog of decisions.
+    pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
+        loop {
+            let grants = self.grant_to_anyone(now).unwrap_or_default();
+            match grants.first() {
+                Some(&Grant { ask, .. }) if self.backlog.ask(ask).spec.is_placeholder => {
+                    self.reservations.add_placeholders(ask, grants.iter().map(|grant| grant.charge));
+                }
+                _ => return grants,
+            }
+        }
+    }
+
+    fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
+        self.catch_up(now);
+        self.end_outranked_holds();
+        self.grant_earmarked_room()
+            .or_else(|| self.grant_reserved_room())
+            .or_else(|| self.grant_in_turn(now))
+            // Limits that depend on other queues are looked into only when there is room to spare.
+            .or_else(|| self.lines.unpark_after_endings(&self.ledger).then(|| self.grant_in_turn(now))?)
+            .or_else(|| self.grant_past_holds())
+    }
+
+    fn grant_in_turn(&mut self, now: Millis) -> Option<Vec<Grant>> {
+        let count = self.partition_count();
+        for set in [ShapeSet::Open, ShapeSet::OpenToBorrowers] {
+            for _ in 0..count {
+                let partition = self.lines.next_partition(count);
+                if let Some(grants) = self.grant_in(partition, set, now) {
+                    if let Some(hold) = self.holds.count_overtaking(partition, grants.len(), &self.ledger) {
+                        self.move_hold(partition, hold);
+                    }
+                    return Some(grants);
+                }
+            }
+        }
+        None
+    }
+
+    /// Offers each ask its turn until one is granted. Each that is not is put to sleep, so this ends.
+    fn grant_in(&mut self, partition: PartitionId, set: ShapeSet, now: Millis) -> Option<Vec<Grant>> {
+        loop {
+            self.apply_changes();
+            let turn = next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, set)?;
+            let grants = if self.backlog.ask(turn.ask).is_gang() {
+                self.gang_takes_turn(partition, set, turn)
+            } else {
+                self.ask_takes_turn(partition, set, turn, now).map(|grant| vec![grant])
+            };
+            if grants.is_some() {
+                return grants;
+            }
+        }
+    }
+
+    fn ask_takes_turn(
+        &mut self,
+        partition: PartitionId,
+        set: ShapeSet,
+        turn: Turn,
+        now: Millis,
+    ) -> Option<Grant> {
+        let Turn { ask, shape } = turn;
+        let placement = placement::place(self.view(), ask, shape, Patience::ForLocality { now });
+        if matches!(placement, Placement::Declined(_)) {
+            self.lines.watch_neighbours(ask, &self.ledger, &self.backlog);
+        }
+        match placement {
+            Placement::On { .. } if self.gives_way(partition, turn) => {}
+            Placement::On { node, is_preferred } => {
+                self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
+                return Some(self.commit(ask, node, is_preferred));
+            }
+            Placement::Declined(Objection::LocalityWait(until)) => {
+                self.backlog.start_locality_wait(ask, now);
+                self.lines.wake_at(ask, until);
+                self.lines.defer(ask, shape, &self.ledger, &self.backlog);
+            }
+            Placement::Declined(Objection::Neighbours) => {
+                self.lines.defer(ask, shape, &self.ledger, &self.backlog)
+            }
+            // Only an ask with a shape of its own has any other objection.
+            Placement::Full | Placement::Declined(_) => self.lines.of_mut(partition).close(set, shape),
+        }
+        None
+    }
+
+    fn gang_takes_turn(&mut self, partition: PartitionId, set: ShapeSet, turn: Turn) -> Option<Vec<Grant>> {
+        if self.gives_way(partition, turn) {
+            return None;
+        }
+        let grants = self.grant_with_own_room(turn.ask, 1);
+        if grants.is_none() {
+            self.backlog.mark_failed(turn.ask);
+            for member in self.backlog.members(turn.ask) {
+                self.lines.watch_neighbours(member.ask, &self.ledger, &self.backlog);
+            }
+            self.lines.of_mut(partition).close(set, turn.shape);
+        }
+        grants
+    }
+
+    /// Grants the ask's gang or else up to `most` of its containers, whoever is ahead of it.
+    fn grant_now(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+        if !self.backlog.ask(ask).is_gang() {
+            let grants: Vec<Grant> = (0..most).map_while(|_| self.grant_one_now(ask)).collect();
+            return Some(grants).filter(|grants| !grants.is_empty());
+        }
+        let places = placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask)?;
+        for member in self.backlog.members(ask).to_vec() {
+            self.set_together(member.ask, 0);
+        }
+        Some(places.into_iter().map(|(member, node)| self.commit(member, node, true)).collect())
+    }
+
+    fn grant_one_now(&mut self, ask: AskId) -> Option<Grant> {
+        if self.backlog.ask(ask).wanted == 0 || !limits::allow(self.view(), ask) {
+            return None;
+        }
+        let node = placement::place_at_once(self.view(), ask)?;
+        Some(self.commit(ask, node, true))
+    }
+
+    /// Makes a grant real. Every grant ends here.
+    fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
+        if let Some(mark) = self.backlog.ask(id).mark_on(&self.ledger.nodes()[node]) {
+            self.ledger.adjust_tally(id, &mark, true);
+        }
+        let charge = self.add_charge(self.backlog.charge_for(id, node));
+        if let Some(pod) = &self.backlog.ask(id).spec.constraints {
+            self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
+        }
+        if is_preferred {
+            self.backlog.end_locality_wait(id);
+        }
+        self.set_wanted(id, self.backlog.ask(id).wanted - 1);
+        // A count that this grant used up may have been all that the ask was waiting for elsewhere.
+        self.wake(id);
+        Grant { ask: id, node: self.ledger.nodes()[node].name.clone(), charge }
+    }
+
+    fn partition_count(&self) -> usize {
+        self.ledger.quota().partitions().len()
+    }
+}
+
+/// Held room.
+impl Scheduler {
+    /// Whether the ask whose turn it is must look again, since room has just been held for one ahead of it.
+    fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
+        let may_overtake =
+            self.lines.of(partition).has_closed_hold_candidate() || self.backlog.shapes()[shape].is_borrowing;
+        while may_overtake
+            && let Some(first) = holding::about_to_be_overtaken(
+                &mut self.lines,
+                &self.ledger,
+                &self.backlog,
+                &self.holds,
+                partition,
+                ask,
+            )
+        {
+            if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
+                return true;
+            }
+            self.lines.of_mut(partition).close(ShapeSet::MayHold, first.shape);
+        }
+        let Some((queue, need)) = holding::maximum_kept_from(self.view(), &self.holds, partition, ask) else {
+            return false;
+        };
+        let block = QuotaBlock { shape, need, kind: BlockKind::BehindHolder };
+        self.lines.of_mut(partition).block(self.ledger.quota(), queue, block);
+        true
+    }
+
+    fn start_hold(&mut self, partition: PartitionId, hold: Hold) -> bool {
+        let Some(places) = holding::places_to_hold(self.view(), &self.holds, &hold) else { return false };
+        self.holds.start_hold(partition, hold, places, &mut self.ledger, &mut self.changes);
+        true
+    }
+
+    /// Moves a hold to nodes that its history allows or, failing that, to any.
+    fn move_hold(&mut self, partition: PartitionId, hold: Hold) {
+        let ask = hold.ask;
+        self.holds.cancel(ask, &mut self.ledger, &mut self.changes);
+        if !self.start_hold(partition, hold) {
+            self.start_hold(partition, Hold::new(ask));
+        }
+    }
+
+    fn end_outranked_holds(&mut self) {
+        for partition in 0..self.partition_count() {
+            if let Some(holder) = self.holds.holder(partition)
+                && let Some(first) =
+                    next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
+                && holding::must_yield(self.view(), partition, holder, first.ask)
+            {
+                self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
+            }
+        }
+    }
+
+    /// Grants, out of turn, to an ask whose earmarked room may have come free.
+    fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
+        loop {
+            let ask = self.holds.next_to_check()?;
+            if let Some(grants) = self.grant_with_own_room(ask, self.holds.places_of(ask).len()) {
+                return Some(grants);
+            }
+        }
+    }
+
+    /// [`Self::grant_now`], with the room that is earmarked for the ask open to it.
+    fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+        let leader = self.backlog.leader(ask);
+        let earmark = self.holds.suspend(leader, &mut self.ledger, &mut self.changes);
+        let grants = self.grant_now(ask, most);
+        if let Some(earmark) = earmark {
+            let nodes: Vec<NodeId> =
+                grants.iter().flatten().map(|grant| self.ledger.charges()[grant.charge].node).collect();
+            self.holds.resume(leader, earmark, &nodes, &mut self.ledger, &self.backlog, &mut self.changes);
+        }
+        grants
+    }
+
+    /// Grants held room to a queue that is below its guarantee. This comes last, so that other room goes first.
+    fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
+        if self.nothing_owed_at == self.version() {
+            return None;
+        }
+        let grants = (0..self.partition_count()).find_map(|partition| {
+            let candidates = guarantees::candidates(self.view(), &self.holds, partition);
+            candidates.into_iter().find_map(|ask| self.overtake_holders(partition, ask))
+        });
+        if grants.is_none() {
+            self.nothing_owed_at = self.version();
+        }
+        grants
+    }
+
+    fn overtake_holders(&mut self, partition: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
+        if !guarantees::may_overtake(self.view(), &self.holds, partition, ask) {
+            return None;
+        }
+        if self.lines.of(partition).any_is_behind_a_holder()
+            && let Some(grants) = self.grant_now(ask, 1)
+        {
+            return Some(grants);
+        }
+        let holder = self.holds.holder(partition)?;
+        if !guarantees::comes_before_holder(self.view(), partition, self.backlog.leaf_of(ask), holder) {
+            return None;
+        }
+        let mut trial = Trial::default();
+        trial.free_held(&mut self.ledger, self.holds.places_of(holder));
+        let grants = self.grant_now(ask, 1);
+        trial.roll_back(&mut self.ledger);
+        let grants = grants?;
+        if let Some(mut hold) = self.holds.take_hold(partition) {
+            grants.iter().for_each(|grant| hold.cede(&grant.node, self.backlog.charged(grant.ask)));
+            self.move_hold(partition, hold);
+        }
+        Some(grants)
+    }
+}
+
+/// Reserved room.
+impl Scheduler {
+    /// Grants, out of turn, to a reservation: its placeholders' room first, and then free room.
+    fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
+        if self.reservations.is_empty() {
+            return None;
+        }
+        let with_placeholders = self.reservations.with_granted_placeholders();
+        with_placeholders.iter().find_map(|path| self.replace_placeholders(path)).or_else(|| {
+            self.reservations.asks_to_serve(self.view()).into_iter().find_map(|ask| {
+                let is_open = self.lines.of(self.backlog.home(ask)).is_open(self.backlog.home_shape(ask));
+                is_open.then(|| self.grant_with_own_room(ask, 1))?
+            })
+        })
+    }
+
+    /// Grants a real ask the room that its reservation's placeholders hold, if that is enough for it.
+    fn replace_placeholders(&mut self, path: &str) -> Option<Vec<Grant>> {
+        let view = View { ledger: &self.ledger, backlog: &self.backlog, lines: &self.lines };
+        let swap = self.reservations.next_swap(path, view)?;
+        let mut trial = Trial::default();
+        for charge in swap.placeholders {
+            trial.lift(&mut self.ledger, charge);
+        }
+        let grants = swap.waiting.into_iter().find_map(|ask| {
+            let is_covered = self.reservations.covers_next_grant(&self.ledger, &self.backlog, ask)?;
+            is_covered.then(|| self.grant_with_own_room(ask, 1))?
+        });
+        trial.roll_back(&mut self.ledger);
+        grants.inspect(|_| self.make_way(path))
+    }
+}

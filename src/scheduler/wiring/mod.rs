@@ -1,0 +1,337 @@
+//! The [`Scheduler`] owns the components and passes what one returns to the next. It decides nothing itself.
+//!
+//! This file has catching up and the questions, `inputs.rs` what the caller tells it, and `grants.rs` the
+//! order in which grants are tried.
+
+mod grants;
+mod inputs;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::grants::Grant;
+use crate::scheduler::backlog::Backlog;
+use crate::scheduler::changes::{Change, Changes};
+use crate::scheduler::explain::{self, GangOutlooks, Ruling, Shortage, Usage, Wait};
+use crate::scheduler::holds::Holds;
+use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, PartitionId};
+use crate::scheduler::ledger::Ledger;
+use crate::scheduler::limits::LeafLimits;
+use crate::scheduler::lines::Lines;
+use crate::scheduler::preemption::{self, PreemptionCandidate, Victim};
+use crate::scheduler::quota::QueueTree;
+use crate::scheduler::reserved::ActiveReservations;
+use crate::scheduler::resources::Resources;
+use crate::scheduler::spec::{AskSpec, ChargeOwner, Config, Locality, Tally, Term, is_hidden, shown_path};
+use crate::scheduler::view::View;
+
+#[derive(Debug)]
+pub struct Scheduler {
+    ledger: Ledger,
+    backlog: Backlog,
+    lines: Lines,
+    holds: Holds,
+    reservations: ActiveReservations,
+    changes: Changes,
+    outlooks: RefCell<GangOutlooks>,
+    /// The version at which the placeholders were last settled.
+    placeholders_settled_at: u64,
+    /// The version at which no held room was last found to be owed to another queue.
+    nothing_owed_at: u64,
+}
+
+impl Default for Scheduler {
+    fn default() -> Self {
+        Self::new(Config::default())
+    }
+}
+
+impl Scheduler {
+    pub fn new(config: Config) -> Self {
+        let mut changes = Changes::default();
+        Self {
+            ledger: Ledger::new(config, &mut changes),
+            backlog: Backlog::default(),
+            lines: Lines::default(),
+            holds: Holds::default(),
+            reservations: ActiveReservations::default(),
+            changes,
+            outlooks: RefCell::default(),
+            placeholders_settled_at: 0,
+            nothing_owed_at: 0,
+        }
+    }
+
+    /// Brings back into line whatever time, or the changes since the last call, may have unblocked.
+    pub fn catch_up(&mut self, now: Millis) {
+        self.apply_changes();
+        self.lines.wake_overdue(now, &self.ledger, &self.backlog, &mut self.changes);
+    }
+
+    /// The one reader of the changes. The table in the module's documentation follows it.
+    fn apply_changes(&mut self) {
+        self.settle_placeholders();
+        while let Some(change) = self.changes.pop() {
+            let Self { ledger, backlog, lines, holds, changes, .. } = self;
+            match change {
+                Change::QueuesEdited => {
+                    for partition in 0..ledger.quota().partitions().len() {
+                        changes.push(Change::CapacityChanged(partition));
+                    }
+                }
+                Change::CapacityChanged(partition) => self.work_out_entitlements(partition),
+                Change::EarmarksChanged => {
+                    for (partition, queue) in holds.sum_promised(ledger, backlog) {
+                        lines.of_mut(partition).unblock_those_behind_holders(ledger.quota(), queue);
+                    }
+                }
+                Change::NodesEdited => {
+                    if backlog.set_cluster_total(ledger.quota().cluster_total()) {
+                        lines.reorder_all(ledger, backlog, changes);
+                    }
+                    lines.wake_all(ledger, backlog, changes);
+                }
+                Change::MasterEnded => lines.reset_hold_candidates(),
+                Change::PodEnded(partition) => {
+                    lines.of_mut(partition).note_ending();
+                    changes.push(Change::Loosened);
+                }
+                Change::Loosened => {
+                    for &ask in backlog.waiting_as_gangs() {
+                        lines.wake(ask, ledger, backlog, changes);
+                    }
+                    holds.check_all_again();
+                }
+                Change::RoomFreed(node) => lines.wake_for_node(node, ledger, backlog, changes),
+                Change::NeighbourChanged(ask) => lines.wake(ask, ledger, backlog, changes),
+            }
+            self.outlooks.get_mut().clear();
+        }
+    }
+
+    fn work_out_entitlements(&mut self, partition: PartitionId) {
+        self.ledger.work_out_entitlements(partition);
+        self.reservations.entitle(partition, &mut self.ledger);
+        self.lines.of_mut(partition).reset(self.ledger.quota());
+        self.lines.reset_hold_candidates();
+        self.changes.push(Change::Loosened);
+    }
+
+    fn settle_placeholders(&mut self) {
+        if self.reservations.is_empty() || self.placeholders_settled_at == self.version() {
+            return;
+        }
+        let view = View { ledger: &self.ledger, backlog: &self.backlog, lines: &self.lines };
+        for update in self.reservations.settle(view) {
+            self.release_all(update.release);
+            self.set_wanted(update.ask, update.wanted);
+        }
+        self.placeholders_settled_at = self.version();
+    }
+
+    fn make_way(&mut self, reservation: &str) {
+        if self.reservations.make_way(reservation) {
+            self.changes.bump_version();
+            self.settle_placeholders();
+        }
+    }
+
+    /// A plan of preemption must see the placeholders' room as free, and earmarks it if that is not enough.
+    fn make_way_for_all_who_wait(&mut self) {
+        for reservation in self.reservations.with_waiting_asks(self.view()) {
+            self.make_way(&reservation);
+        }
+    }
+
+    /// Whether a plan of preemption could differ from none, which is quick to tell.
+    pub fn may_preempt(&mut self) -> bool {
+        self.apply_changes();
+        self.make_way_for_all_who_wait();
+        self.holds.earmarks().values().any(|earmark| earmark.is_for_preemption)
+            || preemption::claimants(&self.ledger, &self.backlog, &self.reservations).next().is_some()
+    }
+
+    /// Chooses victims, and earmarks their room. `budgets` holds how many disruptions each allows. With no
+    /// candidates, this only cancels the last plan.
+    pub fn plan_preemption(
+        &mut self,
+        candidates: &[PreemptionCandidate],
+        budgets: Vec<i64>,
+        now: Millis,
+    ) -> Vec<Victim> {
+        self.make_way_for_all_who_wait();
+        self.catch_up(now);
+        let Self { ledger, backlog, lines, holds, reservations, changes, .. } = self;
+        let plan = preemption::plan(ledger, backlog, lines, holds, reservations, candidates, budgets);
+        holds.set_for_preemption(plan.earmarks, ledger, changes);
+        holds.check_all_again();
+        lines.reset_hold_candidates();
+        plan.victims
+    }
+
+    /// Corrects the running sums that are wrong, and says whose they were.
+    pub fn recount(&mut self) -> BTreeSet<String> {
+        let held = self.holds.earmarks().values().flat_map(|earmark| &earmark.places);
+        let wrong = self.ledger.recount(held, |id| &self.backlog.applications()[id].spec.arrival);
+        if !wrong.is_empty() {
+            self.rebuild(self.ledger.config().clone());
+        }
+        wrong
+    }
+
+    fn view(&self) -> View<'_> {
+        View { ledger: &self.ledger, backlog: &self.backlog, lines: &self.lines }
+    }
+
+    /// A number that changes whenever [`Self::why`] or [`Self::usage`] may give another answer.
+    pub fn version(&self) -> u64 {
+        self.changes.version()
+    }
+
+    /// When [`Self::grant`] may next succeed although nothing else has changed.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        self.lines.next_deadline()
+    }
+
+    /// Why the ask waits, or `None` if it wants nothing or only waits for [`Self::grant`] to be called.
+    /// Call [`Self::catch_up`] first, if anything has changed.
+    pub fn why(&self, id: AskId, now: Millis) -> Option<Wait> {
+        let mut outlooks = self.outlooks.borrow_mut();
+        outlooks.clear_if_older_than(self.version());
+        explain::why(self.view(), &self.holds, &mut outlooks, id, now)
+    }
+
+    /// Divides what the limits leave among asks that wait for nodes, in their order.
+    pub fn shortages(&self, asks: Vec<AskId>) -> Vec<Shortage> {
+        explain::shortages(self.view(), asks)
+    }
+
+    /// How many of Bobbin's nodes have each ruling as the first that applies.
+    pub fn rulings(&self, spec: &AskSpec) -> BTreeMap<Ruling, usize> {
+        explain::rulings(&self.ledger, spec)
+    }
+
+    /// Every queue's usage, by path and then partition. It takes time in proportion to the queues and asks.
+    pub fn usage(&mut self) -> BTreeMap<Name, BTreeMap<Name, Usage>> {
+        self.apply_changes();
+        explain::usage(self.view())
+    }
+
+    /// How much more the application could be granted in a partition, as the limits and the free room stand.
+    pub fn headroom(&self, application: ApplicationId, partition: &str) -> Resources {
+        let found =
+            self.backlog.applications().get(application).zip(self.ledger.quota().partition_id(partition));
+        let headroom = found.and_then(|(application, partition)| {
+            Some(LeafLimits::of(self.view(), partition, application.queue)?.headroom(&application.spec.user))
+        });
+        headroom.unwrap_or_default()
+    }
+
+    pub fn queues(&self) -> &QueueTree {
+        self.ledger.tree()
+    }
+
+    /// What the reservations of a queue may add up to in a partition.
+    pub fn bookable(&mut self, path: &str, partition: &str) -> Resources {
+        self.apply_changes();
+        let quota = self.ledger.quota();
+        let found = quota.partition_id(partition).zip(quota.tree().id(path));
+        let account = found.and_then(|(partition, queue)| quota[partition].accounts.get(&queue));
+        account.map(|account| account.bookable.clone()).unwrap_or_default()
+    }
+
+    /// The size of each kind of a reservation's placeholders, and how many of it have found no room.
+    pub fn unplaced(&mut self, path: &str) -> Vec<(Resources, u32)> {
+        self.apply_changes();
+        self.reservations.unplaced(path, &self.backlog)
+    }
+
+    /// On whose behalf an ask waits, in words.
+    pub fn claimant(&self, ask: AskId) -> String {
+        let path =
+            self.backlog.asks().get(ask).map_or("", |_| &self.queues().get(self.backlog.leaf_of(ask)).path);
+        format!("{}{}", if is_hidden(path) { "a reservation in " } else { "" }, shown_path(path))
+    }
+
+    pub fn ask_belongs_to(&self, id: AskId, application: ApplicationId) -> bool {
+        self.backlog.asks().get(id).is_some_and(|ask| ask.application == application)
+    }
+
+    /// The charges that the caller has made or been granted.
+    pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
+        self.ledger.charges().keys().filter(|charge| !self.reservations.is_placeholder(*charge, &self.ledger))
+    }
+
+    /// Whether the charge is exactly what [`Self::charge`] would make of these arguments.
+    pub fn charge_is(
+        &self,
+        id: ChargeId,
+        node: &str,
+        request: &Resources,
+        owner: Option<ChargeOwner>,
+    ) -> bool {
+        let due = owner.map(|owner| owner.application);
+        self.ledger.charges().get(id).is_some_and(|charge| {
+            let payer = charge.payer.as_ref().map(|payer| payer.application);
+            let owner_is_gone = || due.is_some_and(|id| !self.backlog.applications().contains_key(id));
+            *self.ledger.nodes()[charge.node].name == *node
+                && charge.request == *request
+                && (payer == due || (payer.is_none() && owner_is_gone()))
+        })
+    }
+
+    pub fn node_names(&self) -> impl Iterator<Item = &Name> {
+        self.ledger.nodes().values().filter(|node| node.spec.is_some()).map(|node| &node.name)
+    }
+
+    pub fn node_is_ready(&self, name: &str) -> bool {
+        self.ledger.nodes().spec_of(name).is_some_and(|spec| spec.ready)
+    }
+
+    pub fn node_meets(&self, name: &str, any_of: &[Term]) -> bool {
+        self.ledger.nodes().spec_of(name).is_some_and(|spec| spec.meets(name, any_of))
+    }
+
+    /// A node's partition, and what it can allocate.
+    pub fn node_extent(&self, name: &str) -> Option<(&Name, &Resources)> {
+        let node = self.ledger.nodes().named(name)?;
+        Some((&node.partition_name, &node.spec.as_ref()?.allocatable))
+    }
+
+    /// How many nodes are ready in one partition, or in all of them.
+    pub fn ready_nodes(&self, partition: Option<&str>) -> usize {
+        let all = self.ledger.quota().partitions().iter();
+        all.filter(|each| partition.is_none_or(|name| *each.name == *name)).map(|each| each.ready_nodes).sum()
+    }
+
+    /// Whether some node of the partition is large enough, or one may yet be added.
+    pub fn could_fit_a_node(&self, size: &Resources, partition: &str) -> bool {
+        let Some(id) = self.ledger.quota().partition_id(partition) else { return false };
+        let nodes = self.ledger.nodes().values().filter(|node| node.partition == id);
+        self.ledger.quota()[id].config.max_resources.is_some()
+            || nodes.filter_map(|node| node.contribution()).any(|room| size.fits_in(&room))
+    }
+
+    pub fn namespace_names(&self) -> impl Iterator<Item = &Name> {
+        self.ledger.neighbours().namespace_names()
+    }
+
+    pub fn nodes_with_attach_limits(&self) -> impl Iterator<Item = &Name> {
+        self.ledger.neighbours().nodes_with_attach_limits()
+    }
+
+    /// Counts one container on `node` in the tally.
+    pub fn tally(&self, tally: &mut Tally, locality: &Locality, node: &Name) {
+        if let Some(mark) = locality.mark(node, self.ledger.nodes().rack_of(node)) {
+            tally.adjust(&mark, true);
+        }
+    }
+
+    /// What is still wanted at each place, the racks of named nodes included.
+    pub fn outstanding(&self, locality: &Locality, placed: &Tally) -> Locality {
+        locality.outstanding(placed, |node| self.ledger.nodes().rack_of(node))
+    }
+}
+
+#[cfg(test)]
+mod tests;
