@@ -194,15 +194,23 @@ impl Resources {
     /// The largest fraction of `whole` that any one resource takes. Resources that `whole` lacks
     /// do not count.
     pub fn share_of(&self, whole: &Self) -> Share {
-        let pairs = self.common.into_iter().zip(whole.common);
-        let pairs =
-            pairs.chain(self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name))));
         // Dividing costs many times what multiplying does, so only the largest fraction is divided out.
-        let (part, whole) = pairs.fold((0, 1), |most: (i64, i64), (part, whole)| {
-            let is_larger = i128::from(part) * i128::from(most.1) > i128::from(most.0) * i128::from(whole);
-            if whole > 0 && is_larger { (part, whole) } else { most }
-        });
-        Share::of(part, whole)
+        let mut largest: (i64, i64) = (0, 1);
+        let mut compare = |part: i64, all: i64| {
+            if part > 0
+                && all > 0
+                && i128::from(part) * i128::from(largest.1) > i128::from(largest.0) * i128::from(all)
+            {
+                largest = (part, all);
+            }
+        };
+        for (part, all) in self.common.iter().zip(&whole.common) {
+            compare(*part, *all);
+        }
+        for (name, part) in &self.extended {
+            compare(*part, whole.extended_amount(name));
+        }
+        Share::of(largest.0, largest.1)
     }
 
     fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
