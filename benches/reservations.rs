@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use bobbin::scheduler::plan::{
-    Booking, BookingRefusal, BookingRequest, DAY, HOUR, Order, Plan, Recurrence, Stage, Terms, Zone,
+    Booking, BookingRefusal, BookingRequest, DAY, HOUR, Order, Recurrence, ReservationPlan, Stage, Terms,
+    Zone,
 };
 use bobbin::scheduler::{Millis, Resource, Resources, WHOLE};
 use fastrand::Rng;
@@ -49,7 +50,8 @@ fn main() {
     );
     for (repeating_percent, cpu) in [(0, 2_500), (10, 8_000), (100, 40_000)] {
         let terms = Terms { capacity: size(cpu), peak: WHOLE / 2, average: WHOLE / 4, average_over: DAY };
-        let (mut random, mut plan, mut booked) = (Rng::with_seed(1), Plan::default(), Vec::<Booking>::new());
+        let (mut random, mut plan, mut booked) =
+            (Rng::with_seed(1), ReservationPlan::default(), Vec::<Booking>::new());
         while booked.len() < BOOKINGS {
             booked.extend(
                 plan.offer(&request(&mut random, repeating_percent, 1), &terms, NOW)
@@ -72,7 +74,7 @@ fn main() {
             times.sort_by(f64::total_cmp);
             format!("{} in {:.1}, {:.1}", times.len(), times[times.len() / 2], times[times.len() - 1])
         });
-        let (mut again, started) = (Plan::default(), Instant::now());
+        let (mut again, started) = (ReservationPlan::default(), Instant::now());
         for booking in &booked {
             assert!(again.need_with(booking, NOW).fits_in(&terms.capacity));
             again.add(booking);

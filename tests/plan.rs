@@ -55,7 +55,11 @@ fn request(random: &mut Rng, start: u64, hours: u64) -> BookingRequest {
     }
 }
 
-fn book(plan: &mut Plan, request: &BookingRequest, terms: &Terms) -> Result<Booking, BookingRefusal> {
+fn book(
+    plan: &mut ReservationPlan,
+    request: &BookingRequest,
+    terms: &Terms,
+) -> Result<Booking, BookingRefusal> {
     plan.offer(request, terms, NOW).inspect(|booking| plan.add(booking))
 }
 
@@ -110,7 +114,7 @@ fn accepted_slots_keep_their_terms_and_never_pass_the_capacity_or_a_users_peak_i
     let (mut accepted, mut suggested) = (0, 0);
     for seed in seeds(60) {
         let (mut random, mut plan, mut booked) =
-            (Rng::with_seed(seed), Plan::default(), Vec::<Booking>::new());
+            (Rng::with_seed(seed), ReservationPlan::default(), Vec::<Booking>::new());
         let peak = [12, 6][random.usize(..2)];
         let terms = Terms { peak: WHOLE * peak / 12, ..terms(12) };
         for _ in 0..40 {
@@ -151,7 +155,7 @@ fn accepted_slots_keep_their_terms_and_never_pass_the_capacity_or_a_users_peak_i
                 .flat_map(|own| own.slots_in(NOW..NOW + 260 * DAY))
         };
         assert!(fits(slots(""), 12) && fits(slots("ann"), peak) && fits(slots("bob"), peak), "seed {seed}");
-        let mut again = Plan::default();
+        let mut again = ReservationPlan::default();
         for booking in &booked {
             assert!(
                 again.need_with(booking, NOW).fits_in(&terms.capacity),
@@ -189,7 +193,8 @@ fn is_feasible(
 fn few_requests_are_refused_that_a_search_of_every_placement_can_fit() {
     let mut counts = [[0; 2]; 4];
     for seed in seeds(300) {
-        let (mut random, mut plan, mut others) = (Rng::with_seed(seed), Plan::default(), Vec::new());
+        let (mut random, mut plan, mut others) =
+            (Rng::with_seed(seed), ReservationPlan::default(), Vec::new());
         for _ in 0..6 {
             let (start, hours) = (NOW + random.u64(..5) * HOUR, random.u64(3..9));
             let request = request(&mut random, start, hours);
@@ -215,7 +220,7 @@ fn few_requests_are_refused_that_a_search_of_every_placement_can_fit() {
 
 #[test]
 fn a_refusal_comes_with_the_earliest_window_that_works() {
-    let mut plan = Plan::default();
+    let mut plan = ReservationPlan::default();
     book(&mut plan, &BookingRequest { recurrence: every(DAY, "UTC"), ..single(3, NOW + HOUR, 4) }, &terms(4))
         .unwrap();
     book(&mut plan, &single(3, NOW + 6 * HOUR, 1), &terms(4)).unwrap();
@@ -228,7 +233,8 @@ fn a_refusal_comes_with_the_earliest_window_that_works() {
 
 #[test]
 fn a_user_is_held_to_a_peak_and_to_an_average_over_every_stretch() {
-    let (mut plan, terms) = (Plan::default(), Terms { peak: WHOLE / 2, average: WHOLE / 10, ..terms(10) });
+    let (mut plan, terms) =
+        (ReservationPlan::default(), Terms { peak: WHOLE / 2, average: WHOLE / 10, ..terms(10) });
     assert_eq!(book(&mut plan, &single(6, NOW, 1), &terms), Err(BookingRefusal::Peak));
     book(&mut plan, &single(5, NOW + DAY, 4), &terms).unwrap();
     for start in [NOW + 10 * HOUR, NOW + DAY + 20 * HOUR] {
@@ -247,7 +253,7 @@ fn a_user_is_held_to_a_peak_and_to_an_average_over_every_stretch() {
 #[test]
 fn a_slot_with_a_time_zone_keeps_to_the_wall_clock_through_both_changes() {
     let request = BookingRequest { recurrence: every(DAY, "Europe/Berlin"), ..single(1, NOW, 3) };
-    let booking = Plan::default().offer(&request, &terms(1), NOW).unwrap();
+    let booking = ReservationPlan::default().offer(&request, &terms(1), NOW).unwrap();
     let in_utc = |day: u64| {
         let span = booking.next_slot(NOW + day * DAY - 6 * HOUR).unwrap().span;
         (span.start / HOUR % 24, span.end / HOUR % 24)
@@ -260,7 +266,7 @@ fn a_repeating_request_that_is_made_during_a_window_has_a_slot_in_that_one() {
     let request =
         BookingRequest { recurrence: every(DAY, "UTC"), window: NOW..NOW + 4 * HOUR, ..single(1, NOW, 1) };
     let next = |now: u64| {
-        Plan::default().offer(&request, &terms(1), now).unwrap().next_slot(now).unwrap().span.start
+        ReservationPlan::default().offer(&request, &terms(1), now).unwrap().next_slot(now).unwrap().span.start
     };
     assert_eq!(next(NOW + DAY + 2 * HOUR), NOW + DAY + 2 * HOUR);
     assert_eq!(next(NOW + DAY + 3 * HOUR + 1000), NOW + 2 * DAY);
@@ -269,7 +275,7 @@ fn a_repeating_request_that_is_made_during_a_window_has_a_slot_in_that_one() {
 #[test]
 fn a_search_that_would_take_long_is_given_up() {
     let lasting = |seconds: u64| Stage { size: size(1, 0), count: 1, gang: 1, duration: seconds * 1000 };
-    let (mut plan, stages) = (Plan::default(), vec![lasting(1)]);
+    let (mut plan, stages) = (ReservationPlan::default(), vec![lasting(1)]);
     book(
         &mut plan,
         &BookingRequest {

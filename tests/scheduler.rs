@@ -62,7 +62,7 @@ impl Model {
 
     fn edit_queue(&mut self, path: &'static str) {
         let maximum = self.random.i64(0..30);
-        let claim = Claim {
+        let claim = CapacityClaim {
             capacity: Capacity::Weight(self.random.i64(0..3)),
             maximum: Maximum::Absolute([(Resource::Cpu, maximum)].into_iter().collect()),
         };

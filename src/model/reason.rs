@@ -154,7 +154,7 @@ fn extent(limit: &Limit) -> String {
 
 fn gang_wait(containers: u32, outlook: &Outlook) -> String {
     match outlook {
-        Outlook::Hopeful => format!("Waiting for room for {containers} containers at once."),
+        Outlook::CouldFit => format!("Waiting for room for {containers} containers at once."),
         Outlook::NodesTooFew => format!(
             "The gang can never fit: the nodes that it may use could not hold {containers} such containers even if empty."
         ),

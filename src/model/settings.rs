@@ -6,8 +6,8 @@ use super::amounts::{amounts, bounded};
 use super::{PodShape, Reason};
 use crate::api;
 use crate::scheduler::{
-    Capacity, Claim, Config, Counts, DEFAULT_PARTITION, Labels, Limits, Locality, Maximum, Millis, Name,
-    NodeOrder, ONE, PartitionConfig, QueueSpec, Reach, Resources, UserLimit, WHOLE,
+    Capacity, CapacityClaim, Config, Counts, DEFAULT_PARTITION, Labels, Limits, Locality, Maximum, Millis,
+    Name, NodeOrder, ONE, PartitionConfig, QueueSpec, Reach, Resources, UserLimit, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +39,7 @@ impl Settings {
 
     /// Why a container may not request this much.
     pub fn check_size(&self, request: &Resources) -> Result<(), Reason> {
-        match self.largest_container.passed_by(&Resources::default(), request) {
+        match self.largest_container.exceeded_by(&Resources::default(), request) {
             Some((resource, limit)) => Err(Reason::outside_range(resource, request.get(resource), *limit)),
             None => Ok(()),
         }
@@ -144,9 +144,9 @@ pub(super) fn fixed(number: f64) -> i64 {
     (number * ONE as f64).round() as i64
 }
 
-fn claim(capacity: &Option<api::Capacity>, maximum: &Option<api::MaxCapacity>) -> Claim {
+fn claim(capacity: &Option<api::Capacity>, maximum: &Option<api::MaxCapacity>) -> CapacityClaim {
     let (capacity, maximum) = (capacity.clone().unwrap_or_default(), maximum.clone().unwrap_or_default());
-    Claim {
+    CapacityClaim {
         capacity: match (capacity.resources, capacity.percent) {
             (Some(resources), _) => Capacity::Absolute(amounts(&resources)),
             (_, Some(percent)) => Capacity::Percent(fixed(percent)),

@@ -96,7 +96,7 @@ pub use preemption::{Fate, PreemptionCandidate, Victim};
 pub use quota::{NoLeaf, QueueTree};
 pub use resources::{Limits, Resource, Resources};
 pub use spec::{
-    ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, ChargeOwner, Claim, Config, Counts,
+    ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
     DEFAULT_PARTITION, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter, NodeOrder,
     NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm, QueueSpec, ROOT_QUEUE, Reach,
     Rules, Selector, Spread, Taint, TaintEffect, Tally, Term, Test, Toleration, UserLimit, VolumeUse, WHOLE,

@@ -304,7 +304,7 @@ impl Limits {
     }
 
     /// The first limit that `request` would exceed when added to `used`.
-    pub fn passed_by(&self, used: &Resources, request: &Resources) -> Option<&(Resource, i64)> {
+    pub fn exceeded_by(&self, used: &Resources, request: &Resources) -> Option<&(Resource, i64)> {
         self.0.iter().find(|(resource, limit)| {
             let more = request.get(resource);
             more > 0 && used.get(resource).saturating_add(more) > *limit

@@ -16,7 +16,7 @@ use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::{Alarm, Pass};
 use crate::model::{Key, Kind, Reason, ReasonCode, StoredReservation};
-use crate::scheduler::plan::{Booking, Plan};
+use crate::scheduler::plan::{Booking, ReservationPlan};
 use crate::scheduler::{Millis, Name, Resources};
 
 /// Names one plan: a queue's path and a partition.
@@ -63,7 +63,7 @@ pub struct Verdict {
 
 #[derive(Debug, Default)]
 struct Calendar {
-    plan: Plan,
+    plan: ReservationPlan,
     /// What could be booked when the calendar was last checked.
     capacity: Resources,
     /// A capacity with which every booking fits. `None` until they have been checked.

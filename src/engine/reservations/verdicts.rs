@@ -7,7 +7,9 @@ use crate::engine::cluster::Applicant;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
 use crate::model::{Key, Kind, Reason, ReasonCode, StoredReservation, amount, plan_terms, time};
-use crate::scheduler::plan::{BookingRefusal, BookingRequest, MAX_SLOTS, Order, Plan, Stage, Terms};
+use crate::scheduler::plan::{
+    BookingRefusal, BookingRequest, MAX_SLOTS, Order, ReservationPlan, Stage, Terms,
+};
 use crate::scheduler::{Millis, Name, Resources};
 
 /// The refusals that only an edit has judged again, since whoever is told one makes other plans.
@@ -227,7 +229,8 @@ impl Reservations {
     /// admitted, so none gives way unless the capacity has shrunk.
     fn rebuild_calendar(&mut self, plan_key: &PlanKey, cache: &Cache, cx: &mut Context) {
         let Some(calendar) = self.calendars.get_mut(plan_key) else { return };
-        let (mut kept, mut most, mut displaced) = (Plan::default(), Resources::default(), Vec::new());
+        let (mut kept, mut most, mut displaced) =
+            (ReservationPlan::default(), Resources::default(), Vec::new());
         for (_, key) in &calendar.members {
             let Some((_, booking)) = &self.all[key].counted else { continue };
             let need = kept.need_with(booking, cx.now);
@@ -274,7 +277,7 @@ impl Reservations {
 
 fn explained(
     refusal: BookingRefusal,
-    plan: &Plan,
+    plan: &ReservationPlan,
     request: &BookingRequest,
     terms: &Terms,
     (queue, partition): &PlanKey,

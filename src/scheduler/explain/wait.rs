@@ -58,7 +58,7 @@ pub struct Limit {
 /// Whether a gang would fit if nothing of ours were running.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outlook {
-    Hopeful,
+    CouldFit,
     NodesTooFew,
     /// The gang needs this much, and the maximum is less.
     OverMaximum(i64, Limit),
@@ -91,7 +91,7 @@ impl Wait {
             Self::NoNodeFits { cause, .. } => {
                 !matches!(cause, NoFit::Locality | NoFit::Avoided | NoFit::VolumeInUse)
             }
-            Self::GangWait { outlook, .. } => matches!(outlook, Outlook::Hopeful | Outlook::NodesTooFew),
+            Self::GangWait { outlook, .. } => matches!(outlook, Outlook::CouldFit | Outlook::NodesTooFew),
             _ => false,
         }
     }

@@ -54,7 +54,7 @@ pub fn why(view: View, holds: &Holds, outlooks: &mut GangOutlooks, id: AskId, no
     };
     if is_gang
         && let outlook = outlooks.of(view, id)
-        && outlook != Outlook::Hopeful
+        && outlook != Outlook::CouldFit
     {
         return Some(gang_wait(outlook));
     }
@@ -84,7 +84,7 @@ pub fn why(view: View, holds: &Holds, outlooks: &mut GangOutlooks, id: AskId, no
         Some(limit) => Some(Wait::UserLimit { limit, user: user() }),
         None if is_gang => {
             let has_failed = members().any(|ask| backlog.ask(ask).has_failed);
-            (has_failed || !fits_in_total(view, id)).then(|| gang_wait(Outlook::Hopeful))
+            (has_failed || !fits_in_total(view, id)).then(|| gang_wait(Outlook::CouldFit))
         }
         None => wait_for_node(view, holds, id, now),
     }
@@ -138,7 +138,7 @@ fn outlook(view: View, id: AskId) -> Outlook {
         }
     }
     let when_empty = |node: &Node| node.contribution().unwrap_or_default();
-    future_places(view, id, |_, _| true, when_empty).map_or(Outlook::NodesTooFew, |_| Outlook::Hopeful)
+    future_places(view, id, |_, _| true, when_empty).map_or(Outlook::NodesTooFew, |_| Outlook::CouldFit)
 }
 
 fn wait_for_node(view: View, holds: &Holds, id: AskId, now: Millis) -> Option<Wait> {

@@ -32,7 +32,7 @@ const HORIZONS: [Millis; 4] = [DAY, 4 * DAY, 32 * DAY, YEAR];
 const MAX_DELAYS: u64 = 8;
 
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct ReservationPlan {
     all: Load,
     by_user: BTreeMap<Name, Load>,
 }
@@ -56,7 +56,7 @@ pub enum BookingRefusal {
     TooIntricate,
 }
 
-impl Plan {
+impl ReservationPlan {
     pub fn add(&mut self, booking: &Booking) {
         self.all.adjust(booking, true);
         self.by_user.entry(booking.user.clone()).or_default().adjust(booking, true);

@@ -80,7 +80,7 @@ impl Account {
     }
 
     pub fn exceeded_on_top_of(&self, used: &Resources, need: &Resources) -> Option<&(Resource, i64)> {
-        self.entitlement.as_ref()?.maximum.passed_by(used, need)
+        self.entitlement.as_ref()?.maximum.exceeded_by(used, need)
     }
 
     pub(super) fn rank(&self, queue: QueueId, priority: i32, total: &Resources) -> Rank {

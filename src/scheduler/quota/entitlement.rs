@@ -1,7 +1,7 @@
 //! Divides a parent's guarantee and maximum among its children, as YARN's capacity vectors do.
 
 use crate::scheduler::resources::{Limits, Resource, Resources, scale};
-use crate::scheduler::spec::{Capacity, Claim, Maximum, WHOLE};
+use crate::scheduler::spec::{Capacity, CapacityClaim, Maximum, WHOLE};
 
 /// An amount that stands for no bound, yet is small enough for sums of it not to saturate.
 const UNBOUNDED: i64 = 1 << 60;
@@ -35,9 +35,11 @@ impl Entitlement {
             .collect()
     }
 
-    pub fn divide(&self, claims: &[&Claim], total: &Resources) -> Vec<Self> {
-        let capped =
-            |claim: &&Claim| Self { maximum: self.child_maximum(&claim.maximum, total), ..Self::default() };
+    pub fn divide(&self, claims: &[&CapacityClaim], total: &Resources) -> Vec<Self> {
+        let capped = |claim: &&CapacityClaim| Self {
+            maximum: self.child_maximum(&claim.maximum, total),
+            ..Self::default()
+        };
         let mut children: Vec<Self> = claims.iter().map(capped).collect();
         for (resource, _) in self.basis.iter() {
             self.divide_resource(&resource, claims, &mut children);
@@ -49,7 +51,7 @@ impl Entitlement {
     }
 
     /// Absolute amounts come first, percentages apply to what they leave, and weights share the rest.
-    fn divide_resource(&self, resource: &Resource, claims: &[&Claim], children: &mut [Self]) {
+    fn divide_resource(&self, resource: &Resource, claims: &[&CapacityClaim], children: &mut [Self]) {
         let (mut absolute, mut percent, mut weight) = (0_i64, 0, 0);
         for claim in claims {
             match &claim.capacity {

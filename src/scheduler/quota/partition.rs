@@ -7,7 +7,7 @@ use super::entitlement::Entitlement;
 use super::tree::QueueTree;
 use crate::scheduler::ids::{Name, QueueId};
 use crate::scheduler::resources::{NOTHING, Resources, Share};
-use crate::scheduler::spec::{Claim, DEFAULT_PARTITION, PartitionConfig};
+use crate::scheduler::spec::{CapacityClaim, DEFAULT_PARTITION, PartitionConfig};
 
 #[derive(Debug, Default)]
 pub struct Partition {
@@ -75,7 +75,7 @@ impl Partition {
         let mut pending = vec![(tree.root(), Entitlement::of_everything(&self.total), grown)];
         while let Some((queue, entitlement, grown)) = pending.pop() {
             let children = self.children_with_claims(tree, queue);
-            let claims: Vec<&Claim> = children.iter().map(|(_, claim)| *claim).collect();
+            let claims: Vec<&CapacityClaim> = children.iter().map(|(_, claim)| *claim).collect();
             let mut when_grown = grown.iter().flat_map(|grown| grown.divide(&claims, &extent));
             let shares = children.iter().zip(entitlement.divide(&claims, &extent));
             for (seniority, ((child, _), own)) in (0..).zip(shares) {
@@ -90,9 +90,13 @@ impl Partition {
     }
 
     /// The children of `parent` that claim part of this partition, oldest first.
-    fn children_with_claims<'a>(&self, tree: &'a QueueTree, parent: QueueId) -> Vec<(QueueId, &'a Claim)> {
+    fn children_with_claims<'a>(
+        &self,
+        tree: &'a QueueTree,
+        parent: QueueId,
+    ) -> Vec<(QueueId, &'a CapacityClaim)> {
         let claim_of = |&id: &QueueId| Some((id, tree.get(id).spec.as_ref()?.claims.get(&self.name)?));
-        let mut children: Vec<(QueueId, &Claim)> =
+        let mut children: Vec<(QueueId, &CapacityClaim)> =
             tree.get(parent).children.iter().filter_map(claim_of).collect();
         children.sort_by_key(|(id, _)| {
             (tree.get(*id).spec.as_ref().map(|spec| spec.created), &tree.get(*id).path)

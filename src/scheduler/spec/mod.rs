@@ -18,6 +18,6 @@ pub use self::filter::{
 pub use self::locality::{Counts, Locality, Reach, Tally, TallyMark};
 pub use self::packed::PackedLabels;
 pub use self::queue::{
-    BookedRoom, Capacity, Claim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
+    BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
     is_hidden, lineage, shown_path,
 };

@@ -33,7 +33,7 @@ pub enum Maximum {
 
 /// What a queue claims of its parent in one partition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
+pub struct CapacityClaim {
     pub capacity: Capacity,
     pub maximum: Maximum,
 }
@@ -41,7 +41,7 @@ pub struct Claim {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct QueueSpec {
     /// What the queue claims in each partition, the default one included.
-    pub claims: BTreeMap<Name, Claim>,
+    pub claims: BTreeMap<Name, CapacityClaim>,
     pub default_partition: Name,
     pub stopped: bool,
     pub created: Millis,
