@@ -36,7 +36,7 @@ fn another_pod_under_the_name_that_bobbin_would_use_is_left_alone() {
     c.create(Kind::Pod, &taken, pod(1).0["spec"].clone());
     c.edit(Kind::Ask, "job-w", json!({"maxRunning": null}));
     assert_eq!(c.running("job", "index=1"), taken.replace("-1-0", "-1-1"));
-    assert!(c.get(Kind::Pod, &taken)["metadata"].get("deletionTimestamp").is_none());
+    c.stays(|| assert!(c.get(Kind::Pod, &taken)["metadata"].get("deletionTimestamp").is_none()));
 }
 
 #[test]

@@ -46,6 +46,8 @@ fn deleting_an_application_with_cascade_orphan_leaves_its_pods_running() {
     c.ask("job-w", json!({"running": 2}));
     kubectl(&c, "delete bapp/job --cascade=orphan");
     c.edit(Kind::Ask, "job-w", json!({"count": 3}));
-    c.ask("job-w", json!({"running": 2, "reason": "ApplicationNotFound", "recentEndings": null}));
-    c.runs_on("job", &[("n1", 3)]);
+    c.stays(|| {
+        c.ask("job-w", json!({"running": 2, "reason": "ApplicationNotFound", "recentEndings": null}));
+        c.runs_on("job", &[("n1", 3)]);
+    });
 }

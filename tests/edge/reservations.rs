@@ -88,7 +88,7 @@ fn reservations_are_listed_by_queue_and_time_and_a_plan_says_which_would_give_wa
     std::fs::write(&file, "{apiVersion: bobbin.dev/v1alpha1, kind: Queue, metadata: {name: root.b}}")
         .unwrap();
     says(&c, &format!("plan -f {}", file.path().display()), &["/once root.a Refused - - - GaveWay"]);
-    assert_eq!(c.get(Kind::Reservation, "once")["status"]["phase"], "Accepted");
+    c.stays(|| assert_eq!(c.get(Kind::Reservation, "once")["status"]["phase"], "Accepted"));
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_resize_that_the_api_server_refuses_shows_its_words_and_holds_nothing() {
         "best-effort-w",
         json!({"updateErrors": [{"reason": "RESIZE_NOT_POSSIBLE", "message": "~QOS Class"}]}),
     );
-    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {"cpu": "10m"}}]}));
+    c.stays(|| c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {"cpu": "10m"}}]})));
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_pod_resized_behind_bobbins_back_is_charged_its_real_size() {
     kubectl(&c, &format!("patch pod {} --subresource=resize -p {patch}", c.running("job", "index=0")));
     c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {"cpu": "3"}}]}));
     c.edit(Kind::Ask, "job-w", json!({"count": 2}));
-    c.settles("job", 1, "QueueLimit");
+    c.stays(|| c.settles("job", 1, "QueueLimit"));
 }
 
 #[test]

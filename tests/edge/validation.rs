@@ -137,7 +137,7 @@ fn inline_asks_that_would_leave_no_room_for_a_status_say_so() {
     let asks = ["a", "b", "c", "d", "e"].map(|name| workers(1, padded(210), json!({"name": name})));
     c.submit("job", json!({"asks": asks}));
     c.application("job", json!({"reason": "AskRefused", "message": "~larger than 1 MiB"}));
-    c.has_none(Kind::Ask);
+    c.stays(|| c.has_none(Kind::Ask));
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn a_static_volume_decides_the_node_and_the_smallest_that_suits_is_taken() {
     );
     claim(&c, "data", "ReadWriteOnce");
     c.run("job", "default", workers(5, using("data", 1), json!({})));
-    c.runs_on("job", &[("n3", 4)]);
+    c.stays(|| c.runs_on("job", &[("n3", 4)]));
     assert!(text(&c.get(Kind::Claim, "data")["spec"]["volumeName"]).ends_with("-fit"));
 }
 
@@ -147,8 +147,10 @@ fn an_attach_limit_counts_each_volume_once_and_a_volume_for_one_pod_has_one() {
     }
     ["shared", "sole", "third"].iter().for_each(|name| c.pod(&format!("{name}-again"), using(name, 0)));
     c.node_of("shared-again");
-    c.waits("sole-again", "NoNodeFits", "ReadWriteOncePod");
-    c.waits("third-again", "Unschedulable", "limit on attached volumes");
+    c.stays(|| {
+        c.waits("sole-again", "NoNodeFits", "ReadWriteOncePod");
+        c.waits("third-again", "Unschedulable", "limit on attached volumes");
+    });
     c.finish("sole", "0");
     c.node_of("sole-again");
     c.delete(Kind::CsiNode, "n1");
@@ -165,7 +167,7 @@ fn no_pod_of_a_gang_is_bound_until_all_have_their_volumes() {
     c.waits("quick", "GangWait", "the volumes of the rest of its gang");
     c.patch(Kind::Claim, "data", json!({"metadata": {"annotations": {SELECTED: null}}}));
     selected_node(&c, "data");
-    assert!(c.get(Kind::Pod, "quick")["spec"].get("nodeName").is_none());
+    c.stays(|| assert!(c.get(Kind::Pod, "quick")["spec"].get("nodeName").is_none()));
     provision(&c, "data");
     ["quick", "slow"].iter().for_each(|name| drop(c.node_of(name)));
 }

@@ -41,7 +41,7 @@ fn killing_a_deployments_application_leaves_its_replacement_pods_waiting() {
     let application = named_after(&c, "web");
     c.settles(&application, 2, "");
     c.edit(Kind::Application, &application, json!({"kill": true}));
-    c.unbound(&[("ApplicationOver", 2)]);
+    c.stays(|| c.unbound(&[("ApplicationOver", 2)]));
     c.delete(Kind::Application, &application);
     c.settles(&application, 2, "");
     kubectl(&c, "delete deployment web --cascade=foreground");

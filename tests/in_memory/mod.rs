@@ -7,6 +7,8 @@ use crate::support::{Value, World};
 
 pub const STEP: u64 = 100;
 const MAX_STEPS: u32 = 600;
+/// Longer than a preemption's notice and a gang's patience, and long enough for the checker to judge progress.
+const REACTION: u64 = 20_000;
 
 struct Simulated {
     simulation: Simulation,
@@ -66,5 +68,9 @@ impl World for Simulated {
         }
         self.simulation.run_for(STEP);
         steps_so_far < MAX_STEPS
+    }
+
+    fn steps_to_react(&self) -> u32 {
+        (REACTION / STEP) as u32
     }
 }

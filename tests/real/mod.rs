@@ -14,6 +14,8 @@ use crate::{OWES_OPERATOR, RUNTIME, sandbox};
 
 const STEP: Duration = Duration::from_millis(50);
 const MAX_STEPS: u32 = 1200;
+/// The operator's sweep and its statuses may each be a second away.
+const REACTION: Duration = Duration::from_millis(2200);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Site {
@@ -129,5 +131,9 @@ impl World for Real {
         self.site.with(Sandbox::check).unwrap();
         std::thread::sleep(STEP * steps_so_far.min(1));
         steps_so_far < MAX_STEPS
+    }
+
+    fn steps_to_react(&self) -> u32 {
+        REACTION.div_duration_f32(STEP) as u32
     }
 }

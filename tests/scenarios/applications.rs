@@ -15,11 +15,13 @@ fn workers_wait_for_their_master_and_stop_when_it_exits_0() {
     let c = cluster(1);
     c.occupy("n1", 3);
     c.submit("job", with_master(pod(2)));
-    c.ask("job-w", json!({"pending": 2, "reason": "AwaitingMaster"}));
-    c.application(
-        "job",
-        json!({"phase": "Accepted", "reason": "NoNodeFits", "conditions": [{"type": "Waiting"}]}),
-    );
+    c.stays(|| {
+        c.ask("job-w", json!({"pending": 2, "reason": "AwaitingMaster"}));
+        c.application(
+            "job",
+            json!({"phase": "Accepted", "reason": "NoNodeFits", "conditions": [{"type": "Waiting"}]}),
+        );
+    });
     c.delete(Kind::Pod, "on-n1");
     c.runs_on("job", &[("n1", 3)]);
     c.finish(&c.running("job", "role=master"), "0");
@@ -58,7 +60,7 @@ fn an_application_fails_when_its_attempts_are_used_up() {
     let c = cluster(1);
     c.submit("job", json!({"master": {"template": pod(1).ends("", "3")}}));
     c.application("job", json!({"phase": "Failed", "reason": "MasterFailed", "message": "~Attempt 2 ended on n1 with exit status 3"}));
-    assert_eq!(c.pods("job").len(), 2);
+    c.stays(|| assert_eq!(c.pods("job").len(), 2));
 }
 
 #[test]
@@ -66,7 +68,12 @@ fn with_one_attempt_not_even_a_lost_master_is_replaced() {
     let c = cluster(1);
     c.submit("job", json!({"master": {"template": pod(1), "maxAttempts": 1}}));
     c.drain(&c.running("job", "role=master"));
-    c.application("job", json!({"phase": "Failed", "failedAttempts": 0, "attempts": [{"exitStatus": -100}]}));
+    c.stays(|| {
+        c.application(
+            "job",
+            json!({"phase": "Failed", "failedAttempts": 0, "attempts": [{"exitStatus": -100}]}),
+        )
+    });
 }
 
 #[test]
@@ -95,7 +102,7 @@ fn an_unmanaged_application_outlives_its_containers_and_ends_when_its_client_say
     c.submit("job", json!({}));
     c.application("job", json!({"phase": "Accepted", "clusterNodes": 1}));
     c.create(Kind::Ask, "work", json!({"application": "job", "template": pod(1).ends("", "1")}));
-    c.application("job", json!({"phase": "Running", "containers": {"failed": 1}}));
+    c.stays(|| c.application("job", json!({"phase": "Running", "containers": {"failed": 1}})));
     report(&c, "job", json!({"finalStatus": "Succeeded", "progress": 100}));
     c.application("job", json!({"phase": "Succeeded", "report": {"progress": 100}}));
 }
@@ -110,7 +117,7 @@ fn a_suspended_application_holds_nothing_and_resumes_with_what_had_not_ended() {
         "job",
         json!({"phase": "Pending", "reason": "Suspended", "containers": {"pending": 2, "running": 0}}),
     );
-    c.runs_on("job", &[]);
+    c.stays(|| c.runs_on("job", &[]));
     c.edit(Kind::Application, "job", json!({"suspend": false}));
     c.ask("job-w", json!({"succeeded": 1, "running": 2, "retriesUsed": 0}));
 }
@@ -126,8 +133,10 @@ fn killing_stops_everything_keeps_the_record_and_cannot_be_undone() {
         json!({"phase": "Killed", "conditions": [{"type": "Failed"}], "attempts": [{"exitStatus": -107}]}),
     );
     c.edit(Kind::Application, "job", json!({"kill": false}));
-    c.application("job", json!({"observedGeneration": 3, "phase": "Killed"}));
-    c.has_none(Kind::Pod);
+    c.stays(|| {
+        c.application("job", json!({"observedGeneration": 3, "phase": "Killed"}));
+        c.has_none(Kind::Pod);
+    });
 }
 
 #[test]
@@ -147,7 +156,7 @@ fn a_finished_application_is_deleted_when_its_time_to_live_is_up() {
         "job",
         json!({"ttlSecondsAfterFinished": 3600, "asks": [workers(1, pod(1).ends("", "0"), json!({}))]}),
     );
-    c.application("job", json!({"phase": "Succeeded"}));
+    c.stays(|| c.application("job", json!({"phase": "Succeeded"})));
     c.edit(Kind::Application, "job", json!({"ttlSecondsAfterFinished": 2}));
     [Kind::Application, Kind::Ask, Kind::Pod].iter().for_each(|kind| c.has_none(*kind));
 }

@@ -40,9 +40,9 @@ fn max_running_limits_grants_and_lowering_it_stops_nothing() {
     c.run("job", "default", workers(4, pod(1), json!({"maxRunning": 2})));
     c.ask("job-w", json!({"running": 2, "pending": 2, "reason": "MaxRunning"}));
     c.edit(Kind::Ask, "job-w", json!({"maxRunning": 0}));
-    c.ask("job-w", json!({"running": 2, "message": "maxRunning is 0."}));
+    c.stays(|| c.ask("job-w", json!({"running": 2, "message": "maxRunning is 0."})));
     c.finish(&c.running("job", "index=0"), "0");
-    c.ask("job-w", json!({"running": 1, "succeeded": 1, "pending": 2}));
+    c.stays(|| c.ask("job-w", json!({"running": 1, "succeeded": 1, "pending": 2})));
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn lowering_the_count_stops_the_higher_indexes_and_raising_it_runs_them_again() 
     c.edit(Kind::Ask, "job-w", json!({"count": 4}));
     c.ask("job-w", json!({"running": 3, "succeededIndexes": "2"}));
     c.running("job", "index=1");
-    assert_eq!(indexes(&c, "job").iter().filter(|index| *index == "2").count(), 1);
+    c.stays(|| assert_eq!(indexes(&c, "job").iter().filter(|index| *index == "2").count(), 1));
 }
 
 #[test]
@@ -65,11 +65,13 @@ fn an_edit_of_the_ask_stands_until_that_field_is_edited_in_the_application() {
     c.running("job", "index=0");
     c.edit(Kind::Ask, "job-w", json!({"count": 3}));
     c.edit(Kind::Application, "job", json!({"asks": [workers(1, pod(1), json!({"retries": 5}))]}));
-    c.until(
-        "retries",
-        || c.get(Kind::Ask, "job-w")["spec"].clone(),
-        |spec| shows(spec, &json!({"retries": 5, "count": 3})),
-    );
+    c.stays(|| {
+        c.until(
+            "retries",
+            || c.get(Kind::Ask, "job-w")["spec"].clone(),
+            |spec| shows(spec, &json!({"retries": 5, "count": 3})),
+        )
+    });
     c.edit(Kind::Application, "job", json!({"asks": [plain(2)]}));
     c.until(
         "count",
@@ -98,7 +100,7 @@ fn a_retry_prefers_another_node_and_the_last_failure_is_final() {
     c.run("job", "default", workers(1, pod(1).ends("", "7"), json!({"retries": 2})));
     let endings = [(1, "n1"), (2, "n2"), (3, "n1")]
         .map(|(sequence, node)| json!({"sequence": sequence, "node": node, "exitStatus": 7}));
-    c.ask("job-w", json!({"failed": 1, "retriesUsed": 2, "recentEndings": endings}));
+    c.stays(|| c.ask("job-w", json!({"failed": 1, "retriesUsed": 2, "recentEndings": endings})));
 }
 
 #[test]
@@ -121,7 +123,7 @@ fn at_max_failed_the_rest_are_stopped_or_never_started() {
         workers(10, pod(1).ends("index=1", "3"), json!({"maxFailed": 1, "maxRunning": 2})),
     );
     c.application("job", json!({"phase": "Failed", "message": "~10 in total, 1 completed, 1 failed"}));
-    c.ask("job-w", json!({"reason": "MaxFailed", "pending": 0, "recentEndings": [{"index": 1}, {"index": 0, "exitStatus": -106}]}));
+    c.stays(|| c.ask("job-w", json!({"reason": "MaxFailed", "pending": 0, "recentEndings": [{"index": 1}, {"index": 0, "exitStatus": -106}]})));
 }
 
 #[test]
@@ -142,7 +144,7 @@ fn only_so_many_finished_pods_are_kept_and_failures_are_kept_longest() {
     c.configure(json!({"finishedPodsKept": 2}));
     c.run("job", "default", workers(6, pod(1).ends("index=0", "1").ends("", "0"), json!({"maxRunning": 1})));
     c.application("job", json!({"phase": "Failed"}));
-    c.until("two pods", || indexes(&c, "job"), |kept| *kept == ["0", "5"]);
+    c.stays(|| c.until("two pods", || indexes(&c, "job"), |kept| *kept == ["0", "5"]));
 }
 
 #[test]
@@ -173,8 +175,10 @@ fn scaling_every_ask_to_zero_pauses_an_application_and_does_not_end_it() {
     c.run("job", "default", plain(1));
     c.running("job", "index=0");
     c.edit(Kind::Ask, "job-w", json!({"count": 0}));
-    c.settles("job", 0, "NothingAsked");
-    c.ask("job-w", json!({"reason": "NothingAsked", "conditions": null}));
+    c.stays(|| {
+        c.settles("job", 0, "NothingAsked");
+        c.ask("job-w", json!({"reason": "NothingAsked", "conditions": null}));
+    });
     c.edit(Kind::Ask, "job-w", json!({"count": 2}));
     c.settles("job", 2, "");
 }

@@ -29,7 +29,7 @@ fn with_no_nodes_and_quota_for_one_exactly_one_of_five_pods_is_unschedulable() {
     let c = cluster(0);
     c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "1"}}}));
     (0..5).for_each(|number| c.pod(&format!("p{number}"), pod(1).in_queue("a")));
-    c.unbound(&[("Unschedulable", 1), ("QueueLimit", 4)]);
+    c.stays(|| c.unbound(&[("Unschedulable", 1), ("QueueLimit", 4)]));
     c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"resources": {"cpu": "0"}}}));
     c.unbound(&[("QueueLimit", 5)]);
 }
@@ -39,7 +39,7 @@ fn an_ask_shows_a_bounded_number_of_pods_and_a_gang_all_of_its_protected_members
     let c = cluster(0);
     c.configure(json!({"autoscalerPods": 2}));
     c.run("many", "default", plain(5000));
-    c.unbound(&[("Unschedulable", 2)]);
+    c.stays(|| c.unbound(&[("Unschedulable", 2)]));
     c.edit(Kind::Application, "many", json!({"suspend": true}));
     c.has_none(Kind::Pod);
     c.run("gang", "default", workers(4, pod(1), json!({"minCount": 4})));
@@ -70,7 +70,7 @@ fn with_max_resources_a_pool_grows_to_the_queues_share_of_that() {
     c.configure(json!({"partitions": [{"name": "default", "maxResources": {"cpu": "16"}}]}));
     c.queue("root.a", json!({"maxCapacity": {"percent": 50}}));
     c.run("job", "a", plain(50));
-    c.unbound(&[("Unschedulable", 8)]);
+    c.stays(|| c.unbound(&[("Unschedulable", 8)]));
     assert_eq!(autoscale(&c, "job", json!({"containers": {"running": 8}, "reason": "QueueLimit"})), 2);
 }
 
@@ -90,7 +90,7 @@ fn a_pod_that_no_new_node_would_take_is_not_unschedulable() {
     c.pod("friendless", beside("nobody", "topology.kubernetes.io/zone"));
     c.pod("first", beside("own", "kubernetes.io/hostname").labelled("app", "own"));
     c.waits("first", "Unschedulable", "");
-    c.unbound(&[("NoNodeFits", 3), ("Unschedulable", 1)]);
+    c.stays(|| c.unbound(&[("NoNodeFits", 3), ("Unschedulable", 1)]));
 }
 
 #[test]
@@ -104,7 +104,11 @@ fn a_gang_of_unlike_pods_is_unschedulable_whole_or_not_at_all() {
         || c.list(Kind::Pod),
         |pods| pods.iter().all(|pod| pod["status"]["conditions"][0]["message"].to_string().contains("4 cpu")),
     );
-    assert!(c.list(Kind::Pod).iter().all(|pod| pod["status"]["conditions"][0]["reason"] != "Unschedulable"));
+    c.stays(|| {
+        assert!(
+            c.list(Kind::Pod).iter().all(|pod| pod["status"]["conditions"][0]["reason"] != "Unschedulable")
+        )
+    });
     c.edit(
         Kind::Config,
         "default",

@@ -14,7 +14,7 @@ fn a_master_never_returns_to_the_node_where_it_failed_but_a_worker_may() {
         "job",
         json!({"master": {"template": pod(4).ends("attempt=1", "StartError")}, "asks": [plain(1)]}),
     );
-    c.application("job", json!({"reason": "Blacklisted", "blacklistedNodes": ["n1"], "attempts": [{"node": "n1", "exitStatus": -1000}]}));
+    c.stays(|| c.application("job", json!({"reason": "Blacklisted", "blacklistedNodes": ["n1"], "attempts": [{"node": "n1", "exitStatus": -1000}]})));
     c.announces("NodeBlacklisted", "n1");
     c.delete(Kind::Pod, "on-n3");
     c.application(

@@ -106,10 +106,12 @@ fn a_lost_container_is_asked_for_again_even_if_it_exits_0_when_drained() {
 fn a_failed_container_is_not_asked_for_again_and_fails_the_application_once_the_others_end() {
     let c = cluster(1);
     c.submit("job", json!({"asks": [workers(3, pod(1).ends("index=1", "3"), json!({}))]}));
-    c.application(
-        "job",
-        json!({"phase": "Running", "containers": {"pending": 0, "running": 2, "failed": 1}}),
-    );
+    c.stays(|| {
+        c.application(
+            "job",
+            json!({"phase": "Running", "containers": {"pending": 0, "running": 2, "failed": 1}}),
+        )
+    });
     ["index=0", "index=2"].iter().for_each(|index| c.finish(&c.running("job", index), "0"));
     let failed = json!({"type": "Failed", "status": "True"});
     c.application(
@@ -127,7 +129,7 @@ fn a_replacement_waits_until_the_old_pod_has_stopped() {
     c.submit("job", json!({"asks": [workers(1, pod(1).pretends("stop-for", "1h"), json!({}))]}));
     let old = c.running("job", "index=0");
     c.delete(Kind::Pod, &old);
-    c.ask("job-w", json!({"pending": 1, "reason": "AwaitingTermination"}));
+    c.stays(|| c.ask("job-w", json!({"pending": 1, "reason": "AwaitingTermination"})));
     c.patch(Kind::Pod, &old, json!({"metadata": {"annotations": {"sandbox.bobbin.dev/stop-for": "0s"}}}));
     assert_ne!(c.running("job", "index=0"), old);
 }

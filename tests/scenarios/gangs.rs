@@ -21,7 +21,7 @@ fn of_two_gangs_that_each_need_everything_one_runs_whole_and_then_the_other() {
     );
     (0..3).for_each(|index| c.finish(&c.running("first", &format!("index={index}")), "0"));
     c.ask("first-w", json!({"succeeded": 3, "running": 1}));
-    assert_eq!(c.pods("second").len(), 0);
+    c.stays(|| assert_eq!(c.pods("second").len(), 0));
     c.finish(&c.running("first", "index=3"), "0");
     c.settles("second", 4, "");
 }
@@ -40,8 +40,10 @@ fn a_gang_that_can_never_fit_holds_nothing_and_says_so() {
         "a-over-maximum",
         json!({"reason": "GangWait", "message": "~it needs 4 cpu, and root.b has a maximum of 3 cpu"}),
     );
-    c.settles("possible", 3, "");
-    c.settles("small", 2, "");
+    c.stays(|| {
+        c.settles("possible", 3, "");
+        c.settles("small", 2, "");
+    });
 }
 
 #[test]
@@ -53,7 +55,7 @@ fn beyond_its_min_count_an_ask_grows_one_by_one_and_a_failure_is_only_the_contai
         "default",
         workers(9, pod(1).ends("index=0,try=0", "1"), json!({"minCount": 3, "retries": 1})),
     );
-    c.settles("job", 0, "GangWait");
+    c.stays(|| c.settles("job", 0, "GangWait"));
     c.delete(Kind::Pod, "on-n1");
     c.ask(
         "job-w",
@@ -78,7 +80,7 @@ fn a_gang_is_charged_once_for_failures_that_come_together_and_fails_with_no_retr
     let pods = ["index=0", "index=1", "index=2"].map(|index| c.running("job", index));
     c.kill_operator();
     pods.iter().for_each(|pod| c.finish(pod, "1"));
-    c.ask("job-w", json!({"running": 3, "retriesUsed": 1, "failed": 0}));
+    c.stays(|| c.ask("job-w", json!({"running": 3, "retriesUsed": 1, "failed": 0})));
     c.finish(&c.running("job", "index=2"), "1");
     c.application("job", json!({"phase": "Failed", "containers": {"failed": 1}}));
     c.ask("job-w", json!({"reason": "ContainersFailed"}));
@@ -103,7 +105,9 @@ fn an_applications_gang_takes_its_master_and_every_ask_together() {
     c.occupy("n2", 1);
     let asks = [workers(2, pod(2), json!({})), workers(3, pod(1), json!({"name": "v"}))];
     c.submit("job", json!({"gang": true, "master": {"template": pod(1)}, "asks": asks}));
-    c.application("job", json!({"reason": "GangWait", "message": "~6 such containers", "attempts": null}));
+    c.stays(|| {
+        c.application("job", json!({"reason": "GangWait", "message": "~6 such containers", "attempts": null}))
+    });
     c.delete(Kind::Pod, "on-n2");
     c.runs_on("job", &[("n1", 2), ("n2", 4)]);
     c.finish(&c.running("job", "role=master"), "1");
@@ -115,8 +119,10 @@ fn an_applications_gang_waits_for_a_member_that_cannot_run() {
     let c = cluster(1);
     let asks = [plain(1), workers(1, pod(1).with(json!({"nodeName": "n1"})), json!({"name": "v"}))];
     c.submit("job", json!({"gang": true, "master": {"template": pod(1)}, "asks": asks}));
-    c.application("job", json!({"reason": "Unsupported"}));
-    c.has_none(Kind::Pod);
+    c.stays(|| {
+        c.application("job", json!({"reason": "Unsupported"}));
+        c.has_none(Kind::Pod);
+    });
 }
 
 #[test]
@@ -130,7 +136,7 @@ fn a_gang_passes_a_factor_by_one_container_at_most_and_one_that_never_could_hold
     let never = "~can never fit: it needs 6 cpu, and the userLimit.factor of root.a allows its user 4 cpu";
     c.application("a-never", json!({"reason": "GangWait", "message": never}));
     c.delete(Kind::Application, "d-just");
-    c.application("c-later", json!({"reason": "UserLimit", "message": "~the gang would put"}));
+    c.stays(|| c.application("c-later", json!({"reason": "UserLimit", "message": "~the gang would put"})));
     c.delete(Kind::Application, "b-first");
     c.settles("c-later", 4, "");
 }

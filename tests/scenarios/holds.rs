@@ -24,10 +24,12 @@ fn nothing_lands_on_held_room_and_it_is_free_again_when_the_holder_goes() {
     c.run("a-running", "default", plain(3));
     c.run("b-large", "default", workers(1, pod(4), json!({})));
     c.run("c-small", "default", plain(1));
-    c.application(
-        "c-small",
-        json!({"reason": "NoNodeFits", "message": "~held for a larger", "containers": {"running": 0}}),
-    );
+    c.stays(|| {
+        c.application(
+            "c-small",
+            json!({"reason": "NoNodeFits", "message": "~held for a larger", "containers": {"running": 0}}),
+        )
+    });
     c.delete(Kind::Application, "b-large");
     c.running("c-small", "index=0");
 }
@@ -55,7 +57,9 @@ fn what_frees_up_under_a_queues_maximum_is_held_for_the_next_in_line() {
     c.run_with("large", "a", workers(1, pod(2), json!({})), json!({"priority": 1}));
     c.settles("large", 0, "QueueLimit");
     c.finish(&c.running("small", "index=0"), "0");
-    c.application("small", json!({"containers": {"running": 3}, "message": "~is held for a larger"}));
+    c.stays(|| {
+        c.application("small", json!({"containers": {"running": 3}, "message": "~is held for a larger"}))
+    });
     c.finish(&c.running("small", "index=1"), "0");
     c.running("large", "index=0");
 }
@@ -75,16 +79,25 @@ fn a_hold_yields_to_a_queue_that_is_below_its_guarantee() {
 
 #[test]
 fn a_hold_for_more_than_a_guarantee_lets_another_queue_have_its_own_and_no_more() {
-    for maximum in [json!({}), json!({"maxCapacity": {"resources": {"cpu": "8"}}})] {
+    for (maximum, waits_as, waits_for) in [
+        (json!({}), "GangWait", "Waiting for room for 8 containers at once."),
+        (
+            json!({"maxCapacity": {"resources": {"cpu": "8"}}}),
+            "QueueLimit",
+            "~root.team is at its maximum of 8 cpu",
+        ),
+    ] {
         let c = cluster(2);
         c.queue("root.team", maximum);
         ["root.team.a", "root.team.b"].iter().for_each(|queue| c.queue(queue, json!({})));
         c.run("service", "b", plain(1));
         c.running("service", "index=0");
         c.run("gang", "a", workers(8, pod(1), json!({"minCount": 8})));
-        c.application("gang", json!({"message": "~."}));
+        c.application("gang", json!({"reason": waits_as, "message": waits_for}));
         c.run("owed", "b", plain(5));
-        c.application("owed", json!({"containers": {"running": 3}, "message": "~held for a larger"}));
+        c.stays(|| {
+            c.application("owed", json!({"containers": {"running": 3}, "message": "~held for a larger"}))
+        });
     }
 }
 
@@ -99,7 +112,9 @@ fn a_hold_within_a_guarantee_yields_to_nobody() {
     c.run("large", "a", workers(1, pod(3), json!({})));
     c.settles("large", 0, "NoNodeFits");
     c.run("small", "b", plain(1));
-    c.application("small", json!({"containers": {"running": 0}, "message": "~held for a larger"}));
+    c.stays(|| {
+        c.application("small", json!({"containers": {"running": 0}, "message": "~held for a larger"}))
+    });
 }
 
 #[test]

@@ -9,7 +9,9 @@ fn masters_cannot_take_the_room_that_their_workers_need() {
     ["first", "second"].iter().for_each(|name| {
         c.submit(name, json!({"master": {"template": pod(1)}, "asks": [workers(1, pod(2), json!({}))]}))
     });
-    c.application("second", json!({"reason": "MasterLimit", "message": "~at their limit of 1500m cpu"}));
+    c.stays(|| {
+        c.application("second", json!({"reason": "MasterLimit", "message": "~at their limit of 1500m cpu"}))
+    });
     c.running("first", "role=worker");
     c.finish(&c.running("first", "role=master"), "0");
     c.running("second", "role=worker");
@@ -22,8 +24,10 @@ fn one_master_is_always_let_in() {
     ["first", "second"]
         .iter()
         .for_each(|name| c.submit(name, json!({"queue": "a", "master": {"template": pod(1)}})));
-    c.application("second", json!({"reason": "MasterLimit"}));
-    c.running("first", "role=master");
+    c.stays(|| {
+        c.application("second", json!({"reason": "MasterLimit"}));
+        c.running("first", "role=master");
+    });
 }
 
 #[test]
@@ -64,8 +68,10 @@ fn past_max_running_applications_they_wait_and_enter_by_priority_even_after_a_re
     [("job-1", 0), ("job-2", 0), ("job-3", 5)]
         .iter()
         .for_each(|(name, priority)| c.run_with(name, "a", plain(1), json!({"priority": priority})));
-    ["job-2", "job-3"].iter().for_each(|name| {
-        drop(c.application(name, json!({"phase": "Pending", "reason": "MaxRunningApplications"})))
+    c.stays(|| {
+        ["job-2", "job-3"].iter().for_each(|name| {
+            drop(c.application(name, json!({"phase": "Pending", "reason": "MaxRunningApplications"})))
+        })
     });
     let first = c.running("job-1", "index=0");
     c.kill_operator();
@@ -83,10 +89,12 @@ fn a_move_takes_what_runs_with_it_and_waits_for_a_seat() {
     c.run("sitter", "b", plain(1));
     ["mover", "sitter"].iter().for_each(|name| drop(c.running(name, "index=0")));
     c.edit(Kind::Application, "mover", json!({"queue": "b"}));
-    c.application(
-        "mover",
-        json!({"queue": "root.a", "updateErrors": [{"reason": "MaxRunningApplications"}]}),
-    );
+    c.stays(|| {
+        c.application(
+            "mover",
+            json!({"queue": "root.a", "updateErrors": [{"reason": "MaxRunningApplications"}]}),
+        )
+    });
     c.delete(Kind::Application, "sitter");
     c.application("mover", json!({"queue": "root.b", "updateErrors": null}));
     c.status(Kind::Queue, "root.b", json!({"partitions": [{"used": {"cpu": "2"}}]}));
@@ -103,7 +111,7 @@ fn an_application_is_killed_at_the_end_of_its_lifetime_even_if_it_only_waited() 
     c.run_with("edited", "c", plain(1), json!({"lifetime": "1h"}));
     let killed = json!({"phase": "Killed", "reason": "LifetimeExceeded"});
     ["cut-short", "waiting"].iter().for_each(|name| drop(c.application(name, killed.clone())));
-    c.application("edited", json!({"phase": "Running"}));
+    c.stays(|| c.application("edited", json!({"phase": "Running"})));
     c.edit(Kind::Application, "edited", json!({"lifetime": "1s"}));
     c.application("edited", killed);
     c.has_none(Kind::Pod);
@@ -142,7 +150,7 @@ fn a_suspended_application_stays_where_it_is_until_a_full_queue_has_room_for_it(
     );
     c.kill_operator();
     c.edit(Kind::Application, "job", json!({"suspend": false}));
-    c.application("job", json!({"queue": "root.a", "phase": "Running"}));
+    c.stays(|| c.application("job", json!({"queue": "root.a", "phase": "Running"})));
     c.edit(Kind::Queue, "root.b", json!({"maxApplications": 1}));
     c.application("job", json!({"queue": "root.b", "updateErrors": null}));
 }
@@ -156,8 +164,10 @@ fn a_move_that_would_end_an_applications_lifetime_at_once_is_refused() {
     c.run("clock", "b", plain(1));
     c.application("clock", json!({"phase": "Killed"}));
     c.edit(Kind::Application, "job", json!({"queue": "b"}));
-    c.application(
-        "job",
-        json!({"queue": "root.a", "phase": "Running", "updateErrors": [{"reason": "LifetimeExceeded"}]}),
-    );
+    c.stays(|| {
+        c.application(
+            "job",
+            json!({"queue": "root.a", "phase": "Running", "updateErrors": [{"reason": "LifetimeExceeded"}]}),
+        )
+    });
 }

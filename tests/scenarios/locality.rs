@@ -59,7 +59,7 @@ fn an_ask_holds_out_for_its_node_although_others_have_room() {
     let c = racks("1h");
     c.occupy("b1", 4);
     c.submit("job", near(1, json!({"nodes": [{"name": "b1"}]})));
-    c.application("job", json!({"reason": "LocalityWait"}));
+    c.stays(|| c.application("job", json!({"reason": "LocalityWait"})));
     c.submit("other", json!({"asks": [plain(1)]}));
     c.running("other", "index=0");
     c.delete(Kind::Pod, "on-b1");
@@ -78,8 +78,10 @@ fn after_each_wait_it_falls_back_to_the_rack_and_then_anywhere() {
 fn relax_rack_never_leaves_the_racks() {
     let c = racks("0s");
     c.submit("job", near(9, json!({"nodes": [{"name": "b1"}], "relax": "Rack"})));
-    c.ask("job-w", json!({"running": 8, "reason": "NoNodeFits", "message": "~locality"}));
-    c.runs_on("job", &[("b1", 4), ("b2", 4)]);
+    c.stays(|| {
+        c.ask("job-w", json!({"running": 8, "reason": "NoNodeFits", "message": "~locality"}));
+        c.runs_on("job", &[("b1", 4), ("b2", 4)]);
+    });
 }
 
 #[test]
@@ -88,24 +90,30 @@ fn relax_rack_with_none_named_keeps_to_the_one_with_most_room() {
     c.occupy("a1", 1);
     c.occupy("c1", 1);
     c.submit("job", near(9, json!({"relax": "Rack"})));
-    c.ask("job-w", json!({"running": 8, "reason": "NoNodeFits"}));
-    c.runs_on("job", &[("b1", 4), ("b2", 4)]);
+    c.stays(|| {
+        c.ask("job-w", json!({"running": 8, "reason": "NoNodeFits"}));
+        c.runs_on("job", &[("b1", 4), ("b2", 4)]);
+    });
 }
 
 #[test]
 fn relax_node_keeps_to_the_named_nodes_and_their_counts() {
     let c = racks("0s");
     c.submit("job", near(9, json!({"nodes": [{"name": "b1"}, {"name": "c2", "count": 2}], "relax": "Node"})));
-    c.ask("job-w", json!({"running": 6, "reason": "NoNodeFits"}));
-    c.runs_on("job", &[("b1", 4), ("c2", 2)]);
+    c.stays(|| {
+        c.ask("job-w", json!({"running": 6, "reason": "NoNodeFits"}));
+        c.runs_on("job", &[("b1", 4), ("c2", 2)]);
+    });
 }
 
 #[test]
 fn avoided_nodes_get_nothing_until_they_are_taken_off_the_list() {
     let c = cluster(2);
     c.submit("job", json!({"asks": [workers(5, pod(1), json!({"avoidNodes": ["n1"]}))]}));
-    c.ask("job-w", json!({"running": 4, "message": "~avoidNodes"}));
-    c.runs_on("job", &[("n2", 4)]);
+    c.stays(|| {
+        c.ask("job-w", json!({"running": 4, "message": "~avoidNodes"}));
+        c.runs_on("job", &[("n2", 4)]);
+    });
     c.edit(Kind::Application, "job", json!({"asks": [plain(5)]}));
     c.runs_on("job", &[("n1", 1), ("n2", 4)]);
 }

@@ -32,7 +32,7 @@ fn an_ask_applied_with_its_application_lasts_through_every_attempt() {
     ask_for(&c, 1);
     c.running("job", "index=0");
     c.finish(&c.running("job", "role=master"), "1");
-    c.ask("job-made", json!({"running": 1, "recentEndings": [{"exitStatus": -106}]}));
+    c.stays(|| c.ask("job-made", json!({"running": 1, "recentEndings": [{"exitStatus": -106}]})));
 }
 
 #[test]
@@ -45,8 +45,10 @@ fn keep_containers_hands_asks_and_running_containers_to_the_next_attempt() {
     c.finish(&c.running("job", "role=master"), "1");
     c.running("job", "attempt=2");
     c.edit(Kind::Ask, "job-made", json!({"count": 2}));
-    c.ask("job-made", json!({"running": 2, "recentEndings": null}));
-    assert_eq!(["ask=job-w", "ask=job-made"].map(|ask| c.running("job", ask)), kept);
+    c.stays(|| {
+        c.ask("job-made", json!({"running": 2, "recentEndings": null}));
+        assert_eq!(["ask=job-w", "ask=job-made"].map(|ask| c.running("job", ask)), kept);
+    });
     c.finish(&c.running("job", "role=master"), "1");
     c.runs_on("job", &[]);
 }

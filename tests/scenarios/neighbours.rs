@@ -31,7 +31,7 @@ fn anti_affinity_keeps_containers_apart_and_the_next_goes_where_one_has_ended() 
     );
     c.finish(&c.running("job", "index=0"), "0");
     c.running("job", "index=2");
-    c.runs_on("job", &[("n1", 1), ("n2", 1)]);
+    c.stays(|| c.runs_on("job", &[("n1", 1), ("n2", 1)]));
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_running_pods_anti_affinity_binds_only_the_pods_that_it_names_and_only_while
     c.run("a-loud", "default", ask(1, of("loud")));
     c.run("b-quiet", "default", ask(1, of("quiet")));
     c.settles("b-quiet", 1, "");
-    c.settles("a-loud", 0, "NoNodeFits");
+    c.stays(|| c.settles("a-loud", 0, "NoNodeFits"));
     c.finish("shy", "0");
     c.settles("a-loud", 1, "");
 }
@@ -57,7 +57,7 @@ fn affinity_waits_for_its_company_but_the_first_of_a_kind_may_go_anywhere() {
     let c = cluster(0);
     ["a", "b"].iter().for_each(|rack| c.rack(rack, 1));
     c.pod("follower", pod(1).with(requires("podAffinity", "db", ZONE)));
-    c.waits("follower", "NoNodeFits", "ruled out by its pod affinity");
+    c.stays(|| c.waits("follower", "NoNodeFits", "ruled out by its pod affinity"));
     c.pod("db", of("db").with(json!({"nodeSelector": {ZONE: "b"}})));
     assert_eq!(c.node_of("follower"), "b1");
     c.run("flock", "default", ask(9, of("bird").with(requires("podAffinity", "bird", ZONE))));
@@ -75,8 +75,10 @@ fn a_spread_holds_within_a_gang_and_stops_at_its_skew() {
     (spread["maxSkew"], spread["whenUnsatisfiable"]) = (json!(1), json!("DoNotSchedule"));
     let template = of("web").with(json!({"topologySpreadConstraints": [spread]}));
     c.run("job", "default", workers(16, template, json!({"minCount": 6})));
-    c.application("job", json!({"containers": {"running": 9}, "message": "~its topology spread"}));
-    c.runs_on("job", &[("a1", 4), ("a2", 1), ("b1", 4)]);
+    c.stays(|| {
+        c.application("job", json!({"containers": {"running": 9}, "message": "~its topology spread"}));
+        c.runs_on("job", &[("a1", 4), ("a2", 1), ("b1", 4)]);
+    });
 }
 
 #[test]
@@ -89,8 +91,10 @@ fn a_host_port_is_taken_once_on_each_node_and_a_gang_that_needs_more_can_never_f
     };
     c.run("job", "default", ask(3, port(80)));
     c.run("gang", "default", workers(3, port(81), json!({"minCount": 3})));
-    c.application("job", json!({"containers": {"running": 2}, "message": "~a host port in use"}));
-    c.application("gang", json!({"reason": "GangWait", "message": "~can never fit"}));
+    c.stays(|| {
+        c.application("job", json!({"containers": {"running": 2}, "message": "~a host port in use"}));
+        c.application("gang", json!({"reason": "GangWait", "message": "~can never fit"}));
+    });
 }
 
 #[test]
@@ -121,8 +125,10 @@ fn a_preemptor_that_is_anti_affine_to_its_only_victim_evicts_it_waits_and_is_pla
     ["a-victim", "b-bystander"].iter().for_each(|name| drop(c.running(name, "index=0")));
     c.run("owner", "b", ask(1, pod(1).with(requires("podAntiAffinity", "victim", HOST))));
     c.running("owner", "index=0");
-    assert!(c.nodes_of("a-victim").is_empty());
-    c.ask("b-bystander-w", json!({"running": 1, "recentEndings": null}));
+    c.stays(|| {
+        assert!(c.nodes_of("a-victim").is_empty());
+        c.ask("b-bystander-w", json!({"running": 1, "recentEndings": null}));
+    });
 }
 
 #[test]
@@ -131,7 +137,7 @@ fn a_gated_template_holds_nothing_until_each_pod_is_let_through() {
     c.run("job", "default", ask(2, pod(4).with(json!({"schedulingGates": [{"name": "example.com/wait"}]}))));
     c.application("job", json!({"reason": "SchedulingGated", "containers": {"pending": 2}}));
     let pods = c.until("its pods", || c.list(Kind::Pod), |pods| pods.len() == 2);
-    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {"cpu": "0"}}]}));
+    c.stays(|| c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {"cpu": "0"}}]})));
     c.kill_operator();
     let first = text(&pods[0]["metadata"]["name"]);
     c.edit(Kind::Pod, &first, json!({"schedulingGates": null, "nodeSelector": {HOST: "n2"}}));
@@ -147,5 +153,5 @@ fn room_is_left_for_another_schedulers_pod_that_is_pinned_to_a_node() {
     c.pod("daemon", pod(1).with(pinned.clone()));
     c.pod("hopeless", pod(5).with(pinned));
     c.run("job", "default", plain(4));
-    c.settles("job", 3, "NoNodeFits");
+    c.stays(|| c.settles("job", 3, "NoNodeFits"));
 }

@@ -18,7 +18,9 @@ fn a_priority_edited_upward_shows_and_takes_the_next_room() {
     let c = cluster(1);
     c.run_with("first", "default", plain(9), json!({"priority": 6}));
     c.run_with("second", "default", plain(9), json!({"priority": 5}));
-    c.application("second", json!({"priority": 5, "reason": "NoNodeFits", "containers": {"running": 0}}));
+    c.stays(|| {
+        c.application("second", json!({"priority": 5, "reason": "NoNodeFits", "containers": {"running": 0}}))
+    });
     c.edit(Kind::Application, "second", json!({"priority": 8}));
     c.application("second", json!({"priority": 8}));
     c.finish(&c.running("first", "index=0"), "0");
@@ -46,6 +48,8 @@ fn a_queue_with_priority_borrows_first_but_takes_nobodys_guarantee() {
     c.queue("root.a", json!({"capacity": {"percent": 25}}));
     c.queue("root.b", json!({"capacity": {"percent": 25}, "priority": 1}));
     ["a", "b"].iter().for_each(|queue| c.run(queue, queue, plain(50)));
-    c.settles("a", 3, "NoNodeFits");
-    c.settles("b", 9, "NoNodeFits");
+    c.stays(|| {
+        c.settles("a", 3, "NoNodeFits");
+        c.settles("b", 9, "NoNodeFits");
+    });
 }

@@ -21,8 +21,10 @@ fn pods_land_only_in_their_queues_partition_and_cluster_nodes_counts_it() {
     c.submit("in-b", master_and_workers("root.b", 20));
     c.application("in-a", json!({"clusterNodes": 3, "reason": "NoNodeFits", "containers": {"running": 11}}));
     c.application("in-b", json!({"clusterNodes": 1, "reason": "NoNodeFits", "containers": {"running": 3}}));
-    c.runs_on("in-a", &[("x1", 4), ("x2", 4), ("x3", 4)]);
-    c.runs_on("in-b", &[("y1", 4)]);
+    c.stays(|| {
+        c.runs_on("in-a", &[("x1", 4), ("x2", 4), ("x3", 4)]);
+        c.runs_on("in-b", &[("y1", 4)]);
+    });
 }
 
 #[test]
@@ -71,7 +73,7 @@ fn each_partition_has_its_own_capacities_and_maximums() {
         json!({"partitions": [{"name": "x", "capacity": {"percent": 25}, "maxCapacity": {"percent": 50}}]}),
     );
     c.run("job", "a", workers(8, pod(1), json!({"partition": "x"})));
-    c.ask("job-w", json!({"running": 4, "reason": "QueueLimit", "message": "root.a is at its maximum of 4 cpu in partition x."}));
+    c.stays(|| c.ask("job-w", json!({"running": 4, "reason": "QueueLimit", "message": "root.a is at its maximum of 4 cpu in partition x."})));
     let x = json!({"name": "x", "guaranteed": {"cpu": "2"}, "maximum": {"cpu": "4"}, "used": {"cpu": "4"}, "pending": {"cpu": "4"}});
     c.status(Kind::Queue, "root.a", json!({"partitions": [{"name": "default", "used": {"cpu": "0"}}, x]}));
 }
@@ -90,7 +92,7 @@ fn a_partition_that_lends_idle_room_serves_its_own_asks_first_and_lends_to_no_ma
     c.edit(Kind::Ask, "borrower-w", json!({"count": 4}));
     c.runs_on("borrower", &[("n1", 4)]);
     c.submit("master", json!({"queue": "guest", "master": {"template": pod(1)}}));
-    c.application("master", json!({"reason": "NoNodeFits", "attempts": null}));
+    c.stays(|| c.application("master", json!({"reason": "NoNodeFits", "attempts": null})));
 }
 
 #[test]

@@ -11,10 +11,12 @@ fn every_pod_on_a_node_counts_until_it_finishes() {
     let c = cluster(1);
     c.occupy("n1", 3);
     c.run("job", "default", plain(4));
-    c.ask(
-        "job-w",
-        json!({"running": 1, "reason": "NoNodeFits", "message": "~has room for 1 cpu, 16Mi memory"}),
-    );
+    c.stays(|| {
+        c.ask(
+            "job-w",
+            json!({"running": 1, "reason": "NoNodeFits", "message": "~has room for 1 cpu, 16Mi memory"}),
+        )
+    });
     c.finish("on-n1", "0");
     c.runs_on("job", &[("n1", 4)]);
 }
@@ -39,8 +41,10 @@ fn pod_slots_and_extended_resources_run_out_too() {
     c.settles("a-gpus", 2, "NoNodeFits");
     c.edit(Kind::Ask, "a-gpus-w", json!({"count": 2}));
     c.run("b-slots", "default", workers(5, pod(0), json!({})));
-    c.ask("b-slots-w", json!({"running": 2, "reason": "NoNodeFits"}));
-    c.runs_on("a-gpus", &[("n2", 2)]);
+    c.stays(|| {
+        c.ask("b-slots-w", json!({"running": 2, "reason": "NoNodeFits"}));
+        c.runs_on("a-gpus", &[("n2", 2)]);
+    });
 }
 
 #[test]
@@ -52,7 +56,7 @@ fn unready_cordoned_and_tainted_nodes_get_nothing_but_what_tolerates_them() {
     c.submit("tolerant", one(pod(1).with(json!({"tolerations": [{"key": "team", "value": "a"}]}))));
     c.submit("other", one(pod(1).with(json!({"tolerations": [{"key": "team", "value": "b"}]}))));
     c.runs_on("tolerant", &[("n3", 1)]);
-    c.application("other", json!({"message": "Every node in partition default is not ready, or is cordoned, or has the taint team."}));
+    c.stays(|| c.application("other", json!({"message": "Every node in partition default is not ready, or is cordoned, or has the taint team."})));
     c.edit(Kind::Node, "n2", json!({"unschedulable": false}));
     c.runs_on("other", &[("n2", 1)]);
 }
@@ -87,7 +91,7 @@ fn a_constraint_that_bobbin_cannot_honour_is_named_and_nothing_runs() {
             json!({"reason": "Unsupported", "message": format!("~{field}")}),
         );
     }
-    c.has_none(Kind::Pod);
+    c.stays(|| c.has_none(Kind::Pod));
 }
 
 #[test]
@@ -107,8 +111,11 @@ fn a_container_is_charged_at_least_the_minimum_and_may_not_pass_the_maximum() {
     c.configure(json!({"allocation": {"minimum": {"cpu": "2"}, "maximum": {"cpu": "2"}}}));
     c.run("small", "default", plain(4));
     c.submit("large", one(pod(3)));
-    c.ask("small-w", json!({"running": 2, "reason": "NoNodeFits"}));
-    c.application("large", json!({"reason": "OutsideAllowedRange", "message": "~requests 3 cpu, and allocation.maximum is 2 cpu"}));
+    c.stays(|| {
+        c.ask("small-w", json!({"running": 2, "reason": "NoNodeFits"}));
+        let message = "~requests 3 cpu, and allocation.maximum is 2 cpu";
+        c.application("large", json!({"reason": "OutsideAllowedRange", "message": message}));
+    });
     assert_eq!(c.made("small", 2)[0]["spec"]["containers"][0]["resources"]["requests"]["cpu"], "1");
 }
 
@@ -118,7 +125,7 @@ fn only_the_nodes_that_the_settings_select_are_used() {
     c.node("batch", &[("pool", "batch")]);
     c.configure(json!({"nodeSelector": {"pool": "batch"}}));
     c.run("job", "default", plain(5));
-    c.ask("job-w", json!({"running": 4, "reason": "NoNodeFits"}));
+    c.stays(|| c.ask("job-w", json!({"running": 4, "reason": "NoNodeFits"})));
     c.delete(Kind::Config, "default");
     c.runs_on("job", &[("batch", 4), ("n1", 1)]);
 }

@@ -29,7 +29,7 @@ fn the_first_rule_to_match_places_an_application_that_names_no_queue() {
     c.kill_operator();
     c.edit(Kind::Config, "default", json!({"placementRules": []}));
     c.edit(Kind::Application, "by-user", json!({"priority": 1}));
-    c.application("by-user", json!({"queue": "root.ann", "priority": 1, "updateErrors": null}));
+    c.stays(|| c.application("by-user", json!({"queue": "root.ann", "priority": 1, "updateErrors": null})));
 }
 
 #[test]
@@ -52,8 +52,10 @@ fn no_queue_is_made_for_an_application_that_could_not_enter_it() {
     let c = cluster(1);
     c.queue("root.users", json!({"onDemand": {}, "access": {"users": ["ann"]}}));
     c.submit("job", json!({"queue": "root.users.bob", "user": "bob"}));
-    c.application("job", json!({"reason": "AccessDenied"}));
-    assert!(c.get(Kind::Queue, "root.users.bob").is_null());
+    c.stays(|| {
+        c.application("job", json!({"reason": "AccessDenied"}));
+        assert!(c.get(Kind::Queue, "root.users.bob").is_null());
+    });
 }
 
 #[test]
@@ -76,7 +78,9 @@ fn a_move_that_a_rule_overrides_is_refused_and_says_so() {
     c.submit("job", json!({}));
     c.application("job", json!({"queue": "root.small"}));
     c.edit(Kind::Application, "job", json!({"queue": "big"}));
-    c.application("job", json!({"queue": "root.small", "updateErrors": [{"reason": "PlacementRule"}]}));
+    c.stays(|| {
+        c.application("job", json!({"queue": "root.small", "updateErrors": [{"reason": "PlacementRule"}]}))
+    });
     c.edit(Kind::Application, "job", json!({"queue": "small"}));
     c.application("job", json!({"queue": "root.small", "updateErrors": null}));
 }

@@ -15,15 +15,17 @@ fn a_lone_pod_goes_through_its_queues_limits_and_access_with_no_object() {
         .iter()
         .for_each(|(name, queue)| c.pod(name, pod(1).in_queue(queue)));
     c.node_of("p1");
-    c.waits("p2", "QueueLimit", "root.a is at its maximum of 1 cpu");
-    c.waits("p3", "AccessDenied", "root.shut");
-    c.waits("p4", "QueueNotFound", "nowhere");
+    c.stays(|| {
+        c.waits("p2", "QueueLimit", "root.a is at its maximum of 1 cpu");
+        c.waits("p3", "AccessDenied", "root.shut");
+        c.waits("p4", "QueueNotFound", "nowhere");
+    });
     c.kill_operator();
     c.patch(Kind::Pod, "p4", json!({"metadata": {"labels": {"bobbin.dev/queue": "a"}}}));
     c.waits("p4", "QueueLimit", "");
     c.finish("p1", "0");
     c.node_of("p2");
-    c.has_none(Kind::Application);
+    c.stays(|| c.has_none(Kind::Application));
 }
 
 #[test]
@@ -54,7 +56,7 @@ fn spark_drivers_count_as_masters_so_they_cannot_starve_their_executors() {
     c.occupy("n1", 1);
     ["one", "two"].iter().for_each(|name| c.pod(name, spark(&format!("spark-{name}"), "driver", 1)));
     c.node_of("one");
-    c.waits("two", "MasterLimit", "");
+    c.stays(|| c.waits("two", "MasterLimit", ""));
     c.pod("executor", spark("spark-one", "executor", 2));
     c.node_of("executor");
     assert_eq!(c.get(Kind::Pod, "one")["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"], "true");
@@ -94,7 +96,7 @@ fn yunikorns_name_and_keys_are_read_once_the_admin_adds_it() {
     };
     c.pod("p1", member());
     c.status(Kind::Queue, "root.a", json!({"state": "Running"}));
-    c.has_none(Kind::Application);
+    c.stays(|| c.has_none(Kind::Application));
     c.configure(json!({"schedulerNames": ["yunikorn"]}));
     c.application("train", json!({"queue": "root.a", "reason": "GangWait", "message": "~has 2 pods"}));
     c.pod("p2", member());
@@ -107,7 +109,7 @@ fn a_gang_of_unlike_pods_is_bound_whole_or_not_at_all() {
     c.occupy("n1", 1);
     c.pod("p1", pod(1).in_group("gang").annotated("bobbin.dev/min-count", "2"));
     c.pod("p2", pod(3).in_group("gang"));
-    c.unbound(&[("Unschedulable", 2)]);
+    c.stays(|| c.unbound(&[("Unschedulable", 2)]));
     c.delete(Kind::Pod, "on-n1");
     c.settles("gang", 2, "");
 }
@@ -146,7 +148,7 @@ fn a_plain_pod_is_preempted_after_notice_and_is_not_made_again() {
     c.announces("Preempted", "root.b");
     c.patch(Kind::Pod, "p2", json!({"metadata": {"annotations": {"sandbox.bobbin.dev/stop-for": "0s"}}}));
     c.node_of("owner");
-    assert_eq!(c.list(Kind::Pod).len(), 2);
+    c.stays(|| assert_eq!(c.list(Kind::Pod).len(), 2));
 }
 
 #[test]
@@ -172,7 +174,7 @@ fn pods_deleted_by_hand_free_their_queue_and_a_reused_name_is_charged_once() {
     c.delete(Kind::Pod, "p2");
     c.has_none(Kind::Pod);
     c.pod("p2", pod(1).in_queue("a"));
-    c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {"cpu": "1", "pods": "1"}}]}));
+    c.stays(|| c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {"cpu": "1", "pods": "1"}}]})));
 }
 
 #[test]
@@ -188,8 +190,10 @@ fn relabelling_sheds_no_charge_and_a_label_cannot_join_an_application_that_has_a
         json!({"metadata": {"labels": {"bobbin.dev/application": "other", "bobbin.dev/queue": "none"}}}),
     );
     c.pod("intruder", pod(1).in_group("native"));
-    c.waits("intruder", "ApplicationNotFound", "takes no other pods");
-    c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {"cpu": "2"}}]}));
+    c.stays(|| {
+        c.waits("intruder", "ApplicationNotFound", "takes no other pods");
+        c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {"cpu": "2"}}]}));
+    });
 }
 
 #[test]
@@ -211,7 +215,7 @@ fn an_empty_annotation_is_as_good_as_none() {
     c.pod("member", blank().in_group("group"));
     let users = json!([{"name": c.namespace(), "used": {"cpu": "2"}}]);
     c.status(Kind::Queue, "root.default", json!({"partitions": [{"users": users}]}));
-    assert_eq!(c.list(Kind::Application).len(), 1);
+    c.stays(|| assert_eq!(c.list(Kind::Application).len(), 1));
 }
 
 #[test]
@@ -225,8 +229,10 @@ fn deleting_a_driver_fails_its_application_for_good_though_an_executor_outlives_
     c.application("spark-one", failed.clone());
     c.kill_operator();
     c.pod("late", spark("spark-one", "executor", 1));
-    c.waits("late", "ApplicationOver", "was deleted");
-    c.application("spark-one", failed);
+    c.stays(|| {
+        c.waits("late", "ApplicationOver", "was deleted");
+        c.application("spark-one", failed.clone());
+    });
 }
 
 #[test]
@@ -238,7 +244,7 @@ fn a_suspended_group_outlasts_its_master_and_goes_on_with_the_next() {
     c.edit(Kind::Application, "paused", json!({"suspend": true}));
     c.has_none(Kind::Pod);
     c.pod("second", master());
-    c.waits("second", "Suspended", "");
+    c.stays(|| c.waits("second", "Suspended", ""));
     c.edit(Kind::Application, "paused", json!({"suspend": false}));
     c.node_of("second");
 }

@@ -47,8 +47,10 @@ fn an_idle_queue_takes_back_its_guarantee_and_no_more_from_the_newest() {
     borrows_in_order(&c, 50);
     c.run("owner", "b", plain(50));
     c.settles("owner", 2, "NoNodeFits");
-    c.ask("borrower-w", preempted(2));
-    c.ask("borrower-w", json!({"running": 2, "reruns": [{"indexes": "2-3"}]}));
+    c.stays(|| {
+        c.ask("borrower-w", preempted(2));
+        c.ask("borrower-w", json!({"running": 2, "reruns": [{"indexes": "2-3"}]}));
+    });
 }
 
 #[test]
@@ -63,8 +65,10 @@ fn notice_shows_on_the_pod_and_its_ask_survives_a_restart_and_is_withdrawn_when_
     c.edit(Kind::Ask, "owner-w", json!({"count": 2}));
     c.ask("borrower-w", json!({"preemptionNotices": [{"index": 2}, {"index": 3, "preemptAt": preempt_at}]}));
     c.delete(Kind::Application, "owner");
-    c.ask("borrower-w", json!({"running": 4, "preemptionNotices": null, "recentEndings": null}));
-    c.until("no notice", || notices_on_pods(&c, "borrower"), Vec::is_empty);
+    c.stays(|| {
+        c.ask("borrower-w", json!({"running": 4, "preemptionNotices": null, "recentEndings": null}));
+        c.until("no notice", || notices_on_pods(&c, "borrower"), Vec::is_empty);
+    });
 }
 
 #[test]
@@ -74,7 +78,7 @@ fn victims_are_taken_from_one_node_and_their_room_is_kept_while_they_stop() {
     fills(&c, "borrower", 8);
     c.run("owner", "b", workers(1, pod(4), json!({})));
     c.running("owner", "index=0");
-    c.ask("borrower-w", preempted(4));
+    c.stays(|| c.ask("borrower-w", preempted(4)));
 }
 
 #[test]
@@ -88,9 +92,11 @@ fn no_victims_queue_is_pushed_below_its_guarantee() {
     c.run("first", "a", workers(5, pod(2), json!({})));
     fills(&c, "first", 5);
     c.run("second", "b", workers(5, pod(2), json!({})));
-    c.settles("second", 2, "NoNodeFits");
-    c.settles("first", 3, "NoNodeFits");
-    c.ask("first-w", preempted(2));
+    c.stays(|| {
+        c.settles("second", 2, "NoNodeFits");
+        c.settles("first", 3, "NoNodeFits");
+        c.ask("first-w", preempted(2));
+    });
 }
 
 #[test]
@@ -101,7 +107,7 @@ fn a_victim_with_no_guarantee_is_not_readmitted_ahead_of_the_preemptor() {
     fills(&c, "best-effort", 4);
     c.run("owner", "a", workers(1, pod(2), json!({})));
     c.running("owner", "index=0");
-    c.ask("best-effort-w", preempted(2));
+    c.stays(|| c.ask("best-effort-w", preempted(2)));
 }
 
 #[test]
@@ -113,11 +119,15 @@ fn queues_with_no_guarantee_and_queues_that_are_not_preemptible_are_left_alone()
     c.run("unguaranteed", "x", plain(1));
     [("protected", 3), ("unguaranteed", 1)].iter().for_each(|(name, pods)| fills(&c, name, *pods));
     c.run("also-unguaranteed", "y", plain(4));
-    c.settles("also-unguaranteed", 0, "NoNodeFits");
-    c.ask("unguaranteed-w", json!({"running": 1, "recentEndings": null}));
+    c.stays(|| {
+        c.settles("also-unguaranteed", 0, "NoNodeFits");
+        c.ask("unguaranteed-w", json!({"running": 1, "recentEndings": null}));
+    });
     c.run("owner", "b", plain(4));
-    c.settles("owner", 1, "NoNodeFits");
-    c.ask("protected-w", json!({"running": 3, "recentEndings": null}));
+    c.stays(|| {
+        c.settles("owner", 1, "NoNodeFits");
+        c.ask("protected-w", json!({"running": 3, "recentEndings": null}));
+    });
 }
 
 #[test]
@@ -156,8 +166,10 @@ fn one_victim_is_taken_rather_than_two_newer_ones() {
     fills(&c, "small", 2);
     c.run("owner", "b", workers(1, pod(2), json!({})));
     c.running("owner", "index=0");
-    c.ask("large-w", preempted(1));
-    c.runs_on("small", &[("n1", 2)]);
+    c.stays(|| {
+        c.ask("large-w", preempted(1));
+        c.runs_on("small", &[("n1", 2)]);
+    });
 }
 
 #[test]
@@ -168,7 +180,7 @@ fn a_gang_preempts_for_all_of_itself_and_is_preempted_whole() {
     c.run("owner", "b", workers(2, pod(1), json!({"minCount": 2})));
     c.settles("owner", 2, "");
     let sizes = || ["first", "second"].map(|name| c.pods(name).len());
-    c.until("one whole gang", sizes, |sizes| *sizes == [4, 0] || *sizes == [0, 4]);
+    c.stays(|| c.until("one whole gang", sizes, |sizes| *sizes == [4, 0] || *sizes == [0, 4]));
 }
 
 #[test]
@@ -178,8 +190,10 @@ fn containers_above_min_count_are_preempted_one_by_one_unless_the_gang_restarts_
         c.run("elastic", "a", workers(8, pod(1), json!({"minCount": 2, "onFailure": on_failure})));
         fills(&c, "elastic", 8);
         c.run("owner", "b", plain(4));
-        c.settles("owner", taken, reason);
-        c.ask("elastic-w", json!({"running": 8 - taken}));
+        c.stays(|| {
+            c.settles("owner", taken, reason);
+            c.ask("elastic-w", json!({"running": 8 - taken}));
+        });
     }
 }
 
@@ -192,8 +206,10 @@ fn a_sibling_gives_way_under_their_parents_maximum() {
     c.run("borrower", "a", plain(50));
     fills(&c, "borrower", 4);
     c.run("owner", "b", workers(5, pod(2), json!({})));
-    c.settles("owner", 1, "QueueLimit");
-    c.ask("borrower-w", preempted(2));
+    c.stays(|| {
+        c.settles("owner", 1, "QueueLimit");
+        c.ask("borrower-w", preempted(2));
+    });
 }
 
 #[test]
@@ -208,7 +224,7 @@ fn room_taken_back_under_a_maximum_is_kept_for_its_claimant_though_it_will_use_a
     fills(&c, "borrower", 4);
     c.run("owner", "b", workers(1, on("n2", pod(4)), json!({})));
     c.settles("owner", 1, "");
-    c.ask("borrower-w", preempted(4));
+    c.stays(|| c.ask("borrower-w", preempted(4)));
 }
 
 #[test]
@@ -225,7 +241,7 @@ fn lent_room_goes_back_to_its_partition() {
     fills(&c, "borrower", 4);
     c.run("owner", "b", plain(3));
     c.settles("owner", 3, "");
-    c.ask("borrower-w", preempted(3));
+    c.stays(|| c.ask("borrower-w", preempted(3)));
 }
 
 #[test]
@@ -234,10 +250,12 @@ fn within_a_queue_that_opts_in_a_higher_priority_preempts_workers_but_no_master(
     c.submit("low", json!({"queue": "a", "master": {"template": pod(1)}, "asks": [plain(3)]}));
     fills(&c, "low", 4);
     c.run_with("high", "a", plain(4), json!({"priority": 1}));
-    c.settles("high", 0, "NoNodeFits");
+    c.stays(|| c.settles("high", 0, "NoNodeFits"));
     c.edit(Kind::Queue, "root.a", json!({"preemption": {"withinQueue": true, "notice": "0s"}}));
-    c.settles("high", 3, "NoNodeFits");
-    c.application("low", json!({"attempts": [{"exitStatus": null}], "containers": {"running": 0}}));
+    c.stays(|| {
+        c.settles("high", 3, "NoNodeFits");
+        c.application("low", json!({"attempts": [{"exitStatus": null}], "containers": {"running": 0}}));
+    });
 }
 
 #[test]
@@ -251,6 +269,8 @@ fn within_a_queue_that_opts_in_a_user_gets_a_fair_share_back() {
     c.run_with("first", "a", plain(50), json!({"user": "ann"}));
     fills(&c, "first", 4);
     c.run_with("second", "a", plain(50), json!({"user": "bob"}));
-    c.settles("second", 2, "NoNodeFits");
-    c.ask("first-w", preempted(2));
+    c.stays(|| {
+        c.settles("second", 2, "NoNodeFits");
+        c.ask("first-w", preempted(2));
+    });
 }

@@ -37,7 +37,7 @@ fn absolute_amounts_come_first_then_percentages_then_weights() {
     ] {
         guaranteed(&c, queue, cpu);
     }
-    assert!(c.get(Kind::Queue, "root.default").is_null());
+    c.stays(|| assert!(c.get(Kind::Queue, "root.default").is_null()));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn idle_capacity_is_borrowed_and_goes_back_to_the_neediest_queue_as_it_frees() {
     c.run("early", "a", plain(20));
     c.settles("early", 4, "NoNodeFits");
     c.run("late", "b", plain(20));
-    c.settles("late", 0, "NoNodeFits");
+    c.stays(|| c.settles("late", 0, "NoNodeFits"));
     for index in 0..3 {
         c.finish(&c.running("early", &format!("index={index}")), "0");
     }
@@ -98,7 +98,7 @@ fn a_parents_maximum_binds_its_children_together_and_an_edit_applies_at_once() {
     c.queue("root.team.b", json!({}));
     ["a", "b"].iter().for_each(|queue| c.run(queue, queue, plain(3)));
     let capped = json!({"containers": {"running": 2}, "reason": "QueueLimit", "message": "~root.team is at its maximum of 4 cpu"});
-    ["a", "b"].iter().for_each(|name| drop(c.application(name, capped.clone())));
+    c.stays(|| ["a", "b"].iter().for_each(|name| drop(c.application(name, capped.clone()))));
     c.edit(Kind::Queue, "root.team", json!({"maxCapacity": null}));
     ["a", "b"]
         .iter()
@@ -126,10 +126,12 @@ fn a_stopped_queue_takes_nothing_new_and_drains() {
     c.edit(Kind::Queue, "root.team", json!({"state": "Stopped"}));
     c.status(Kind::Queue, "root.team.a", json!({"state": "Draining"}));
     c.run("outside", "a", plain(1));
-    c.application(
-        "outside",
-        json!({"phase": "Pending", "reason": "QueueStopped", "message": "~root.team is"}),
-    );
+    c.stays(|| {
+        c.application(
+            "outside",
+            json!({"phase": "Pending", "reason": "QueueStopped", "message": "~root.team is"}),
+        )
+    });
     ["index=0", "index=1"].iter().for_each(|index| c.finish(&c.running("inside", index), "0"));
     c.status(
         Kind::Queue,
@@ -180,7 +182,7 @@ fn deleting_a_queue_stops_nothing_and_its_application_can_be_moved_on() {
         "root.b",
         json!({"partitions": [{"used": {"cpu": "1"}}], "applications": {"running": 1}}),
     );
-    assert_eq!(c.running("job", "index=0"), pod);
+    c.stays(|| assert_eq!(c.running("job", "index=0"), pod));
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn a_reserved_application_starts_within_five_seconds_of_its_slot_in_a_queue_full
     c.settles("job", 3, "");
     let made = c.made("job", 3).into_iter().map(|pod| seconds(&pod["metadata"]["creationTimestamp"]) - start);
     assert!(made.clone().all(|late| (0..5).contains(&late)), "{:?}", made.collect::<Vec<_>>());
-    c.ask("other-w", json!({"running": 4, "recentEndings": null}));
+    c.stays(|| c.ask("other-w", json!({"running": 4, "recentEndings": null})));
     c.reservation("night", json!({"phase": "Active"}));
 }
 
@@ -70,7 +70,7 @@ fn room_that_is_cleared_is_kept_for_a_gang_while_a_last_victim_overstays() {
     c.create(Kind::Reservation, "night", soon(&c, 4, 7));
     c.run_with("job", "a", workers(4, pod(1), json!({"minCount": 4})), json!({"reservation": "night"}));
     c.settles("job", 4, "");
-    c.ask("own-w", json!({"recentEndings": vec![json!({"exitStatus": -102}); 4]}));
+    c.stays(|| c.ask("own-w", json!({"recentEndings": vec![json!({"exitStatus": -102}); 4]})));
 }
 
 #[test]
@@ -82,8 +82,10 @@ fn unused_room_is_lent_and_comes_back_from_the_borrower_not_from_the_queues_own_
     c.settles("borrower", 7, "NoNodeFits");
     c.run_with("job", "a", plain(3), json!({"reservation": "day"}));
     c.settles("job", 3, "");
-    c.settles("borrower", 4, "NoNodeFits");
-    c.ask("own-w", json!({"running": 1, "recentEndings": null}));
+    c.stays(|| {
+        c.settles("borrower", 4, "NoNodeFits");
+        c.ask("own-w", json!({"running": 1, "recentEndings": null}));
+    });
 }
 
 #[test]
@@ -95,7 +97,7 @@ fn after_its_slot_an_application_runs_on_without_the_guarantee() {
     c.run("other", "b", plain(2));
     c.reservation("first", json!({"phase": "Expired"}));
     c.kill_operator();
-    c.settles("early", 2, "");
+    c.stays(|| c.settles("early", 2, ""));
     c.reserve("second", soon(&c, 2, 3), json!({"phase": "Active"}));
     c.run_with("late", "a", plain(2), json!({"reservation": "second"}));
     c.settles("late", 2, "");
@@ -164,7 +166,7 @@ fn slots_stay_over_a_restart_though_an_earlier_time_has_come_free() {
     c.delete(Kind::Reservation, "first");
     c.kill_operator();
     c.reserve("third", exactly(4, t, HOUR), accepted());
-    assert_eq!(c.get(Kind::Reservation, "second")["status"], booked);
+    c.stays(|| assert_eq!(c.get(Kind::Reservation, "second")["status"], booked));
 }
 
 #[test]
@@ -176,7 +178,7 @@ fn when_the_queue_shrinks_the_newest_give_way_and_get_their_slots_back_if_it_gro
     c.edit(Kind::Queue, "root.b", json!({"capacity": {"weight": 3}}));
     c.reservation("new", refused("GaveWay", "has shrunk to 2 cpu"));
     c.announces("GaveWay", "root.a");
-    ["z-old", "apart"].iter().for_each(|name| drop(c.reservation(name, accepted())));
+    c.stays(|| ["z-old", "apart"].iter().for_each(|name| drop(c.reservation(name, accepted()))));
     c.kill_operator();
     (3..=4).for_each(|number| c.node(&format!("n{number}"), &[]));
     c.reservation("new", starts_at(t));
@@ -270,14 +272,14 @@ fn a_pool_that_autoscales_is_asked_for_nodes_ahead_of_the_slot_and_they_are_kept
     c.reserve("too-large", exactly(9, c.now() + 500, 60), refused("OverGuarantee", "is guaranteed 8 cpu"));
     c.reserve("distant", exactly(8, c.now() + 700, 60), accepted());
     c.reserve("near", exactly(6, c.now() + 500, 60), accepted());
-    c.unbound(&[("Unschedulable", 6)]);
+    c.stays(|| c.unbound(&[("Unschedulable", 6)]));
     c.node("n1", &[]);
     c.unbound(&[("Unschedulable", 2)]);
     c.kill_operator();
     c.node("n2", &[]);
     c.has_none(Kind::Pod);
     c.run("other", "a", plain(3));
-    c.settles("other", 2, "NoNodeFits");
+    c.stays(|| c.settles("other", 2, "NoNodeFits"));
     c.delete(Kind::Reservation, "near");
     c.settles("other", 3, "");
 }
@@ -302,7 +304,7 @@ fn what_an_application_holds_beyond_its_booking_gives_way_to_another_booking() {
     c.run_with("job", "a", plain(3), json!({"reservation": "honest"}));
     c.settles("job", 3, "");
     c.settles("large", 0, "NoNodeFits");
-    c.ask("other-w", json!({"running": 4, "recentEndings": null}));
+    c.stays(|| c.ask("other-w", json!({"running": 4, "recentEndings": null})));
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn c26_each_faulty_request_gets_its_own_error_and_leaves_the_others_alone() {
         "job-w",
         json!({"updateErrors": errors.map(|(index, reason)| json!({"index": index, "reason": reason}))}),
     );
-    pods.iter().zip(["2", "1", "1", "2"]).for_each(|(pod, cpu)| has_size(&c, pod, cpu));
+    c.stays(|| pods.iter().zip(["2", "1", "1", "2"]).for_each(|(pod, cpu)| has_size(&c, pod, cpu)));
     resize(&c, "job-w", &[]);
     c.ask("job-w", json!({"updateErrors": null}));
 }
@@ -84,7 +84,7 @@ fn c27_growth_waits_for_room_on_its_node_and_holds_that_room() {
     );
     books(&c, "root.default", "3", "6");
     c.run("late", "default", plain(2));
-    c.application("late", json!({"message": "~is held for a larger"}));
+    c.stays(|| c.application("late", json!({"message": "~is held for a larger"})));
     c.edit(Kind::Ask, "job-w", json!({"release": [0]}));
     has_size(&c, &c.running("job", "role=master"), "7");
     c.settles("late", 1, "NoNodeFits");
@@ -109,9 +109,9 @@ fn growth_obeys_the_queues_maximum_and_the_users_limit() {
     c.run("job", "a", plain(2));
     let pod = c.running("job", "index=1");
     resize(&c, "job-w", &[(1, "2")]);
-    c.ask("job-w", json!({"reason": "QueueLimit", "message": "~Container 1 waits to grow. root.a is at its maximum of 2 cpu"}));
+    c.stays(|| c.ask("job-w", json!({"reason": "QueueLimit", "message": "~Container 1 waits to grow. root.a is at its maximum of 2 cpu"})));
     c.edit(Kind::Queue, "root.a", json!({"maxCapacity": null}));
-    c.ask("job-w", json!({"reason": "UserLimit"}));
+    c.stays(|| c.ask("job-w", json!({"reason": "UserLimit"})));
     c.edit(Kind::Queue, "root.a", json!({"userLimit": null}));
     has_size(&c, &pod, "2");
 }
@@ -125,7 +125,7 @@ fn a_shrink_frees_room_only_once_it_takes_effect() {
     let wanted = || c.get(Kind::Pod, &pod)["spec"]["containers"][0]["resources"]["requests"]["cpu"].clone();
     c.until("the patch", wanted, |cpu| cpu == "1");
     c.run("next", "default", plain(3));
-    c.settles("next", 0, "NoNodeFits");
+    c.stays(|| c.settles("next", 0, "NoNodeFits"));
     c.patch(Kind::Pod, &pod, json!({"metadata": {"annotations": {"sandbox.bobbin.dev/resize-for": "0s"}}}));
     c.settles("next", 3, "");
 }

@@ -11,7 +11,7 @@ fn attempts_and_the_blacklist_survive_a_restart() {
     c.kill_operator();
     c.delete(Kind::Pod, &text(&c.pods("job")[0]["metadata"]["name"]));
     c.edit(Kind::Application, "job", json!({"startTimeout": "1h"}));
-    c.application("job", json!({"observedGeneration": 2, "reason": "Blacklisted"}));
+    c.stays(|| c.application("job", json!({"observedGeneration": 2, "reason": "Blacklisted"})));
     c.delete(Kind::Pod, "on-n5");
     c.application("job", json!({"phase": "Failed", "attempts": [{"node": "n1"}, {"node": "n5"}]}));
 }
@@ -25,8 +25,13 @@ fn what_ends_while_the_operator_is_down_is_counted_once_and_retries_survive() {
     c.kill_operator();
     c.finish(&pods[0], "0");
     c.finish(&pods[1], "1");
-    c.ask("job-w", json!({"succeededIndexes": "0", "failedIndexes": "1", "running": 1, "retriesUsed": 1}));
-    assert_eq!(c.running("job", "index=2"), pods[2]);
+    c.stays(|| {
+        c.ask(
+            "job-w",
+            json!({"succeededIndexes": "0", "failedIndexes": "1", "running": 1, "retriesUsed": 1}),
+        );
+        assert_eq!(c.running("job", "index=2"), pods[2]);
+    });
 }
 
 #[test]
@@ -37,8 +42,10 @@ fn after_a_restart_what_runs_is_still_charged_to_its_node_and_queue() {
     c.runs_on("first", &[("n1", 4)]);
     c.kill_operator();
     c.run("second", "a", plain(4));
-    c.application("second", json!({"reason": "QueueLimit", "containers": {"running": 2}}));
-    c.runs_on("second", &[("n2", 2)]);
+    c.stays(|| {
+        c.application("second", json!({"reason": "QueueLimit", "containers": {"running": 2}}));
+        c.runs_on("second", &[("n2", 2)]);
+    });
 }
 
 #[test]
@@ -66,7 +73,9 @@ fn what_runs_is_charged_though_its_queue_shrank_or_vanished_while_the_operator_w
     c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"resources": {"cpu": "2"}}}));
     c.delete(Kind::Queue, "root.b");
     ["a-w", "b-w"].iter().for_each(|ask| c.edit(Kind::Ask, ask, json!({"count": 6})));
-    c.settles("a", 5, "QueueLimit");
-    c.settles("b", 5, "QueueNotFound");
-    c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "10"}}]}));
+    c.stays(|| {
+        c.settles("a", 5, "QueueLimit");
+        c.settles("b", 5, "QueueNotFound");
+        c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "10"}}]}));
+    });
 }

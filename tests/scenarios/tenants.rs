@@ -27,12 +27,17 @@ fn a_pod_with_a_containers_labels_is_neither_charged_as_it_nor_deleted_with_it()
     ["theirs", "ours"].iter().for_each(|name| drop(c.status(Kind::Pod, name, json!({"phase": "Running"}))));
     c.edit(Kind::Application, "job", json!({"kill": true}));
     uses(&c, "root.default", "0");
-    for pod in ["theirs", "ours"].map(|name| c.get(Kind::Pod, name)) {
-        assert!(
-            shows(&pod, &json!({"metadata": {"deletionTimestamp": null}, "status": {"phase": "Running"}})),
-            "{pod}"
-        );
-    }
+    c.stays(|| {
+        for pod in ["theirs", "ours"].map(|name| c.get(Kind::Pod, name)) {
+            assert!(
+                shows(
+                    &pod,
+                    &json!({"metadata": {"deletionTimestamp": null}, "status": {"phase": "Running"}})
+                ),
+                "{pod}"
+            );
+        }
+    });
 }
 
 #[test]
@@ -45,8 +50,10 @@ fn a_templates_labels_and_owners_cannot_charge_another_queue() {
     let mut forged = pod(1).in_queue("root.b").in_group("victim").labelled("bobbin.dev/ask", "victim-w");
     forged.0["metadata"]["ownerReferences"] = c.made("victim", 1)[0]["metadata"]["ownerReferences"].clone();
     c.run("forger", "a", workers(5, forged, json!({})));
-    c.settles("forger", 2, "QueueLimit");
-    uses(&c, "root.b", "1");
+    c.stays(|| {
+        c.settles("forger", 2, "QueueLimit");
+        uses(&c, "root.b", "1");
+    });
 }
 
 #[test]
@@ -56,7 +63,7 @@ fn a_template_cannot_go_round_the_scheduler() {
         c.run(name, "default", workers(1, pod(1).with(json!({field: value})), json!({})));
         c.application(name, json!({"reason": "Unsupported", "message": format!("~{field}")}));
     }
-    c.has_none(Kind::Pod);
+    c.stays(|| c.has_none(Kind::Pod));
 }
 
 #[test]
@@ -70,8 +77,10 @@ fn a_pod_that_comes_with_its_node_cannot_charge_a_queue_that_it_may_not_use() {
     c.kill_operator();
     c.run("job", "open", plain(1));
     c.status(Kind::Queue, "root", json!({"partitions": [{"used": {"cpu": "3"}}]}));
-    uses(&c, "root.open", "1");
-    uses(&c, "root.private", "0");
+    c.stays(|| {
+        uses(&c, "root.open", "1");
+        uses(&c, "root.private", "0");
+    });
 }
 
 #[test]
@@ -87,8 +96,10 @@ fn a_queue_that_is_deleted_and_made_again_gets_its_containers_back_and_stops_no_
     c.settles("new", 0, "QueueNotFound");
     c.settles("other", 2, "");
     c.queue("root.a", json!({"maxCapacity": {"resources": {"cpu": "3"}}}));
-    c.settles("new", 1, "QueueLimit");
-    uses(&c, "root.a", "3");
+    c.stays(|| {
+        c.settles("new", 1, "QueueLimit");
+        uses(&c, "root.a", "3");
+    });
 }
 
 #[test]
@@ -109,7 +120,7 @@ fn a_pod_with_a_time_in_the_far_future_is_still_charged_and_stops_nobody() {
     c.patch(Kind::Pod, "on-n1", json!({"status": {"conditions": [condition]}}));
     c.kill_operator();
     c.run("job", "default", plain(4));
-    c.settles("job", 3, "NoNodeFits");
+    c.stays(|| c.settles("job", 3, "NoNodeFits"));
     c.made("job", 3);
     assert!(c.get(Kind::Pod, "on-n1").to_string().contains("9999-12-31"));
 }

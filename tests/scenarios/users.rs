@@ -29,7 +29,7 @@ fn a_factor_caps_a_lone_user_who_may_pass_it_by_one_container() {
     let c = cluster(4);
     c.queue("root.a", json!({"capacity": {"percent": 25}, "userLimit": {"factor": 1.5}}));
     c.run("job", "a", plain(50));
-    c.settles("job", 7, "UserLimit");
+    c.stays(|| c.settles("job", 7, "UserLimit"));
     c.edit(Kind::Queue, "root.a", json!({"userLimit": {"factor": null}}));
     c.settles("job", 16, "NoNodeFits");
 }
@@ -43,8 +43,10 @@ fn a_weight_multiplies_a_users_limit_and_is_inherited() {
     );
     c.queue("root.a.b", json!({"userLimit": {"factor": 1}}));
     ["ann", "bob"].iter().for_each(|user| c.run_with(user, "b", plain(50), by(user)));
-    c.settles("ann", 9, "UserLimit");
-    c.settles("bob", 5, "UserLimit");
+    c.stays(|| {
+        c.settles("ann", 9, "UserLimit");
+        c.settles("bob", 5, "UserLimit");
+    });
 }
 
 #[test]
@@ -82,5 +84,7 @@ fn the_nearest_access_list_decides_and_any_one_match_admits() {
         c.application(&format!("job-{number}"), expected);
     }
     c.edit(Kind::Application, "job-0", json!({"queue": "shut"}));
-    c.application("job-0", json!({"queue": "root.team.a", "updateErrors": [{"reason": "AccessDenied"}]}));
+    c.stays(|| {
+        c.application("job-0", json!({"queue": "root.team.a", "updateErrors": [{"reason": "AccessDenied"}]}))
+    });
 }

@@ -4,7 +4,7 @@ mod manifests;
 mod plain;
 mod reservations;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
@@ -13,6 +13,9 @@ use bobbin::simulator::{is_live, node};
 pub use manifests::*;
 pub use reservations::*;
 pub use serde_json::{Value, json};
+
+/// A recheck lists objects, which on a real API server costs more than a step.
+const STEPS_PER_RECHECK: u32 = 4;
 
 pub trait World {
     fn namespace(&self) -> String;
@@ -26,14 +29,20 @@ pub trait World {
     fn kill_operator(&mut self);
     /// Starts the operator if it is not running, and lets a little happen. False once it is too late.
     fn advance(&mut self, steps_so_far: u32) -> bool;
+    /// In this many steps the operator does whatever it is going to do about what it has seen.
+    fn steps_to_react(&self) -> u32;
 }
 
 /// The operator starts at the first wait, so it finds whatever was set up before that all at once.
-pub struct Cluster(RefCell<Box<dyn World>>);
+pub struct Cluster {
+    world: RefCell<Box<dyn World>>,
+    /// Whether [`Self::stays`] is looking again, so that nothing may be waited for.
+    is_rechecking: Cell<bool>,
+}
 
 impl From<Box<dyn World>> for Cluster {
     fn from(world: Box<dyn World>) -> Self {
-        Self(RefCell::new(world))
+        Self { world: RefCell::new(world), is_rechecking: Cell::new(false) }
     }
 }
 
@@ -46,7 +55,7 @@ pub fn cluster(nodes: u32) -> Cluster {
 
 impl Cluster {
     pub fn node(&self, name: &str, labels: &[(&str, &str)]) {
-        self.0.borrow_mut().create(Kind::Node, node(name, labels));
+        self.world.borrow_mut().create(Kind::Node, node(name, labels));
     }
 
     /// Nodes named after their partition: x1, x2 and so on.
@@ -105,7 +114,7 @@ impl Cluster {
         if kind.is_namespaced() {
             object["metadata"]["namespace"] = self.namespace().into();
         }
-        self.0.borrow_mut().create(kind, object);
+        self.world.borrow_mut().create(kind, object);
     }
 
     pub fn edit(&self, kind: Kind, name: &str, spec: Value) {
@@ -114,17 +123,17 @@ impl Cluster {
 
     pub fn patch(&self, kind: Kind, name: &str, patch: Value) {
         let target = self.target(kind, name);
-        self.0.borrow_mut().patch(&target, patch);
+        self.world.borrow_mut().patch(&target, patch);
     }
 
     pub fn delete(&self, kind: Kind, name: &str) {
         let target = self.target(kind, name);
-        self.0.borrow_mut().delete(&target);
+        self.world.borrow_mut().delete(&target);
     }
 
     pub fn drain(&self, pod: &str) {
         let target = self.target(Kind::Pod, pod);
-        self.0.borrow_mut().evict(&target);
+        self.world.borrow_mut().evict(&target);
     }
 
     pub fn finish(&self, pod: &str, outcome: &str) {
@@ -142,15 +151,15 @@ impl Cluster {
 
     /// It starts again at the next wait.
     pub fn kill_operator(&self) {
-        self.0.borrow_mut().kill_operator();
+        self.world.borrow_mut().kill_operator();
     }
 
     pub fn namespace(&self) -> String {
-        self.0.borrow().namespace()
+        self.world.borrow().namespace()
     }
 
     pub fn list(&self, kind: Kind) -> Vec<Value> {
-        self.0.borrow_mut().list(kind)
+        self.world.borrow_mut().list(kind)
     }
 
     /// Null if there is none.
@@ -168,8 +177,13 @@ impl Cluster {
     /// Waits for what `look` returns to pass `test`.
     #[track_caller]
     pub fn until<T: Debug>(&self, wanted: impl Debug, look: impl Fn() -> T, test: impl Fn(&T) -> bool) -> T {
+        if self.is_rechecking.get() {
+            let seen = look();
+            assert!(test(&seen), "{wanted:?} did not stay, but became {seen:?}");
+            return seen;
+        }
         for steps in 0.. {
-            let in_time = self.0.borrow_mut().advance(steps);
+            let in_time = self.world.borrow_mut().advance(steps);
             let seen = look();
             if test(&seen) {
                 return seen;
@@ -177,6 +191,22 @@ impl Cluster {
             assert!(in_time, "waited for {wanted:?}, but saw {seen:?}");
         }
         unreachable!()
+    }
+
+    /// For a claim that something does not happen. Makes the assertions, and then makes them again
+    /// every few steps until the operator has had time to react. Only the first time may they wait.
+    pub fn stays<T>(&self, assertions: impl Fn() -> T) -> T {
+        let seen = assertions();
+        let steps = self.world.borrow().steps_to_react();
+        self.is_rechecking.set(true);
+        for _ in 0..steps.div_ceil(STEPS_PER_RECHECK) {
+            for step in 1..=STEPS_PER_RECHECK {
+                self.world.borrow_mut().advance(step);
+            }
+            assertions();
+        }
+        self.is_rechecking.set(false);
+        seen
     }
 
     /// Waits for a status that [`shows`] `expected`, and returns it.

@@ -34,7 +34,7 @@ impl Cluster {
             "spec": {"schedulerName": "bobbin", "restartPolicy": "Never"},
         });
         json_patch::merge(&mut pod, &template.0);
-        self.0.borrow_mut().create(Kind::Pod, pod);
+        self.world.borrow_mut().create(Kind::Pod, pod);
     }
 
     /// Waits for the pod to have a node, and gives its name.

@@ -30,7 +30,7 @@ pub fn merged(mut spec: Value, more: Value) -> Value {
 impl Cluster {
     /// In seconds since 1970.
     pub fn now(&self) -> i64 {
-        self.0.borrow().now()
+        self.world.borrow().now()
     }
 
     /// Waits for its status to show `expected`.

@@ -86,6 +86,8 @@ fn c04_the_maximum_is_hard_in_every_dimension() {
     c.run("first", "b", one("90Gi"));
     c.settles("first", 1, "");
     c.run("second", "b", one("10Gi"));
-    c.application("second", json!({"reason": "QueueLimit", "message": "~maximum of 99Gi memory"}));
+    c.stays(|| {
+        c.application("second", json!({"reason": "QueueLimit", "message": "~maximum of 99Gi memory"}))
+    });
     c.runs_on("second", &[]);
 }

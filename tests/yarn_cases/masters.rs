@@ -27,7 +27,12 @@ fn c10_the_master_limits_follow_the_cluster_and_the_percentage() {
         submit(&c, "first", "ann", 1);
         submit(&c, "second", "ann", of_user);
         queue_shows(&c, "a", json!({"masterLimit": gb(of_queue)}));
-        c.application("second", json!({"reason": "MasterLimit", "message": format!("~ {of_user}Gi memory")}));
+        c.stays(|| {
+            c.application(
+                "second",
+                json!({"reason": "MasterLimit", "message": format!("~ {of_user}Gi memory")}),
+            )
+        });
     }
 }
 
@@ -51,7 +56,7 @@ fn c11_a_second_active_user_halves_each_users_master_limit() {
         c.running(name, "role=master");
     }
     submit(&c, "app3", "user1", 2);
-    c.application("app3", json!({"reason": "MasterLimit", "message": "~ 2Gi memory"}));
+    c.stays(|| c.application("app3", json!({"reason": "MasterLimit", "message": "~ 2Gi memory"})));
     c.status(Kind::Queue, "root.a", json!({"applications": {"running": 3, "pending": 1}}));
     c.finish(&c.running("app2", "role=master"), "0");
     c.running("app3", "role=master");

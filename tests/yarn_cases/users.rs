@@ -48,11 +48,9 @@ fn c06_a_user_passes_the_limit_by_one_container() {
     c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"percent": 100}}));
     c.run("app0", "a", containers(3, 1));
     c.run("app1", "a", containers(2, 1));
-    c.settles("app0", 2, "UserLimit");
-    c.settles("app1", 0, "UserLimit");
+    c.stays(|| [c.settles("app0", 2, "UserLimit"), c.settles("app1", 0, "UserLimit")]);
     c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"percent": 50}, "userLimit": {"factor": 10}}));
-    c.settles("app0", 3, "");
-    c.settles("app1", 1, "QueueLimit");
+    c.stays(|| [c.settles("app0", 3, ""), c.settles("app1", 1, "QueueLimit")]);
 }
 
 /// user0 asks for so many containers of so many GB, and then user1 for two of 1 GB.
