@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+pub use self::container::Container;
 use self::pod::Pod;
 use crate::model::{Kind, Target};
 use crate::scheduler::Millis;

@@ -71,6 +71,8 @@ pub struct Simulation {
     pub is_verbose: bool,
     /// Whether the checker runs. It assumes tidy inputs, which a user's file need not be.
     pub is_audited: bool,
+    /// The checker's findings about gangs and waits pass if they contain one of these.
+    pub known_bugs: Vec<&'static str>,
     /// Those that faults have caused.
     pub takeovers: u32,
     /// Kept only if it is asked for.
@@ -145,7 +147,9 @@ impl Simulation {
     /// If the operator breaks a promise.
     pub fn step_before(&mut self, end: Millis) -> bool {
         self.pass_on_changes(Author::Other);
-        let Some(at) = self.next_time().filter(|at| *at <= end) else { return false };
+        let next = self.next_time().filter(|at| *at <= end);
+        self.audit_wait(next.unwrap_or(end));
+        let Some(at) = next else { return false };
         self.steps_at_once = if at > self.now() { 0 } else { self.steps_at_once + 1 };
         assert!(self.steps_at_once < MAX_STEPS_AT_ONCE, "the engine spins");
         self.store.now = at.max(self.now());
@@ -173,7 +177,10 @@ impl Simulation {
 
     fn happen(&mut self, happening: Happening) {
         match happening {
-            Happening::Start => self.start_life(),
+            Happening::Start => {
+                self.checker.note_takeover(self.now());
+                self.start_life()
+            }
             Happening::End { life } => drop(self.operators.remove(&life)),
             Happening::Arrival { life, request, is_late } => self.serve(life, request, is_late),
             Happening::Reply { life, id, reply } => self.input(life, Input::Reply(id, reply)),
@@ -229,6 +236,14 @@ impl Simulation {
         }
     }
 
+    fn audit_wait(&mut self, until: Millis) {
+        if self.is_audited && until > self.now() && self.operators.contains_key(&self.life) {
+            let mut findings = self.checker.check_wait(&self.store, until);
+            findings.retain(|finding| !self.known_bugs.iter().any(|known| finding.contains(known)));
+            assert!(findings.is_empty(), "{} ms in, {}", self.now().abs_diff(START), findings.join("; "));
+        }
+    }
+
     fn narrate(&self, line: impl FnOnce() -> String) {
         if self.is_verbose {
             println!("{:>7} {}", self.now().abs_diff(START), line());
@@ -236,6 +251,15 @@ impl Simulation {
     }
 
     fn plan(&mut self, delay: Millis, happening: Happening) {
+        match &happening {
+            Happening::Reply { reply, .. } if reply.error().is_some() => {
+                self.checker.note_fault(self.now(), delay)
+            }
+            Happening::Delivery { .. } | Happening::List { .. } if delay > MAX_LATENCY => {
+                self.checker.note_fault(self.now(), delay)
+            }
+            _ => {}
+        }
         self.planned += 1;
         self.agenda.insert((self.now() + delay, self.planned), happening);
     }

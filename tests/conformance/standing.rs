@@ -10,8 +10,6 @@ use super::generator::Scenario;
 
 pub fn after(Scenario { name, text }: &Scenario) -> Facts {
     let mut simulation = Simulation::new(0);
-    // The checker reads a default partition's maximum as binding every partition.
-    simulation.is_audited = false;
     let played = Script::parse(text).and_then(|script| script.play(&mut simulation));
     let unmet = played.unwrap_or_else(|error| panic!("{name}: {error:#}"));
     assert!(unmet.is_empty(), "{name}: {unmet:#?}");

@@ -9,8 +9,6 @@ fn outcome(mut flaky: Value, code: &str) -> (bool, Value) {
     let mut template = pod(1).ends("container=flaky,restarts=0", code).pretends("run-for", "1m");
     template.0["spec"]["containers"].as_array_mut().unwrap().push(flaky);
     let mut simulation = simulation(json!({"asks": [workers(1, template, json!({}))]}));
-    // The checker knows a result only by its pod's phase.
-    simulation.is_audited = false;
     simulation.run_for(MINUTE / 2);
     let runs_on = live_pods(&simulation) == 1;
     simulation.run_for(MINUTE);

@@ -1,0 +1,123 @@
+//! On a settled cluster, nothing waits for room that it could have. A lone container is a gang of one.
+//!
+//! A cluster in which room is reserved is not searched.
+
+use serde_json::Value;
+
+use super::amounts::Amounts;
+use super::gangs::Gangs;
+use super::limits::maximums;
+use super::objects::{annotation, is_bound, is_deleting, is_under, text};
+use super::search::{Board, Fit, Members, has_simple_terms};
+use super::view::View;
+use super::waiters::{self, Demand, charged, reason_of_pod};
+use crate::api::keys;
+use crate::model::Kind;
+use crate::simulator::Store;
+
+/// A larger gang is not searched for.
+const LARGEST_GANG: u64 = 100;
+
+struct Settled<'a> {
+    view: View<'a>,
+    settings: &'a Value,
+    board: Board<'a>,
+}
+
+/// A finding for each claimant that says that room is being taken back, while no pod is going to stop.
+pub fn awaiting_no_victim(store: &Store) -> Vec<String> {
+    let is_victim = |pod: &Value| is_deleting(pod) || !annotation(pod, keys::PREEMPT_AT).is_empty();
+    if store.list(Kind::Pod).any(|(_, pod)| is_victim(pod)) {
+        return Vec::new();
+    }
+    let reasons = [Kind::Application, Kind::Ask].into_iter().flat_map(|kind| store.list(kind));
+    let reasons = reasons.map(|(target, object)| (target, &object["status"]["reason"]));
+    let unbound = store.list(Kind::Pod).filter(|(_, pod)| !is_bound(pod));
+    reasons
+        .chain(unbound.map(|(target, pod)| (target, reason_of_pod(pod))))
+        .filter(|(_, reason)| *reason == "AwaitingPreemption")
+        .map(|(target, _)| format!("{target} awaits a preemption that has no victim"))
+        .collect()
+}
+
+/// A finding for each waiter that a search can place, unless room may be held for one that it cannot.
+pub fn waiting_though_fitting(view: &View, gangs: &Gangs) -> Vec<String> {
+    let Some(cluster) = Settled::of(view) else { return Vec::new() };
+    let (mut stuck, mut may_be_held) = (Vec::new(), false);
+    for (target, demand) in waiters::all(view, &cluster.board, gangs) {
+        match demand.and_then(|demand| cluster.way_in(demand)) {
+            Some(way) => stuck.push(format!("{target} waits though it fits{way}")),
+            // Room is rightly held for what does not fit yet, as long as there are pods to wait for.
+            None => may_be_held |= !cluster.board.pods.is_empty(),
+        }
+    }
+    if may_be_held { Vec::new() } else { stuck }
+}
+
+impl<'a> Settled<'a> {
+    /// `None` if room may be kept or charged in a way that the model leaves out.
+    fn of(view: &View<'a>) -> Option<Self> {
+        let (store, settings) = (view.store, view.settings()[0]);
+        let is_booked =
+            |reservation: &Value| ["Accepted", "Active"].contains(&text(&reservation["status"]["phase"]));
+        let is_unmodelled = |pod: &Value| !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod));
+        if settings["allocation"].is_object()
+            || store.list(Kind::Reservation).any(|(_, reservation)| is_booked(reservation))
+            || store.list(Kind::Pod).any(|(_, pod)| is_unmodelled(pod))
+        {
+            return None;
+        }
+        let mut board = Board { nodes: Vec::new(), pods: Vec::new() };
+        for (at, (target, node)) in store.list(Kind::Node).enumerate() {
+            let mut free = Amounts::read(&node["status"]["allocatable"]);
+            for (_, pod) in view.pods.iter().filter(|(_, pod)| pod.node == *target) {
+                free.subtract(&charged(pod.held.clone()));
+                board.pods.push((at, &pod.object));
+            }
+            board.nodes.push((node, free));
+        }
+        Some(Self { view: *view, settings, board })
+    }
+
+    /// If the demand fits, what is remarkable about how.
+    fn way_in(&self, demand: Demand) -> Option<&'static str> {
+        let size: u64 = demand.members.iter().map(|(_, members)| members.count).sum();
+        if !(1..=LARGEST_GANG).contains(&size)
+            || !demand.members.iter().all(|(partition, _)| self.is_within_maximums(&demand, partition))
+        {
+            return None;
+        }
+        let members: Vec<Members> = demand.members.into_iter().map(|(_, members)| members).collect();
+        let is_overfull = |(_, free): &(&Value, Amounts)| free.iter().any(|(_, amount)| amount < 0);
+        match self.board.fit(&members) {
+            Fit::Unproven => None,
+            _ if demand.is_late_member => Some(", as a late member of a gang that has started"),
+            Fit::WithBacktracking => Some(", by a search that backtracks"),
+            Fit::Always if size > 1 && self.board.nodes.iter().any(is_overfull) => {
+                Some(", beside an overfull node")
+            }
+            Fit::Always => Some(""),
+        }
+    }
+
+    /// A pod whose queue or partition is in doubt counts against every one.
+    fn is_within_maximums(&self, demand: &Demand, partition: &str) -> bool {
+        let mut need = Amounts::default();
+        for (_, members) in demand.members.iter().filter(|(home, _)| home == partition) {
+            (0..members.count).for_each(|_| need.add(&members.request));
+        }
+        maximums(&self.view, self.settings, &demand.queue, partition).into_iter().all(|(queue, maximum)| {
+            let mut used = need.clone();
+            for (target, pod) in self.view.pods.iter() {
+                let leaves = self.view.queues_of(target, pod);
+                if (pod.is_made || !self.view.is_foreign(&pod.object))
+                    && (leaves.is_empty() || leaves.iter().any(|leaf| is_under(leaf, queue)))
+                    && self.view.partition_of(pod).is_none_or(|own| own == partition)
+                {
+                    used.add(&charged(pod.held.clone()));
+                }
+            }
+            maximum.iter().all(|(resource, most)| need.of(resource) == 0 || used.of(resource) <= most)
+        })
+    }
+}
