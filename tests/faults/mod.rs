@@ -5,6 +5,8 @@
 //! each seed prints a hash of its requests, which a change that alters no behaviour leaves as it was.
 
 mod bookings;
+mod contention;
+mod known_bugs;
 mod places;
 mod workload;
 
@@ -16,6 +18,7 @@ use bobbin::engine::Kind;
 use bobbin::simulator::{Faults, Simulation, is_live};
 
 use self::bookings::Bookings;
+use self::contention::Contention;
 use self::places::{Places, check_that_pods_are_with_their_volumes};
 use self::workload::Workload;
 use crate::support::{json, shows};
@@ -63,21 +66,31 @@ fn run(seed: u64) -> u32 {
         broken_watch: rate(30),
         storage_error: rate(100),
     };
+    simulation.known_bugs = known_bugs::FINDINGS.into();
     simulation.is_verbose = seeds().count() == 1;
     simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
     let mut places = (seed % 7 == 6).then(|| Places::set_up(&mut simulation.store, seed));
+    let is_contended = seed % 3 == 1 && !FINDS.contains(&seed);
+    let mut contention = is_contended.then(|| Contention::set_up(&mut simulation.store, seed));
     for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
         let now = simulation.now() as i64 / 1000;
         bookings.iter_mut().for_each(|bookings| bookings.act(&mut simulation.store, now));
         places.iter_mut().for_each(|places| places.act(&mut simulation.store));
+        contention.iter_mut().for_each(|contention| contention.act(&mut simulation.store));
         simulation.run_for(random.u64(..1500));
     }
     simulation.faults = Faults::default();
     workload.let_finish(&mut simulation.store);
     places.iter_mut().for_each(|places| places.let_finish(&mut simulation.store));
+    settle(&mut simulation, CALM);
+    workload.check_that_only_gangs_are_left(&simulation.store);
+    workload.make_room(&mut simulation.store);
+    contention.iter().for_each(|contention| contention.make_room(&mut simulation.store));
+    settle(&mut simulation, CALM);
+    contention.iter().for_each(|contention| contention.delete_broken_gangs(&mut simulation.store));
     settle(&mut simulation, CALM);
 
     workload.check_outcomes(&simulation.store);

@@ -3,8 +3,10 @@
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Store, is_live, node};
 
+use super::contention::{GPU, is_contender};
 use crate::support::*;
 
+pub const ZONE: &str = "topology.kubernetes.io/zone";
 const QUEUES: [&str; 3] = ["root.a", "root.b.x", "root.b.y"];
 
 pub struct Workload {
@@ -27,6 +29,19 @@ pub fn edit(store: &mut Store, target: &Target, patch: Value) {
     store.execute(target, &Verb::MergePatch(patch));
 }
 
+pub fn add_node(store: &mut Store, name: &str, labels: &[(&str, &str)], size: Value) {
+    let node = merged(node(name, labels), json!({"status": {"allocatable": size}}));
+    store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+}
+
+/// For Bobbin, unless it names another scheduler.
+pub fn add_pod(store: &mut Store, name: &str, template: Template) {
+    let own =
+        json!({"metadata": {"name": name, "namespace": "default"}, "spec": {"schedulerName": "bobbin"}});
+    let pod = merged(own, template.0);
+    store.execute(&Target::of(Kind::Pod, &pod), &Verb::Create(pod));
+}
+
 fn readiness(status: &str) -> Value {
     json!({"status": {"conditions": [{"type": "Ready", "status": status}]}})
 }
@@ -45,11 +60,7 @@ fn queue_spec(random: &mut fastrand::Rng) -> Value {
 impl Workload {
     pub fn set_up(store: &mut Store, mut random: fastrand::Rng) -> Self {
         for number in 0..random.u32(2..8) {
-            let node = node(
-                &format!("n{number}"),
-                &[("topology.kubernetes.io/zone", ["a", "b"][number as usize % 2])],
-            );
-            store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+            add_node(store, &format!("n{number}"), &[(ZONE, ["a", "b"][number as usize % 2])], json!({}));
         }
         create(
             store,
@@ -165,6 +176,29 @@ impl Workload {
         }
     }
 
+    /// A gang may be larger than the cluster or a maximum, and keep its seat while it waits.
+    pub fn check_that_only_gangs_are_left(&self, store: &Store) {
+        for (target, application) in store.list(Kind::Application) {
+            let status = &application["status"];
+            assert!(
+                status.get("finishedAt").is_some()
+                    || application["spec"]["gang"] == true
+                    || status["reason"] == "MaxRunningApplications"
+                    || is_contender(target),
+                "{target} has not ended: {status}"
+            );
+        }
+    }
+
+    /// Afterwards every gang fits, however its members are placed.
+    pub fn make_room(&self, store: &mut Store) {
+        for zone in ["a", "b"] {
+            let size = json!({"cpu": "64", "memory": "256Gi", GPU: "32"});
+            add_node(store, &format!("large-{zone}"), &[(ZONE, zone)], size);
+        }
+        edit(store, &Key::new("", "root.b").of(Kind::Queue), json!({"spec": {"maxCapacity": null}}));
+    }
+
     pub fn check_outcomes(&self, store: &Store) {
         for (target, application) in store.list(Kind::Application) {
             assert!(
@@ -191,7 +225,7 @@ impl Workload {
             pod(self.random.u32(1..3)).pretends("run-for", &format!("{}ms", self.random.u32(..5000)));
         if self.random.u32(..10) == 0 {
             let spread = json!({
-                "maxSkew": 2, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "DoNotSchedule",
+                "maxSkew": 2, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule",
                 "labelSelector": {"matchLabels": {"spread": "yes"}},
             });
             template =
@@ -258,19 +292,14 @@ impl Workload {
 
     /// The pod's name, and its group's, may have been used before.
     fn submit_plain(&mut self, store: &mut Store) {
-        let mut template = self.template().in_queue("root.a").with(json!({"schedulerName": "bobbin"}));
+        let mut template = self.template().in_queue("root.a");
         if self.random.bool() {
             template = template.in_group(&format!("plain-{}", self.random.u32(..2)));
         }
         if self.random.u32(..4) == 0 {
             template.0["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
         }
-        let target = Key::new("default", &format!("pod-{}", self.random.u32(..8))).of(Kind::Pod);
-        json_patch::merge(
-            &mut template.0,
-            &json!({"metadata": {"name": target.key.name, "namespace": "default"}}),
-        );
-        store.execute(&target, &Verb::Create(template.0));
+        add_pod(store, &format!("pod-{}", self.random.u32(..8)), template);
     }
 
     /// Its name may have been used before, and anything may be done to it.
@@ -298,10 +327,7 @@ impl Workload {
             spec["master"]["livenessTimeout"] = self.random.bool().then_some("3s").into();
         }
         spec["service"] = self.random.bool().into();
-        if self.random.u32(..3) == 0 {
-            // With its master, such a gang may never fit, so it is given an end.
-            (spec["gang"], spec["lifetime"]) = (true.into(), "10m".into());
-        }
+        spec["gang"] = (self.random.u32(..3) == 0).into();
         let name = format!("open-{}", self.random.u32(..6));
         self.submit(store, &name, spec);
     }

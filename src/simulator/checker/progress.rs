@@ -43,15 +43,20 @@ pub fn awaiting_no_victim(store: &Store) -> Vec<String> {
 /// A finding for each waiter that a search can place, unless room may be held for one that it cannot.
 pub fn waiting_though_fitting(view: &View, gangs: &Gangs) -> Vec<String> {
     let Some(cluster) = Settled::of(view) else { return Vec::new() };
-    let (mut stuck, mut may_be_held) = (Vec::new(), false);
+    let (mut stuck, mut rival) = (Vec::new(), "");
     for (target, demand) in waiters::all(view, &cluster.board, gangs) {
+        let has_affinity = demand.iter().flat_map(|demand| &demand.members).any(|(_, members)| {
+            members.count > 1 && members.pod["spec"]["affinity"]["podAffinity"].is_object()
+        });
         match demand.and_then(|demand| cluster.way_in(demand)) {
-            Some(way) => stuck.push(format!("{target} waits though it fits{way}")),
+            Some(way) => stuck.push((target, way)),
             // Room is rightly held for what does not fit yet, as long as there are pods to wait for.
-            None => may_be_held |= !cluster.board.pods.is_empty(),
+            None if !cluster.board.pods.is_empty() => return Vec::new(),
+            None if has_affinity => rival = ", behind a gang with a pod affinity that can never fit",
+            None => {}
         }
     }
-    if may_be_held { Vec::new() } else { stuck }
+    stuck.into_iter().map(|(target, way)| format!("{target} waits though it fits{way}{rival}")).collect()
 }
 
 impl<'a> Settled<'a> {
