@@ -1,6 +1,8 @@
 //! Bobbin against Hadoop's own CapacityScheduler, on the same scenario files. `docs/conformance.md`
 //! has the method.
 
+#[path = "support/seeds.rs"]
+mod seeds;
 mod conformance {
     pub mod answers;
     pub mod differences;
@@ -51,7 +53,11 @@ fn every_scenario_agrees_with_hadoop_or_differs_exactly_as_recorded() {
         .collect();
     assert!(surprises.is_empty(), "set-aside.txt does not have these:\n{}", surprises.join("\n"));
     let agreed = found.values().filter(|facts| facts.is_empty()).count();
-    assert_eq!(agreed + recorded.len(), found.len(), "set-aside.txt names a scenario that is not generated");
+    let is_whole = seeds::chosen().is_none();
+    assert!(
+        !is_whole || agreed + recorded.len() == found.len(),
+        "set-aside.txt names a scenario that is not generated"
+    );
     println!("{agreed} of {} scenarios agree", found.len());
 }
 
@@ -59,11 +65,36 @@ fn every_scenario_agrees_with_hadoop_or_differs_exactly_as_recorded() {
 fn what_is_set_aside_is_put_down_to_a_tested_difference() {
     let known: Vec<String> = differences::scenarios().map(|scenario| scenario.name).collect();
     let mut counts: BTreeMap<&str, u32> = BTreeMap::new();
-    for cause in set_aside().flat_map(|[_, causes, _]| causes.split(',')) {
-        assert!(known.iter().any(|name| name == cause), "differences/{cause}.yaml does not exist");
-        *counts.entry(cause).or_default() += 1;
+    for [name, causes, facts] in set_aside() {
+        for cause in causes.split(',') {
+            assert!(known.iter().any(|name| name == cause), "differences/{cause}.yaml does not exist");
+            assert!(facts.split("; ").any(|fact| is_symptom(fact, cause)), "{name} has no sign of {cause}");
+            *counts.entry(cause).or_default() += 1;
+        }
+        for fact in facts.split("; ").filter(|fact| is_about_a_share(fact)) {
+            assert!(causes.split(',').any(|cause| is_symptom(fact, cause)), "nothing explains {name} {fact}");
+        }
     }
     println!("set aside: {counts:?}");
+}
+
+fn is_about_a_share(fact: &str) -> bool {
+    fact.contains(" guarantee:") || fact.contains(" maximum:")
+}
+
+/// Whether a fact that differs is one that the difference changes directly.
+fn is_symptom(fact: &str, cause: &str) -> bool {
+    match cause {
+        "master-basis" => fact.contains(" master limit:"),
+        "active-users" | "user-yardstick" => fact.contains(" user limit:"),
+        "exact-shares" => {
+            let figures: Vec<u64> =
+                fact.split([' ', ',', '/']).filter_map(|word| word.parse().ok()).collect();
+            let is_rounding = |at: usize| figures[at].abs_diff(figures[at + 2]) <= 2;
+            is_about_a_share(fact) && is_rounding(0) && is_rounding(1)
+        }
+        _ => fact.contains(" standing:"),
+    }
 }
 
 fn set_aside() -> impl Iterator<Item = [&'static str; 3]> {
@@ -78,8 +109,10 @@ fn compare_all() -> BTreeMap<String, String> {
         let facts = answers::disagreements(&answers.of(&scenario), &standing::after(&scenario));
         (scenario.name, facts.join("; "))
     };
+    let seeds = seeds::chosen().unwrap_or(0..generator::COUNT);
     thread::scope(|scope| {
-        let share = |first: usize| (first as u64..generator::COUNT).step_by(threads).map(compare);
+        let recorded = || seeds.start..seeds.end.min(generator::COUNT);
+        let share = |first: usize| recorded().skip(first).step_by(threads).map(compare);
         let workers: Vec<_> =
             (0..threads).map(share).map(|share| scope.spawn(|| share.collect::<Vec<_>>())).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
