@@ -2,8 +2,12 @@ WITH_TOOLS = tools=$$(scripts/install-tools) && BOBBIN_TOOLS="$$tools" PATH="$$t
 # Several runs write at once, so a failure is printed beside its test and not at the end of its run.
 SANDBOX_TESTS = $(WITH_TOOLS) cargo test --locked --test sandbox -- --nocapture
 OTHER_TESTS = $(filter-out sandbox,$(basename $(notdir $(wildcard tests/*.rs))))
+PURE_TESTS = $(filter-out agreement,$(OTHER_TESTS))
+# Those that depend most on how a real API server behaves.
+MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
-.PHONY: build tools demo test test-scenarios test-edge test-rest lint outside conformance agreement soak planted-bugs e2e spark bench bench-hadoop crds
+.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-rest
+.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark bench bench-hadoop crds
 
 build:
 	cargo build --locked
@@ -15,17 +19,37 @@ tools:
 demo: build tools
 	cargo run --locked --quiet -- sandbox --nodes 7 -- scripts/demo
 
-# Every tier but real nodes. The sandbox mostly waits, so two of them run beside the rest.
+# The tiers that need no server, on a few seeds each and without their slowest tests.
+check:
+	SEEDS=$${SEEDS:-0..10} cargo test --locked --quiet --lib --bins $(addprefix --test ,$(PURE_TESTS)) \
+	  -- --skip floods:: --skip routing::faults::
+
+# `check`, the edge and the main scenarios. A sandbox mostly waits, so two run beside the rest.
 test: tools
 	cargo test --locked --no-run
-	$(MAKE) --no-print-directory --jobs=3 test-scenarios test-edge test-rest
+	$(MAKE) --no-print-directory --jobs=3 test-edge test-main-scenarios check
 
-test-scenarios:
-	$(SANDBOX_TESTS) scenarios::
-	$(SANDBOX_TESTS) federation::
+# Every tier but real nodes, on all its usual seeds. The longest parts start first.
+test-all: tools
+	cargo test --locked --no-run
+	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-outages test-federation
+
+test-scenarios: test-main-scenarios test-other-scenarios
+
+test-main-scenarios:
+	$(SANDBOX_TESTS) $(MAIN_SCENARIOS)
+
+test-other-scenarios:
+	$(SANDBOX_TESTS) scenarios:: $(addprefix --skip ,$(MAIN_SCENARIOS))
 
 test-edge:
-	$(SANDBOX_TESTS) --skip scenarios:: --skip federation::
+	$(SANDBOX_TESTS) --skip scenarios:: --skip outages:: --skip federation::
+
+test-outages:
+	$(SANDBOX_TESTS) outages:: --skip federation::
+
+test-federation:
+	$(SANDBOX_TESTS) federation::
 
 test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(OTHER_TESTS))
@@ -44,11 +68,11 @@ conformance:
 	cargo test --locked --test conformance -- --ignored --test-threads=1
 	cargo test --locked --test conformance -- --nocapture
 
-# Compares with kube-scheduler on many more seeds than `make test` does.
+# Compares with kube-scheduler on many more seeds than `make test-all` does.
 agreement:
 	$(WITH_TOOLS) SEEDS=$${SEEDS:-0..100} cargo test --locked --test agreement -- --nocapture
 
-# The simulation under faults, on many more seeds than `make test` runs.
+# The simulation under faults, on many more seeds than `make test-all` runs.
 soak:
 	SEEDS=$${SEEDS:-0..100000} cargo test --locked --profile soak --test simulated faults -- --nocapture
 

@@ -1,9 +1,10 @@
 //! More objects than the stated limits allow, or than is polite. Times are the simulator's.
+//! These take long, so `make check` leaves them out.
 
 use bobbin::engine::{Key, Kind, Target, Verb};
-use bobbin::simulator::Simulation;
+use bobbin::simulator::{Simulation, node};
 
-use super::{MINUTE, simulation};
+use super::{MINUTE, add_pod, job_status, simulation};
 use crate::support::*;
 
 fn create(simulation: &mut Simulation, kind: Kind, namespace: &str, name: &str, spec: Value) -> Target {
@@ -100,4 +101,46 @@ fn the_newest_queues_past_10000_say_so_and_take_nothing() {
     simulation.run_for(10 * MINUTE);
     assert_eq!(status(&simulation, &newest)["conditions"][0]["reason"], "TooManyQueues");
     assert_eq!(status(&simulation, &job)["reason"], "QueueNotFound");
+}
+
+fn pod_versions(simulation: &Simulation) -> Vec<Value> {
+    simulation.store.list(Kind::Pod).map(|(_, pod)| pod["metadata"]["resourceVersion"].clone()).collect()
+}
+
+#[test]
+fn with_8000_pods_pending_nothing_is_written_while_idle_and_no_pod_when_a_useless_node_comes() {
+    let mut simulation = simulation(json!({}));
+    simulation.kill_operator();
+    for number in 0..8000 {
+        let template =
+            if number % 8 == 0 { pod(9) } else { pod(9).in_group(&format!("group-{}", number % 8)) };
+        add_pod(&mut simulation, &format!("p{number}"), template);
+    }
+    simulation.start_operator();
+    simulation.run_for(10 * MINUTE);
+    let is_explained = |pod: &Value| pod["status"]["conditions"][0]["reason"] == "Unschedulable";
+    assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| is_explained(pod)));
+    assert_eq!(simulation.next_time(), None);
+    let (before, mut larger) = (pod_versions(&simulation), node("n3", &[]));
+    larger["status"]["allocatable"]["cpu"] = "8".into();
+    simulation.store.execute(&Target::of(Kind::Node, &larger), &Verb::Create(larger));
+    simulation.run_for(MINUTE);
+    simulation.start_operator();
+    simulation.run_for(MINUTE);
+    assert!(pod_versions(&simulation) == before);
+}
+
+#[test]
+fn the_status_is_no_larger_after_10000_failed_attempts_than_after_a_few() {
+    let sizes = [20, 10_000].map(|attempts| {
+        let mut simulation =
+            simulation(json!({"master": {"template": pod(1).ends("", "1"), "maxAttempts": attempts}}));
+        simulation.is_audited = false;
+        let settings = json!({"metadata": {"name": "default"}, "spec": {"finishedPodsKept": 0}});
+        simulation.store.execute(&Target::of(Kind::Config, &settings), &Verb::Create(settings));
+        simulation.run_for(attempts * 5 * MINUTE);
+        assert!(shows(job_status(&simulation), &json!({"phase": "Failed", "failedAttempts": attempts})));
+        job_status(&simulation).to_string().len()
+    });
+    assert!(sizes[1] < sizes[0] + 100, "{sizes:?}");
 }

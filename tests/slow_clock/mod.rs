@@ -74,33 +74,6 @@ fn add_pod(simulation: &mut Simulation, name: &str, mut template: Template) {
     simulation.store.execute(&Target::of(Kind::Pod, &template.0), &Verb::Create(template.0));
 }
 
-fn pod_versions(simulation: &Simulation) -> Vec<Value> {
-    simulation.store.list(Kind::Pod).map(|(_, pod)| pod["metadata"]["resourceVersion"].clone()).collect()
-}
-
-#[test]
-fn with_8000_pods_pending_nothing_is_written_while_idle_and_no_pod_when_a_useless_node_comes() {
-    let mut simulation = simulation(json!({}));
-    simulation.kill_operator();
-    for number in 0..8000 {
-        let template =
-            if number % 8 == 0 { pod(9) } else { pod(9).in_group(&format!("group-{}", number % 8)) };
-        add_pod(&mut simulation, &format!("p{number}"), template);
-    }
-    simulation.start_operator();
-    simulation.run_for(10 * MINUTE);
-    let is_explained = |pod: &Value| pod["status"]["conditions"][0]["reason"] == "Unschedulable";
-    assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| is_explained(pod)));
-    assert_eq!(simulation.next_time(), None);
-    let (before, mut larger) = (pod_versions(&simulation), node("n3", &[]));
-    larger["status"]["allocatable"]["cpu"] = "8".into();
-    simulation.store.execute(&Target::of(Kind::Node, &larger), &Verb::Create(larger));
-    simulation.run_for(MINUTE);
-    simulation.start_operator();
-    simulation.run_for(MINUTE);
-    assert!(pod_versions(&simulation) == before);
-}
-
 #[test]
 fn a_group_with_no_master_ends_soon_after_its_last_pod_and_is_cleaned_up_after_a_day() {
     let mut simulation = simulation(json!({}));
@@ -149,19 +122,4 @@ fn a_master_that_fails_at_once_waits_twice_as_long_each_time() {
     let is_about = |(pair, pause): (&[u64], u64)| (pair[1] - pair[0]).abs_diff(pause * 1000) <= 1000;
     let pauses = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 256, 256];
     assert!(has_said_why && starts.len() == 13 && starts.windows(2).zip(pauses).all(is_about), "{starts:?}");
-}
-
-#[test]
-fn the_status_is_no_larger_after_10000_failed_attempts_than_after_a_few() {
-    let sizes = [20, 10_000].map(|attempts| {
-        let mut simulation =
-            simulation(json!({"master": {"template": pod(1).ends("", "1"), "maxAttempts": attempts}}));
-        simulation.is_audited = false;
-        let settings = json!({"metadata": {"name": "default"}, "spec": {"finishedPodsKept": 0}});
-        simulation.store.execute(&Target::of(Kind::Config, &settings), &Verb::Create(settings));
-        simulation.run_for(attempts * 5 * MINUTE);
-        assert!(shows(job_status(&simulation), &json!({"phase": "Failed", "failedAttempts": attempts})));
-        job_status(&simulation).to_string().len()
-    });
-    assert!(sizes[1] < sizes[0] + 100, "{sizes:?}");
 }
