@@ -89,14 +89,3 @@ fn a_half_bound_plain_gang_is_not_rolled_back() {
         simulation.run_for(60_000);
     });
 }
-
-/// No seed comes upon this one, so it has no finding.
-#[test]
-fn an_inline_ask_is_not_made_when_the_ask_that_had_its_name_goes_after_a_while() {
-    let c = cluster(1);
-    c.create(Kind::Ask, "job-w", json!({"application": "other", "template": pod(1)}));
-    c.run("job", "default", plain(1));
-    c.stays(|| c.application("job", json!({"reason": "AskRefused"})));
-    c.delete(Kind::Ask, "job-w");
-    c.stays(|| c.has_none(Kind::Ask));
-}

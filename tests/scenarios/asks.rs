@@ -164,7 +164,7 @@ fn an_inline_ask_whose_name_is_taken_says_so_and_leaves_the_other_alone() {
     let c = cluster(1);
     c.create(Kind::Ask, "job-w", json!({"application": "other", "template": pod(1)}));
     c.run("job", "default", workers(1, pod(1).ends("", "0"), json!({})));
-    c.application("job", json!({"reason": "AskRefused", "message": "~already named job-w"}));
+    c.stays(|| c.application("job", json!({"reason": "AskRefused", "message": "~already named job-w"})));
     c.delete(Kind::Ask, "job-w");
     c.application("job", json!({"phase": "Succeeded"}));
 }

@@ -95,6 +95,7 @@ impl Workloads {
         }
         cx.worklist.mark(application.of(Kind::Application));
         cx.rest(key.of(Kind::Ask), Some(application));
+        self.mark_applications_that_want_name(key, cx);
     }
 
     /// Returns whether the ask's application has come, gone or been replaced, so that its pods have another payer.

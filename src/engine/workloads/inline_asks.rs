@@ -45,6 +45,18 @@ pub fn inline_key(application: &Key, ask: &api::InlineAsk) -> Key {
 }
 
 impl Workloads {
+    /// Marks each application that has an inline ask of this name, which another ask may have been taking.
+    pub(super) fn mark_applications_that_want_name(&self, ask: &Key, cx: &mut Context) {
+        for (dash, _) in ask.name.match_indices('-') {
+            let key = ask.sibling(&ask.name[..dash]);
+            let mut entries =
+                self.applications.get(&key).into_iter().flat_map(|found| &found.stored.spec.asks);
+            if entries.any(|entry| entry.name == ask.name[dash + 1..]) {
+                cx.worklist.mark(key.of(Kind::Application));
+            }
+        }
+    }
+
     /// Makes, edits and deletes inline asks. Returns whether all already are as the application describes them.
     pub fn pass_on_asks(&mut self, key: &Key, cx: &mut Context) -> bool {
         let Some(application) = self.applications.get_mut(key).filter(|found| !found.has_ended()) else {
