@@ -104,6 +104,20 @@ fn yunikorns_name_and_keys_are_read_once_the_admin_adds_it() {
 }
 
 #[test]
+fn with_room_for_one_of_two_task_groups_of_unlike_pods_one_starts() {
+    let c = cluster(1);
+    let groups = r#"[{"name": "a", "minMember": 2}, {"name": "b", "minMember": 2}]"#;
+    for (group, cpu) in [("a", 1), ("a", 3), ("b", 1), ("b", 3)] {
+        let member = pod(cpu).in_group("job").annotated("yunikorn.apache.org/task-groups", groups);
+        c.pod(&format!("{group}{cpu}"), member.annotated("yunikorn.apache.org/task-group-name", group));
+    }
+    c.settles("job", 2, "GangWait");
+    let is_bound = |name: &str| c.get(Kind::Pod, name)["spec"].get("nodeName").is_some();
+    let bound = || ["a1", "a3", "b1", "b3"].map(is_bound);
+    c.until("one whole group", bound, |&[a1, a3, b1, b3]| a1 == a3 && b1 == b3 && a1 != b1);
+}
+
+#[test]
 fn a_gang_of_unlike_pods_is_bound_whole_or_not_at_all() {
     let c = cluster(1);
     c.occupy("n1", 1);
