@@ -74,10 +74,16 @@ fn run_shows_progress_and_exits_as_its_containers_do() {
     let mut run =
         Running(command(&c, "run good --count 6 --image busybox:1 -- echo $(HOME)").spawn().unwrap());
     let mut progress = BufReader::new(run.0.stderr.take().unwrap()).lines().map(Result::unwrap);
-    assert!(progress.any(|line| line.starts_with("Running: 2 pending, 4 running")));
+    let mut earlier = Vec::new();
+    let is_shown = progress
+        .by_ref()
+        .inspect(|line| earlier.push(line.clone()))
+        .any(|line| line.starts_with("Running: 2 pending, 4 running"));
+    assert!(is_shown, "it ended after {earlier:#?}");
     assert_eq!(c.made("good", 4)[0]["spec"]["containers"][0]["command"], json!(["echo", "$$(HOME)"]));
     (0..6).for_each(|index| c.finish(&c.running("good", &format!("index={index}")), "0"));
-    assert!(progress.last().unwrap().starts_with("Succeeded: 0 pending, 0 running, 6 succeeded"));
+    let later: Vec<String> = progress.collect();
+    assert!(later.last().unwrap().starts_with("Succeeded: 0 pending, 0 running, 6 succeeded"), "{later:#?}");
     assert_eq!(std::io::read_to_string(run.0.stdout.take().unwrap()).unwrap(), "good\n");
     assert!(run.0.wait().unwrap().success());
 
