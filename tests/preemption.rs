@@ -10,7 +10,7 @@ mod preemption {
 
 use std::collections::BTreeSet;
 
-use bobbin::scheduler::{ChargeId, Fate, Victim};
+use bobbin::scheduler::{CandidateState, ChargeId, Victim};
 use preemption::trial::{Moment, Trial};
 
 /// Seeds with cases that are too rare for the usual range.
@@ -88,8 +88,8 @@ fn with_fixed_demand_evictions_stop(trial: &mut Trial, moment: &Moment) -> usize
 fn a_plan_repeats(trial: &mut Trial, moment: &Moment) -> usize {
     let Moment::Planned(plan) = moment else { return 0 };
     let (books, victims) = (trial.scheduler.usage(), charges(plan));
-    assert_eq!(&trial.plan(&victims, Fate::Running), plan, "in {trial}");
-    let noticed = trial.plan(&victims, Fate::Noticed);
+    assert_eq!(&trial.plan(&victims, CandidateState::Running), plan, "in {trial}");
+    let noticed = trial.plan(&victims, CandidateState::Noticed);
     assert!(
         charges(&noticed) == victims,
         "{:?} became {:?} in {trial}",

@@ -36,12 +36,12 @@ impl Context {
     }
 
     /// Keeps a deleted object from being made again at once: what it belongs to may be going too, unseen as yet.
-    pub fn rest(&mut self, target: Target, application: Option<Key>) {
-        self.outbox.rest(target, application, &mut self.worklist, self.now);
+    pub fn start_cooldown(&mut self, target: Target, application: Option<Key>) {
+        self.outbox.start_cooldown(target, application, &mut self.worklist, self.now);
     }
 
-    /// Returns whether the object was resting.
-    pub fn cut_rest_short(&mut self, target: &Target) -> bool {
-        self.outbox.cut_rest_short(target, &mut self.worklist)
+    /// Returns whether the object had a cooldown.
+    pub fn cancel_cooldown(&mut self, target: &Target) -> bool {
+        self.outbox.cancel_cooldown(target, &mut self.worklist)
     }
 }

@@ -10,7 +10,9 @@ use super::cache::Cache;
 use super::context::Context;
 use super::pods::ManagedPod;
 use crate::model::{Key, News, Owner};
-use crate::scheduler::{AskId, ChargeId, DEFAULT_PARTITION, Fate, GangId, Millis, Name, PreemptionCandidate};
+use crate::scheduler::{
+    AskId, CandidateState, ChargeId, DEFAULT_PARTITION, GangId, Millis, Name, PreemptionCandidate,
+};
 
 #[derive(Debug)]
 pub enum Eviction {
@@ -62,15 +64,15 @@ fn candidates(charged: &[(&Key, ChargeId, &ManagedPod)], cache: &Cache) -> Vec<P
             *count += 1;
             *count > needed
         });
-        let fate = match cache.pods.notices().contains_key(key) {
-            _ if pod.is_leaving() => Fate::Leaving,
-            true => Fate::Noticed,
-            false => Fate::Running,
+        let state = match cache.pods.notices().contains_key(key) {
+            _ if pod.is_leaving() => CandidateState::Leaving,
+            true => CandidateState::Noticed,
+            false => CandidateState::Running,
         };
         let mut budgets = cache.cluster.budgets();
         candidates.push(PreemptionCandidate {
             charge,
-            fate,
+            state,
             gang: gang_of(pod, cache),
             is_spare,
             is_from_default: home_partition(pod, cache) == Some(DEFAULT_PARTITION),

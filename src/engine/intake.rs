@@ -279,7 +279,7 @@ impl Engine {
         if !self.cache.cluster.set_config(config, &mut self.cx) {
             return;
         }
-        for (meta, view) in self.cache.groups.take_strangers() {
+        for (meta, view) in self.cache.groups.take_other_schedulers_pods() {
             self.apply_pod(&meta, view);
         }
         let Cache { pods, workloads, cluster, .. } = &mut self.cache;

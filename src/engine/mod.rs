@@ -5,7 +5,8 @@
 //!
 //! The engine itself is wiring, in three files: this one has the poll and the write pool, `intake.rs` takes in
 //! what the watches show, and `review.rs` has the reviews and the sweep. Every other file belongs to a component,
-//! which keeps its state to itself and changes no other component's. `ARCHITECTURE.md` says what each owns.
+//! which keeps its state to itself and may only read the others. Each is lent the scheduler, in which it
+//! makes and releases the charges that it holds. `ARCHITECTURE.md` says what each owns.
 
 mod admission;
 mod audit;
@@ -348,7 +349,7 @@ impl Engine {
         }
     }
 
-    /// A one-off write, or the rest after it, is over. Whoever asked for it looks at whether it is still needed.
+    /// A one-off write, or the cooldown after it, is over. Whoever asked for it looks at whether it is still needed.
     fn end_one_off(&mut self, target: &Target) {
         let Self { cx, launcher, .. } = self;
         if !cx.outbox.end_one_off(target, &mut cx.worklist) {
@@ -361,7 +362,7 @@ impl Engine {
             }
             Kind::Ask => cx.worklist.mark(target.clone()),
             Kind::Claim | Kind::Volume => cx.worklist.request(Pass::Storage),
-            Kind::Pod if launcher.is_dismissed(&target.key) => launcher.dismiss(&target.key, cx),
+            Kind::Pod if launcher.is_being_deleted(&target.key) => launcher.delete_unbound(&target.key, cx),
             Kind::Pod => self.reservations.recheck_signal(&target.key, cx),
             _ => {}
         }

@@ -20,7 +20,7 @@ impl Engine {
                 Alarm::Review(target) => cx.worklist.mark(target),
                 Alarm::Pod(pod) => cache.pods.review(&pod, &cache.workloads, &cache.cluster, cx),
                 Alarm::Binding(pod) => self.launcher.prepare(&pod, cache, cx),
-                Alarm::OneOffRested(target) => self.end_one_off(&target),
+                Alarm::CooldownOver(target) => self.end_one_off(&target),
                 Alarm::Sweep => self.sweep(),
                 Alarm::Audit => self.audit(),
             }
@@ -42,7 +42,7 @@ impl Engine {
         // Reviews go in rounds, so that an application is reviewed once for all of its asks and not once for each.
         while self.cx.worklist.has_marks() {
             let mut round = self.cx.worklist.take_marked();
-            // The older of two applications gets a queue's last seat.
+            // The older of two applications is admitted first.
             round.sort_by_cached_key(|Target { kind, key }| {
                 let created = self.meta(*kind, key).map(|meta| meta.created);
                 (*kind, created.or_else(|| self.cache.groups.get(key)?.created()))
@@ -146,7 +146,7 @@ impl Engine {
         for member in cache.groups.members_to_stop(key, &cache.workloads) {
             self.discard(&member.pod, &owner);
             if member.is_deleted_unbound {
-                self.launcher.dismiss(&member.pod, &mut self.cx);
+                self.launcher.delete_unbound(&member.pod, &mut self.cx);
             }
         }
     }
@@ -160,7 +160,7 @@ impl Engine {
             self.deliver();
         }
         if self.launcher.unbound(&master.pod).is_some() && self.cache.workloads.note_master_unbound(key) {
-            self.launcher.dismiss(&master.pod, &mut self.cx);
+            self.launcher.delete_unbound(&master.pod, &mut self.cx);
         }
     }
 
@@ -198,7 +198,7 @@ impl Engine {
             }
             spares::unwanted(&owner, &slots, launcher, cache)
                 .iter()
-                .for_each(|pod| launcher.dismiss(pod, cx));
+                .for_each(|pod| launcher.delete_unbound(pod, cx));
             self.spares.make_missing(&owner, slots, launcher, cx);
         }
         let key = DemandKey::Source(owner.clone());

@@ -26,7 +26,7 @@ pub struct Need {
     wanted: u32,
     floor: u32,
     /// Why the source wants less than is pending.
-    restraint: Option<Reason>,
+    held_back_by: Option<Reason>,
 }
 
 impl Need {
@@ -42,7 +42,7 @@ impl Need {
             destination: application.destination(partition, cx),
             wanted: (life.wants_master() && !is_blocked && back_off.is_none()).into(),
             floor: stored.spec.gang.into(),
-            restraint: back_off.map(Reason::backing_off).or(is_blocked.then(Reason::awaiting_termination)),
+            held_back_by: back_off.map(Reason::backing_off).or(is_blocked.then(Reason::awaiting_termination)),
         })
     }
 
@@ -64,7 +64,7 @@ impl Need {
             Some(application) => application.destination(terms.partition.as_deref(), cx),
         };
         let master_is_up = application.is_some_and(|application| application.life.master_is_up());
-        let restraint = match terms.max_running {
+        let held_back_by = match terms.max_running {
             _ if !master_is_up => Some(Reason::new(
                 ReasonCode::AwaitingMaster,
                 "Its application's master has yet to be placed.",
@@ -83,7 +83,7 @@ impl Need {
             _ => 0,
         };
         let is_pending = life.progress(life.record()).pending > 0;
-        Some(Self { owner: owner.clone(), is_pending, destination, wanted, floor, restraint })
+        Some(Self { owner: owner.clone(), is_pending, destination, wanted, floor, held_back_by })
     }
 
     /// The demand of a source that can stand in line. `spec` is `None` if the scheduler's copy is still right.
@@ -93,7 +93,7 @@ impl Need {
         spec: Option<AskSpec>,
         workloads: &Workloads,
     ) -> DesiredDemand {
-        let obstacle = self.restraint.clone().filter(|_| self.wanted == 0);
+        let obstacle = self.held_back_by.clone().filter(|_| self.wanted == 0);
         let spec = spec.map(|spec| (destination.application, spec));
         DesiredDemand { spec, wanted: self.wanted, ..self.out_of_line(obstacle, workloads) }
     }

@@ -14,7 +14,7 @@ const SWEEP_INTERVAL: Millis = 1000;
 pub enum Alarm {
     Review(Target),
     Pod(Key),
-    OneOffRested(Target),
+    CooldownOver(Target),
     Binding(Key),
     Sweep,
     Audit,

@@ -57,7 +57,7 @@ pub struct Term {
 }
 
 impl Term {
-    /// If so, nobody else has led since the vacancy was seen.
+    /// Whether this term took the Lease from that vacancy, so that nobody else has led since it was seen.
     pub fn fills(self, vacancy: Vacancy) -> bool {
         self.taken_from == Some(vacancy.0)
     }
@@ -195,7 +195,7 @@ struct Campaign {
     leases: Api<Lease>,
     election: Election,
     watchdog: Watchdog,
-    /// For one request.
+    /// The timeout of one request.
     patience: Duration,
     started: Instant,
     announcer: watch::Sender<Option<Mandate>>,
@@ -223,7 +223,7 @@ impl Campaign {
         }
     }
 
-    /// It reads first, since a renewal may have been under way.
+    /// Gives the Lease up. It is read first, since a renewal may have been under way.
     async fn release(&mut self) {
         self.take(Step::Read).await;
         while let Some(step) = self.election.release() {

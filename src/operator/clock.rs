@@ -22,7 +22,7 @@ impl Clock {
         (self.since_epoch + self.started.elapsed()).as_millis().try_into().unwrap_or(Millis::MAX)
     }
 
-    /// For ever, without a deadline.
+    /// With no deadline, the sleep never ends.
     pub async fn sleep_until(self, deadline: Option<Millis>) {
         match deadline {
             Some(deadline) => {

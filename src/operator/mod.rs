@@ -99,7 +99,7 @@ impl Operator {
         let mut mirror = Mirror::default();
         mirror.follow_until(feed, Mirror::is_synced).await;
         self.health.report_ready();
-        // Not before, lest it take the Lease from a standby that could use it sooner.
+        // A replica stands for election only once it has listed everything, or it could beat a standby that is ready.
         let candidate = candidate.get_or_insert_with(|| self.elector.stand());
         loop {
             let term = mirror.follow_during(feed, candidate.elected()).await;

@@ -1,7 +1,7 @@
 //! Held room. An *earmark* keeps room on particular nodes for one ask, as it frees, and no other grant may
 //! take it. A *hold* makes one for an ask that would starve, and a plan of preemption one for each claimant.
 //!
-//! This is only the record. `holding` and `preemption` decide who gets one.
+//! This keeps the earmarks, and has the ledger count their room as held. `holding` and `preemption` decide who gets one.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -92,7 +92,7 @@ mod wiring;
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, UserUsage, Wait};
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use neighbours::Clash;
-pub use preemption::{Fate, PreemptionCandidate, Victim};
+pub use preemption::{CandidateState, PreemptionCandidate, Victim};
 pub use quota::{NoLeaf, QueueTree};
 pub use resources::{Limits, Resource, Resources};
 pub use spec::{

@@ -122,7 +122,7 @@ impl Trial {
             if was_idle {
                 return Moment::Settled { evictions };
             }
-            let plan = self.plan(&BTreeSet::new(), Fate::Running);
+            let plan = self.plan(&BTreeSet::new(), CandidateState::Running);
             let takings = self.takings(&plan);
             watch(self, &Moment::Planned(plan));
             takings.iter().for_each(|taking| self.evict(taking.pod));
@@ -141,11 +141,11 @@ impl Trial {
         !grants.is_empty()
     }
 
-    /// A plan made while the `marked` pods have this fate.
-    pub fn plan(&mut self, marked: &BTreeSet<ChargeId>, fate: Fate) -> Vec<Victim> {
+    /// A plan made while the `marked` pods have this state.
+    pub fn plan(&mut self, marked: &BTreeSet<ChargeId>, state: CandidateState) -> Vec<Victim> {
         let occupant = |(&birth_order, pod): (&usize, &Pod)| PreemptionCandidate {
             charge: self.charges[birth_order],
-            fate: if marked.contains(&self.charges[birth_order]) { fate } else { Fate::Running },
+            state: if marked.contains(&self.charges[birth_order]) { state } else { CandidateState::Running },
             gang: self.model.jobs[pod.job].is_gang.then_some(GangId::Application),
             is_spare: false,
             is_from_default: true,

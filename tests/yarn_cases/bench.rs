@@ -94,7 +94,7 @@ impl Bench {
     pub fn victims<const N: usize>(&mut self, applications: [ApplicationId; N]) -> [usize; N] {
         let occupant = |(birth_order, &(charge, _))| PreemptionCandidate {
             charge,
-            fate: Fate::Running,
+            state: CandidateState::Running,
             gang: None,
             is_spare: false,
             is_from_default: true,

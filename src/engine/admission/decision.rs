@@ -103,7 +103,7 @@ impl Decider<'_> {
             .or(suspension.clone())
             .or(refusal)
             .or_else(|| self.reservations.awaited_slot(stored, self.now))
-            .or_else(|| self.awaited_seat(&queue));
+            .or_else(|| self.wait_for_running_limit(&queue));
         AdmissionState {
             // A suspended application's queue is the record of its enrolment.
             queue: if suspension.is_some() && !is_enrolled { Name::default() } else { queue },
@@ -185,9 +185,9 @@ impl Decider<'_> {
     }
 
     /// Why the application must wait for others to end: a limit is reached, or a parked one is ahead of it.
-    fn awaited_seat(&self, queue: &str) -> Option<Reason> {
+    fn wait_for_running_limit(&self, queue: &str) -> Option<Reason> {
         let stored = &self.application.stored;
-        // Other work having every seat must not keep a reservation from its room.
+        // Other work filling `maxRunningApplications` must not keep a reservation from its room.
         if self.reservations.booked_queue(stored, queue).is_some() {
             return None;
         }

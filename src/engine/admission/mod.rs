@@ -6,7 +6,7 @@ mod decision;
 mod roster;
 
 use self::decision::Decider;
-use self::roster::{Roster, Seat};
+use self::roster::{Roster, RosterEntry};
 use super::auto_queues::make_on_demand;
 use super::cache::Cache;
 use super::context::Context;
@@ -29,12 +29,12 @@ impl Admission {
 
     /// Counts an application that has just been seen where its status says that it is.
     pub fn add(&mut self, Application { stored, admission, .. }: &Application, cx: &mut Context) {
-        let seat = Seat::of(admission, &stored.meta).filter(|_| stored.status.finished_at.is_none());
-        self.seat(&stored.meta.key, seat, cx);
+        let entry = RosterEntry::of(admission, &stored.meta).filter(|_| stored.status.finished_at.is_none());
+        self.enter(&stored.meta.key, entry, cx);
     }
 
     pub fn remove(&mut self, key: &Key, cx: &mut Context) {
-        self.seat(key, None, cx);
+        self.enter(key, None, cx);
     }
 
     /// Decides where the application stands now. `None` if it has ended or is gone.
@@ -71,7 +71,7 @@ impl Admission {
         if let Some(deadline) = state.deadline.filter(|deadline| *deadline > cx.now) {
             cx.worklist.review_at(deadline, key.of(Kind::Application));
         }
-        self.seat(key, Seat::of(&state, &application.stored.meta), cx);
+        self.enter(key, RosterEntry::of(&state, &application.stored.meta), cx);
         if cx.scheduler.queues().resolve(&wanted).is_err()
             && let Err(refusal) = make_on_demand(&wanted, &application.stored, &cache.cluster, cx)
             && !state.is_admitted
@@ -82,8 +82,8 @@ impl Admission {
         Some(state)
     }
 
-    fn seat(&mut self, key: &Key, seat: Option<Seat>, cx: &mut Context) {
-        cx.worklist.mark_all(Kind::Application, &self.roster.set(key, seat));
+    fn enter(&mut self, key: &Key, entry: Option<RosterEntry>, cx: &mut Context) {
+        cx.worklist.mark_all(Kind::Application, &self.roster.set(key, entry));
     }
 }
 

@@ -1,4 +1,4 @@
-//! How many applications each queue has, and which wait for a seat.
+//! How many applications each queue has, and which wait to be admitted.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,7 @@ pub type Ticket = (Reverse<i32>, Arrival);
 
 /// Where the roster counts an enrolled application.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct RosterEntry {
     queue: Name,
     ticket: Ticket,
     is_admitted: bool,
@@ -30,16 +30,16 @@ pub struct Count {
 
 #[derive(Debug, Default)]
 pub struct Roster {
-    seats: FxHashMap<Key, Seat>,
+    entries: FxHashMap<Key, RosterEntry>,
     /// The applications in and below each queue.
     counts: FxHashMap<Name, Count>,
-    /// By leaf, the applications that wait only for a seat.
+    /// By leaf, the applications that wait only for `maxRunningApplications`.
     parked: BTreeMap<Name, BTreeSet<Ticket>>,
-    /// The applications that could not move to another queue, perhaps for want of a seat.
+    /// The applications that could not move to another queue, perhaps because it was full.
     moving: BTreeSet<Arrival>,
 }
 
-impl Seat {
+impl RosterEntry {
     pub fn of(state: &AdmissionState, meta: &Meta) -> Option<Self> {
         state.is_enrolled.then(|| Self {
             queue: state.queue.clone(),
@@ -63,15 +63,15 @@ impl Roster {
             .is_some_and(|first| first < ticket && first.1 != ticket.1)
     }
 
-    /// Gives the application this seat, or none. Returns the applications whose turn it may now be.
-    pub fn set(&mut self, key: &Key, seat: Option<Seat>) -> Vec<Key> {
-        if self.seats.get(key) == seat.as_ref() {
+    /// Gives the application this entry, or none. Returns the applications whose turn it may now be.
+    pub fn set(&mut self, key: &Key, entry: Option<RosterEntry>) -> Vec<Key> {
+        if self.entries.get(key) == entry.as_ref() {
             return Vec::new();
         }
-        let vacated = self.seats.remove(key).inspect(|old| self.vacate(old));
-        if let Some(seat) = seat {
-            self.take(&seat);
-            self.seats.insert(key.clone(), seat);
+        let vacated = self.entries.remove(key).inspect(|old| self.vacate(old));
+        if let Some(entry) = entry {
+            self.take(&entry);
+            self.entries.insert(key.clone(), entry);
         }
         if vacated.is_none() {
             return Vec::new();
@@ -83,36 +83,36 @@ impl Roster {
             .collect()
     }
 
-    fn take(&mut self, seat: &Seat) {
-        for queue in lineage(&seat.queue) {
+    fn take(&mut self, entry: &RosterEntry) {
+        for queue in lineage(&entry.queue) {
             let count = self.counts.entry(queue.into()).or_default();
             count.enrolled += 1;
-            count.admitted += u32::from(seat.is_admitted);
+            count.admitted += u32::from(entry.is_admitted);
         }
-        if seat.is_moving {
-            self.moving.insert(seat.ticket.1.clone());
+        if entry.is_moving {
+            self.moving.insert(entry.ticket.1.clone());
         }
-        if seat.is_parked {
-            self.parked.entry(seat.queue.clone()).or_default().insert(seat.ticket.clone());
+        if entry.is_parked {
+            self.parked.entry(entry.queue.clone()).or_default().insert(entry.ticket.clone());
         }
     }
 
-    fn vacate(&mut self, seat: &Seat) {
-        for queue in lineage(&seat.queue) {
+    fn vacate(&mut self, entry: &RosterEntry) {
+        for queue in lineage(&entry.queue) {
             let Some(count) = self.counts.get_mut(queue) else { continue };
             count.enrolled -= 1;
-            count.admitted -= u32::from(seat.is_admitted);
+            count.admitted -= u32::from(entry.is_admitted);
             if count.enrolled == 0 {
                 self.counts.remove(queue);
             }
         }
-        self.moving.remove(&seat.ticket.1);
+        self.moving.remove(&entry.ticket.1);
         if self
             .parked
-            .get_mut(&seat.queue)
-            .is_some_and(|parked| parked.remove(&seat.ticket) && parked.is_empty())
+            .get_mut(&entry.queue)
+            .is_some_and(|parked| parked.remove(&entry.ticket) && parked.is_empty())
         {
-            self.parked.remove(&seat.queue);
+            self.parked.remove(&entry.queue);
         }
     }
 }

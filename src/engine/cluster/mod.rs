@@ -168,7 +168,7 @@ impl Cluster {
             Kind::StorageClass => drop(self.storage.classes.remove(&key.name)),
             Kind::Service => {
                 self.services.remove(key);
-                cx.rest(key.of(Kind::Service), Some(key.clone()));
+                cx.start_cooldown(key.of(Kind::Service), Some(key.clone()));
             }
             Kind::Job => self.remove_job(key, cx),
             _ => {}

@@ -103,7 +103,7 @@ impl Cluster {
         cx.worklist.request(Pass::ReviewAll);
         if &**path == ROOT_QUEUE {
             // The root may be going with its CRD.
-            cx.rest(Key::new("", ROOT_QUEUE).of(Kind::Queue), None);
+            cx.start_cooldown(Key::new("", ROOT_QUEUE).of(Kind::Queue), None);
         }
     }
 

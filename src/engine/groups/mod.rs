@@ -27,7 +27,7 @@ pub struct Groups {
     /// By application, whether or not it exists.
     groups: BTreeMap<Key, Group>,
     /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
-    strangers: BTreeMap<Key, (Meta, PodView)>,
+    other_schedulers_pods: BTreeMap<Key, (Meta, PodView)>,
 }
 
 /// What a pod that Bobbin did not make turns out to be.
@@ -75,7 +75,7 @@ impl Groups {
         let (application, role, bind_failure) = match known {
             Some(known) => (known.application, known.role, known.bind_failure),
             None if !is_called => {
-                self.strangers.insert(meta.key.clone(), (meta.clone(), view.clone()));
+                self.other_schedulers_pods.insert(meta.key.clone(), (meta.clone(), view.clone()));
                 return Membership::Foreign;
             }
             // Bobbin made this pod, and an orphaning delete has left it behind.
@@ -114,12 +114,12 @@ impl Groups {
 
     /// Returns the pod's group if the pod was alone in it, so that the group is over.
     pub fn remove_pod(&mut self, pod: &Key, cx: &mut Context) -> Option<Key> {
-        self.strangers.remove(pod);
+        self.other_schedulers_pods.remove(pod);
         self.take_member(pod, cx).map(|member| member.application).filter(Key::is_lone)
     }
 
-    pub fn take_strangers(&mut self) -> Vec<(Meta, PodView)> {
-        std::mem::take(&mut self.strangers).into_values().collect()
+    pub fn take_other_schedulers_pods(&mut self) -> Vec<(Meta, PodView)> {
+        std::mem::take(&mut self.other_schedulers_pods).into_values().collect()
     }
 
     /// Forgets the group, and returns the batches that it had.

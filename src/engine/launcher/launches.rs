@@ -168,7 +168,7 @@ impl Launcher {
         if launch.is_unwanted || unbound.shape.is_gated {
             self.abort(&pod, never_bound(), cx);
         } else if unbound.is_leaving() || (launch.sends == 0 && is_outdated()) {
-            self.dismiss(&pod, cx);
+            self.delete_unbound(&pod, cx);
             self.advance(pod, LaunchStage::AwaitingPod(0), cx);
         } else {
             let node = launch.node.clone();

@@ -29,7 +29,7 @@ pub struct UnboundPod {
     pub(super) binding: Option<Box<Binding>>,
     revision: Revision,
     /// Whether Bobbin has set out to delete the pod.
-    is_dismissed: bool,
+    is_unwanted: bool,
     is_deleting: bool,
     /// What the pod's PodScheduled condition says, and what it should say.
     shown: Option<Reason>,
@@ -53,7 +53,7 @@ impl Spare {
 
 impl UnboundPod {
     pub fn is_leaving(&self) -> bool {
-        self.is_dismissed || self.is_deleting
+        self.is_unwanted || self.is_deleting
     }
 
     /// Whether the pod has been granted a node.
@@ -74,8 +74,8 @@ impl Launcher {
         if meta.deleting.is_some() {
             self.lose_binding(key, cx);
         }
-        let known = self.unbound.remove(key).map(|known| (known.binding, known.is_dismissed, known.due));
-        let (binding, is_dismissed, due) = known.unwrap_or_default();
+        let known = self.unbound.remove(key).map(|known| (known.binding, known.is_unwanted, known.due));
+        let (binding, is_unwanted, due) = known.unwrap_or_default();
         if due.is_none() || due != unplaced.shown {
             cx.worklist.request(Pass::Sweep);
         }
@@ -90,15 +90,15 @@ impl Launcher {
             spare,
             binding,
             revision: meta.revision,
-            is_dismissed,
+            is_unwanted,
             is_deleting: meta.deleting.is_some(),
             shown: unplaced.shown.clone(),
             due,
         };
         self.unbound.insert(key.clone(), pod);
         // A delete names a revision, so one that was refused may succeed now.
-        if is_dismissed && cx.cut_rest_short(&key.of(Kind::Pod)) {
-            self.dismiss(key, cx);
+        if is_unwanted && cx.cancel_cooldown(&key.of(Kind::Pod)) {
+            self.delete_unbound(key, cx);
         }
         self.resume_launch(key, cache, cx);
     }
@@ -148,15 +148,15 @@ impl Launcher {
     }
 
     /// Deletes a pod that has no node, unless another leader has bound it by the time the request arrives.
-    pub fn dismiss(&mut self, pod: &Key, cx: &mut Context) {
+    pub fn delete_unbound(&mut self, pod: &Key, cx: &mut Context) {
         if let Some(unbound) = self.unbound.get_mut(pod).filter(|unbound| !unbound.is_deleting) {
-            unbound.is_dismissed = true;
+            unbound.is_unwanted = true;
             cx.write_once(pod.of(Kind::Pod), Verb::DeleteUnchanged(unbound.revision));
         }
     }
 
-    pub fn is_dismissed(&self, pod: &Key) -> bool {
-        self.unbound.get(pod).is_some_and(|unbound| unbound.is_dismissed)
+    pub fn is_being_deleted(&self, pod: &Key) -> bool {
+        self.unbound.get(pod).is_some_and(|unbound| unbound.is_unwanted)
     }
 
     /// Sets what the pod's PodScheduled condition should say. A gated pod's condition is the API server's.

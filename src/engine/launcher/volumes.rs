@@ -21,7 +21,7 @@ pub struct VolumePicks {
 }
 
 /// What can become of a claim.
-enum Prospect<'a> {
+enum ClaimOptions<'a> {
     Bound(&'a Volume),
     /// The claim's volume is being provisioned for this node.
     Promised(&'a str, &'a VolumeClass),
@@ -61,12 +61,11 @@ impl VolumePicks {
                 }
                 None => Some(self.prospect(key, pod.filter(|_| own.is_some()), storage)?),
             };
-            are_bound &= matches!(prospect, Some(Prospect::Bound(_)));
-            spec.filter.volumes.extend(prospect.iter().flat_map(Prospect::reach));
-            choosers
-                .extend(prospect.filter(
-                    |prospect| matches!(prospect, Prospect::Open(volumes, _) if !volumes.is_empty()),
-                ));
+            are_bound &= matches!(prospect, Some(ClaimOptions::Bound(_)));
+            spec.filter.volumes.extend(prospect.iter().flat_map(ClaimOptions::reach));
+            choosers.extend(prospect.filter(
+                |prospect| matches!(prospect, ClaimOptions::Open(volumes, _) if !volumes.is_empty()),
+            ));
         }
         if choosers.len() > 1 {
             let short =
@@ -105,15 +104,15 @@ impl VolumePicks {
             let claim = &storage.claims[key].0;
             let write = match &prospect {
                 _ if !prospect.reach().iter().all(reaches) => return failure("cannot have a volume on"),
-                Prospect::Bound(_) => continue,
-                Prospect::Promised(..) => {
+                ClaimOptions::Bound(_) => continue,
+                ClaimOptions::Promised(..) => {
                     promised.insert(key.clone());
                     None
                 }
-                Prospect::Open(..) if promised.contains(key) => {
+                ClaimOptions::Open(..) if promised.contains(key) => {
                     return failure("could not be provisioned on");
                 }
-                Prospect::Open(volumes, class) => {
+                ClaimOptions::Open(volumes, class) => {
                     let near = volumes.iter().filter(|(_, volume)| volume.reach.iter().all(reaches));
                     match near.min_by_key(|(_, volume)| volume.size()) {
                         Some((_, volume)) if volume.claim.as_ref().is_some_and(|(_, uid)| uid.is_some()) => {
@@ -157,7 +156,7 @@ impl VolumePicks {
         key: &Key,
         owner: Option<&Name>,
         storage: &'a Storage,
-    ) -> Result<Prospect<'a>, Reason> {
+    ) -> Result<ClaimOptions<'a>, Reason> {
         let awaiting = |what: &str| Reason::awaiting_volume(format!("The claim {} {what}.", key.name));
         let (meta, claim) = storage.claims.get(key).ok_or_else(|| awaiting("does not exist"))?;
         if meta.deleting.is_some() {
@@ -170,11 +169,11 @@ impl VolumePicks {
             (Some(name), _) if meta.annotations.bind_completed.is_some() => storage
                 .volumes
                 .get(name)
-                .map(|(_, volume)| Prospect::Bound(volume))
+                .map(|(_, volume)| ClaimOptions::Bound(volume))
                 .ok_or_else(|| awaiting("has lost its volume")),
             (None, Some(node)) => match storage.class_of(&claim.terms) {
                 Some((_, class)) if class.waits_for_pod && class.provisioner.is_some() => {
-                    Ok(Prospect::Promised(node, class))
+                    Ok(ClaimOptions::Promised(node, class))
                 }
                 _ => Err(awaiting("is not bound yet")),
             },
@@ -189,7 +188,7 @@ impl VolumePicks {
         terms: &ClaimTerms,
         claim: Option<&Meta>,
         storage: &'a Storage,
-    ) -> Result<Prospect<'a>, &'static str> {
+    ) -> Result<ClaimOptions<'a>, &'static str> {
         let (name, class) =
             storage.class_of(terms).filter(|(_, class)| class.waits_for_pod).ok_or("is not bound yet")?;
         let volumes = || storage.volumes.values().map(|(meta, volume)| (meta, volume));
@@ -202,7 +201,7 @@ impl VolumePicks {
         let is_usable =
             |(meta, volume): &(&Meta, &Volume)| meta.deleting.is_none() && volume.could_hold(terms);
         if let Some(own) = volumes().filter(is_set_aside).find(is_usable) {
-            return Ok(Prospect::Open(vec![own], None));
+            return Ok(ClaimOptions::Open(vec![own], None));
         }
         let is_free = |(meta, volume): &(&Meta, &Volume)| {
             volume.is_available && volume.claim.is_none() && !self.claims.contains_key(&meta.key.name)
@@ -211,13 +210,13 @@ impl VolumePicks {
             volumes().filter(is_free).filter(|(_, volume)| volume.suits(terms, name)).collect();
         match class.provisioner {
             None if free.is_empty() => Err("has no volume that suits it"),
-            _ => Ok(Prospect::Open(free, class.provisioner.as_ref().map(|_| class))),
+            _ => Ok(ClaimOptions::Open(free, class.provisioner.as_ref().map(|_| class))),
         }
     }
 }
 
-impl Prospect<'_> {
-    /// For each, a node must match one of the terms.
+impl ClaimOptions<'_> {
+    /// Where the claim's volume can be reached from. A node must match one term in each list.
     fn reach(&self) -> Vec<Vec<Term>> {
         match self {
             Self::Bound(volume) => volume.reach.clone(),
@@ -237,11 +236,11 @@ impl Prospect<'_> {
 }
 
 /// Whether each claim can have a volume on the node. Two claims that the same volume suits cannot both have it.
-fn has_a_volume_for_each(claims: &[Prospect], node: &str, scheduler: &Scheduler) -> bool {
+fn has_a_volume_for_each(claims: &[ClaimOptions], node: &str, scheduler: &Scheduler) -> bool {
     let reaches = |terms: &Vec<Term>| scheduler.node_meets(node, terms);
     let mut taken = BTreeSet::new();
     claims.iter().all(|claim| {
-        let Prospect::Open(volumes, class) = claim else { return true };
+        let ClaimOptions::Open(volumes, class) = claim else { return true };
         let near = volumes
             .iter()
             .filter(|(meta, volume)| !taken.contains(&meta.key) && volume.reach.iter().all(reaches));

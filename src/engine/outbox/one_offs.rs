@@ -1,5 +1,5 @@
 //! One-off writes, such as making a queue or deleting an ask. A review asks for one whenever it finds it needed.
-//! Each object has one under way at a time, and rests before another if the first did not settle the matter.
+//! Each object has one under way at a time, and a *cooldown* before another if the first did not settle the matter.
 
 use serde_json::Value;
 
@@ -8,10 +8,10 @@ use crate::engine::worklist::{Alarm, Worklist};
 use crate::model::{Key, Kind, Reply, Target, Verb};
 use crate::scheduler::Millis;
 
-const REST: Millis = 2000;
+const COOLDOWN: Millis = 2000;
 
-/// The rest after an application is found invalid, which only an edit of its pod is likely to change.
-const LONG_REST: Millis = 300_000;
+/// The cooldown after an application is found invalid, which only an edit of its pod is likely to change.
+const LONG_COOLDOWN: Millis = 300_000;
 
 #[derive(Debug, Default)]
 pub struct OneOffWrite {
@@ -20,7 +20,7 @@ pub struct OneOffWrite {
     returns_object: bool,
     /// If the write makes an application, its manifest.
     manifest: Option<Value>,
-    is_resting: bool,
+    is_cooling_down: bool,
     /// The applications to review when the write is over.
     waiting: Vec<Key>,
     /// Why the API server would not do it.
@@ -28,7 +28,7 @@ pub struct OneOffWrite {
 }
 
 impl Outbox {
-    /// Does nothing while the object has a write under way or is resting.
+    /// Does nothing while the object has a write under way or a cooldown.
     pub fn write_once(&mut self, target: Target, verb: Verb, worklist: &mut Worklist, now: Millis) {
         let manifest = match &verb {
             Verb::Create(manifest) if target.kind == Kind::Application => Some(manifest.clone()),
@@ -36,7 +36,7 @@ impl Outbox {
         };
         if self.one_offs.get(&target).is_some_and(|last| last.refusal.is_some() && last.manifest != manifest)
         {
-            self.cut_rest_short(&target, worklist);
+            self.cancel_cooldown(&target, worklist);
         }
         self.one_offs.entry(target.clone()).or_insert_with(|| {
             self.tasks.enter(now, Task::OneOff(target));
@@ -55,11 +55,17 @@ impl Outbox {
     }
 
     /// Holds back writes of this object for a while, and then has `application` reviewed.
-    pub fn rest(&mut self, target: Target, application: Option<Key>, worklist: &mut Worklist, now: Millis) {
+    pub fn start_cooldown(
+        &mut self,
+        target: Target,
+        application: Option<Key>,
+        worklist: &mut Worklist,
+        now: Millis,
+    ) {
         self.one_offs.entry(target.clone()).or_insert_with(|| {
-            worklist.set_alarm(now + REST, Alarm::OneOffRested(target));
+            worklist.set_alarm(now + COOLDOWN, Alarm::CooldownOver(target));
             OneOffWrite {
-                is_resting: true,
+                is_cooling_down: true,
                 waiting: application.into_iter().collect(),
                 ..OneOffWrite::default()
             }
@@ -88,7 +94,7 @@ impl Outbox {
     }
 
     /// Returns the object that was written, if the reply holds it: the caller takes it in and ends the write.
-    /// Any other reply starts a rest.
+    /// Any other reply starts a cooldown.
     pub fn one_off_replied(
         &mut self,
         target: &Target,
@@ -111,23 +117,25 @@ impl Outbox {
             }
             _ => {}
         }
-        write.is_resting = true;
-        worklist
-            .set_alarm(now + if is_invalid { LONG_REST } else { REST }, Alarm::OneOffRested(target.clone()));
+        write.is_cooling_down = true;
+        worklist.set_alarm(
+            now + if is_invalid { LONG_COOLDOWN } else { COOLDOWN },
+            Alarm::CooldownOver(target.clone()),
+        );
         None
     }
 
-    /// Lets a new object under this name be written at once. Returns whether the name was resting.
-    pub fn cut_rest_short(&mut self, target: &Target, worklist: &mut Worklist) -> bool {
-        let is_resting = self.one_offs.get(target).is_some_and(|write| write.is_resting);
-        if is_resting {
-            worklist.cancel_alarm(&Alarm::OneOffRested(target.clone()));
+    /// Lets a new object under this name be written at once. Returns whether the name had a cooldown.
+    pub fn cancel_cooldown(&mut self, target: &Target, worklist: &mut Worklist) -> bool {
+        let is_cooling_down = self.one_offs.get(target).is_some_and(|write| write.is_cooling_down);
+        if is_cooling_down {
+            worklist.cancel_alarm(&Alarm::CooldownOver(target.clone()));
             self.end_one_off(target, worklist);
         }
-        is_resting
+        is_cooling_down
     }
 
-    /// Returns whether the object had a write or a rest.
+    /// Returns whether the object had a write or a cooldown.
     pub fn end_one_off(&mut self, target: &Target, worklist: &mut Worklist) -> bool {
         let Some(write) = self.one_offs.remove(target) else { return false };
         worklist.mark_all(Kind::Application, &write.waiting);

@@ -62,8 +62,8 @@ pub struct GrowthChanges {
 }
 
 impl Resize {
-    /// What may have been sent is seen through, whatever is wanted now, so that it stays charged.
-    fn goes_on(
+    /// A resize that may have been sent continues whatever is wanted now, so that it stays charged.
+    fn should_continue(
         &self,
         owner: &Owner,
         slot: Slot,
@@ -114,7 +114,7 @@ impl Resizes {
         let mut under_way = self.sources.remove(owner).unwrap_or_default().under_way;
         let (mut changes, now) = (GrowthChanges::default(), cx.now);
         for (slot, resize) in under_way
-            .extract_if(.., |slot, resize| !resize.goes_on(owner, *slot, plans.get(slot), cache, now))
+            .extract_if(.., |slot, resize| !resize.should_continue(owner, *slot, plans.get(slot), cache, now))
         {
             changes.ended.extend(resize.end(owner, slot, cx));
         }

@@ -131,7 +131,7 @@ impl Workloads {
             }
             None => {
                 for ask in stored.spec.asks.iter().map(|ask| inline_key(&key, ask).of(Kind::Ask)) {
-                    if cx.cut_rest_short(&ask) {
+                    if cx.cancel_cooldown(&ask) {
                         cx.worklist.mark(ask);
                     }
                 }

@@ -94,7 +94,7 @@ impl Workloads {
             self.asks_of.remove(&application);
         }
         cx.worklist.mark(application.of(Kind::Application));
-        cx.rest(key.of(Kind::Ask), Some(application));
+        cx.start_cooldown(key.of(Kind::Ask), Some(application));
         self.mark_applications_that_want_name(key, cx);
     }
 

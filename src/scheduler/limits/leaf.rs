@@ -31,7 +31,7 @@ pub struct LeafLimits<'a> {
     account: &'a Account,
     spec: &'a QueueSpec,
     ceiling: OnceCell<Resources>,
-    yardstick: OnceCell<Resources>,
+    share_basis: OnceCell<Resources>,
     master_limit: OnceCell<Resources>,
     /// The limit of a user of weight 1.
     user_limit: OnceCell<Resources>,
@@ -49,7 +49,7 @@ impl<'a> LeafLimits<'a> {
             account: view.ledger.quota()[partition].accounts.get(&id)?,
             spec: view.ledger.tree().get(id).spec.as_ref()?,
             ceiling: OnceCell::new(),
-            yardstick: OnceCell::new(),
+            share_basis: OnceCell::new(),
             master_limit: OnceCell::new(),
             user_limit: OnceCell::new(),
             borrower_limit: OnceCell::new(),
@@ -62,7 +62,7 @@ impl<'a> LeafLimits<'a> {
         self.master_limit_exceeded(user, shape).or_else(|| by_gang().map(ExceededLimit::User)).or_else(|| {
             let limit = self.may_limit(user).then(|| self.user_limit(user, shape.is_borrowing))?;
             // The next container is not counted, so a user may exceed the limit by one.
-            let is_over = self.share(self.used_by(user)) > limit.share_of(self.yardstick());
+            let is_over = self.share(self.used_by(user)) > limit.share_of(self.share_basis());
             is_over.then_some(ExceededLimit::User(limit))
         })
     }
@@ -82,9 +82,9 @@ impl<'a> LeafLimits<'a> {
         let largest = backlog.members(ask).iter().find(|member| backlog.home(member.ask) == home)?;
         let held = held.plus(&backlog.need(ask, home).less(backlog.charged(largest.ask)));
         let dominant = held.dominant_in(self.ceiling());
-        let mut yardstick = self.yardstick().clone();
-        yardstick.set(&dominant, self.ceiling().get(&dominant));
-        (self.share(&held) > cap.share_of(&yardstick)).then_some(cap)
+        let mut share_basis = self.share_basis().clone();
+        share_basis.set(&dominant, self.ceiling().get(&dominant));
+        (self.share(&held) > cap.share_of(&share_basis)).then_some(cap)
     }
 
     /// How much more the user could be granted, as the limits and the free room stand.
@@ -100,7 +100,7 @@ impl<'a> LeafLimits<'a> {
         self.master_limit.get_or_init(|| {
             let (guarantee, room) = (self.guarantee(), self.room());
             let is_left = |(resource, _)| guarantee.get(&resource) <= room.get(&resource);
-            let may_borrow = self.partition == DEFAULT_PARTITION_ID && self.yardstick().iter().all(is_left);
+            let may_borrow = self.partition == DEFAULT_PARTITION_ID && self.share_basis().iter().all(is_left);
             let base = if may_borrow { &room } else { guarantee };
             self.rounded_up(&base.scaled_up(self.spec.master_share, WHOLE))
         })
@@ -250,21 +250,21 @@ impl<'a> LeafLimits<'a> {
 
     /// The ceiling in cpu, memory and whatever is dominant for some user. A guarantee can be rich in
     /// pod slots that siblings left unclaimed, and that must not raise a limit on cpu.
-    fn yardstick(&self) -> &Resources {
-        self.yardstick.get_or_init(|| {
+    fn share_basis(&self) -> &Resources {
+        self.share_basis.get_or_init(|| {
             let ceiling = self.ceiling();
             let dominant = self.account.users.values().map(|own| own.used.dominant_in(ceiling));
-            let mut yardstick = Resources::default();
+            let mut share_basis = Resources::default();
             for resource in dominant.chain([Resource::Cpu, Resource::Memory]) {
-                yardstick.set(&resource, ceiling.get(&resource));
+                share_basis.set(&resource, ceiling.get(&resource));
             }
-            yardstick
+            share_basis
         })
     }
 
     /// Orders amounts as YARN does: by dominant share, and then by the other shares.
     fn is_less(&self, one: &Resources, other: &Resources) -> bool {
-        let whole = self.yardstick();
+        let whole = self.share_basis();
         let by_sums = || one.summed_shares_of(whole).cmp(&other.summed_shares_of(whole));
         one.share_of(whole).cmp(&other.share_of(whole)).then_with(by_sums).is_lt()
     }

@@ -116,7 +116,7 @@ impl<'a> Packer<'a> {
         while left > 0 {
             from = self.earliest(&one, *duration, from).filter(|_| self.slots.len() < MAX_SLOTS)?;
             let span = from..from + duration;
-            // Its steps are gone over thrice more: here, to add it, and to take it out again.
+            // The span's steps are gone over three more times: here, to add it, and to take it out again.
             self.effort
                 .spend(self.loads.iter().map(|(load, _)| 3 * (1 + load.within(span.clone()).count())).sum());
             let rooms = self.loads.iter().map(|(load, limit)| limit.less(&load.peak(span.clone())));

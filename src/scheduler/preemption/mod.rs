@@ -28,7 +28,7 @@ use crate::scheduler::trial::Trial;
 #[derive(Clone, Debug)]
 pub struct PreemptionCandidate {
     pub charge: ChargeId,
-    pub fate: Fate,
+    pub state: CandidateState,
     /// The pods of one application that have the same gang end together.
     pub gang: Option<GangId>,
     /// Whether the pod's gang can run on without it.
@@ -42,7 +42,7 @@ pub struct PreemptionCandidate {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum CandidateState {
     Running,
     Noticed,
     Leaving,

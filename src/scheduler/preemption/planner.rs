@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claimant::Claimant;
-use super::{Fate, PreemptionCandidate, PreemptionPlan, Victim};
+use super::{CandidateState, PreemptionCandidate, PreemptionPlan, Victim};
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::holds::Earmark;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, NodeId, PartitionId, QueueId, ShapeId};
@@ -91,7 +91,7 @@ impl<'a> Planner<'a> {
             let Some(payer) = charge.and_then(|charge| charge.payer.as_ref()) else { continue };
             planner.by_application.entry(payer.application).or_default().push(candidate.charge);
             planner.candidates.insert(candidate.charge, candidate);
-            if candidate.fate == Fate::Leaving {
+            if candidate.state == CandidateState::Leaving {
                 planner.lift(candidate.charge);
             }
         }

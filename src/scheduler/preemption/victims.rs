@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::claimant::Claimant;
 use super::planner::Planner;
-use super::{Fate, PreemptionCandidate};
+use super::{CandidateState, PreemptionCandidate};
 use crate::scheduler::ids::{ChargeId, NodeId};
 use crate::scheduler::neighbours::Neighbourhood;
 use crate::scheduler::placement::NodeSearch;
@@ -56,7 +56,7 @@ impl Planner<'_> {
     pub fn cost(&self, victims: &[ChargeId]) -> Cost {
         let all = victims.iter().map(|charge| self.candidates[charge]);
         Cost {
-            of_running: self.harm(all.clone().filter(|pod| pod.fate == Fate::Running)),
+            of_running: self.harm(all.clone().filter(|pod| pod.state == CandidateState::Running)),
             of_all: self.harm(all),
         }
     }
