@@ -305,6 +305,23 @@ spec:
                       x-kubernetes-validations:
                       - message: is immutable
                         rule: self == oldSelf
+                    topology:
+                      description: Keeps the containers close together, as in one rack.
+                      nullable: true
+                      properties:
+                        preferred:
+                          description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                          maxLength: 317
+                          nullable: true
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                        required:
+                          description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                          maxLength: 317
+                          nullable: true
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                      type: object
                   required:
                   - name
                   - template
@@ -590,6 +607,23 @@ spec:
                 default: false
                 description: While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
                 type: boolean
+              topology:
+                description: Keeps the master and the inline asks, or the plain pods, close together, as in one rack.
+                nullable: true
+                properties:
+                  preferred:
+                    description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  required:
+                    description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                type: object
               ttlSecondsAfterFinished:
                 description: Deletes the application, with its asks and pods, this long after it ends.
                 format: int32
@@ -788,6 +822,9 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              gangStarted:
+                description: Whether its own gang, or that of its plain pods, has started. Replacements then come one by one.
+                type: boolean
               headroom:
                 additionalProperties:
                   maxLength: 40

@@ -297,6 +297,23 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              topology:
+                description: Keeps the containers close together, as in one rack.
+                nullable: true
+                properties:
+                  preferred:
+                    description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  required:
+                    description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                type: object
             required:
             - application
             - template
@@ -364,6 +381,9 @@ spec:
               failedIndexes:
                 description: The indexes that failed with no retry left.
                 type: string
+              gangStarted:
+                description: Whether its gang has been whole, and some of it has run ever since. Replacements then come one by one.
+                type: boolean
               message:
                 description: The reason in full.
                 type: string

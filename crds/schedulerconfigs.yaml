@@ -128,6 +128,42 @@ spec:
                 maxLength: 40
                 pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                 type: string
+              nodeQuarantine:
+                default:
+                  applications: 3
+                  duration: 30m
+                  enabled: true
+                  maxPercent: 20
+                description: Keeps new containers off the nodes on which several applications have failed in a row.
+                properties:
+                  applications:
+                    default: 3
+                    description: How many different applications must fail on a node in a row, within a minute of starting or without starting.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 1.0
+                    type: integer
+                  duration:
+                    default: 30m
+                    description: How long nothing new is placed there. The node is then tried with one container.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                  enabled:
+                    default: true
+                    description: Whether nodes are quarantined. Turning it off lifts every quarantine.
+                    type: boolean
+                  maxPercent:
+                    default: 20
+                    description: At most this percentage of a partition's ready nodes is quarantined, though one of two or more always may be.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                type: object
               nodeSelector:
                 additionalProperties:
                   type: string

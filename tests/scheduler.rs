@@ -257,16 +257,9 @@ impl Model {
         self.asks.iter().any(|other| {
             other.spec.partition == ask.spec.partition
                 && other.count > 0
-                && (!self.could_run(other) || self.is_beside_overfull_node(other))
+                && !self.could_run(other)
                 && could_ever_run(other)
         })
-    }
-
-    /// One of `faults/known_bugs.rs`: what such a node lacks is taken from the room that a gang has elsewhere.
-    fn is_beside_overfull_node(&self, ask: &Wanted) -> bool {
-        let is_overfull = |node: &Name| self.free(node).iter().any(|(_, free)| free < 0);
-        ask.spec.gang.is_some()
-            && self.nodes.keys().any(|node| self.is_in(&ask.spec.partition, node) && is_overfull(node))
     }
 
     /// Whether `one` is served before `other`, by the order of queues or that within their leaf.
@@ -303,10 +296,7 @@ impl Model {
         }
         for other in (0..self.asks.len()).filter(|other| *other != served) {
             let ask = &self.asks[other];
-            if ask.spec.partition == self.asks[served].spec.partition
-                && self.could_run(ask)
-                && !self.is_beside_overfull_node(ask)
-            {
+            if ask.spec.partition == self.asks[served].spec.partition && self.could_run(ask) {
                 let queues = [served, other].map(|at| self.asks[at].queue);
                 assert!(!self.is_ahead(other, served), "an ask was served out of turn: {queues:?}");
                 self.judged.turns += 1;
@@ -351,10 +341,7 @@ impl Model {
                 Some(Wait::QueueLimit { is_held: true, .. } | Wait::NoNodeFits { cause: NoFit::Held, .. })
             );
             let is_held_back = (says_held || ask.spec.gang.is_some()) && self.may_be_held_against(ask);
-            assert!(
-                is_held_back || !self.could_run(ask) || self.is_beside_overfull_node(ask),
-                "an ask that could run waits for {why:?}"
-            );
+            assert!(is_held_back || !self.could_run(ask), "an ask that could run waits for {why:?}");
         }
         assert_eq!(self.scheduler.grant(0), [], "planning again changes nothing");
     }

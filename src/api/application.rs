@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, ResourceList, Time,
-    above_zero, immutable_field, rule,
+    Topology, above_zero, immutable_field, rule,
 };
 
 /// What to run, and in which queue.
@@ -79,6 +79,9 @@ pub struct BatchApplicationSpec {
     /// Whether the master and the inline asks are granted together. Immutable.
     #[serde(default)]
     pub gang: bool,
+
+    /// Keeps the master and the inline asks, or the plain pods, close together, as in one rack.
+    pub topology: Option<Topology>,
     /// Makes a headless Service of the application's name. The master is then master.APPLICATION, and
     /// each container ASK-INDEX.APPLICATION. Immutable.
     #[serde(default)]
@@ -231,6 +234,10 @@ pub struct BatchApplicationStatus {
     pub blacklisted_nodes: Vec<String>,
     /// The containers of all its asks. The master is not among them.
     pub containers: ContainerCounts,
+    /// Whether its own gang, or that of its plain pods, has started. Replacements then come one by one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gang_started: bool,
+
     /// Edits of the spec that could not be carried out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub update_errors: Vec<UpdateError>,

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, Time, immutable, immutable_field, rule,
+    Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, Time, Topology, immutable,
+    immutable_field, rule,
 };
 
 pub(crate) const MAX_COUNT: u32 = 100_000;
@@ -88,6 +89,9 @@ pub struct AskTerms {
     pub partition: Option<String>,
     /// The nodes and racks to prefer or keep to.
     pub locality: Option<Locality>,
+    /// Keeps the containers close together, as in one rack.
+    pub topology: Option<Topology>,
+
     /// Nodes on which no further container is placed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000), inner(length(max = 253)))]
@@ -133,6 +137,7 @@ impl AskTerms {
             priority: 0,
             partition: None,
             locality: None,
+            topology: None,
             avoid_nodes: Vec::new(),
             release: Vec::new(),
             resize: Vec::new(),
@@ -228,6 +233,10 @@ pub struct ResourceAskStatus {
     pub released_indexes: String,
     /// The retries that all the containers have used.
     pub retries_used: u64,
+    /// Whether its gang has been whole, and some of it has run ever since. Replacements then come one by one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gang_started: bool,
+
     /// The containers that have had a pod and are due another.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reruns: Vec<Rerun>,

@@ -57,6 +57,9 @@ pub struct SchedulerConfigSpec {
     pub preemption: Preemption,
     /// Keeps an application's master off the nodes where it has failed.
     pub master_blacklist: MasterBlacklist,
+
+    /// Keeps new containers off the nodes on which several applications have failed in a row.
+    pub node_quarantine: NodeQuarantine,
     /// How long an ask holds out before each step from node to rack to anywhere.
     pub locality_wait: Duration,
     /// How long a pod may be overdue to go on a silent node before its replacement starts anyway.
@@ -89,6 +92,7 @@ impl Default for SchedulerConfigSpec {
             max_priority: 100,
             preemption: Preemption::default(),
             master_blacklist: MasterBlacklist::default(),
+            node_quarantine: NodeQuarantine::default(),
             locality_wait: Duration::from_seconds(3),
             node_lost_timeout: Duration::from_seconds(300),
             finished_pods_kept: 50,
@@ -162,6 +166,31 @@ pub struct MasterBlacklist {
 impl Default for MasterBlacklist {
     fn default() -> Self {
         Self { enabled: true, threshold_percent: 20 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct NodeQuarantine {
+    /// Whether nodes are quarantined. Turning it off lifts every quarantine.
+    pub enabled: bool,
+
+    /// How many different applications must fail on a node in a row, within a minute of starting or without starting.
+    #[schemars(range(min = 1, max = 100))]
+    pub applications: u32,
+
+    /// How long nothing new is placed there. The node is then tried with one container.
+    #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
+    pub duration: Duration,
+
+    /// At most this percentage of a partition's ready nodes is quarantined, though one of two or more always may be.
+    #[schemars(range(max = 100))]
+    pub max_percent: u32,
+}
+
+impl Default for NodeQuarantine {
+    fn default() -> Self {
+        Self { enabled: true, applications: 3, duration: Duration::from_seconds(30 * 60), max_percent: 20 }
     }
 }
 

@@ -13,6 +13,7 @@ mod quantity;
 mod queue;
 mod reservation;
 mod template;
+mod topology;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray,
@@ -31,6 +32,7 @@ pub use quantity::{NotAQuantity, Quantity, ResourceList};
 pub use queue::*;
 pub use reservation::*;
 pub use template::PodTemplate;
+pub use topology::Topology;
 
 pub const API_VERSION: &str = "bobbin.dev/v1alpha1";
 
@@ -55,6 +57,8 @@ pub mod keys {
     pub const QUEUE: &str = "bobbin.dev/queue";
     /// On an application that Bobbin made for a group of plain pods.
     pub const PLAIN_PODS: &str = "bobbin.dev/plain-pods";
+    /// On a node on which work keeps failing: who is kept off it, and until when. Removing it lifts that.
+    pub const QUARANTINE: &str = "bobbin.dev/quarantine";
     /// On a queue that was made on demand.
     pub const ON_DEMAND: &str = "bobbin.dev/on-demand";
     /// On an ask that Bobbin made for an entry in `spec.asks`.

@@ -1,7 +1,7 @@
 //! Everything that stands in the scheduler's line, and why it waits. A *demand* is a count of like containers,
 //! whoever wants them. No other component adds an ask to the scheduler, changes one or removes one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::context::Context;
 use super::groups::BatchKey;
 use super::outbox::Urgency;
-use super::worklist::Pass;
+use super::worklist::{Alarm, Pass};
 use super::workloads::Workloads;
 use crate::lifecycle::Slot;
 use crate::model::{Key, Kind, Owner, Reason};
@@ -22,8 +22,21 @@ pub enum DemandKey {
     Source(Owner),
     /// The waiting plain pods of an application that are alike.
     Batch(Key, Arc<BatchKey>),
+    /// The plain pods of a role that their master has yet to make.
+    Followers(Key, Name),
     /// A running container that is to grow.
     Growth(Owner, Slot),
+}
+
+impl DemandKey {
+    /// The namespace of the pod that a grant starts, if it starts one.
+    pub fn namespace_of_pod(&self) -> Option<&Name> {
+        match self {
+            Self::Source(owner) => Some(&owner.target.key.namespace),
+            Self::Batch(application, _) => Some(&application.namespace),
+            Self::Followers(..) | Self::Growth(..) => None,
+        }
+    }
 }
 
 /// A demand's part in a gang.
@@ -41,9 +54,13 @@ pub struct DesiredDemand {
     pub spec: Option<(ApplicationId, AskSpec)>,
     /// How many containers the demand can take now.
     pub wanted: u32,
+    /// How many containers it will want once nothing holds it back.
+    pub expected: u32,
     pub gang: Option<GangRole>,
-    /// A node that the next container would rather not have.
-    pub disfavoured: Option<Name>,
+    /// Whether the demand stands in line only once the others of its application are known, by [`Demands::line_up`].
+    pub awaits_fellows: bool,
+    /// The nodes that the next grant would rather not have.
+    pub disfavoured: BTreeSet<Name>,
     /// What keeps the demand out of line.
     pub obstacle: Option<Reason>,
 }
@@ -60,6 +77,7 @@ pub struct Demand {
     pub ask: Option<AskId>,
     pub wanted: u32,
     pub gang: Option<GangRole>,
+    pub awaits_fellows: bool,
     /// What keeps the demand out of line.
     pub obstacle: Option<Reason>,
     /// What keeps the demand waiting in line, as of the last [`Demands::refresh_wait`].
@@ -78,7 +96,7 @@ impl Demand {
 
     fn line_up(&self, is_ready: bool, cx: &mut Context) {
         let Some(ask) = self.ask else { return };
-        let wanted = if is_ready || self.floor() == 0 { self.wanted } else { 0 };
+        let wanted = if is_ready { self.wanted } else { 0 };
         cx.scheduler.set_wanted(ask, wanted);
         cx.scheduler.set_together(ask, self.floor().min(wanted));
     }
@@ -109,10 +127,10 @@ impl Demands {
         self.keys.iter().map(|(ask, key)| (*ask, key, &self.all[key]))
     }
 
-    /// Brings the scheduler up to date with a demand. One in an application's gang wants what it did before until
+    /// Brings the scheduler up to date with a demand. One that awaits its fellows wants what it did before until
     /// [`Self::line_up`], since that depends on all the others.
     pub fn set(&mut self, key: &DemandKey, desired: DesiredDemand, cx: &mut Context) {
-        let DesiredDemand { spec, wanted, gang, disfavoured, obstacle } = desired;
+        let DesiredDemand { spec, wanted, expected, gang, awaits_fellows, disfavoured, obstacle } = desired;
         if let Some((application, spec)) = spec {
             self.describe(key, application, spec, cx);
         }
@@ -123,24 +141,26 @@ impl Demands {
         }
         demand.wanted = wanted;
         demand.gang = gang;
+        demand.awaits_fellows = awaits_fellows;
         demand.obstacle = obstacle;
         if let Some(ask) = demand.ask {
-            cx.scheduler.set_disfavoured(ask, disfavoured.as_ref());
+            cx.scheduler.set_disfavoured(ask, disfavoured);
+            cx.scheduler.set_expected(ask, expected);
         }
-        if demand.gang.as_ref().is_none_or(|gang| gang.id != GangId::Application) {
+        if !awaits_fellows {
             demand.line_up(true, cx);
         }
     }
 
-    /// Tells the scheduler what a member of a gang wants. In a gang that is not ready, that is nothing.
-    pub fn line_up(&self, key: &DemandKey, is_gang_ready: bool, cx: &mut Context) {
+    /// Tells the scheduler what a demand that awaits its fellows wants. Until they are ready, that is nothing.
+    pub fn line_up(&self, key: &DemandKey, are_ready: bool, cx: &mut Context) {
         if let Some(demand) = self.all.get(key) {
-            demand.line_up(is_gang_ready, cx);
+            demand.line_up(are_ready, cx);
         }
     }
 
-    pub fn set_disfavoured(&self, ask: AskId, node: Option<&Name>, cx: &mut Context) {
-        cx.scheduler.set_disfavoured(ask, node);
+    pub fn set_disfavoured(&self, ask: AskId, nodes: BTreeSet<Name>, cx: &mut Context) {
+        cx.scheduler.set_disfavoured(ask, nodes);
     }
 
     /// Replaces the scheduler's count of where the demand's containers are.
@@ -179,11 +199,14 @@ impl Demands {
         let ask = demand.ask?;
         cx.scheduler.catch_up(cx.now);
         let wait = cx.scheduler.why(ask, cx.now);
+        if let Some(due) = cx.scheduler.reasons_due() {
+            cx.worklist.set_alarm(due, Alarm::Sweep);
+        }
         if demand.wait != wait {
             demand.wait = wait;
             match key {
                 DemandKey::Source(owner) | DemandKey::Growth(owner, _) => plan_reason(owner, workloads, cx),
-                DemandKey::Batch(application, _) => {
+                DemandKey::Batch(application, _) | DemandKey::Followers(application, _) => {
                     cx.plan_status(application.of(Kind::Application), Urgency::Report)
                 }
             }

@@ -34,7 +34,7 @@ pub fn plan(cache: &Cache, cx: &mut Context) -> Vec<(Key, Eviction)> {
     let mut charged: Vec<(&Key, ChargeId, &ManagedPod)> =
         cache.pods.charged().filter(|_| is_enabled).collect();
     // Of two pods that were made in the same second, the one with the higher index counts as the newer.
-    charged.sort_unstable_by_key(|(key, _, pod)| (pod.placed_at, pod.slot, *key));
+    charged.sort_unstable_by_key(|(key, _, pod)| (pod.seen.placed_at, pod.slot, *key));
     let candidates = candidates(&charged, cache);
     let budgets = cache.cluster.budgets().map(|(_, budget)| budget.disruptions_allowed).collect();
     let mut pods: FxHashMap<ChargeId, _> =
@@ -53,14 +53,13 @@ pub fn plan(cache: &Cache, cx: &mut Context) -> Vec<(Key, Eviction)> {
 
 /// `charged` is oldest first.
 fn candidates(charged: &[(&Key, ChargeId, &ManagedPod)], cache: &Cache) -> Vec<PreemptionCandidate> {
-    // The oldest pods of an elastic gang make up its `minCount`, and it can spare the rest.
-    let mut older: FxHashMap<&Owner, u32> = FxHashMap::default();
+    // The oldest pods of an elastic gang make up its floor, and it can spare the rest.
+    let mut older: FxHashMap<(&Owner, Option<&Name>), u32> = FxHashMap::default();
     let mut candidates = Vec::with_capacity(charged.len());
     for (birth_order, &(key, charge, pod)) in charged.iter().enumerate() {
-        let ask = cache.workloads.ask_of(&pod.owner);
-        let elastic = ask.filter(|ask| !pod.is_leaving() && !ask.stored.spec.terms.restarts_gang());
-        let is_spare = elastic.and_then(|ask| cache.workloads.min_count(ask)).is_some_and(|needed| {
-            let count = older.entry(&pod.owner).or_default();
+        let is_spare = floor_of(pod, cache).filter(|_| !pod.is_leaving()).is_some_and(|needed| {
+            let count =
+                older.entry((&pod.owner, pod.role.as_ref().and_then(|role| role.gang.as_ref()))).or_default();
             *count += 1;
             *count > needed
         });
@@ -85,10 +84,21 @@ fn candidates(charged: &[(&Key, ChargeId, &ManagedPod)], cache: &Cache) -> Vec<P
     candidates
 }
 
+/// How many pods the pod's ask or role needs, if it can run on without the rest.
+fn floor_of(pod: &ManagedPod, cache: &Cache) -> Option<u32> {
+    match &pod.role {
+        Some(role) => Some(cache.groups.get(&pod.owner.target.key)?.roles.floor(role.gang.as_ref()?)?.count),
+        None => cache.workloads.min_count(
+            cache.workloads.ask_of(&pod.owner).filter(|ask| !ask.stored.spec.terms.restarts_gang())?,
+        ),
+    }
+}
+
 /// The gang that ends with the pod. An ask that restarts whole is one, even if its containers start one by one.
 fn gang_of(pod: &ManagedPod, cache: &Cache) -> Option<GangId> {
     if let Some(role) = &pod.role {
-        return cache.groups.get(&pod.owner.target.key)?.gang_of(role).map(|gang| gang.id);
+        // The roles of a group start together, but each is preempted by itself.
+        return role.gang.clone().filter(|_| floor_of(pod, cache) > Some(1)).map(GangId::TaskGroup);
     }
     let restarts_whole =
         cache.workloads.ask_of(&pod.owner).is_some_and(|ask| ask.stored.spec.terms.restarts_gang());

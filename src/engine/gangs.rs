@@ -4,9 +4,10 @@
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
-use super::demands::Demands;
+use super::demands::{Demand, Demands};
+use super::groups::Groups;
 use super::workloads::{Ask, Workloads};
-use crate::model::{Key, Kind, Owner};
+use crate::model::{Key, Kind, Owner, ReasonCode};
 use crate::scheduler::{ChargeId, GangId, Grant, Millis};
 
 /// How long a gang that is half made, after a restart or a refusal, has to become whole.
@@ -16,6 +17,8 @@ const PATIENCE: Millis = 10_000;
 pub struct Gangs {
     /// By application, when its gangs are rolled back if they are still half made.
     deadlines: FxHashMap<Key, Millis>,
+    /// The same, for the groups of plain pods that are half bound.
+    half_bound: FxHashMap<Key, Millis>,
     /// By ask, the grants that were made with the master's, and wait for the master to have its pod.
     early_grants: FxHashMap<Owner, Vec<Grant>>,
 }
@@ -23,10 +26,8 @@ pub struct Gangs {
 /// What must be done about an application's gangs.
 #[derive(Debug, Default)]
 pub struct GangOrders {
-    /// The master and asks in the application's own gang.
-    pub members: Vec<Owner>,
-    /// Whether each of them can take its floor, so that they may stand in line.
-    pub is_ready: bool,
+    /// The sources that await their fellows, each with whether it may stand in line.
+    pub line_up: Vec<(Owner, bool)>,
     /// The sources to stop.
     pub rollbacks: Vec<Rollback>,
 }
@@ -70,26 +71,54 @@ impl Gangs {
         cx: &mut Context,
     ) -> GangOrders {
         let Some(application) = workloads.applications().get(key) else { return GangOrders::default() };
-        let mut orders = GangOrders { is_ready: asks_are_in_step, ..GangOrders::default() };
-        let (mut half_made, mut is_short): (Vec<Vec<Owner>>, bool) = (Vec::new(), false);
-        for source in workloads.asks_in(key).map(Ask::owner).chain([application.owner()]) {
-            let demand = demands.of_source(&source);
-            let gang = demand.and_then(|demand| demand.gang.as_ref());
-            // An ask that has yet to be reviewed may be a member too, though its demand does not say so.
-            orders.is_ready &= !source.is_ask()
+        let sources = workloads.asks_in(key).map(Ask::owner).chain([application.owner()]);
+        let sources: Vec<(Owner, Option<&Demand>)> =
+            sources.map(|source| (source.clone(), demands.of_source(&source))).collect();
+        let gang_of = |demand: Option<&Demand>| demand?.gang.as_ref().map(|gang| gang.id.clone());
+        // An ask that has yet to be reviewed may be a member too, though its demand does not say so.
+        let is_reviewed = |(source, demand): &(Owner, Option<&Demand>)| {
+            !source.is_ask()
                 || (!cx.worklist.is_marked(&source.target)
-                    && workloads.gang_of(&source).as_ref() == gang.map(|gang| &gang.id));
-            match demand.zip(gang) {
-                Some((demand, gang)) if gang.id == GangId::Application => {
-                    orders.is_ready &= demand.wanted >= gang.floor;
-                    is_short |= gang.floor > 0;
-                    orders.members.push(source);
-                }
-                Some((_, gang)) if gang.floor > 0 => half_made.push(vec![source]),
-                _ => {}
-            }
-        }
-        half_made.extend(is_short.then(|| orders.members.clone()));
+                    && workloads.starting_gang_of(source) == gang_of(*demand))
+        };
+        let is_whole_gang = application.stored.spec.gang;
+        let are_made = asks_are_in_step || (!is_whole_gang && application.inline.trouble.is_some());
+        let are_known = are_made && sources.iter().all(is_reviewed);
+        let demands = || sources.iter().filter_map(|(source, demand)| Some((source, (*demand)?)));
+        let members = || demands().filter(|(_, demand)| gang_of(Some(demand)) == Some(GangId::Application));
+        // Without `gang: true` a master does not wait for an ask that cannot run. It may be what mends that.
+        let is_excused = |source: &Owner, demand: &Demand| {
+            !is_whole_gang && source.is_ask() && is_held_up(source, demand, workloads)
+        };
+        let is_gang_ready = are_known
+            && members()
+                .all(|(source, demand)| demand.wanted >= demand.floor() || is_excused(source, demand));
+        // The first container chooses the domain for all, so it waits until the size of each is known.
+        let may_choose_domain = application.stored.spec.topology.is_none()
+            || sources
+                .iter()
+                .any(|(source, _)| workloads.containers(source).is_some_and(|all| all.live() > 0))
+            || (are_known && demands().all(|(source, demand)| !is_being_probed(source, demand, workloads)));
+        let is_ready = |source: &Owner, demand: &Demand| {
+            may_choose_domain
+                && (are_known || !workloads.awaits_inline_gang(source))
+                && (is_gang_ready
+                    || demand.floor() == 0
+                    || gang_of(Some(demand)) != Some(GangId::Application))
+        };
+        let awaiting = demands().filter(|(_, demand)| demand.awaits_fellows);
+        let mut orders = GangOrders {
+            line_up: awaiting.map(|(source, demand)| (source.clone(), is_ready(source, demand))).collect(),
+            rollbacks: Vec::new(),
+        };
+
+        let goes_as_one = is_whole_gang && !workloads.has_gang_started(application);
+        let (as_one, alone): (Vec<_>, Vec<_>) = demands()
+            .partition(|(_, demand)| goes_as_one && gang_of(Some(demand)) == Some(GangId::Application));
+        let gangs = alone.into_iter().map(|each| vec![each]).chain([as_one]);
+        let half_made = gangs.filter(|gang| gang.iter().any(|(_, demand)| demand.floor() > 0));
+        let half_made: Vec<Vec<Owner>> =
+            half_made.map(|gang| gang.into_iter().map(|(source, _)| source.clone()).collect()).collect();
         match self.deadlines.get(key) {
             Some(&deadline) if deadline <= cx.now => {
                 self.deadlines.remove(key);
@@ -102,6 +131,19 @@ impl Gangs {
             _ => {}
         }
         orders
+    }
+
+    /// Returns whether the group's gang has been half bound for too long, and must be rolled back.
+    pub fn review_group(&mut self, key: &Key, groups: &Groups, cx: &mut Context) -> bool {
+        if !groups.is_half_bound(key) {
+            self.half_bound.remove(key);
+            return false;
+        }
+        let deadline = *self.half_bound.entry(key.clone()).or_insert(cx.now + PATIENCE);
+        if deadline > cx.now {
+            cx.worklist.review_at(deadline, key.of(Kind::Application));
+        }
+        deadline <= cx.now
     }
 
     /// Keeps the grant of a worker whose master has no pod yet. Any other grant is returned.
@@ -148,11 +190,27 @@ impl Gangs {
     pub fn forget(&mut self, source: &Owner, cx: &mut Context) {
         if !source.is_ask() {
             self.deadlines.remove(&source.target.key);
+            self.half_bound.remove(&source.target.key);
         }
         for grant in self.early_grants.remove(source).unwrap_or_default() {
             cx.scheduler.release(grant.charge);
         }
     }
+}
+
+/// Whether something other than its master keeps the ask from taking its floor.
+fn is_held_up(ask: &Owner, demand: &Demand, workloads: &Workloads) -> bool {
+    demand.obstacle.as_ref().is_some_and(|obstacle| obstacle.code != ReasonCode::AwaitingMaster)
+        || workloads.containers(ask).is_some_and(|all| all.live() > 0)
+}
+
+/// Whether the source has containers to come, and nothing but the wait for a dry run keeps their size unknown.
+fn is_being_probed(source: &Owner, demand: &Demand, workloads: &Workloads) -> bool {
+    let is_pending = match workloads.ask_of(source) {
+        Some(Ask { life, .. }) => life.progress(life.record()).pending > 0,
+        None => workloads.application_of(source).is_some_and(|found| found.life.lacks_master()),
+    };
+    is_pending && demand.ask.is_none() && demand.obstacle.is_none()
 }
 
 fn roll_back(gang: Vec<Owner>, workloads: &Workloads) -> impl Iterator<Item = Rollback> {

@@ -9,6 +9,7 @@ use super::demands::DemandKey;
 use super::groups::Membership;
 use super::pod_event::PodEvent;
 use super::pods::PodIdentity;
+use super::worklist::Alarm;
 use crate::lifecycle::{AskRecord, Slot};
 use crate::model::{Body, Key, Kind, Meta, Object, Owner, PodView, Revision, StoredApplication, StoredAsk};
 use crate::scheduler::Name;
@@ -91,6 +92,7 @@ impl Engine {
                         self.refuse(&owner, "A kubelet keeps evicting the pod as soon as it starts.");
                     }
                 }
+                PodEvent::Testified(testimony) => self.quarantine.hear(testimony, &self.cache, &mut self.cx),
                 PodEvent::SpareChanged { owner, slot } => {
                     self.spares.note_change(&owner, slot);
                     if workloads.contains(&owner) {
@@ -165,6 +167,10 @@ impl Engine {
         for batch in self.cache.groups.remove(key) {
             self.demands.remove(&DemandKey::Batch(key.clone(), batch), &mut self.cx);
         }
+        for role in self.kept_room.roles(key) {
+            self.demands.remove(&DemandKey::Followers(key.clone(), role), &mut self.cx);
+        }
+        self.kept_room.trim(key, None, &mut self.cx);
         if key.is_lone() {
             self.remove_application(key, false);
         }
@@ -251,6 +257,10 @@ impl Engine {
                 self.apply_application(stored);
             }
             Body::Ask(ask) => self.apply_ask(ask.0.with(meta), ask.1),
+            node @ Body::Node(_) => {
+                self.cache.cluster.apply(kind, meta.clone(), node, &mut self.cx);
+                self.quarantine.see_node(&meta, &self.cache, &mut self.cx);
+            }
             other => self.cache.cluster.apply(kind, meta, other, &mut self.cx),
         }
         self.deliver();
@@ -269,6 +279,10 @@ impl Engine {
             Kind::Reservation => self.reservations.remove(key, &mut self.cx),
             Kind::Application => self.remove_application(key, is_orphaning),
             Kind::Ask => self.remove_ask(key, is_orphaning),
+            Kind::Node => {
+                self.quarantine.forget_node(&key.name, &mut self.cx);
+                self.cache.cluster.remove(kind, key, &mut self.cx);
+            }
             _ => self.cache.cluster.remove(kind, key, &mut self.cx),
         }
         self.cx.outbox.forget_pace(&key.of(kind));
@@ -284,6 +298,7 @@ impl Engine {
         }
         let Cache { pods, workloads, cluster, .. } = &mut self.cache;
         workloads.outdate_all_terms();
+        self.cx.worklist.set_alarm(self.cx.now, Alarm::Quarantine);
         pods.review_all(workloads, cluster, &mut self.cx);
     }
 

@@ -20,11 +20,13 @@ mod evictor;
 mod gangs;
 mod groups;
 mod intake;
+mod kept_room;
 mod launcher;
 mod outbox;
 mod pod_event;
 mod pods;
 mod probes;
+mod quarantine;
 mod reservations;
 mod resizes;
 mod review;
@@ -46,10 +48,12 @@ use self::context::Context;
 use self::demands::{DemandKey, Demands};
 use self::gangs::Gangs;
 use self::groups::{Groups, PlacedMember};
+use self::kept_room::KeptRoom;
 use self::launcher::{LaunchReply, Launcher};
 use self::outbox::{Event, Outbox, Purpose, Task, Urgency};
 use self::pods::Pods;
 use self::probes::Probes;
+use self::quarantine::Quarantine;
 use self::reservations::Reservations;
 use self::resizes::Resizes;
 use self::sources::Sources;
@@ -100,6 +104,8 @@ pub struct Engine {
     sources: Sources,
     spares: Spares,
     gangs: Gangs,
+    kept_room: KeptRoom,
+    quarantine: Quarantine,
     resizes: Resizes,
     statuses: Statuses,
     auditor: Auditor,
@@ -132,6 +138,8 @@ impl Engine {
             sources: Sources::default(),
             spares: Spares::default(),
             gangs: Gangs::default(),
+            kept_room: KeptRoom::default(),
+            quarantine: Quarantine::default(),
             resizes: Resizes::default(),
             statuses: Statuses::default(),
             auditor: Auditor::default(),
@@ -209,7 +217,10 @@ impl Engine {
     }
 
     pub fn figures(&self) -> Figures {
-        self.statuses.figures(&self.cache)
+        Figures {
+            quarantined_nodes: self.quarantine.quarantined_nodes() as u32,
+            ..self.statuses.figures(&self.cache)
+        }
     }
 
     pub fn audits(&self) -> Audits {
@@ -236,7 +247,15 @@ impl Engine {
     fn accept(&mut self, grants: Vec<Grant>) {
         let mut placed: Vec<PlacedMember> = Vec::new();
         for grant in grants {
-            match self.demands.key_of(grant.ask).cloned() {
+            let demand = self.demands.key_of(grant.ask).cloned();
+            if let Some(namespace) = demand.as_ref().and_then(DemandKey::namespace_of_pod) {
+                self.quarantine.note_grant(&grant.node, namespace, &self.cache, &mut self.cx);
+            }
+            match demand {
+                Some(DemandKey::Followers(application, role)) => {
+                    self.kept_room.add(&application, &role, Some(grant.charge));
+                    self.cx.worklist.mark(application.of(Kind::Application));
+                }
                 Some(DemandKey::Source(owner)) => self.accept_for_source(owner, grant),
                 Some(DemandKey::Batch(application, batch)) => {
                     let Some(mut member) = self.cache.groups.place_next(&application, &batch, &mut self.cx)
@@ -361,6 +380,7 @@ impl Engine {
                 self.auto_queues.ensure_first_queues(&self.cache.cluster, cx);
             }
             Kind::Ask => cx.worklist.mark(target.clone()),
+            Kind::Node => self.quarantine.publish(&target.key.name, &self.cache, cx),
             Kind::Claim | Kind::Volume => cx.worklist.request(Pass::Storage),
             Kind::Pod if launcher.is_being_deleted(&target.key) => launcher.delete_unbound(&target.key, cx),
             Kind::Pod => self.reservations.recheck_signal(&target.key, cx),

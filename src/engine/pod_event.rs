@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::lifecycle::{Ending, Sighting, Slot};
 use crate::model::{Key, Owner, PodShape, Reason};
-use crate::scheduler::{Millis, Name, Resources};
+use crate::scheduler::{ApplicationId, Millis, Name, Resources};
 
 /// `Pods` and `Launcher` post these to the worklist, and `Engine::deliver` hands each to whoever it concerns.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub enum PodEvent {
     EvictedAtOnce { owner: Owner, runs: u32 },
     /// A pod that Bobbin made without a node has come or gone.
     SpareChanged { owner: Owner, slot: Slot },
+    /// A pod has shown something of its node's health.
+    Testified(Testimony),
     /// A pod that Bobbin made could not be bound.
     LaunchNotBound { owner: Owner, failure: BindFailure },
     /// A plain pod could not be bound.
@@ -38,3 +40,25 @@ pub struct BindFailure {
     pub until: Millis,
     pub node: Name,
 }
+
+/// What one pod shows of its node.
+#[derive(Clone, Debug)]
+pub struct Testimony {
+    pub pod: Key,
+    pub application: ApplicationId,
+    pub node: Name,
+    pub placed_at: Millis,
+    pub sign: Sign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// It has begun to run, and will have `Worked` if it still does after [`PROVING_RUN`].
+    Started,
+    Worked,
+    /// It has failed soon or without starting, in a way for which the node may be to blame.
+    Failed,
+}
+
+/// A container that has run for this long has shown that its node works.
+pub const PROVING_RUN: Millis = 60_000;

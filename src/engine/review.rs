@@ -3,13 +3,16 @@
 use super::cache::Cache;
 use super::demands::{DemandKey, DesiredDemand, plan_reason};
 use super::evictor::{self, Eviction};
+use super::groups::Group;
 use super::outbox::Urgency;
 use super::sources::Need;
 use super::worklist::{Alarm, Pass};
 use super::{Engine, batches, spares};
-use crate::lifecycle::Effect;
+use crate::lifecycle::{Cause, Effect, Ending};
 use crate::model::{Key, Kind, Owner, Reason, ReasonCode, Target};
 use crate::scheduler::{AskId, NoFit, Wait};
+
+const ROLLED_BACK: &str = "Stopped: its gang could not be made whole.";
 
 impl Engine {
     /// Acts on the alarms that are due and the passes that are requested, then reviews until nothing is marked.
@@ -21,6 +24,7 @@ impl Engine {
                 Alarm::Pod(pod) => cache.pods.review(&pod, &cache.workloads, &cache.cluster, cx),
                 Alarm::Binding(pod) => self.launcher.prepare(&pod, cache, cx),
                 Alarm::CooldownOver(target) => self.end_one_off(&target),
+                Alarm::Quarantine => self.quarantine.review(cache, cx),
                 Alarm::Sweep => self.sweep(),
                 Alarm::Audit => self.audit(),
             }
@@ -98,7 +102,7 @@ impl Engine {
         if self.cache.workloads.link_to_application(&owner) {
             self.introduce_pods_of(&owner.uid);
         }
-        let Some(urgency) = self.cache.workloads.review_ask(&owner) else { return };
+        let Some(urgency) = self.cache.workloads.review_ask(&owner, &mut self.cx) else { return };
         let before = self.scheduler_ask_of(&owner);
         let early_grants = self.gangs.settle_early_grants(&owner, &self.cache.workloads, &mut self.cx);
         self.accept(early_grants);
@@ -130,13 +134,15 @@ impl Engine {
         if self.cache.groups.link_to_application(key, &self.cache.workloads) {
             self.introduce_pods_of(&owner.uid);
         }
-        let Self { cx, cache, demands, launcher, .. } = self;
-        for batch in cache.groups.take_empty_batches(key) {
-            demands.remove(&DemandKey::Batch(key.clone(), batch), cx);
+        self.cache.groups.note_start(key, &self.cache.workloads, &mut self.cx);
+        if self.gangs.review_group(key, &self.cache.groups, &mut self.cx) {
+            let Self { cx, cache: Cache { pods, groups, workloads, cluster }, .. } = self;
+            for pod in groups.roll_back(key, cx) {
+                pods.stop(&pod, Ending::new(Cause::Stopped, ROLLED_BACK), workloads, cluster, cx);
+            }
         }
-        for (batch, desired) in batches::desired_demands(key, launcher, cache, cx) {
-            demands.set(&batch, desired, cx);
-        }
+        self.update_demands_of_group(key);
+        let Self { cx, cache, .. } = self;
         if cache.groups.watch_for_idleness(key, &cache.workloads, cx) {
             return self.remove_group(key);
         }
@@ -149,6 +155,32 @@ impl Engine {
                 self.launcher.delete_unbound(&member.pod, &mut self.cx);
             }
         }
+    }
+
+    fn update_demands_of_group(&mut self, key: &Key) {
+        let mut asked_for = self.kept_room.roles(key);
+        let Self { cx, cache, demands, launcher, kept_room, .. } = self;
+        let may_run = |group: &&Group| {
+            group.host(key, &cache.workloads).is_ok_and(|host| host.admission.obstacle.is_none())
+        };
+        kept_room.trim(key, cache.groups.get(key).filter(may_run), cx);
+        for batch in cache.groups.take_empty_batches(key) {
+            demands.remove(&DemandKey::Batch(key.clone(), batch), cx);
+        }
+        for (demand, desired) in batches::desired_demands(key, kept_room, launcher, cache, cx) {
+            if let DemandKey::Followers(_, role) = &demand {
+                kept_room.add(key, role, None);
+                asked_for.retain(|other| other != role);
+            }
+            demands.set(&demand, desired, cx);
+        }
+        asked_for.into_iter().for_each(|role| demands.remove(&DemandKey::Followers(key.clone(), role), cx));
+        let Some(group) = cache.groups.get(key).filter(|_| !self.is_retiring) else { return };
+        let swaps = kept_room.swap(key, group, demands, cx);
+        if swaps.has_failed {
+            cache.groups.mark_started(key, cx);
+        }
+        swaps.grants.into_iter().for_each(|grant| self.accept(vec![grant]));
     }
 
     /// A master that another leader has placed is that leader's to make, or there could be two. If its pod
@@ -230,12 +262,11 @@ impl Engine {
         let Self { cx, cache: Cache { workloads, .. }, demands, probes, gangs, .. } = self;
         probes.forget_rollbacks_of_whole_gangs(key, workloads);
         let orders = gangs.review(key, asks_are_in_step, demands, workloads, cx);
-        for member in orders.members {
-            demands.line_up(&DemandKey::Source(member), orders.is_ready, cx);
+        for (source, is_ready) in orders.line_up {
+            demands.line_up(&DemandKey::Source(source), is_ready, cx);
         }
         for rollback in orders.rollbacks {
-            workloads
-                .tell(&rollback.source, cx, |all| all.stop_all("Stopped: its gang could not be made whole."));
+            workloads.tell(&rollback.source, cx, |all| all.stop_all(ROLLED_BACK));
             if rollback.had_begun {
                 probes.pause_after_rollback(&rollback.source, cx);
             }
@@ -297,7 +328,9 @@ impl Engine {
                     cx.worklist.set_alarm(deadline, Alarm::Sweep);
                     pods.set_notice(&pod, Some(deadline), workloads, cluster, cx);
                 }
-                Eviction::Stop(message) => pods.preempt(&pod, message, workloads, cluster, cx),
+                Eviction::Stop(message) => {
+                    pods.stop(&pod, Ending::new(Cause::Preempted, &message), workloads, cluster, cx)
+                }
             }
         }
         self.deliver();
@@ -353,9 +386,14 @@ impl Engine {
     }
 
     pub(super) fn audit(&mut self) {
-        let Self { cx, cache, auditor, launcher, gangs, resizes, .. } = self;
-        let held =
-            cache.pods.charges().chain(launcher.charges()).chain(gangs.charges()).chain(resizes.charges());
+        let Self { cx, cache, auditor, launcher, gangs, kept_room, resizes, .. } = self;
+        let held = cache
+            .pods
+            .charges()
+            .chain(launcher.charges())
+            .chain(gangs.charges())
+            .chain(kept_room.charges())
+            .chain(resizes.charges());
         auditor.check_scheduler(held, cx);
         auditor.note_wrongly_charged(&cache.pods.mend_charges(cx));
         auditor.check_containers(launcher, cache, cx);

@@ -24,6 +24,8 @@ pub struct Need {
     /// Where the source's containers are to be granted, or why they cannot be.
     pub destination: Result<Destination, Reason>,
     wanted: u32,
+    /// How many containers it will want once nothing holds it back.
+    expected: u32,
     floor: u32,
     /// Why the source wants less than is pending.
     held_back_by: Option<Reason>,
@@ -41,7 +43,8 @@ impl Need {
             is_pending: life.lacks_master(),
             destination: application.destination(partition, cx),
             wanted: (life.wants_master() && !is_blocked && back_off.is_none()).into(),
-            floor: stored.spec.gang.into(),
+            expected: life.lacks_master().into(),
+            floor: 1,
             held_back_by: back_off.map(Reason::backing_off).or(is_blocked.then(Reason::awaiting_termination)),
         })
     }
@@ -65,25 +68,34 @@ impl Need {
         };
         let master_is_up = application.is_some_and(|application| application.life.master_is_up());
         let held_back_by = match terms.max_running {
-            _ if !master_is_up => Some(Reason::new(
-                ReasonCode::AwaitingMaster,
-                "Its application's master has yet to be placed.",
-            )),
+            _ if !master_is_up => Some(Reason::awaiting_master()),
+            _ if let Some(until) = life.back_off() => Some(Reason::retry_backing_off(until)),
             Some(limit) if life.containers.active() >= limit => {
                 Some(Reason::new(ReasonCode::MaxRunning, format!("maxRunning is {limit}.")))
             }
             _ => (life.containers.live() > life.containers.active()).then(Reason::awaiting_termination),
         };
-        let floor = if has_early_grants { 0 } else { life.shortfall() };
-        let goes_with_master = workloads.gang_of(owner) == Some(GangId::Application)
+        let floor = if has_early_grants { 0 } else { life.floor() };
+        let goes_with_master = workloads.starting_gang_of(owner) == Some(GangId::Application)
             && application.is_some_and(|application| application.life.lacks_master());
         let wanted = match life.regime() {
             Regime::Attempt(_) if master_is_up => life.wanted(),
             Regime::BetweenAttempts if goes_with_master => life.wanted().min(floor),
             _ => 0,
         };
-        let is_pending = life.progress(life.record()).pending > 0;
-        Some(Self { owner: owner.clone(), is_pending, destination, wanted, floor, held_back_by })
+        let pending = life.progress(life.record()).pending;
+        let expected = terms
+            .max_running
+            .map_or(pending, |limit| pending.min(limit.saturating_sub(life.containers.active())));
+        Some(Self {
+            owner: owner.clone(),
+            is_pending: pending > 0,
+            destination,
+            wanted,
+            expected,
+            floor,
+            held_back_by,
+        })
     }
 
     /// The demand of a source that can stand in line. `spec` is `None` if the scheduler's copy is still right.
@@ -101,9 +113,16 @@ impl Need {
     /// The demand of a source that wants nothing for now.
     pub fn out_of_line(&self, obstacle: Option<Reason>, workloads: &Workloads) -> DesiredDemand {
         let floor = if self.is_pending { self.floor } else { 0 };
+        let gang = workloads.starting_gang_of(&self.owner).map(|id| GangRole { id, floor });
+        let has_topology =
+            workloads.application_of(&self.owner).is_some_and(|found| found.stored.spec.topology.is_some());
         DesiredDemand {
-            gang: workloads.gang_of(&self.owner).map(|id| GangRole { id, floor }),
-            disfavoured: workloads.disfavoured(&self.owner).cloned(),
+            awaits_fellows: has_topology
+                || workloads.awaits_inline_gang(&self.owner)
+                || gang.as_ref().is_some_and(|gang| gang.id == GangId::Application),
+            gang,
+            expected: self.expected,
+            disfavoured: workloads.disfavoured(&self.owner),
             obstacle,
             ..DesiredDemand::default()
         }
@@ -153,7 +172,9 @@ impl Sources {
             filter: ungated.unwrap_or(&shape.filter).clone(),
             constraints: Some(shape.constraints.clone()),
             partition: partition.clone(),
-            gang: workloads.gang_of(owner),
+            gang: workloads.starting_gang_of(owner),
+            role: workloads.role_of(owner),
+            topology: workloads.topology_of(owner),
             ..terms
         };
         if !shape.claims.is_empty() {

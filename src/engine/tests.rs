@@ -27,7 +27,13 @@ fn each_kind_of_difference_is_counted_once_and_mended() {
         |engine| _ = engine.cx.scheduler.charge("n1", Resources::default(), None),
         |engine| engine.cx.scheduler.release(engine.cache.pods.charges().next().unwrap()),
         |engine| {
-            let seen = Sighting { node: "n1".into(), attempt: 1, presence: Presence::Running, ending: None };
+            let seen = Sighting {
+                node: "n1".into(),
+                attempt: 1,
+                placed_at: 0,
+                presence: Presence::Running,
+                ending: None,
+            };
             let ask = engine.cache.workloads.asks().values().next().unwrap().owner();
             engine.cache.workloads.tell(&ask, &mut engine.cx, |all| all.observe(Slot::default(), seen));
         },

@@ -16,6 +16,7 @@ pub enum Alarm {
     Pod(Key),
     CooldownOver(Target),
     Binding(Key),
+    Quarantine,
     Sweep,
     Audit,
 }

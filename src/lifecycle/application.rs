@@ -58,7 +58,7 @@ impl ApplicationLifecycle {
                 Some(Ending::new(Cause::Lost, "The master's pod disappeared before its ending was seen."));
             self.masters.observe(
                 attempt.slot(),
-                Sighting { node, attempt: attempt.number, presence: Presence::Gone, ending },
+                Sighting { node, attempt: attempt.number, placed_at: 0, presence: Presence::Gone, ending },
             );
         }
         self.masters.touch_all();
@@ -73,7 +73,13 @@ impl ApplicationLifecycle {
         let slot = self.record.open_slot();
         let is_anothers = self.masters.get(slot).is_none();
         if is_anothers {
-            let seen = Sighting { node, attempt: slot.index, presence: Presence::Launching, ending: None };
+            let seen = Sighting {
+                node,
+                attempt: slot.index,
+                placed_at: 0,
+                presence: Presence::Launching,
+                ending: None,
+            };
             self.masters.observe(slot, seen);
         }
         is_anothers

@@ -1,16 +1,11 @@
 //! What is stored about an application's attempts and its end.
 
+use super::retries::{BRIEF_RUN, pause_after};
 use super::{Ending, ExitClass, ReasonCode, Slot};
 use crate::scheduler::{Millis, Name};
 
 const ATTEMPTS_KEPT: usize = 10;
 const BLACKLISTED_NODES_KEPT: usize = 1000;
-
-/// A master that fails this soon after it was placed has failed at once.
-const BRIEF_RUN: Millis = 10_000;
-
-/// The pause before a new master doubles from this, and is longest when every attempt that is kept has failed at once.
-const FIRST_PAUSE: Millis = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ApplicationRecord {
@@ -79,8 +74,8 @@ impl ApplicationRecord {
             is_failure
                 && attempt.placed_at.zip(attempt.ended_at).is_some_and(|(from, to)| to < from + BRIEF_RUN)
         };
-        let doublings = self.attempts.iter().rev().take_while(has_failed_at_once).count().checked_sub(2)?;
-        Some(self.attempts.last()?.ended_at? + (FIRST_PAUSE << doublings.min(ATTEMPTS_KEPT)))
+        let pause = pause_after(self.attempts.iter().rev().take_while(has_failed_at_once).count())?;
+        Some(self.attempts.last()?.ended_at? + pause)
     }
 
     pub(super) fn place(&mut self, slot: Slot, node: &Name, now: Millis) {

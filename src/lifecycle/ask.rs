@@ -1,10 +1,11 @@
 //! An ask: which of its containers are due a pod, and which must stop.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::ask_record::Penalty;
-use super::{AskRecord, Cause, Containers, Ending, IndexSet, Slot};
-use crate::scheduler::{Name, Tally};
+use super::retries::{BRIEF_RUN, Retried, Retries};
+use super::{AskRecord, Cause, Containers, Ending, ExitClass, IndexSet, Presence, Sighting, Slot};
+use crate::scheduler::{Millis, Name, Tally};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AskTerms {
@@ -50,8 +51,7 @@ pub struct AskLifecycle {
     outlives_master: bool,
     /// The indexes that could be granted now.
     ready: IndexSet,
-    /// Where the containers that are due another pod last failed or were thrown out.
-    failed_on: BTreeMap<u32, Name>,
+    retries: Retries,
     owes_releases: bool,
     /// Whether the terms, the regime or the record have changed since the last review.
     outdated: bool,
@@ -84,20 +84,30 @@ impl AskLifecycle {
 
     /// Acts on every change since the last call. Takes time in proportion to the containers that
     /// changed, unless the terms, the regime or the record did.
-    pub fn review(&mut self) {
+    pub fn review(&mut self, now: Millis) {
         if std::mem::take(&mut self.outdated) {
             self.ready = IndexSet::below(self.terms.count);
             self.record.finals().into_iter().for_each(|ended| self.ready.subtract(ended));
             let unfinished = self.ready.len();
             self.ready.subtract(&self.terms.release);
             self.owes_releases = self.ready.len() < unfinished;
-            self.failed_on.retain(|index, _| !self.record.is_final(*index));
+            for ending in
+                self.record.recent.iter().filter(|each| ExitClass::of(each.exit_status) == ExitClass::Failed)
+            {
+                self.retries.note_node(self.retried(ending.index), &ending.node);
+            }
+            self.retries.forget(|index| self.record.is_final(index));
             self.containers.touch_all();
             self.containers.moved = true;
         }
-        for index in self.containers.take_touched() {
-            self.review_index(index);
+        let mut touched = self.containers.take_touched();
+        touched.iter().for_each(|index| self.note_failures(*index, now));
+        while let Some(who) = self.retries.pop_due(now) {
+            if let Retried::Container(index) = who {
+                touched.insert(index);
+            }
         }
+        touched.into_iter().for_each(|index| self.review_index(index));
         if self.terms.restarts_gang && self.containers.active() > 0 && self.is_broken() {
             self.containers.stop_all("Stopped: its gang restarts.");
         }
@@ -113,8 +123,28 @@ impl AskLifecycle {
             || (is_all_or_none && self.shortfall() > 0 && !self.needs_recording())
     }
 
-    /// How many more must be granted, all at once, for its gang to be whole.
-    pub fn shortfall(&self) -> u32 {
+    /// How many containers must be granted all at once. A gang that has started takes its replacements one by one.
+    pub fn floor(&self) -> u32 {
+        if self.record.gang_started && self.containers.active() > 0 { 0 } else { self.shortfall() }
+    }
+
+    /// Whether its gang is whole, or has been while some of it has run ever since.
+    pub fn has_gang_started(&self) -> bool {
+        let is_whole = || {
+            let is_launching = |seen: &Sighting| seen.ending.is_none() && seen.presence < Presence::Starting;
+            let launching = self.containers.unsettled().filter(|(_, seen)| is_launching(seen)).count() as u32;
+            self.floor_count() + launching <= self.containers.active()
+        };
+        self.min_count.is_some() && self.containers.active() > 0 && (self.record.gang_started || is_whole())
+    }
+
+    /// How many more its gang needs to be whole.
+    fn shortfall(&self) -> u32 {
+        self.floor_count().saturating_sub(self.containers.active())
+    }
+
+    /// How many must run for its gang to be whole.
+    fn floor_count(&self) -> u32 {
         let unfinished = || {
             if self.has_given_up() {
                 0
@@ -122,22 +152,41 @@ impl AskLifecycle {
                 self.terms.count.saturating_sub(self.record.ended_below(self.terms.count))
             }
         };
-        self.min_count.map_or(0, |count| count.min(unfinished()).saturating_sub(self.containers.active()))
+        self.min_count.map_or(0, |count| count.min(unfinished()))
+    }
+
+    fn retried(&self, index: u32) -> Retried {
+        if self.terms.restarts_gang { Retried::Gang } else { Retried::Container(index) }
+    }
+
+    fn note_failures(&mut self, index: u32, now: Millis) {
+        let who = self.retried(index);
+        for slot in self.containers.slots_of(index).into_iter().filter(|_| !self.record.is_final(index)) {
+            let Some(Sighting { node, placed_at, presence, ending: Some(Ending { cause, .. }), .. }) =
+                self.containers.get(slot)
+            else {
+                continue;
+            };
+            if cause.is_failure() || cause.is_rejection() {
+                self.retries.note_node(who, node);
+            }
+            if cause.is_failure() {
+                let finished = if let Presence::Finished(at) = presence { now.min(*at) } else { now };
+                // A failure that was recorded before this leader saw it has been waited for since.
+                let at = if self.record.covers(slot) { finished } else { now };
+                self.retries.note_failure(who, slot.try_number, finished < placed_at + BRIEF_RUN, at);
+            }
+        }
     }
 
     fn review_index(&mut self, index: u32) {
-        let mut is_ready =
-            index < self.terms.count && !self.terms.release.contains(index) && !self.record.is_final(index);
+        let mut is_ready = index < self.terms.count
+            && !self.terms.release.contains(index)
+            && !self.record.is_final(index)
+            && !self.retries.is_paused(Retried::Container(index));
         for slot in self.containers.slots_of(index) {
             let Some(seen) = self.containers.get(slot) else { continue };
-            if is_ready
-                && seen
-                    .ending
-                    .as_ref()
-                    .is_some_and(|ending| ending.cause.is_failure() || ending.cause.is_rejection())
-            {
-                self.failed_on.insert(index, seen.node.clone());
-            }
+
             if self.record.covers(slot) {
                 self.containers.settle(slot);
             } else if let Some((cause, why)) = self.reason_to_stop(index, seen.attempt) {
@@ -166,8 +215,8 @@ impl AskLifecycle {
 
     /// How many containers the ask would take now, if its application let it. A gang takes enough or none.
     pub fn wanted(&self) -> u32 {
-        let (could_take, shortfall) = (self.could_take(), self.shortfall());
-        if shortfall > could_take || (shortfall > 0 && self.needs_recording()) { 0 } else { could_take }
+        let (could_take, floor) = (self.could_take(), self.floor());
+        if floor > could_take || (floor > 0 && self.needs_recording()) { 0 } else { could_take }
     }
 
     fn could_take(&self) -> u32 {
@@ -176,7 +225,7 @@ impl AskLifecycle {
                 self.containers.unrecorded_endings().filter(|(.., ending)| ending.cause.is_failure());
             self.record.failed.len() as usize + failures.count() >= limit as usize
         });
-        if may_give_up {
+        if may_give_up || self.retries.is_paused(Retried::Gang) {
             return 0;
         }
         let Some(limit) = self.terms.max_running else { return self.ready.len() };
@@ -204,9 +253,18 @@ impl AskLifecycle {
         Some(slot)
     }
 
-    /// The node on which the next container to be granted last failed.
-    pub fn disfavoured(&self) -> Option<&Name> {
-        self.failed_on.get(&self.ready.first()?)
+    /// The nodes on which the containers of the next grant have failed, or have been thrown out.
+    pub fn disfavoured(&self) -> BTreeSet<Name> {
+        match self.ready.first() {
+            None => BTreeSet::new(),
+            Some(_) if self.floor() > 0 => self.retries.all_nodes(),
+            Some(index) => self.retries.nodes_of(self.retried(index)),
+        }
+    }
+
+    /// When the next of the containers that keep failing at once may run again.
+    pub fn back_off(&self) -> Option<Millis> {
+        self.retries.next_pause_end()
     }
 
     /// Whether containers have come or gone, other than by a grant, since the last call.
@@ -248,6 +306,7 @@ impl AskLifecycle {
             .iter()
             .take_while(|index| *index < self.terms.count)
             .for_each(|index| record.release(index));
+        record.gang_started = self.has_gang_started();
         record
     }
 

@@ -18,6 +18,8 @@ pub struct AskRecord {
     pub recent: VecDeque<RecordedEnding>,
     /// Where the containers that ended for good had run.
     pub spent: Tally,
+    /// Whether its gang has been whole, and some of it has run ever since.
+    pub gang_started: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

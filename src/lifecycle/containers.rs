@@ -36,6 +36,8 @@ impl Presence {
 pub struct Sighting {
     pub node: Name,
     pub attempt: u32,
+    /// When the pod was given its node. 0 until a pod has shown that.
+    pub placed_at: Millis,
     pub presence: Presence,
     /// An ending can come before the pod stops: a pod that is being drained has already been lost.
     pub ending: Option<Ending>,
@@ -188,7 +190,7 @@ impl Containers {
     }
 
     pub(super) fn hold(&mut self, slot: Slot, node: Name, attempt: u32) {
-        let seen = Sighting { node, attempt, presence: Presence::Held, ending: None };
+        let seen = Sighting { node, attempt, placed_at: 0, presence: Presence::Held, ending: None };
         self.take(slot);
         self.put(slot, Container { seen, recorded: false, deleting: false });
     }

@@ -12,6 +12,7 @@ mod containers;
 mod ending;
 mod index_set;
 mod reason_code;
+mod retries;
 
 pub use application::{ApplicationLifecycle, ApplicationTerms, Totals};
 pub use application_record::{ApplicationRecord, Attempt, End, Outcome};

@@ -20,6 +20,7 @@ pub enum ReasonCode {
     AwaitingTermination,
     AwaitingVolume,
     Blacklisted,
+    ContainerBackOff,
     GangWait,
     InvalidAnnotation,
     LocalityWait,

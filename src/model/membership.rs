@@ -1,17 +1,22 @@
 //! Which application a plain pod belongs to, and on what terms, in each framework's dialect.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::meta::given;
 use super::placement_rules::as_part;
-use super::{Key, Meta, Reason, ReasonCode, SCHEDULER_NAME, fingerprint};
+use super::{Key, Meta, PodShape, Reason, ReasonCode, SCHEDULER_NAME, default_requests, fingerprint};
 use crate::api::{DEFAULT_QUEUE, Duration, keys};
-use crate::scheduler::Name;
+use crate::scheduler::{Name, RoleId, TopologyRule, TopologyScope};
 
 const YUNIKORN_APPLICATION: &str = "yunikorn.apache.org/app-id";
 const YUNIKORN_QUEUE: &str = "yunikorn.apache.org/queue";
+
+/// KubeRay makes a job's submitter only once the cluster runs, so no gang can wait for it.
+const RAY_SUBMITTER: &str = "submittergroup";
 
 /// Masters whose end is their application's.
 const FINAL_MASTERS: [(&str, &str); 2] = [(keys::ROLE, "master"), ("spark-role", "driver")];
@@ -25,6 +30,25 @@ pub struct Role {
     pub ends_application: bool,
     /// The pod's task group. Workers that name none share the empty name, and such a master is in no gang.
     pub gang: Option<Name>,
+    /// Whether it is a master that makes its workers, which therefore cannot exist before it runs.
+    pub makes_workers: bool,
+    /// The pods that come from the same template, as far as labels tell.
+    pod_set: Name,
+}
+
+impl Role {
+    pub fn id(&self) -> RoleId {
+        if self.is_master { RoleId::Master } else { RoleId::Workers(self.pod_set.clone()) }
+    }
+}
+
+/// How many pods of one task group must start with the rest of their group.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RoleFloor {
+    pub name: Name,
+    pub count: u32,
+    /// What each will ask of a node, if the master that makes them says.
+    pub shape: Option<Arc<PodShape>>,
 }
 
 /// What a pod asks for its application, should it be the first.
@@ -32,8 +56,8 @@ pub struct Role {
 pub struct GroupSpec {
     /// The spec of the group's BatchApplication.
     pub spec: Value,
-    /// How many pods of each gang must be placed together.
-    pub gangs: Vec<(Name, u32)>,
+    pub floors: Vec<RoleFloor>,
+    pub topology: Vec<TopologyRule>,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +65,28 @@ pub struct GroupSpec {
 struct TaskGroup {
     name: Name,
     min_member: u32,
+    #[serde(default)]
+    min_resource: Value,
+    #[serde(default)]
+    node_selector: Value,
+    #[serde(default)]
+    tolerations: Value,
+    #[serde(default)]
+    affinity: Value,
+}
+
+impl TaskGroup {
+    /// `None` if it gives no size, or one that cannot be read. Its pods then speak for themselves once they exist.
+    fn shape(&self) -> Option<Arc<PodShape>> {
+        self.min_resource.as_object().filter(|amounts| !amounts.is_empty())?;
+        let mut pod = json!({"spec": {"containers": [{"resources": {"requests": self.min_resource}}]}});
+        let affinity = json!({"nodeAffinity": self.affinity["nodeAffinity"]});
+        let places = json!({"nodeSelector": self.node_selector, "tolerations": self.tolerations, "affinity": affinity});
+        // A merge leaves out the fields that are null.
+        json_patch::merge(&mut pod["spec"], &places);
+        default_requests(&mut pod);
+        PodShape::of_template(&pod.to_string()).ok().map(Arc::new)
+    }
 }
 
 /// The name of the application that a workload's pods are in.
@@ -86,15 +132,22 @@ impl Meta {
         let has_any =
             |labels: &[(&str, &str)]| labels.iter().any(|(key, value)| self.label(key) == Some(value));
         let ends_application = has_any(&FINAL_MASTERS);
-        let is_framework =
-            self.label("ray.io/cluster").is_some() || self.label("type") == Some("flink-native-kubernetes");
-        let is_master = ends_application || (is_framework && has_any(&REPLACED_MASTERS));
-        let gang = given(&self.annotations.task_group).map(Name::from).or((!is_master).then(Name::default));
-        Role { is_master, ends_application, gang }
+        let is_flink = self.label("type") == Some("flink-native-kubernetes");
+        let is_master = ends_application
+            || ((is_flink || self.label("ray.io/cluster").is_some()) && has_any(&REPLACED_MASTERS));
+        let task_group = given(&self.annotations.task_group);
+        let pod_set = self.label("kueue.x-k8s.io/podset").or(task_group).or(self.label("ray.io/group"));
+        Role {
+            is_master,
+            ends_application,
+            gang: task_group.map(Name::from).or((!is_master).then(Name::default)),
+            makes_workers: ends_application || (is_master && is_flink),
+            pod_set: pod_set.unwrap_or_default().into(),
+        }
     }
 
     pub fn group_spec(&self, scheduler: &str) -> Result<GroupSpec, Reason> {
-        let notes = &self.annotations;
+        let (notes, role) = (&self.annotations, self.role());
 
         let queue = (self.label(keys::QUEUE))
             .or(given(&notes.queue))
@@ -115,14 +168,22 @@ impl Meta {
         let groups = given(&notes.task_groups).map(serde_json::from_str::<Vec<TaskGroup>>).transpose();
         let groups = groups
             .map_err(|error| invalid(format!("yunikorn.apache.org/task-groups cannot be read: {error}.")))?;
-        let gangs = groups.into_iter().flatten().map(|group| (group.name, group.min_member));
-        Ok(GroupSpec { spec, gangs: gangs.chain(min_count.map(|count| (Name::default(), count))).collect() })
+        let floor = |group: TaskGroup| {
+            let shape = role.makes_workers.then(|| group.shape()).flatten();
+            RoleFloor { name: group.name, count: group.min_member, shape }
+        };
+        let of_task_groups =
+            groups.into_iter().flatten().filter(|group| &*group.name != RAY_SUBMITTER).map(floor);
+        // One worker is no gang, even with its master.
+        let of_workers = min_count.map(|count| RoleFloor {
+            name: Name::default(),
+            count: if count > 1 { count } else { 0 },
+            shape: None,
+        });
+        let scope = if role.is_master { TopologyScope::Application } else { TopologyScope::Workers };
+        let topology = notes.topology(&scope, &TopologyScope::Role(role.id()));
+        Ok(GroupSpec { spec, floors: of_task_groups.chain(of_workers).collect(), topology })
     }
-}
-
-/// A chart leaves an annotation empty when it has no value for it.
-fn given(text: &Option<Box<str>>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 fn parsed<T: FromStr>(name: &str, text: &Option<Box<str>>, kind: &str) -> Result<Option<T>, Reason> {

@@ -75,6 +75,16 @@ pub struct Annotations {
     pub min_count: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/user")]
     pub user: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/topology-required")]
+    pub topology_required: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/topology-preferred")]
+    pub topology_preferred: Option<Box<str>>,
+    #[serde(rename = "kueue.x-k8s.io/podset-required-topology")]
+    pub kueue_required_topology: Option<Box<str>>,
+    #[serde(rename = "kueue.x-k8s.io/podset-preferred-topology")]
+    pub kueue_preferred_topology: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/quarantine")]
+    pub quarantine: Option<Box<str>>,
     #[serde(rename = "yunikorn.apache.org/app-id")]
     pub yunikorn_application: Option<Box<str>>,
     #[serde(rename = "yunikorn.apache.org/queue")]
@@ -190,4 +200,9 @@ pub fn time(at: Millis) -> Time {
             .and_then(|second| Timestamp::from_second(second).ok())
             .unwrap_or(Timestamp::MAX),
     )
+}
+
+/// A chart leaves an annotation empty when it has no value for it.
+pub(super) fn given(text: &Option<Box<str>>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

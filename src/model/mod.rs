@@ -15,6 +15,7 @@ mod owner;
 mod placement_rules;
 mod pod;
 mod protocol;
+mod quarantine;
 mod reason;
 mod records;
 mod restarts;
@@ -22,6 +23,7 @@ mod rules;
 mod settings;
 mod shape;
 mod storage;
+mod topology;
 mod verdict;
 
 pub use amounts::{bounded, default_requests, quantity, resource_list};
@@ -32,17 +34,19 @@ pub use kind::{Key, Kind, Revision, Target};
 pub use manifest::{
     PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
 };
-pub use membership::{GroupSpec, Role, named_after};
+pub use membership::{GroupSpec, Role, RoleFloor, named_after};
 pub use meta::{Meta, millis, time};
-pub use object::{Body, JobEnd, Object, Stored, StoredApplication, StoredAsk};
+pub use object::{Body, JobEnd, JobView, Object, Stored, StoredApplication, StoredAsk};
 pub use owner::Owner;
 pub use placement_rules::{names_no_queue, placed};
 pub use pod::{PodView, Sizing, Unplaced};
 pub use protocol::{Input, News, Reply, Request, RequestId, Verb};
+pub use quarantine::{QuarantineScope, Quarantines};
 pub use reason::{Reason, amount};
 pub use records::{application_record, ask_record};
 pub use settings::{Settings, locality, queue_spec};
 pub use shape::{PodShape, claim_id};
 pub use storage::{ClaimTerms, Volume, VolumeClaim, VolumeClass};
+pub use topology::{ask_topology, topology_rules};
 
 pub use crate::lifecycle::ReasonCode;

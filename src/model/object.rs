@@ -7,7 +7,6 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::storage::v1::StorageClass;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::pod::PodObject;
 use super::storage::attach_limits;
@@ -36,8 +35,7 @@ pub enum Body {
     Budget(Box<Budget>),
     Service,
     Namespace,
-    /// `None` until it has ended.
-    Job(Option<JobEnd>),
+    Job(JobView),
     Claim(Box<VolumeClaim>),
     Volume(Box<Volume>),
     StorageClass(Box<VolumeClass>),
@@ -51,6 +49,20 @@ pub enum Body {
     Policy(Box<Custom<api::RoutingPolicySpec, api::RoutingPolicyStatus>>),
     /// With the error. One such object must not hide the rest of its kind.
     Unreadable(String),
+}
+
+#[derive(Debug)]
+pub struct JobView {
+    /// `None` until it has ended.
+    pub end: Option<JobEnd>,
+    /// How many pods it has at one time at most.
+    pub most_pods: u32,
+}
+
+#[derive(Deserialize)]
+struct JobSize {
+    parallelism: Option<u32>,
+    completions: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -136,7 +148,7 @@ fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
         Kind::Budget => Body::Budget(Box::new(serde_json::from_str::<PodDisruptionBudget>(json)?.into())),
         Kind::Service => Body::Service,
         Kind::Namespace => Body::Namespace,
-        Kind::Job => Body::Job(job_end(json)?),
+        Kind::Job => Body::Job(job_view(json)?),
         Kind::Claim => Body::Claim(Box::new(serde_json::from_str::<PersistentVolumeClaim>(json)?.into())),
         Kind::Volume => Body::Volume(Volume::new(serde_json::from_str(json)?, meta).into()),
         Kind::StorageClass => {
@@ -178,18 +190,22 @@ fn pruned(json: &str) -> String {
     kept
 }
 
-fn job_end(json: &str) -> serde_json::Result<Option<JobEnd>> {
-    let job: Custom<IgnoredAny, JobStatus> = serde_json::from_str(json)?;
+fn job_view(json: &str) -> serde_json::Result<JobView> {
+    let job: Custom<JobSize, JobStatus> = serde_json::from_str(json)?;
     let mut conditions = job.status.and_then(|status| status.conditions).into_iter().flatten();
     let end =
         conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));
-    Ok(end.map(|end| {
+    let end = end.map(|end| {
         if end.type_ == "Complete" {
             JobEnd::Complete
         } else {
             JobEnd::Failed(end.message.unwrap_or_default())
         }
-    }))
+    });
+    Ok(JobView {
+        end,
+        most_pods: job.spec.parallelism.unwrap_or(1).min(job.spec.completions.unwrap_or(u32::MAX)),
+    })
 }
 
 #[cfg(test)]

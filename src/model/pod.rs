@@ -31,7 +31,10 @@ pub struct PodView {
     /// `None` for kube-scheduler.
     pub scheduler: Option<Name>,
     pub node_selector: Labels,
+    /// Whether it has finished with exit status 0, and was not being stopped at the time.
     pub has_succeeded: bool,
+    /// Whether one of its containers has been restarted more than once, and has just failed again.
+    pub is_crashing: bool,
     /// When it was given its node.
     pub placed: Millis,
     /// How long it may take to stop.
@@ -134,6 +137,8 @@ pub struct PodCondition {
 pub struct ContainerStatus {
     pub name: String,
     pub state: ContainerState,
+    restart_count: u32,
+    last_state: ContainerState,
     resources: Option<Requirements>,
     allocated_resources: ResourceList,
 }
@@ -153,6 +158,18 @@ pub struct StateDetails {
     pub exit_code: i32,
     #[serde(deserialize_with = "any_time")]
     pub finished_at: Option<Time>,
+}
+
+impl ContainerStatus {
+    fn is_crashing(&self) -> bool {
+        let last_end = self.state.terminated.as_ref().or(self
+            .last_state
+            .terminated
+            .as_ref()
+            .filter(|_| self.state.waiting.is_some()));
+        let has_failed = last_end.is_some_and(|end| end.exit_code != 0 && end.reason != "OOMKilled");
+        self.restart_count > 1 && has_failed
+    }
 }
 
 impl ContainerSpec {
@@ -182,7 +199,8 @@ impl PodObject {
             constraints,
             scheduler: self.spec.scheduler_name.clone().filter(|name| &**name != "default-scheduler"),
             node_selector: self.spec.node_selector.clone(),
-            has_succeeded: self.status.phase == "Succeeded",
+            has_succeeded: self.status.phase == "Succeeded" && !self.was_stopped(),
+            is_crashing: self.statuses().any(ContainerStatus::is_crashing),
             placed: placed.map_or(self.metadata.created, millis),
             request: self.request(),
             grace: self

@@ -122,4 +122,5 @@ pub enum News {
         application: Key,
     },
     Blacklisted,
+    Quarantined,
 }

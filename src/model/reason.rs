@@ -3,7 +3,9 @@
 use super::{ReasonCode, quantity, time};
 use crate::api::MAX_ASKS;
 use crate::lifecycle::clipped;
-use crate::scheduler::{Clash, Limit, Millis, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait};
+use crate::scheduler::{
+    Clash, DomainFit, Limit, Millis, Mismatch, NoFit, NoLeaf, Outlook, Resource, Resources, Wait,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
@@ -58,6 +60,18 @@ impl Reason {
             time(until).0
         );
         Self::new(ReasonCode::MasterBackOff, message)
+    }
+
+    pub fn retry_backing_off(until: Millis) -> Self {
+        let message = format!(
+            "A container keeps failing as soon as it is placed. The next retry is due at {}.",
+            time(until).0
+        );
+        Self::new(ReasonCode::ContainerBackOff, message)
+    }
+
+    pub fn awaiting_master() -> Self {
+        Self::new(ReasonCode::AwaitingMaster, "Its application's master has yet to be placed.")
     }
 
     pub fn too_many_asks() -> Self {
@@ -131,9 +145,15 @@ impl From<&Wait> for Reason {
                     extent(limit)
                 ),
             ),
-            Wait::GangWait { containers, outlook } => {
-                Self::new(ReasonCode::GangWait, gang_wait(*containers, outlook))
+            Wait::GangWait { containers, outlook, closest } => {
+                Self::new(ReasonCode::GangWait, gang_wait(*containers, outlook, closest.as_ref()))
             }
+            Wait::NoSuchLabel(label) => Self::new(
+                ReasonCode::NoNodeFits,
+                format!(
+                    "Its topology requires the label {label}, and no node that it may use has that label."
+                ),
+            ),
             Wait::Blacklisted => Self::new(
                 ReasonCode::Blacklisted,
                 "The only nodes with room are those where the master has failed.",
@@ -152,11 +172,32 @@ fn extent(limit: &Limit) -> String {
     format!("{} in partition {}", amount(&limit.resource, limit.amount), limit.partition)
 }
 
-fn gang_wait(containers: u32, outlook: &Outlook) -> String {
+fn gang_wait(containers: u32, outlook: &Outlook, closest: Option<&DomainFit>) -> String {
+    let in_one = closest.map(|fit| format!(" with one value of {}", fit.label)).unwrap_or_default();
+    let best =
+        closest.filter(|fit| fit.containers > 0).map(|DomainFit { label, value, containers, amount }| {
+            format!(
+                " The closest is {label}={value}, which lacks room for {containers} of them: {}.",
+                size_of(amount)
+            )
+        });
+    let best = best.unwrap_or_default();
     match outlook {
+        Outlook::CouldFit if closest.is_some() => {
+            format!("Waiting for room for {containers} containers at once, on nodes{in_one}.{best}")
+        }
         Outlook::CouldFit => format!("Waiting for room for {containers} containers at once."),
         Outlook::NodesTooFew => format!(
-            "The gang can never fit: the nodes that it may use could not hold {containers} such containers even if empty."
+            "The gang can never fit: the nodes that it may use could not hold {containers} such containers{in_one} even if empty.{best}"
+        ),
+        Outlook::Quarantined => format!(
+            "Some of its nodes are quarantined, and the rest could not hold {containers} such containers{in_one} even if empty.{best}"
+        ),
+        Outlook::NoCompany => {
+            "Its pod affinity is for pods that neither run nor are part of the gang.".into()
+        }
+        Outlook::GaveUp => format!(
+            "The search for a way to fit {containers} containers gave up, though there may be one. It is made again when more room comes free."
         ),
         Outlook::OverFactor(need, limit) => format!(
             "The gang can never fit: it needs {}, and the userLimit.factor of {} allows its user {}.",
@@ -173,14 +214,14 @@ fn gang_wait(containers: u32, outlook: &Outlook) -> String {
     }
 }
 
+fn size_of(request: &Resources) -> String {
+    let sizes = request.iter().filter(|(resource, _)| *resource != Resource::Pods);
+    let sizes: Vec<String> = sizes.map(|(resource, need)| amount(&resource, need)).collect();
+    if sizes.is_empty() { "a pod".into() } else { sizes.join(", ") }
+}
+
 fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
-    let sizes = request
-        .iter()
-        .filter(|(resource, _)| *resource != Resource::Pods)
-        .map(|(resource, need)| amount(&resource, need));
-    let size = Some(sizes.collect::<Vec<_>>().join(", "))
-        .filter(|size| !size.is_empty())
-        .unwrap_or_else(|| "a pod".into());
+    let size = size_of(request);
     match cause {
         NoFit::Mismatched(causes) if causes.is_empty() => format!("Partition {partition} has no nodes."),
         NoFit::Mismatched(causes) => {
@@ -193,6 +234,15 @@ fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
             amount(resource, *largest),
         ),
         NoFit::Full => format!("No node that it may use in partition {partition} has room for {size}."),
+        NoFit::Quarantined => format!(
+            "No node that it may use in partition {partition} has room for {size}, and others are quarantined."
+        ),
+        NoFit::Domain { label, value: Some(value) } => format!(
+            "It must run with its fellows on a node with {label}={value}, and none has room for {size}."
+        ),
+        NoFit::Domain { label, value: None } => format!(
+            "No node with room for {size} in partition {partition} has a value of {label} at which all of its application could run."
+        ),
         NoFit::Held => format!(
             "The only room for {size} in partition {partition} is held for a larger container or gang that is ahead in line."
         ),
@@ -229,6 +279,7 @@ fn clash(clash: Clash) -> &'static str {
 fn mismatch(mismatch: &Mismatch) -> String {
     match mismatch {
         Mismatch::NotReady => "is not ready".into(),
+        Mismatch::Quarantined => "is quarantined".into(),
         Mismatch::Cordoned => "is cordoned".into(),
         Mismatch::Selector => "fails the nodeSelector".into(),
         Mismatch::Affinity => "fails the node affinity".into(),

@@ -60,6 +60,7 @@ pub fn ask_record(status: &ResourceAskStatus) -> Result<AskRecord, NotAnIndexSet
         released: status.released_indexes.parse()?,
         reruns: status.reruns.iter().map(rerun).collect::<Result<_, _>>()?,
         retries_used: status.retries_used,
+        gang_started: status.gang_started,
         recent: status.recent_endings.iter().map(ending).collect(),
         spent: status
             .spent_locality

@@ -80,6 +80,12 @@ impl PodObject {
         ((target.is_some() || self.metadata.deleting.is_some()) && !came_later).then(|| self.as_disrupted())
     }
 
+    /// Whether a finished pod was told to stop while it ran. Deleting one that has finished gives it no grace period.
+    pub fn was_stopped(&self) -> bool {
+        let was_running = self.condition("DisruptionTarget").is_some() || self.metadata.grace_seconds > 0;
+        self.kubelets_verdict().is_some() || (was_running && self.disruption().is_some())
+    }
+
     fn as_disrupted(&self) -> Ending {
         let Some(target) = self.condition("DisruptionTarget") else {
             return Ending::new(Cause::Lost, "The pod was deleted.");

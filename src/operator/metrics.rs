@@ -30,6 +30,8 @@ pub struct Metrics {
     writes: Family<Labels, Counter>,
     preemptions: Counter,
     blacklistings: Counter,
+    quarantines: Counter,
+    quarantined: Gauge,
     /// Guaranteed, maximum, used and pending.
     amounts: [Gauges; 4],
     applications: Gauges,
@@ -90,6 +92,18 @@ impl Default for Metrics {
                 "Nodes that a master has come to avoid",
                 Counter::default(),
             ),
+            quarantines: add(
+                all,
+                "quarantines",
+                "Times that a node has been quarantined",
+                Counter::default(),
+            ),
+            quarantined: add(
+                all,
+                "nodes_quarantined",
+                "Nodes that are quarantined, or have yet to pass their trial",
+                Gauge::default(),
+            ),
             amounts: amounts.map(|(name, help)| add(all, name, help, Gauges::default())),
             applications: add(
                 all,
@@ -117,6 +131,7 @@ impl Metrics {
             News::Started { waited, .. } => self.start_seconds.observe(*waited as f64 / 1000.0),
             News::Preempted { .. } => drop(self.preemptions.inc()),
             News::Blacklisted => drop(self.blacklistings.inc()),
+            News::Quarantined => drop(self.quarantines.inc()),
         }
     }
 
@@ -126,7 +141,8 @@ impl Metrics {
     }
 
     /// The gauges are made afresh, so a queue that has gone leaves no series.
-    pub fn text(&self, Figures { queues, waits }: &Figures) -> String {
+    pub fn text(&self, Figures { queues, waits, quarantined_nodes }: &Figures) -> String {
+        self.quarantined.set((*quarantined_nodes).into());
         self.amounts.iter().chain([&self.applications, &self.waits]).for_each(Family::clear);
         let totals =
             queues.iter().filter(|(path, _)| &**path == ROOT_QUEUE).flat_map(|(_, root)| &root.partitions);

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::Located;
 use super::snapshot::Snapshot;
-use crate::api::{Allocation, Profile, ResourceList};
-use crate::model::{Kind, bounded, resource_list};
+use crate::api::{Allocation, Profile, ResourceList, Time};
+use crate::model::{Key, Kind, QuarantineScope, bounded, resource_list, time};
 use crate::scheduler::{DEFAULT_PARTITION, Labels, Name, Resources};
 
 #[derive(Debug, Serialize)]
@@ -21,7 +21,16 @@ pub struct NodeRow {
     /// By the pods of every scheduler. `None` if the caller cannot see them all.
     pub used: Option<ResourceList>,
     pub taints: Vec<Name>,
+    /// Who is kept off the node, or has yet to try it again.
+    pub quarantines: Vec<QuarantineRow>,
     pub labels: Labels,
+}
+
+#[derive(Debug, Serialize)]
+pub struct QuarantineRow {
+    /// `None` for every namespace.
+    pub namespace: Option<Name>,
+    pub until: Time,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -63,6 +72,8 @@ impl Snapshot {
                 state: match (node.ready, node.cordoned) {
                     (false, _) => "NotReady",
                     (true, true) => "Cordoned",
+                    (true, false) if !self.barred_from(key).is_empty() => "Quarantined",
+                    (true, false) if !self.quarantines[key].0.is_empty() => "OnTrial",
                     (true, false) => "Ready",
                 },
                 partition: node
@@ -77,6 +88,7 @@ impl Snapshot {
                     .has_all(Kind::Pod)
                     .then(|| resource_list(&used.remove(&*key.name).unwrap_or_default())),
                 taints: node.taints.iter().map(|taint| taint.key.clone()).collect(),
+                quarantines: self.quarantine_rows(key),
                 labels: node.labels.clone(),
             });
         rows.collect()
@@ -89,6 +101,14 @@ impl Snapshot {
 
     pub fn partitions(&self) -> Vec<NodeGroup> {
         self.grouped(|node| node.partition.clone())
+    }
+
+    fn quarantine_rows(&self, node: &Key) -> Vec<QuarantineRow> {
+        let rows = self.quarantines[node].0.iter().map(|(scope, until)| QuarantineRow {
+            namespace: if let QuarantineScope::Namespace(name) = scope { Some(name.clone()) } else { None },
+            until: time(*until),
+        });
+        rows.collect()
     }
 
     fn grouped(&self, value_of: impl Fn(&NodeRow) -> Name) -> Vec<NodeGroup> {

@@ -20,7 +20,7 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
         ReasonCode::NoNodeFits | ReasonCode::GangWait => "Add nodes that suit it, or submit it again with smaller or fewer demands. If nodes are only full, wait.".into(),
         ReasonCode::Blacklisted => "Wait for room on a node where its master has not failed.".into(),
         ReasonCode::AwaitingPreemption => "Nothing: the room is being taken back, which takes the notice and a grace period.".into(),
-        ReasonCode::LocalityWait | ReasonCode::AwaitingTermination | ReasonCode::MasterBackOff => "Nothing: this passes by itself.".into(),
+        ReasonCode::LocalityWait | ReasonCode::AwaitingTermination | ReasonCode::MasterBackOff | ReasonCode::ContainerBackOff => "Nothing: this passes by itself.".into(),
         ReasonCode::PodCannotStart => "Make what is missing, or submit it again with a corrected template.".into(),
         ReasonCode::PodRefused | ReasonCode::AskRefused => "A quota passes by itself. Otherwise delete it, correct it and apply it again.".into(),
         ReasonCode::Unsupported | ReasonCode::OutsideAllowedRange => "Delete it, change what the message names, and apply it again.".into(),

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use k8s_openapi::jiff::Timestamp;
+
 use crate::api;
 use crate::model::{
-    Body, Key, Kind, Meta, Object, PodView, SCHEDULER_NAME, Stored, StoredReservation, bounded,
+    Body, Key, Kind, Meta, Object, PodView, Quarantines, SCHEDULER_NAME, Stored, StoredReservation, bounded,
+    millis,
 };
 use crate::operator::Change;
-use crate::scheduler::{Labels, NodeSpec, Resources};
+use crate::scheduler::{Labels, NodeSpec, Resources, Tenants};
 use crate::simulator::Store;
 
 pub(super) type Application = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
@@ -22,6 +25,7 @@ pub struct Snapshot {
     pub(super) applications: BTreeMap<Key, Application>,
     pub(super) asks: BTreeMap<Key, Ask>,
     pub(super) nodes: BTreeMap<Key, NodeSpec>,
+    pub(super) quarantines: BTreeMap<Key, Quarantines>,
     pub(super) pods: BTreeMap<Key, Pod>,
     pub(super) namespaces: BTreeMap<Key, Labels>,
     /// The kinds of which it has every object in the cluster.
@@ -75,7 +79,10 @@ impl Snapshot {
             Body::Reservation(reservation) => drop(self.reservations.insert(key, reservation.with(meta))),
             Body::Application(application) => drop(self.applications.insert(key, application.with(meta))),
             Body::Ask(ask) => drop(self.asks.insert(key, ask.0.with(meta))),
-            Body::Node(node) => drop(self.nodes.insert(key, *node)),
+            Body::Node(node) => {
+                self.quarantines.insert(key.clone(), Quarantines::of(&meta));
+                self.nodes.insert(key, *node);
+            }
             Body::Namespace => drop(self.namespaces.insert(key, meta.labels.unpacked())),
             Body::Pod(view) => {
                 let application = view.scheduler.is_some().then(|| meta.group());
@@ -99,11 +106,19 @@ impl Snapshot {
             Kind::Reservation => from(&mut self.reservations, key),
             Kind::Application => from(&mut self.applications, key),
             Kind::Ask => from(&mut self.asks, key),
-            Kind::Node => from(&mut self.nodes, key),
+            Kind::Node => {
+                from(&mut self.nodes, key);
+                from(&mut self.quarantines, key);
+            }
             Kind::Namespace => from(&mut self.namespaces, key),
             Kind::Pod => from(&mut self.pods, key),
             _ => {}
         }
+    }
+
+    /// Who is kept off the node now.
+    pub(super) fn barred_from(&self, node: &Key) -> Tenants {
+        self.quarantines[node].barred_at(millis(&api::Time(Timestamp::now())))
     }
 
     pub(super) fn queue(&self, path: &str) -> Option<&Queue> {

@@ -4,15 +4,20 @@ use serde_json::{Value, json};
 
 use super::snapshot::{Application, Ask, Snapshot};
 use crate::api::{Locality, PodTemplate, keys};
-use crate::model::{PodShape, Settings, apply_profile, default_requests, locality};
-use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name};
+use crate::model::{
+    PodShape, SCHEDULER_NAME, Settings, apply_profile, ask_topology, default_requests, locality,
+    topology_rules,
+};
+use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name, RoleId, TopologyScope};
 
 impl Snapshot {
     pub(super) fn spec_of_ask(&self, application: &Application, ask: &Ask) -> Option<AskSpec> {
         let terms = &ask.spec.terms;
         let shape = self.shape_of(application, &terms.template, terms.profile.as_deref())?;
         let spec = self.spec_of(application, &shape, terms.partition.as_deref(), terms.locality.as_ref());
-        Some(AskSpec { avoid: names(&terms.avoid_nodes), ..spec })
+        let mut topology = ask_topology(RoleId::Workers(ask.meta.uid.clone()), terms);
+        topology.extend(spec.topology.iter().filter(|_| ask.meta.annotations.passed_on.is_some()).cloned());
+        Some(AskSpec { avoid: names(&terms.avoid_nodes), topology, ..spec })
     }
 
     /// With what it is, in words.
@@ -40,10 +45,9 @@ impl Snapshot {
         let (meta, pod) = unbound.min_by_key(|(meta, _)| (!meta.role().is_master, meta.created))?;
         let partition =
             pod.shape.filter.selector.get(self.config.partition_label.as_str()).map(|name| &**name);
-        Some((
-            format!("The pod {} needs", meta.key.name),
-            self.spec_of(application, &pod.shape, partition, None),
-        ))
+        let mut spec = self.spec_of(application, &pod.shape, partition, None);
+        spec.topology.extend(meta.group_spec(SCHEDULER_NAME).into_iter().flat_map(|own| own.topology));
+        Some((format!("The pod {} needs", meta.key.name), spec))
     }
 
     /// From the template alone, without what admission would add to its pods.
@@ -87,6 +91,7 @@ impl Snapshot {
             filter: shape.filter.clone(),
             constraints: Some(shape.constraints.clone()),
             locality: locality(places),
+            topology: topology_rules(TopologyScope::Application, application.spec.topology.as_ref()),
             ..AskSpec::default()
         }
     }

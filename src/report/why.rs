@@ -9,7 +9,9 @@ use super::amounts;
 use super::remedies::remedy;
 use super::snapshot::{Application, Snapshot};
 use crate::model::{Key, Kind, ReasonCode, Settings, bounded, resource_list};
-use crate::scheduler::{AskSpec, Clash, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage};
+use crate::scheduler::{
+    AskSpec, Clash, Mismatch, Name, NodeQuarantine, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage,
+};
 
 const HOLDERS_SHOWN: usize = 3;
 
@@ -180,7 +182,13 @@ impl Snapshot {
             return "Not counted: that takes the right to list nodes and all pods.".into();
         }
         let mut scheduler = Scheduler::new(Settings::from(&self.config).scheduler);
-        self.nodes.iter().for_each(|(key, node)| scheduler.set_node(&key.name, node.clone()));
+        for (key, node) in &self.nodes {
+            scheduler.set_node(&key.name, node.clone());
+            scheduler.set_quarantine(
+                &key.name,
+                NodeQuarantine { barred: self.barred_from(key), ..NodeQuarantine::default() },
+            );
+        }
         self.namespaces
             .iter()
             .for_each(|(key, labels)| scheduler.set_namespace(&key.name, Some(labels.clone())));
@@ -203,6 +211,8 @@ fn describe(ruling: &Ruling) -> String {
         Ruling::Mismatch(Mismatch::Taint(key)) => return format!("with the taint {key}"),
         Ruling::TooSmall(resource) => return format!("too small in {}", resource.name()),
         Ruling::Full(resource) => return format!("with too little {} free", resource.name()),
+        Ruling::NoDomain(label) => return format!("without the label {label}"),
+        Ruling::Quarantined | Ruling::Mismatch(Mismatch::Quarantined) => "quarantined",
         Ruling::OtherPartition => "in another partition",
         Ruling::Mismatch(Mismatch::NotReady) => "not ready",
         Ruling::Mismatch(Mismatch::Cordoned) => "cordoned",

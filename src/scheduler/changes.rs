@@ -12,6 +12,8 @@ pub enum Change {
     QueuesEdited,
     /// The partition is new, or its total has changed.
     CapacityChanged(PartitionId),
+    /// The gang of which this is the first ask needs more or less than it did.
+    GangEdited(AskId),
     /// Room was earmarked, or ceased to be.
     EarmarksChanged,
     /// A node was added, edited or removed.
@@ -22,6 +24,8 @@ pub enum Change {
     Loosened,
     /// The node has more room than it had.
     RoomFreed(NodeId),
+    /// A pod that may fix the ask's domain has come or gone.
+    SitesChanged(AskId),
     /// A pod that matters to the ask's rules has come or gone.
     NeighbourChanged(AskId),
 }

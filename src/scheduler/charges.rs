@@ -7,7 +7,7 @@ use slotmap::SlotMap;
 use crate::scheduler::ids::{ChargeId, NodeId};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
-use crate::scheduler::spec::PodConstraints;
+use crate::scheduler::spec::{PodConstraints, RoleId};
 
 #[derive(Debug)]
 pub struct Charge {
@@ -16,6 +16,7 @@ pub struct Charge {
     /// Another scheduler's pod has no payer.
     pub payer: Option<Payer>,
     pub constraints: Option<Arc<PodConstraints>>,
+    pub role: Option<RoleId>,
     /// False while the charge is lifted, and counts for nothing: during a trial, or while its node is edited.
     pub is_applied: bool,
 }
@@ -27,7 +28,7 @@ impl Charge {
         payer: Option<Payer>,
         constraints: Option<Arc<PodConstraints>>,
     ) -> Self {
-        Self { node, request, payer, constraints, is_applied: false }
+        Self { node, request, payer, constraints, role: None, is_applied: false }
     }
 
     /// What the pod means to its neighbours, unless the charge is lifted.

@@ -173,10 +173,12 @@ impl Holds {
         backlog: &Backlog,
         changes: &mut Changes,
     ) {
-        if !self.earmarks.is_empty() {
-            for ask in backlog.gang_asks(ask) {
-                self.cancel(ask, ledger, changes);
-            }
+        if !backlog.has_fellows(ask) {
+            return self.cancel(ask, ledger, changes);
+        }
+        let own = self.earmarks.keys().copied().filter(|other| backlog.are_fellows(*other, ask));
+        for ask in own.collect::<Vec<AskId>>() {
+            self.cancel(ask, ledger, changes);
         }
     }
 
@@ -231,6 +233,10 @@ impl Holds {
         } else {
             self.insert(ask, earmark, ledger, changes);
         }
+    }
+
+    pub fn check_again(&mut self, ask: AskId) {
+        self.to_check.insert(ask);
     }
 
     /// Has every earmark tried again, since some room or limit has grown.

@@ -67,6 +67,7 @@ mod backlog;
 
 mod lines;
 
+mod failed_searches;
 mod holds;
 
 mod view;
@@ -92,14 +93,15 @@ mod wiring;
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, UserUsage, Wait};
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use neighbours::Clash;
+pub use placement::DomainFit;
 pub use preemption::{CandidateState, PreemptionCandidate, Victim};
 pub use quota::{NoLeaf, QueueTree};
 pub use resources::{Limits, Resource, Resources};
 pub use spec::{
     ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
     DEFAULT_PARTITION, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter, NodeOrder,
-    NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm, QueueSpec, ROOT_QUEUE, Reach,
-    Rules, Selector, Spread, Taint, TaintEffect, Tally, Term, Test, Toleration, UserLimit, VolumeUse, WHOLE,
-    booked_path, lineage, matches,
+    NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm, QueueSpec,
+    ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread, Taint, TaintEffect, Tally, Tenants, Term, Test,
+    Toleration, TopologyRule, TopologyScope, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
 };
 pub use wiring::{Grant, Scheduler};

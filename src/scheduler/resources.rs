@@ -100,6 +100,26 @@ impl Resources {
             })
     }
 
+    /// How many of this request fit in what `taken` leaves of `room`.
+    pub(super) fn count_in(&self, room: &Self, taken: &Self) -> u32 {
+        let common = (0..COMMON.len()).map(|at| (self.common[at], room.common[at], taken.common[at]));
+        let extended = self.extended.iter();
+        let extended =
+            extended.map(|(name, need)| (*need, room.extended_amount(name), taken.extended_amount(name)));
+        let needed = common.chain(extended).filter(|(need, ..)| *need > 0);
+        let counts = needed.map(|(need, have, taken)| have.saturating_sub(taken).max(0) / need);
+        counts.min().and_then(|count| count.try_into().ok()).unwrap_or(u32::MAX)
+    }
+
+    /// The amounts of what device plug-ins offer, such as GPUs. Unlike huge pages, their names have a domain.
+    pub(super) fn devices(&self) -> impl Iterator<Item = (&Name, i64)> {
+        self.extended.iter().filter(|(name, _)| name.contains('/')).map(|(name, amount)| (name, *amount))
+    }
+
+    pub(super) fn is_overdrawn(&self) -> bool {
+        self.common.iter().chain(self.extended.iter().map(|(_, amount)| amount)).any(|amount| *amount < 0)
+    }
+
     pub(super) fn plus(&self, other: &Self) -> Self {
         let mut sum = self.clone();
         sum += other;
@@ -226,7 +246,7 @@ impl Resources {
         self.extended.binary_search_by(|(other, _)| other.cmp(name))
     }
 
-    fn extended_amount(&self, name: &Name) -> i64 {
+    pub(super) fn extended_amount(&self, name: &Name) -> i64 {
         self.find(name).map_or(0, |at| self.extended[at].1)
     }
 

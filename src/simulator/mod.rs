@@ -71,8 +71,7 @@ pub struct Simulation {
     pub is_verbose: bool,
     /// Whether the checker runs. It assumes tidy inputs, which a user's file need not be.
     pub is_audited: bool,
-    /// The checker's findings about gangs and waits pass if they contain one of these.
-    pub known_bugs: Vec<&'static str>,
+
     /// Those that faults have caused.
     pub takeovers: u32,
     /// Kept only if it is asked for.
@@ -238,8 +237,7 @@ impl Simulation {
 
     fn audit_wait(&mut self, until: Millis) {
         if self.is_audited && until > self.now() && self.operators.contains_key(&self.life) {
-            let mut findings = self.checker.check_wait(&self.store, until);
-            findings.retain(|finding| !self.known_bugs.iter().any(|known| finding.contains(known)));
+            let findings = self.checker.check_wait(&self.store, until);
             assert!(findings.is_empty(), "{} ms in, {}", self.now().abs_diff(START), findings.join("; "));
         }
     }

@@ -7,7 +7,7 @@ use super::workload::{ZONE, add_node, add_pod, create, edit};
 use crate::support::*;
 
 pub const GPU: &str = "nvidia.com/gpu";
-const PREFIX: &str = "contender-";
+pub const PREFIX: &str = "contender-";
 const PARTITION: &str = "fast";
 const QUEUES: [&str; 3] = ["root.d", "root.d.u", "root.d.v"];
 const NODES: [&str; 3] = ["g0", "g1", "f0"];
@@ -19,12 +19,6 @@ pub struct Contention {
 
 pub fn is_contender(application: &Target) -> bool {
     application.key.name.starts_with(PREFIX)
-}
-
-pub fn in_one_zone(member: Template, gang: &str) -> Template {
-    let term = json!({"labelSelector": {"matchLabels": {"gang": gang}}, "topologyKey": ZONE});
-    let affinity = json!({"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}});
-    member.labelled("gang", gang).with(json!({"affinity": affinity}))
 }
 
 fn queue_spec(in_default: Value, in_partition: Value) -> Value {
@@ -98,17 +92,6 @@ impl Contention {
         }
     }
 
-    /// Nothing makes a deleted plain pod again, so the rest of its gang would wait for ever.
-    pub fn delete_broken_gangs(&self, store: &mut Store) {
-        let is_left = |(_, pod): &(_, &Value)| {
-            pod["spec"].get("nodeName").is_none()
-                && text(&pod["status"]["conditions"][0]["message"]).starts_with("Waiting until its gang has")
-        };
-        let left: Vec<Target> =
-            store.list(Kind::Pod).filter(is_left).map(|(target, _)| target.clone()).collect();
-        left.iter().for_each(|pod| drop(store.delete(pod)));
-    }
-
     fn maximum(&mut self) -> Value {
         match self.random.u32(..5) {
             0 => json!({"resources": {"memory": format!("{}Gi", self.random.u32(8..32))}}),
@@ -149,7 +132,12 @@ impl Contention {
     /// Of a gang that may need to be in one zone.
     fn member(&mut self) -> Template {
         let template = self.template();
-        if self.random.u32(..4) == 0 { in_one_zone(template, &self.submitted.to_string()) } else { template }
+        let gang = self.submitted.to_string();
+        if self.random.u32(..4) == 0 {
+            template.labelled("gang", &gang).beside("gang", &gang, ZONE)
+        } else {
+            template
+        }
     }
 
     fn next_name(&mut self) -> String {
@@ -175,4 +163,18 @@ impl Contention {
             add_pod(store, &format!("{name}-{number}"), template);
         }
     }
+}
+
+/// Nothing makes a deleted plain pod again, so the rest of its gang would wait for ever. So would the pods of a
+/// master that has gone. Returns whether there were any.
+pub fn delete_broken_gangs(store: &mut Store) -> bool {
+    let is_left = |(_, pod): &(_, &Value)| {
+        let condition = &pod["status"]["conditions"][0];
+        pod["spec"].get("nodeName").is_none()
+            && (text(&condition["message"]).starts_with("Waiting until its gang has")
+                || condition["reason"] == "ApplicationOver")
+    };
+    let left: Vec<Target> = store.list(Kind::Pod).filter(is_left).map(|(target, _)| target.clone()).collect();
+    left.iter().for_each(|pod| drop(store.delete(pod)));
+    !left.is_empty()
 }

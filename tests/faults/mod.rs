@@ -6,8 +6,9 @@
 
 mod bookings;
 mod contention;
-mod known_bugs;
+mod hardware;
 mod places;
+mod roles;
 mod workload;
 
 use std::ops::Range;
@@ -18,8 +19,10 @@ use bobbin::engine::Kind;
 use bobbin::simulator::{Faults, Simulation, is_live};
 
 use self::bookings::Bookings;
-use self::contention::Contention;
+use self::contention::{Contention, delete_broken_gangs};
+use self::hardware::BadNode;
 use self::places::{Places, check_that_pods_are_with_their_volumes};
+use self::roles::RoleGangs;
 use self::workload::Workload;
 use crate::support::{json, shows};
 
@@ -66,20 +69,24 @@ fn run(seed: u64) -> u32 {
         broken_watch: rate(30),
         storage_error: rate(100),
     };
-    simulation.known_bugs = known_bugs::FINDINGS.into();
+
     simulation.is_verbose = seeds().count() == 1;
     simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
     let mut places = (seed % 7 == 6).then(|| Places::set_up(&mut simulation.store, seed));
-    let is_contended = seed % 3 == 1 && !FINDS.contains(&seed);
-    let mut contention = is_contended.then(|| Contention::set_up(&mut simulation.store, seed));
+    let is_new = !FINDS.contains(&seed);
+    let mut contention = (is_new && seed % 3 == 1).then(|| Contention::set_up(&mut simulation.store, seed));
+    let mut roles = (is_new && seed % 5 < 2).then(|| RoleGangs::new(seed));
+    let mut bad_node = (is_new && seed % 11 < 3).then(|| BadNode::set_up(&mut simulation.store, seed));
     for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
         let now = simulation.now() as i64 / 1000;
         bookings.iter_mut().for_each(|bookings| bookings.act(&mut simulation.store, now));
         places.iter_mut().for_each(|places| places.act(&mut simulation.store));
         contention.iter_mut().for_each(|contention| contention.act(&mut simulation.store));
+        roles.iter_mut().for_each(|roles| roles.act(&mut simulation.store));
+        bad_node.iter_mut().for_each(|bad_node| bad_node.act(&mut simulation.store));
         simulation.run_for(random.u64(..1500));
     }
     simulation.faults = Faults::default();
@@ -90,10 +97,13 @@ fn run(seed: u64) -> u32 {
     workload.make_room(&mut simulation.store);
     contention.iter().for_each(|contention| contention.make_room(&mut simulation.store));
     settle(&mut simulation, CALM);
-    contention.iter().for_each(|contention| contention.delete_broken_gangs(&mut simulation.store));
-    settle(&mut simulation, CALM);
+    // One may keep another out of its queue.
+    while delete_broken_gangs(&mut simulation.store) {
+        settle(&mut simulation, CALM);
+    }
 
     workload.check_outcomes(&simulation.store);
+    bad_node.iter().for_each(|bad_node| bad_node.check_outcomes(&simulation.store));
     check_that_pods_are_with_their_volumes(&simulation.store);
     if let Some(bookings) = &mut bookings {
         bookings.check_that_none_has_moved(&simulation.store);

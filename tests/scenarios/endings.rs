@@ -64,6 +64,7 @@ fn a_master_that_is_deleted_drained_or_suspended_costs_no_attempt_and_blacklists
 #[test]
 fn an_exit_code_a_start_error_and_a_start_timeout_each_blacklist_the_node() {
     let c = one_free_node_of_five();
+    c.configure(json!({"nodeQuarantine": {"applications": 4}}));
     let table = [
         ("3", 3, "exited 3"),
         ("StartError", -1000, "could not start"),

@@ -88,15 +88,71 @@ fn a_gang_is_charged_once_for_failures_that_come_together_and_fails_with_no_retr
 }
 
 #[test]
-fn a_restart_that_finds_a_gang_half_made_rolls_it_back() {
+fn after_a_restart_a_gang_that_has_lost_a_pod_stays_started_unless_it_must_be_whole() {
     let c = cluster(1);
     c.run("whole", "default", gang(2, pod(1)));
     c.run("elastic", "default", workers(2, pod(1), json!({"minCount": 2, "onFailure": "RestartContainer"})));
     let pods = ["whole", "elastic"].map(|name| c.running(name, "index=1"));
+    c.ask("elastic-w", json!({"gangStarted": true}));
     c.kill_operator();
     c.edit(Kind::Node, "n1", json!({"unschedulable": true}));
     pods.iter().for_each(|pod| c.delete(Kind::Pod, pod));
-    ["whole", "elastic"].iter().for_each(|name| c.runs_on(name, &[]));
+    c.runs_on("whole", &[]);
+    c.stays(|| c.runs_on("elastic", &[("n1", 1)]));
+}
+
+#[test]
+fn a_gang_of_mixed_sizes_is_placed_though_the_obvious_way_fails() {
+    let c = cluster(2);
+    c.patch(Kind::Node, "n2", json!({"status": {"allocatable": {"cpu": "5"}}}));
+    let asks = [workers(1, pod(3), json!({"name": "leader"})), workers(3, pod(2), json!({}))];
+    c.submit("job", json!({"gang": true, "asks": asks}));
+    c.runs_on("job", &[("n1", 2), ("n2", 2)]);
+}
+
+#[test]
+fn a_member_that_needs_a_particular_node_gets_it_from_those_that_do_not() {
+    let c = cluster(1);
+    c.node("disk", &[("disk", "yes")]);
+    c.occupy("n1", 1);
+    let reader = pod(2).with(json!({"nodeSelector": {"disk": "yes"}}));
+    c.submit("job", json!({"gang": true, "asks": [workers(1, pod(3), json!({})), workers(2, reader, json!({"name": "v"}))]}));
+    c.runs_on("job", &[("disk", 2), ("n1", 1)]);
+}
+
+#[test]
+fn members_that_seek_each_other_or_a_leader_go_where_all_of_them_fit() {
+    let c = cluster(0);
+    [("a", 1), ("b", 2), ("c", 3)].iter().for_each(|(rack, nodes)| c.rack(rack, *nodes));
+    c.run("peers", "default", gang(2, pod(4).labelled("job", "peers").beside("job", "peers", RACK)));
+    c.runs_on("peers", &[("b1", 1), ("b2", 1)]);
+    let leader = workers(1, pod(4).labelled("job", "led"), json!({"name": "leader"}));
+    c.submit(
+        "led",
+        json!({"gang": true, "asks": [leader, workers(2, pod(4).beside("job", "led", RACK), json!({}))]}),
+    );
+    c.runs_on("led", &[("c1", 1), ("c2", 1), ("c3", 1)]);
+}
+
+#[test]
+fn a_node_that_has_shrunk_under_its_pods_takes_no_room_from_a_gang_elsewhere() {
+    let c = cluster(1);
+    c.run("four", "default", workers(1, pod(4), json!({})));
+    c.runs_on("four", &[("n1", 1)]);
+    c.patch(Kind::Node, "n1", json!({"status": {"allocatable": {"cpu": "3"}}}));
+    c.node("n2", &[]);
+    c.run("two", "default", gang(2, pod(2)));
+    c.runs_on("two", &[("n2", 2)]);
+}
+
+#[test]
+fn a_gang_that_can_never_share_a_rack_holds_none_of_them() {
+    let c = cluster(0);
+    ["a", "b"].iter().for_each(|rack| c.rack(rack, 1));
+    c.run("peers", "default", gang(2, pod(3).labelled("job", "peers").beside("job", "peers", RACK)));
+    c.application("peers", json!({"reason": "GangWait", "message": "~can never fit"}));
+    c.run("small", "default", plain(8));
+    c.settles("small", 8, "");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod applications;
 mod asks;
 mod autoscaling;
+mod bad_nodes;
 mod blacklist;
 mod container_restarts;
 mod endings;
@@ -22,5 +23,7 @@ mod queues;
 mod reservations;
 mod resizing;
 mod restart;
+mod roles;
 mod tenants;
+mod topology;
 mod users;

@@ -2,10 +2,6 @@ use bobbin::engine::Kind;
 
 use crate::support::*;
 
-fn spark(application: &str, role: &str, cpu: u32) -> Template {
-    pod(cpu).labelled("spark-app-selector", application).labelled("spark-role", role)
-}
-
 #[test]
 fn a_lone_pod_goes_through_its_queues_limits_and_access_with_no_object() {
     let c = cluster(1);
@@ -54,10 +50,10 @@ fn a_group_gets_an_application_on_its_first_pods_terms_which_can_be_edited_and_k
 fn spark_drivers_count_as_masters_so_they_cannot_starve_their_executors() {
     let c = cluster(1);
     c.occupy("n1", 1);
-    ["one", "two"].iter().for_each(|name| c.pod(name, spark(&format!("spark-{name}"), "driver", 1)));
+    ["one", "two"].iter().for_each(|name| c.pod(name, spark(&format!("spark-{name}"), "driver", pod(1))));
     c.node_of("one");
     c.stays(|| c.waits("two", "MasterLimit", ""));
-    c.pod("executor", spark("spark-one", "executor", 2));
+    c.pod("executor", spark("spark-one", "executor", pod(2)));
     c.node_of("executor");
     assert_eq!(c.get(Kind::Pod, "one")["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"], "true");
     c.finish("one", "1");
@@ -101,20 +97,6 @@ fn yunikorns_name_and_keys_are_read_once_the_admin_adds_it() {
     c.application("train", json!({"queue": "root.a", "reason": "GangWait", "message": "~has 2 pods"}));
     c.pod("p2", member());
     c.settles("train", 2, "");
-}
-
-#[test]
-fn with_room_for_one_of_two_task_groups_of_unlike_pods_one_starts() {
-    let c = cluster(1);
-    let groups = r#"[{"name": "a", "minMember": 2}, {"name": "b", "minMember": 2}]"#;
-    for (group, cpu) in [("a", 1), ("a", 3), ("b", 1), ("b", 3)] {
-        let member = pod(cpu).in_group("job").annotated("yunikorn.apache.org/task-groups", groups);
-        c.pod(&format!("{group}{cpu}"), member.annotated("yunikorn.apache.org/task-group-name", group));
-    }
-    c.settles("job", 2, "GangWait");
-    let is_bound = |name: &str| c.get(Kind::Pod, name)["spec"].get("nodeName").is_some();
-    let bound = || ["a1", "a3", "b1", "b3"].map(is_bound);
-    c.until("one whole group", bound, |&[a1, a3, b1, b3]| a1 == a3 && b1 == b3 && a1 != b1);
 }
 
 #[test]
@@ -235,14 +217,14 @@ fn an_empty_annotation_is_as_good_as_none() {
 #[test]
 fn deleting_a_driver_fails_its_application_for_good_though_an_executor_outlives_it() {
     let c = cluster(1);
-    c.pod("driver", spark("spark-one", "driver", 1));
-    c.pod("executor", spark("spark-one", "executor", 1));
+    c.pod("driver", spark("spark-one", "driver", pod(1)));
+    c.pod("executor", spark("spark-one", "executor", pod(1)));
     c.settles("spark-one", 1, "");
     c.delete(Kind::Pod, "driver");
     let failed = json!({"phase": "Failed", "reason": "MasterFailed", "message": "~was deleted"});
     c.application("spark-one", failed.clone());
     c.kill_operator();
-    c.pod("late", spark("spark-one", "executor", 1));
+    c.pod("late", spark("spark-one", "executor", pod(1)));
     c.stays(|| {
         c.waits("late", "ApplicationOver", "was deleted");
         c.application("spark-one", failed.clone());
@@ -277,8 +259,8 @@ fn a_gangs_size_can_be_corrected_on_its_first_pod() {
 #[test]
 fn a_kill_stops_the_pods_that_outlived_their_master() {
     let c = cluster(1);
-    c.pod("driver", spark("spark-one", "driver", 1));
-    c.pod("executor", spark("spark-one", "executor", 1));
+    c.pod("driver", spark("spark-one", "driver", pod(1)));
+    c.pod("executor", spark("spark-one", "executor", pod(1)));
     c.settles("spark-one", 1, "");
     c.delete(Kind::Pod, "driver");
     c.application("spark-one", json!({"phase": "Failed"}));

@@ -1,22 +1,11 @@
 //! More objects than the stated limits allow, or than is polite. Times are the simulator's.
 //! These take long, so `make check` leaves them out.
 
-use bobbin::engine::{Key, Kind, Target, Verb};
+use bobbin::engine::{Kind, Target, Verb};
 use bobbin::simulator::{Simulation, node};
 
-use super::{MINUTE, add_pod, job_status, simulation};
+use super::{MINUTE, add_pod, create, job_status, simulation, status};
 use crate::support::*;
-
-fn create(simulation: &mut Simulation, kind: Kind, namespace: &str, name: &str, spec: Value) -> Target {
-    let (target, metadata) =
-        (Key::new(namespace, name).of(kind), json!({"name": name, "namespace": namespace}));
-    simulation.store.execute(&target, &Verb::Create(json!({"metadata": metadata, "spec": spec})));
-    target
-}
-
-fn status<'a>(simulation: &'a Simulation, target: &Target) -> &'a Value {
-    &simulation.store.get(target).unwrap()["status"]
-}
 
 /// With no checker, which takes time in proportion to the objects.
 fn idle_cluster() -> Simulation {
@@ -143,4 +132,28 @@ fn the_status_is_no_larger_after_10000_failed_attempts_than_after_a_few() {
         job_status(&simulation).to_string().len()
     });
     assert!(sizes[1] < sizes[0] + 100, "{sizes:?}");
+}
+
+/// With a batch for each pod's own label, explaining the gang would take the cube of their number.
+#[test]
+fn an_indexed_gang_of_500_that_keep_apart_is_explained_as_one_kind_of_pod() {
+    let mut simulation = idle_cluster();
+    let term =
+        json!({"labelSelector": {"matchLabels": {"job": "wide"}}, "topologyKey": "kubernetes.io/hostname"});
+    let apart =
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}});
+    let member =
+        pod(1).in_group("wide").labelled("job", "wide").annotated("bobbin.dev/min-count", "500").with(apart);
+    for index in 0..500 {
+        add_pod(&mut simulation, &format!("p{index}"), member.clone().labelled("index", &index.to_string()));
+    }
+    simulation.run_for(MINUTE);
+    let says_why =
+        |pod: &Value| text(&pod["status"]["conditions"][0]["message"]).contains("could not hold 500 such");
+    assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| says_why(pod)));
+    for node in (3..=500).map(|number| node(&format!("n{number}"), &[])) {
+        simulation.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+    }
+    simulation.run_for(MINUTE);
+    assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| pod["status"]["phase"] == "Running"));
 }

@@ -2,9 +2,11 @@
 
 mod floods;
 mod namesakes;
+mod quarantine;
 mod refusals;
 mod reservations;
 mod restart_rules;
+mod roles;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};
@@ -23,6 +25,17 @@ fn simulation(spec: Value) -> Simulation {
         simulation.store.execute(&Target::of(kind, &object), &Verb::Create(object));
     }
     simulation
+}
+
+fn create(simulation: &mut Simulation, kind: Kind, namespace: &str, name: &str, spec: Value) -> Target {
+    let (target, metadata) =
+        (Key::new(namespace, name).of(kind), json!({"name": name, "namespace": namespace}));
+    simulation.store.execute(&target, &Verb::Create(json!({"metadata": metadata, "spec": spec})));
+    target
+}
+
+fn status<'a>(simulation: &'a Simulation, target: &Target) -> &'a Value {
+    &simulation.store.get(target).unwrap()["status"]
 }
 
 fn live_pods(simulation: &Simulation) -> usize {
@@ -122,4 +135,19 @@ fn a_master_that_fails_at_once_waits_twice_as_long_each_time() {
     let is_about = |(pair, pause): (&[u64], u64)| (pair[1] - pair[0]).abs_diff(pause * 1000) <= 1000;
     let pauses = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 256, 256];
     assert!(has_said_why && starts.len() == 13 && starts.windows(2).zip(pauses).all(is_about), "{starts:?}");
+}
+
+#[test]
+fn a_container_or_a_gang_that_fails_at_once_waits_twice_as_long_each_time() {
+    for (count, min_count) in [(1, None), (2, Some(2))] {
+        let ask = workers(count, pod(1).ends("", "1"), json!({"retries": 1000, "minCount": min_count}));
+        let mut simulation = simulation(json!({"asks": [ask]}));
+        // The pauses so far add up to 31 s, and then to 511 s.
+        for (wait, retries) in [(MINUTE, 7), (9 * MINUTE, 11)] {
+            simulation.run_for(wait);
+            let (_, ask) = simulation.store.list(Kind::Ask).next().unwrap();
+            let expected = json!({"retriesUsed": retries, "reason": "ContainerBackOff"});
+            assert!(shows(&ask["status"], &expected), "{}", ask["status"]);
+        }
+    }
 }

@@ -11,11 +11,15 @@ use std::fmt::Debug;
 use bobbin::engine::{Key, Kind, Target};
 use bobbin::simulator::{is_live, node};
 pub use manifests::*;
+pub use plain::*;
 pub use reservations::*;
 pub use serde_json::{Value, json};
 
 /// A recheck lists objects, which on a real API server costs more than a step.
 const STEPS_PER_RECHECK: u32 = 4;
+
+/// The label that names a node's rack, unless the settings give another.
+pub const RACK: &str = "topology.kubernetes.io/zone";
 
 pub trait World {
     fn namespace(&self) -> String;
@@ -66,9 +70,7 @@ impl Cluster {
 
     /// Nodes named after their rack: a1, a2 and so on.
     pub fn rack(&self, name: &str, nodes: u32) {
-        (1..=nodes).for_each(|number| {
-            self.node(&format!("{name}{number}"), &[("topology.kubernetes.io/zone", name)])
-        });
+        (1..=nodes).for_each(|number| self.node(&format!("{name}{number}"), &[(RACK, name)]));
     }
 
     pub fn configure(&self, spec: Value) {

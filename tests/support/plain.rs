@@ -6,7 +6,41 @@ use bobbin::engine::Kind;
 
 use super::*;
 
+/// A pod of a Spark application, in the task group of its role: `driver` or `executor`.
+pub fn spark(application: &str, role: &str, template: Template) -> Template {
+    template.labelled("spark-app-selector", application).labelled("spark-role", role).in_task_group(role)
+}
+
+/// What the Spark operator says on a driver of 1 cpu.
+pub fn spark_floors(executors: u32, cpu: u32) -> Value {
+    json!([
+        {"name": "driver", "minMember": 1, "minResource": {"cpu": "1"}},
+        {"name": "executor", "minMember": executors, "minResource": {"cpu": cpu.to_string()}},
+    ])
+}
+
+/// A pod of a Ray cluster, in the task group of its role: `head` or `worker`.
+pub fn ray(cluster: &str, role: &str, template: Template) -> Template {
+    template.labelled("ray.io/cluster", cluster).labelled("ray.io/node-type", role).in_task_group(role)
+}
+
 impl Template {
+    pub fn in_task_group(self, name: &str) -> Self {
+        self.annotated("yunikorn.apache.org/task-group-name", name)
+    }
+
+    pub fn with_task_groups(self, groups: &Value) -> Self {
+        self.annotated("yunikorn.apache.org/task-groups", &groups.to_string())
+    }
+
+    /// With a required affinity for the pods that have this label.
+    pub fn beside(self, key: &str, value: &str, topology: &str) -> Self {
+        let term = json!({"labelSelector": {"matchLabels": {key: value}}, "topologyKey": topology});
+        self.with(
+            json!({"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}),
+        )
+    }
+
     pub fn labelled(mut self, key: &str, value: &str) -> Self {
         self.0["metadata"]["labels"][key] = value.into();
         self

@@ -305,6 +305,23 @@ spec:
                       x-kubernetes-validations:
                       - message: is immutable
                         rule: self == oldSelf
+                    topology:
+                      description: Keeps the containers close together, as in one rack.
+                      nullable: true
+                      properties:
+                        preferred:
+                          description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                          maxLength: 317
+                          nullable: true
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                        required:
+                          description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                          maxLength: 317
+                          nullable: true
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                          type: string
+                      type: object
                   required:
                   - name
                   - template
@@ -590,6 +607,23 @@ spec:
                 default: false
                 description: While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
                 type: boolean
+              topology:
+                description: Keeps the master and the inline asks, or the plain pods, close together, as in one rack.
+                nullable: true
+                properties:
+                  preferred:
+                    description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  required:
+                    description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                type: object
               ttlSecondsAfterFinished:
                 description: Deletes the application, with its asks and pods, this long after it ends.
                 format: int32
@@ -788,6 +822,9 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              gangStarted:
+                description: Whether its own gang, or that of its plain pods, has started. Replacements then come one by one.
+                type: boolean
               headroom:
                 additionalProperties:
                   maxLength: 40
@@ -2804,6 +2841,23 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              topology:
+                description: Keeps the containers close together, as in one rack.
+                nullable: true
+                properties:
+                  preferred:
+                    description: A node label. The containers share one value of it if that can be had now, and else take as few as they can.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  required:
+                    description: A node label, such as a rack's. All the containers that run at one time share one value of it.
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                type: object
             required:
             - application
             - template
@@ -2871,6 +2925,9 @@ spec:
               failedIndexes:
                 description: The indexes that failed with no retry left.
                 type: string
+              gangStarted:
+                description: Whether its gang has been whole, and some of it has run ever since. Replacements then come one by one.
+                type: boolean
               message:
                 description: The reason in full.
                 type: string
@@ -3424,6 +3481,42 @@ spec:
                 maxLength: 40
                 pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                 type: string
+              nodeQuarantine:
+                default:
+                  applications: 3
+                  duration: 30m
+                  enabled: true
+                  maxPercent: 20
+                description: Keeps new containers off the nodes on which several applications have failed in a row.
+                properties:
+                  applications:
+                    default: 3
+                    description: How many different applications must fail on a node in a row, within a minute of starting or without starting.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 1.0
+                    type: integer
+                  duration:
+                    default: 30m
+                    description: How long nothing new is placed there. The node is then tried with one container.
+                    maxLength: 40
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                  enabled:
+                    default: true
+                    description: Whether nodes are quarantined. Turning it off lifts every quarantine.
+                    type: boolean
+                  maxPercent:
+                    default: 20
+                    description: At most this percentage of a partition's ready nodes is quarantined, though one of two or more always may be.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                type: object
               nodeSelector:
                 additionalProperties:
                   type: string

@@ -1,7 +1,11 @@
 # Everything that the operator may do. The sandbox runs it under these same rules.
 - apiGroups: [""]
-  resources: [nodes, namespaces]
+  resources: [namespaces]
   verbs: [list, watch]
+# A quarantine is kept in an annotation of its node.
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch, patch]
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]

@@ -33,6 +33,10 @@ pub async fn nodes(session: &Session, Args { by, selector, output }: Args) -> Re
     }
     let cells = |row: &NodeRow| {
         let labels: Vec<String> = row.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let quarantines = row
+            .quarantines
+            .iter()
+            .map(|each| format!("{}={}", each.namespace.as_deref().unwrap_or("*"), each.until.0));
         vec![
             row.name.to_string(),
             row.state.into(),
@@ -40,11 +44,12 @@ pub async fn nodes(session: &Session, Args { by, selector, output }: Args) -> Re
             row.rack.as_deref().unwrap_or_default().into(),
             if_known(&row.used),
             amounts(&row.allocatable),
+            quarantines.collect::<Vec<String>>().join(","),
             row.taints.join(","),
             labels.join(","),
         ]
     };
-    let heading = output.heading("NAME STATE PARTITION RACK USED ALLOCATABLE", "TAINTS LABELS");
+    let heading = output.heading("NAME STATE PARTITION RACK USED ALLOCATABLE", "QUARANTINE TAINTS LABELS");
     output
         .show(fleet, |fleet| Ok(fleet.rows(Snapshot::nodes)), |rows| Table::of(&heading, rows, cells).text())
         .await

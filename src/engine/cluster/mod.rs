@@ -14,7 +14,9 @@ use super::context::Context;
 use super::outbox::Event;
 use super::worklist::Pass;
 use crate::api;
-use crate::model::{Body, Budget, JobEnd, Key, Kind, Meta, Revision, Settings, Stored, Target, named_after};
+use crate::model::{
+    Body, Budget, JobEnd, JobView, Key, Kind, Meta, Revision, Settings, Stored, Target, named_after,
+};
 use crate::scheduler::Name;
 
 pub type StoredConfig = Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>;
@@ -33,8 +35,8 @@ pub struct Cluster {
     services: FxHashMap<Key, bool>,
     /// By Job, the application that its pods would be in.
     jobs: FxHashMap<Key, Key>,
-    /// By that application, how the Job has ended.
-    job_ends: FxHashMap<Key, Option<JobEnd>>,
+    /// The Jobs, by that application.
+    job_views: FxHashMap<Key, JobView>,
     storage: Storage,
 }
 
@@ -85,7 +87,12 @@ impl Cluster {
 
     /// `None` if the application is not a Job's, and `Some(None)` while its Job runs.
     pub fn job_end(&self, application: &Key) -> Option<Option<&JobEnd>> {
-        self.job_ends.get(application).map(Option::as_ref)
+        self.job_views.get(application).map(|job| job.end.as_ref())
+    }
+
+    /// The most pods that the application can have at one time, if it is a Job's.
+    pub fn most_pods(&self, application: &Key) -> Option<u32> {
+        self.job_views.get(application).map(|job| job.most_pods)
     }
 
     /// The metadata of an object that is kept here, if it is of a kind that Bobbin writes.
@@ -137,11 +144,11 @@ impl Cluster {
                 cx.worklist.mark(key.of(Kind::Application));
                 self.services.insert(key, meta.owner(Kind::Application).is_some());
             }
-            Body::Job(end) => {
+            Body::Job(job) => {
                 self.remove_job(&key, cx);
                 let application = key.sibling(&named_after(&key.name, &meta.uid));
                 cx.worklist.mark(application.of(Kind::Application));
-                self.job_ends.insert(application.clone(), end);
+                self.job_views.insert(application.clone(), job);
                 self.jobs.insert(key, application);
             }
             Body::Unreadable(error) => {
@@ -200,7 +207,7 @@ impl Cluster {
 
     fn remove_job(&mut self, job: &Key, cx: &mut Context) {
         if let Some(application) = self.jobs.remove(job) {
-            self.job_ends.remove(&application);
+            self.job_views.remove(&application);
             cx.worklist.mark(application.of(Kind::Application));
         }
     }

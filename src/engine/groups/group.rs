@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::roles::Roles;
+use super::start::Maker;
 use crate::api::ContainerCounts;
 use crate::engine::pod_event::BindFailure;
 use crate::model::{GroupSpec, Key, PodShape, Reason, Role};
-use crate::scheduler::{ApplicationId, GangId, Millis, Name};
+use crate::scheduler::{ApplicationId, Millis, Name};
 
 #[derive(Debug)]
 pub(super) struct Member {
@@ -18,6 +20,8 @@ pub(super) struct Member {
     pub role: Role,
     pub created: Millis,
     pub state: MemberState,
+    /// The node on which the pod has been seen, and when it was bound there.
+    pub bound: Option<(Name, Millis)>,
     pub group_spec: Result<GroupSpec, Reason>,
     /// The annotations against voluntary disruption that the pod does not set itself.
     pub missing_protection: Vec<(&'static str, &'static str)>,
@@ -39,16 +43,16 @@ pub struct BatchKey {
     pub shape: PodShape,
     pub role: Role,
     pub bind_failure: Option<BindFailure>,
+    /// Which of its own rules about other pods the pod meets.
+    own_matches: Vec<bool>,
 }
 
 impl BatchKey {
-    /// Labels are left out unless the pod has rules about other pods, since most pods have a label of their own.
+    /// Labels are left out, since most pods have a label of their own. What the pod's rules make of them is kept.
     pub(super) fn of(shape: &PodShape, role: &Role, bind_failure: Option<BindFailure>) -> Arc<Self> {
-        let mut shape = shape.clone();
-        if shape.constraints.rules.is_none() {
-            Arc::make_mut(&mut shape.constraints).labels = Default::default();
-        }
-        Arc::new(Self { shape, role: role.clone(), bind_failure })
+        let (mut shape, own_matches) = (shape.clone(), shape.constraints.own_matches());
+        Arc::make_mut(&mut shape.constraints).labels = Default::default();
+        Arc::new(Self { shape, role: role.clone(), bind_failure, own_matches })
     }
 }
 
@@ -72,6 +76,13 @@ pub struct Group {
     /// Whether one of the group's pods had a node when the operator started.
     pub had_begun: bool,
     pub batches: FxHashMap<Arc<BatchKey>, Batch>,
+    pub roles: Roles,
+    pub maker: Option<Maker>,
+    /// Whether the group's gang has started.
+    pub has_started: bool,
+    /// How many failed pods each node has.
+    failed_on: BTreeMap<Name, u32>,
+    placed_masters: u32,
     pub(super) members: u32,
     pub(super) unfinished: BTreeSet<Unfinished>,
     /// How many of the masters whose end is the application's have succeeded, and how many failed.
@@ -84,28 +95,17 @@ pub struct Group {
     pub(super) idle_since: Option<Millis>,
     /// Why the group has no application.
     pub(super) trouble: Option<Reason>,
-    /// By task group, what each pod says that its size is. The oldest pod is believed.
-    gang_sizes: BTreeMap<Name, BTreeMap<(Millis, Key), u32>>,
-    /// By task group, how many members have been placed or have succeeded.
-    gang_counts: BTreeMap<Name, u32>,
-}
-
-/// How far one of a group's gangs has got.
-pub struct GangProgress {
-    pub id: GangId,
-    /// How many pods must start together.
-    pub size: u32,
-    /// How many have been placed or have succeeded.
-    pub started: u32,
 }
 
 impl Group {
-    /// `None` if pods in this role start one by one.
-    pub fn gang_of(&self, role: &Role) -> Option<GangProgress> {
-        let name = role.gang.as_ref()?;
-        let size = self.gang_sizes.get(name)?.values().next().copied().filter(|size| *size > 1)?;
-        let started = self.gang_counts.get(name).copied().unwrap_or(0);
-        Some(GangProgress { id: GangId::TaskGroup(name.clone()), size, started })
+    /// Whether a master waits, and none has been placed.
+    pub fn awaits_master(&self) -> bool {
+        self.placed_masters == 0 && self.unfinished.first().is_some_and(|first| !first.is_worker)
+    }
+
+    /// The nodes on which the group's pods have failed, as far as those pods are kept.
+    pub fn failed_on(&self) -> BTreeSet<Name> {
+        self.failed_on.keys().cloned().collect()
     }
 
     /// When its first unfinished member was made.
@@ -118,8 +118,12 @@ impl Group {
         if member.role.ends_application && member.state != MemberState::Leaving {
             self.has_lost_master = false;
         }
-        for (gang, size) in member.stated_gangs() {
-            self.gang_sizes.entry(gang.clone()).or_default().insert((member.created, pod.clone()), *size);
+        self.roles.post(pod, member, true);
+        if member.role.makes_workers && member.unfinished(pod).is_some() {
+            let (is_placed, bound_at) =
+                (member.state == MemberState::Placed, member.bound.as_ref().map(|(_, at)| *at));
+            self.maker =
+                Some(Maker { role: member.role.clone(), created: member.created, is_placed, bound_at });
         }
         if let MemberState::Waiting(batch) = &member.state {
             self.batches.entry(batch.clone()).or_default().insert((member.created, pod.clone()));
@@ -133,9 +137,10 @@ impl Group {
         if member.role.ends_application && member.state != MemberState::Leaving {
             self.has_lost_master = member.state != MemberState::Succeeded;
         }
-        for (gang, _) in member.stated_gangs() {
-            self.gang_sizes.entry(gang.clone()).or_default().remove(&(member.created, pod.clone()));
-        }
+        self.roles.post(pod, member, false);
+        self.maker.take_if(|maker| {
+            member.role.makes_workers && member.unfinished(pod).is_some() && maker.created == member.created
+        });
         if let MemberState::Waiting(batch) = &member.state {
             self.batches.entry(batch.clone()).or_default().remove(&(member.created, pod.clone()));
         }
@@ -145,7 +150,7 @@ impl Group {
     }
 
     /// Applies `step` to each count that the member is in.
-    fn count(&mut self, Member { role, state, .. }: &Member, step: impl Fn(&mut u32)) {
+    fn count(&mut self, Member { role, state, bound, .. }: &Member, step: impl Fn(&mut u32)) {
         step(&mut self.members);
         match state {
             MemberState::Succeeded if role.ends_application => step(&mut self.succeeded_masters),
@@ -160,17 +165,20 @@ impl Group {
         if *state == MemberState::Placed {
             step(&mut self.placed);
         }
-        if let (MemberState::Placed | MemberState::Succeeded, Some(gang)) = (state, &role.gang) {
-            step(self.gang_counts.entry(gang.clone()).or_default());
+        if *state == MemberState::Placed && role.is_master {
+            step(&mut self.placed_masters);
+        }
+        if let (MemberState::Failed, Some((node, _))) = (state, bound) {
+            let count = self.failed_on.entry(node.clone()).or_default();
+            step(count);
+            if *count == 0 {
+                self.failed_on.remove(node);
+            }
         }
     }
 }
 
 impl Member {
-    fn stated_gangs(&self) -> impl Iterator<Item = &(Name, u32)> {
-        self.group_spec.iter().flat_map(|spec| &spec.gangs)
-    }
-
     fn unfinished(&self, pod: &Key) -> Option<Unfinished> {
         matches!(self.state, MemberState::Waiting(_) | MemberState::Placed).then(|| Unfinished {
             is_worker: !self.role.is_master,

@@ -6,6 +6,8 @@
 
 mod applications;
 mod group;
+mod roles;
+mod start;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,8 +15,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-pub use self::group::{Batch, BatchKey, GangProgress, Group};
+pub use self::group::{Batch, BatchKey, Group};
 use self::group::{Member, MemberState};
+pub use self::roles::Floor;
 use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::BindFailure;
@@ -45,6 +48,7 @@ pub enum Membership {
 /// A member that has just been granted a node.
 pub struct PlacedMember {
     pub pod: Key,
+    /// Whether it is part of its role's floor.
     pub is_in_gang: bool,
     /// What its binding adds to the pod.
     pub annotations: Map<String, Value>,
@@ -72,6 +76,7 @@ impl Groups {
         let Some(scheduler) = view.scheduler.as_deref() else { return Membership::Foreign };
         let is_called = scheduler == SCHEDULER_NAME
             || cluster.settings().scheduler_names.iter().any(|name| name == scheduler);
+        let was = known.as_ref().map(|known| known.state.clone());
         let (application, role, bind_failure) = match known {
             Some(known) => (known.application, known.role, known.bind_failure),
             None if !is_called => {
@@ -86,6 +91,8 @@ impl Groups {
             return Membership::LoneAndFinished(application);
         }
         let state = match &view.unplaced {
+            // The first ending stands: a pod that is stopped may exit 0, and one that has finished may be evicted.
+            _ if let Some(end @ (MemberState::Leaving | MemberState::Succeeded)) = was => end,
             _ if view.has_succeeded => MemberState::Succeeded,
             _ if meta.deleting.is_some() => MemberState::Leaving,
             _ if !view.presence.is_live() => MemberState::Failed,
@@ -104,6 +111,7 @@ impl Groups {
             role: role.clone(),
             created: meta.created,
             state,
+            bound: view.node.clone().map(|node| (node, view.placed.max(meta.created))),
             group_spec: meta.group_spec(scheduler),
             missing_protection: missing.map(|(annotation, _)| annotation).collect(),
             bind_failure,
@@ -135,9 +143,13 @@ impl Groups {
     /// Returns whether the group's application has come, gone or been replaced, so that its pods have another payer.
     pub fn link_to_application(&mut self, application: &Key, workloads: &Workloads) -> bool {
         let payer = workloads.host_of_plain_pods(application).map(|found| found.id);
-        self.groups
-            .get_mut(application)
-            .is_some_and(|group| std::mem::replace(&mut group.payer, payer) != payer)
+        let Some(group) = self.groups.get_mut(application).filter(|group| group.payer != payer) else {
+            return false;
+        };
+        // Pods that come under the name of an application that is over are a new gang.
+        group.has_started &= group.placed > 0;
+        group.payer = payer;
+        true
     }
 
     /// The oldest pod in a batch.
@@ -153,7 +165,9 @@ impl Groups {
         cx: &mut Context,
     ) -> Option<PlacedMember> {
         let pod = self.next_in(application, batch)?.clone();
-        let is_in_gang = self.groups[application].gang_of(&batch.role).is_some();
+        let floor = batch.role.gang.as_ref().and_then(|role| self.groups[application].roles.floor(role));
+        // A pod past its role's floor is a spare, whose node an autoscaler may take.
+        let is_in_gang = floor.is_some_and(|floor| floor.progress.placed < floor.count);
         let member = self.take_member(&pod, cx)?;
         let protection = member.missing_protection.iter().filter(|_| member.role.is_master || is_in_gang);
         let annotations = protection.map(|&(name, value)| (name.into(), value.into())).collect();

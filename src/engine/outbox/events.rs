@@ -14,7 +14,8 @@ use crate::scheduler::{Millis, Name};
 const MAX_QUEUED: usize = 200;
 
 /// Waits that pass by themselves, or that the user asked for.
-const UNREMARKABLE: [ReasonCode; 12] = [
+const UNREMARKABLE: [ReasonCode; 13] = [
+    ReasonCode::ContainerBackOff,
     ReasonCode::None,
     ReasonCode::AwaitingReservation,
     ReasonCode::SchedulingGated,

@@ -39,8 +39,11 @@ impl Outbox {
             self.cancel_cooldown(&target, worklist);
         }
         self.one_offs.entry(target.clone()).or_insert_with(|| {
+            // Nodes are kept with no revision, so only the watch may show one.
+            let kind = target.kind;
             self.tasks.enter(now, Task::OneOff(target));
-            let returns_object = !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_));
+            let returns_object =
+                kind != Kind::Node && !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_));
             OneOffWrite { manifest, returns_object, verb: Some(verb), ..OneOffWrite::default() }
         });
     }

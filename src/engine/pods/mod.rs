@@ -3,6 +3,7 @@
 
 mod charges;
 mod requests;
+mod testimony;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use super::workloads::{Application, Workloads};
 use crate::api::keys;
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
 use crate::model::{Key, Meta, Owner, PodView, Role, Sizing};
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources, RoleId};
 
 /// A pod that is evicted this soon was probably never welcome.
 const BRIEF_LIFE: Millis = 10_000;
@@ -57,12 +58,16 @@ pub struct ManagedPod {
     pub constraints: Arc<PodConstraints>,
     /// True if the pod's nodeSelector names a partition. Such a pod never counts as a borrower.
     pub names_partition: bool,
-    /// When the pod was given its node.
-    pub placed_at: Millis,
+
     /// How long the pod may take to stop.
     pub grace: Millis,
     /// The application that the pod is charged to.
     payer: Option<ApplicationId>,
+    /// The part that the pod plays in that application.
+    role_id: Option<RoleId>,
+    running_since: Option<Millis>,
+    /// Whether the pod has shown how it fares on its node.
+    has_testified: bool,
     /// The notice of preemption that the pod itself shows.
     shown_notice: Option<Millis>,
     /// Whether the pod is to be marked as preempted before it is deleted, for its controller to see.
@@ -112,18 +117,21 @@ impl ManagedPod {
 
     fn new(meta: &Meta, view: &PodView, owner: Owner, slot: Slot, node: Name, cluster: &Cluster) -> Self {
         let attempt = meta.labels.get(keys::ATTEMPT).and_then(|number| number.parse().ok()).unwrap_or(1);
+        let placed_at = view.placed.max(meta.created);
         Self {
             owner,
             slot,
             role: None,
-            seen: Sighting { node, attempt, presence: view.presence, ending: None },
+            seen: Sighting { node, attempt, placed_at, presence: view.presence, ending: None },
             request: Resources::default(),
             sizing: None,
             constraints: view.constraints.clone(),
             names_partition: view.node_selector.contains_key(&cluster.settings().scheduler.partition_label),
-            placed_at: view.placed.max(meta.created),
             grace: view.grace,
             payer: None,
+            role_id: None,
+            running_since: (view.presence >= Presence::Running).then_some(placed_at),
+            has_testified: false,
             shown_notice: None,
             owes_mark: false,
             is_unwanted: false,
@@ -147,7 +155,7 @@ impl ManagedPod {
                     message: format!("A kubelet turned the pod away: {reason}."),
                 })
             }
-            Some(Ending { cause, .. }) if cause.is_rejection() && now < self.placed_at + BRIEF_LIFE => {
+            Some(Ending { cause, .. }) if cause.is_rejection() && now < self.seen.placed_at + BRIEF_LIFE => {
                 let runs = if self.owner.is_ask() { self.slot.try_number + 1 } else { self.slot.index };
                 Some(PodEvent::EvictedAtOnce { owner: owner(), runs })
             }
@@ -220,6 +228,12 @@ impl Pods {
         let key = &meta.key;
         let (mut charge, mut known) =
             self.all.remove(key).map_or((None, None), |pod| (pod.charge, pod.managed));
+        // Nothing stops a plain pod for an early result, so it ends only when it has finished or is deleted.
+        let is_plain = identity.as_ref().is_some_and(|identity| identity.role.is_some());
+        view.ending.take_if(|_| is_plain && view.presence.is_live() && meta.deleting.is_none());
+        if let Some(known) = &mut known {
+            known.testify(key, &view, cx);
+        }
         let placed_owner = identity.as_ref().filter(|_| view.node.is_some()).map(|identity| &identity.owner);
         if let Some(before) = known.take_if(|known| Some(&known.owner) != placed_owner) {
             self.disown(key, &before, cx);
@@ -245,8 +259,7 @@ impl Pods {
             let is_unwanted = handover.is_some_and(|handover| handover.is_unwanted);
             Box::new(ManagedPod { is_unwanted, ..ManagedPod::new(meta, &view, owner, slot, node, cluster) })
         });
-        // Nothing stops a plain pod for an early result, so it ends only when it has finished or is deleted.
-        view.ending.take_if(|_| role.is_some() && view.presence.is_live() && meta.deleting.is_none());
+
         if let Some(event) = pod.event_for(&view, cx.now) {
             cx.worklist.post(event);
         }
@@ -288,6 +301,7 @@ impl Pods {
             });
             // A pod stays with its queue while it stops, even if its application is gone.
             pod.payer = pod.application(workloads).map(|application| application.id).or(pod.payer);
+            pod.role_id = pod.role.as_ref().map(Role::id).or_else(|| workloads.role_of(&pod.owner));
         }
         self.review(key, workloads, cluster, cx);
     }

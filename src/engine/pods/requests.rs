@@ -31,7 +31,7 @@ impl ManagedPod {
             return None;
         }
         let timeout = workloads.application_of(&self.owner)?.stored.spec.start_timeout;
-        Some((self.placed_at.saturating_add(timeout.millis).saturating_add(TIMESTAMP_SLACK), timeout))
+        Some((self.seen.placed_at.saturating_add(timeout.millis).saturating_add(TIMESTAMP_SLACK), timeout))
     }
 
     /// `notice` is when the pod is to be preempted.
@@ -140,22 +140,24 @@ impl Pods {
         }
     }
 
-    /// Ends a pod as preempted. One that Bobbin made is deleted once its owner has recorded that.
-    pub fn preempt(
+    /// Ends a pod that is preempted, or whose gang is rolled back. One that Bobbin made is deleted once its owner has recorded that.
+    pub fn stop(
         &mut self,
         key: &Key,
-        message: String,
+        ending: Ending,
         workloads: &Workloads,
         cluster: &Cluster,
         cx: &mut Context,
     ) {
         let Some(Pod { uid, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
-        pod.seen.ending = Some(Ending::new(Cause::Preempted, &message));
+        let reason = if ending.cause == Cause::Preempted { "Preempted" } else { "GangRolledBack" };
+        let event = Event::warning(reason, ending.diagnostics.clone());
+        pod.seen.ending = Some(ending);
         if pod.role.is_some() {
             // Nothing is recorded of a plain pod, so there is no write to wait for.
             pod.is_unwanted = true;
             pod.owes_mark = true;
-            cx.outbox.announce(&key.of(Kind::Pod), uid, Event::warning("Preempted", message), cx.now);
+            cx.outbox.announce(&key.of(Kind::Pod), uid, event, cx.now);
         }
         self.notices.remove(key);
         self.introduce(key, workloads, cluster, cx);
@@ -169,7 +171,7 @@ impl Pods {
         pod.has_request = true;
         cx.outbox.send(
             key.of(Kind::Pod),
-            verb(request, uid, cx.now),
+            verb(request, uid, pod.seen.ending.as_ref(), cx.now),
             Purpose::Pod { uid: uid.clone(), request },
         );
     }
@@ -198,6 +200,7 @@ impl Pods {
                 pod.failures = 0;
             }
             PodRequest::CheckStart if let Some(ending) = pod.timed_out(uid, reply, workloads, cx) => {
+                pod.testify_to_ending(key, &ending, cx);
                 pod.seen.ending = Some(ending);
                 pod.has_request = false;
                 return self.introduce(key, workloads, cluster, cx);
@@ -209,7 +212,7 @@ impl Pods {
     }
 }
 
-fn verb(request: PodRequest, uid: &Name, now: Millis) -> Verb {
+fn verb(request: PodRequest, uid: &Name, ending: Option<&Ending>, now: Millis) -> Verb {
     match request {
         PodRequest::CheckStart => Verb::Get,
         PodRequest::Delete => Verb::Delete { uid: uid.clone() },
@@ -217,9 +220,13 @@ fn verb(request: PodRequest, uid: &Name, now: Millis) -> Verb {
             json!({"metadata": {"uid": uid, "annotations": {keys::PREEMPT_AT: deadline.map(time)}}}),
         ),
         PodRequest::MarkPreempted => {
+            let message = match ending.map(|ending| ending.cause) {
+                Some(Cause::Stopped) => "bobbin: stopped, since its gang could not be made whole",
+                _ => "bobbin: preempted to give another its share",
+            };
             let condition = json!({
                 "type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler",
-                "message": "bobbin: preempted to give another its share", "lastTransitionTime": time(now),
+                "message": message, "lastTransitionTime": time(now),
             });
             Verb::PatchStatus(json!({"metadata": {"uid": uid}, "status": {"conditions": [condition]}}))
         }

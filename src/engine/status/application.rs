@@ -67,10 +67,19 @@ fn next_status(application: &Application, inputs: StatusInputs, cx: &Context) ->
         },
         requested_queue: admission.requested.clone(),
         priority: admission.priority,
+        gang_started: record.end.is_none() && has_gang_started(application, inputs.cache),
         deadline: admission.deadline.map(time),
         preempt_at: inputs.cache.pods.notices_of(&owner).into_values().next().map(time),
         report: stored.status.report.clone().filter(|_| !starts_afresh),
         ..status_holding(&record, &owner)
+    }
+}
+
+fn has_gang_started(application: &Application, cache: &Cache) -> bool {
+    let group = || cache.groups.get(&application.stored.meta.key);
+    match application.takes_plain_pods() {
+        true => application.stored.status.gang_started || group().is_some_and(|group| group.has_started),
+        false => cache.workloads.has_gang_started(application),
     }
 }
 

@@ -87,6 +87,7 @@ fn status_holding(record: &AskRecord) -> ResourceAskStatus {
             })
             .collect(),
         retries_used: record.retries_used,
+        gang_started: record.gang_started,
         recent_endings: record.recent.iter().map(ending).collect(),
         spent_locality: (spent != Places::default()).then_some(spent),
         ..ResourceAskStatus::default()

@@ -15,6 +15,7 @@ pub struct Figures {
     pub queues: Vec<(Name, QueueStatus)>,
     /// How many applications wait, by reason.
     pub waits: BTreeMap<String, u32>,
+    pub quarantined_nodes: u32,
 }
 
 impl Statuses {
@@ -29,7 +30,7 @@ impl Statuses {
                 *waits.entry(status.reason.clone()).or_default() += 1;
             }
         }
-        Figures { queues: queues.collect(), waits }
+        Figures { queues: queues.collect(), waits, ..Figures::default() }
     }
 
     /// Makes news of what differs between an application that is about to be applied and the one that is known.

@@ -33,6 +33,9 @@ struct ShownToAsks {
     master_is_up: bool,
     lacks_master: bool,
     keeps_containers: bool,
+    topology: Option<api::Topology>,
+    /// The UID of the ask that starts with the master.
+    first_inline_gang: Option<Name>,
     admission: AdmissionState,
     /// The oldest ask that is past the limit on an application's asks.
     first_surplus: Option<Arrival>,
@@ -263,12 +266,15 @@ impl Workloads {
 
     fn show_to_asks(&mut self, key: &Key, cx: &mut Context) {
         let first_surplus = self.first_surplus_ask(key);
+        let first_inline_gang = self.first_inline_gang(key).map(|ask| ask.stored.meta.uid.clone());
         let Some(application) = self.applications.get_mut(key) else { return };
         let shown = Some(ShownToAsks {
             regime: application.life.regime(),
             master_is_up: application.life.master_is_up(),
             lacks_master: application.life.lacks_master(),
             keeps_containers: application.keeps_containers(),
+            topology: application.stored.spec.topology.clone(),
+            first_inline_gang,
             admission: application.admission.clone(),
             first_surplus,
         });

@@ -112,7 +112,7 @@ impl Workloads {
     }
 
     /// Runs the ask's lifecycle, and returns how soon its status must be written.
-    pub fn review_ask(&mut self, owner: &Owner) -> Option<Urgency> {
+    pub fn review_ask(&mut self, owner: &Owner, cx: &mut Context) -> Option<Urgency> {
         let (ask, application) = (self.ask_of(owner)?, self.application_of(owner));
         let regime = match application {
             Some(application) if application.has_outlived(ask) => Regime::BetweenAttempts,
@@ -124,7 +124,10 @@ impl Workloads {
         let life = &mut self.asks.get_mut(&owner.target.key)?.life;
         life.set_regime(regime, outlives_master);
         life.min_count = min_count;
-        life.review();
+        life.review(cx.now);
+        if let Some(until) = life.back_off() {
+            cx.worklist.review_at(until, owner.target.clone());
+        }
         Some(if life.needs_recording() { Urgency::Record } else { Urgency::Report })
     }
 

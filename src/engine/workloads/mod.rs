@@ -7,6 +7,7 @@ mod application;
 mod ask;
 mod attempts;
 mod inline_asks;
+mod roles;
 mod service;
 
 use std::cmp::Reverse;
@@ -21,7 +22,7 @@ pub use self::inline_asks::inline_key;
 use super::context::Context;
 use crate::lifecycle::{Containers, Effect, Slot};
 use crate::model::{Key, Kind, Owner, PodBuilder, Settings};
-use crate::scheduler::{GangId, Name};
+use crate::scheduler::Name;
 
 #[derive(Debug)]
 pub struct Workloads {
@@ -141,33 +142,17 @@ impl Workloads {
         of_ask.chain(master.map(|application| application.life.record.open_slot()))
     }
 
-    /// A node that the owner's next container would rather not have.
-    pub fn disfavoured(&self, owner: &Owner) -> Option<&Name> {
+    /// The nodes that the owner's next grant would rather not have.
+    pub fn disfavoured(&self, owner: &Owner) -> BTreeSet<Name> {
         match self.ask_of(owner) {
             Some(ask) => ask.life.disfavoured(),
-            None => self.application_of(owner)?.life.disfavoured(),
+            None => self
+                .application_of(owner)
+                .and_then(|found| found.life.disfavoured())
+                .into_iter()
+                .cloned()
+                .collect(),
         }
-    }
-
-    /// The gang that the source's containers start with.
-    pub fn gang_of(&self, owner: &Owner) -> Option<GangId> {
-        let is_gang = |key: &Key| self.applications.get(key).is_some_and(|found| found.stored.spec.gang);
-        if !owner.is_ask() {
-            return is_gang(&owner.target.key).then_some(GangId::Application);
-        }
-        let Ask { stored, application, .. } = self.ask_of(owner)?;
-        if stored.meta.annotations.passed_on.is_some() && is_gang(application) {
-            return Some(GangId::Application);
-        }
-        stored.spec.terms.min_count.map(|_| GangId::Ask(owner.uid.clone()))
-    }
-
-    /// How many of the ask's containers its gang needs. In an application's gang, an ask that names no number
-    /// takes part with all that it may run.
-    pub fn min_count(&self, ask: &Ask) -> Option<u32> {
-        let terms = &ask.stored.spec.terms;
-        let all = terms.max_running.map_or(terms.count, |limit| limit.min(terms.count));
-        self.gang_of(&ask.owner()).map(|_| terms.min_count.unwrap_or(all))
     }
 
     /// Whether the owner is a master with a `maxAttempts` of 1, of which there must never be a second.

@@ -27,6 +27,8 @@ pub struct GangMember {
 pub(super) struct Gang {
     /// The gang's asks in the order in which they were added, whether or not they wait.
     asks: BTreeMap<u64, AskId>,
+    /// Changes whenever a member does, so that what is known of the gang can be kept under it.
+    edition: u64,
     /// Worked out when first read, and kept until one of the asks changes.
     waiting: OnceCell<WaitingGang>,
 }
@@ -48,6 +50,15 @@ impl Backlog {
         all.chain(gang.is_none().then_some(id))
     }
 
+    /// Whether the ask names a gang, or is one by itself.
+    pub fn has_fellows(&self, id: AskId) -> bool {
+        self.asks[id].gang.is_some()
+    }
+
+    pub fn are_fellows(&self, one: AskId, other: AskId) -> bool {
+        self.asks[one].gang == self.asks[other].gang
+    }
+
     /// What the ask's next grant is made of: its gang's members, or else one container of its own.
     pub fn members(&self, id: AskId) -> &[GangMember] {
         self.waiting_gang(id).map_or(std::slice::from_ref(&self.asks[id].single), |gang| &gang.members)
@@ -66,8 +77,22 @@ impl Backlog {
         }
     }
 
+    /// What the ask's next grant takes in each partition in which it takes anything.
+    pub fn needs(&self, id: AskId) -> impl Iterator<Item = (PartitionId, &Resources)> {
+        let gang = self.waiting_gang(id);
+        let of_gang =
+            gang.into_iter().flat_map(|gang| &gang.need).map(|(partition, need)| (*partition, need));
+        of_gang.chain(gang.is_none().then(|| (self.home(id), self.charged(id))))
+    }
+
     pub fn need_at_home(&self, id: AskId) -> &Resources {
         self.need(id, self.home(id))
+    }
+
+    /// A number that changes whenever any ask of the gang does. `None` if the ask's next grant is not to a gang.
+    pub fn edition(&self, id: AskId) -> Option<u64> {
+        let ask = Some(&self.asks[id]).filter(|ask| ask.is_gang())?;
+        Some(self.gangs[ask.gang.as_ref()?].edition)
     }
 
     pub(super) fn join_gang(&mut self, id: AskId) {
@@ -75,25 +100,27 @@ impl Backlog {
         let named = ask.spec.gang.clone().map(|gang| GangKey::Named(ask.application, gang));
         ask.gang = named.or(ask.is_gang().then_some(GangKey::Alone(id)));
         if let Some(key) = &ask.gang {
-            let gang = self.gangs.entry(key.clone()).or_default();
-            gang.asks.insert(ask.serial, id);
-            gang.waiting.take();
+            self.gangs.entry(key.clone()).or_default().asks.insert(ask.serial, id);
         }
+        self.member_changed(id);
     }
 
     pub(super) fn leave_gang(&mut self, id: AskId) {
+        self.member_changed(id);
         let ask = &mut self.asks[id];
         let Some(key) = ask.gang.take() else { return };
         let Some(gang) = self.gangs.get_mut(&key) else { return };
         gang.asks.remove(&ask.serial);
-        gang.waiting.take();
         if gang.asks.is_empty() {
             self.gangs.remove(&key);
         }
     }
 
-    pub(super) fn member_changed(&mut self, id: AskId) {
+    /// Outdates all that is known of the ask's gang.
+    pub fn member_changed(&mut self, id: AskId) {
         if let Some(gang) = self.asks[id].gang.as_ref().and_then(|key| self.gangs.get_mut(key)) {
+            self.last_edition += 1;
+            gang.edition = self.last_edition;
             gang.waiting.take();
         }
     }

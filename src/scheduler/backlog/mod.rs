@@ -16,7 +16,7 @@ use crate::scheduler::changes::Changes;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ApplicationId, AskId, Millis, Name, NodeId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::nodes::Node;
+use crate::scheduler::nodes::{Heeded, Node};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{ApplicationSpec, AskSpec, ChargeOwner, PodConstraints, TallyMark};
@@ -36,12 +36,14 @@ pub struct AskEntry {
     pub wanted: u32,
     /// How many of the wanted containers must be granted at once. 0 is one by one.
     pub together: u32,
+    /// How many containers the ask expects to want, though it may want none as yet. Its domain should hold them.
+    pub expected: u32,
     /// Whether the ask's gang has had its turn and did not fit.
     pub has_failed: bool,
     /// The ask's shape in its own partition, then in each partition that it may borrow from.
     pub shapes: Vec<ShapeId>,
-    /// A node that the next container would rather not have.
-    pub disfavoured: Option<Name>,
+    /// The nodes that the next grant would rather not have.
+    pub disfavoured: BTreeSet<Name>,
     /// When the ask first passed up room in order to wait for a place that it prefers.
     pub waiting_since: Option<Millis>,
     /// The order in which asks were added.
@@ -72,6 +74,8 @@ pub struct Backlog {
     gangs: FxHashMap<GangKey, Gang>,
     /// The asks whose next grant is to a gang.
     waiting_as_gangs: BTreeSet<AskId>,
+    with_topology: FxHashMap<ApplicationId, BTreeSet<AskId>>,
+    last_edition: u64,
     /// What sizes and usage are compared against: the whole cluster, as it was when a node last changed.
     cluster_total: Resources,
 }
@@ -93,6 +97,11 @@ impl Backlog {
         &self.waiting_as_gangs
     }
 
+    /// The application's asks that have a topology rule.
+    pub fn with_topology(&self, application: ApplicationId) -> impl Iterator<Item = AskId> {
+        self.with_topology.get(&application).into_iter().flatten().copied()
+    }
+
     pub fn cluster_total(&self) -> &Resources {
         &self.cluster_total
     }
@@ -103,6 +112,10 @@ impl Backlog {
 
     pub fn application_of(&self, id: AskId) -> &ApplicationEntry {
         &self.applications[self.asks[id].application]
+    }
+
+    pub fn namespace_of(&self, id: AskId) -> &Name {
+        &self.application_of(id).spec.arrival.namespace
     }
 
     pub fn leaf_of(&self, id: AskId) -> QueueId {
@@ -140,7 +153,10 @@ impl Backlog {
     pub fn charge_for(&self, id: AskId, node: NodeId) -> Charge {
         let AskEntry { application, spec, .. } = &self.asks[id];
         let payer = self.payer(ChargeOwner { application: *application, is_master: spec.is_master });
-        Charge::new(node, spec.request.clone(), payer, spec.constraints.clone())
+        Charge {
+            role: spec.role.clone(),
+            ..Charge::new(node, spec.request.clone(), payer, spec.constraints.clone())
+        }
     }
 
     /// Gives the queues of an ask that wants anything accounts in its partitions, by which they are ranked.
@@ -178,6 +194,7 @@ impl Backlog {
     /// Removes an application that has no asks left.
     pub fn remove_application(&mut self, id: ApplicationId, ledger: &mut Ledger) {
         if let Some(application) = self.applications.remove(id) {
+            self.with_topology.remove(&id);
             ledger.remove_application(id);
             ledger.release_queue(application.queue);
         }
@@ -191,9 +208,10 @@ impl Backlog {
             spec,
             wanted: 0,
             together: 0,
+            expected: 0,
             has_failed: false,
             shapes: Vec::new(),
-            disfavoured: None,
+            disfavoured: BTreeSet::new(),
             waiting_since: None,
             serial: self.last_serial,
             gang: None,
@@ -219,7 +237,14 @@ impl Backlog {
 
     /// Gives the ask its shapes and its gang, and returns the shapes that are new.
     pub fn assign_shapes(&mut self, id: AskId, ledger: &mut Ledger, changes: &mut Changes) -> Vec<ShapeId> {
+        let heeded = match self.asks[id].spec.grows_from {
+            Some(_) => Heeded::None,
+            None => ledger.nodes().heeded_by(self.namespace_of(id)),
+        };
         let ask = &mut self.asks[id];
+        if !ask.spec.topology.is_empty() {
+            self.with_topology.entry(ask.application).or_default().insert(id);
+        }
         let mut partitions = vec![ask.spec.partition.clone()];
         if ask.spec.may_borrow() {
             let lenders = ledger.config().partitions.iter().filter(|(_, config)| config.lend_idle);
@@ -229,7 +254,7 @@ impl Backlog {
         let mut new = Vec::new();
         for name in partitions {
             let partition = ledger.intern_partition(&name, changes);
-            let (shape, is_new) = self.shapes.retain(id, &ask.spec, partition, ledger);
+            let (shape, is_new) = self.shapes.retain(id, &ask.spec, heeded.clone(), partition, ledger);
             ask.shapes.push(shape);
             new.extend(is_new.then_some(shape));
         }
@@ -240,6 +265,9 @@ impl Backlog {
     /// Takes an ask that is out of line from its shapes and its gang, and returns the shapes that are gone.
     pub fn drop_shapes(&mut self, id: AskId, ledger: &mut Ledger) -> Vec<(ShapeId, AskShape)> {
         self.leave_gang(id);
+        if let Some(asks) = self.with_topology.get_mut(&self.asks[id].application) {
+            asks.remove(&id);
+        }
         let shapes = std::mem::take(&mut self.asks[id].shapes).into_iter();
         shapes.filter_map(|shape| Some((shape, self.shapes.release(shape, ledger)?))).collect()
     }
@@ -276,8 +304,12 @@ impl Backlog {
         self.asks[id].spec.constraints = constraints;
     }
 
-    pub fn set_disfavoured(&mut self, id: AskId, node: Option<Name>) {
-        self.asks[id].disfavoured = node;
+    pub fn set_expected(&mut self, id: AskId, expected: u32) {
+        self.asks[id].expected = expected;
+    }
+
+    pub fn set_disfavoured(&mut self, id: AskId, nodes: BTreeSet<Name>) {
+        self.asks[id].disfavoured = nodes;
     }
 
     pub fn start_locality_wait(&mut self, id: AskId, now: Millis) {

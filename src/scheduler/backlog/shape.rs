@@ -8,7 +8,7 @@ use slotmap::SecondaryMap;
 
 use crate::scheduler::ids::{AskId, PartitionId, PoolId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::nodes::{Node, Nodes, PoolKey};
+use crate::scheduler::nodes::{Heeded, Node, Nodes, PoolKey};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::AskSpec;
 
@@ -70,13 +70,15 @@ impl Shapes {
         &mut self,
         ask: AskId,
         spec: &AskSpec,
+        heeded: Heeded,
         partition: PartitionId,
         ledger: &mut Ledger,
     ) -> (ShapeId, bool) {
         let request = ledger.config().charged_for(&spec.request);
+        let order = ledger.quota()[partition].config.node_order;
         let shape = AskShape {
             partition,
-            pool: ledger.retain_pool(PoolKey::new(partition, spec.filter.clone(), &request)),
+            pool: ledger.retain_pool(PoolKey::new(partition, spec.filter.clone(), &request, order, heeded)),
             request,
             is_borrowing: ledger.quota()[partition].name != spec.partition,
             is_master: spec.is_master,

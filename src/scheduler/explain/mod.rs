@@ -1,13 +1,15 @@
 //! Answers for people and autoscalers. They only read, and no grant depends on them.
 
+mod gangs;
 mod ruling;
 mod shortage;
 mod usage;
 mod wait;
 mod why;
 
+pub use self::gangs::GangReasons;
 pub use self::ruling::{Ruling, rulings};
 pub use self::shortage::{Shortage, shortages};
 pub use self::usage::{Usage, UserUsage, usage};
 pub use self::wait::{Limit, NoFit, Outlook, Wait};
-pub use self::why::{GangOutlooks, why};
+pub use self::why::why;

@@ -14,7 +14,10 @@ use crate::scheduler::spec::{AskSpec, Mismatch, Reach};
 pub enum Ruling {
     OtherPartition,
     Mismatch(Mismatch),
+    Quarantined,
     Locality,
+    /// The node lacks a label that a topology rule requires.
+    NoDomain(Name),
     Avoided,
     TooSmall(Resource),
     Full(Resource),
@@ -42,12 +45,22 @@ pub fn rulings(ledger: &Ledger, spec: &AskSpec) -> BTreeMap<Ruling, usize> {
     let lacking = |room: &Resources| {
         request.iter().find(|(resource, need)| *need > room.get(resource)).map(|(resource, _)| resource)
     };
+    let namespace = spec.constraints.as_ref().map_or("", |pod| &pod.namespace);
+    let required = spec.topology.iter().filter(|rule| rule.is_required).map(|rule| &rule.label);
     let mut counts = BTreeMap::new();
     for (node, known) in nodes.values().filter_map(|node| Some((node, node.selected_spec()?))) {
         let ruling = (node.partition_name != spec.partition)
             .then_some(Ruling::OtherPartition)
             .or_else(|| spec.filter.mismatch(&node.name, known).map(Ruling::Mismatch))
+            .or(node.quarantine.barred.includes(namespace).then_some(Ruling::Quarantined))
             .or((!is_within_reach(node)).then_some(Ruling::Locality))
+            .or_else(|| {
+                required
+                    .clone()
+                    .find(|label| !known.labels.contains_key(*label))
+                    .cloned()
+                    .map(Ruling::NoDomain)
+            })
             .or(spec.avoid.contains(&node.name).then_some(Ruling::Avoided))
             .or_else(|| lacking(&known.allocatable).map(Ruling::TooSmall))
             .or_else(|| lacking(&node.available()).map(Ruling::Full))

@@ -138,11 +138,12 @@ fn fitting(
     counts.min()
 }
 
-/// Whether any new node might do. An autoscaler cannot see locality, so it would add the wrong one. A gang
+/// Whether any new node might do. An autoscaler cannot see locality or topology, so it would add the wrong one. A gang
 /// may bring the pods that its affinity seeks.
 fn could_use_a_new_node(view: View, id: AskId) -> bool {
     let ask = view.backlog.ask(id);
     ask.spec.locality.relax == Reach::Any
+        && ask.spec.topology.iter().all(|rule| !rule.is_required)
         && !ask.spec.filter.is_pinned()
         && (ask.is_gang()
             || view.ledger.neighbourhood(&ask.spec).is_none_or(|around| around.admits_a_new_node()))

@@ -2,11 +2,13 @@
 
 use crate::scheduler::ids::{AskId, Name, QueueId};
 use crate::scheduler::neighbours::Clash;
+use crate::scheduler::placement::DomainFit;
 use crate::scheduler::resources::{Resource, Resources};
 use crate::scheduler::spec::{Mismatch, shown_path};
 use crate::scheduler::view::View;
 
-/// Why an ask waits. It has limits and sizes but no usage, so it stays the same while the cluster churns.
+/// Why an ask waits. It has limits and sizes but, a gang's closest domain aside, no usage. So it stays the same while
+/// the cluster churns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wait {
     /// The limit on the leaf's masters or, with `user`, that user's part of it.
@@ -36,7 +38,11 @@ pub enum Wait {
     GangWait {
         containers: u32,
         outlook: Outlook,
+        /// Of the domains that it must choose among, the one that is closest to holding it.
+        closest: Option<DomainFit>,
     },
+    /// A topology rule requires a label that no node of the ask's has.
+    NoSuchLabel(Name),
     Blacklisted,
     LocalityWait,
     NoNodeFits {
@@ -60,6 +66,12 @@ pub struct Limit {
 pub enum Outlook {
     CouldFit,
     NodesTooFew,
+    /// Its nodes are too few without those that are quarantined.
+    Quarantined,
+    /// Its affinity is for pods that neither run nor are part of it.
+    NoCompany,
+    /// The search for a layout used up its budget.
+    GaveUp,
     /// The gang needs this much, and the maximum is less.
     OverMaximum(i64, Limit),
     /// The gang needs this much, and the leaf's factor allows its user less.
@@ -76,6 +88,13 @@ pub enum NoFit {
         largest: i64,
     },
     Full,
+    /// The nodes that it may use are full, and it is kept off others by a quarantine.
+    Quarantined,
+    /// It must run in the domain that has this value of the label or, with no value, in one that suits its fellows.
+    Domain {
+        label: Name,
+        value: Option<Name>,
+    },
     /// The only room is earmarked for another ask.
     Held,
     Locality,
@@ -89,9 +108,11 @@ impl Wait {
     pub fn is_for_nodes(&self) -> bool {
         match self {
             Self::NoNodeFits { cause, .. } => {
-                !matches!(cause, NoFit::Locality | NoFit::Avoided | NoFit::VolumeInUse)
+                !matches!(cause, NoFit::Locality | NoFit::Domain { .. } | NoFit::Avoided | NoFit::VolumeInUse)
             }
-            Self::GangWait { outlook, .. } => matches!(outlook, Outlook::CouldFit | Outlook::NodesTooFew),
+            Self::GangWait { outlook, .. } => {
+                matches!(outlook, Outlook::CouldFit | Outlook::NodesTooFew | Outlook::Quarantined)
+            }
             _ => false,
         }
     }

@@ -3,61 +3,82 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
+use super::gangs::GangReasons;
 use super::wait::{Limit, NoFit, Outlook, Wait};
 use crate::scheduler::backlog::{AskShape, GangMember};
+use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::Holds;
-use crate::scheduler::ids::{AskId, Millis};
-use crate::scheduler::limits::{self, ExceededLimit, LeafLimits};
+use crate::scheduler::ids::{AskId, Millis, Name};
+use crate::scheduler::limits::{self, ExceededLimit};
 use crate::scheduler::lines::BlockKind;
 use crate::scheduler::neighbours::Clash;
-use crate::scheduler::nodes::{Node, Nodes};
-use crate::scheduler::placement::{
-    NodeSearch, Objection, Patience, Placement, fits_in_total, future_places, place,
-};
-use crate::scheduler::resources::NOTHING;
+use crate::scheduler::nodes::{DomainKey, Nodes};
+use crate::scheduler::placement::{NodeSearch, Objection, Patience, Placement, fits_in_total, place};
+use crate::scheduler::spec::Mismatch;
 use crate::scheduler::view::View;
 
-/// Each gang's outlook, by its leader. It takes a search to find and is the same for every member, so it is
-/// kept for as long as nothing changes.
-#[derive(Debug, Default)]
-pub struct GangOutlooks {
-    version: u64,
-    by_leader: FxHashMap<AskId, Outlook>,
+/// Why the ask waits, or `None` if it wants nothing or would be granted in its turn.
+pub fn why(
+    view: View,
+    holds: &Holds,
+    failed: &FailedSearches,
+    gangs: &mut GangReasons,
+    id: AskId,
+    now: Millis,
+) -> Option<Wait> {
+    if view.backlog.asks().get(id).filter(|ask| ask.wanted > 0)?.is_gang() {
+        let leader = view.backlog.leader(id);
+        return gangs.wait(leader, |gangs| why_gang_waits(view, holds, failed, gangs, leader, now));
+    }
+    missing_label(view, id)
+        .or_else(|| wait_for_limit(view, holds, id))
+        .or_else(|| wait_for_node(view, holds, id, now))
 }
 
-impl GangOutlooks {
-    pub fn clear(&mut self) {
-        self.by_leader.clear();
+fn why_gang_waits(
+    view: View,
+    holds: &Holds,
+    failed: &FailedSearches,
+    gangs: &mut GangReasons,
+    id: AskId,
+    now: Millis,
+) -> Option<Wait> {
+    let members = view.backlog.members(id);
+    if let Some(wait) = members.iter().find_map(|member| missing_label(view, member.ask)) {
+        return Some(wait);
     }
-
-    pub fn clear_if_older_than(&mut self, version: u64) {
-        if std::mem::replace(&mut self.version, version) != version {
-            self.clear();
+    let mut outlook = gangs.outlook(view, id);
+    if outlook == Outlook::CouldFit {
+        if let Some(wait) = wait_for_limit(view, holds, id) {
+            return Some(wait);
+        } else if members.iter().all(|member| !view.backlog.ask(member.ask).has_failed)
+            && fits_in_total(view, id)
+        {
+            return None;
+        } else if failed.of(id, view.backlog) == Some(NoLayout::GaveUp) {
+            outlook = Outlook::GaveUp;
         }
     }
-
-    fn of(&mut self, view: View, ask: AskId) -> Outlook {
-        self.by_leader.entry(view.backlog.leader(ask)).or_insert_with(|| outlook(view, ask)).clone()
-    }
+    let closest = gangs.closest(view, id, &outlook, now);
+    Some(Wait::GangWait { containers: members.iter().map(|member| member.count).sum(), outlook, closest })
 }
 
-/// Why the ask waits, or `None` if it wants nothing or would be granted in its turn.
-pub fn why(view: View, holds: &Holds, outlooks: &mut GangOutlooks, id: AskId, now: Millis) -> Option<Wait> {
-    let backlog = view.backlog;
-    let is_gang = backlog.asks().get(id).filter(|ask| ask.wanted > 0)?.is_gang();
-    let members = || backlog.members(id).iter().map(|member| member.ask);
-    let gang_wait = |outlook| Wait::GangWait {
-        containers: backlog.members(id).iter().map(|each| each.count).sum(),
-        outlook,
+/// A label that the ask requires, and that none of its nodes has. If it has no nodes, that is the reason.
+fn missing_label(View { ledger, backlog, .. }: View, id: AskId) -> Option<Wait> {
+    let pool = ledger.nodes().pool(backlog.shapes()[backlog.home_shape(id)].pool);
+    let is_missing = |label: &&Name| {
+        let domains = ledger.nodes().domains(&DomainKey::Label(Name::clone(label)));
+        pool.members().next().is_some() && pool.members().all(|node| domains.of(node).is_none())
     };
-    if is_gang
-        && let outlook = outlooks.of(view, id)
-        && outlook != Outlook::CouldFit
-    {
-        return Some(gang_wait(outlook));
-    }
+    let mut labels =
+        backlog.ask(id).spec.topology.iter().filter(|rule| rule.is_required).map(|rule| &rule.label);
+    labels.find(is_missing).cloned().map(Wait::NoSuchLabel)
+}
+
+/// The limit that keeps the ask's next grant out, or the preemption that it awaits.
+fn wait_for_limit(view: View, holds: &Holds, id: AskId) -> Option<Wait> {
+    let (backlog, is_gang) = (view.backlog, view.backlog.ask(id).is_gang());
+    let members = || backlog.members(id).iter().map(|member| member.ask);
     let user = || backlog.application_of(id).spec.user.clone();
     let mut user_limit = None;
     if let Some((ask, exceeded)) = members().find_map(|ask| Some((ask, limits::exceeded_in_leaf(view, ask)?)))
@@ -79,15 +100,10 @@ pub fn why(view: View, holds: &Holds, outlooks: &mut GangOutlooks, id: AskId, no
     if let Some(wait) = wait_for_maximum(view, id) {
         return Some(wait);
     }
-    match user_limit {
-        Some(limit) if is_gang => Some(Wait::GangOverUserLimit { limit, user: user() }),
-        Some(limit) => Some(Wait::UserLimit { limit, user: user() }),
-        None if is_gang => {
-            let has_failed = members().any(|ask| backlog.ask(ask).has_failed);
-            (has_failed || !fits_in_total(view, id)).then(|| gang_wait(Outlook::CouldFit))
-        }
-        None => wait_for_node(view, holds, id, now),
-    }
+    user_limit.map(|limit| match is_gang {
+        true => Wait::GangOverUserLimit { limit, user: user() },
+        false => Wait::UserLimit { limit, user: user() },
+    })
 }
 
 fn wait_for_maximum(view: View, id: AskId) -> Option<Wait> {
@@ -118,29 +134,6 @@ fn maximum_held_for_another(view: View, id: AskId) -> Option<Limit> {
     })
 }
 
-/// Whether the ask's gang would fit if nothing of ours were running.
-fn outlook(view: View, id: AskId) -> Outlook {
-    let (backlog, application) = (view.backlog, view.backlog.application_of(id));
-    for &GangMember { ask, .. } in backlog.members(id) {
-        let (partition, need) = (backlog.home(ask), backlog.need_at_home(ask));
-        for (queue, account) in view.ledger.quota().accounts_upward(partition, application.queue) {
-            if let Some((resource, amount)) = account.exceeded_on_top_of(&NOTHING, need) {
-                let limit = Limit::of_queue(view, ask, queue, resource.clone(), *amount);
-                return Outlook::OverMaximum(need.get(resource), limit);
-            }
-        }
-        let leaf = LeafLimits::of(view, partition, application.queue);
-        if let Some(cap) =
-            leaf.and_then(|leaf| leaf.factor_exceeded_by_gang(ask, &application.spec.user, &NOTHING))
-        {
-            let limit = Limit::in_leaf(view, ask, &cap);
-            return Outlook::OverFactor(need.get(&limit.resource), limit);
-        }
-    }
-    let when_empty = |node: &Node| node.contribution().unwrap_or_default();
-    future_places(view, id, |_, _| true, when_empty).map_or(Outlook::NodesTooFew, |_| Outlook::CouldFit)
-}
-
 fn wait_for_node(view: View, holds: &Holds, id: AskId, now: Millis) -> Option<Wait> {
     let shape_id = view.backlog.home_shape(id);
     let shape = &view.backlog.shapes()[shape_id];
@@ -155,6 +148,7 @@ fn wait_for_node(view: View, holds: &Holds, id: AskId, now: Millis) -> Option<Wa
         Placement::Declined(Objection::Locality) => NoFit::Locality,
         Placement::Declined(Objection::Avoided) => NoFit::Avoided,
         Placement::Declined(Objection::Neighbours) => clashes_where_there_is_room(view, id),
+        Placement::Declined(Objection::Topology) => outside_its_domain(view, id),
         Placement::Full => why_full(view.ledger.nodes(), shape),
     };
     let partition = view.ledger.quota()[shape.partition].name.clone();
@@ -171,6 +165,17 @@ fn is_kept_out_by_a_hold(view: View, holds: &Holds, id: AskId) -> bool {
         let room = node.available().plus(&place.amount.times(node.held_containers));
         view.backlog.charged(id).fits_in(&room) && search.permission()(place.node) && search.admits(node)
     })
+}
+
+fn outside_its_domain(View { ledger, backlog, .. }: View, id: AskId) -> NoFit {
+    let ask = backlog.ask(id);
+    let required = ask.spec.topology.iter().filter(|rule| rule.is_required);
+    // The last rule is the ask's own, and so the narrowest.
+    let domains = required.map(|rule| (&rule.label, ledger.domain_in_use(ask.application, rule)));
+    match domains.max_by_key(|(_, value)| value.is_some()) {
+        Some((label, value)) => NoFit::Domain { label: label.clone(), value: value.cloned() },
+        None => NoFit::Locality,
+    }
 }
 
 fn clashes_where_there_is_room(view: View, id: AskId) -> NoFit {
@@ -195,6 +200,9 @@ fn why_full(nodes: &Nodes, shape: &AskShape) -> NoFit {
     let summary = nodes.summary(shape.pool);
     if nodes.pool(shape.pool).members().next().is_none() {
         return NoFit::Mismatched(summary.mismatches.iter().cloned().collect());
+    }
+    if summary.mismatches.contains(&Mismatch::Quarantined) {
+        return NoFit::Quarantined;
     }
     match shape.request.iter().find(|(resource, need)| *need > summary.largest.get(resource)) {
         Some((resource, _)) => NoFit::TooLarge { largest: summary.largest.get(&resource), resource },

@@ -5,17 +5,15 @@
 
 pub mod guarantees;
 
-use rustc_hash::FxHashSet;
-
 use crate::scheduler::backlog::Backlog;
+use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::holds::{Hold, Holds};
 use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits;
 use crate::scheduler::lines::{Lines, ShapeSet};
-use crate::scheduler::neighbours::Neighbourhood;
 use crate::scheduler::nodes::{HeldRoom, Node};
-use crate::scheduler::placement::future_places;
+use crate::scheduler::placement::{LayoutSearch, Supply};
 use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::turn::{Turn, next_in_line};
 use crate::scheduler::view::View;
@@ -37,17 +35,34 @@ pub fn about_to_be_overtaken(
 }
 
 /// The room that a hold should earmark, if waiting can be expected to free enough.
-pub fn places_to_hold(view: View, holds: &Holds, hold: &Hold) -> Option<Vec<HeldRoom>> {
+pub fn places_to_hold(view: View, holds: &Holds, hold: &Hold) -> Result<Vec<HeldRoom>, NoLayout> {
     if holds.earmarks().contains_key(&hold.ask) || !limits::allow(view, hold.ask) {
-        return None;
+        return Err(NoLayout::NoRoom);
     }
-    let clashing = clashing_nodes(view, hold.ask);
-    let may_use =
-        |id, node: &Node| node.held_containers == 0 && !hold.has_tried(id) && !clashing.contains(&id);
     // A growing container never frees its own room. A master's is left out of the potential already.
     let spec = &view.backlog.ask(hold.ask).spec;
     let own = spec.grows_from.as_ref().filter(|_| !spec.is_master).unwrap_or(&NOTHING);
-    future_places(view, hold.ask, may_use, |node| node.potential().less(own).less(hold.ceded_on(&node.name)))
+    let room = |id: NodeId, node: &Node| match node.held_containers > 0 || hold.has_tried(id) {
+        true => Resources::default(),
+        false => node.potential().less(own).less(hold.ceded_on(&node.name)),
+    };
+    let layout = LayoutSearch::new(view, hold.ask, Supply::Awaited(&room)).run()?;
+    let held =
+        |(ask, node): (AskId, NodeId)| HeldRoom { ask, node, amount: view.backlog.charged(ask).clone() };
+    Ok(layout.places.into_iter().map(held).collect())
+}
+
+/// Whether room is earmarked for the ask where a topology rule no longer lets it run.
+pub fn is_outside_its_domain(View { ledger, backlog, .. }: View, holds: &Holds, ask: AskId) -> bool {
+    holds.places_of(ask).iter().any(|place| {
+        let (own, labels) =
+            (backlog.ask(place.ask), ledger.nodes()[place.node].spec.as_ref().map(|spec| &spec.labels));
+        own.spec.topology.iter().filter(|rule| rule.is_required).any(|rule| {
+            ledger
+                .domain_in_use(own.application, rule)
+                .is_some_and(|value| labels.and_then(|all| all.get(&rule.label)) != Some(value))
+        })
+    })
 }
 
 /// Whether the holder must give up its hold, now that `first` is first in line. It yields to a queue below
@@ -93,17 +108,4 @@ fn maximum_promised_away(
         account.exceeded_by(&need)?;
         Some((queue, need))
     })
-}
-
-/// The nodes that other pods keep every member of the ask's next grant from, whatever room they have.
-fn clashing_nodes(View { ledger, backlog, .. }: View, ask: AskId) -> FxHashSet<NodeId> {
-    let members = backlog.members(ask).iter();
-    let members: Vec<Neighbourhood> =
-        members.filter_map(|each| ledger.neighbourhood(&backlog.ask(each.ask).spec)).collect();
-    if members.is_empty() {
-        return FxHashSet::default();
-    }
-    let clashing =
-        ledger.nodes().iter().filter(|(_, node)| members.iter().all(|member| !member.admits(node)));
-    clashing.map(|(id, _)| id).collect()
 }

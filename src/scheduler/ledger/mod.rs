@@ -4,6 +4,7 @@
 //! always taken from its node and its queues at once. It knows nothing of who waits.
 
 mod recount;
+mod sites;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,16 +12,17 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 
+use self::sites::Sites;
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::charges::{Charge, Charges};
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Name, NodeId, PartitionId, PoolId, QueueId};
-use crate::scheduler::neighbours::{Neighbourhood, Neighbours};
+use crate::scheduler::neighbours::{Company, Neighbourhood, Neighbours};
 use crate::scheduler::nodes::{HeldRoom, Nodes, PodKind, PoolKey};
 use crate::scheduler::quota::{QueueTree, Quota};
 use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::spec::{
-    AskSpec, Config, DEFAULT_PARTITION, Labels, NodeSpec, PodConstraints, QueueSpec, Tally, TallyMark,
-    VolumeUse,
+    AskSpec, Config, DEFAULT_PARTITION, Labels, NodeQuarantine, NodeSpec, PodConstraints, QueueSpec, RoleId,
+    Tally, TallyMark, TopologyRule, VolumeUse,
 };
 
 static NO_TALLY: Tally = Tally { nodes: BTreeMap::new(), racks: BTreeMap::new() };
@@ -53,6 +55,7 @@ pub struct Ledger {
     quota: Quota,
     charges: Charges,
     neighbours: Neighbours,
+    sites: Sites,
     /// What each application uses, in every partition together.
     applications: SecondaryMap<ApplicationId, Resources>,
     /// Where the containers are of each ask that has a locality.
@@ -69,6 +72,7 @@ impl Ledger {
             quota,
             charges: Charges::default(),
             neighbours: Neighbours::default(),
+            sites: Sites::default(),
             applications: SecondaryMap::new(),
             tallies: FxHashMap::default(),
         }
@@ -100,7 +104,26 @@ impl Ledger {
 
     /// The other pods that matter to the ask's next one, or `None` if none can.
     pub fn neighbourhood<'a>(&'a self, spec: &'a AskSpec) -> Option<Neighbourhood<'a>> {
-        Neighbourhood::of(spec, &self.neighbours, &self.nodes, &self.charges)
+        self.neighbourhood_in(spec, Company::RUNNING)
+    }
+
+    pub fn neighbourhood_in<'a>(
+        &'a self,
+        spec: &'a AskSpec,
+        company: Company<'a, '_>,
+    ) -> Option<Neighbourhood<'a>> {
+        Neighbourhood::of(spec, company, &self.neighbours, &self.nodes, &self.charges)
+    }
+
+    pub fn sites(&self) -> &Sites {
+        &self.sites
+    }
+
+    /// The value of the rule's label where the application's containers run already, if any do.
+    pub fn domain_in_use(&self, application: ApplicationId, rule: &TopologyRule) -> Option<&Name> {
+        self.sites
+            .nodes(application, &rule.scope)
+            .find_map(|node| self.nodes[node].spec.as_ref()?.labels.get(&rule.label))
     }
 
     pub fn used_by(&self, application: ApplicationId) -> &Resources {
@@ -166,6 +189,14 @@ impl Ledger {
         self.neighbours.post(id, charge, node, true);
     }
 
+    /// For a charge that is applied.
+    pub fn set_role(&mut self, id: ChargeId, role: RoleId) {
+        let charge = &mut self.charges[id];
+        self.sites.post(charge, false);
+        charge.role = Some(role);
+        self.sites.post(charge, true);
+    }
+
     /// Keeps room on its node from every grant, or ceases to.
     pub fn set_held(&mut self, room: &HeldRoom, is_held: bool) {
         self.nodes.set_held(room, is_held);
@@ -187,6 +218,7 @@ impl Ledger {
         charge.is_applied = is_taken;
         let (charge, node) = (&*charge, &self.nodes[charge.node]);
         self.neighbours.post(id, charge, node, is_taken);
+        self.sites.post(charge, is_taken);
         let (partition, is_counted) = (node.partition, node.is_counted());
         let Some(payer) = &charge.payer else {
             let node = charge.node;
@@ -244,6 +276,11 @@ impl Ledger {
             changes.push(Change::CapacityChanged(partition));
         }
         self.nodes.detach(id)
+    }
+
+    /// For a node that is detached.
+    pub fn set_quarantine(&mut self, id: NodeId, quarantine: NodeQuarantine) {
+        self.nodes.set_quarantine(id, quarantine);
     }
 
     /// Puts a detached node in its partition and pools. Its charges have yet to be applied.

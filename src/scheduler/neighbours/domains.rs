@@ -33,6 +33,11 @@ pub(super) struct PodsByDomain {
 }
 
 impl PodsByDomain {
+    /// The answer to the query if no pod ran anywhere.
+    pub fn empty(query: PodQuery) -> Self {
+        Self { query, domains: FxHashMap::default() }
+    }
+
     pub fn topology(&self) -> &Name {
         match &self.query {
             PodQuery::WithAntiAffinity(term) | PodQuery::Spread { rule: Spread { term, .. }, .. } => {
@@ -65,6 +70,54 @@ impl PodsByDomain {
         if charges.is_empty() && !matches!(self.query, PodQuery::Spread { .. }) {
             self.domains.remove(domain);
         }
+    }
+}
+
+/// The pods that run, and those of a gang that a search supposes to be placed.
+pub(super) struct CountedPods {
+    pub running: Arc<PodsByDomain>,
+    /// How many are in each domain that has any.
+    pub supposed: FxHashMap<Name, i64>,
+}
+
+impl From<Arc<PodsByDomain>> for CountedPods {
+    fn from(running: Arc<PodsByDomain>) -> Self {
+        Self { running, supposed: FxHashMap::default() }
+    }
+}
+
+impl CountedPods {
+    pub fn near(&self, node: &Node, without: &[ChargeId]) -> Option<i64> {
+        let supposed = || self.running.domain_of(node).and_then(|domain| self.supposed.get(domain));
+        let more = if self.supposed.is_empty() { None } else { supposed() };
+        Some(self.running.near(node, without)? + more.unwrap_or(&0))
+    }
+
+    /// How many pods are in each of the domains that are listed.
+    pub fn counts(&self) -> impl ExactSizeIterator<Item = i64> {
+        self.running
+            .domains
+            .iter()
+            .map(|(domain, pods)| pods.len() as i64 + self.supposed.get(domain).unwrap_or(&0))
+    }
+
+    /// Adds `change` pods like this one on the node. Returns whether they count.
+    pub fn suppose(
+        &mut self,
+        neighbours: &Neighbours,
+        pod: &PodConstraints,
+        node: &Node,
+        change: i64,
+    ) -> bool {
+        let domain =
+            self.running.domain_of(node).filter(|_| neighbours.counts(&self.running.query, pod, node));
+        let Some(domain) = domain else { return false };
+        let count = self.supposed.entry(domain.clone()).or_default();
+        *count += change;
+        if *count == 0 {
+            self.supposed.remove(domain);
+        }
+        true
     }
 }
 
@@ -114,7 +167,7 @@ impl Neighbours {
     }
 
     fn scan(&self, query: PodQuery, nodes: &Nodes, charges: &Charges) -> PodsByDomain {
-        let mut found = PodsByDomain { query, domains: FxHashMap::default() };
+        let mut found = PodsByDomain::empty(query);
         if matches!(found.query, PodQuery::Spread { .. }) {
             let covered = nodes.values().filter(|node| found.query.covers(node));
             let domains =

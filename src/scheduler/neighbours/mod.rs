@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::domains::PodsByDomain;
-pub use self::neighbourhood::{Clash, Neighbourhood};
+pub use self::neighbourhood::{Clash, Company, Neighbourhood};
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ChargeId, Name};
 use crate::scheduler::nodes::Node;
@@ -54,9 +54,19 @@ impl Neighbours {
             || (pod.has_volumes() && other.has_volumes())
     }
 
-    /// Whether two pods like this one can never share a node.
-    pub fn is_one_per_node(&self, pod: &PodConstraints) -> bool {
-        !pod.ports.is_empty() || pod.anti_affinity().iter().any(|term| self.selects(term, pod))
+    /// The labels of which no two pods like this one may share a value.
+    pub fn keeps_apart_by<'p>(&self, pod: &'p PodConstraints) -> impl Iterator<Item = &'p Name> {
+        pod.anti_affinity().iter().filter(|term| self.selects(term, pod)).map(|term| &term.topology)
+    }
+
+    /// Whether `seeker` has an affinity, and `other` meets every term of it.
+    pub fn meets_affinity_of(&self, seeker: &PodConstraints, other: &PodConstraints) -> bool {
+        !seeker.affinity().is_empty() && seeker.affinity().iter().all(|term| self.selects(term, other))
+    }
+
+    /// The pod's claims that only one pod may have.
+    fn exclusive_claims<'p>(&self, pod: &'p PodConstraints) -> impl Iterator<Item = &'p Name> {
+        pod.claims.iter().filter(|claim| self.volumes.get(*claim).is_some_and(|volume| volume.is_exclusive))
     }
 
     /// Returns whether the namespace's labels have changed.

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Neighbours;
-use super::domains::{PodQuery, PodsByDomain};
+use super::domains::{CountedPods, PodQuery, PodsByDomain};
 use crate::scheduler::charges::Charges;
 use crate::scheduler::ids::{ChargeId, Name};
 use crate::scheduler::nodes::{Node, Nodes};
@@ -25,9 +25,29 @@ pub enum Clash {
 
 struct SpreadCount<'a> {
     rule: &'a Spread,
-    pods: Arc<PodsByDomain>,
+    pods: CountedPods,
     /// The fewest pods in any domain, or 0 while there are too few domains.
     least: i64,
+}
+
+impl SpreadCount<'_> {
+    fn find_least(&mut self) {
+        let counts = self.pods.counts();
+        self.least = if counts.len() >= self.rule.min_domains { counts.min().unwrap_or(0) } else { 0 };
+    }
+}
+
+/// The pods that are considered beside one.
+#[derive(Clone, Copy)]
+pub struct Company<'a, 'f> {
+    /// The pods of its gang, which a search may [suppose](Neighbourhood::suppose) to be placed.
+    pub fellows: &'f [&'a PodConstraints],
+    /// If false, what runs now is taken to have gone, except where the pod seeks it.
+    pub heeds_running: bool,
+}
+
+impl Company<'_, '_> {
+    pub const RUNNING: Self = Self { fellows: &[], heeds_running: true };
 }
 
 /// The other pods that matter to one pod.
@@ -35,34 +55,47 @@ pub struct Neighbourhood<'a> {
     neighbours: &'a Neighbours,
     charges: &'a Charges,
     pod: &'a PodConstraints,
-    affinity: Vec<Arc<PodsByDomain>>,
+    heeds_running: bool,
+    affinity: Vec<CountedPods>,
     /// The pods that this one must keep away from, by its rules or by theirs.
-    anti_affinity: Vec<Arc<PodsByDomain>>,
+    anti_affinity: Vec<CountedPods>,
     spread: Vec<SpreadCount<'a>>,
     /// The pods that have a volume which this one must have to itself.
     volume_users: Vec<ChargeId>,
     preferred: Vec<(i64, Arc<PodsByDomain>)>,
+    /// By node, the supposed pods that may compete with this one for a port or a volume.
+    supposed: FxHashMap<Name, Vec<&'a PodConstraints>>,
 }
 
 impl<'a> Neighbourhood<'a> {
     /// The neighbourhood of the ask's next pod, or `None` if no other pod can matter to it.
     pub fn of(
         spec: &'a AskSpec,
+        company: Company<'a, '_>,
         neighbours: &'a Neighbours,
         nodes: &Nodes,
         charges: &'a Charges,
     ) -> Option<Self> {
-        let pod = spec.constraints.as_deref()?;
-        let find = |query: PodQuery| neighbours.pods_by_domain(query, nodes, charges);
-        let against_it = neighbours.anti_affinities.keys().filter(|term| neighbours.selects(term, pod));
-        let anti_affinity: Vec<Arc<PodsByDomain>> =
-            against_it.map(|term| find(PodQuery::WithAntiAffinity(term.clone()))).collect();
-        if anti_affinity.is_empty() && pod.rules.is_none() && pod.ports.is_empty() && !pod.has_volumes() {
+        let (pod, Company { fellows, heeds_running }) = (spec.constraints.as_deref()?, company);
+        let find_running = |query: PodQuery| neighbours.pods_by_domain(query, nodes, charges);
+        let find = |query: PodQuery| {
+            CountedPods::from(if heeds_running {
+                find_running(query)
+            } else {
+                PodsByDomain::empty(query).into()
+            })
+        };
+        let selects_it = |term: &&PodTerm| neighbours.selects(term, pod);
+        let mut against_it: Vec<&PodTerm> = neighbours.anti_affinities.keys().filter(selects_it).collect();
+        for term in fellows.iter().flat_map(|fellow| fellow.anti_affinity()).filter(selects_it) {
+            if !against_it.contains(&term) {
+                against_it.push(term);
+            }
+        }
+        if against_it.is_empty() && pod.rules.is_none() && pod.ports.is_empty() && !pod.has_volumes() {
             return None;
         }
-        let is_exclusive =
-            |claim: &&Name| neighbours.volumes.get(*claim).is_some_and(|each| each.is_exclusive);
-        let volume_users = pod.claims.iter().filter(is_exclusive).flat_map(|claim| {
+        let volume_users = neighbours.exclusive_claims(pod).filter(|_| heeds_running).flat_map(|claim| {
             let has_claim = move |other: &PodConstraints| other.claims.contains(claim);
             charges.keys().filter(move |id| charges[*id].applied_constraints().is_some_and(has_claim))
         });
@@ -70,35 +103,100 @@ impl<'a> Neighbourhood<'a> {
             neighbours,
             charges,
             pod,
+            heeds_running,
             affinity: Vec::new(),
-            anti_affinity,
+            anti_affinity: against_it
+                .into_iter()
+                .map(|term| find(PodQuery::WithAntiAffinity(term.clone())))
+                .collect(),
             spread: Vec::new(),
             volume_users: volume_users.collect(),
             preferred: Vec::new(),
+            supposed: FxHashMap::default(),
         };
         let Some(rules) = &pod.rules else { return Some(around) };
-        let meeting = |terms: &[PodTerm], topology: &Name| {
-            find(PodQuery::Meeting { terms: terms.into(), topology: topology.clone() })
+        let meeting = |terms: &[PodTerm], term: &PodTerm| PodQuery::Meeting {
+            terms: terms.into(),
+            topology: term.topology.clone(),
         };
-        let selected_by = |term: &PodTerm| meeting(std::slice::from_ref(term), &term.topology);
-        around.anti_affinity.extend(rules.anti_affinity.iter().map(selected_by));
+        let selected_by = |term: &PodTerm| meeting(std::slice::from_ref(term), term);
+        around.anti_affinity.extend(rules.anti_affinity.iter().map(selected_by).map(find));
         // As in Kubernetes, a pod counts towards affinity only if it meets every term.
-        around.affinity.extend(rules.affinity.iter().map(|term| meeting(&rules.affinity, &term.topology)));
-        for rule in &rules.spread {
+        around
+            .affinity
+            .extend(rules.affinity.iter().map(|term| find_running(meeting(&rules.affinity, term)).into()));
+        for rule in rules.spread.iter().filter(|_| heeds_running) {
             let pods = find(PodQuery::Spread {
                 rule: rule.clone(),
                 topologies: rules.spread.iter().map(|each| each.term.topology.clone()).collect(),
                 partition: spec.partition.clone(),
                 filter: spec.filter.clone(),
             });
-            let least = pods.domains.values().map(FxHashSet::len).min();
-            let least = least.filter(|_| pods.domains.len() >= rule.min_domains).unwrap_or(0) as i64;
-            around.spread.push(SpreadCount { rule, pods, least });
+            let mut spread = SpreadCount { rule, pods, least: 0 };
+            spread.find_least();
+            around.spread.push(spread);
         }
-        around
-            .preferred
-            .extend(rules.preferred_pods.iter().map(|(weight, term)| (*weight, selected_by(term))));
+        let preferred = rules.preferred_pods.iter();
+        around.preferred.extend(preferred.map(|(weight, term)| (*weight, find_running(selected_by(term)))));
         Some(around)
+    }
+
+    /// Supposes that `change` more of a fellow's pods were on the node, or fewer if it is negative.
+    pub fn suppose(&mut self, fellow: &'a PodConstraints, node: &Node, change: i64) {
+        for pods in self.affinity.iter_mut().chain(&mut self.anti_affinity) {
+            pods.suppose(self.neighbours, fellow, node, change);
+        }
+        for spread in &mut self.spread {
+            if spread.pods.suppose(self.neighbours, fellow, node, change) {
+                spread.find_least();
+            }
+        }
+        if self.pod.shares_a_port_with(fellow) || (self.pod.has_volumes() && fellow.has_volumes()) {
+            // A search takes back what it supposed last, first.
+            let pods = self.supposed.entry(node.name.clone()).or_default();
+            pods.resize(pods.len().saturating_add_signed(change as isize), fellow);
+        }
+    }
+
+    /// Whether the pod has an affinity that no running pod meets.
+    pub fn lacks_company(&self) -> bool {
+        !self.affinity.is_empty() && self.affinity.iter().all(|pods| pods.running.domains.is_empty())
+    }
+
+    /// A bound on how many pods like this one its own anti-affinity and spreads let into `room`, which says how many
+    /// fit on each node. `others` are the rest of its gang, which may even a spread out.
+    pub fn most_admitted(&self, room: &[(&Node, u32)], others: &[&PodConstraints]) -> u64 {
+        let by_domain = |label: &Name| {
+            let mut domains = FxHashMap::<Option<&Name>, i64>::default();
+            for (node, fits) in room {
+                let domain = node.spec.as_ref().and_then(|spec| spec.labels.get(label));
+                *domains.entry(domain).or_default() += i64::from(*fits);
+            }
+            domains
+        };
+        let apart = self.neighbours.keeps_apart_by(self.pod).map(|label| {
+            by_domain(label).into_iter().map(|(domain, fits)| if domain.is_some() { 1 } else { fits }).sum()
+        });
+        let is_its_own = |spread: &&SpreadCount| {
+            let selects = |pod: &PodConstraints| self.neighbours.selects(&spread.rule.term, pod);
+            selects(self.pod) && !others.iter().any(|other| selects(other))
+        };
+        let spread = self.spread.iter().filter(is_its_own).map(|SpreadCount { rule, pods, .. }| {
+            let (fits, domains) = (by_domain(&rule.term.topology), &pods.running.domains);
+            let ranges = domains
+                .iter()
+                .map(|(domain, pods)| (pods.len() as i64, *fits.get(&Some(domain)).unwrap_or(&0)));
+            let least = ranges
+                .clone()
+                .map(|(now, more)| now + more)
+                .min()
+                .filter(|_| domains.len() >= rule.min_domains);
+            let uncounted =
+                fits.iter().filter(|(domain, _)| domain.is_some_and(|domain| !domains.contains_key(domain)));
+            let counted = ranges.map(|(now, more)| (least.unwrap_or(0) + rule.max_skew - now).clamp(0, more));
+            counted.chain(uncounted.map(|(_, fits)| *fits)).sum()
+        });
+        apart.chain(spread).min().map_or(u64::MAX, i64::unsigned_abs)
     }
 
     pub fn admits(&self, node: &Node) -> bool {
@@ -121,10 +219,7 @@ impl<'a> Neighbourhood<'a> {
             (Clash::Spread, self.skew(node, without)),
             (Clash::Port, self.port_users(node, without)),
             (Clash::AttachLimit, self.excess_volumes(node, without)),
-            (
-                Clash::VolumeInUse,
-                self.volume_users.iter().filter(|user| !without.contains(user)).count() as i64,
-            ),
+            (Clash::VolumeInUse, self.rivals_for_volumes(without)),
         ]
     }
 
@@ -143,16 +238,24 @@ impl<'a> Neighbourhood<'a> {
     }
 
     pub fn admits_a_new_node(&self) -> bool {
-        let can_join = |pods: &Arc<PodsByDomain>| &**pods.topology() != HOSTNAME && !pods.domains.is_empty();
+        let can_join =
+            |pods: &CountedPods| &**pods.running.topology() != HOSTNAME && !pods.running.domains.is_empty();
         self.volume_users.is_empty() && (self.affinity.iter().all(can_join) || self.is_first_of_its_kind(&[]))
     }
 
     /// Whether the pod is the first of a group with affinity only to itself. Such a pod may go anywhere.
     fn is_first_of_its_kind(&self, without: &[ChargeId]) -> bool {
-        let mut terms = self.pod.rules.iter().flat_map(|rules| &rules.affinity);
-        let mut others = self.affinity.iter().flat_map(|pods| pods.domains.values().flatten());
+        let mut others = self.affinity.iter().flat_map(|pods| pods.running.domains.values().flatten());
         others.all(|other| without.contains(other))
-            && terms.all(|term| self.neighbours.selects(term, self.pod))
+            && self.affinity.iter().all(|pods| pods.supposed.is_empty())
+            && self.neighbours.meets_affinity_of(self.pod, self.pod)
+    }
+
+    fn rivals_for_volumes(&self, without: &[ChargeId]) -> i64 {
+        let supposed = self.neighbours.exclusive_claims(self.pod).flat_map(|claim| {
+            self.supposed.values().flatten().filter(move |fellow| fellow.claims.contains(claim))
+        });
+        (self.volume_users.iter().filter(|user| !without.contains(user)).count() + supposed.count()) as i64
     }
 
     fn meets_affinity(&self, node: &Node, without: &[ChargeId]) -> bool {
@@ -202,7 +305,8 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn pods_on(&self, node: &Node, without: &[ChargeId]) -> impl Iterator<Item = &PodConstraints> {
-        let present = node.charges.iter().filter(|id| !without.contains(id));
-        present.filter_map(|id| self.charges[*id].applied_constraints())
+        let running = node.charges.iter().filter(|id| self.heeds_running && !without.contains(id));
+        let supposed = self.supposed.get(&node.name).into_iter().flatten().copied();
+        running.filter_map(|id| self.charges[*id].applied_constraints()).chain(supposed)
     }
 }

@@ -1,26 +1,35 @@
 //! The nodes, their room, and the pools through which they are searched.
 
+mod domains;
 mod node;
 mod pool;
 mod room;
+mod scarcity;
 
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Index;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
+pub use self::domains::{DomainId, DomainKey, Domains};
 pub use self::node::{HeldRoom, Node};
-pub use self::pool::{Pool, PoolKey, PoolSummary};
+pub use self::pool::{Heeded, Pool, PoolKey, PoolSummary};
+use self::room::{Room, RoomIndex};
+use self::scarcity::Scarcity;
 use crate::scheduler::ids::{ChargeId, Name, NodeId, PartitionId, PoolId};
-use crate::scheduler::resources::Resources;
-use crate::scheduler::spec::{Config, DEFAULT_PARTITION, NodeOrder, NodeSpec, has_labels};
+use crate::scheduler::resources::{NOTHING, Resources, scale};
+use crate::scheduler::spec::{Config, DEFAULT_PARTITION, NodeOrder, NodeQuarantine, NodeSpec, has_labels};
 
 /// The rack of nodes that have no rack label. No label value can be this.
 const DEFAULT_RACK: &str = "/default-rack";
 
 /// Building a pool reads every node, so this many unused ones are kept for the next ask that wants one.
 const IDLE_POOLS_KEPT: usize = 8;
+/// Grouping the nodes by a label reads every one too.
+const GROUPINGS_KEPT: usize = 16;
 
 /// The kind of pod that uses some of a node's room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +56,13 @@ pub struct Nodes {
     last_ordinal: u32,
     /// How many nodes have a `PreferNoSchedule` taint.
     softly_tainted: usize,
+    /// The nodes that anyone is barred from or wary of.
+    quarantined: BTreeSet<NodeId>,
+    /// The nodes that have less of something than their pods use.
+    overfull: BTreeSet<NodeId>,
+    scarcity: Scarcity,
+    /// Kept until a node changes.
+    groupings: RefCell<FxHashMap<DomainKey, Arc<Domains>>>,
     pools: SlotMap<PoolId, Pool>,
     pool_ids: FxHashMap<PoolKey, PoolId>,
     idle_pools: VecDeque<PoolId>,
@@ -89,8 +105,34 @@ impl Nodes {
         self.nodes.values()
     }
 
-    pub fn any_has_soft_taint(&self) -> bool {
+    /// Whether some node may be a last resort for the namespace's containers.
+    pub fn any_is_discouraged(&self, namespace: &str) -> bool {
         self.softly_tainted > 0
+            || self.quarantined.iter().any(|id| self.nodes[*id].quarantine.wary.includes(namespace))
+    }
+
+    /// The quarantines that concern a namespace. Most have none of their own, and so can share their pools.
+    pub fn heeded_by(&self, namespace: &Name) -> Heeded {
+        let has_its_own = self
+            .quarantined
+            .iter()
+            .any(|id| self.nodes[*id].quarantine.barred.namespaces.contains(namespace));
+        if has_its_own { Heeded::Namespace(namespace.clone()) } else { Heeded::General }
+    }
+
+    /// How much more the partition's pods use than their nodes have.
+    pub fn overdraft(&self, partition: PartitionId) -> Resources {
+        let nodes = self.overfull.iter().map(|id| &self.nodes[*id]);
+        let counted = nodes.filter(|node| node.partition == partition && node.is_counted());
+        counted.fold(Resources::default(), |sum, node| sum.plus(&NOTHING.less(&node.free)))
+    }
+
+    pub fn domains(&self, key: &DomainKey) -> Arc<Domains> {
+        let mut groupings = self.groupings.borrow_mut();
+        if groupings.len() >= GROUPINGS_KEPT && !groupings.contains_key(key) {
+            groupings.clear();
+        }
+        groupings.entry(key.clone()).or_insert_with(|| Domains::new(key, &self.nodes).into()).clone()
     }
 
     pub fn pool(&self, id: PoolId) -> &Pool {
@@ -111,7 +153,44 @@ impl Nodes {
         order: NodeOrder,
         accept: &impl Fn(NodeId) -> bool,
     ) -> Option<NodeId> {
-        self.pools[pool].find(&self.nodes, request, rack, order, accept)
+        let search = |index: &RoomIndex, need: Room| index.find(need, order, accept);
+        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, rack, search)
+    }
+
+    /// The node for a container that would take any. Of the nodes that have equally few of its devices, packing
+    /// prefers one that keeps enough cpu and memory for the rest to go to containers like it.
+    pub fn best_fit(&self, pool: PoolId, request: &Resources, order: NodeOrder) -> Option<NodeId> {
+        let fits = |node: NodeId| self.nodes[node].has_room_for(request);
+        let device = request.first_extended().filter(|_| order == NodeOrder::Pack);
+        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, None, |index, need| {
+            let tightest = index.find(need, order, &fits)?;
+            let Some(device) = &device else { return Some(tightest) };
+            let idle = |node: NodeId| self.nodes[node].available_of(device);
+            let for_all = need.map(|amount| scale(amount, idle(tightest), need[0]));
+            index.find(for_all, order, &fits).filter(|node| idle(*node) == idle(tightest)).or(Some(tightest))
+        })
+    }
+
+    /// What `read` makes of the members that may have room for the request, in `order`: up to `most` of each tier.
+    pub fn collect<T>(
+        &self,
+        pool: PoolId,
+        request: &Resources,
+        order: NodeOrder,
+        most: usize,
+        read: impl Fn(NodeId) -> Option<T>,
+    ) -> Vec<T> {
+        let found = RefCell::new(Vec::new());
+        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, None, |index, need| {
+            let before = found.borrow().len();
+            index.find(need, order, &|node| {
+                let mut found = found.borrow_mut();
+                found.extend(read(node));
+                found.len() - before >= most
+            });
+            None::<()>
+        });
+        found.into_inner()
     }
 
     /// The node of this name, which is added without a spec if it is not known.
@@ -130,6 +209,8 @@ impl Nodes {
         let node = &self.nodes[id];
         if node.spec.is_none() && node.charges.is_empty() {
             self.ids.remove(&node.name);
+            self.quarantined.remove(&id);
+            self.overfull.remove(&id);
             self.nodes.remove(id);
         }
     }
@@ -138,10 +219,22 @@ impl Nodes {
     pub fn detach(&mut self, id: NodeId) -> Option<NodeSpec> {
         let node = &mut self.nodes[id];
         self.softly_tainted -= usize::from(node.has_soft_taint());
+        self.scarcity.remove_node(&node.allocatable());
+        self.groupings.get_mut().clear();
         for pool in std::mem::take(&mut node.pools) {
             self.pools[pool].remove(id, &node.rack);
         }
         node.spec.take()
+    }
+
+    /// For a node that is detached.
+    pub fn set_quarantine(&mut self, id: NodeId, quarantine: NodeQuarantine) {
+        if quarantine == NodeQuarantine::default() {
+            self.quarantined.remove(&id);
+        } else {
+            self.quarantined.insert(id);
+        }
+        self.nodes[id].quarantine = quarantine;
     }
 
     /// Gives a detached node its spec and pools, with all its room free. Without a spec it keeps the
@@ -164,8 +257,13 @@ impl Nodes {
         node.spec = spec;
         node.free = node.allocatable();
         self.softly_tainted += usize::from(node.has_soft_taint());
+        self.overfull.remove(&id);
+        let are_tiers_outdated = self.scarcity.add_node(&node.free);
         for (pool_id, pool) in &mut self.pools {
             pool.consider(pool_id, id, node);
+            if are_tiers_outdated {
+                pool.all_room_changed();
+            }
         }
     }
 
@@ -188,6 +286,11 @@ impl Nodes {
             PodKind::Foreign => node.foreign.adjust(amount, is_taken),
             PodKind::Master => node.masters.adjust(amount, is_taken),
             PodKind::Worker => {}
+        }
+        if node.free.is_overdrawn() {
+            self.overfull.insert(id);
+        } else if !self.overfull.is_empty() {
+            self.overfull.remove(&id);
         }
     }
 

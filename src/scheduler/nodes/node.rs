@@ -1,8 +1,8 @@
 //! One node: what it has free, and how much of that is held.
 
-use crate::scheduler::ids::{ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId, PoolId};
+use crate::scheduler::ids::{AskId, ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId, PoolId};
 use crate::scheduler::resources::{Resource, Resources};
-use crate::scheduler::spec::{DEFAULT_PARTITION, NodeSpec, TaintEffect};
+use crate::scheduler::spec::{DEFAULT_PARTITION, NodeQuarantine, NodeSpec, TaintEffect};
 
 #[derive(Debug)]
 pub struct Node {
@@ -16,6 +16,7 @@ pub struct Node {
     pub partition: PartitionId,
     pub partition_name: Name,
     pub rack: Name,
+    pub quarantine: NodeQuarantine,
     /// What no pod uses, held or not. It is negative where the node is overcommitted.
     pub free: Resources,
     /// What is earmarked here for asks that wait. It can be more than is free as yet.
@@ -33,6 +34,7 @@ pub struct Node {
 /// Room on one node that is kept for one container.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeldRoom {
+    pub ask: AskId,
     pub node: NodeId,
     pub amount: Resources,
 }
@@ -47,6 +49,7 @@ impl Node {
             partition: DEFAULT_PARTITION_ID,
             partition_name: DEFAULT_PARTITION.into(),
             rack: Name::default(),
+            quarantine: NodeQuarantine::default(),
             free: Resources::default(),
             held: Resources::default(),
             held_containers: 0,

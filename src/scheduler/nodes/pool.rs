@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::node::Node;
-use super::room::{IndexKey, RoomIndex};
+use super::room::{IndexKey, Room, RoomIndex};
+use super::scarcity::{Scarcity, Tier};
 use crate::scheduler::ids::{Name, NodeId, PartitionId, PoolId};
 use crate::scheduler::resources::{Resource, Resources};
-use crate::scheduler::spec::{Mismatch, NodeFilter, NodeOrder};
+use crate::scheduler::spec::{Mismatch, NodeFilter, NodeOrder, NodeSpec};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PoolKey {
@@ -21,15 +22,43 @@ pub struct PoolKey {
     filter: NodeFilter,
     /// The resources that the index sorts and prunes by.
     axes: [Resource; 3],
+    /// Whether nodes with idle devices are used last. A partition that spreads wants its emptiest nodes first.
+    spares_devices: bool,
+    heeded: Heeded,
+}
+
+/// Which quarantines keep a node out of a pool.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Heeded {
+    None,
+    /// Those that are for everyone.
+    General,
+    /// Those, and the ones for this namespace.
+    Namespace(Name),
 }
 
 impl PoolKey {
-    pub fn new(partition: PartitionId, filter: NodeFilter, request: &Resources) -> Self {
+    pub fn new(
+        partition: PartitionId,
+        filter: NodeFilter,
+        request: &Resources,
+        order: NodeOrder,
+        heeded: Heeded,
+    ) -> Self {
         let axes = match request.first_extended() {
             Some(scarce) => [scarce, Resource::Cpu, Resource::Memory],
             None => [Resource::Cpu, Resource::Memory, Resource::Storage],
         };
-        Self { partition, filter, axes }
+        Self { partition, filter, axes, spares_devices: order == NodeOrder::Pack, heeded }
+    }
+
+    fn mismatch(&self, node: &Node, spec: &NodeSpec) -> Option<Mismatch> {
+        let is_barred = || match &self.heeded {
+            Heeded::None => false,
+            Heeded::General => node.quarantine.barred.is_everyone,
+            Heeded::Namespace(namespace) => node.quarantine.barred.includes(namespace),
+        };
+        self.filter.mismatch(&node.name, spec).or_else(|| is_barred().then_some(Mismatch::Quarantined))
     }
 }
 
@@ -45,18 +74,20 @@ pub struct PoolSummary {
 #[derive(Debug)]
 struct PoolEntry {
     /// Where the node is in the indexes. One that has no pod slot left is in none.
-    filed: Cell<Option<IndexKey>>,
+    filed: Cell<Option<(Tier, IndexKey)>>,
     is_stale: Cell<bool>,
 }
+
+type Tiers = BTreeMap<Tier, RoomIndex>;
 
 /// The indexes are caches that a search brings up to date, so searching needs no `&mut`.
 #[derive(Debug, Default)]
 struct Indexes {
     /// The members whose room has changed since they were filed.
     stale: Vec<NodeId>,
-    all: RoomIndex,
+    all: Tiers,
     /// An index for each rack, built when an ask first cares about racks.
-    by_rack: Option<BTreeMap<Name, RoomIndex>>,
+    by_rack: Option<BTreeMap<Name, Tiers>>,
 }
 
 #[derive(Debug)]
@@ -84,7 +115,7 @@ impl Pool {
     /// Makes the node a member if it passes the pool's filter.
     pub(super) fn consider(&mut self, own_id: PoolId, id: NodeId, node: &mut Node) {
         self.summary.take();
-        let passes = |spec| self.key.filter.mismatch(&node.name, spec).is_none();
+        let passes = |spec| self.key.mismatch(node, spec).is_none();
         if node.partition == self.key.partition && node.selected_spec().is_some_and(passes) {
             self.members.insert(id, PoolEntry { filed: Cell::new(None), is_stale: Cell::new(true) });
             self.indexes.get_mut().stale.push(id);
@@ -107,22 +138,30 @@ impl Pool {
         }
     }
 
-    /// `accept` must not search this pool.
-    pub(super) fn find(
+    pub(super) fn all_room_changed(&mut self) {
+        for id in self.members().collect::<Vec<NodeId>>() {
+            self.room_changed(id);
+        }
+    }
+
+    /// Offers `search` each tier's index, lowest first, with the request on its axes, until it finds something.
+    /// It must not search this pool.
+    pub(super) fn search_tiers<T>(
         &self,
         nodes: &SlotMap<NodeId, Node>,
+        scarcity: &Scarcity,
         request: &Resources,
         rack: Option<&Name>,
-        order: NodeOrder,
-        accept: &impl Fn(NodeId) -> bool,
-    ) -> Option<NodeId> {
+        mut search: impl FnMut(&RoomIndex, Room) -> Option<T>,
+    ) -> Option<T> {
         let mut indexes = self.indexes.borrow_mut();
-        self.refresh(&mut indexes, nodes);
-        let index = match rack {
+        self.refresh(&mut indexes, nodes, scarcity);
+        let tiers = match rack {
             Some(rack) => indexes.by_rack.get_or_insert_with(|| self.index_by_rack(nodes)).get(rack)?,
             None => &indexes.all,
         };
-        index.find(self.key.axes.each_ref().map(|axis| request.get(axis).max(0)), order, accept)
+        let need = self.key.axes.each_ref().map(|axis| request.get(axis).max(0));
+        tiers.values().find_map(|index| search(index, need))
     }
 
     pub(super) fn summary(&self, nodes: &SlotMap<NodeId, Node>) -> &PoolSummary {
@@ -130,7 +169,7 @@ impl Pool {
             let mut summary = PoolSummary::default();
             for node in nodes.values().filter(|node| node.partition == self.key.partition) {
                 let Some(spec) = node.selected_spec() else { continue };
-                match self.key.filter.mismatch(&node.name, spec) {
+                match self.key.mismatch(node, spec) {
                     Some(mismatch) => drop(summary.mismatches.insert(mismatch)),
                     None => summary.largest.raise_to(&spec.allocatable),
                 }
@@ -139,22 +178,23 @@ impl Pool {
         })
     }
 
-    fn refresh(&self, indexes: &mut Indexes, nodes: &SlotMap<NodeId, Node>) {
+    fn refresh(&self, indexes: &mut Indexes, nodes: &SlotMap<NodeId, Node>, scarcity: &Scarcity) {
         while let Some(id) = indexes.stale.pop() {
             let (node, entry) = (&nodes[id], &self.members[&id]);
             let room = self.key.axes.each_ref().map(|axis| node.available_of(axis).max(0));
             let has_pod_slot = node.available_of(&Resource::Pods) > 0;
-            let filed = has_pod_slot.then_some(IndexKey { room, ordinal: node.ordinal });
+            let tier = if self.key.spares_devices { scarcity.tier(node, &self.key.axes[0]) } else { 0 };
+            let filed = has_pod_slot.then_some((tier, IndexKey { room, ordinal: node.ordinal }));
             entry.is_stale.set(false);
             indexes.refile(id, &node.rack, entry.filed.replace(filed), filed);
         }
     }
 
-    fn index_by_rack(&self, nodes: &SlotMap<NodeId, Node>) -> BTreeMap<Name, RoomIndex> {
-        let mut racks = BTreeMap::<Name, RoomIndex>::new();
+    fn index_by_rack(&self, nodes: &SlotMap<NodeId, Node>) -> BTreeMap<Name, Tiers> {
+        let mut racks = BTreeMap::<Name, Tiers>::new();
         for (&id, entry) in &self.members {
-            if let Some(key) = entry.filed.get() {
-                racks.entry(nodes[id].rack.clone()).or_default().insert(key, id);
+            if let Some((tier, key)) = entry.filed.get() {
+                racks.entry(nodes[id].rack.clone()).or_default().entry(tier).or_default().insert(key, id);
             }
         }
         racks
@@ -162,17 +202,23 @@ impl Pool {
 }
 
 impl Indexes {
-    fn refile(&mut self, id: NodeId, rack: &Name, from: Option<IndexKey>, to: Option<IndexKey>) {
+    fn refile(
+        &mut self,
+        id: NodeId,
+        rack: &Name,
+        from: Option<(Tier, IndexKey)>,
+        to: Option<(Tier, IndexKey)>,
+    ) {
         if from == to {
             return;
         }
         let of_rack = self.by_rack.as_mut().map(|racks| racks.entry(rack.clone()).or_default());
-        for index in std::iter::once(&mut self.all).chain(of_rack) {
-            if let Some(key) = from {
-                index.remove(key);
+        for tiers in std::iter::once(&mut self.all).chain(of_rack) {
+            if let Some((tier, key)) = from {
+                tiers.entry(tier).or_default().remove(key);
             }
-            if let Some(key) = to {
-                index.insert(key, id);
+            if let Some((tier, key)) = to {
+                tiers.entry(tier).or_default().insert(key, id);
             }
         }
     }

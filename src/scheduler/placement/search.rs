@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use crate::scheduler::backlog::{AskEntry, AskShape};
 use crate::scheduler::ids::{AskId, Millis, Name, NodeId, ShapeId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::neighbours::Neighbourhood;
-use crate::scheduler::nodes::{Node, Nodes, Pool};
+use crate::scheduler::nodes::{DomainKey, Node, Nodes, Pool};
 use crate::scheduler::spec::{Reach, Tally};
 use crate::scheduler::view::View;
 
@@ -21,6 +21,12 @@ pub enum Placement {
     Declined(Objection),
 }
 
+impl Placement {
+    pub fn node(self) -> Option<NodeId> {
+        if let Self::On { node, .. } = self { Some(node) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objection {
     Blacklisted,
@@ -29,6 +35,8 @@ pub enum Objection {
     Locality,
     Avoided,
     Neighbours,
+    /// The room is not in a domain that the ask may have.
+    Topology,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,18 +48,20 @@ pub enum Patience {
     None,
 }
 
-/// How well a rack would hold an ask. The greatest is the best.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct RackRoom {
-    /// How many containers fit on nodes that are not blacklisted.
-    unblacklisted: i64,
-    containers: i64,
-    nodes: usize,
+/// Keeps some asks to the domains that a search has chosen for them.
+#[derive(Clone, Debug)]
+pub struct Confine {
+    pub asks: Vec<AskId>,
+    pub key: DomainKey,
+    /// `None` stands for the nodes that are in no domain.
+    pub values: BTreeSet<Option<Name>>,
 }
 
 pub struct NodeSearch<'a> {
     ledger: &'a Ledger,
     nodes: &'a Nodes,
+    id: AskId,
+    namespace: &'a Name,
     ask: &'a AskEntry,
     shape: &'a AskShape,
     pool: &'a Pool,
@@ -59,6 +69,11 @@ pub struct NodeSearch<'a> {
     open_nodes: Vec<NodeId>,
     /// The racks that still want a container.
     open_racks: Vec<Name>,
+    /// Whether the ask must keep to one rack, and has yet to choose it.
+    is_choosing_rack: bool,
+    /// The labels that a node must have, each with its value if the ask's fellows have fixed that.
+    required: Vec<(&'a Name, Option<&'a Name>)>,
+    confines: Vec<&'a Confine>,
     neighbourhood: Option<Neighbourhood<'a>>,
 }
 
@@ -74,18 +89,36 @@ impl<'a> NodeSearch<'a> {
         neighbourhood: Option<Neighbourhood<'a>>,
     ) -> Self {
         let shape = &backlog.shapes()[shape];
+        let ask = backlog.ask(id);
+        let required = ask.spec.topology.iter().filter(|rule| rule.is_required);
         let mut search = Self {
             ledger,
+            id,
+            namespace: backlog.namespace_of(id),
             nodes: ledger.nodes(),
-            ask: backlog.ask(id),
+            ask,
             shape,
             pool: ledger.nodes().pool(shape.pool),
             open_nodes: Vec::new(),
             open_racks: Vec::new(),
+            is_choosing_rack: false,
+            required: required
+                .map(|rule| (&rule.label, ledger.domain_in_use(ask.application, rule)))
+                .collect(),
+            confines: Vec::new(),
             neighbourhood,
         };
         search.list_open_places(ledger.tally(id));
         search
+    }
+
+    pub fn within(mut self, confines: &'a [Confine]) -> Self {
+        self.confines = confines.iter().filter(|confine| confine.asks.contains(&self.id)).collect();
+        self
+    }
+
+    pub(super) fn neighbourhood_mut(&mut self) -> Option<&mut Neighbourhood<'a>> {
+        self.neighbourhood.as_mut()
     }
 
     pub fn neighbourhood(&self) -> Option<&Neighbourhood<'a>> {
@@ -94,19 +127,34 @@ impl<'a> NodeSearch<'a> {
 
     /// A test of whether the ask would take a node in the end, if it had room and its neighbours allowed.
     pub fn permission(&self) -> impl Fn(NodeId) -> bool {
+        let is_allowed = self.allowance();
+        move |id| self.pool.contains(id) && self.reaches(id) && is_allowed(&self.nodes[id])
+    }
+
+    /// The part of [`Self::permission`] that no grant to the ask can change, for the nodes of its pool.
+    pub(super) fn allowance(&self) -> impl Fn(&Node) -> bool {
         let (spec, is_strict) = (&self.ask.spec, self.blacklist_is_strict());
-        move |id| {
-            let node = &self.nodes[id];
-            let is_within_reach = match spec.locality.relax {
-                Reach::Node => self.open_nodes.contains(&id),
-                Reach::Rack => self.open_racks.contains(&node.rack),
-                Reach::Any => true,
-            };
-            is_within_reach
-                && self.pool.contains(id)
+        move |node| {
+            self.is_in_domain(node)
                 && !spec.avoid.contains(&node.name)
                 && !(is_strict && spec.blacklist.contains(&node.name))
         }
+    }
+
+    /// Whether the ask's locality allows its next container on the node.
+    pub(super) fn reaches(&self, id: NodeId) -> bool {
+        match self.limit() {
+            Reach::Node => self.open_nodes.contains(&id),
+            Reach::Rack => self.open_racks.contains(&self.nodes[id].rack),
+            Reach::Any => true,
+        }
+    }
+
+    /// False for a node that the ask takes only if no other will do.
+    pub(super) fn favours(&self, node: &Node) -> bool {
+        !self.ask.spec.blacklist.contains(&node.name)
+            && !self.ask.disfavoured.contains(&node.name)
+            && !node.quarantine.wary.includes(self.namespace)
     }
 
     /// Whether the pods on and near the node allow the ask's next one.
@@ -118,18 +166,14 @@ impl<'a> NodeSearch<'a> {
         let (spec, is_strict) = (&self.ask.spec, self.blacklist_is_strict());
         let unavoided = |node: &Node| !spec.avoid.contains(&node.name) && self.admits(node);
         let allowed = |node: &Node| unavoided(node) && !(is_strict && spec.blacklist.contains(&node.name));
-        let favoured = |node: &Node| {
-            unavoided(node)
-                && !spec.blacklist.contains(&node.name)
-                && self.ask.disfavoured.as_ref() != Some(&node.name)
-        };
+        let favoured = |node: &Node| unavoided(node) && self.favours(node);
         let best = self.best_reach(&favoured);
         let (reach, widens_at) = self.reach_at(best, patience);
         let last_resort = || widens_at.is_none().then(|| self.find(reach, &allowed)).flatten();
         if let Some((node, found_at)) = self.find(reach, &favoured).or_else(last_resort) {
             return Placement::On { node, is_preferred: found_at <= best };
         }
-        let limit = spec.locality.relax;
+        let limit = self.limit();
         Placement::Declined(match widens_at {
             Some(at) if self.find(limit, &allowed).is_some() => Objection::LocalityWait(at),
             _ if self.find(limit, &unavoided).is_some() => Objection::Blacklisted,
@@ -137,13 +181,34 @@ impl<'a> NodeSearch<'a> {
                 Objection::Neighbours
             }
             _ if self.find(limit, &|_| true).is_some() => Objection::Avoided,
+            _ if !self.required.is_empty() => Objection::Topology,
             _ => Objection::Locality,
         })
     }
 
+    /// How far the ask's locality lets it go in the end.
+    fn limit(&self) -> Reach {
+        if self.is_choosing_rack { Reach::Any } else { self.ask.spec.locality.relax }
+    }
+
+    fn is_in_domain(&self, node: &Node) -> bool {
+        let has = |&(label, fixed): &(&Name, Option<&Name>)| {
+            let own = node.spec.as_ref().and_then(|spec| spec.labels.get(label));
+            own.is_some() && (fixed.is_none() || own == fixed)
+        };
+        self.required.iter().all(has)
+            && self
+                .confines
+                .iter()
+                .all(|confine| confine.values.contains(&confine.key.value_on(node).cloned()))
+    }
+
     /// The most local node within `reach` that has room and that `accept` takes, and how local it is.
     fn find(&self, reach: Reach, accept: &impl Fn(&Node) -> bool) -> Option<(NodeId, Reach)> {
-        let takes = |id: NodeId| self.nodes[id].has_room_for(&self.shape.request) && accept(&self.nodes[id]);
+        let takes = |id: NodeId| {
+            let node = &self.nodes[id];
+            node.has_room_for(&self.shape.request) && self.is_in_domain(node) && accept(node)
+        };
         [Reach::Node, Reach::Rack, Reach::Any].into_iter().filter(|level| *level <= reach).find_map(|level| {
             let found = match level {
                 Reach::Node => {
@@ -174,7 +239,8 @@ impl<'a> NodeSearch<'a> {
         best.get().map(|(_, id)| id)
     }
 
-    fn list_open_places(&mut self, placed: &Tally) {
+    /// Works out which of the places that the ask names still want a container, now that it has `placed` these.
+    pub(super) fn list_open_places(&mut self, placed: &Tally) {
         let (nodes, locality) = (self.nodes, &self.ask.spec.locality);
         let outstanding = locality.outstanding(placed, |node| nodes.rack_of(node));
         let is_open = |count: &Option<u32>| *count != Some(0);
@@ -189,9 +255,10 @@ impl<'a> NodeSearch<'a> {
                 // An implied rack's count only steers: the user set no limit on it.
                 outstanding.racks.into_keys().filter(|rack| !locality.racks.contains_key(rack)).collect()
             } else {
-                Vec::from_iter(placed.racks.keys().next().cloned().or_else(|| self.roomiest_rack()))
+                Vec::from_iter(placed.racks.keys().next().cloned())
             };
         }
+        self.is_choosing_rack = locality.wants_any_one_rack() && self.open_racks.is_empty();
     }
 
     /// The most local kind of place that is worth waiting for.
@@ -208,7 +275,7 @@ impl<'a> NodeSearch<'a> {
 
     /// How far the ask will go now, and when it will go further.
     fn reach_at(&self, best: Reach, patience: Patience) -> (Reach, Option<Millis>) {
-        let limit = self.ask.spec.locality.relax;
+        let limit = self.limit();
         let Patience::ForLocality { now } = patience else { return (limit, None) };
         let mut until = self.ask.waiting_since.unwrap_or(now);
         for reach in [Reach::Node, Reach::Rack].into_iter().filter(|reach| (best..limit).contains(reach)) {
@@ -233,27 +300,10 @@ impl<'a> NodeSearch<'a> {
                 Reach::Any => true,
             };
             is_within_reach
+                && self.is_in_domain(node)
                 && node.spec.as_ref().is_some_and(|node| self.shape.request.fits_in(&node.allocatable))
         };
         self.members().filter(is_eligible).take(needed).count() == needed
-    }
-
-    /// The rack that has room for most containers, for an ask that must keep to one and has yet to choose.
-    fn roomiest_rack(&self) -> Option<Name> {
-        let spec = &self.ask.spec;
-        let mut racks = BTreeMap::<&Name, RackRoom>::new();
-        for node in self.members().filter(|node| !spec.avoid.contains(&node.name)) {
-            let counts =
-                self.shape.request.iter().map(|(resource, need)| node.available_of(&resource).max(0) / need);
-            let fitting = counts.min().unwrap_or(0);
-            let room = racks.entry(&node.rack).or_default();
-            room.nodes += 1;
-            room.containers += fitting;
-            if !spec.blacklist.contains(&node.name) {
-                room.unblacklisted += fitting;
-            }
-        }
-        racks.into_iter().rev().max_by_key(|(_, room)| *room).map(|(rack, _)| rack.clone())
     }
 
     fn members(&self) -> impl Iterator<Item = &Node> {

@@ -2,12 +2,13 @@
 //! never be granted in the usual order. A guarantee comes before another leaf's hold, but not its own.
 
 use crate::scheduler::backlog::Backlog;
+use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, ShapeId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, Lines};
-use crate::scheduler::placement::try_gang;
+use crate::scheduler::placement::{place_at_once, try_gang};
 use crate::scheduler::view::View;
 
 /// Whether another leaf's hold, on nodes or on a maximum, may be what keeps the ask out.
@@ -16,6 +17,7 @@ pub(super) fn is_kept_out_by_another_leaf(
     backlog: &Backlog,
     lines: &Lines,
     holds: &Holds,
+    failed: &FailedSearches,
     ask: AskId,
 ) -> bool {
     let (partition, leaf) = (backlog.home(ask), backlog.leaf_of(ask));
@@ -31,7 +33,7 @@ pub(super) fn is_kept_out_by_another_leaf(
             .any(|(_, shape)| is_blocked(shape, BlockKind::Holding));
     }
     holds.holder(partition).is_some_and(|holder| backlog.leaf_of(holder) != leaf)
-        && try_gang(ledger, backlog, lines, ask).is_none()
+        && !could_be_granted(ledger, backlog, lines, failed, ask)
 }
 
 /// Whether the ask may have a hold although others stand ahead of it, as happens in a Fair leaf.
@@ -39,11 +41,12 @@ pub(super) fn may_hold_out_of_turn(
     ledger: &mut Ledger,
     backlog: &Backlog,
     lines: &Lines,
+    failed: &FailedSearches,
     ask: AskId,
 ) -> bool {
     ledger.tree().is_fair(backlog.leaf_of(ask))
         && is_eligible_to_hold(View { ledger, backlog, lines }, ask)
-        && try_gang(ledger, backlog, lines, ask).is_none()
+        && !could_be_granted(ledger, backlog, lines, failed, ask)
 }
 
 /// Whether the ask is eligible for a hold. This ignores the present holds, which a plan can end, so that
@@ -53,4 +56,22 @@ pub(super) fn is_eligible_to_hold(view: View, ask: AskId) -> bool {
     limits::exceeded_in_leaf(view, ask).is_none()
         && ledger.quota().could_ever_admit(backlog.home(ask), backlog.leaf_of(ask), backlog.need_at_home(ask))
         && backlog.shapes()[backlog.home_shape(ask)].could_ever_hold(ledger.nodes())
+}
+
+fn could_be_granted(
+    ledger: &mut Ledger,
+    backlog: &Backlog,
+    lines: &Lines,
+    failed: &FailedSearches,
+    ask: AskId,
+) -> bool {
+    let view = View { ledger, backlog, lines };
+    limits::allow(view, ask)
+        && match backlog.ask(ask).is_gang() {
+            true => {
+                failed.of(ask, backlog) != Some(NoLayout::GaveUp)
+                    && try_gang(ledger, backlog, lines, ask).is_ok()
+            }
+            false => place_at_once(view, ask).is_some(),
+        }
 }

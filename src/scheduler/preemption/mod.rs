@@ -5,6 +5,7 @@
 //! restart; and a need that has passed gives a plan without them.
 
 mod claimant;
+mod gangs;
 mod held;
 mod planner;
 mod rules;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 pub use self::claimant::claimants;
 use self::planner::Planner;
 use crate::scheduler::backlog::Backlog;
+use crate::scheduler::failed_searches::FailedSearches;
 use crate::scheduler::holds::{Earmark, Holds};
 use crate::scheduler::ids::{AskId, ChargeId};
 use crate::scheduler::ledger::Ledger;
@@ -69,19 +71,23 @@ pub fn plan(
     lines: &Lines,
     holds: &Holds,
     reservations: &ActiveReservations,
-    candidates: &[PreemptionCandidate],
-    budgets: Vec<i64>,
+    failed: &FailedSearches,
+    (candidates, budgets): (&[PreemptionCandidate], Vec<i64>),
 ) -> PreemptionPlan {
     let mut trial = Trial::default();
     for earmark in holds.earmarks().values().filter(|earmark| earmark.is_for_preemption) {
         trial.free_held(ledger, &earmark.places);
     }
     let mut kept_out: Vec<AskId> = claimants(ledger, backlog, reservations).collect();
-    kept_out.retain(|ask| held::is_kept_out_by_another_leaf(ledger, backlog, lines, holds, *ask));
+    kept_out.retain(|ask| {
+        backlog.leader(*ask) == *ask
+            && held::is_kept_out_by_another_leaf(ledger, backlog, lines, holds, failed, *ask)
+    });
     for earmark in holds.earmarks().values().filter(|earmark| !earmark.is_for_preemption) {
         trial.free_held(ledger, &earmark.places);
     }
-    let mut planner = Planner::new(ledger, backlog, lines, reservations, trial, candidates, budgets);
+    let mut planner =
+        Planner::new(ledger, backlog, lines, reservations, failed, trial, (candidates, budgets));
     planner.serve_claimants(&kept_out.into_iter().collect());
     planner.finish()
 }

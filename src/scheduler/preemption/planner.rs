@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::claimant::Claimant;
 use super::{CandidateState, PreemptionCandidate, PreemptionPlan, Victim};
 use crate::scheduler::backlog::Backlog;
+use crate::scheduler::failed_searches::FailedSearches;
 use crate::scheduler::holds::Earmark;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, NodeId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
@@ -33,6 +34,7 @@ pub(super) struct Planner<'a> {
     pub backlog: &'a Backlog,
     pub lines: &'a Lines,
     pub reservations: &'a ActiveReservations,
+    pub failed: &'a FailedSearches,
     pub trial: Trial,
     /// The plan so far.
     pub steps: Vec<Step>,
@@ -63,15 +65,16 @@ impl<'a> Planner<'a> {
         backlog: &'a Backlog,
         lines: &'a Lines,
         reservations: &'a ActiveReservations,
+        failed: &'a FailedSearches,
         trial: Trial,
-        candidates: &'a [PreemptionCandidate],
-        budgets: Vec<i64>,
+        (candidates, budgets): (&'a [PreemptionCandidate], Vec<i64>),
     ) -> Self {
         let mut planner = Self {
             ledger,
             backlog,
             lines,
             reservations,
+            failed,
             trial,
             steps: Vec::new(),
             candidates: FxHashMap::default(),
@@ -110,8 +113,11 @@ impl<'a> Planner<'a> {
                 Step::Evicted(victim) => plan.victims.push(*victim),
                 Step::Placed { ask, charge, earmark_for: Some(leader) } => {
                     let empty = Earmark { places: Vec::new(), is_for_preemption: true };
-                    let place =
-                        HeldRoom { node: self.node_of(*charge), amount: self.backlog.charged(*ask).clone() };
+                    let place = HeldRoom {
+                        ask: *ask,
+                        node: self.node_of(*charge),
+                        amount: self.backlog.charged(*ask).clone(),
+                    };
                     plan.earmarks.entry(*leader).or_insert(empty).places.push(place);
                 }
                 Step::Placed { earmark_for: None, .. } => {}

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::claimant::claimants;
+use super::claimant::{Claimant, claimants};
 use super::held::{is_eligible_to_hold, may_hold_out_of_turn};
 use super::planner::{Checkpoint, Planner, Step};
-use crate::scheduler::ids::{AskId, ChargeId, PartitionId, QueueId};
+use crate::scheduler::ids::{AskId, ChargeId, NodeId, PartitionId, QueueId};
 use crate::scheduler::limits::{self, ExceededLimit};
 use crate::scheduler::lines::{LinePosition, precedence};
-use crate::scheduler::placement::place_at_once;
+use crate::scheduler::placement::{Confine, place_at_once_within};
 use crate::scheduler::quota::Rank;
 use crate::scheduler::spec::is_hidden;
 
@@ -40,7 +40,7 @@ impl Step {
         }
     }
 
-    fn victim(&self) -> Option<ChargeId> {
+    pub fn victim(&self) -> Option<ChargeId> {
         match self {
             Self::Evicted(victim) => Some(victim.charge),
             Self::Placed { .. } => None,
@@ -89,7 +89,7 @@ impl Planner<'_> {
             // The real lines still count the pods that are leaving.
             let precedence = precedence(backlog.ask(ask).application, self.ledger, backlog);
             let position = LinePosition { precedence, ..self.lines.position(ask, backlog) };
-            if may_hold_out_of_turn(self.ledger, backlog, self.lines, ask) {
+            if may_hold_out_of_turn(self.ledger, backlog, self.lines, self.failed, ask) {
                 self.holding.insert(leaf);
             }
             lines.entry(leaf).or_default().insert(position, backlog.ask(ask).wanted);
@@ -171,8 +171,7 @@ impl Planner<'_> {
 
     fn place_whole(&mut self, ask: AskId) -> bool {
         let members = self.backlog.members(ask);
-        members.iter().all(|member| self.get_under_user_limit(member.ask))
-            && members.iter().all(|member| (0..member.count).all(|_| self.place_one(member.ask)))
+        members.iter().all(|member| self.get_under_user_limit(member.ask)) && self.place_grant(ask)
     }
 
     /// Evicts the claimant's own user's pods until the leaf's limits allow the ask. Nobody else's would help.
@@ -190,17 +189,21 @@ impl Planner<'_> {
     }
 
     /// Finds one container a node, and then room under every maximum.
-    fn place_one(&mut self, ask: AskId) -> bool {
+    pub fn place_one(&mut self, ask: AskId, confines: &[Confine]) -> bool {
         let claimant = self.claimant(ask);
-        let node = match place_at_once(self.view(), ask) {
+        let node = match place_at_once_within(self.view(), ask, confines) {
             Some(node) => node,
             None => {
-                let Some((node, victims)) = self.best_node(&claimant) else { return false };
+                let Some((node, victims)) = self.best_node(&claimant, confines) else { return false };
                 self.evict(victims, ask);
                 node
             }
         };
-        let request = self.backlog.charged(ask);
+        self.place_under_maximums(&claimant, node)
+    }
+
+    pub fn place_under_maximums(&mut self, claimant: &Claimant, node: NodeId) -> bool {
+        let (ask, request) = (claimant.ask, self.backlog.charged(claimant.ask));
         while let Some(full) =
             self.ledger.quota().exceeded_maximum(claimant.partition, claimant.leaf, request)
         {
@@ -208,7 +211,7 @@ impl Planner<'_> {
                 planner.ledger.tree().is_under(planner.payer(charge).queue, full.queue)
                     && planner.size(charge).get(&full.resource) > 0
             };
-            let Some(victims) = self.cheapest(&claimant, helps) else { return false };
+            let Some(victims) = self.cheapest(claimant, helps) else { return false };
             self.evict(victims, ask);
         }
         self.place(ask, node);

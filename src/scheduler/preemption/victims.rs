@@ -10,7 +10,7 @@ use super::planner::Planner;
 use super::{CandidateState, PreemptionCandidate};
 use crate::scheduler::ids::{ChargeId, NodeId};
 use crate::scheduler::neighbours::Neighbourhood;
-use crate::scheduler::placement::NodeSearch;
+use crate::scheduler::placement::{Confine, NodeSearch};
 use crate::scheduler::resources::Resources;
 
 /// How many nodes on which victims can be found are compared for each container.
@@ -109,14 +109,18 @@ impl Planner<'_> {
     }
 
     /// The node where room for one container costs least, with the victims that would make it.
-    pub fn best_node(&mut self, claimant: &Claimant) -> Option<(NodeId, Vec<ChargeId>)> {
+    pub fn best_node(
+        &mut self,
+        claimant: &Claimant,
+        confines: &[Confine],
+    ) -> Option<(NodeId, Vec<ChargeId>)> {
         let shape = self.backlog.home_shape(claimant.ask);
         let key = (claimant.application, shape);
         let mut nodes = self.nodes_to_try.remove(&key).unwrap_or_else(|| self.nodes_with_exposed_pods());
         let before = nodes.len();
         let mut found = Vec::new();
         {
-            let search = NodeSearch::new(self.view(), claimant.ask, shape);
+            let search = NodeSearch::new(self.view(), claimant.ask, shape).within(confines);
             let permits = search.permission();
             while found.len() < NODES_COMPARED
                 && let Some(node) = nodes.pop()
@@ -145,7 +149,7 @@ impl Planner<'_> {
     }
 
     /// The victims on one node: the cheapest few that together make room, or any one that does so alone if that is cheaper.
-    fn victims_on(
+    pub fn victims_on(
         &self,
         claimant: &Claimant,
         id: NodeId,

@@ -64,10 +64,10 @@ impl Quota {
         self.partitions.iter().fold(Resources::default(), |sum, partition| sum.plus(&partition.total))
     }
 
-    /// What our pods leave of the partition's total.
-    pub fn unused(&self, id: PartitionId) -> Resources {
+    /// What our pods leave of the partition's total. What they have `overdrawn` on one node takes nothing from another.
+    pub fn unused(&self, id: PartitionId, overdrawn: &Resources) -> Resources {
         let partition = &self.partitions[id];
-        partition.total.less(&partition.used_by(self.tree.root()).less(&partition.stranded))
+        partition.total.less(&partition.used_by(self.tree.root()).less(&partition.stranded).less(overdrawn))
     }
 
     /// The accounts of `leaf` and of the queues above it, nearest first.

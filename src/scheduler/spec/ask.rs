@@ -7,6 +7,7 @@ use super::config::DEFAULT_PARTITION;
 use super::constraints::PodConstraints;
 use super::filter::NodeFilter;
 use super::locality::{Locality, Reach};
+use super::topology::{RoleId, TopologyRule};
 use crate::scheduler::ids::{ApplicationId, Millis, Name};
 use crate::scheduler::resources::Resources;
 
@@ -34,6 +35,8 @@ pub struct AskSpec {
     pub filter: NodeFilter,
     pub constraints: Option<Arc<PodConstraints>>,
     pub locality: Locality,
+    pub role: Option<RoleId>,
+    pub topology: Vec<TopologyRule>,
     pub avoid: BTreeSet<Name>,
     /// Nodes that are avoided strictly while they are few of the eligible ones, and by preference after that.
     pub blacklist: BTreeSet<Name>,
@@ -54,6 +57,7 @@ impl AskSpec {
         self.gang.is_some()
             || self.is_placeholder
             || self.locality.relax != Reach::Any
+            || !self.topology.is_empty()
             || !self.avoid.is_empty()
             || !self.blacklist.is_empty()
     }
@@ -63,20 +67,22 @@ impl AskSpec {
     pub(crate) fn may_borrow(&self) -> bool {
         !self.is_master
             && self.gang.is_none()
+            && self.topology.is_empty()
             && !self.is_placeholder
             && self.grows_from.is_none()
             && &*self.partition == DEFAULT_PARTITION
     }
 }
 
-/// Names a gang within its application. Asks and running containers that have the same id are one gang.
+/// Names a gang within its application. Asks that have the same id start together, and running containers that have
+/// the same id are preempted together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum GangId {
-    /// The master and the inline asks.
+    /// The master and the inline asks, or all the roles of a group of plain pods.
     Application,
     /// One ask, by its UID.
     Ask(Name),
-    /// Plain pods, by their task group.
+    /// One role of a group of plain pods.
     TaskGroup(Name),
 }
 

@@ -71,6 +71,22 @@ impl PodConstraints {
         selector.iter().all(|(key, test)| test.accepts(self.labels.get(key)))
     }
 
+    pub(crate) fn affinity(&self) -> &[PodTerm] {
+        self.rules.as_ref().map_or(&[], |rules| &rules.affinity)
+    }
+
+    pub(crate) fn spread(&self) -> &[Spread] {
+        self.rules.as_ref().map_or(&[], |rules| &rules.spread)
+    }
+
+    /// For each of the pod's own rules, whether its labels meet that. Pods that agree in this are alike to the rules.
+    pub fn own_matches(&self) -> Vec<bool> {
+        let spread = self.spread().iter().map(|rule| &rule.term);
+        let preferred = self.rules.iter().flat_map(|rules| &rules.preferred_pods).map(|(_, term)| term);
+        let terms = self.affinity().iter().chain(self.anti_affinity()).chain(spread).chain(preferred);
+        terms.map(|term| term.pods.as_ref().is_some_and(|selector| self.matches(selector))).collect()
+    }
+
     pub(crate) fn anti_affinity(&self) -> &[PodTerm] {
         self.rules.as_ref().map_or(&[], |rules| &rules.anti_affinity)
     }

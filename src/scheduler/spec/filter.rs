@@ -82,6 +82,7 @@ pub enum Mismatch {
     Affinity,
     Volume,
     Taint(Name),
+    Quarantined,
 }
 
 impl NodeFilter {

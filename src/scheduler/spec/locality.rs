@@ -45,6 +45,11 @@ impl Locality {
         !self.nodes.is_empty() || !self.racks.is_empty()
     }
 
+    /// Whether the containers must share a rack, and any will do.
+    pub(crate) fn wants_any_one_rack(&self) -> bool {
+        self.relax == Reach::Rack && !self.names_places()
+    }
+
     pub fn is_indifferent(&self) -> bool {
         !self.names_places() && self.relax == Reach::Any
     }

@@ -6,7 +6,9 @@ mod constraints;
 mod filter;
 mod locality;
 mod packed;
+mod quarantine;
 mod queue;
+mod topology;
 
 pub use self::ask::{ApplicationSpec, Arrival, AskSpec, ChargeOwner, GangId};
 pub use self::config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig};
@@ -17,7 +19,9 @@ pub use self::filter::{
 };
 pub use self::locality::{Counts, Locality, Reach, Tally, TallyMark};
 pub use self::packed::PackedLabels;
+pub use self::quarantine::{NodeQuarantine, Tenants};
 pub use self::queue::{
     BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
     is_hidden, lineage, shown_path,
 };
+pub use self::topology::{RoleId, TopologyRule, TopologyScope};

@@ -1,11 +1,13 @@
 //! The order in which grants are tried, and what each one changes.
 
 use super::Scheduler;
+use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::holding::{self, guarantees};
 use crate::scheduler::holds::Hold;
 use crate::scheduler::ids::{AskId, ChargeId, Millis, Name, NodeId, PartitionId};
 use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
+use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
 use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_line};
@@ -118,12 +120,18 @@ impl Scheduler {
         let grants = self.grant_with_own_room(turn.ask, 1);
         if grants.is_none() {
             self.backlog.mark_failed(turn.ask);
-            for member in self.backlog.members(turn.ask) {
-                self.lines.watch_neighbours(member.ask, &self.ledger, &self.backlog);
-            }
-            self.lines.of_mut(partition).close(set, turn.shape);
+
+            self.close_whole_grant(set, turn);
         }
         grants
+    }
+
+    /// Takes the ask's shape out of the set, with those of the rest of its gang, which would fare no better.
+    fn close_whole_grant(&mut self, set: ShapeSet, turn: Turn) {
+        let fellows = self.backlog.members(turn.ask).iter().filter(|member| member.ask != turn.ask);
+        for shape in fellows.map(|member| self.backlog.home_shape(member.ask)).chain([turn.shape]) {
+            self.lines.of_mut(self.backlog.shapes()[shape].partition).close(set, shape);
+        }
     }
 
     /// Grants the ask's gang or else up to `most` of its containers, whoever is ahead of it.
@@ -132,23 +140,60 @@ impl Scheduler {
             let grants: Vec<Grant> = (0..most).map_while(|_| self.grant_one_now(ask)).collect();
             return Some(grants).filter(|grants| !grants.is_empty());
         }
-        let places = placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask)?;
+        let places = limits::allow(self.view(), ask)
+            .then(|| placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask));
+        Some(self.commit_gang(ask, places?.ok()?))
+    }
+
+    /// Grants a gang the room that is free or `earmarked` for it, unless the same search has just failed.
+    fn grant_gang(&mut self, ask: AskId, earmarked: &[HeldRoom]) -> Option<Vec<Grant>> {
+        let is_known_to_fail = self.failed_searches.of(ask, &self.backlog).is_some();
+        if (is_known_to_fail && earmarked.is_empty()) || !limits::allow(self.view(), ask) {
+            return None;
+        }
+        let found = if is_known_to_fail { None } else { self.search_for_gang(ask) };
+        let Self { ledger, backlog, lines, .. } = self;
+        let places = found.or_else(|| placement::follow_earmark(ledger, backlog, lines, ask, earmarked))?;
+        Some(self.commit_gang(ask, places))
+    }
+
+    fn search_for_gang(&mut self, ask: AskId) -> Option<Vec<(AskId, NodeId)>> {
+        let found = placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask);
+        if let Err(why) = found {
+            self.failed_searches.note(ask, why, &self.backlog);
+            for member in self.backlog.members(ask) {
+                self.lines.watch_neighbours(member.ask, &self.ledger, &self.backlog);
+            }
+        }
+        found.ok()
+    }
+
+    fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
         for member in self.backlog.members(ask).to_vec() {
             self.set_together(member.ask, 0);
         }
-        Some(places.into_iter().map(|(member, node)| self.commit(member, node, true)).collect())
+        let grants = places.into_iter().map(|(member, node)| self.charge_for(member, node, true)).collect();
+        self.sites_changed(self.backlog.ask(ask).application);
+        grants
     }
 
     fn grant_one_now(&mut self, ask: AskId) -> Option<Grant> {
-        if self.backlog.ask(ask).wanted == 0 || !limits::allow(self.view(), ask) {
-            return None;
-        }
-        let node = placement::place_at_once(self.view(), ask)?;
+        let node = self.place_if_allowed(ask)?;
         Some(self.commit(ask, node, true))
     }
 
-    /// Makes a grant real. Every grant ends here.
+    fn place_if_allowed(&self, ask: AskId) -> Option<NodeId> {
+        (self.backlog.ask(ask).wanted > 0 && limits::allow(self.view(), ask))
+            .then(|| placement::place_at_once(self.view(), ask))?
+    }
+
     fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
+        self.sites_changed(self.backlog.ask(id).application);
+        self.charge_for(id, node, is_preferred)
+    }
+
+    /// Makes a grant real. Every grant ends here.
+    fn charge_for(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
         if let Some(mark) = self.backlog.ask(id).mark_on(&self.ledger.nodes()[node]) {
             self.ledger.adjust_tally(id, &mark, true);
         }
@@ -160,6 +205,7 @@ impl Scheduler {
             self.backlog.end_locality_wait(id);
         }
         self.set_wanted(id, self.backlog.ask(id).wanted - 1);
+        self.backlog.set_expected(id, self.backlog.ask(id).expected.saturating_sub(1));
         // A count that this grant used up may have been all that the ask was waiting for elsewhere.
         self.wake(id);
         Grant { ask: id, node: self.ledger.nodes()[node].name.clone(), charge }
@@ -189,7 +235,7 @@ impl Scheduler {
             if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
                 return true;
             }
-            self.lines.of_mut(partition).close(ShapeSet::MayHold, first.shape);
+            self.close_whole_grant(ShapeSet::MayHold, first);
         }
         let Some((queue, need)) = holding::maximum_kept_from(self.view(), &self.holds, partition, ask) else {
             return false;
@@ -200,9 +246,20 @@ impl Scheduler {
     }
 
     fn start_hold(&mut self, partition: PartitionId, hold: Hold) -> bool {
-        let Some(places) = holding::places_to_hold(self.view(), &self.holds, &hold) else { return false };
-        self.holds.start_hold(partition, hold, places, &mut self.ledger, &mut self.changes);
-        true
+        let ask = hold.ask;
+        if self.failed_searches.is_too_hard_to_hold(ask, &self.backlog) {
+            return false;
+        }
+        match holding::places_to_hold(self.view(), &self.holds, &hold) {
+            Ok(places) => self.holds.start_hold(partition, hold, places, &mut self.ledger, &mut self.changes),
+            Err(NoLayout::GaveUp) => self.failed_searches.note_too_hard_to_hold(ask, &self.backlog),
+            Err(NoLayout::NoRoom) => {}
+        }
+        // The hold's search may have found what the grant's gave up on, in room that is free already.
+        if self.failed_searches.of(ask, &self.backlog) == Some(NoLayout::GaveUp) {
+            self.holds.check_again(ask);
+        }
+        self.holds.holder(partition) == Some(ask)
     }
 
     /// Moves a hold to nodes that its history allows or, failing that, to any.
@@ -240,7 +297,10 @@ impl Scheduler {
     fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
         let leader = self.backlog.leader(ask);
         let earmark = self.holds.suspend(leader, &mut self.ledger, &mut self.changes);
-        let grants = self.grant_now(ask, most);
+        let grants = match self.backlog.ask(ask).is_gang() {
+            true => self.grant_gang(ask, earmark.as_ref().map_or(&[], |earmark| &earmark.places)),
+            false => self.grant_now(ask, most),
+        };
         if let Some(earmark) = earmark {
             let nodes: Vec<NodeId> =
                 grants.iter().flatten().map(|grant| self.ledger.charges()[grant.charge].node).collect();
@@ -292,6 +352,28 @@ impl Scheduler {
 
 /// Reserved room.
 impl Scheduler {
+    /// Grants the ask's next container out of turn, in place of a charge that has kept room for it. If the ask does
+    /// not fit even so, the charge stays.
+    pub fn grant_in_place_of(&mut self, ask: AskId, charge: ChargeId) -> Option<Grant> {
+        self.apply_changes();
+        let node = self.ledger.charges().get(charge)?.node;
+        // A hold on this node waits for the very room that is changing hands.
+        let holder = self.holds.holder(self.ledger.nodes()[node].partition);
+        let held = holder
+            .into_iter()
+            .flat_map(|holder| self.holds.places_of(holder))
+            .filter(|place| place.node == node);
+        let mut trial = Trial::default();
+        trial.free_held(&mut self.ledger, &held.cloned().collect::<Vec<HeldRoom>>());
+        trial.lift(&mut self.ledger, charge);
+        let place = self.place_if_allowed(ask);
+        trial.roll_back(&mut self.ledger);
+        let node = place?;
+        self.release(charge);
+        self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
+        Some(self.commit(ask, node, true))
+    }
+
     /// Grants, out of turn, to a reservation: its placeholders' room first, and then free room.
     fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
         if self.reservations.is_empty() {
@@ -316,6 +398,8 @@ impl Scheduler {
         }
         let grants = swap.waiting.into_iter().find_map(|ask| {
             let is_covered = self.reservations.covers_next_grant(&self.ledger, &self.backlog, ask)?;
+            // An earlier search did not have the placeholders' room.
+            self.failed_searches.forget(self.backlog.leader(ask));
             is_covered.then(|| self.grant_with_own_room(ask, 1))?
         });
         trial.roll_back(&mut self.ledger);

@@ -1,6 +1,6 @@
 //! What the caller tells the scheduler, passed on to each component that it concerns.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -10,11 +10,12 @@ use crate::scheduler::changes::Change;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Name, NodeId, QueueId};
 use crate::scheduler::ledger::Posting;
+use crate::scheduler::nodes::Heeded;
 use crate::scheduler::reserved::{ActiveReservation, Placeholders, hidden_queue_spec};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{
-    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Labels, NodeSpec, PodConstraints, QueueSpec,
-    Tally, VolumeUse,
+    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Labels, NodeQuarantine, NodeSpec,
+    PodConstraints, QueueSpec, RoleId, Tally, VolumeUse,
 };
 
 /// The configuration, queues and nodes.
@@ -60,6 +61,34 @@ impl Scheduler {
         }
     }
 
+    /// Says who is kept off a node. What runs there runs on.
+    pub fn set_quarantine(&mut self, node: &str, quarantine: NodeQuarantine) {
+        let Some(id) =
+            self.ledger.nodes().id(node).filter(|id| self.ledger.nodes()[*id].quarantine != quarantine)
+        else {
+            return;
+        };
+        let named = [&self.ledger.nodes()[id].quarantine, &quarantine].map(|each| &each.barred.namespaces);
+        let before: Vec<(Name, Heeded)> = named[0]
+            .union(named[1])
+            .map(|namespace| (namespace.clone(), self.ledger.nodes().heeded_by(namespace)))
+            .collect();
+        let spec = self.detach_node(id);
+        self.ledger.set_quarantine(id, quarantine);
+        self.attach_node(id, spec);
+        // A namespace has pools of its own for as long as it has a quarantine of its own.
+        for (namespace, heeded) in before {
+            if self.ledger.nodes().heeded_by(&namespace) != heeded {
+                let asks =
+                    self.backlog.asks().keys().filter(|ask| *self.backlog.namespace_of(*ask) == namespace);
+                for ask in asks.collect::<Vec<AskId>>() {
+                    self.drop_shapes(ask);
+                    self.assign_shapes(ask);
+                }
+            }
+        }
+    }
+
     /// Removes a node. What was charged on it stays charged until it is released.
     pub fn remove_node(&mut self, name: &str) {
         let Some(id) = self.ledger.nodes().id(name) else { return };
@@ -83,7 +112,7 @@ impl Scheduler {
     pub fn set_namespace(&mut self, name: &Name, labels: Option<Labels>) {
         if self.ledger.set_namespace(name, labels) {
             self.lines.all_neighbours_changed(&mut self.changes);
-            self.outlooks.get_mut().clear();
+            self.gang_reasons.get_mut().forget_nodes();
         }
     }
 
@@ -123,6 +152,17 @@ impl Scheduler {
         }
     }
 
+    /// Says what part the pod plays in its application. Until then it fixes no domain.
+    pub fn set_role(&mut self, id: ChargeId, role: &RoleId) {
+        if let Some(charge) =
+            self.ledger.charges().get(id).filter(|charge| charge.role.as_ref() != Some(role))
+        {
+            let application = charge.payer.as_ref().map(|payer| payer.application);
+            self.ledger.set_role(id, role.clone());
+            application.into_iter().for_each(|application| self.sites_changed(application));
+        }
+    }
+
     pub fn release(&mut self, id: ChargeId) {
         if !self.ledger.charges().contains_key(id) {
             return;
@@ -136,12 +176,20 @@ impl Scheduler {
         if node.held_containers > 0 {
             self.holds.note_progress(node.partition);
         }
-        if payer.is_some_and(|payer| payer.is_master) {
+        if payer.as_ref().is_some_and(|payer| payer.is_master) {
             self.changes.push(Change::MasterEnded);
         }
         self.changes.push(Change::PodEnded(node.partition));
         self.changes.push(Change::RoomFreed(node_id));
         self.ledger.forget_node_if_unused(node_id);
+        payer.into_iter().for_each(|payer| self.sites_changed(payer.application));
+    }
+
+    /// One of the application's pods has come or gone, which may have fixed or freed the domain of its asks.
+    pub(super) fn sites_changed(&mut self, application: ApplicationId) {
+        for ask in self.backlog.with_topology(application) {
+            self.changes.push(Change::SitesChanged(ask));
+        }
     }
 
     pub(super) fn release_all(&mut self, charges: Vec<ChargeId>) {
@@ -235,6 +283,8 @@ impl Scheduler {
             self.drop_shapes(id);
             self.backlog.remove_ask(id, &mut self.ledger);
             self.lines.forget(id);
+            self.failed_searches.forget(id);
+            self.gang_reasons.get_mut().forget(id);
         }
     }
 
@@ -261,13 +311,34 @@ impl Scheduler {
         if self.backlog.asks().get(id).is_none_or(|ask| ask.together == together) {
             return;
         }
-        // What each member needs of its queue is the whole gang's need, so every one lines up afresh.
-        let asks: Vec<AskId> = self.backlog.gang_asks(id).collect();
-        asks.iter().for_each(|&ask| self.withdraw(ask));
+        self.holds.cancel_for_gang(id, &mut self.ledger, &self.backlog, &mut self.changes);
+        self.withdraw(id);
         self.backlog.set_together(id, together);
+        self.join_lines(id);
+        self.changes.push(Change::GangEdited(self.backlog.gang_asks(id).next().unwrap_or(id)));
+    }
+
+    /// What each member needs of its queue is the whole gang's need, so when that changes all line up again.
+    pub(super) fn line_up_afresh(&mut self, id: AskId) {
+        let known = Some(id).filter(|id| self.backlog.asks().contains_key(*id));
+        let asks: Vec<AskId> = known.into_iter().flat_map(|id| self.backlog.gang_asks(id)).collect();
+        asks.iter().for_each(|&ask| self.lines.leave(ask, &self.ledger, &self.backlog, &mut self.changes));
         for ask in asks {
             self.join_lines(ask);
             self.wake(ask);
+        }
+    }
+
+    /// Sets how many containers the ask expects to want, though it may want none as yet. A domain that is chosen
+    /// for its application should hold them.
+    pub fn set_expected(&mut self, id: AskId, expected: u32) {
+        if let Some(ask) = self.backlog.asks().get(id).filter(|ask| ask.expected != expected) {
+            let (application, has_gone_or_come) = (ask.application, ask.expected == 0 || expected == 0);
+            self.backlog.set_expected(id, expected);
+            // Only whether an ask is to follow can keep a grant out of a domain. How many merely steers.
+            if has_gone_or_come {
+                self.sites_changed(application);
+            }
         }
     }
 
@@ -275,7 +346,7 @@ impl Scheduler {
     pub fn set_next_constraints(&mut self, id: AskId, constraints: Option<Arc<PodConstraints>>) {
         if self.backlog.asks().get(id).is_some_and(|ask| ask.spec.constraints != constraints) {
             self.backlog.set_constraints(id, constraints);
-            self.wake(id);
+            self.reconsider(id);
         }
     }
 
@@ -283,21 +354,29 @@ impl Scheduler {
     pub fn set_placed(&mut self, id: AskId, placed: Tally) {
         if self.backlog.asks().contains_key(id) && *self.ledger.tally(id) != placed {
             self.ledger.set_tally(id, Some(placed));
+            self.reconsider(id);
+        }
+    }
+
+    /// Sets the nodes that the ask's next grant takes only if no others will do.
+    pub fn set_disfavoured(&mut self, id: AskId, nodes: BTreeSet<Name>) {
+        if self.backlog.asks().get(id).is_some_and(|ask| ask.disfavoured != nodes) {
+            self.backlog.set_disfavoured(id, nodes);
             self.wake(id);
         }
     }
 
-    pub fn set_disfavoured(&mut self, id: AskId, node: Option<&Name>) {
-        if self.backlog.asks().get(id).is_some_and(|ask| ask.disfavoured.as_ref() != node) {
-            self.backlog.set_disfavoured(id, node.cloned());
+    /// Has an ask look again, and its gang be searched for again, since where it may go has changed.
+    pub(super) fn reconsider(&mut self, id: AskId) {
+        if self.backlog.asks().contains_key(id) {
+            self.backlog.member_changed(id);
             self.wake(id);
         }
     }
 
-    /// Has an ask look again, since where it may go has changed.
     pub(super) fn wake(&mut self, id: AskId) {
         self.lines.wake(id, &self.ledger, &self.backlog, &mut self.changes);
-        self.outlooks.get_mut().clear();
+        self.gang_reasons.get_mut().forget_waits();
     }
 
     fn assign_shapes(&mut self, id: AskId) {

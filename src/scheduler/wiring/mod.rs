@@ -12,7 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use self::grants::Grant;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::changes::{Change, Changes};
-use crate::scheduler::explain::{self, GangOutlooks, Ruling, Shortage, Usage, Wait};
+use crate::scheduler::explain::{self, GangReasons, Ruling, Shortage, Usage, Wait};
+use crate::scheduler::failed_searches::FailedSearches;
+use crate::scheduler::holding;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, PartitionId};
 use crate::scheduler::ledger::Ledger;
@@ -33,7 +35,8 @@ pub struct Scheduler {
     holds: Holds,
     reservations: ActiveReservations,
     changes: Changes,
-    outlooks: RefCell<GangOutlooks>,
+    failed_searches: FailedSearches,
+    gang_reasons: RefCell<GangReasons>,
     /// The version at which the placeholders were last settled.
     placeholders_settled_at: u64,
     /// The version at which no held room was last found to be owed to another queue.
@@ -56,7 +59,8 @@ impl Scheduler {
             holds: Holds::default(),
             reservations: ActiveReservations::default(),
             changes,
-            outlooks: RefCell::default(),
+            failed_searches: FailedSearches::default(),
+            gang_reasons: RefCell::default(),
             placeholders_settled_at: 0,
             nothing_owed_at: 0,
         }
@@ -72,7 +76,7 @@ impl Scheduler {
     fn apply_changes(&mut self) {
         self.settle_placeholders();
         while let Some(change) = self.changes.pop() {
-            let Self { ledger, backlog, lines, holds, changes, .. } = self;
+            let Self { ledger, backlog, lines, holds, changes, failed_searches, gang_reasons, .. } = self;
             match change {
                 Change::QueuesEdited => {
                     for partition in 0..ledger.quota().partitions().len() {
@@ -80,6 +84,7 @@ impl Scheduler {
                     }
                 }
                 Change::CapacityChanged(partition) => self.work_out_entitlements(partition),
+                Change::GangEdited(ask) => self.line_up_afresh(ask),
                 Change::EarmarksChanged => {
                     for (partition, queue) in holds.sum_promised(ledger, backlog) {
                         lines.of_mut(partition).unblock_those_behind_holders(ledger.quota(), queue);
@@ -89,6 +94,8 @@ impl Scheduler {
                     if backlog.set_cluster_total(ledger.quota().cluster_total()) {
                         lines.reorder_all(ledger, backlog, changes);
                     }
+                    failed_searches.clear();
+                    gang_reasons.get_mut().forget_nodes();
                     lines.wake_all(ledger, backlog, changes);
                 }
                 Change::MasterEnded => lines.reset_hold_candidates(),
@@ -102,16 +109,26 @@ impl Scheduler {
                     }
                     holds.check_all_again();
                 }
-                Change::RoomFreed(node) => lines.wake_for_node(node, ledger, backlog, changes),
-                Change::NeighbourChanged(ask) => lines.wake(ask, ledger, backlog, changes),
+                Change::RoomFreed(node) => {
+                    failed_searches.room_freed(node, ledger, backlog);
+                    lines.wake_for_node(node, ledger, backlog, changes);
+                }
+                Change::SitesChanged(ask) => {
+                    if holding::is_outside_its_domain(View { ledger, backlog, lines }, holds, ask) {
+                        holds.cancel(ask, ledger, changes);
+                    }
+                    self.reconsider(ask);
+                }
+                Change::NeighbourChanged(ask) => self.reconsider(ask),
             }
-            self.outlooks.get_mut().clear();
+            self.gang_reasons.get_mut().forget_waits();
         }
     }
 
     fn work_out_entitlements(&mut self, partition: PartitionId) {
         self.ledger.work_out_entitlements(partition);
         self.reservations.entitle(partition, &mut self.ledger);
+        self.gang_reasons.get_mut().forget_nodes();
         self.lines.of_mut(partition).reset(self.ledger.quota());
         self.lines.reset_hold_candidates();
         self.changes.push(Change::Loosened);
@@ -161,8 +178,16 @@ impl Scheduler {
     ) -> Vec<Victim> {
         self.make_way_for_all_who_wait();
         self.catch_up(now);
-        let Self { ledger, backlog, lines, holds, reservations, changes, .. } = self;
-        let plan = preemption::plan(ledger, backlog, lines, holds, reservations, candidates, budgets);
+        let Self { ledger, backlog, lines, holds, reservations, failed_searches, changes, .. } = self;
+        let plan = preemption::plan(
+            ledger,
+            backlog,
+            lines,
+            holds,
+            reservations,
+            failed_searches,
+            (candidates, budgets),
+        );
         holds.set_for_preemption(plan.earmarks, ledger, changes);
         holds.check_all_again();
         lines.reset_hold_candidates();
@@ -196,9 +221,14 @@ impl Scheduler {
     /// Why the ask waits, or `None` if it wants nothing or only waits for [`Self::grant`] to be called.
     /// Call [`Self::catch_up`] first, if anything has changed.
     pub fn why(&self, id: AskId, now: Millis) -> Option<Wait> {
-        let mut outlooks = self.outlooks.borrow_mut();
-        outlooks.clear_if_older_than(self.version());
-        explain::why(self.view(), &self.holds, &mut outlooks, id, now)
+        let mut gangs = self.gang_reasons.borrow_mut();
+        gangs.bring_up_to(self.version(), now);
+        explain::why(self.view(), &self.holds, &self.failed_searches, &mut gangs, id, now)
+    }
+
+    /// When [`Self::why`] may give another answer although nothing else has changed.
+    pub fn reasons_due(&self) -> Option<Millis> {
+        self.gang_reasons.borrow().due()
     }
 
     /// Divides what the limits leave among asks that wait for nodes, in their order.
@@ -302,6 +332,17 @@ impl Scheduler {
     pub fn ready_nodes(&self, partition: Option<&str>) -> usize {
         let all = self.ledger.quota().partitions().iter();
         all.filter(|each| partition.is_none_or(|name| *each.name == *name)).map(|each| each.ready_nodes).sum()
+    }
+
+    /// Whether the partition's `max_resources` say that nodes could be added for this much more.
+    pub fn can_grow_by(&self, amount: &Resources, partition: &str) -> bool {
+        let partition = self.ledger.quota().partition_id(partition).map(|id| &self.ledger.quota()[id]);
+        partition.is_some_and(|own| {
+            own.config
+                .max_resources
+                .as_ref()
+                .is_some_and(|most| most.exceeded_by(&own.total, amount).is_none())
+        })
     }
 
     /// Whether some node of the partition is large enough, or one may yet be added.

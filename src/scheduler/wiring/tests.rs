@@ -107,12 +107,33 @@ fn what_is_kept_about_a_gang_follows_its_members_and_the_nodes() {
     assert_eq!(scheduler.backlog.need_at_home(first).get(&Resource::Cpu), 5000);
     assert_eq!(
         why(&mut scheduler, first),
-        Some(Wait::GangWait { containers: 3, outlook: Outlook::NodesTooFew })
+        Some(Wait::GangWait { containers: 3, outlook: Outlook::NodesTooFew, closest: None })
     );
 
     add_node(&mut scheduler, "n2");
     assert_eq!(why(&mut scheduler, first), None);
     scheduler.remove_ask(second);
     assert_eq!(scheduler.backlog.need_at_home(first).get(&Resource::Cpu), 2000);
+    assert_eq!(scheduler.grant(0).len(), 2);
+}
+
+#[test]
+fn a_failed_search_stands_until_a_node_gains_room_that_a_member_could_use() {
+    let (mut scheduler, application) = one_node();
+    add_node(&mut scheduler, "n2");
+    add_node(&mut scheduler, "n3");
+    let owner = Some(ChargeOwner { application, is_master: false });
+    let [small, large] = [500, 1500].map(|cpu| scheduler.charge("n1", pod(cpu), owner));
+    scheduler.charge("n2", pod(1500), owner);
+    let spec = AskSpec { request: pod(3000), gang: Some(GangId::Application), ..AskSpec::default() };
+    let gang = ask_for(&mut scheduler, application, 2, spec);
+    let is_known_after = |scheduler: &mut Scheduler, ending: ChargeId| {
+        assert_eq!(scheduler.grant(0), []);
+        scheduler.release(ending);
+        scheduler.catch_up(0);
+        scheduler.failed_searches.of(gang, &scheduler.backlog).is_some()
+    };
+    assert!(is_known_after(&mut scheduler, small));
+    assert!(!is_known_after(&mut scheduler, large));
     assert_eq!(scheduler.grant(0).len(), 2);
 }

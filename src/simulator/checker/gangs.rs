@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::lag::{Lag, REACTION};
-use super::objects::{ENDED, annotation, controller, indexes, is_bound, is_deleting, number, text, uid};
+use super::objects::{
+    ENDED, annotation, controller, indexes, is_bound, is_deleting, makes_workers, number, text, uid,
+};
 use super::pods::{Pod, application_of};
 use super::view::View;
 use crate::api::keys;
@@ -48,8 +50,14 @@ pub struct Gangs {
     begun: BTreeSet<String>,
 }
 
+/// How many pods of its group must start together, in all its task groups.
 pub fn min_count_of_plain(pod: &Value) -> Option<u64> {
-    annotation(pod, "bobbin.dev/min-count").parse().ok()
+    let groups: Option<Vec<Value>> =
+        serde_json::from_str(annotation(pod, "yunikorn.apache.org/task-groups")).ok();
+    let of_groups = groups
+        .filter(|_| !makes_workers(pod))
+        .map(|all| all.iter().map(|group| number(&group["minMember"])).sum());
+    of_groups.or(annotation(pod, "bobbin.dev/min-count").parse().ok())
 }
 
 /// In an application's gang, an ask that names no number takes part with all that it may run.
@@ -75,10 +83,6 @@ fn unbound_pods<'a>(store: &'a Store, group: &'a Key) -> impl Iterator<Item = &'
 }
 
 impl Gangs {
-    pub fn has_begun(&self, application: &Value) -> bool {
-        self.begun.contains(uid(application))
-    }
-
     pub fn see_placed(&mut self, view: &View, target: &Target) {
         let Some((pod, gang)) =
             view.pods.get(target).and_then(|pod| Some((pod, Gang::of(view, target, pod)?)))

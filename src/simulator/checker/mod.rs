@@ -10,10 +10,12 @@ mod limits;
 mod objects;
 mod pods;
 mod progress;
+mod quarantines;
 mod records;
 mod search;
 #[cfg(test)]
 mod tests;
+mod topology;
 mod versions;
 mod view;
 mod waiters;
@@ -24,6 +26,7 @@ use self::gangs::Gangs;
 use self::lag::Lag;
 use self::objects::{has_claims, is_bound, is_deleting};
 use self::pods::Pods;
+use self::quarantines::Quarantines;
 use self::records::Records;
 use self::versions::Versions;
 use self::view::View;
@@ -49,6 +52,7 @@ pub struct Checker {
     pods: Pods,
     records: Records,
     gangs: Gangs,
+    quarantines: Quarantines,
     /// The time of the last change, until progress has been checked after it.
     unsettled_since: Option<Millis>,
 }
@@ -65,14 +69,15 @@ impl Checker {
     }
 
     /// Judges a cluster in which nothing more will happen before `until`, though an operator leads.
-    /// Returns every finding, so that a known bug hides no other.
+
     pub fn check_wait(&mut self, store: &Store, until: Millis) -> Vec<String> {
         let view = View { store, versions: &self.versions, pods: &self.pods, horizon: until };
         let mut findings = self.gangs.half_made(&view, &self.lag, until);
         let calm_since = self.lag.calm_since();
         if self.unsettled_since.take_if(|since| calm_since.max(*since) + SETTLING <= until).is_some() {
             findings.extend(progress::awaiting_no_victim(store));
-            findings.extend(progress::waiting_though_fitting(&view, &self.gangs));
+            findings.extend(progress::waiting_though_fitting(&view));
+            findings.extend(self.quarantines.findings(&view));
         }
         findings
     }
@@ -109,7 +114,9 @@ impl Checker {
                 self.records.count_run(store, target, pod, false)?;
                 limits::check(&view, target, &added)?;
                 self.records.check_new_pod(&view, target, pod)?;
+                topology::check(&view, target)?;
                 self.gangs.see_placed(&view, target);
+                self.quarantines.see_placed(&view, target);
                 Ok(())
             }
             (Author::Operator | Author::LateOperator, Some(before)) if is_stopped(before) => {

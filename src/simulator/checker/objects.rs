@@ -59,6 +59,11 @@ pub fn is_made(pod: &Value) -> bool {
     pod["metadata"]["annotations"].get(keys::CONTAINERS).is_some()
 }
 
+/// Whether it is a plain pod that makes the rest of its group.
+pub fn makes_workers(pod: &Value) -> bool {
+    label(pod, "spark-role") == "driver"
+}
+
 pub fn is_bound(pod: &Value) -> bool {
     pod["spec"].get("nodeName").is_some()
 }

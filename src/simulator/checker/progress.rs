@@ -5,15 +5,15 @@
 use serde_json::Value;
 
 use super::amounts::Amounts;
-use super::gangs::Gangs;
+
 use super::limits::maximums;
-use super::objects::{annotation, is_bound, is_deleting, is_under, text};
-use super::search::{Board, Fit, Members, has_simple_terms};
+use super::objects::{annotation, is_bound, is_deleting, is_under, label, makes_workers, text};
+use super::search::{Board, Members, has_simple_terms};
 use super::view::View;
 use super::waiters::{self, Demand, charged, reason_of_pod};
 use crate::api::keys;
 use crate::model::Kind;
-use crate::simulator::Store;
+use crate::simulator::{Store, is_live};
 
 /// A larger gang is not searched for.
 const LARGEST_GANG: u64 = 100;
@@ -41,22 +41,18 @@ pub fn awaiting_no_victim(store: &Store) -> Vec<String> {
 }
 
 /// A finding for each waiter that a search can place, unless room may be held for one that it cannot.
-pub fn waiting_though_fitting(view: &View, gangs: &Gangs) -> Vec<String> {
+pub fn waiting_though_fitting(view: &View) -> Vec<String> {
     let Some(cluster) = Settled::of(view) else { return Vec::new() };
-    let (mut stuck, mut rival) = (Vec::new(), "");
-    for (target, demand) in waiters::all(view, &cluster.board, gangs) {
-        let has_affinity = demand.iter().flat_map(|demand| &demand.members).any(|(_, members)| {
-            members.count > 1 && members.pod["spec"]["affinity"]["podAffinity"].is_object()
-        });
-        match demand.and_then(|demand| cluster.way_in(demand)) {
-            Some(way) => stuck.push((target, way)),
+    let mut findings = Vec::new();
+    for (target, demand) in waiters::all(view, &cluster.board) {
+        if demand.is_some_and(|demand| cluster.has_room_for(&demand)) {
+            findings.push(format!("{target} waits though it fits"));
+        } else if !cluster.board.pods.is_empty() {
             // Room is rightly held for what does not fit yet, as long as there are pods to wait for.
-            None if !cluster.board.pods.is_empty() => return Vec::new(),
-            None if has_affinity => rival = ", behind a gang with a pod affinity that can never fit",
-            None => {}
+            return Vec::new();
         }
     }
-    stuck.into_iter().map(|(target, way)| format!("{target} waits though it fits{way}{rival}")).collect()
+    findings
 }
 
 impl<'a> Settled<'a> {
@@ -65,7 +61,10 @@ impl<'a> Settled<'a> {
         let (store, settings) = (view.store, view.settings()[0]);
         let is_booked =
             |reservation: &Value| ["Accepted", "Active"].contains(&text(&reservation["status"]["phase"]));
-        let is_unmodelled = |pod: &Value| !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod));
+        let is_unmodelled = |pod: &Value| {
+            let keeps_room = is_live(pod) && makes_workers(pod);
+            !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod)) || keeps_room
+        };
         if settings["allocation"].is_object()
             || store.list(Kind::Reservation).any(|(_, reservation)| is_booked(reservation))
             || store.list(Kind::Pod).any(|(_, pod)| is_unmodelled(pod))
@@ -84,25 +83,25 @@ impl<'a> Settled<'a> {
         Some(Self { view: *view, settings, board })
     }
 
-    /// If the demand fits, what is remarkable about how.
-    fn way_in(&self, demand: Demand) -> Option<&'static str> {
+    fn has_room_for(&self, demand: &Demand) -> bool {
         let size: u64 = demand.members.iter().map(|(_, members)| members.count).sum();
-        if !(1..=LARGEST_GANG).contains(&size)
-            || !demand.members.iter().all(|(partition, _)| self.is_within_maximums(&demand, partition))
-        {
-            return None;
-        }
-        let members: Vec<Members> = demand.members.into_iter().map(|(_, members)| members).collect();
-        let is_overfull = |(_, free): &(&Value, Amounts)| free.iter().any(|(_, amount)| amount < 0);
-        match self.board.fit(&members) {
-            Fit::Unproven => None,
-            _ if demand.is_late_member => Some(", as a late member of a gang that has started"),
-            Fit::WithBacktracking => Some(", by a search that backtracks"),
-            Fit::Always if size > 1 && self.board.nodes.iter().any(is_overfull) => {
-                Some(", beside an overfull node")
-            }
-            Fit::Always => Some(""),
-        }
+        let is_beside = |one: usize, other: usize| {
+            let value = |node: usize, key: &str| label(self.board.nodes[node].0, key);
+            demand
+                .shared_labels
+                .iter()
+                .all(|key| !value(one, key).is_empty() && value(one, key) == value(other, key))
+        };
+        let fits_beside = |anchor: usize| {
+            let mut gang: Vec<Members> = demand.members.iter().map(|(_, members)| members.clone()).collect();
+            gang.iter_mut().for_each(|members| members.nodes.retain(|node| is_beside(*node, anchor)));
+            demand.fellows.iter().all(|fellow| fellow.is_some_and(|node| is_beside(node, anchor)))
+                && self.board.fits(&gang)
+        };
+        let anchors = if demand.shared_labels.is_empty() { 1 } else { self.board.nodes.len() };
+        (1..=LARGEST_GANG).contains(&size)
+            && demand.members.iter().all(|(partition, _)| self.is_within_maximums(demand, partition))
+            && (0..anchors).any(fits_beside)
     }
 
     /// A pod whose queue or partition is in doubt counts against every one.

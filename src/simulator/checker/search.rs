@@ -11,6 +11,7 @@ const BUDGET: u32 = 20_000;
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// Pods that are alike.
+#[derive(Clone)]
 pub struct Members {
     /// With its namespace and labels.
     pub pod: Value,
@@ -26,22 +27,6 @@ pub struct Board<'a> {
     pub nodes: Vec<(&'a Value, Amounts)>,
     /// Each with its node.
     pub pods: Vec<(usize, &'a Value)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fit {
-    /// No placement was found.
-    Unproven,
-    /// Some choices of a node for one member leave none for a later one.
-    WithBacktracking,
-    Always,
-}
-
-#[derive(Default)]
-struct Outcomes {
-    tries: u32,
-    has_placement: bool,
-    has_dead_end: bool,
 }
 
 fn terms<'a>(pod: &'a Value, kind: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
@@ -70,39 +55,32 @@ fn selects(pod: &Value, term: &Value, other: &Value) -> bool {
 }
 
 impl<'a> Board<'a> {
-    pub fn fit(&self, gang: &'a [Members]) -> Fit {
-        let mut outcomes = Outcomes::default();
-        for first in 0..gang.len() {
+    /// Whether a placement was found.
+    pub fn fits(&self, gang: &'a [Members]) -> bool {
+        (0..gang.len()).any(|first| {
             let turned = gang[first..].iter().chain(&gang[..first]);
             let line: Vec<&Members> =
                 turned.flat_map(|members| (0..members.count).map(move |_| members)).collect();
-            outcomes.tries = 0;
-            self.clone().place(&line, 0, &mut outcomes);
-        }
-        match outcomes {
-            Outcomes { has_placement: false, .. } => Fit::Unproven,
-            Outcomes { has_dead_end: true, .. } => Fit::WithBacktracking,
-            _ => Fit::Always,
-        }
+            self.clone().place(&line, 0, &mut 0)
+        })
     }
 
     /// Pods that are alike take nodes in order, from `lowest`, since swapping two changes nothing.
-    fn place(&mut self, line: &[&'a Members], lowest: usize, outcomes: &mut Outcomes) {
-        let Some((next, rest)) = line.split_first() else { return outcomes.has_placement = true };
-        let open: Vec<usize> = next.nodes.iter().copied().filter(|node| self.takes(*node, next)).collect();
-        outcomes.has_dead_end |= open.is_empty();
+    fn place(&mut self, line: &[&'a Members], lowest: usize, tries: &mut u32) -> bool {
+        let Some((next, rest)) = line.split_first() else { return true };
         let is_alike = rest.first().is_some_and(|following| std::ptr::eq(*following, *next));
-        for node in open.into_iter().filter(|node| *node >= lowest) {
-            if outcomes.tries >= BUDGET || (outcomes.has_placement && outcomes.has_dead_end) {
-                return;
+        next.nodes.iter().copied().filter(|node| *node >= lowest).any(|node| {
+            if *tries >= BUDGET || !self.takes(node, next) {
+                return false;
             }
-            outcomes.tries += 1;
+            *tries += 1;
             self.nodes[node].1.subtract(&next.request);
             self.pods.push((node, &next.pod));
-            self.place(rest, if is_alike { node } else { 0 }, outcomes);
+            let fits = self.place(rest, if is_alike { node } else { 0 }, tries);
             self.pods.pop();
             self.nodes[node].1.add(&next.request);
-        }
+            fits
+        })
     }
 
     fn takes(&self, node: usize, members: &Members) -> bool {

@@ -362,3 +362,43 @@ fn a_record_can_be_false_forgetful_or_late() {
     let deletion = json!({"metadata": {"deletionTimestamp": "2030-01-01T01:00:00Z"}});
     finds(play.write(Author::Operator, Kind::Pod, "w-0", deletion), "deleted before its ending was recorded");
 }
+
+#[test]
+fn a_required_topology_can_be_broken_and_excuses_a_wait() {
+    let in_racks = || {
+        let mut play = Play::unlimited();
+        for name in ["n1", "n2"] {
+            play.put(Kind::Node, name, json!({"metadata": {"labels": {"rack": name}}}));
+        }
+        play.ask(json!({"topology": {"required": "rack"}}), json!({}));
+        play
+    };
+    let mut play = in_racks();
+    (0..2).for_each(|index| play.grant(index, "n1", cpu(1)).unwrap());
+    finds(play.grant(2, "n2", cpu(1)), "it has another value of rack than its fellows");
+    finds(in_racks().grant(0, "x1", cpu(1)), "its node lacks the label rack");
+    finds(in_racks().gang_waits(2, template(cpu(2))), "waits though it fits");
+    in_racks().gang_waits(3, template(cpu(2))).unwrap();
+}
+
+#[test]
+fn a_quarantine_can_be_ignored_or_cover_too_many_nodes() {
+    let quarantined = |nodes: &[&str], scope: &str| {
+        let (mut play, record) = (Play::unlimited(), json!({scope: "2030-01-01T01:00:00Z"}).to_string());
+        for node in nodes {
+            play.put(
+                Kind::Node,
+                node,
+                json!({"metadata": {"annotations": {"bobbin.dev/quarantine": record}}}),
+            );
+        }
+        play.wait(3000).unwrap();
+        play.grant(0, "n1", cpu(1)).unwrap();
+        play.wait(60_000)
+    };
+    for scope in ["*", "default"] {
+        finds(quarantined(&["n1"], scope), "n1");
+    }
+    quarantined(&["n1"], "another").unwrap();
+    finds(quarantined(&["n1", "n2"], "another"), "too much of partition default is quarantined");
+}

@@ -19,7 +19,7 @@ pub struct Versions(BTreeMap<Target, Vec<Version>>);
 impl Versions {
     pub fn see(&mut self, change: &Change, now: Millis) {
         let relevant: &[&str] = match change.target.kind {
-            Kind::Node => &["/metadata/labels", "/status"],
+            Kind::Node => &["/metadata/labels", "/metadata/annotations", "/status"],
             Kind::Queue | Kind::Config | Kind::Ask => &["/spec"],
             Kind::Application => &["/spec/queue", "/status/queue", "/status/requestedQueue"],
             _ => return,

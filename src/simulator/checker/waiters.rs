@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::amounts::Amounts;
-use super::gangs::{Gangs, inline_asks, min_count_of_ask, min_count_of_plain};
+use super::gangs::{inline_asks, min_count_of_ask, min_count_of_plain};
 use super::objects::{annotation, has_labels, is_bound, is_made, is_ready, list, number, text, uid};
 use super::pods::application_of;
+use super::quarantines::is_quarantined;
 use super::search::{Board, Members, has_simple_terms};
+use super::topology::required;
 use super::view::{DEFAULT_PARTITION, View, partition_label, partition_under};
 use crate::api::keys;
 use crate::model::{Key, Kind, Target};
@@ -33,8 +35,10 @@ pub struct Demand {
     pub queue: String,
     /// With the partition of each.
     pub members: Vec<(String, Members)>,
-    /// Whether it is a plain pod whose gang has already started.
-    pub is_late_member: bool,
+    /// The labels that any required topology names. The model has all the members and fellows share them all.
+    pub shared_labels: Vec<String>,
+    /// If there are such labels, the node of each pod that its application has. `None` if that node is gone.
+    pub fellows: Vec<Option<usize>>,
 }
 
 /// Something in line, with its demand if the model covers that.
@@ -46,9 +50,9 @@ struct Reader<'a> {
     board: &'a Board<'a>,
 }
 
-pub fn all<'a>(view: &View<'a>, board: &'a Board, gangs: &Gangs) -> Vec<Waiter<'a>> {
+pub fn all<'a>(view: &View<'a>, board: &'a Board) -> Vec<Waiter<'a>> {
     let reader = Reader { view: *view, settings: view.settings()[0], board };
-    reader.applications().into_iter().chain(reader.plain_pods(gangs)).collect()
+    reader.applications().into_iter().chain(reader.plain_pods()).collect()
 }
 
 fn is_among(reasons: &[&str], reason: &Value) -> bool {
@@ -76,14 +80,15 @@ impl<'a> Reader<'a> {
         let (store, mut waiters) = (self.view.store, Vec::new());
         for (target, application) in store.list(Kind::Application) {
             let (spec, status) = (&application["spec"], &application["status"]);
-            let has_master = self.view.pods.iter().any(|(_, pod)| pod.container.0 == uid(application));
+            let has_master = self.has_master(application);
             let master = (spec["master"].is_object() && !has_master).then_some((&spec["master"], 1));
             let is_gang = spec["gang"] == true;
             if has_master && spec["master"]["resize"].is_object() {
                 waiters.push((target, None));
             }
             if is_in_line(&status["reason"]) && (is_gang || master.is_some()) {
-                let asks = inline_asks(store, uid(application)).filter(|_| is_gang);
+                let asks = inline_asks(store, uid(application))
+                    .filter(|(_, ask)| self.starts_with(ask, application));
                 let asks = asks.map(|(_, ask)| {
                     (&ask["spec"], min_count_of_ask(ask).min(number(&ask["status"]["pending"])))
                 });
@@ -97,7 +102,7 @@ impl<'a> Reader<'a> {
             let (spec, status) = (&ask["spec"], &ask["status"]);
             let application = target.key.sibling(text(&spec["application"])).of(Kind::Application);
             let is_of_gang = !annotation(ask, keys::PASSED_ON).is_empty()
-                && store.get(&application).is_some_and(|application| application["spec"]["gang"] == true);
+                && store.get(&application).is_some_and(|application| self.starts_with(ask, application));
             if number(&status["running"]) > 0 && list(&spec["resize"]).next().is_some() {
                 waiters.push((target, None));
             } else if is_in_line(&status["reason"]) && !is_of_gang {
@@ -106,6 +111,32 @@ impl<'a> Reader<'a> {
             }
         }
         waiters
+    }
+
+    fn has_master(&self, application: &Value) -> bool {
+        self.view.pods.iter().any(|(_, pod)| pod.container.0 == uid(application))
+    }
+
+    /// Whether an inline ask may be part of its application's own demand.
+    fn starts_with(&self, ask: &Value, application: &Value) -> bool {
+        let awaits_master = application["spec"]["master"].is_object() && !self.has_master(application);
+        application["spec"]["gang"] == true || (awaits_master && ask["spec"]["minCount"].is_u64())
+    }
+
+    fn demand(
+        &self,
+        application: Option<&Key>,
+        queue: String,
+        members: Vec<(String, Members)>,
+        shared_labels: Vec<String>,
+    ) -> Demand {
+        let fellows = self
+            .view
+            .pods
+            .iter()
+            .filter(|(_, pod)| !shared_labels.is_empty() && pod.application.as_ref() == application);
+        let place = |node: &Target| self.view.store.list(Kind::Node).position(|(other, _)| other == node);
+        Demand { queue, members, fellows: fellows.map(|(_, pod)| place(&pod.node)).collect(), shared_labels }
     }
 
     /// Each part is the spec of an ask or a master, and how many of its containers are needed.
@@ -127,12 +158,19 @@ impl<'a> Reader<'a> {
             let avoided = list(&part["avoidNodes"]).chain(list(&application["status"]["blacklistedNodes"]));
             self.members(pod, count, queue, partition, &avoided.collect::<Vec<_>>())
         };
-        let members = parts.into_iter().map(members).collect::<Option<_>>()?;
-        Some(Demand { queue: queue.into(), members, is_late_member: false })
+        let parts: Vec<(&Value, u64)> = parts.into_iter().collect();
+        let of_parts = parts.iter().filter_map(|(part, _)| part["topology"]["required"].as_str());
+        let labels = of_parts.chain(required(application)).map(String::from).collect();
+        Some(self.demand(
+            Some(&target.key),
+            queue.into(),
+            parts.into_iter().map(members).collect::<Option<_>>()?,
+            labels,
+        ))
     }
 
     /// A gang is given by the first of its pods.
-    fn plain_pods(&self, gangs: &Gangs) -> Vec<Waiter<'a>> {
+    fn plain_pods(&self) -> Vec<Waiter<'a>> {
         let mut groups: BTreeMap<Key, Vec<(&Target, &Value)>> = BTreeMap::new();
         for (target, pod) in self.view.store.list(Kind::Pod) {
             if !is_bound(pod)
@@ -146,17 +184,15 @@ impl<'a> Reader<'a> {
         let mut waiters = Vec::new();
         for (group, waiting) in groups {
             let application = self.view.store.get(&group.of(Kind::Application));
-            let has_begun = application.is_some_and(|application| gangs.has_begun(application));
+            let has_started =
+                application.is_some_and(|application| application["status"]["gangStarted"] == true);
             let least =
-                waiting.iter().filter_map(|(_, pod)| min_count_of_plain(pod)).max().filter(|_| !has_begun);
+                waiting.iter().filter_map(|(_, pod)| min_count_of_plain(pod)).max().filter(|_| !has_started);
             for together in waiting.chunks(if least.is_some() { waiting.len() } else { 1 }) {
                 let pods: Vec<&Value> = together.iter().map(|(_, pod)| *pod).collect();
                 let demand =
                     self.demand_of_plain(&pods, application).filter(|_| least <= Some(pods.len() as u64));
-                waiters.push((
-                    together[0].0,
-                    demand.map(|demand| Demand { is_late_member: has_begun, ..demand }),
-                ));
+                waiters.push((together[0].0, demand));
             }
         }
         waiters
@@ -177,15 +213,15 @@ impl<'a> Reader<'a> {
         };
         let members = |pod: &&Value| {
             let selected = pod["spec"]["nodeSelector"][partition_label(self.settings)].as_str();
-            let is_judged = is_among(&FOR_ROOM, reason_of_pod(pod))
-                && annotation(pod, "yunikorn.apache.org/task-group-name").is_empty();
+            let is_judged = is_among(&FOR_ROOM, reason_of_pod(pod));
             self.members((*pod).clone(), 1, &queue, selected.or(partition), &[]).filter(|_| is_judged)
         };
         let members = pods.iter().map(members).collect::<Option<_>>()?;
-        Some(Demand { queue, members, is_late_member: false })
+        let labels = pods.iter().filter_map(|pod| required(pod)).map(String::from).collect();
+        Some(self.demand(application_of(pods.first()?).as_ref(), queue, members, labels))
     }
 
-    /// They are kept off every tainted node, whatever they tolerate, and borrow nothing.
+    /// They are kept off every tainted or quarantined node, whatever they tolerate, and borrow nothing.
     fn members(
         &self,
         pod: Value,
@@ -204,6 +240,7 @@ impl<'a> Reader<'a> {
         let partition = partition.or(leaf["defaultPartition"].as_str()).unwrap_or(DEFAULT_PARTITION);
         let is_open = |node: &Value| {
             is_ready(node)
+                && !is_quarantined(node)
                 && node["spec"]["unschedulable"] != true
                 && list(&node["spec"]["taints"]).next().is_none()
                 && partition_under(self.settings, node) == Some(partition)

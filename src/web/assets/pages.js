@@ -97,6 +97,7 @@ export function nodes(found, query) {
   const row = (node) => [
     node.name, badge(node.state), node.partition, node.rack, node.used && bar({ used: fullness(node), guaranteed: 1, maximum: 1 }),
     amounts(node.used), amounts(node.allocatable), node.taints.join(", "),
+    node.quarantines.map((each) => `${each.namespace ?? "All namespaces"} until ${new Date(each.until).toLocaleString()}`).join("; "),
   ];
-  return [make("h1", {}, "Nodes"), pager("nodes", found, query), located(["Node", "State", "Partition", "Rack", "Fullness", "Used", "Allocatable", "Taints"], found.rows, row)];
+  return [make("h1", {}, "Nodes"), pager("nodes", found, query), located(["Node", "State", "Partition", "Rack", "Fullness", "Used", "Allocatable", "Taints", "Quarantine"], found.rows, row)];
 }

@@ -1,0 +1,116 @@
+//! What a group's gang needs at this moment: how many pods of each role at once, or why it must wait for more.
+
+use std::collections::BTreeMap;
+
+use crate::engine::context::Context;
+use crate::engine::groups::{Floor, Group};
+use crate::model::{Key, Kind, Reason, ReasonCode};
+use crate::scheduler::{Millis, Name};
+
+/// How long after its newest pod a gang that starts again stops waiting for more. Its controller may never make
+/// it whole. A creation time is rounded down to the second.
+const SETTLING: Millis = 4000;
+/// A gang that has gained no pod for this long says that it may never have enough.
+const STALLED: Millis = 60_000;
+
+/// The waiting pods of one role.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arrived {
+    /// How many could be placed.
+    pub ready: u32,
+    pub newest: Millis,
+}
+
+/// What the caller knows beyond the group.
+pub(super) struct Circumstances<'a> {
+    pub arrived: BTreeMap<&'a Name, Arrived>,
+    /// Whether room is kept for a role already.
+    pub has_room_kept: &'a dyn Fn(&Name) -> bool,
+    /// The most pods that the group's controller makes at one time, if that is known.
+    pub most_pods: Option<u32>,
+    /// Whether nodes would be added for the workers, once they exist.
+    pub can_grow: bool,
+}
+
+/// What must be granted at once. A master that waits goes with it.
+#[derive(Default)]
+pub(super) struct StartingGang {
+    /// By role, how many of the pods that wait.
+    pub pods: BTreeMap<Name, u32>,
+    /// By role, for how many that the master has yet to make.
+    pub followers: BTreeMap<Name, u32>,
+}
+
+impl StartingGang {
+    pub fn of(key: &Key, group: &Group, known: &Circumstances, cx: &mut Context) -> Result<Self, Reason> {
+        // Once a gang has started, only a role of which nothing runs starts together again.
+        let is_due =
+            |floor: &Floor| !group.has_started || (floor.progress.placed == 0 && group.maker.is_none());
+        let floors = group
+            .worker_floors()
+            .filter(|floor| floor.shortfall() > 0 && is_due(floor) && !(known.has_room_kept)(floor.role));
+        let master_waits = group.maker.as_ref().is_some_and(|maker| !maker.is_placed);
+        let keeps_room = group.keeps_room() && !(master_waits && known.can_grow);
+        let mut gang = Self::default();
+        let mut incomplete: Vec<Floor> = Vec::new();
+        for floor in floors {
+            let ready =
+                floor.shortfall().min(known.arrived.get(floor.role).map_or(0, |arrived| arrived.ready));
+            gang.pods.insert(floor.role.clone(), ready);
+            match floor.shortfall() - ready {
+                0 => {}
+                missing if keeps_room => drop(gang.followers.insert(floor.role.clone(), missing)),
+                _ => incomplete.push(floor),
+            }
+        }
+        let none_is_made = || group.worker_floors().all(|floor| floor.progress.waiting == 0);
+        let newest = gang
+            .pods
+            .keys()
+            .filter_map(|role| known.arrived.get(role))
+            .map(|arrived| arrived.newest)
+            .max()
+            .unwrap_or(0);
+        match incomplete.first() {
+            None => Ok(gang),
+            Some(_) if master_waits && none_is_made() => Ok(Self::default()),
+            Some(_) if group.has_started && has_passed(newest + SETTLING, key, cx) => Ok(gang),
+            Some(floor) => {
+                let is_stalled = newest > 0 && has_passed(newest + STALLED, key, cx);
+                Err(too_few_pods(floor, known.most_pods.filter(|_| !group.has_started), is_stalled))
+            }
+        }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.pods.values().chain(self.followers.values()).fold(0, |sum, count| sum.saturating_add(*count))
+    }
+}
+
+/// If the time has yet to come, the application is reviewed then.
+fn has_passed(at: Millis, key: &Key, cx: &mut Context) -> bool {
+    if at > cx.now {
+        cx.worklist.review_at(at, key.of(Kind::Application));
+    }
+    at <= cx.now
+}
+
+fn too_few_pods(floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reason {
+    let count = floor.count;
+    let of_role =
+        if floor.role.is_empty() { String::new() } else { format!(" in the task group {}", floor.role) };
+    let outlook = match most_pods.filter(|most| *most < count) {
+        Some(most) => format!(
+            " It never will: its Job has at most {most} pods at one time, by its parallelism and completions."
+        ),
+        None if is_stalled => format!(
+            " It has {}, and has gained none for a minute: the floor may be larger than the group can be.",
+            floor.progress.waiting + floor.progress.placed + floor.progress.succeeded
+        ),
+        None => String::new(),
+    };
+    Reason::new(
+        ReasonCode::GangWait,
+        format!("Waiting until its gang has {count} pods that can be placed{of_role}.{outlook}"),
+    )
+}

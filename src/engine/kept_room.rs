@@ -1,0 +1,95 @@
+//! Room that is kept for the workers which a master, such as Spark's driver, has yet to make.
+//!
+//! It is granted with the master and charged to its queue, but has no pod. Each worker that comes takes the place
+//! of one charge. Nothing is stored: a new leader asks for the room again, ahead of later applications.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::context::Context;
+use super::demands::{DemandKey, Demands};
+use super::groups::Group;
+use crate::model::Key;
+use crate::scheduler::{ChargeId, Grant, Name};
+
+#[derive(Debug, Default)]
+pub struct KeptRoom {
+    /// By application and role. A role is listed from when room is asked for it.
+    charges: FxHashMap<Key, BTreeMap<Name, Vec<ChargeId>>>,
+}
+
+/// What has become of the workers that waited beside their kept room.
+#[derive(Default)]
+pub struct Swaps {
+    pub grants: Vec<Grant>,
+    /// Whether a worker did not fit in its room, which is then of no use.
+    pub has_failed: bool,
+}
+
+impl KeptRoom {
+    pub fn has_any(&self, application: &Key, role: &Name) -> bool {
+        self.charges
+            .get(application)
+            .and_then(|roles| roles.get(role))
+            .is_some_and(|charges| !charges.is_empty())
+    }
+
+    pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
+        self.charges.values().flat_map(|roles| roles.values()).flatten().copied()
+    }
+
+    /// The roles for which room has been asked.
+    pub fn roles(&self, application: &Key) -> Vec<Name> {
+        self.charges.get(application).into_iter().flat_map(|roles| roles.keys()).cloned().collect()
+    }
+
+    /// Lists the role, with a charge if one has been granted.
+    pub fn add(&mut self, application: &Key, role: &Name, charge: Option<ChargeId>) {
+        self.charges.entry(application.clone()).or_default().entry(role.clone()).or_default().extend(charge);
+    }
+
+    /// Gives back the room that the group's floors no longer need. With no group, that is all of it.
+    pub fn trim(&mut self, application: &Key, group: Option<&Group>, cx: &mut Context) {
+        let Some(roles) = self.charges.get_mut(application) else { return };
+        let group = group.filter(|group| !group.has_started && group.keeps_room());
+        roles.retain(|role, charges| {
+            let needed = group.and_then(|group| group.roles.floor(role)).map_or(0, |floor| floor.shortfall());
+            charges
+                .drain(charges.len().min(needed as usize)..)
+                .for_each(|charge| cx.scheduler.release(charge));
+            !charges.is_empty()
+        });
+        if roles.is_empty() {
+            self.charges.remove(application);
+        }
+    }
+
+    /// Grants the workers that wait the room that is kept for them.
+    pub fn swap(&mut self, application: &Key, group: &Group, demands: &Demands, cx: &mut Context) -> Swaps {
+        let mut swaps = Swaps::default();
+        let Some(roles) = self.charges.get_mut(application) else { return swaps };
+        let mut batches: Vec<_> = group.batches.iter().collect();
+        batches.sort_by_key(|(_, pods)| pods.first());
+        for (batch, _) in batches {
+            let charges = batch.role.gang.as_ref().and_then(|role| roles.get_mut(role));
+            let demand = demands.get(&DemandKey::Batch(application.clone(), batch.clone()));
+            let Some((charges, (ask, wanted))) =
+                charges.zip(demand.and_then(|demand| Some((demand.ask?, demand.wanted))))
+            else {
+                continue;
+            };
+            for _ in 0..charges.len().min(wanted as usize) {
+                let Some(grant) =
+                    charges.last().and_then(|charge| cx.scheduler.grant_in_place_of(ask, *charge))
+                else {
+                    swaps.has_failed = true;
+                    return swaps;
+                };
+                charges.pop();
+                swaps.grants.push(grant);
+            }
+        }
+        swaps
+    }
+}

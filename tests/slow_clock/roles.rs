@@ -1,0 +1,38 @@
+//! Floors that are never met.
+
+use bobbin::engine::{Key, Kind};
+use bobbin::simulator::Simulation;
+
+use super::{MINUTE, add_pod, live_pods, simulation, status};
+use crate::support::*;
+
+fn status_of<'a>(simulation: &'a Simulation, pod: &str) -> &'a Value {
+    status(simulation, &Key::new("default", pod).of(Kind::Pod))
+}
+
+#[test]
+fn a_gang_that_gains_no_pod_for_a_minute_says_that_its_floor_may_be_too_large() {
+    let mut simulation = simulation(json!({}));
+    for name in ["p1", "p2"] {
+        add_pod(&mut simulation, name, pod(1).in_group("few").annotated("bobbin.dev/min-count", "3"));
+    }
+    simulation.run_for(2 * MINUTE);
+    let message = text(&status_of(&simulation, "p1")["conditions"][0]["message"]);
+    assert!(
+        message.contains("It has 2, and has gained none for a minute: the floor may be larger"),
+        "{message}"
+    );
+}
+
+#[test]
+fn the_room_of_executors_that_never_come_is_given_back_after_five_minutes() {
+    let mut simulation = simulation(json!({}));
+    add_pod(&mut simulation, "driver", spark("idle", "driver", pod(1)).with_task_groups(&spark_floors(7, 1)));
+    simulation.run_for(MINUTE);
+    add_pod(&mut simulation, "other", pod(1));
+    for (wait, phase) in [(3 * MINUTE, "Pending"), (2 * MINUTE, "Running")] {
+        simulation.run_for(wait);
+        assert_eq!(status_of(&simulation, "other")["phase"], phase);
+    }
+    assert_eq!(live_pods(&simulation), 2);
+}
