@@ -3,9 +3,9 @@
 //!
 //! # The parts
 //!
-//! Five components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
-//! wants what, the `lines` their order, `holds` the room that is kept for an ask, and `reserved` the
-//! reservations that are due. The decisions are functions that read them: `limits`, `turn`, `placement`,
+//! Six components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
+//! wants what, the `lines` their order, `holds` the room that is kept for an ask, `failed_searches` the gangs that
+//! found no layout, and `reserved` the reservations that are due. The decisions are functions that read them: `limits`, `turn`, `placement`,
 //! `holding`, `preemption` and `explain`. One that must ask "what if" changes the ledger in a `trial`, and rolls
 //! it back. Only `wiring` has them all. A module uses only those that are declared before it below.
 //!
@@ -32,7 +32,7 @@
 //! |---|---|---|
 //! | No node has room | The shape is *closed* | `RoomFreed` on a node that fits it |
 //! | The ask refuses the nodes that have room | Its own shape is closed | The same, `NodesEdited`, or an edit of the ask |
-//! | The gang does not fit | Its member's shape is closed | The same, `Loosened` or `NeighbourChanged` |
+//! | The gang does not fit | Its member's shape is closed | The same, `Loosened`, `GangEdited`, `SitesChanged` or `NeighbourChanged` |
 //! | The ask waits for locality | It is *deferred* | Its deadline, `RoomFreed`, `NodesEdited` or an edit |
 //! | Other pods rule out the nodes | It is deferred | `NeighbourChanged`, `RoomFreed`, `NodesEdited` or an edit |
 //! | A maximum is in the way | The queue *blocks* the shape | The queue's usage falls enough, or `CapacityChanged` |

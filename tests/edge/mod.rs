@@ -13,6 +13,7 @@ mod library;
 mod manuals;
 mod monitoring;
 pub mod pages;
+mod quarantine;
 mod reservations;
 mod resizing;
 mod stored;

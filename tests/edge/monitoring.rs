@@ -5,7 +5,7 @@ use crate::outages::Replica;
 use crate::support::*;
 
 #[track_caller]
-fn publishes(c: &Cluster, operator: &Replica, lines: &[&str]) -> String {
+pub fn publishes(c: &Cluster, operator: &Replica, lines: &[&str]) -> String {
     c.until(
         lines,
         || operator.get("/metrics").1,

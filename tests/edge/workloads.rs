@@ -66,3 +66,14 @@ fn the_user_that_a_pod_or_a_template_names_must_be_the_caller() {
     }
     kubectl(&c, "delete jobs --all --cascade=foreground");
 }
+
+#[test]
+fn a_floor_above_a_jobs_parallelism_says_that_it_will_never_be_met() {
+    let c = cluster(1);
+    job(&c, "narrow", pod(1).annotated("bobbin.dev/min-count", "3"), "").unwrap();
+    c.application(
+        &named_after(&c, "narrow"),
+        json!({"reason": "GangWait", "message": "~It never will: its Job has at most 2 pods"}),
+    );
+    kubectl(&c, "delete jobs --all --cascade=foreground");
+}

@@ -1,4 +1,4 @@
-//! Floors that are never met.
+//! Floors that are not met for minutes.
 
 use bobbin::engine::{Key, Kind};
 use bobbin::simulator::Simulation;
@@ -35,4 +35,18 @@ fn the_room_of_executors_that_never_come_is_given_back_after_five_minutes() {
         assert_eq!(status_of(&simulation, "other")["phase"], phase);
     }
     assert_eq!(live_pods(&simulation), 2);
+}
+
+#[test]
+fn a_whole_task_group_that_has_long_run_without_the_others_is_left_running() {
+    let mut simulation = simulation(json!({}));
+    simulation.kill_operator();
+    let floors = json!([{"name": "a", "minMember": 1}, {"name": "b", "minMember": 1}]);
+    let member = |cpu, role| pod(cpu).in_group("old").with_task_groups(&floors).in_task_group(role);
+    add_pod(&mut simulation, "runs", member(1, "a").with(json!({"nodeName": "n1"})));
+    add_pod(&mut simulation, "waits", member(9, "b"));
+    simulation.run_for(11 * MINUTE);
+    simulation.start_operator();
+    simulation.run_for(MINUTE);
+    assert_eq!(status_of(&simulation, "runs")["phase"], "Running");
 }

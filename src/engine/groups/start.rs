@@ -13,6 +13,8 @@ use crate::scheduler::Millis;
 const MAKING_TIME: Millis = 300_000;
 /// A pod that is made this long after the first of its gang was bound is a replacement, and was no part of the start.
 const LATE: Millis = 10_000;
+/// Release 0.1.0 started each role by itself. Whole roles that have run for this long are not rolled back.
+const ESTABLISHED: Millis = 600_000;
 
 /// A master that makes its workers.
 #[derive(Clone, Debug)]
@@ -57,8 +59,7 @@ impl Groups {
         if is_whole
             || workloads.host_of_plain_pods(key).is_some_and(|found| found.stored.status.gang_started)
             || made_by.is_some_and(|at| at <= cx.now)
-            // An earlier release kept no record, and a leader may stop before it has written one.
-            || self.first_bound_and_first_waiting(group).is_some_and(|(bound, made)| made > bound + LATE)
+            || self.has_started_unrecorded(group, cx.now)
         {
             self.mark_started(key, cx);
         } else if let Some(at) = made_by {
@@ -94,6 +95,14 @@ impl Groups {
             }
         }
         pods
+    }
+
+    /// An earlier release kept no record, and a leader may stop before it has written one.
+    fn has_started_unrecorded(&self, group: &Group, now: Millis) -> bool {
+        let is_all_or_nothing = |floor: Floor| floor.shortfall() == 0 || floor.progress.placed == 0;
+        self.first_bound_and_first_waiting(group).is_some_and(|(bound, made)| {
+            made > bound + LATE || (now > bound + ESTABLISHED && group.worker_floors().all(is_all_or_nothing))
+        })
     }
 
     fn members_of_start<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = (&'a Key, &'a Member)> {
