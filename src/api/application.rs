@@ -79,7 +79,6 @@ pub struct BatchApplicationSpec {
     /// Whether the master and the inline asks are granted together. Immutable.
     #[serde(default)]
     pub gang: bool,
-
     /// Keeps the master and the inline asks, or the plain pods, close together, as in one rack.
     pub topology: Option<Topology>,
     /// Makes a headless Service of the application's name. The master is then master.APPLICATION, and
@@ -237,7 +236,6 @@ pub struct BatchApplicationStatus {
     /// Whether its own gang, or that of its plain pods, has started. Replacements then come one by one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub gang_started: bool,
-
     /// Edits of the spec that could not be carried out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub update_errors: Vec<UpdateError>,

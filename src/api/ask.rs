@@ -91,7 +91,6 @@ pub struct AskTerms {
     pub locality: Option<Locality>,
     /// Keeps the containers close together, as in one rack.
     pub topology: Option<Topology>,
-
     /// Nodes on which no further container is placed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 1000), inner(length(max = 253)))]
@@ -236,7 +235,6 @@ pub struct ResourceAskStatus {
     /// Whether its gang has been whole, and some of it has run ever since. Replacements then come one by one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub gang_started: bool,
-
     /// The containers that have had a pod and are due another.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reruns: Vec<Rerun>,

@@ -57,7 +57,6 @@ pub struct SchedulerConfigSpec {
     pub preemption: Preemption,
     /// Keeps an application's master off the nodes where it has failed.
     pub master_blacklist: MasterBlacklist,
-
     /// Keeps new containers off the nodes on which several applications have failed in a row.
     pub node_quarantine: NodeQuarantine,
     /// How long an ask holds out before each step from node to rack to anywhere.
@@ -174,15 +173,12 @@ impl Default for MasterBlacklist {
 pub struct NodeQuarantine {
     /// Whether nodes are quarantined. Turning it off lifts every quarantine.
     pub enabled: bool,
-
     /// How many different applications must fail on a node in a row, within a minute of starting or without starting.
     #[schemars(range(min = 1, max = 100))]
     pub applications: u32,
-
     /// How long nothing new is placed there. The node is then tried with one container.
     #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
     pub duration: Duration,
-
     /// At most this percentage of a partition's ready nodes is quarantined, though one of two or more always may be.
     #[schemars(range(max = 100))]
     pub max_percent: u32,

@@ -5,9 +5,10 @@
 //!
 //! Six components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
 //! wants what, the `lines` their order, `holds` the room that is kept for an ask, `failed_searches` the gangs that
-//! found no layout, and `reserved` the reservations that are due. The decisions are functions that read them: `limits`, `turn`, `placement`,
-//! `holding`, `preemption` and `explain`. One that must ask "what if" changes the ledger in a `trial`, and rolls
-//! it back. Only `wiring` has them all. A module uses only those that are declared before it below.
+//! found no layout, and `reserved` the reservations that are due. The decisions are functions that read them:
+//! `limits`, `turn`, `placement`, `holding`, `preemption` and `explain`. One that must ask "what if" changes the
+//! ledger in a `trial`, and rolls it back. Only `wiring` has them all. A module uses only those that are declared
+//! before it below.
 //!
 //! # One grant
 //!

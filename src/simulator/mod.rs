@@ -71,7 +71,6 @@ pub struct Simulation {
     pub is_verbose: bool,
     /// Whether the checker runs. It assumes tidy inputs, which a user's file need not be.
     pub is_audited: bool,
-
     /// Those that faults have caused.
     pub takeovers: u32,
     /// Kept only if it is asked for.

@@ -58,7 +58,6 @@ pub struct ManagedPod {
     pub constraints: Arc<PodConstraints>,
     /// True if the pod's nodeSelector names a partition. Such a pod never counts as a borrower.
     pub names_partition: bool,
-
     /// How long the pod may take to stop.
     pub grace: Millis,
     /// The application that the pod is charged to.

@@ -178,6 +178,9 @@ impl Neighbours {
             PodQuery::WithAntiAffinity(term) => {
                 self.anti_affinities.get(term).into_iter().flatten().copied().collect()
             }
+            PodQuery::Meeting { terms, .. } if terms.iter().any(|term| self.labels.rules_out(term)) => {
+                Vec::new()
+            }
             _ => charges.keys().collect(),
         };
         for id in candidates {

@@ -4,6 +4,7 @@
 //! A pod that has no rule of its own is checked only against the distinct anti-affinity terms in use.
 
 mod domains;
+mod labels;
 mod neighbourhood;
 
 use std::cell::RefCell;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::domains::PodsByDomain;
+use self::labels::LabelCounts;
 pub use self::neighbourhood::{Clash, Company, Neighbourhood};
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ChargeId, Name};
@@ -29,6 +31,7 @@ pub struct Neighbours {
     attach_limits: FxHashMap<Name, BTreeMap<Name, i64>>,
     /// Each anti-affinity term in use, with the pods that have it.
     anti_affinities: FxHashMap<PodTerm, BTreeSet<ChargeId>>,
+    labels: LabelCounts,
     /// Where the pods are that recent rules were about. The most recently used is last.
     recent: RefCell<Vec<Arc<PodsByDomain>>>,
 }
@@ -102,6 +105,7 @@ impl Neighbours {
                 self.anti_affinities.remove(term);
             }
         }
+        self.labels.post(pod, is_present);
         self.post_to_domains(id, pod, node, is_present);
     }
 

@@ -120,7 +120,6 @@ impl Scheduler {
         let grants = self.grant_with_own_room(turn.ask, 1);
         if grants.is_none() {
             self.backlog.mark_failed(turn.ask);
-
             self.close_whole_grant(set, turn);
         }
         grants
