@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cache::Cache;
 use super::context::Context;
+use super::kept_room::KeptRoom;
 use super::pods::ManagedPod;
 use crate::model::{Key, News, Owner};
 use crate::scheduler::{
@@ -25,7 +26,8 @@ pub enum Eviction {
 }
 
 /// Makes a plan afresh, so that a victim is stopped only for a need that exists at this instant.
-pub fn plan(cache: &Cache, cx: &mut Context) -> Vec<(Key, Eviction)> {
+/// Kept room has no pod to lose, so it goes first and needs no notice.
+pub fn plan(cache: &Cache, kept_room: &mut KeptRoom, cx: &mut Context) -> Vec<(Key, Eviction)> {
     let notices = cache.pods.notices();
     if notices.is_empty() && !cx.scheduler.may_preempt() {
         return Vec::new();
@@ -35,13 +37,26 @@ pub fn plan(cache: &Cache, cx: &mut Context) -> Vec<(Key, Eviction)> {
         cache.pods.charged().filter(|_| is_enabled).collect();
     // Of two pods that were made in the same second, the one with the higher index counts as the newer.
     charged.sort_unstable_by_key(|(key, _, pod)| (pod.seen.placed_at, pod.slot, *key));
-    let candidates = candidates(&charged, cache);
+    let mut candidates = candidates(&charged, cache);
+    let kept = kept_room.charges().filter(|_| is_enabled).zip(candidates.len()..);
+    candidates.extend(kept.map(|(charge, birth_order)| PreemptionCandidate {
+        charge,
+        state: CandidateState::Noticed,
+        gang: None,
+        is_spare: true,
+        is_from_default: false,
+        birth_order,
+        budget: None,
+    }));
     let budgets = cache.cluster.budgets().map(|(_, budget)| budget.disruptions_allowed).collect();
     let mut pods: FxHashMap<ChargeId, _> =
         charged.into_iter().map(|(key, charge, pod)| (charge, (key, pod))).collect();
     let mut victims: BTreeMap<&Key, (&ManagedPod, AskId)> = BTreeMap::new();
     for victim in cx.scheduler.plan_preemption(&candidates, budgets, cx.now) {
-        victims.extend(pods.remove(&victim.charge).map(|(key, pod)| (key, (pod, victim.ask))));
+        match pods.remove(&victim.charge) {
+            Some((key, pod)) => drop(victims.insert(key, (pod, victim.ask))),
+            None => kept_room.give_up(victim.charge, cx),
+        }
     }
     let spared =
         notices.keys().filter(|key| !victims.contains_key(key)).map(|key| (key.clone(), Eviction::Spare));

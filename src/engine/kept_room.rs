@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::context::Context;
 use super::demands::{DemandKey, Demands};
 use super::groups::Group;
-use crate::model::Key;
+use crate::model::{Key, Kind};
 use crate::scheduler::{ChargeId, Grant, Name};
 
 #[derive(Debug, Default)]
@@ -37,6 +37,18 @@ impl KeptRoom {
 
     pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
         self.charges.values().flat_map(|roles| roles.values()).flatten().copied()
+    }
+
+    /// Gives back room that preemption has chosen.
+    pub fn give_up(&mut self, charge: ChargeId, cx: &mut Context) {
+        let mut all = self
+            .charges
+            .iter_mut()
+            .flat_map(|(key, roles)| roles.values_mut().map(move |charges| (key, charges)));
+        let Some((application, charges)) = all.find(|(_, charges)| charges.contains(&charge)) else { return };
+        charges.retain(|other| *other != charge);
+        cx.scheduler.release(charge);
+        cx.worklist.mark(application.of(Kind::Application));
     }
 
     /// The roles for which room has been asked.
@@ -72,6 +84,12 @@ impl KeptRoom {
         let mut batches: Vec<_> = group.batches.iter().collect();
         batches.sort_by_key(|(_, pods)| pods.first());
         for (batch, _) in batches {
+            // A worker that names no task group would wait beside the room that is meant for it.
+            if !batch.role.is_master
+                && batch.role.gang.as_ref().is_some_and(|role| group.roles.floor(role).is_none())
+            {
+                swaps.has_failed |= roles.values().any(|charges| !charges.is_empty());
+            }
             let charges = batch.role.gang.as_ref().and_then(|role| roles.get_mut(role));
             let demand = demands.get(&DemandKey::Batch(application.clone(), batch.clone()));
             let Some((charges, (ask, wanted))) =

@@ -48,6 +48,7 @@ pub struct Testimony {
     pub application: ApplicationId,
     pub node: Name,
     pub placed_at: Millis,
+    pub uses_devices: bool,
     pub sign: Sign,
 }
 

@@ -320,7 +320,7 @@ impl Engine {
     }
 
     fn preempt(&mut self) {
-        for (pod, eviction) in evictor::plan(&self.cache, &mut self.cx) {
+        for (pod, eviction) in evictor::plan(&self.cache, &mut self.kept_room, &mut self.cx) {
             let Self { cx, cache: Cache { pods, workloads, cluster, .. }, .. } = self;
             match eviction {
                 Eviction::Spare => pods.set_notice(&pod, None, workloads, cluster, cx),

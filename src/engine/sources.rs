@@ -220,10 +220,11 @@ impl Sources {
 
 /// The part of a source's spec that does not come from its pods.
 fn terms_of(owner: &Owner, workloads: &Workloads, settings: &Settings) -> Option<AskSpec> {
-    if let Some(Ask { stored, locality, .. }) = workloads.ask_of(owner) {
+    if let Some(Ask { stored, locality, life, .. }) = workloads.ask_of(owner) {
         return Some(AskSpec {
             locality: locality.clone(),
             avoid: stored.spec.terms.avoid_nodes.iter().map(|node| node.as_str().into()).collect(),
+            blacklist: life.blacklist().into_keys().filter(|_| settings.blacklisting).collect(),
             priority: stored.spec.terms.priority,
             arrival: stored.meta.arrival(),
             ..AskSpec::default()

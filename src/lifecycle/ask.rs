@@ -1,6 +1,6 @@
 //! An ask: which of its containers are due a pod, and which must stop.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ask_record::Penalty;
 use super::retries::{BRIEF_RUN, Retried, Retries};
@@ -100,6 +100,7 @@ impl AskLifecycle {
             self.containers.touch_all();
             self.containers.moved = true;
         }
+        self.retries.forget_old_strikes(now);
         let mut touched = self.containers.take_touched();
         touched.iter().for_each(|index| self.note_failures(*index, now));
         while let Some(who) = self.retries.pop_due(now) {
@@ -174,7 +175,9 @@ impl AskLifecycle {
                 let finished = if let Presence::Finished(at) = presence { now.min(*at) } else { now };
                 // A failure that was recorded before this leader saw it has been waited for since.
                 let at = if self.record.covers(slot) { finished } else { now };
-                self.retries.note_failure(who, slot.try_number, finished < placed_at + BRIEF_RUN, at);
+                self.retries.note_failure(who, slot.try_number, node, finished < placed_at + BRIEF_RUN, at);
+            } else if *cause == Cause::Succeeded {
+                self.retries.note_success(node);
             }
         }
     }
@@ -260,6 +263,13 @@ impl AskLifecycle {
             Some(_) if self.floor() > 0 => self.retries.all_nodes(),
             Some(index) => self.retries.nodes_of(self.retried(index)),
         }
+    }
+
+    /// The nodes on which its containers keep failing at once, each with when it may be tried again. A gang has
+    /// none, since it may need every node.
+    pub fn blacklist(&self) -> BTreeMap<Name, Millis> {
+        let nodes = self.retries.blacklist().filter(|_| self.min_count.is_none());
+        nodes.map(|(node, until)| (node.clone(), until)).collect()
     }
 
     /// When the next of the containers that keep failing at once may run again.

@@ -10,6 +10,11 @@ pub(super) const BRIEF_RUN: Millis = 10_000;
 const FIRST_PAUSE: Millis = 1000;
 const MAX_DOUBLINGS: usize = 8;
 const NODES_KEPT: usize = 1000;
+/// After this many of an ask's containers have failed at once on a node in a row, it is on the ask's blacklist for a
+/// while. Each failure after that puts it back for twice as long.
+const STRIKES: u32 = 3;
+const BLACKLIST_TIME: Millis = 300_000;
+const MAX_BLACKLIST_DOUBLINGS: u32 = 4;
 
 /// How long to pause after this many failures at once in a row, if at all.
 pub(super) fn pause_after(failures: usize) -> Option<Millis> {
@@ -32,12 +37,31 @@ struct Failures {
     paused_until: Millis,
 }
 
+/// The failures at once, in a row, on one node.
+#[derive(Debug, Default)]
+struct Strikes {
+    count: u32,
+    last_at: Millis,
+    blacklisted_until: Option<Millis>,
+}
+
+impl Strikes {
+    fn add(&mut self, at: Millis) {
+        if self.blacklisted_until.is_none() {
+            (self.count, self.last_at) = (self.count + 1, at.max(self.last_at));
+            let doublings = self.count.checked_sub(STRIKES).map(|more| more.min(MAX_BLACKLIST_DOUBLINGS));
+            self.blacklisted_until = doublings.map(|times| at.saturating_add(BLACKLIST_TIME << times));
+        }
+    }
+}
+
 /// Nothing here is stored. A new leader learns it again from the failed pods that are kept and the recent endings.
 #[derive(Debug, Default)]
 pub(super) struct Retries {
     failures: BTreeMap<Retried, Failures>,
     /// The pauses that are not over, by their end.
     pauses: BTreeSet<(Millis, Retried)>,
+    strikes: BTreeMap<Name, Strikes>,
 }
 
 impl Retries {
@@ -49,7 +73,7 @@ impl Retries {
     }
 
     /// Counts a failure, unless that try or a later one has been counted.
-    pub fn note_failure(&mut self, who: Retried, try_number: u32, is_brief: bool, at: Millis) {
+    pub fn note_failure(&mut self, who: Retried, try_number: u32, node: &Name, is_brief: bool, at: Millis) {
         let failures = self.failures.entry(who).or_default();
         if failures.last_try < Some(try_number) {
             failures.last_try = Some(try_number);
@@ -58,7 +82,27 @@ impl Retries {
             failures.paused_until =
                 pause_after(failures.brief_in_a_row).map_or(0, |pause| at.saturating_add(pause));
             self.pauses.extend((failures.paused_until > 0).then_some((failures.paused_until, who)));
+            if is_brief {
+                self.strikes.entry(node.clone()).or_default().add(at);
+            }
         }
+    }
+
+    pub fn note_success(&mut self, node: &Name) {
+        self.strikes.remove(node);
+    }
+
+    pub fn forget_old_strikes(&mut self, now: Millis) {
+        self.strikes.retain(|_, strikes| {
+            strikes.last_at =
+                strikes.blacklisted_until.take_if(|until| *until <= now).unwrap_or(strikes.last_at);
+            strikes.blacklisted_until.is_some() || now < strikes.last_at.saturating_add(BLACKLIST_TIME)
+        });
+    }
+
+    /// The nodes on the blacklist, each with when it comes off.
+    pub fn blacklist(&self) -> impl Iterator<Item = (&Name, Millis)> {
+        self.strikes.iter().filter_map(|(node, strikes)| Some((node, strikes.blacklisted_until?)))
     }
 
     pub fn is_paused(&self, who: Retried) -> bool {

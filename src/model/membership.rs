@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::meta::given;
 use super::placement_rules::as_part;
 use super::{Key, Meta, PodShape, Reason, ReasonCode, SCHEDULER_NAME, default_requests, fingerprint};
-use crate::api::{DEFAULT_QUEUE, Duration, keys};
+use crate::api::{DEFAULT_QUEUE, Duration, MAX_COUNT, keys};
 use crate::scheduler::{Name, RoleId, TopologyRule, TopologyScope};
 
 const YUNIKORN_APPLICATION: &str = "yunikorn.apache.org/app-id";
@@ -168,6 +168,14 @@ impl Meta {
         let groups = given(&notes.task_groups).map(serde_json::from_str::<Vec<TaskGroup>>).transpose();
         let groups = groups
             .map_err(|error| invalid(format!("yunikorn.apache.org/task-groups cannot be read: {error}.")))?;
+        let counts =
+            groups.iter().flatten().map(|group| ("yunikorn.apache.org/task-groups", group.min_member));
+        let mut counts = counts.chain(min_count.map(|count| ("bobbin.dev/min-count", count)));
+        if let Some((name, count)) = counts.find(|(_, count)| *count > MAX_COUNT) {
+            return Err(invalid(format!(
+                "{name} asks for {count} pods at once, and the most is {MAX_COUNT}."
+            )));
+        }
         let floor = |group: TaskGroup| {
             let shape = role.makes_workers.then(|| group.shape()).flatten();
             RoleFloor { name: group.name, count: group.min_member, shape }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Meta, millis, time};
 use crate::api::Time;
@@ -62,14 +62,16 @@ impl<'a> FromIterator<&'a QuarantineScope> for Tenants {
 }
 
 impl Quarantines {
-    /// An annotation that cannot be read counts as none, so emptying it lifts a quarantine too.
+    /// What cannot be read counts as none, so emptying the annotation lifts a quarantine too.
     pub fn of(node: &Meta) -> Self {
         let text = node.annotations.quarantine.as_deref().unwrap_or("{}");
-        let ends: BTreeMap<Name, Time> = serde_json::from_str(text).unwrap_or_default();
+        let ends: BTreeMap<Name, Value> = serde_json::from_str(text).unwrap_or_default();
         let scope = |key: Name| {
             if &*key == EVERYONE { QuarantineScope::Everyone } else { QuarantineScope::Namespace(key) }
         };
-        Self(ends.into_iter().map(|(key, until)| (scope(key), millis(&until))).collect())
+        let entry =
+            |(key, until): (Name, Value)| Some((scope(key), millis(&serde_json::from_value(until).ok()?)));
+        Self(ends.into_iter().filter_map(entry).collect())
     }
 
     pub fn annotation(&self) -> Option<String> {

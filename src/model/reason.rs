@@ -156,7 +156,7 @@ impl From<&Wait> for Reason {
             ),
             Wait::Blacklisted => Self::new(
                 ReasonCode::Blacklisted,
-                "The only nodes with room are those where the master has failed.",
+                "The only nodes with room are those where its master has failed, or its containers keep failing.",
             ),
             Wait::LocalityWait => {
                 Self::new(ReasonCode::LocalityWait, "Holding out for a node or rack that locality names.")

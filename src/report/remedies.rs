@@ -18,7 +18,7 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
         ReasonCode::MasterLimit => format!("Wait for a master to end, have maxMasterPercent of {queue} raised, or {elsewhere}."),
         ReasonCode::PartitionNotAccessible => format!("Have the partition added to {queue} and the queues above it, or {elsewhere}."),
         ReasonCode::NoNodeFits | ReasonCode::GangWait => "Add nodes that suit it, or submit it again with smaller or fewer demands. If nodes are only full, wait.".into(),
-        ReasonCode::Blacklisted => "Wait for room on a node where its master has not failed.".into(),
+        ReasonCode::Blacklisted => "Wait for room on a node where it has not failed.".into(),
         ReasonCode::AwaitingPreemption => "Nothing: the room is being taken back, which takes the notice and a grace period.".into(),
         ReasonCode::LocalityWait | ReasonCode::AwaitingTermination | ReasonCode::MasterBackOff | ReasonCode::ContainerBackOff => "Nothing: this passes by itself.".into(),
         ReasonCode::PodCannotStart => "Make what is missing, or submit it again with a corrected template.".into(),

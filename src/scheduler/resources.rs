@@ -112,7 +112,7 @@ impl Resources {
     }
 
     /// The amounts of what device plug-ins offer, such as GPUs. Unlike huge pages, their names have a domain.
-    pub(super) fn devices(&self) -> impl Iterator<Item = (&Name, i64)> {
+    pub fn devices(&self) -> impl Iterator<Item = (&Name, i64)> {
         self.extended.iter().filter(|(name, _)| name.contains('/')).map(|(name, amount)| (name, *amount))
     }
 

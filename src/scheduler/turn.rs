@@ -3,7 +3,7 @@
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::ids::{AskId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::limits::LeafLimits;
+use crate::scheduler::limits::{LeafLimits, leaf_allows};
 use crate::scheduler::lines::{BlockKind, Lines, QuotaBlock, ShapeSet};
 use crate::scheduler::view::View;
 
@@ -37,7 +37,9 @@ pub fn next_in_line(
         let need = backlog.need(turn.ask, partition);
         let Some(full) = quota.exceeded_maximum(partition, leaf, need) else { return Some(turn) };
         let could_run = quota.could_ever_admit(partition, leaf, need)
-            && backlog.shapes()[turn.shape].could_ever_hold(ledger.nodes());
+            && backlog.shapes()[turn.shape].could_ever_hold(ledger.nodes())
+// A gang whose master is held back would keep its queue's room from the work that it waits for.
+&& leaf_allows(View { ledger, backlog, lines }, turn.ask);
         let kind = if could_run { BlockKind::Holding } else { BlockKind::NeverFits };
         lines.of_mut(partition).block(
             quota,

@@ -206,3 +206,17 @@ fn gangs_larger_than_their_users_equal_shares_run_in_turn() {
     }
     ["ann", "bob"].iter().for_each(|name| drop(c.application(name, json!({"phase": "Succeeded"}))));
 }
+
+#[test]
+fn a_gang_gives_up_its_hold_once_a_lower_maximum_rules_it_out() {
+    let c = cluster(1);
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+    c.run("old", "b", plain(2));
+    c.settles("old", 2, "");
+    c.run("large", "a", gang(4, pod(1)));
+    c.application("large", json!({"reason": "GangWait"}));
+    c.run("small", "b", plain(1));
+    c.application("small", json!({"message": "~is held for"}));
+    c.edit(Kind::Queue, "root.a", json!({"maxCapacity": {"resources": {"cpu": "3"}}}));
+    c.settles("small", 1, "");
+}

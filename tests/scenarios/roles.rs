@@ -164,3 +164,65 @@ fn a_master_that_is_evicted_and_exits_0_unseen_has_not_succeeded() {
     c.patch(Kind::Pod, "driver", json!({"status": {"phase": "Succeeded", "conditions": [evicted]}}));
     c.application("job", json!({"phase": "Failed", "reason": "MasterFailed"}));
 }
+
+#[test]
+fn another_queue_takes_back_the_room_that_is_kept_for_executors_and_not_their_driver() {
+    let c = cluster(2);
+    c.configure(json!({"preemption": {"notice": "0s"}}));
+    ["root.default", "root.b"].iter().for_each(|queue| c.queue(queue, json!({})));
+    driver(&c, "job", 7);
+    c.node_of("job");
+    c.run("owner", "b", plain(1));
+    c.settles("owner", 1, "");
+    c.stays(|| c.application("job", json!({"phase": "Running"})));
+}
+
+#[test]
+fn executors_that_name_no_task_group_are_not_kept_out_of_their_own_room() {
+    let c = cluster(1);
+    driver(&c, "job", 3);
+    c.node_of("job");
+    c.pod("executor", pod(3).labelled("spark-app-selector", "job"));
+    c.node_of("executor");
+}
+
+#[test]
+fn a_second_run_under_the_same_name_does_not_count_the_first_runs_pods() {
+    let c = cluster(1);
+    let master = || pod(1).in_group("job").labelled("bobbin.dev/role", "master");
+    c.pod("monday", master());
+    ["p1", "p2"].iter().for_each(|name| c.pod(name, member(2).ends("", "0")));
+    c.application("job", json!({"containers": {"succeeded": 2}}));
+    c.stays(|| c.application("job", json!({"phase": "Running"})));
+    c.finish("monday", "0");
+    c.application("job", json!({"phase": "Succeeded"}));
+    c.pod("tuesday", master());
+    c.node_of("tuesday");
+    c.pod("p3", member(2));
+    c.stays(|| c.waits("p3", "GangWait", "has 2 pods"));
+}
+
+#[test]
+fn a_floor_past_the_limit_or_on_a_pod_with_no_group_says_so() {
+    let c = cluster(1);
+    driver(&c, "huge", u32::MAX);
+    c.pod("lone", pod(1).annotated("bobbin.dev/min-count", "2"));
+    c.waits(
+        "huge",
+        "InvalidAnnotation",
+        "task-groups asks for 4294967295 pods at once, and the most is 100000",
+    );
+    c.waits("lone", "GangWait", "It never will: the pod is in no group");
+}
+
+#[test]
+fn a_gang_whose_master_is_held_back_keeps_none_of_its_queues_maximum() {
+    let c = cluster(3);
+    c.queue("root.default", json!({"maxMasterPercent": 0, "maxCapacity": {"resources": {"cpu": "7"}}}));
+    c.submit("running", json!({"master": {"template": pod(1)}, "asks": [plain(0)]}));
+    c.application("running", json!({"phase": "Running"}));
+    ray_cluster(&c, "held", 3);
+    c.application("held", json!({"reason": "MasterLimit"}));
+    c.run("later", "default", plain(2));
+    c.settles("later", 2, "");
+}

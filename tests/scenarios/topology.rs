@@ -151,3 +151,34 @@ fn a_label_that_no_node_has_and_a_gang_that_no_rack_could_hold_each_say_so() {
         json!({"message": format!("~could not hold 3 such containers with one value of {RACK}")}),
     );
 }
+
+#[test]
+fn a_gang_does_not_tie_its_application_to_a_rack_that_its_other_gang_could_never_use() {
+    let c = racks(&[1, 3]);
+    c.run("busy", "default", gang(3, "required"));
+    runs_in(&c, "busy", "bbb");
+    let asks = [("v", 1), ("w", 2)]
+        .map(|(name, count)| workers(count, pod(4), json!({"name": name, "minCount": count})));
+    c.submit("job", json!({"topology": {"required": RACK}, "asks": asks}));
+    c.stays(|| runs_in(&c, "job", ""));
+    c.delete(Kind::Application, "busy");
+    runs_in(&c, "job", "bbb");
+}
+
+#[test]
+fn a_master_whose_workers_are_yet_to_come_takes_the_roomiest_rack() {
+    let c = racks(&[1, 3, 2]);
+    c.pod("driver", spark("job", "driver", pod(1)).annotated("bobbin.dev/topology-required", RACK));
+    assert!(c.node_of("driver").starts_with('b'));
+}
+
+#[test]
+fn work_with_no_gpu_leaves_the_cpu_beside_idle_gpus_even_in_a_tighter_rack() {
+    let c = racks(&[1, 2]);
+    c.patch(Kind::Node, "a1", json!({"status": {"allocatable": {"example.com/gpu": "1"}}}));
+    c.occupy("a1", 1);
+    c.run("lone", "default", plain(1));
+    c.run("close", "default", workers(2, pod(1), json!({"minCount": 2, "topology": {"preferred": RACK}})));
+    runs_in(&c, "lone", "b");
+    runs_in(&c, "close", "bb");
+}

@@ -40,6 +40,7 @@ fn the_room_of_executors_that_never_come_is_given_back_after_five_minutes() {
 #[test]
 fn a_whole_task_group_that_has_long_run_without_the_others_is_left_running() {
     let mut simulation = simulation(json!({}));
+    simulation.run_for(MINUTE);
     simulation.kill_operator();
     let floors = json!([{"name": "a", "minMember": 1}, {"name": "b", "minMember": 1}]);
     let member = |cpu, role| pod(cpu).in_group("old").with_task_groups(&floors).in_task_group(role);

@@ -77,7 +77,7 @@ impl StartingGang {
             Some(_) if group.has_started && has_passed(newest + SETTLING, key, cx) => Ok(gang),
             Some(floor) => {
                 let is_stalled = newest > 0 && has_passed(newest + STALLED, key, cx);
-                Err(too_few_pods(floor, known.most_pods.filter(|_| !group.has_started), is_stalled))
+                Err(too_few_pods(key, floor, known.most_pods.filter(|_| !group.has_started), is_stalled))
             }
         }
     }
@@ -95,7 +95,7 @@ fn has_passed(at: Millis, key: &Key, cx: &mut Context) -> bool {
     at <= cx.now
 }
 
-fn too_few_pods(floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reason {
+fn too_few_pods(key: &Key, floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reason {
     let count = floor.count;
     let of_role =
         if floor.role.is_empty() { String::new() } else { format!(" in the task group {}", floor.role) };
@@ -103,6 +103,9 @@ fn too_few_pods(floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reas
         Some(most) => format!(
             " It never will: its Job has at most {most} pods at one time, by its parallelism and completions."
         ),
+        None if key.is_lone() => {
+            " It never will: the pod is in no group. Give its pods one label bobbin.dev/application.".into()
+        }
         None if is_stalled => format!(
             " It has {}, and has gained none for a minute: the floor may be larger than the group can be.",
             floor.progress.waiting + floor.progress.placed + floor.progress.succeeded

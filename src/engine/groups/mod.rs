@@ -142,12 +142,16 @@ impl Groups {
 
     /// Returns whether the group's application has come, gone or been replaced, so that its pods have another payer.
     pub fn link_to_application(&mut self, application: &Key, workloads: &Workloads) -> bool {
-        let payer = workloads.host_of_plain_pods(application).map(|found| found.id);
+        let host = workloads.host_of_plain_pods(application);
+        let payer = host.map(|found| found.id);
         let Some(group) = self.groups.get_mut(application).filter(|group| group.payer != payer) else {
             return false;
         };
         // Pods that come under the name of an application that is over are a new gang.
         group.has_started &= group.placed > 0;
+        if let Some(host) = host.filter(|_| group.placed == 0) {
+            group.roles.begin_run(host.stored.meta.created);
+        }
         group.payer = payer;
         true
     }

@@ -35,6 +35,10 @@ pub struct Roles {
     floors: BTreeMap<Name, Stated<u32>>,
     shapes: BTreeMap<Name, Arc<PodShape>>,
     progress: BTreeMap<Name, RoleProgress>,
+    /// The finished pods that count towards `progress`, by when they were bound, with their role and whether they succeeded.
+    finished: BTreeMap<(Millis, Key), (Name, bool)>,
+    /// When the group's application was made. What was bound before that and has finished was an earlier run.
+    since: Millis,
     /// The label of each kind of topology rule: by its scope, and whether it is required.
     labels: BTreeMap<(TopologyScope, bool), Stated<Name>>,
 }
@@ -88,15 +92,43 @@ impl Roles {
             }
         }
         let Some(role) = &member.role.gang else { return };
+        let is_finished = matches!(member.state, MemberState::Succeeded | MemberState::Failed);
+        if let Some((_, at)) = member.bound.as_ref().filter(|_| is_finished) {
+            let (entry, has_succeeded) = ((*at, pod.clone()), member.state == MemberState::Succeeded);
+            if is_added && *at >= self.since {
+                self.finished.insert(entry, (role.clone(), has_succeeded));
+            } else if is_added || self.finished.remove(&entry).is_none() {
+                return;
+            }
+        }
+        let is_bound = member.bound.is_some() && member.state != MemberState::Leaving;
+        self.count(role, &member.state, is_bound, is_added);
+    }
+
+    /// Leaves out the finished pods that were bound before this time.
+    pub(super) fn begin_run(&mut self, since: Millis) {
+        self.since = since;
+        while let Some(entry) = self.finished.first_entry().filter(|entry| entry.key().0 < since) {
+            let (role, has_succeeded) = entry.remove();
+            self.count(
+                &role,
+                if has_succeeded { &MemberState::Succeeded } else { &MemberState::Failed },
+                true,
+                false,
+            );
+        }
+    }
+
+    fn count(&mut self, role: &Name, state: &MemberState, is_bound: bool, is_added: bool) {
         let progress = self.progress.entry(role.clone()).or_default();
         let step = |count: &mut u32| *count = if is_added { *count + 1 } else { *count - 1 };
-        match member.state {
+        match state {
             MemberState::Waiting(_) => step(&mut progress.waiting),
             MemberState::Placed => step(&mut progress.placed),
             MemberState::Succeeded => step(&mut progress.succeeded),
             MemberState::Failed | MemberState::Leaving => {}
         }
-        if member.bound.is_some() && member.state != MemberState::Leaving {
+        if is_bound {
             step(&mut progress.bound);
         }
         if *progress == RoleProgress::default() {

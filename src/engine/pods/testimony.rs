@@ -7,6 +7,9 @@ use crate::lifecycle::{Cause, Ending, Presence};
 use crate::model::{Key, PodView};
 use crate::scheduler::Millis;
 
+/// As long as a pod may reasonably take to pull its image and start.
+const STARTING_TIME: Millis = 300_000;
+
 impl ManagedPod {
     /// Posts what a new sight of the pod shows. It must be called before the sight is taken in.
     pub(super) fn testify(&mut self, key: &Key, view: &PodView, cx: &mut Context) {
@@ -33,6 +36,11 @@ impl ManagedPod {
         }
     }
 
+    /// Whether the pod has been on its node for too long without starting to show anything.
+    pub fn is_stuck(&self, now: Millis) -> bool {
+        self.running_since.is_none() && now >= self.seen.placed_at + STARTING_TIME
+    }
+
     /// The testimony of a pod that has run well for long enough.
     pub fn proof(&self, key: &Key, now: Millis) -> Option<Testimony> {
         let has_lasted = self.running_since.is_some_and(|since| now >= since + PROVING_RUN);
@@ -48,6 +56,7 @@ impl ManagedPod {
 
     fn testimony(&self, key: &Key, sign: Sign) -> Option<Testimony> {
         let (node, placed_at) = (self.seen.node.clone(), self.seen.placed_at);
-        Some(Testimony { pod: key.clone(), application: self.payer?, node, placed_at, sign })
+        let uses_devices = self.request.devices().next().is_some();
+        Some(Testimony { pod: key.clone(), application: self.payer?, node, placed_at, uses_devices, sign })
     }
 }

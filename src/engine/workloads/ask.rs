@@ -121,11 +121,14 @@ impl Workloads {
         };
         let outlives_master = application.is_some_and(Application::keeps_containers);
         let min_count = self.min_count(ask);
-        let life = &mut self.asks.get_mut(&owner.target.key)?.life;
+        let Ask { life, terms_version, .. } = self.asks.get_mut(&owner.target.key)?;
+        let blacklisted = life.blacklist();
         life.set_regime(regime, outlives_master);
         life.min_count = min_count;
         life.review(cx.now);
-        if let Some(until) = life.back_off() {
+        let blacklist = life.blacklist();
+        *terms_version += u64::from(!blacklist.keys().eq(blacklisted.keys()));
+        if let Some(until) = blacklist.into_values().chain(life.back_off()).min() {
             cx.worklist.review_at(until, owner.target.clone());
         }
         Some(if life.needs_recording() { Urgency::Record } else { Urgency::Report })

@@ -65,6 +65,17 @@ pub fn is_outside_its_domain(View { ledger, backlog, .. }: View, holds: &Holds, 
     })
 }
 
+/// The partition's holder, if a maximum has been lowered so far that it could never be granted.
+pub fn hopeless_holder(
+    View { ledger, backlog, .. }: View,
+    holds: &Holds,
+    partition: PartitionId,
+) -> Option<AskId> {
+    holds.holder(partition).filter(|ask| {
+        !ledger.quota().could_ever_admit(partition, backlog.leaf_of(*ask), backlog.need(*ask, partition))
+    })
+}
+
 /// Whether the holder must give up its hold, now that `first` is first in line. It yields to a queue below
 /// its guarantee if its own is not, and to an earlier application of a Fifo leaf. Closer calls would change
 /// with every grant, and the hold would never fill.
@@ -77,7 +88,7 @@ pub fn must_yield(view: View, partition: PartitionId, holder: AskId, first: AskI
         ledger.quota()[partition].is_below_guarantee(leaf)
             && !ledger.quota().any_is_below_guarantee(partition, own_leaf)
     };
-    (is_outranked && backlog.leader(first) != holder) || limits::exceeded_in_leaf(view, holder).is_some()
+    (is_outranked && backlog.leader(first) != holder) || !limits::leaf_allows(view, holder)
 }
 
 /// The queue whose remaining room is kept from the ask for another, and the need that it must first have room for.

@@ -19,6 +19,11 @@ pub fn exceeded_maximum(View { ledger, backlog, .. }: View, ask: AskId) -> Optio
     ledger.quota().exceeded_maximum(backlog.home(ask), backlog.leaf_of(ask), backlog.need_at_home(ask))
 }
 
+/// Whether the user and master limits allow every member of the ask's next grant.
+pub fn leaf_allows(view: View, ask: AskId) -> bool {
+    view.backlog.members(ask).iter().all(|member| exceeded_in_leaf(view, member.ask).is_none())
+}
+
 /// Whether the limits of every member allow the ask's next grant.
 pub fn allow(view: View, ask: AskId) -> bool {
     let mut members = view.backlog.members(ask).iter().map(|member| member.ask);

@@ -19,6 +19,7 @@ pub use self::node::{HeldRoom, Node};
 pub use self::pool::{Heeded, Pool, PoolKey, PoolSummary};
 use self::room::{Room, RoomIndex};
 use self::scarcity::Scarcity;
+pub use self::scarcity::Tier;
 use crate::scheduler::ids::{ChargeId, Name, NodeId, PartitionId, PoolId};
 use crate::scheduler::resources::{NOTHING, Resources, scale};
 use crate::scheduler::spec::{Config, DEFAULT_PARTITION, NodeOrder, NodeQuarantine, NodeSpec, has_labels};
@@ -169,6 +170,10 @@ impl Nodes {
             let for_all = need.map(|amount| scale(amount, idle(tightest), need[0]));
             index.find(for_all, order, &fits).filter(|node| idle(*node) == idle(tightest)).or(Some(tightest))
         })
+    }
+
+    pub fn tier(&self, pool: PoolId, node: &Node) -> Tier {
+        self.pools[pool].tier(node, &self.scarcity)
     }
 
     /// What `read` makes of the members that may have room for the request, in `order`: up to `most` of each tier.

@@ -164,6 +164,10 @@ impl Pool {
         tiers.values().find_map(|index| search(index, need))
     }
 
+    pub(super) fn tier(&self, node: &Node, scarcity: &Scarcity) -> Tier {
+        if self.key.spares_devices { scarcity.tier(node, &self.key.axes[0]) } else { 0 }
+    }
+
     pub(super) fn summary(&self, nodes: &SlotMap<NodeId, Node>) -> &PoolSummary {
         self.summary.get_or_init(|| {
             let mut summary = PoolSummary::default();
@@ -183,7 +187,7 @@ impl Pool {
             let (node, entry) = (&nodes[id], &self.members[&id]);
             let room = self.key.axes.each_ref().map(|axis| node.available_of(axis).max(0));
             let has_pod_slot = node.available_of(&Resource::Pods) > 0;
-            let tier = if self.key.spares_devices { scarcity.tier(node, &self.key.axes[0]) } else { 0 };
+            let tier = self.tier(node, scarcity);
             let filed = has_pod_slot.then_some((tier, IndexKey { room, ordinal: node.ordinal }));
             entry.is_stale.set(false);
             indexes.refile(id, &node.rack, entry.filed.replace(filed), filed);

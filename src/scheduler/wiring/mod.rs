@@ -128,6 +128,9 @@ impl Scheduler {
     fn work_out_entitlements(&mut self, partition: PartitionId) {
         self.ledger.work_out_entitlements(partition);
         self.reservations.entitle(partition, &mut self.ledger);
+        if let Some(holder) = holding::hopeless_holder(self.view(), &self.holds, partition) {
+            self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
+        }
         self.gang_reasons.get_mut().forget_nodes();
         self.lines.of_mut(partition).reset(self.ledger.quota());
         self.lines.reset_hold_candidates();

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::Author;
 use super::lag::{Lag, REACTION};
 use super::objects::{
     ENDED, annotation, controller, indexes, is_bound, is_deleting, makes_workers, number, text, uid,
@@ -83,13 +84,14 @@ fn unbound_pods<'a>(store: &'a Store, group: &'a Key) -> impl Iterator<Item = &'
 }
 
 impl Gangs {
-    pub fn see_placed(&mut self, view: &View, target: &Target) {
+    /// A late pod can complete a gang, but begins none that the leader answers for.
+    pub fn see_placed(&mut self, view: &View, target: &Target, author: Author) {
         let Some((pod, gang)) =
             view.pods.get(target).and_then(|pod| Some((pod, Gang::of(view, target, pod)?)))
         else {
             return;
         };
-        let is_first = gang.pods(view).count() == 1;
+        let is_first = author == Author::Operator && gang.pods(view).count() == 1;
         let is_new = gang.style != Style::PlainPods || self.begun.insert(gang.uid.clone());
         if is_first && is_new && !gang.may_be_replacing(view) {
             let start = Start { horizon: view.horizon, last_pod_at: 0, members: BTreeSet::new() };

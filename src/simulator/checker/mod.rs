@@ -109,13 +109,16 @@ impl Checker {
         let is_stopped = |before| change.is_deletion || is_deleting(pod) != is_deleting(before);
         match (author, before) {
             (Author::Other, None) => Ok(()),
-            (Author::LateOperator, None) => self.records.count_run(store, target, pod, true),
+            (Author::LateOperator, None) => {
+                self.gangs.see_placed(&view, target, author);
+                self.records.count_run(store, target, pod, true)
+            }
             (Author::Operator, None) => {
                 self.records.count_run(store, target, pod, false)?;
                 limits::check(&view, target, &added)?;
                 self.records.check_new_pod(&view, target, pod)?;
                 topology::check(&view, target)?;
-                self.gangs.see_placed(&view, target);
+                self.gangs.see_placed(&view, target, author);
                 self.quarantines.see_placed(&view, target);
                 Ok(())
             }

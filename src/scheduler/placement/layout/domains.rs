@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::colocation::Colocation;
 use super::roles::{Candidate, Candidates, LayoutRole};
 use super::supply::Supply;
+use crate::scheduler::nodes::Tier;
 
 /// How many domains are tried as the last of several, before a preference is given up.
 const LAST_DOMAINS_TRIED: usize = 4;
@@ -23,10 +24,23 @@ pub(super) struct DomainChoice<'a> {
     hoped: Vec<u32>,
     /// The role that needs most, by which a domain's room is measured.
     main_role: usize,
+    /// Whether the only role is a master, whose workers are yet to be asked for.
+    is_open_ended: bool,
     supply: Supply<'a>,
 }
 
 impl Domain {
+    /// The highest tier that `count` containers of the role would reach. Candidates come in the order of their tiers.
+    fn tier_for(&self, role: usize, count: u32) -> Tier {
+        let (mut left, mut highest) = (count, 0);
+        for (_, node) in self.0.iter().filter(|(own, _)| *own == role) {
+            if left > 0 {
+                (left, highest) = (left.saturating_sub(node.fits), highest.max(node.tier));
+            }
+        }
+        highest
+    }
+
     /// By role, how many containers `fits` says that the domain holds.
     fn room(&self, fits: fn(&Candidate) -> u32) -> impl Iterator<Item = (usize, u64)> {
         let roles = self.0.chunk_by(|(one, _), (other, _)| one == other);
@@ -68,7 +82,16 @@ impl<'a> DomainChoice<'a> {
         }
         let main_role =
             colocation.roles.iter().copied().max_by_key(|role| (roles[*role].need(), Reverse(*role)));
-        Self { colocation, domains, counts: own, hoped, main_role: main_role.unwrap_or(0), supply }
+        let is_open_ended = colocation.roles.iter().all(|role| roles[*role].ask.spec.is_master);
+        Self {
+            colocation,
+            domains,
+            counts: own,
+            hoped,
+            main_role: main_role.unwrap_or(0),
+            is_open_ended,
+            supply,
+        }
     }
 
     /// The sets of domains to try, in order. With `is_lenient`, a preference may take several, and in the end all.
@@ -122,7 +145,8 @@ impl<'a> DomainChoice<'a> {
     }
 
     /// The domains that hold what those that are `taken` do not. For a grant the tightest comes first, so that
-    /// whole domains stay whole. For room that has yet to come free, the one with most free already does.
+    /// whole domains stay whole, unless that would strand devices or a master's workers. For room that has yet to
+    /// come free, the one with most free already does.
     fn completing(&self, taken: &[usize]) -> impl Iterator<Item = usize> + use<> {
         let [lacking, hoped] = [&self.counts, &self.hoped].map(|wanted| self.lacking_in(taken, wanted));
         let (needed, mut is_open) = (total(&lacking), vec![true; self.domains.len()]);
@@ -137,7 +161,16 @@ impl<'a> DomainChoice<'a> {
             let room = || domain.room(|node| node.fits);
             let of_main_role = room().find(|(role, _)| *role == self.main_role).map(|(_, room)| room);
             let of_all: u64 = room().map(|(_, room)| room).sum();
-            (Reverse(merit), Reverse(domain.holds(wanted, |node| node.fits_now)), of_main_role, of_all)
+            let roomiest = self.is_open_ended.then_some(Reverse(of_all));
+            let tier = domain.tier_for(self.main_role, wanted[self.main_role]);
+            (
+                Reverse(merit),
+                Reverse(domain.holds(wanted, |node| node.fits_now)),
+                roomiest,
+                tier,
+                of_main_role,
+                of_all,
+            )
         });
         found.into_iter()
     }

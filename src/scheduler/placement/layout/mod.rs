@@ -129,12 +129,18 @@ impl<'a> LayoutSearch<'a> {
         (self.without_dead_ends(candidates), is_complete)
     }
 
-    /// Leaves out each required domain in which a role that is to follow could never run.
+    /// Leaves out each required domain in which a role that is to follow could never start.
     fn without_dead_ends(&self, mut candidates: Candidates) -> Candidates {
         for Colocation { domains, roles, .. } in self.colocations.iter().filter(|each| each.is_required) {
             for follower in roles.iter().map(|role| &self.roles[*role]).filter(|role| role.count == 0) {
-                let hosts: BTreeSet<_> =
-                    follower.possible_nodes().filter_map(|node| domains.of(node)).collect();
+                let mut room: Vec<u32> = vec![0; domains.values.len()];
+                for (domain, fits) in
+                    follower.possible_room().filter_map(|(node, fits)| Some((domains.of(node)?, fits)))
+                {
+                    room[domain] = room[domain].saturating_add(fits);
+                }
+                let hosts: BTreeSet<usize> =
+                    (0..room.len()).filter(|at| room[*at] >= follower.ask.together.max(1)).collect();
                 let is_host =
                     |node: &Candidate| domains.of(node.node).is_some_and(|domain| hosts.contains(&domain));
                 candidates = keep(&candidates, |role, node| {

@@ -7,7 +7,7 @@ use super::supply::Supply;
 use crate::scheduler::backlog::AskEntry;
 use crate::scheduler::ids::{AskId, Name, NodeId};
 use crate::scheduler::neighbours::{Clash, Company, Neighbourhood};
-use crate::scheduler::nodes::Node;
+use crate::scheduler::nodes::{Node, Tier};
 use crate::scheduler::placement::search::NodeSearch;
 use crate::scheduler::resources::{NOTHING, Resource, Resources, Share};
 use crate::scheduler::spec::{HOSTNAME, NodeOrder, PodConstraints, Reach, Tally};
@@ -25,6 +25,8 @@ pub(super) struct Candidate {
     pub is_favoured: bool,
     /// How well the node meets the role's preferences.
     pub merit: i64,
+    /// What the idle devices are worth that the role would leave without cpu there.
+    pub tier: Tier,
 }
 
 /// Each role's candidates, the best first.
@@ -154,7 +156,8 @@ impl<'a> LayoutRole<'a> {
                 .as_ref()
                 .is_some_and(|spec| self.ask.spec.filter.untolerated(spec).next().is_some());
             let is_favoured = self.search.favours(node) && !is_tainted;
-            Some(Candidate { node: id, fits, fits_now, limit, is_favoured, merit: self.merit_of(node) })
+            let (merit, tier) = (self.merit_of(node), nodes.tier(shape.pool, node));
+            Some(Candidate { node: id, fits, fits_now, limit, is_favoured, merit, tier })
         };
         let mut found = if supply.is_now() {
             let order = self.view.ledger.quota()[shape.partition].config.node_order;
@@ -172,14 +175,13 @@ impl<'a> LayoutRole<'a> {
         found.into()
     }
 
-    /// The nodes on which one of its containers would fit if nothing of ours ran.
-    pub fn possible_nodes(&self) -> impl Iterator<Item = NodeId> {
+    /// How many of its containers would fit on each node if nothing of ours ran.
+    pub fn possible_room(&self) -> impl Iterator<Item = (NodeId, u32)> {
         let (nodes, backlog) = (self.view.ledger.nodes(), self.view.backlog);
         let (pool, permits) = (backlog.shapes()[backlog.home_shape(self.id)].pool, self.search.permission());
-        nodes
-            .pool(pool)
-            .members()
-            .filter(move |id| permits(*id) && Supply::Empty.count(self.request, *id, &nodes[*id]) > 0)
+        let permitted = nodes.pool(pool).members().filter(move |id| permits(*id));
+        permitted
+            .map(|id| (id, Supply::Empty.count(self.request, id, &nodes[id]).min(self.limit_on(&nodes[id]))))
     }
 
     /// Whether every node is as good to it as another, so that a few candidates are as good as all.
