@@ -69,7 +69,6 @@ impl Checker {
     }
 
     /// Judges a cluster in which nothing more will happen before `until`, though an operator leads.
-
     pub fn check_wait(&mut self, store: &Store, until: Millis) -> Vec<String> {
         let view = View { store, versions: &self.versions, pods: &self.pods, horizon: until };
         let mut findings = self.gangs.half_made(&view, &self.lag, until);
@@ -94,6 +93,7 @@ impl Checker {
 
     pub fn note_takeover(&mut self, now: Millis) {
         self.lag.note_takeover(now);
+        self.quarantines.note_takeover();
     }
 
     fn check_pod(&mut self, store: &Store, change: &Change, author: Author) -> Result<()> {

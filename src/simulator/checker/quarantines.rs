@@ -38,6 +38,11 @@ impl Quarantines {
         }
     }
 
+    /// The last leader may have lifted a quarantine and not lived to write that.
+    pub fn note_takeover(&mut self) {
+        self.intruders.clear();
+    }
+
     /// For a cluster that has settled.
     pub fn findings(&mut self, view: &View) -> Vec<String> {
         let has_lasted = |(_, node, record): &(Target, Target, String)| {

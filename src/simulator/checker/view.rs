@@ -91,7 +91,11 @@ impl<'a> View<'a> {
             pod.placed_by != Author::Other
         };
         let queues = match pod.application.as_ref().filter(|_| is_charged && !self.may_be_abandoned(pod)) {
-            Some(key) if key.is_lone() => self.queue_of_lone(&pod.object).map(|queue| vec![queue]),
+            Some(key) if key.is_lone() => {
+                // Nothing records a lone pod's queue, so a new leader cannot charge it to one that has gone.
+                let has_lasted = |queue: &String| self.has_lasted(&Key::new("", queue).of(Kind::Queue), pod);
+                self.queue_of_lone(&pod.object).filter(has_lasted).map(|queue| vec![queue])
+            }
             Some(key) => self.queues_of_application(&key.of(Kind::Application), pod),
             None => None,
         };
