@@ -118,7 +118,9 @@ impl Evidence {
     }
 
     pub fn clear(&mut self, node: &Name, scope: &QuarantineScope) {
-        self.rows.entry(node.clone()).or_default().retain(|failure| !scope.covers(&failure.namespace));
+        if let Some(row) = self.rows.get_mut(node) {
+            row.retain(|failure| !scope.covers(&failure.namespace));
+        }
     }
 
     pub fn forget_before(&mut self, oldest: Millis) {

@@ -46,7 +46,7 @@ pub fn rulings(ledger: &Ledger, spec: &AskSpec) -> BTreeMap<Ruling, usize> {
         request.iter().find(|(resource, need)| *need > room.get(resource)).map(|(resource, _)| resource)
     };
     let namespace = spec.constraints.as_ref().map_or("", |pod| &pod.namespace);
-    let required = spec.topology.iter().filter(|rule| rule.is_required).map(|rule| &rule.label);
+    let required = spec.required_topology().map(|rule| &rule.label);
     let mut counts = BTreeMap::new();
     for (node, known) in nodes.values().filter_map(|node| Some((node, node.selected_spec()?))) {
         let ruling = (node.partition_name != spec.partition)

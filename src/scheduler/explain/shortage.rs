@@ -143,7 +143,7 @@ fn fitting(
 fn could_use_a_new_node(view: View, id: AskId) -> bool {
     let ask = view.backlog.ask(id);
     ask.spec.locality.relax == Reach::Any
-        && ask.spec.topology.iter().all(|rule| !rule.is_required)
+        && ask.spec.required_topology().next().is_none()
         && !ask.spec.filter.is_pinned()
         && (ask.is_gang()
             || view.ledger.neighbourhood(&ask.spec).is_none_or(|around| around.admits_a_new_node()))

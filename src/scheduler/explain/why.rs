@@ -70,8 +70,7 @@ fn missing_label(View { ledger, backlog, .. }: View, id: AskId) -> Option<Wait> 
         let domains = ledger.nodes().domains(&DomainKey::Label(Name::clone(label)));
         pool.members().next().is_some() && pool.members().all(|node| domains.of(node).is_none())
     };
-    let mut labels =
-        backlog.ask(id).spec.topology.iter().filter(|rule| rule.is_required).map(|rule| &rule.label);
+    let mut labels = backlog.ask(id).spec.required_topology().map(|rule| &rule.label);
     labels.find(is_missing).cloned().map(Wait::NoSuchLabel)
 }
 
@@ -169,7 +168,7 @@ fn is_kept_out_by_a_hold(view: View, holds: &Holds, id: AskId) -> bool {
 
 fn outside_its_domain(View { ledger, backlog, .. }: View, id: AskId) -> NoFit {
     let ask = backlog.ask(id);
-    let required = ask.spec.topology.iter().filter(|rule| rule.is_required);
+    let required = ask.spec.required_topology();
     // The last rule is the ask's own, and so the narrowest.
     let domains = required.map(|rule| (&rule.label, ledger.domain_in_use(ask.application, rule)));
     match domains.max_by_key(|(_, value)| value.is_some()) {

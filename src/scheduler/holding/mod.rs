@@ -57,7 +57,7 @@ pub fn is_outside_its_domain(View { ledger, backlog, .. }: View, holds: &Holds, 
     holds.places_of(ask).iter().any(|place| {
         let (own, labels) =
             (backlog.ask(place.ask), ledger.nodes()[place.node].spec.as_ref().map(|spec| &spec.labels));
-        own.spec.topology.iter().filter(|rule| rule.is_required).any(|rule| {
+        own.spec.required_topology().any(|rule| {
             ledger
                 .domain_in_use(own.application, rule)
                 .is_some_and(|value| labels.and_then(|all| all.get(&rule.label)) != Some(value))

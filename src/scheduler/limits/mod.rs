@@ -26,6 +26,6 @@ pub fn leaf_allows(view: View, ask: AskId) -> bool {
 
 /// Whether the limits of every member allow the ask's next grant.
 pub fn allow(view: View, ask: AskId) -> bool {
-    let mut members = view.backlog.members(ask).iter().map(|member| member.ask);
-    members.all(|member| exceeded_in_leaf(view, member).is_none() && exceeded_maximum(view, member).is_none())
+    leaf_allows(view, ask)
+        && view.backlog.members(ask).iter().all(|member| exceeded_maximum(view, member.ask).is_none())
 }

@@ -90,7 +90,7 @@ impl<'a> NodeSearch<'a> {
     ) -> Self {
         let shape = &backlog.shapes()[shape];
         let ask = backlog.ask(id);
-        let required = ask.spec.topology.iter().filter(|rule| rule.is_required);
+        let required = ask.spec.required_topology();
         let mut search = Self {
             ledger,
             id,

@@ -52,6 +52,10 @@ pub struct AskSpec {
 }
 
 impl AskSpec {
+    pub(crate) fn required_topology(&self) -> impl Iterator<Item = &TopologyRule> + Clone {
+        self.topology.iter().filter(|rule| rule.is_required)
+    }
+
     /// Whether the ask may refuse a node that has room, and so needs a shape of its own.
     pub(crate) fn may_refuse_room(&self) -> bool {
         self.gang.is_some()
