@@ -91,6 +91,8 @@ impl AskLifecycle {
             let unfinished = self.ready.len();
             self.ready.subtract(&self.terms.release);
             self.owes_releases = self.ready.len() < unfinished;
+            // A paused container may have no pod left that would bring it up for review.
+            self.retries.paused_indexes().for_each(|index| self.ready.remove(index));
             for ending in
                 self.record.recent.iter().filter(|each| ExitClass::of(each.exit_status) == ExitClass::Failed)
             {

@@ -109,6 +109,13 @@ impl Retries {
         self.failures.get(&who).is_some_and(|failures| self.pauses.contains(&(failures.paused_until, who)))
     }
 
+    pub fn paused_indexes(&self) -> impl Iterator<Item = u32> {
+        self.pauses.iter().filter_map(|(_, who)| match who {
+            Retried::Container(index) => Some(*index),
+            Retried::Gang => None,
+        })
+    }
+
     pub fn next_pause_end(&self) -> Option<Millis> {
         self.pauses.first().map(|(until, _)| *until)
     }

@@ -152,3 +152,13 @@ fn a_container_or_a_gang_that_fails_at_once_waits_twice_as_long_each_time() {
         }
     }
 }
+
+#[test]
+fn a_container_sits_out_its_pause_though_its_failed_pod_is_not_kept() {
+    // An ask keeps only 50 finished pods.
+    let ask = workers(60, pod(1).ends("", "1"), json!({"retries": 1000}));
+    let mut simulation = simulation(json!({"asks": [ask]}));
+    simulation.run_for(MINUTE);
+    let (_, ask) = simulation.store.list(Kind::Ask).next().unwrap();
+    assert_eq!(ask["status"]["retriesUsed"], 60 * 7);
+}
