@@ -180,6 +180,9 @@ impl Simulation {
         } else {
             let reply = self.store.execute(&request.target, &request.verb);
             self.pass_on_changes(author);
+            if matches!(request.verb, Verb::Get) {
+                self.checker.note_read(&self.store, &request.target);
+            }
             if self.chance(self.faults.lost_reply) {
                 Reply::Unknown("the reply was lost".into())
             } else {

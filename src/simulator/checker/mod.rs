@@ -31,7 +31,7 @@ use self::records::Records;
 use self::versions::Versions;
 use self::view::View;
 use super::store::{Change, Store, is_live};
-use crate::model::Kind;
+use crate::model::{Kind, Target};
 use crate::scheduler::Millis;
 
 /// After this long with no change or fault, whatever the operator means to do, it has done.
@@ -79,6 +79,13 @@ impl Checker {
             findings.extend(self.quarantines.findings(&view));
         }
         findings
+    }
+
+    /// An operator has read this object afresh.
+    pub fn note_read(&mut self, store: &Store, target: &Target) {
+        if let Some(pod) = store.get(target).filter(|pod| target.kind == Kind::Pod && is_bound(pod)) {
+            self.records.see_read(pod);
+        }
     }
 
     /// A request has failed, or a watch is behind for this long.

@@ -1,6 +1,6 @@
 //! A container has one live pod, is recorded before it is acted on, and has a record that is true.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -19,7 +19,7 @@ struct Runs {
     succeeded: u64,
     /// Those that failed without having been asked to stop.
     failed: u64,
-    /// Those that have never left Pending, and so may have timed out.
+    /// Those that have not failed but may have timed out: they have never left Pending, or were read before they did.
     unstarted: u64,
     /// Whether a late write made one, whose ending the leader may hear of only after making its own.
     has_late: bool,
@@ -29,16 +29,27 @@ struct Runs {
 pub struct Records {
     /// By owner's UID and index.
     runs: BTreeMap<(String, String), Runs>,
+    /// The UIDs of pods that an operator has read as Pending. Each may start before its timeout is recorded.
+    read_as_pending: BTreeSet<String>,
 }
 
 impl Records {
+    pub fn see_read(&mut self, pod: &Value) {
+        if pod["status"]["phase"] == "Pending" {
+            self.read_as_pending.insert(uid(pod).into());
+        }
+    }
+
     pub fn see_progress(&mut self, before: &Value, pod: &Value) {
         let (runs, status) = (self.runs.entry(container(pod)).or_default(), &pod["status"]);
         if before["status"] != *status && !is_deleting(pod) {
             runs.succeeded += u64::from(status["phase"] == "Succeeded");
-            runs.failed += u64::from(has_failed(pod) && !has_failed(before));
+            let has_just_failed = has_failed(pod) && !has_failed(before);
+            runs.failed += u64::from(has_just_failed);
             let has_started = before["status"]["phase"] == "Pending" && status["phase"] != "Pending";
-            runs.unstarted = runs.unstarted.saturating_sub(has_started.into());
+            let is_settled =
+                if self.read_as_pending.contains(uid(pod)) { has_just_failed } else { has_started };
+            runs.unstarted = runs.unstarted.saturating_sub(is_settled.into());
             runs.made -= u64::from(status["reason"] == "OutOfcpu" && runs.made > 0);
         }
     }
