@@ -43,6 +43,16 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.position
+      name: Position
+      type: integer
+    - jsonPath: .status.expectedStart
+      name: Expected-Start
+      type: string
+    - jsonPath: .status.startedAt
+      name: Started
+      priority: 1
+      type: date
     - jsonPath: .status.cluster
       name: Cluster
       priority: 1
@@ -305,6 +315,17 @@ spec:
                       x-kubernetes-validations:
                       - message: is immutable
                         rule: self == oldSelf
+                    timeLimit:
+                      description: |-
+                        Its containers are stopped once it has run for this long, and it fails. Waiting and suspension do not count, and a
+                        gang that is preempted whole starts afresh.
+                      maxLength: 40
+                      nullable: true
+                      pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be above zero
+                        rule: self.matches('[1-9]')
                     topology:
                       description: Keeps the containers close together, as in one rack.
                       nullable: true
@@ -607,6 +628,17 @@ spec:
                 default: false
                 description: While true, the application holds nothing and runs nothing. What was stopped runs again afterwards.
                 type: boolean
+              timeLimit:
+                description: |-
+                  It fails once it has run for this long. Waiting and suspension do not count, and a gang that is preempted whole
+                  starts afresh. A limit lets it start early, in room that is held for larger work. Unset: the queue's default.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero
+                  rule: self.matches('[1-9]')
               topology:
                 description: Keeps the master and the inline asks, or the plain pods, close together, as in one rack.
                 nullable: true
@@ -713,6 +745,11 @@ spec:
                   - number
                   type: object
                 type: array
+              backfillUntil:
+                description: Room that is held for another stands idle, and it would start there now if its timeLimit ended by this time.
+                format: date-time
+                nullable: true
+                type: string
               blacklistedNodes:
                 description: The nodes that the master avoids, having failed there.
                 items:
@@ -804,6 +841,17 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              expectedStart:
+                description: 'While it waits with nothing running: when it is expected to start, where that can be told. Rounded up to a minute.'
+                format: date-time
+                nullable: true
+                type: string
+              expectedStartBasis:
+                description: 'Bound: it starts by expectedStart, unless it is outranked or nodes go. Guess: it may start sooner or later.'
+                enum:
+                - Bound
+                - Guess
+                type: string
               failedAttempts:
                 default: 0
                 description: The attempts that count against maxAttempts.
@@ -873,8 +921,14 @@ spec:
                 - Failed
                 - Killed
                 type: string
+              position:
+                description: 'While it waits: its place in its leaf''s line, from 1. Only for the first 100.'
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
               preemptAt:
-                description: When the master will be preempted, unless the need passes.
+                description: 'When the master will be stopped: at its time limit, or by preemption unless the need passes.'
                 format: date-time
                 nullable: true
                 type: string
@@ -965,6 +1019,28 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              runTime:
+                description: Its running time before runningSince, or in all while it holds no room.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+              runningSince:
+                description: Since when it has held room without a break.
+                format: date-time
+                nullable: true
+                type: string
+              startedAt:
+                description: When its first container was granted a node.
+                format: date-time
+                nullable: true
+                type: string
+              timeLimit:
+                description: The time limit in effect.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
               updateErrors:
                 description: Edits of the spec that could not be carried out.
                 items:

@@ -119,6 +119,29 @@ spec:
                 x-kubernetes-validations:
                 - message: default must not be above maximum
                   rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
+              applicationTimeLimit:
+                description: The limit on its applications' running time. Each part is inherited.
+                nullable: true
+                properties:
+                  default:
+                    description: 'For those that name none. Unset: the maximum.'
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                  maximum:
+                    description: A longer time limit is cut to this.
+                    maxLength: 40
+                    nullable: true
+                    pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: self.matches('[1-9]')
+                type: object
               capacity:
                 description: 'The guarantee in the default partition. Unset: a weight of 1.'
                 nullable: true
@@ -315,6 +338,29 @@ spec:
                         x-kubernetes-validations:
                         - message: default must not be above maximum
                           rule: '!has(self.default) || !has(self.maximum) || self.default <= self.maximum'
+                      applicationTimeLimit:
+                        description: The limit on its applications' running time. Each part is inherited.
+                        nullable: true
+                        properties:
+                          default:
+                            description: 'For those that name none. Unset: the maximum.'
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be above zero
+                              rule: self.matches('[1-9]')
+                          maximum:
+                            description: A longer time limit is cut to this.
+                            maxLength: 40
+                            nullable: true
+                            pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be above zero
+                              rule: self.matches('[1-9]')
+                        type: object
                       capacity:
                         description: 'The guarantee in the default partition. Unset: a weight of 1.'
                         nullable: true

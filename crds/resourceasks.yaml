@@ -43,6 +43,16 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.position
+      name: Position
+      type: integer
+    - jsonPath: .status.expectedStart
+      name: Expected-Start
+      type: string
+    - jsonPath: .status.startedAt
+      name: Started
+      priority: 1
+      type: date
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -297,6 +307,17 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              timeLimit:
+                description: |-
+                  Its containers are stopped once it has run for this long, and it fails. Waiting and suspension do not count, and a
+                  gang that is preempted whole starts afresh.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be above zero
+                  rule: self.matches('[1-9]')
               topology:
                 description: Keeps the containers close together, as in one rack.
                 nullable: true
@@ -332,6 +353,11 @@ spec:
             description: How the containers stand. This is also Bobbin's only record of those that have ended.
             nullable: true
             properties:
+              backfillUntil:
+                description: Room that is held for another stands idle, and it would start there now if its timeLimit ended by this time.
+                format: date-time
+                nullable: true
+                type: string
               cluster:
                 description: 'At a hub: the member that is its home. Once set it never changes.'
                 nullable: true
@@ -372,6 +398,17 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expectedStart:
+                description: 'While it waits with nothing running: when it is expected to start, where that can be told. Rounded up to a minute.'
+                format: date-time
+                nullable: true
+                type: string
+              expectedStartBasis:
+                description: 'Bound: it starts by expectedStart, unless it is outranked or nodes go. Guess: it may start sooner or later.'
+                enum:
+                - Bound
+                - Guess
+                type: string
               failed:
                 default: 0
                 description: Containers that failed with no retry left.
@@ -443,8 +480,14 @@ spec:
                 format: int64
                 minimum: 0.0
                 type: integer
+              position:
+                description: 'While it waits: its application''s place in its leaf''s line, from 1. Only for the first 100.'
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
               preemptionNotices:
-                description: 'The containers that are about to be preempted: the first 1,000.'
+                description: 'The containers that are about to be preempted, or stopped at a time limit: the first 1,000.'
                 items:
                   properties:
                     index:
@@ -569,12 +612,23 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              runTime:
+                description: Its running time before runningSince, or in all while it holds no room.
+                maxLength: 40
+                nullable: true
+                pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
+                type: string
               running:
                 default: 0
                 description: Containers that have a node and have not ended.
                 format: int64
                 minimum: 0.0
                 type: integer
+              runningSince:
+                description: Since when it has held room without a break.
+                format: date-time
+                nullable: true
+                type: string
               spentLocality:
                 description: How much of the counts in spec.locality went to containers that have ended for good.
                 nullable: true
@@ -620,6 +674,11 @@ spec:
                       type: object
                     type: array
                 type: object
+              startedAt:
+                description: When its first container was granted a node.
+                format: date-time
+                nullable: true
+                type: string
               succeeded:
                 default: 0
                 description: Containers that exited 0.

@@ -31,6 +31,8 @@ pub mod model;
 #[doc(hidden)]
 pub mod operator;
 #[doc(hidden)]
+pub mod replay;
+#[doc(hidden)]
 pub mod sandbox;
 #[doc(hidden)]
 pub mod scheduler;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use glob::glob;
 use regex::Regex;
 
-const MAY_USE: [(&str, &str); 17] = [
+const MAY_USE: [(&str, &str); 18] = [
     ("api", ""),
     ("scheduler", ""),
     ("leadership", ""),
@@ -20,13 +20,14 @@ const MAY_USE: [(&str, &str); 17] = [
     ("import", "api scheduler"),
     ("operator", "api engine leadership model scheduler"),
     ("simulator", "api engine lifecycle model scheduler timers yaml"),
+    ("replay", "api model scheduler simulator"),
     ("federation", "api leadership lifecycle model operator scheduler timers"),
     ("report", "api lifecycle model operator scheduler simulator"),
     ("sandbox", "api engine federation leadership model operator scheduler simulator yaml"),
     ("web", "model operator report scheduler simulator"),
     (
         "cli",
-        "api engine federation import leadership model operator report sandbox scheduler simulator web yaml",
+        "api engine federation import leadership model operator replay report sandbox scheduler simulator web yaml",
     ),
 ];
 
@@ -48,14 +49,14 @@ const CORES: [Core; 2] = [
         wiring: "mod intake review",
         modules: "pod_event worklist outbox context cluster auto_queues workloads pods groups cache reservations \
                   admission launcher probes demands sources kept_room batches resizes spares gangs quarantine \
-                  fairness evictor audit status",
+                  fairness predictor forecasts evictor audit status",
     },
     Core {
         folder: "scheduler",
         holders: &["Scheduler", "Ledger"],
         wiring: "wiring wiring/inputs wiring/grants",
-        modules: "ids resources spec plan changes nodes quota charges neighbours ledger backlog lines holds cycles failed_searches view \
-                  trial reserved limits placement turn holding preemption explain",
+        modules: "ids resources spec plan changes nodes quota charges neighbours ledger backlog lines holds rounds backfill_timer cycles failed_searches view \
+                  trial reserved limits placement turn timeline holding preemption explain forecast",
     },
 ];
 

@@ -178,7 +178,7 @@ fn a_mistake_in_an_event_names_its_document_and_field() {
     let cases = [
         ("wait: 5s", "document 2: wait: unknown event"),
         ("advance: 5", r#"document 2: advance: "5" is not a duration"#),
-        ("advance: 999999999d", "document 2: a scenario may last at most 366d"),
+        ("advance: 999999999d", "document 2: a scenario may last at most 1000 years"),
         ("{advance: 5s, delete: {kind: Node, name: n1}}", "each event needs its own"),
         ("just words", "document 2: a document is a manifest"),
         ("delete: {kind: Node, name: n2}", "document 2 (delete Node n2): not found"),
@@ -269,4 +269,20 @@ fn a_folder_with_a_reservation_runs_from_just_before_its_window() {
     ] {
         assert!(printed.contains(part), "{printed}");
     }
+}
+
+#[test]
+fn json_is_a_list_of_the_final_objects_and_nothing_else_however_long_the_run() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, [NODE, &queue("{}"), &job(1, ""), "advance: 900d"].join("\n---\n")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bobbin"));
+    let output = command.args(["simulate", "-o", "json"]).arg(file.path()).output().unwrap();
+    let list: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let kinds: Vec<_> =
+        list["items"].as_array().unwrap().iter().map(|item| item["kind"].as_str().unwrap()).collect();
+    assert_eq!(
+        (list["kind"].as_str(), kinds),
+        (Some("List"), vec!["Queue", "Queue", "BatchApplication", "ResourceAsk"])
+    );
+    assert!(list["items"][2]["status"]["startedAt"].is_string());
 }

@@ -37,6 +37,9 @@ use super::{
 #[kube(printcolumn(name = "Failed", type_ = "integer", json_path = ".status.containers.failed"))]
 #[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Position", type_ = "integer", json_path = ".status.position"))]
+#[kube(printcolumn(name = "Expected-Start", type_ = "string", json_path = ".status.expectedStart"))]
+#[kube(printcolumn(name = "Started", type_ = "date", json_path = ".status.startedAt", priority = 1))]
 #[kube(printcolumn(name = "Cluster", type_ = "string", json_path = ".status.cluster", priority = 1))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
 #[serde(rename_all = "camelCase")]
@@ -76,6 +79,10 @@ pub struct BatchApplicationSpec {
     pub reservation: Option<String>,
     /// It is killed this long after its creation, waiting included. Unset: the queue's default.
     pub lifetime: Option<Duration>,
+    /// It fails once it has run for this long. Waiting and suspension do not count, and a gang that is preempted whole
+    /// starts afresh. A limit lets it start early, in room that is held for larger work. Unset: the queue's default.
+    #[schemars(extend("x-kubernetes-validations" = [above_zero()]))]
+    pub time_limit: Option<Duration>,
     /// Whether the master and the inline asks are granted together. Immutable.
     #[serde(default)]
     pub gang: bool,
@@ -182,6 +189,13 @@ pub enum Phase {
     Killed,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum StartBasis {
+    Bound,
+    Guess,
+}
+
 /// How the application stands. This is also Bobbin's only record of its attempts and its end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -217,6 +231,30 @@ pub struct BatchApplicationStatus {
     /// When its lifetime ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Time>,
+    /// The time limit in effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Duration>,
+    /// When its first container was granted a node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Time>,
+    /// Its running time before runningSince, or in all while it holds no room.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_time: Option<Duration>,
+    /// Since when it has held room without a break.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running_since: Option<Time>,
+    /// While it waits: its place in its leaf's line, from 1. Only for the first 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<u32>,
+    /// While it waits with nothing running: when it is expected to start, where that can be told. Rounded up to a minute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_start: Option<Time>,
+    /// Bound: it starts by expectedStart, unless it is outranked or nodes go. Guess: it may start sooner or later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_start_basis: Option<StartBasis>,
+    /// Room that is held for another stands idle, and it would start there now if its timeLimit ended by this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backfill_until: Option<Time>,
     /// The master's newest attempts, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
@@ -225,7 +263,7 @@ pub struct BatchApplicationStatus {
     /// With a failureWindow, when each of those ended.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failure_times: Vec<Time>,
-    /// When the master will be preempted, unless the need passes.
+    /// When the master will be stopped: at its time limit, or by preemption unless the need passes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preempt_at: Option<Time>,
     /// The nodes that the master avoids, having failed there.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Condition, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, Time, Topology, immutable,
-    immutable_field, rule,
+    Condition, Duration, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, StartBasis, Time, Topology,
+    above_zero, immutable, immutable_field, rule,
 };
 
 pub(crate) const MAX_COUNT: u32 = 100_000;
@@ -38,6 +38,9 @@ pub(crate) const MAX_ASKS: usize = 1000;
 #[kube(printcolumn(name = "Failed", type_ = "integer", json_path = ".status.failed"))]
 #[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Position", type_ = "integer", json_path = ".status.position"))]
+#[kube(printcolumn(name = "Expected-Start", type_ = "string", json_path = ".status.expectedStart"))]
+#[kube(printcolumn(name = "Started", type_ = "date", json_path = ".status.startedAt", priority = 1))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
 #[schemars(extend("x-kubernetes-validations" = rules_of_terms()))]
 #[non_exhaustive]
@@ -80,6 +83,11 @@ pub struct AskTerms {
     /// Once this many containers have failed for good, the rest are stopped or never started.
     #[schemars(range(min = 1, max = MAX_COUNT))]
     pub max_failed: Option<u32>,
+    /// Its containers are stopped once it has run for this long, and it fails. Waiting and suspension do not count, and a
+    /// gang that is preempted whole starts afresh.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-validations" = [above_zero()]))]
+    pub time_limit: Option<Duration>,
     /// Among an application's asks, the larger goes first.
     #[serde(default)]
     #[schemars(range(min = i32::MIN, max = i32::MAX))]
@@ -133,6 +141,7 @@ impl AskTerms {
             profile: None,
             retries: 0,
             max_failed: None,
+            time_limit: None,
             priority: 0,
             partition: None,
             locality: None,
@@ -221,6 +230,27 @@ pub struct ResourceAskStatus {
     pub failed: u32,
     /// Containers that were released.
     pub released: u32,
+    /// When its first container was granted a node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Time>,
+    /// Its running time before runningSince, or in all while it holds no room.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_time: Option<Duration>,
+    /// Since when it has held room without a break.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running_since: Option<Time>,
+    /// While it waits: its application's place in its leaf's line, from 1. Only for the first 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<u32>,
+    /// While it waits with nothing running: when it is expected to start, where that can be told. Rounded up to a minute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_start: Option<Time>,
+    /// Bound: it starts by expectedStart, unless it is outranked or nodes go. Guess: it may start sooner or later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_start_basis: Option<StartBasis>,
+    /// Room that is held for another stands idle, and it would start there now if its timeLimit ended by this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backfill_until: Option<Time>,
     /// The indexes that succeeded, such as 0-6,9.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub succeeded_indexes: String,
@@ -241,7 +271,7 @@ pub struct ResourceAskStatus {
     /// The latest endings, oldest first. A gap in their sequence means that some were dropped.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent_endings: Vec<ContainerEnding>,
-    /// The containers that are about to be preempted: the first 1,000.
+    /// The containers that are about to be preempted, or stopped at a time limit: the first 1,000.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub preemption_notices: Vec<PreemptionNotice>,
     /// The entries of spec.resize that cannot be carried out.

@@ -68,6 +68,17 @@ pub struct ApplicationLifetime {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ApplicationTimeLimit {
+    /// For those that name none. Unset: the maximum.
+    #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
+    pub default: Option<Duration>,
+    /// A longer time limit is cut to this.
+    #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
+    pub maximum: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct QueuePreemption {

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Access, ApplicationLifetime, ApplicationPriority, Duration, Fairness, Ordering, QueuePreemption,
-    UserLimit,
+    Access, ApplicationLifetime, ApplicationPriority, ApplicationTimeLimit, Duration, Fairness, Ordering,
+    QueuePreemption, UserLimit,
 };
 use super::{Condition, LABEL_VALUE, ResourceList, Time, default_partition, rule};
 
@@ -131,6 +131,9 @@ pub struct QueueTerms {
     pub application_priority: Option<ApplicationPriority>,
     /// The lifetime of its applications. Each part is inherited.
     pub application_lifetime: Option<ApplicationLifetime>,
+    /// The limit on its applications' running time. Each part is inherited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub application_time_limit: Option<ApplicationTimeLimit>,
     /// Whether and how its containers are preempted. Each part is inherited.
     pub preemption: Option<QueuePreemption>,
     /// Who may submit. Any one match admits, and an empty object admits nobody. Unset: as the nearest

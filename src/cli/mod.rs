@@ -4,6 +4,7 @@ mod client;
 mod crds;
 mod import;
 mod operator;
+mod replay;
 mod replica;
 mod reservations;
 mod router;
@@ -42,6 +43,8 @@ enum Command {
     Import(import::Args),
     /// Run the scheduler, in a pod or against the current kubeconfig
     Operator(operator::Args),
+    /// Play a trace of real jobs on an in-memory cluster, and print waits and utilisation
+    Replay(replay::Args),
     /// Run the router, which places a hub's applications in its member clusters
     Router(router::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
@@ -77,7 +80,7 @@ pub fn main() -> ExitCode {
         }
         Command::Crds(args) => crds::run(args),
         Command::Import(args) => import::run(args),
-
+        Command::Replay(args) => replay::run(args),
         Command::Sandbox(args) => serve("warn,kube_client=off", async |stop| {
             // Dropping the sandbox cleans up.
             tokio::select! {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::table::Table;
 use crate::api::{Duration, Quantity, Time};
@@ -30,6 +30,9 @@ pub struct Args {
     /// Stop after this much simulated time
     #[arg(long, value_name = "DURATION", default_value = "1d")]
     at_most: Duration,
+    /// Print the final queues, applications and asks as a Kubernetes List, in place of the tables
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
     /// Write each queue's usage over time to this file, as a page
     #[arg(long, value_name = "FILE")]
     timeline: Option<PathBuf>,
@@ -41,13 +44,17 @@ pub struct Args {
     seed: u64,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Json,
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let script = read_scripts(&args.file.iter().chain(&args.filename).cloned().collect::<Vec<PathBuf>>())?;
     let before_arrival =
         script.first_arrival().filter(|_| args.file.is_none()).map(|at| at.saturating_sub(60_000));
     let start = args.start.map(|at| millis(&Time(at))).or(before_arrival);
-    let mut simulation = Simulation::starting_at(start.unwrap_or(START), args.seed);
-    simulation.is_audited = false;
+    let mut simulation = Simulation::unaudited(start.unwrap_or(START), args.seed);
     simulation.keep_history();
     for number in 1..=args.nodes.unwrap_or(if args.file.is_some() || script.has_nodes() { 0 } else { 5 }) {
         let node = node(&format!("node-{number}"), &[]);
@@ -67,16 +74,30 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .and_then(|ends| ends.into_iter().max())
         .filter(|_| args.file.is_none())
         .unwrap_or(simulation.now());
-    let tables = [queues(store), applications(store), totals(&history, end)].map(|table| table.text());
-    let reservations =
-        super::reservations::outcomes(&Snapshot::of_store(store, &[Kind::Reservation])?.reservations());
-    super::print(&format!("{}{reservations}\nOver {}.\n", tables.join("\n"), span(end - history.start)))?;
+    super::print(&match args.output {
+        Some(Format::Json) => as_list(store)?,
+        None => as_tables(store, &history, end)?,
+    })?;
     if let Some(file) = &args.timeline {
-        std::fs::write(file, crate::web::timeline(&history, end))
+        std::fs::write(file, crate::web::timeline(&[("", &history, end)]))
             .with_context(|| format!("cannot write {}", file.display()))?;
     }
     unmet.iter().for_each(|miss| eprintln!("unmet: {miss}"));
     Ok(if unmet.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn as_list(store: &Store) -> Result<String> {
+    let kinds = [Kind::Queue, Kind::Application, Kind::Ask];
+    let items: Vec<&Value> =
+        kinds.into_iter().flat_map(|kind| store.list(kind)).map(|(_, object)| object).collect();
+    Ok(serde_json::to_string_pretty(&json!({"apiVersion": "v1", "kind": "List", "items": items}))? + "\n")
+}
+
+fn as_tables(store: &Store, history: &History, end: Millis) -> Result<String> {
+    let tables = [queues(store), applications(store), totals(history, end)].map(|table| table.text());
+    let reservations =
+        super::reservations::outcomes(&Snapshot::of_store(store, &[Kind::Reservation])?.reservations());
+    Ok(format!("{}{reservations}\nOver {}.\n", tables.join("\n"), span(end - history.start)))
 }
 
 /// A folder's manifests are taken in the order of their names, as kubectl does.
@@ -105,9 +126,21 @@ fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Until nothing more will happen, or every application has ended and the statuses show it.
 fn run_out(simulation: &mut Simulation, limit: Millis) {
-    let is_over = |store: &Store| {
-        store.list(Kind::Application).all(|(_, application)| application["status"]["finishedAt"].is_string())
-            && store.list(Kind::Pod).all(|(_, pod)| !is_live(pod))
+    // The search goes on from what was last found unfinished, so that a long run does not read every object at each step.
+    let mut unfinished: Vec<Target> = Vec::new();
+    let mut is_over = |store: &Store| {
+        let goes_on = |target: &Target| {
+            store.get(target).is_some_and(|object| match target.kind {
+                Kind::Pod => is_live(object),
+                _ => object["status"]["finishedAt"].is_null(),
+            })
+        };
+        while unfinished.pop_if(|target| !goes_on(target)).is_some() {}
+        if unfinished.is_empty() {
+            let all = store.list(Kind::Pod).chain(store.list(Kind::Application));
+            unfinished.extend(all.map(|(target, _)| target).filter(|target| goes_on(target)).cloned());
+        }
+        unfinished.is_empty()
     };
     while let Some(next) =
         simulation.next_time().filter(|_| simulation.now() < limit && !is_over(&simulation.store))

@@ -14,6 +14,7 @@ use super::workloads::Workloads;
 use crate::lifecycle::Slot;
 use crate::model::{Key, Kind, Owner, Reason};
 use crate::scheduler::{ApplicationId, AskId, AskSpec, GangId, Name, PodConstraints, Tally, Wait, Withheld};
+use crate::scheduler::{Millis, NoFit, Outlook, Timing};
 
 /// Who wants the containers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +64,11 @@ pub struct DesiredDemand {
     pub disfavoured: BTreeSet<Name>,
     /// What keeps the demand out of line.
     pub obstacle: Option<Reason>,
+    /// The limits on its next container, and how long that may take to stop.
+    pub timing: Timing,
+    pub grace: Millis,
+    /// Whether its status tells a bound on its start.
+    pub has_bound: bool,
 }
 
 impl DesiredDemand {
@@ -84,6 +90,10 @@ pub struct Demand {
     pub wait: Option<Wait>,
     /// The borrower that would have to make room for it, as of the last plan of preemption.
     withheld: Option<Box<Withheld>>,
+    /// Whether pods that are not expected to end are in its way, as of the last forecast.
+    is_blocked: bool,
+    /// How long each of its containers may take to stop.
+    pub grace: Millis,
 }
 
 impl Demand {
@@ -100,8 +110,19 @@ impl Demand {
         let reason = Reason::from(self.wait.as_ref()?);
         Some(match &self.withheld {
             Some(withheld) => reason.withheld_by(withheld),
+            None if self.is_blocked && self.lacks_only_room() => reason.blocked(),
             None => reason,
         })
+    }
+
+    fn lacks_only_room(&self) -> bool {
+        matches!(
+            self.wait,
+            Some(
+                Wait::GangWait { outlook: Outlook::CouldFit, .. }
+                    | Wait::NoNodeFits { cause: NoFit::Full, .. }
+            )
+        )
     }
 
     fn line_up(&self, is_ready: bool, cx: &mut Context) {
@@ -140,7 +161,18 @@ impl Demands {
     /// Brings the scheduler up to date with a demand. One that awaits its fellows wants what it did before until
     /// [`Self::line_up`], since that depends on all the others.
     pub fn set(&mut self, key: &DemandKey, desired: DesiredDemand, cx: &mut Context) {
-        let DesiredDemand { spec, wanted, expected, gang, awaits_fellows, disfavoured, obstacle } = desired;
+        let DesiredDemand {
+            spec,
+            wanted,
+            expected,
+            gang,
+            awaits_fellows,
+            disfavoured,
+            obstacle,
+            timing,
+            grace,
+            has_bound,
+        } = desired;
         if let Some((application, spec)) = spec {
             self.describe(key, application, spec, cx);
         }
@@ -153,9 +185,12 @@ impl Demands {
         demand.gang = gang;
         demand.awaits_fellows = awaits_fellows;
         demand.obstacle = obstacle;
+        demand.grace = grace;
         if let Some(ask) = demand.ask {
             cx.scheduler.set_disfavoured(ask, disfavoured);
             cx.scheduler.set_expected(ask, expected);
+            cx.scheduler.set_next_timing(ask, timing);
+            cx.scheduler.set_has_bound(ask, has_bound);
         }
         if !awaits_fellows {
             demand.line_up(true, cx);
@@ -234,6 +269,23 @@ impl Demands {
             if std::mem::replace(&mut demand.withheld, now) != demand.withheld {
                 plan_reason_of(key, workloads, cx);
             }
+        }
+    }
+
+    /// Replaces what is known of the demands that waiting is not expected to help.
+    pub fn set_blocked(
+        &mut self,
+        is_blocked: impl Fn(AskId) -> bool,
+        workloads: &Workloads,
+        cx: &mut Context,
+    ) {
+        for (ask, key) in &self.keys {
+            let Some(demand) = self.all.get_mut(key).filter(|demand| demand.is_blocked != is_blocked(*ask))
+            else {
+                continue;
+            };
+            demand.is_blocked = !demand.is_blocked;
+            plan_reason_of(key, workloads, cx);
         }
     }
 

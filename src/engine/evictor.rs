@@ -162,8 +162,7 @@ fn home_partition<'a>(pod: &ManagedPod, cache: &'a Cache) -> Option<&'a str> {
 fn eviction(key: &Key, pod: &ManagedPod, claimant: AskId, cache: &Cache, cx: &mut Context) -> Eviction {
     let application = pod.application(&cache.workloads);
     let queue: Name = application.map(|found| found.admission.queue.clone()).unwrap_or_default();
-    let of_queue = cache.cluster.inherited(&queue, |terms| terms.preemption.as_ref()?.notice);
-    let notice = of_queue.map_or(cache.cluster.settings().preemption.notice, |(_, notice)| notice).millis;
+    let notice = cache.cluster.notice(&queue);
     // An annotation holds whole seconds.
     let latest =
         if notice == 0 { cx.now } else { cx.now.saturating_add(notice).div_ceil(1000).saturating_mul(1000) };
@@ -172,7 +171,7 @@ fn eviction(key: &Key, pod: &ManagedPod, claimant: AskId, cache: &Cache, cx: &mu
     if deadline > cx.now {
         return Eviction::Notice(deadline);
     }
-    cx.worklist.set_alarm(cx.now.saturating_add(pod.grace).saturating_add(OVERDUE_AFTER), Alarm::Sweep);
+    cx.worklist.set_alarm(cx.now.saturating_add(pod.span.grace).saturating_add(OVERDUE_AFTER), Alarm::Sweep);
     if let Some(application) = application {
         cx.outbox.add_news(News::Preempted { queue, application: application.stored.meta.key.clone() });
     }

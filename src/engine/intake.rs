@@ -73,6 +73,7 @@ impl Engine {
             let Self { cx, cache: Cache { workloads, groups, .. }, probes, .. } = self;
             match event {
                 PodEvent::Seen { owner, slot, sighting } => {
+                    self.predictor.see_pod(&owner, &sighting, workloads);
                     workloads.tell(&owner, cx, |all| all.observe(slot, sighting))
                 }
                 PodEvent::Vanished { owner, slot, ending } => {
@@ -143,6 +144,7 @@ impl Engine {
 
     pub(super) fn apply_application(&mut self, stored: StoredApplication) {
         let key = stored.meta.key.clone();
+        self.forecaster.see(key.of(Kind::Application), (&stored.status).into());
         let known = self.cache.workloads.applications().get(&key).map(|known| &known.stored);
         let is_new = known.is_none();
         let is_retimed = known.is_none_or(|known| known.spec.start_timeout != stored.spec.start_timeout);
@@ -347,7 +349,10 @@ impl Engine {
                     role: Some(role),
                 });
             }
-            Membership::LoneAndFinished(application) => self.remove_group(&application),
+            Membership::LoneAndFinished(application) => {
+                self.predictor.see_lone_pod(meta, view, &mut self.cx);
+                self.remove_group(&application);
+            }
             Membership::Foreign => {}
         }
         None
@@ -374,6 +379,7 @@ impl Engine {
         self.admission.remove(key, &mut self.cx);
         self.statuses.forget_application(key);
         let gone = self.cache.workloads.remove_application(key, is_orphaning, &mut self.cx);
+        self.predictor.forget(key);
         self.reservations.note_application(gone.as_ref().map(|gone| &gone.stored), None, &mut self.cx);
         self.forget_source(&master, is_orphaning);
         if self.cache.groups.get(key).is_some() {
@@ -384,6 +390,7 @@ impl Engine {
     fn apply_ask(&mut self, stored: StoredAsk, record: AskRecord) {
         let owner = Owner::new(Kind::Ask, &stored.meta);
         let is_new = !self.cache.workloads.contains(&owner);
+        self.forecaster.see(owner.target.clone(), (&stored.status).into());
         if self.cache.workloads.apply_ask(stored, record, &mut self.cx) {
             self.probes.end_rollback_pause(&owner);
         }

@@ -99,7 +99,7 @@ impl KeptRoom {
             };
             for _ in 0..charges.len().min(wanted as usize) {
                 let Some(grant) =
-                    charges.last().and_then(|charge| cx.scheduler.grant_in_place_of(ask, *charge))
+                    charges.last().and_then(|charge| cx.scheduler.grant_in_place_of(ask, *charge, cx.now))
                 else {
                     swaps.has_failed = true;
                     return swaps;

@@ -18,6 +18,7 @@ mod context;
 mod demands;
 mod evictor;
 mod fairness;
+mod forecasts;
 mod gangs;
 mod groups;
 mod intake;
@@ -26,6 +27,7 @@ mod launcher;
 mod outbox;
 mod pod_event;
 mod pods;
+mod predictor;
 mod probes;
 mod quarantine;
 mod reservations;
@@ -48,12 +50,14 @@ use self::cluster::Cluster;
 use self::context::Context;
 use self::demands::{DemandKey, Demands};
 use self::fairness::Fairness;
+use self::forecasts::Forecaster;
 use self::gangs::Gangs;
 use self::groups::{Groups, PlacedMember};
 use self::kept_room::KeptRoom;
 use self::launcher::{LaunchReply, Launcher};
 use self::outbox::{Event, Outbox, Purpose, Task, Urgency};
 use self::pods::Pods;
+use self::predictor::Predictor;
 use self::probes::Probes;
 use self::quarantine::Quarantine;
 use self::reservations::Reservations;
@@ -110,6 +114,8 @@ pub struct Engine {
     quarantine: Quarantine,
     resizes: Resizes,
     fairness: Fairness,
+    predictor: Predictor,
+    forecaster: Forecaster,
     statuses: Statuses,
     auditor: Auditor,
 }
@@ -145,6 +151,8 @@ impl Engine {
             quarantine: Quarantine::default(),
             resizes: Resizes::default(),
             fairness: Fairness::default(),
+            predictor: Predictor::default(),
+            forecaster: Forecaster::default(),
             statuses: Statuses::default(),
             auditor: Auditor::default(),
             options,
@@ -236,7 +244,9 @@ impl Engine {
     fn grant(&mut self) {
         let Context { now, started, worklist, outbox, .. } = &mut self.cx;
         let patience_is_up = started.is_some_and(|started| *now >= started + START_PATIENCE);
-        if !self.is_granting && (patience_is_up || (outbox.is_idle() && !worklist.has_marks())) {
+        let all_are_in_line =
+            || outbox.is_idle() && !worklist.has_marks() && !self.probes.any_is_unanswered();
+        if !self.is_granting && (patience_is_up || all_are_in_line()) {
             self.is_granting = true;
             worklist.request(Pass::Sweep);
             // The first grants must already go by recent usage.
@@ -426,7 +436,7 @@ impl Engine {
 
     /// Splits the engine into the writer of statuses, what it reads, and the context.
     fn for_statuses(&mut self) -> (&Statuses, StatusInputs<'_>, &mut Context) {
-        let Self { statuses, cache, reservations, launcher, demands, resizes, cx, .. } = self;
-        (statuses, StatusInputs { cache, reservations, launcher, demands, resizes }, cx)
+        let Self { statuses, cache, reservations, launcher, demands, resizes, forecaster, cx, .. } = self;
+        (statuses, StatusInputs { cache, reservations, launcher, demands, resizes, forecaster }, cx)
     }
 }

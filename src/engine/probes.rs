@@ -40,6 +40,8 @@ struct ProbeState {
     is_too_large: bool,
     shape: Option<Arc<PodShape>>,
     is_in_flight: bool,
+    /// Whether the last probe was lost or put off, which says nothing against the pod.
+    is_unanswered: bool,
     refusal: Option<Refusal>,
     /// Refusals since one of the source's pods last ran.
     refusals: u32,
@@ -144,6 +146,7 @@ impl Probes {
         cx.worklist.mark(owner.target.clone());
         let Some(state) = self.sources.get_mut(owner) else { return Ok(()) };
         state.is_in_flight = false;
+        state.is_unanswered = matches!(reply, Reply::Unknown(_)) || reply.is_put_off();
         let mut shape = match reply {
             _ if recipe(owner, cache).as_ref() != Some(probed) => return Ok(()),
             Reply::Done(pod) => PodShape::of_template(&pod).map_err(|error| error.to_string())?,
@@ -157,6 +160,10 @@ impl Probes {
         state.shape = Some(shape.into());
         state.refusal = None;
         Ok(())
+    }
+
+    pub fn any_is_unanswered(&self) -> bool {
+        self.sources.values().any(|state| state.is_unanswered)
     }
 
     /// Has the source probed again if a pod that was made for it is not of the probed size: admission has changed.

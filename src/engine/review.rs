@@ -8,6 +8,7 @@ use super::outbox::Urgency;
 use super::sources::Need;
 use super::worklist::{Alarm, Pass};
 use super::{Engine, batches, spares};
+use crate::engine::workloads::PlainPods;
 use crate::lifecycle::{Cause, Effect, Ending};
 use crate::model::{Key, Kind, Owner, Reason, ReasonCode, Target};
 use crate::scheduler::{AskId, NoFit, Wait};
@@ -75,6 +76,7 @@ impl Engine {
             self.cache.workloads.set_admission(key, state);
         }
         self.defer_to_other_leaders(key);
+        self.review_clock(key);
         let Self { cx, cache: Cache { workloads, groups, cluster, .. }, .. } = self;
         let Some(application) = workloads.applications().get(key) else { return };
         let (master, group_end) = (application.owner(), groups.end_of(application, cluster, cx.now));
@@ -84,6 +86,7 @@ impl Engine {
         else {
             return;
         };
+        self.predictor.review(key, workloads, &self.reservations, cx);
         let need = Need::of_master(key, workloads, cx);
         self.carry_out_effects(&master);
         if let Some(need) = need {
@@ -96,6 +99,27 @@ impl Engine {
         self.cx.plan_status(master.target, urgency);
     }
 
+    /// Starts or stops the application's clock, and tells its pods if their limits have changed.
+    fn review_clock(&mut self, key: &Key) {
+        let Self { cx, cache: Cache { workloads, groups, pods, .. }, .. } = self;
+        let group = groups.get(key).filter(|_| workloads.host_of_plain_pods(key).is_some());
+        let is_gang = || group.is_some_and(|group| group.roles.floors().any(|floor| floor.count > 1));
+        let plain = PlainPods {
+            any_is_placed: group.is_some_and(|group| group.placed > 0),
+            first_bound: &|| group.and_then(|_| groups.first_bound(key)),
+            pause: &|| group.map(|_| pods.pause_of(&Owner::of_group(key).uid, is_gang())).unwrap_or_default(),
+        };
+        if workloads.review_clock(key, plain, cx) {
+            let owners = workloads.sources_in(key).into_iter().chain([Owner::of_group(key)]);
+            owners.for_each(|owner| self.review_pods_of(&owner));
+        }
+    }
+
+    fn review_pods_of(&mut self, owner: &Owner) {
+        let Self { cx, cache: Cache { workloads, pods, cluster, .. }, .. } = self;
+        pods.of_owner(&owner.uid).iter().for_each(|pod| pods.review(pod, workloads, cluster, cx));
+    }
+
     fn review_ask(&mut self, key: &Key) {
         let Some(ask) = self.cache.workloads.asks().get(key) else { return };
         let (owner, application) = (ask.owner(), ask.application.of(Kind::Application));
@@ -103,6 +127,9 @@ impl Engine {
             self.introduce_pods_of(&owner.uid);
         }
         let Some(urgency) = self.cache.workloads.review_ask(&owner, &mut self.cx) else { return };
+        if self.cache.workloads.take_retiming_of_ask(key) {
+            self.review_pods_of(&owner);
+        }
         let before = self.scheduler_ask_of(&owner);
         let early_grants = self.gangs.settle_early_grants(&owner, &self.cache.workloads, &mut self.cx);
         self.accept(early_grants);
@@ -219,6 +246,8 @@ impl Engine {
             probes.recheck(&owner, cx);
         }
         let is_gated = probes.shape(&owner).is_some_and(|shape| shape.is_gated);
+        let span = probes.shape(&owner).map(|shape| shape.span).unwrap_or_default();
+        (desired.timing, desired.grace) = (cache.workloads.allowance(&owner).timing(span), span.grace);
         let slots = if is_pending {
             self.spares.wanted_slots(&owner, &desired, is_gated, &cache.workloads)
         } else {
@@ -298,9 +327,11 @@ impl Engine {
         self.cx.worklist.set_alarm(self.cx.now.saturating_add(self.options.audit_interval), Alarm::Audit);
         self.probes.forget_past_retries(self.cx.now);
         self.reservations.sweep(&self.cache, &mut self.cx);
+        self.predictor.sweep(&self.cache.workloads, &self.reservations, &mut self.cx);
         // Until the asks found at start are in line, every need would seem to have passed.
         if self.is_granting {
             self.preempt();
+            self.forecast();
         }
         self.auto_queues.delete_idle(
             |queue| self.admission.has_applications_in(queue),
@@ -319,6 +350,10 @@ impl Engine {
             self.cx.plan_status(config.meta.key.of(Kind::Config), Urgency::Report);
         }
         self.cx.worklist.note_sweep(self.cx.scheduler.version(), self.cx.now);
+    }
+
+    pub(super) fn forecast(&mut self) {
+        self.forecaster.refresh(&mut self.demands, &self.reservations, &self.cache, &mut self.cx);
     }
 
     fn preempt(&mut self) {
@@ -376,6 +411,10 @@ impl Engine {
             }
             let (_, inputs, _) = self.for_statuses();
             if inputs.notable_reason(&source).is_some() {
+                let is_in_line = self.demands.of_source(&source).is_some_and(|demand| demand.wait.is_some());
+                if is_in_line && self.forecaster.lacks(&key.of(*kind), &self.cx) {
+                    self.forecast();
+                }
                 return;
             }
         }

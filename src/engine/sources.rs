@@ -122,6 +122,7 @@ impl Need {
                 || gang.as_ref().is_some_and(|gang| gang.id == GangId::Application),
             gang,
             expected: self.expected,
+            has_bound: workloads.has_bound(&self.owner),
             disfavoured: workloads.disfavoured(&self.owner),
             obstacle,
             ..DesiredDemand::default()

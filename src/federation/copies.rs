@@ -101,7 +101,9 @@ fn pass_on_spec(
     }
     let (mut edit, mut metadata) = (difference(&before, &spec).as_object()?.clone(), copy.preconditions());
     // An edit that the member refuses must not stand in the way of stopping it.
-    let stops = |field: &str| field == "kill" || (!mark.is_held && ["suspend", "lifetime"].contains(&field));
+    let stops = |field: &str| {
+        field == "kill" || (!mark.is_held && ["suspend", "lifetime", "timeLimit"].contains(&field))
+    };
     let is_partial = is_refused && edit.keys().any(|field| stops(field));
     if is_partial {
         edit.retain(|field, _| stops(field));

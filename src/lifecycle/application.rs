@@ -37,6 +37,8 @@ pub struct Totals {
     /// The containers that ran to an end of their own, failed ones included.
     pub completed: u32,
     pub failed: u32,
+    /// Whether an ask was stopped at its time limit.
+    pub has_timed_out: bool,
 }
 
 #[derive(Debug, Default)]
@@ -249,13 +251,20 @@ impl Totals {
             containers: self.containers.saturating_add(ask.total()),
             completed: self.completed.saturating_add(succeeded).saturating_add(failed),
             failed: self.failed.saturating_add(failed),
+            has_timed_out: self.has_timed_out || ask.has_timed_out(ask.record()),
         }
     }
 
     fn end(self) -> (Outcome, ReasonCode, String) {
-        let Self { containers, completed, failed } = self;
+        let Self { containers, completed, failed, has_timed_out } = self;
         let message = format!("Containers: {containers} in total, {completed} completed, {failed} failed.");
-        if failed == 0 {
+        if has_timed_out {
+            (
+                Outcome::Failed,
+                ReasonCode::TimeLimit,
+                format!("An ask was stopped at its timeLimit. {message}"),
+            )
+        } else if failed == 0 {
             (Outcome::Succeeded, ReasonCode::ContainersSucceeded, message)
         } else {
             (Outcome::Failed, ReasonCode::ContainersFailed, message)

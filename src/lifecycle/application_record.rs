@@ -46,6 +46,13 @@ pub enum Outcome {
     Killed,
 }
 
+impl End {
+    /// Whether the application was killed, or ran out of time. Either stops even pods that Bobbin did not make.
+    pub fn is_imposed(&self) -> bool {
+        self.outcome == Outcome::Killed || self.reason == ReasonCode::TimeLimit
+    }
+}
+
 impl Attempt {
     pub fn slot(&self) -> Slot {
         Slot { index: self.number, try_number: self.turned_away }

@@ -49,6 +49,8 @@ pub struct AskLifecycle {
     regime: Regime,
     record: AskRecord,
     outlives_master: bool,
+    /// Whether the ask has used up its time limit.
+    is_out_of_time: bool,
     /// The indexes that could be granted now.
     ready: IndexSet,
     retries: Retries,
@@ -67,6 +69,28 @@ impl AskLifecycle {
         self.outdated |= (self.regime, self.outlives_master) != (regime, outlives_master);
         self.regime = regime;
         self.outlives_master = outlives_master;
+    }
+
+    pub fn set_out_of_time(&mut self, is_out_of_time: bool) {
+        self.outdated |= self.is_out_of_time != is_out_of_time;
+        self.is_out_of_time = is_out_of_time;
+    }
+
+    /// Whether the time limit has kept any container from its end.
+    pub fn has_timed_out(&self, record: &AskRecord) -> bool {
+        self.is_out_of_time && record.ended_below(self.terms.count) < self.terms.count
+    }
+
+    /// Whether the ask is a gang, and preemption is what last stopped it.
+    pub fn was_preempted_whole(&self) -> bool {
+        let mut unrecorded = self.containers.unrecorded_endings().peekable();
+        let mut last_run =
+            self.record.recent.iter().rev().take(self.min_count.unwrap_or(self.terms.count) as usize);
+        (self.min_count.is_some() || self.terms.restarts_gang)
+            && match unrecorded.peek() {
+                Some(_) => unrecorded.any(|(.., ending)| ending.cause == Cause::Preempted),
+                None => last_run.any(|ending| Some(ending.exit_status) == Cause::Preempted.exit_status()),
+            }
     }
 
     pub fn set_record(&mut self, stored: AskRecord) {
@@ -213,6 +237,7 @@ impl AskLifecycle {
                 (Cause::Stopped, "Stopped: its master ended.")
             }
             _ if index >= self.terms.count => (Cause::Stopped, "Stopped: count was lowered."),
+            _ if self.is_out_of_time => (Cause::Stopped, "Stopped: its timeLimit is up."),
             _ if self.has_given_up() => (Cause::Stopped, "Stopped: too many containers have failed."),
             _ => return None,
         })
@@ -230,7 +255,7 @@ impl AskLifecycle {
                 self.containers.unrecorded_endings().filter(|(.., ending)| ending.cause.is_failure());
             self.record.failed.len() as usize + failures.count() >= limit as usize
         });
-        if may_give_up || self.retries.is_paused(Retried::Gang) {
+        if may_give_up || self.is_out_of_time || self.retries.is_paused(Retried::Gang) {
             return 0;
         }
         let Some(limit) = self.terms.max_running else { return self.ready.len() };
@@ -339,6 +364,7 @@ impl AskLifecycle {
         let ended = record.ended_below(self.terms.count);
         let running = self.containers.active();
         let goes_on = self.regime != Regime::Over
+            && !self.is_out_of_time
             && self.terms.max_failed.is_none_or(|limit| record.failed.len() < limit);
         Progress {
             pending: if goes_on { self.terms.count.saturating_sub(ended).saturating_sub(running) } else { 0 },
@@ -356,7 +382,7 @@ impl AskLifecycle {
     }
 
     pub fn has_given_up(&self) -> bool {
-        self.terms.max_failed.is_some_and(|limit| self.record.failed.len() >= limit)
+        self.is_out_of_time || self.terms.max_failed.is_some_and(|limit| self.record.failed.len() >= limit)
     }
 
     /// Whether the stored record says that nothing more will run.

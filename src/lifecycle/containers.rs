@@ -93,6 +93,20 @@ impl Containers {
         self.slots_of(index).into_iter().find(|slot| self.all[slot].is_active())
     }
 
+    /// When the first of the containers that have a pod and have not ended was placed.
+    pub fn first_placed(&self) -> Option<Millis> {
+        let with_pods =
+            self.all.values().filter(|each| each.is_active() && each.seen.presence >= Presence::Starting);
+        with_pods.map(|container| container.seen.placed_at).min()
+    }
+
+    /// When the last of the pods that have finished did.
+    pub fn last_finish(&self) -> Option<Millis> {
+        let finish =
+            |each: &Container| if let Presence::Finished(at) = each.seen.presence { Some(at) } else { None };
+        self.all.values().filter_map(finish).max()
+    }
+
     pub fn observe(&mut self, slot: Slot, mut sighting: Sighting) {
         let known = self.take(slot);
         self.moved |= known.as_ref().is_none_or(|known| known.seen.node != sighting.node);

@@ -62,6 +62,7 @@ pub enum ReasonCode {
     MaxFailed,
     QueueFull,
     Reported,
+    TimeLimit,
 
     // Why an edit was not carried out. The last four are spelt as in YARN.
     PlacementRule,

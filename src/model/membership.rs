@@ -155,10 +155,15 @@ impl Meta {
             .or(given(&notes.yunikorn_queue))
             // Too common a word to read on pods that were not written for YuniKorn.
             .or(self.label("queue").filter(|_| scheduler != SCHEDULER_NAME));
+        let time_limit = parsed::<Duration>("time-limit", &notes.time_limit, "a duration such as 90s or 2h")?;
+        if time_limit.is_some_and(|limit| limit.millis == 0) {
+            return Err(invalid("bobbin.dev/time-limit must be above zero.".into()));
+        }
         let spec = json!({
             "queue": queue.unwrap_or(DEFAULT_QUEUE).to_lowercase(),
             "priority": parsed::<i32>("priority", &notes.priority, "a whole number")?,
             "lifetime": parsed::<Duration>("lifetime", &notes.lifetime, "a duration such as 90s or 2h")?,
+            "timeLimit": time_limit,
             "partition": given(&notes.partition),
             "reservation": given(&notes.reservation),
             // The user is not trimmed, since admission checked it as it is.

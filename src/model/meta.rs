@@ -69,6 +69,8 @@ pub struct Annotations {
     pub partition: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/lifetime")]
     pub lifetime: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/time-limit")]
+    pub time_limit: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/reservation")]
     pub reservation: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/min-count")]

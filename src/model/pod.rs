@@ -40,9 +40,19 @@ pub struct PodView {
     /// When the first of its containers that now run started.
     pub started: Option<Millis>,
     pub priority_class: Option<Name>,
+    pub span: PodSpan,
+    pub unplaced: Option<Box<Unplaced>>,
+}
+
+/// What a pod's own spec says of how long it lasts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PodSpan {
     /// How long it may take to stop.
     pub grace: Millis,
-    pub unplaced: Option<Box<Unplaced>>,
+    /// How long its kubelet lets it run.
+    pub active_deadline: Option<Millis>,
+    /// Whether its containers restart whenever they exit.
+    pub is_endless: bool,
 }
 
 /// A pod that has no node.
@@ -93,6 +103,7 @@ pub struct PodSpec {
     pub restart_policy: Option<String>,
     overhead: ResourceList,
     termination_grace_period_seconds: Option<i64>,
+    active_deadline_seconds: Option<i64>,
     resources: Requirements,
 }
 
@@ -223,16 +234,20 @@ impl PodObject {
                 .map(millis),
             priority_class: self.spec.priority_class_name.clone(),
             request: self.request(),
-            grace: self
-                .spec
-                .termination_grace_period_seconds
-                .unwrap_or(30)
-                .unsigned_abs()
-                .saturating_mul(1000),
+            span: self.span(),
             presence,
             ending: self.ending(),
             stall,
             sizing: (presence == Presence::Running).then(|| self.sizing()).flatten(),
+        }
+    }
+
+    pub fn span(&self) -> PodSpan {
+        let millis = |seconds: i64| seconds.unsigned_abs().saturating_mul(1000);
+        PodSpan {
+            grace: millis(self.spec.termination_grace_period_seconds.unwrap_or(30)),
+            active_deadline: self.spec.active_deadline_seconds.map(millis),
+            is_endless: self.spec.restart_policy.as_deref() == Some("Always"),
         }
     }
 

@@ -90,6 +90,13 @@ impl Reason {
         Self::new(self.code, message)
     }
 
+    /// Adds that waiting is not expected to help.
+    pub fn blocked(self) -> Self {
+        let why = "No room is held for it, since pods that are not expected to end are in its way: masters, services or \
+                   other schedulers' pods.";
+        Self::new(self.code, format!("{} {why}", self.message))
+    }
+
     pub fn awaiting_master() -> Self {
         Self::new(ReasonCode::AwaitingMaster, "Its application's master has yet to be placed.")
     }
@@ -132,6 +139,12 @@ impl From<&Wait> for Reason {
             Wait::AwaitingPreemption => {
                 Self::new(ReasonCode::AwaitingPreemption, "Room is being taken back for it.")
             }
+            Wait::BehindFirstInLine(queue) => Self::new(
+                ReasonCode::QueueLimit,
+                format!(
+                    "What is left of a user or master limit in {queue} is held for the application that is first in line."
+                ),
+            ),
             Wait::QueueLimit { limit, is_held: false } => Self::new(
                 ReasonCode::QueueLimit,
                 format!("{} is at its maximum of {}.", limit.queue, extent(limit)),

@@ -3,7 +3,7 @@
 use super::millis;
 use crate::api::{self, BatchApplicationStatus, ContainerEnding, Phase, Place, Rerun, ResourceAskStatus};
 use crate::lifecycle::{
-    ApplicationRecord, AskRecord, Attempt, End, History, NotAnIndexSet, Outcome, RecordedEnding,
+    ApplicationRecord, AskRecord, Attempt, End, History, NotAnIndexSet, Outcome, RecordedEnding, RunRecord,
 };
 use crate::scheduler::Tally;
 
@@ -36,6 +36,18 @@ pub fn application_record(status: &BatchApplicationStatus) -> ApplicationRecord 
             message: status.message.clone(),
             at,
         }),
+    }
+}
+
+pub fn run_record(
+    started_at: &Option<api::Time>,
+    run_time: Option<api::Duration>,
+    running_since: &Option<api::Time>,
+) -> RunRecord {
+    RunRecord {
+        started_at: started_at.as_ref().map(millis),
+        before: run_time.map_or(0, |time| time.millis),
+        since: running_since.as_ref().map(millis),
     }
 }
 

@@ -8,6 +8,7 @@ use k8s_openapi::api::core::v1::EphemeralVolumeSource;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::PodSpan;
 use super::pod::PodObject;
 use super::storage::ClaimTerms;
 use super::{Key, SCHEDULER_NAME};
@@ -35,6 +36,7 @@ pub struct PodShape {
     /// With the terms of those that are made for the pod.
     pub claims: Vec<(Key, Option<ClaimTerms>)>,
     pub is_gated: bool,
+    pub span: PodSpan,
     /// The field of a hard constraint that Bobbin cannot honour.
     pub unsupported: Option<String>,
 }
@@ -99,6 +101,7 @@ impl PodObject {
             filter: self.filter(),
             constraints,
             claims: self.claims().collect(),
+            span: self.span(),
             is_gated: !self.spec.scheduling_gates.is_empty(),
             unsupported: (!self.spec.resource_claims.is_empty()).then(|| "resourceClaims".into()).or(disk),
         }

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::snapshot::{Application, Ask, Pod, Snapshot};
 use crate::api::{
-    Attempt, ContainerCounts, ContainerEnding, Phase, Place, Relax, ResourceList, Time, UpdateError, keys,
+    Attempt, ContainerCounts, ContainerEnding, Duration, Phase, Place, Relax, ResourceList, StartBasis, Time,
+    UpdateError, keys,
 };
 use crate::lifecycle::{IndexSet, Presence};
 use crate::model::{Key, resource_list, time};
@@ -26,6 +27,10 @@ pub struct ApplicationRow {
     pub message: String,
     pub progress: Option<u32>,
     pub created_at: Time,
+    pub position: Option<u32>,
+    pub expected_start: Option<Time>,
+    pub expected_start_basis: Option<StartBasis>,
+    pub started_at: Option<Time>,
     pub finished_at: Option<Time>,
 }
 
@@ -41,6 +46,7 @@ pub struct ApplicationDetail {
     pub is_outdated: bool,
     pub has_master: bool,
     pub deadline: Option<Time>,
+    pub time_limit: Option<Duration>,
     pub tracking_url: Option<String>,
     pub update_errors: Vec<UpdateError>,
     pub attempts: Vec<Attempt>,
@@ -114,6 +120,7 @@ impl Snapshot {
             is_outdated: status.observed_generation < Some(application.meta.generation),
             has_master: application.spec.master.is_some(),
             deadline: status.deadline.clone(),
+            time_limit: status.time_limit,
             tracking_url: status.report.as_ref().and_then(|report| report.tracking_url.clone()),
             update_errors: status.update_errors.clone(),
             attempts: status.attempts.clone(),
@@ -168,6 +175,10 @@ pub(super) fn row(application: &Application) -> ApplicationRow {
         message: status.message.clone(),
         progress: status.report.as_ref().and_then(|report| report.progress),
         created_at: time(meta.created),
+        position: status.position,
+        expected_start: status.expected_start.clone(),
+        expected_start_basis: status.expected_start_basis,
+        started_at: status.started_at.clone(),
         finished_at: status.finished_at.clone(),
     }
 }

@@ -11,6 +11,7 @@ mod reader;
 mod remedies;
 mod reservations;
 mod snapshot;
+mod start;
 mod waiter;
 mod why;
 mod words;

@@ -10,7 +10,7 @@ use super::remedies::{remedy, remedy_for_withheld};
 use super::snapshot::{Application, Snapshot};
 use crate::model::{Key, Kind, ReasonCode, Settings, bounded, resource_list};
 use crate::scheduler::{
-    AskSpec, Clash, Mismatch, Name, NodeQuarantine, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage,
+    AskSpec, Clash, Millis, Mismatch, Name, NodeQuarantine, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage,
 };
 
 const HOLDERS_SHOWN: usize = 3;
@@ -23,6 +23,10 @@ const OF_NODES: [&str; 5] = ["NoNodeFits", "GangWait", "Blacklisted", "LocalityW
 #[derive(Debug, Default, Serialize)]
 pub struct Why {
     pub verdict: String,
+    /// Its place in line, and when it is expected to start.
+    pub start: Option<String>,
+    /// What would start it now.
+    pub sooner: Option<String>,
     pub need: Option<String>,
     pub queue: Option<String>,
     pub holders: Option<String>,
@@ -44,7 +48,7 @@ impl Snapshot {
         })
     }
 
-    pub fn why(&self, key: &Key) -> Option<Why> {
+    pub fn why(&self, key: &Key, now: Millis) -> Option<Why> {
         let application = self.applications.get(key)?;
         let (name, status) = (&key.name, &application.status);
         let (phase, reason) = (status.phase, status.reason.as_str());
@@ -66,6 +70,8 @@ impl Snapshot {
         }
         let mut why =
             Why { verdict: format!("{name} waits as {reason}. {}", status.message), ..Why::default() };
+        why.start = self.start_in_words(application, now);
+        why.sooner = self.sooner_in_words(application, now);
         let limited = lineage(&status.queue)
             .find(|path| status.message.split([' ', ',']).any(|word| word.trim_end_matches('.') == *path));
         let queue = limited.filter(|_| OF_QUEUE.contains(&reason)).unwrap_or(&status.queue);

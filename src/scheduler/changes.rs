@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::scheduler::ids::{AskId, NodeId, PartitionId};
+use crate::scheduler::ids::{AskId, Millis, NodeId, PartitionId};
 
 /// An event whose consequences are too costly to work out each time it happens. Changes are dealt with
 /// in the order of these variants.
@@ -18,6 +18,7 @@ pub enum Change {
     EarmarksChanged,
     /// A node was added, edited or removed.
     NodesEdited,
+    /// A master has ended, or another pod that no hold had counted on.
     MasterEnded,
     PodEnded(PartitionId),
     /// Some room or limit has grown, wherever that may be.
@@ -35,6 +36,8 @@ pub struct Changes {
     /// A set, so that a burst of like events is dealt with once.
     pending: BTreeSet<Change>,
     version: u64,
+    /// When the scheduler last caught up.
+    now: Millis,
 }
 
 impl Changes {
@@ -49,6 +52,14 @@ impl Changes {
     /// The version only ever rises, and a trial leaves it alone, so answers can be cached under it.
     pub fn version(&self) -> u64 {
         self.version
+    }
+
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    pub fn set_now(&mut self, now: Millis) {
+        self.now = now;
     }
 
     pub fn bump_version(&mut self) {

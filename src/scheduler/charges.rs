@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use slotmap::SlotMap;
 
-use crate::scheduler::ids::{ChargeId, NodeId};
+use crate::scheduler::ids::{ChargeId, Millis, NodeId};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
-use crate::scheduler::spec::{PodConstraints, RoleId};
+use crate::scheduler::spec::{PodConstraints, RoleId, Timing};
 
 #[derive(Debug)]
 pub struct Charge {
@@ -17,6 +17,9 @@ pub struct Charge {
     pub payer: Option<Payer>,
     pub constraints: Option<Arc<PodConstraints>>,
     pub role: Option<RoleId>,
+    /// When the pod was given its node, once that is known.
+    pub started: Option<Millis>,
+    pub timing: Timing,
     /// False while the charge is lifted, and counts for nothing: during a trial, or while its node is edited.
     pub is_applied: bool,
 }
@@ -28,7 +31,16 @@ impl Charge {
         payer: Option<Payer>,
         constraints: Option<Arc<PodConstraints>>,
     ) -> Self {
-        Self { node, request, payer, constraints, role: None, is_applied: false }
+        Self {
+            node,
+            request,
+            payer,
+            constraints,
+            role: None,
+            started: None,
+            timing: Timing::default(),
+            is_applied: false,
+        }
     }
 
     /// What the pod means to its neighbours, unless the charge is lifted.

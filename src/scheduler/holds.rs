@@ -9,10 +9,18 @@ use rustc_hash::FxHashMap;
 
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::changes::{Change, Changes};
-use crate::scheduler::ids::{AskId, Name, NodeId, PartitionId, QueueId};
+use crate::scheduler::ids::{AskId, Millis, Name, NodeId, PartitionId, QueueId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::resources::{NOTHING, Resource, Resources};
+use crate::scheduler::spec::{Basis, Moment};
+
+/// Planning a hold reads every charge. So it is planned again at once only when one in this many has changed, and else
+/// after a pause.
+const STALE_ONE_IN: usize = 256;
+const STALE_AFTER: Millis = 1000;
+/// How long a guess stands although nothing has changed.
+const GUESS_KEPT: Millis = 60_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Earmark {
@@ -23,10 +31,21 @@ pub struct Earmark {
     pub order: usize,
 }
 
-/// The history of a partition's hold, which says where it should not look next.
+/// Where a hold is to keep room, and when that is expected to be free.
+#[derive(Debug)]
+pub struct HoldPlan {
+    pub places: Vec<HeldRoom>,
+    pub moment: Moment,
+}
+
+/// A partition's hold, with the history that says where it should not look next.
 #[derive(Debug)]
 pub struct Hold {
     pub ask: AskId,
+    moment: Moment,
+    planned_at: Millis,
+    /// How many charges have ended, or had their limits changed, since then.
+    changed: usize,
     /// How many grants have gone to others since something last ended on a held node.
     overtaken: usize,
     /// The nodes that were held in vain.
@@ -37,7 +56,38 @@ pub struct Hold {
 
 impl Hold {
     pub fn new(ask: AskId) -> Self {
-        Self { ask, overtaken: 0, tried: Vec::new(), ceded: FxHashMap::default() }
+        let moment = Moment { at: 0, basis: Basis::Unknown };
+        Self {
+            ask,
+            moment,
+            planned_at: 0,
+            changed: 0,
+            overtaken: 0,
+            tried: Vec::new(),
+            ceded: FxHashMap::default(),
+        }
+    }
+
+    /// When the holder is expected to start.
+    pub fn moment(&self) -> Moment {
+        self.moment
+    }
+
+    /// Whether the holder is sure to start by its moment.
+    pub fn is_bound(&self) -> bool {
+        self.moment.basis == Basis::Limit
+    }
+
+    /// Whether the hold should be planned again before anything is decided by it.
+    pub fn is_stale(&self, ledger: &Ledger, now: Millis) -> bool {
+        let age = now.abs_diff(self.planned_at);
+        self.changed > ledger.charges().len() / STALE_ONE_IN
+            || (age >= STALE_AFTER && (self.changed > 0 || self.moment.at <= now))
+            || (age >= GUESS_KEPT && !self.is_bound())
+    }
+
+    fn note_plan(&mut self, moment: Moment, now: Millis) {
+        (self.moment, self.planned_at, self.changed) = (moment, now, 0);
     }
 
     pub fn has_tried(&self, node: NodeId) -> bool {
@@ -83,6 +133,10 @@ impl Holds {
         self.holds.get(&partition).map(|hold| hold.ask)
     }
 
+    pub fn hold(&self, partition: PartitionId) -> Option<&Hold> {
+        self.holds.get(&partition)
+    }
+
     pub fn promised(&self) -> &FxHashMap<(PartitionId, QueueId), Resources> {
         &self.promised
     }
@@ -90,11 +144,12 @@ impl Holds {
     pub fn start_hold(
         &mut self,
         partition: PartitionId,
-        hold: Hold,
-        places: Vec<HeldRoom>,
+        mut hold: Hold,
+        HoldPlan { places, moment }: HoldPlan,
         ledger: &mut Ledger,
         changes: &mut Changes,
     ) {
+        hold.note_plan(moment, changes.now());
         self.insert(
             hold.ask,
             Earmark { places, is_for_preemption: false, order: usize::MAX },
@@ -103,6 +158,52 @@ impl Holds {
         );
         self.holds.insert(partition, hold);
         changes.bump_version();
+    }
+
+    /// Gives the partition's hold another plan. Returns whether its places have changed.
+    pub fn replan(
+        &mut self,
+        partition: PartitionId,
+        HoldPlan { places, moment }: HoldPlan,
+        ledger: &mut Ledger,
+        changes: &mut Changes,
+    ) -> bool {
+        let Some(hold) = self.holds.get_mut(&partition) else { return false };
+        hold.note_plan(moment, changes.now());
+        let ask = hold.ask;
+        let Some(earmark) = self.earmarks.get_mut(&ask) else { return false };
+        let sorted = |places: &[HeldRoom]| {
+            let mut keys: Vec<(NodeId, AskId)> = places.iter().map(|place| (place.node, place.ask)).collect();
+            keys.sort_unstable();
+            keys
+        };
+        let (before, after) = (sorted(&earmark.places), sorted(&places));
+        if before == after {
+            return false;
+        }
+        earmark.places.iter().for_each(|place| ledger.set_held(place, false));
+        places.iter().for_each(|place| ledger.set_held(place, true));
+        earmark.places = places;
+        for (node, _) in
+            before.into_iter().filter(|(node, _)| !ledger.nodes()[*node].available().is_overdrawn())
+        {
+            changes.push(Change::RoomFreed(node));
+        }
+        changes.bump_version();
+        self.check_again(ask);
+        true
+    }
+
+    /// Notes that a charge in the partition has ended, or is now expected to end at another time.
+    pub fn note_change(&mut self, partition: PartitionId) {
+        if let Some(hold) = self.holds.get_mut(&partition) {
+            hold.changed += 1;
+        }
+    }
+
+    /// Notes that any number of charges may now be expected to end at another time.
+    pub fn note_new_expectation(&mut self) {
+        self.holds.values_mut().for_each(|hold| hold.changed += 1);
     }
 
     /// Takes the partition's hold in order to move it. Its earmark stays until it is cancelled.
@@ -118,14 +219,14 @@ impl Holds {
     }
 
     /// Counts grants to others. If the whole partition has turned over while nothing ended on the held
-    /// nodes, what runs there is long-lived, and this returns a hold that is to look elsewhere.
+    /// nodes, and nothing is known of what runs there, that is long-lived. This then returns a hold that is to look elsewhere.
     pub fn count_overtaking(
         &mut self,
         partition: PartitionId,
         grants: usize,
         ledger: &Ledger,
     ) -> Option<Hold> {
-        let hold = self.holds.get_mut(&partition)?;
+        let hold = self.holds.get_mut(&partition).filter(|hold| hold.moment.basis >= Basis::Overrun)?;
         hold.overtaken += grants;
         let running = ledger.quota()[partition].used_by(ledger.tree().root()).get(&Resource::Pods);
         if (hold.overtaken as i64) <= running {

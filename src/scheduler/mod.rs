@@ -3,10 +3,11 @@
 //!
 //! # The parts
 //!
-//! Seven components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
+//! Nine components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
 //! wants what, the `lines` their order, `holds` the room that is kept for an ask, `failed_searches` the gangs that
-//! found no layout, `cycles` who has preempted whom, and `reserved` the reservations that are due. The decisions are functions that read them:
-//! `limits`, `placement`, `turn`, `holding`, `preemption` and `explain`. One that must ask "what if" changes the
+//! found no layout, `cycles` who has preempted whom, `rounds` and `backfill_timer` what backfill remembers, and `reserved`
+//! the reservations that are due. The decisions are functions that read them: `limits`, `placement`, `turn`, `timeline`,
+//! `holding`, `preemption`, `explain` and `forecast`. One that must ask "what if" changes the
 //! ledger in a `trial`, and rolls it back. Only `wiring` has them all. A module uses only those that are declared
 //! before it below.
 //!
@@ -40,6 +41,7 @@
 //! | The rest of a maximum is for another | The queue blocks the shape | The same, a new head of a line below, or `EarmarksChanged` |
 //! | A user or master limit is in the way | The leaf *parks* the shape | The leaf's usage or heads change, or `CapacityChanged`; for masters and gangs, `PodEnded` too |
 //! | No node could be held | The shape may not hold | `MasterEnded`, `CapacityChanged` or a plan of preemption |
+//! | Nothing can be backfilled | No search is made | Any change, once endings have paused, or a timer |
 //! | Earmarked room is still in use | The earmark is not tried | `Loosened` or a plan of preemption |
 //!
 //! `QueuesEdited` leads to `CapacityChanged` in every partition. That, `PodEnded` and the end of an earmark lead to `Loosened`.
@@ -68,9 +70,11 @@ mod backlog;
 
 mod lines;
 
+mod backfill_timer;
 mod cycles;
 mod failed_searches;
 mod holds;
+mod rounds;
 
 mod view;
 
@@ -84,15 +88,20 @@ mod placement;
 
 mod turn;
 
+mod timeline;
+
 mod holding;
 
 mod preemption;
 
 mod explain;
 
+mod forecast;
+
 mod wiring;
 
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, Usages, UserUsage, Wait};
+pub use forecast::{Forecasts, StartForecast};
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use neighbours::Clash;
 pub use placement::DomainFit;
@@ -101,10 +110,10 @@ pub use quota::{NoLeaf, QueueTree, RecentUsage};
 pub use resources::{Limits, Resource, Resources};
 pub use spec::{
     ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
-    DEFAULT_PARTITION, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter, NodeOrder,
-    NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm, PreemptionConfig,
-    QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread, Taint, TaintEffect, Tally, Tenants, Term,
-    Test, Toleration, TopologyRule, TopologyScope, UserLimit, VolumeUse, WHOLE, booked_path, lineage,
-    matches,
+    DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
+    NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
+    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread, Taint,
+    TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope, UserLimit,
+    VolumeUse, WHOLE, booked_path, lineage, matches,
 };
 pub use wiring::{Grant, Scheduler};

@@ -1,6 +1,7 @@
 //! What each queue held and suffered over a simulation.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -69,13 +70,39 @@ impl History {
         Totals { of_guarantee: over(path), of_cluster: over(ROOT_QUEUE), ..totals }
     }
 
+    /// The queue's levels or, if they are more than `most`, its average level in each of that many equal stretches.
+    pub fn averaged(&self, path: &str, end: Millis, most: u64) -> Vec<Level> {
+        let levels = self.levels.get(path).map_or(&[][..], Vec::as_slice);
+        if levels.len() as u64 <= most {
+            return levels.to_vec();
+        }
+        let step = end.saturating_sub(self.start).div_ceil(most).max(1);
+        let average = |at: Millis| {
+            let first = levels.partition_point(|level| level.at <= at).saturating_sub(1);
+            let over =
+                |height: fn(&Level) -> f64| area(&levels[first..], at..at + step, height) / step as f64;
+            Level {
+                at,
+                used: over(|level| level.used),
+                pending: over(|level| level.pending),
+                guaranteed: over(|level| level.guaranteed),
+            }
+        };
+        (0..most).map(|column| average(self.start + column * step)).collect()
+    }
+
     fn integral(&self, path: &str, end: Millis, height: impl Fn(&Level) -> f64) -> f64 {
         let levels = self.levels.get(path).map_or(&[][..], Vec::as_slice);
-        let ends = levels.iter().skip(1).map(|next| next.at).chain([end]);
-        levels
-            .iter()
-            .zip(ends)
-            .map(|(level, until)| height(level) * until.min(end).saturating_sub(level.at) as f64)
-            .sum()
+        area(levels, 0..end, height)
     }
+}
+
+fn area(levels: &[Level], span: Range<Millis>, height: impl Fn(&Level) -> f64) -> f64 {
+    let ends = levels.iter().skip(1).map(|next| next.at).chain([span.end]);
+    let within = levels.iter().zip(ends).take_while(|(level, _)| level.at < span.end);
+    within
+        .map(|(level, until)| {
+            height(level) * until.min(span.end).saturating_sub(level.at.max(span.start)) as f64
+        })
+        .sum()
 }

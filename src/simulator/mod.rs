@@ -2,6 +2,7 @@
 
 mod checker;
 mod faults;
+mod garbage;
 mod history;
 mod kubelets;
 mod operators;
@@ -14,10 +15,10 @@ pub use faults::Faults;
 pub use history::{History, Level};
 pub use kubelets::{Kubelets, Step, node};
 pub use script::Script;
-pub use store::{Store, is_live};
+pub use store::{Change, Store, is_live};
 
 use self::checker::{Author, Checker};
-use self::operators::{Life, Operator};
+use self::operators::{Life, Lockstep, Operator};
 use crate::model::{Input, Kind, Reply, Request, RequestId, Target, Verb};
 use crate::scheduler::Millis;
 
@@ -79,6 +80,10 @@ pub struct Simulation {
     pub request_hash: Option<u64>,
     /// Whether its objects were copied from a cluster, in which their owners may be of any kind.
     is_copy: bool,
+    /// Set if all that happens at one instant takes equally long, and is shown to the operator before it decides.
+    lockstep: Option<Lockstep>,
+    /// The changes to objects of these kinds, each with its time.
+    log: (&'static [Kind], Vec<(Millis, Change)>),
     random: fastrand::Rng,
     operators: BTreeMap<Life, Operator>,
     /// The rightful leader's.
@@ -104,6 +109,11 @@ impl Simulation {
         simulation
     }
 
+    /// For a user's files and for long runs. It keeps no Events, and the operator takes its inputs in batches.
+    pub fn unaudited(start: Millis, seed: u64) -> Self {
+        Self { is_audited: false, lockstep: Some(Lockstep::default()), ..Self::starting_at(start, seed) }
+    }
+
     /// Carries on from a real cluster's objects. Their pods run until they are stopped.
     pub fn of_cluster(objects: &[(Kind, serde_json::Value)], now: Millis) -> Self {
         let mut simulation = Self { is_copy: true, ..Self::default() };
@@ -116,6 +126,15 @@ impl Simulation {
 
     pub fn keep_history(&mut self) {
         self.history = Some(History { start: self.now(), ..History::default() });
+    }
+
+    pub fn log_changes_of(&mut self, kinds: &'static [Kind]) {
+        self.log.0 = kinds;
+    }
+
+    /// The changes that have been logged since the last call, each with its time.
+    pub fn take_log(&mut self) -> Vec<(Millis, Change)> {
+        std::mem::take(&mut self.log.1)
     }
 
     pub fn now(&self) -> Millis {
@@ -145,6 +164,9 @@ impl Simulation {
     /// If the operator breaks a promise.
     pub fn step_before(&mut self, end: Millis) -> bool {
         self.pass_on_changes(Author::Other);
+        if self.poll_after_batch() {
+            return true;
+        }
         let next = self.next_time().filter(|at| *at <= end);
         self.audit_wait(next.unwrap_or(end));
         let Some(at) = next else { return false };
@@ -230,6 +252,9 @@ impl Simulation {
             }
             if target.kind != Kind::Event {
                 self.send_to_watches(target.kind, &change.text, change.is_deletion);
+            }
+            if self.log.0.contains(&target.kind) {
+                self.log.1.push((now, change));
             }
         }
     }

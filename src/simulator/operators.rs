@@ -13,6 +13,8 @@ use crate::scheduler::Millis;
 
 const MAX_CLOCK_ERROR: i64 = 300_000;
 
+const AUDIT_OF_LONG_RUN: Millis = 30 * 86_400_000;
+
 /// Numbers the operators, so that what was meant for one never reaches the next.
 pub type Life = u32;
 
@@ -31,6 +33,15 @@ struct Watch {
     last_delivery: Millis,
 }
 
+/// The state of a simulation in which all that happens at one instant stays together.
+#[derive(Debug, Default)]
+pub struct Lockstep {
+    /// An instant, and the latency of all that is sent then.
+    latency: (Millis, Millis),
+    /// Whether the leader has had inputs since it last decided.
+    has_inputs: bool,
+}
+
 impl Operator {
     /// By the API server's clock.
     pub fn next_deadline(&self) -> Option<Millis> {
@@ -41,12 +52,17 @@ impl Operator {
 impl Simulation {
     pub(super) fn start_life(&mut self) {
         self.kill_operator();
-        let audit_interval = if self.is_audited { 0 } else { Options::default().audit_interval };
+        let usual = Options::default();
+        let (write_pool, audit_interval) = match self.lockstep {
+            // An audit reads every object that is kept, so a long run would spend its time there.
+            Some(_) => (usual.write_pool, AUDIT_OF_LONG_RUN),
+            None => (self.random.usize(2..40), if self.is_audited { 0 } else { usual.audit_interval }),
+        };
         let engine = Engine::new(Options {
             identity: format!("operator-{}", self.life).into(),
-            write_pool: self.random.usize(2..40),
+            write_pool,
             audit_interval,
-            ..Options::default()
+            ..usual
         });
         self.operators.insert(self.life, Operator { engine, watches: BTreeMap::new(), clock_error: 0 });
         for kind in Kind::WATCHED {
@@ -95,8 +111,22 @@ impl Simulation {
     pub(super) fn input(&mut self, life: Life, input: Input) {
         if let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) {
             engine.handle(input, self.store.now.saturating_add_signed(*clock_error));
-            self.poll(life);
+            match &mut self.lockstep {
+                Some(lockstep) => lockstep.has_inputs = true,
+                None => self.poll(life),
+            }
         }
+    }
+
+    /// Has the leader decide on a batch of inputs, once nothing more is due at this instant. Returns whether it did.
+    pub(super) fn poll_after_batch(&mut self) -> bool {
+        let is_whole = self.agenda.keys().next().is_none_or(|(at, _)| *at > self.store.now);
+        let is_due =
+            is_whole && self.lockstep.as_mut().is_some_and(|own| std::mem::take(&mut own.has_inputs));
+        if is_due {
+            self.poll(self.life);
+        }
+        is_due
     }
 
     pub(super) fn poll(&mut self, life: Life) {
@@ -177,6 +207,8 @@ impl Simulation {
             let delay = self.random.u64(..5000);
             self.plan(delay, Happening::Arrival { life: Life::MAX, request, is_late: true });
             Reply::Unknown("the request timed out".into())
+        } else if self.lockstep.is_some() && request.target.kind == Kind::Event {
+            Reply::Done(String::new())
         } else {
             let reply = self.store.execute(&request.target, &request.verb);
             self.pass_on_changes(author);
@@ -194,7 +226,13 @@ impl Simulation {
     }
 
     fn latency(&mut self) -> Millis {
-        self.random.u64(1..=MAX_LATENCY)
+        let Some(Lockstep { latency: (at, latency), .. }) = &mut self.lockstep else {
+            return self.random.u64(1..=MAX_LATENCY);
+        };
+        if std::mem::replace(at, self.store.now) != self.store.now {
+            *latency = self.random.u64(1..=MAX_LATENCY);
+        }
+        *latency
     }
 
     fn chance(&mut self, in_a_thousand: u32) -> bool {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::garbage::{Ownership, owners};
 use crate::api::keys;
 use crate::model::{Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
 use crate::scheduler::Millis;
@@ -40,6 +41,7 @@ pub struct Store {
     pub now: Millis,
     pub revision: Revision,
     objects: BTreeMap<Kind, BTreeMap<Target, WithText>>,
+    ownership: Ownership,
     /// Those that the simulation has yet to pass on.
     pub(super) changes: Vec<Change>,
 }
@@ -165,13 +167,12 @@ impl Store {
 
     /// Deletes what has lost its owners.
     pub(super) fn collect_garbage(&mut self) {
-        let is_garbage = |(target, object): &(&Target, &Value)| {
-            object["metadata"]["ownerReferences"]
-                .as_array()
-                .is_some_and(|owners| owners.iter().all(|owner| self.owner(target, owner).is_none()))
-        };
-        let all = Kind::WATCHED.into_iter().flat_map(|kind| self.list(kind));
-        for target in all.filter(is_garbage).map(|(target, _)| target.clone()).collect::<Vec<_>>() {
+        let mut garbage = self.ownership.take_suspects();
+        garbage.retain(|target| {
+            let owners = self.get(target).map_or(&[][..], owners);
+            !owners.is_empty() && owners.iter().all(|owner| self.owner(target, owner).is_none())
+        });
+        for target in garbage {
             self.delete(&target);
         }
     }
@@ -262,6 +263,7 @@ impl Store {
         };
         let before = before.map(|(before, _)| before);
         let change = Change { target: target.clone(), before, object, text, is_deletion };
+        self.ownership.see(&change);
         self.journal.iter_mut().for_each(|journal| journal.push(change.clone()));
         self.changes.push(change);
         Reply::Done(json)

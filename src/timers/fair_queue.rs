@@ -48,6 +48,10 @@ impl<T: Clone + Eq + Hash + Namespaced> FairQueue<T> {
         }
     }
 
+    pub fn contains(&self, item: &T) -> bool {
+        self.lanes.get(item.namespace()).is_some_and(|lane| lane.contains(item))
+    }
+
     /// When the next item is due. The time may be early, after a cancellation.
     pub fn next_time(&self) -> Option<Millis> {
         self.turns.next_time()

@@ -42,6 +42,10 @@ impl<T: Clone + Eq + Hash> TimerQueue<T> {
         }
     }
 
+    pub fn contains(&self, item: &T) -> bool {
+        self.turns.contains_key(item)
+    }
+
     pub fn next_time(&self) -> Option<Millis> {
         self.by_time.keys().next().map(|(at, _)| *at)
     }

@@ -159,7 +159,8 @@ async fn application(
     detail.pods.truncate(PAGE_SIZE);
     // It would change every second, and the page is drawn again for any change.
     detail.resource_seconds.clear();
-    Json(json!({"application": detail, "pods": pods, "why": snapshot.why(&key)})).into_response()
+    Json(json!({"application": detail, "pods": pods, "why": snapshot.why(&key, Clock::start().now())}))
+        .into_response()
 }
 
 async fn reservations(State(shared): State<Shared>, Query(search): Query<Search>) -> Json<Value> {

@@ -1,5 +1,4 @@
-//! A simulation's history as one page that needs no other file. All its text is numbers and queues' names,
-//! which hold nothing that HTML would read.
+//! A simulation's history as one page that needs no other file.
 
 use super::STYLE;
 use crate::model::News;
@@ -10,15 +9,38 @@ use crate::simulator::{History, Level};
 const WIDTH: f64 = 1000.0;
 const HEIGHT: f64 = 100.0;
 
-pub fn timeline(history: &History, end: Millis) -> String {
+/// A queue that has more levels than this is drawn as this many averages.
+const COLUMNS: u64 = 1000;
+
+/// Each run has a name, its history and its end.
+pub fn timeline(runs: &[(&str, &History, Millis)]) -> String {
+    let section = |&(name, history, end): &(&str, &History, Millis)| {
+        // Queues' names hold nothing that HTML would read, but a run is named by a path.
+        let name = name.replace('&', "&amp;").replace('<', "&lt;");
+        format!(
+            "<h1>Simulation{}{name}</h1>{}",
+            if name.is_empty() { "" } else { ": " },
+            charts(history, end)
+        )
+    };
+    let sections: String = runs.iter().map(section).collect();
+    format!(
+        "<!doctype html><html lang=en><meta charset=utf-8><title>Bobbin simulation</title><style>{STYLE}</style><main>{sections}</main></html>\n"
+    )
+}
+
+fn charts(history: &History, end: Millis) -> String {
     let levels = |path: &str| history.levels.get(path).map_or(&[][..], Vec::as_slice);
     let cluster = levels(ROOT_QUEUE).iter().map(|level| level.guaranteed).fold(0.0, f64::max);
     let length = end.saturating_sub(history.start).max(1);
     let x = |at: Millis| WIDTH * (at.min(end) - history.start) as f64 / length as f64;
     let steps = |path: &str, cores: fn(&Level) -> f64| {
         let y = |level: &Level| HEIGHT * (1.0 - (cores(level) / cluster.max(0.001)).min(1.0));
-        let moves: String =
-            levels(path).iter().map(|level| format!("H{:.1}V{:.1}", x(level.at), y(level))).collect();
+        let moves: String = history
+            .averaged(path, end, COLUMNS)
+            .iter()
+            .map(|level| format!("H{:.1}V{:.1}", x(level.at), y(level)))
+            .collect();
         format!("M0,{HEIGHT}{moves}H{WIDTH}")
     };
     let chart = |path: &str| {
@@ -40,8 +62,7 @@ pub fn timeline(history: &History, end: Millis) -> String {
     };
     let charts: String = history.levels.keys().map(|path| chart(path)).collect();
     format!(
-        "<!doctype html><html lang=en><meta charset=utf-8><title>Bobbin simulation</title><style>{STYLE}</style><main><h1>Simulation</h1>\
-         <p class=legend><span class=used>Used</span><span class=wanted>Waiting</span><span class=guarantee>Guarantee</span>\
-         <span class=preempted>Preemption</span>Each chart's height is the cluster's {cluster} cpu.</p>\n{charts}</main></html>\n"
+        "<p class=legend><span class=used>Used</span><span class=wanted>Waiting</span><span class=guarantee>Guarantee</span>\
+         <span class=preempted>Preemption</span>Each chart's height is the cluster's {cluster} cpu.</p>\n{charts}"
     )
 }

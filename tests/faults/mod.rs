@@ -5,6 +5,7 @@
 //! each seed prints a hash of its requests, which a change that alters no behaviour leaves as it was.
 
 mod bookings;
+mod bounds;
 mod contention;
 mod hardware;
 mod places;
@@ -56,11 +57,9 @@ fn settle(simulation: &mut Simulation, duration: u64) {
     simulation.run_for(end - simulation.now());
 }
 
-/// Returns how often the leader changed.
-fn run(seed: u64) -> u32 {
-    let (mut simulation, mut random) = (Simulation::new(seed), fastrand::Rng::with_seed(!seed));
+fn faults(random: &mut fastrand::Rng) -> Faults {
     let mut rate = |most: u32| if random.bool() { random.u32(..most) } else { 0 };
-    simulation.faults = Faults {
+    Faults {
         crash: rate(30),
         freeze: rate(10),
         overlap: rate(10),
@@ -73,8 +72,13 @@ fn run(seed: u64) -> u32 {
         stale_watch: rate(30),
         broken_watch: rate(30),
         storage_error: rate(100),
-    };
+    }
+}
 
+/// Returns how often the leader changed.
+fn run(seed: u64) -> u32 {
+    let (mut simulation, mut random) = (Simulation::new(seed), fastrand::Rng::with_seed(!seed));
+    simulation.faults = faults(&mut random);
     simulation.is_verbose = seeds().count() == 1;
     simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
@@ -137,14 +141,17 @@ fn run(seed: u64) -> u32 {
     simulation.takeovers
 }
 
-#[test]
-fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
-    let (waiting, failed, takeovers) = (Mutex::new(seeds()), Mutex::new(Vec::new()), AtomicU32::new(0));
+/// Runs the seeds on every core, and returns the sum of what they return.
+fn sum_over(
+    seeds: impl Iterator<Item = u64> + Send,
+    run: impl Fn(u64) -> u32 + Sync + std::panic::RefUnwindSafe,
+) -> u32 {
+    let (waiting, failed, sum) = (Mutex::new(seeds), Mutex::new(Vec::new()), AtomicU32::new(0));
     let next = || waiting.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < MAX_FAILURES);
     let work = || {
         while let Some(seed) = next() {
             match std::panic::catch_unwind(|| run(seed)) {
-                Ok(count) => drop(takeovers.fetch_add(count, Ordering::Relaxed)),
+                Ok(count) => drop(sum.fetch_add(count, Ordering::Relaxed)),
                 Err(_) => {
                     println!("seed {seed} failed");
                     failed.lock().unwrap().push(seed);
@@ -155,8 +162,24 @@ fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
     std::thread::scope(|scope| {
         (0..std::thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work)))
     });
-    let (failed, takeovers) = (failed.into_inner().unwrap(), takeovers.into_inner());
+    let failed = failed.into_inner().unwrap();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    sum.into_inner()
+}
+
+#[test]
+fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
+    let takeovers = sum_over(seeds(), run);
     assert!(takeovers > 0 || seeds().count() < 20, "no seed changed the leader");
     println!("{} seeds, {takeovers} changes of leader", seeds().count());
+}
+
+#[test]
+fn the_first_in_line_starts_by_the_bound_that_it_was_told() {
+    let seeds = crate::seeds::chosen().unwrap_or(0..100);
+    let count = seeds.clone().count();
+    let kept =
+        sum_over(seeds, |seed| bounds::run(seed, faults(&mut fastrand::Rng::with_seed(!seed)), count == 1));
+    assert!(kept as usize > count || count < 10, "only {kept} bounds were told");
+    println!("{count} seeds, {kept} bounds kept");
 }

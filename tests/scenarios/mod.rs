@@ -3,6 +3,7 @@
 mod applications;
 mod asks;
 mod autoscaling;
+mod backfill;
 mod bad_nodes;
 mod blacklist;
 mod container_restarts;

@@ -8,6 +8,7 @@ mod refusals;
 mod reservations;
 mod restart_rules;
 mod roles;
+mod time;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};

@@ -6,10 +6,12 @@ use super::Session;
 use super::output::Output;
 use super::status::counts;
 use crate::api::ContainerCounts;
+use crate::api::StartBasis;
 use crate::cli::table::Table;
 use crate::model::{Kind, millis};
 use crate::operator::Selection;
 use crate::report::{ApplicationRow, Located, Wanted, is_under, span};
+use crate::scheduler::Millis;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +46,7 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
             && args.user.as_ref().is_none_or(|user| row.user == *user)
     };
     let heading = args.output.heading(
-        "NAME QUEUE USER PHASE PENDING RUNNING SUCCEEDED FAILED REASON AGE",
+        "NAME QUEUE USER PHASE PENDING RUNNING SUCCEEDED FAILED REASON AGE POSITION START",
         "PRIORITY PROGRESS MESSAGE",
     );
     let heading = if args.all_namespaces { format!("NAMESPACE {heading}") } else { heading };
@@ -53,8 +55,11 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         let mut cells = Vec::from_iter(args.all_namespaces.then(|| row.namespace.to_string()));
         cells.extend([row.name.to_string(), row.queue.clone(), row.user.clone(), format!("{:?}", row.phase)]);
         cells.extend([pending, running, succeeded, failed].map(|count| count.to_string()));
-        let age = span(session.clock.now().saturating_sub(millis(&row.created_at)));
-        cells.extend([row.reason.clone(), age, row.priority.to_string()]);
+        let now = session.clock.now();
+        cells.extend([row.reason.clone(), span(now.saturating_sub(millis(&row.created_at)))]);
+        cells
+            .extend([row.position.map(|position| position.to_string()).unwrap_or_default(), start(row, now)]);
+        cells.push(row.priority.to_string());
         cells.extend([
             row.progress.map(|percent| format!("{percent}%")).unwrap_or_default(),
             row.message.clone(),
@@ -68,6 +73,18 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
     args.output
         .show(fleet, |fleet| Ok(fleet.applications().into_iter().filter(is_wanted).collect()), text)
         .await
+}
+
+/// Such as `<2h` for a bound, `~2h` for a guess, and `-2h` for a start that is past.
+fn start(row: &ApplicationRow, now: Millis) -> String {
+    match (row.expected_start.as_ref().zip(row.expected_start_basis), &row.started_at) {
+        (Some((at, basis)), _) => {
+            let sign = if basis == StartBasis::Bound { '<' } else { '~' };
+            format!("{sign}{}", span(millis(at).saturating_sub(now)))
+        }
+        (None, Some(at)) => format!("-{}", span(now.saturating_sub(millis(at)))),
+        (None, None) => String::new(),
+    }
 }
 
 fn totals(rows: &[Located<ApplicationRow>]) -> String {

@@ -42,6 +42,9 @@ pub struct Args {
     /// In a Fifo queue the larger goes first
     #[arg(long, allow_negative_numbers = true)]
     priority: Option<i32>,
+    /// It fails once it has run for this long, such as 2h. A limit can let it start sooner
+    #[arg(short, long, value_name = "DURATION")]
+    time_limit: Option<api::Duration>,
     /// How many more times a container runs after it fails
     #[arg(long, default_value_t = 0)]
     retries: u32,
@@ -136,7 +139,7 @@ impl Args {
         json!({
             "apiVersion": api::API_VERSION, "kind": Kind::Application.name(), "metadata": {"name": self.name, "generateName": self.name.is_none().then_some("run-")},
             "spec": {
-                "queue": self.queue, "partition": self.partition, "priority": self.priority,
+                "queue": self.queue, "partition": self.partition, "timeLimit": self.time_limit, "priority": self.priority,
                 "asks": [{"name": "main", "count": self.count, "retries": self.retries, "profile": self.profile, "template": template}],
             },
         })

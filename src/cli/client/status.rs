@@ -56,6 +56,8 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
     reader.read_what_is_allowed(&kinds, &key.namespace).await;
     let text = |why: &Why| {
         let parts = [
+            ("Starts", &why.start),
+            ("Sooner", &why.sooner),
             ("Needs", &why.need),
             ("Queue", &why.queue),
             ("Held by", &why.holders),
@@ -65,7 +67,13 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
         ];
         format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
     };
-    args.output.show(reader.into(), |fleet| fleet.own().why(&key).with_context(|| missing(&key)), text).await
+    args.output
+        .show(
+            reader.into(),
+            |fleet| fleet.own().why(&key, session.clock.now()).with_context(|| missing(&key)),
+            text,
+        )
+        .await
 }
 
 pub fn counts(ContainerCounts { pending, running, succeeded, failed }: ContainerCounts) -> String {
@@ -82,6 +90,7 @@ fn describe(detail: &ApplicationDetail) -> String {
             _ => format!("{amount:.1} {name}-seconds"),
         });
     let refused = detail.update_errors.iter().map(|error| format!("{}: {}", error.field, error.message));
+    let expected = row.expected_start.as_ref().zip(row.expected_start_basis);
     let head = labelled([
         ("Name", Some(format!("{}/{}", row.namespace, row.name))),
         ("Cluster", detail.cluster.clone()),
@@ -91,6 +100,10 @@ fn describe(detail: &ApplicationDetail) -> String {
         ("Reason", (!row.reason.is_empty()).then(|| format!("{}. {}", row.reason, row.message))),
         ("Priority", Some(row.priority.to_string())),
         ("Created", Some(row.created_at.0.to_string())),
+        ("Position", row.position.map(|position| position.to_string())),
+        ("Expected start", expected.map(|(time, basis)| format!("{} ({basis:?})", time.0))),
+        ("Started", row.started_at.as_ref().map(|time| time.0.to_string())),
+        ("Time limit", detail.time_limit.map(|limit| limit.to_string())),
         ("Deadline", detail.deadline.as_ref().map(|time| time.0.to_string())),
         ("Finished", row.finished_at.as_ref().map(|time| time.0.to_string())),
         ("Progress", row.progress.map(|percent| format!("{percent}%"))),

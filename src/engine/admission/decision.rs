@@ -52,6 +52,7 @@ impl Decider<'_> {
         state.partition = self.partition(&state.queue).unwrap_or_default().into();
         state.priority = self.priority(&state.queue);
         state.deadline = self.deadline(&state.queue);
+        state.time_limit = self.time_limit(&state.queue);
         state.booked = self.reservations.booked_queue(stored, &state.queue).filter(|_| state.is_admitted);
         (wanted, state)
     }
@@ -176,9 +177,18 @@ impl Decider<'_> {
                 format!("It is older than the lifetime that it would have in {to}."),
             )
         });
+        let too_long =
+            self.time_limit(to).filter(|limit| self.application.clock.is_past(limit.millis, self.now));
+        let too_long = too_long.map(|_| {
+            Reason::new(
+                ReasonCode::TimeLimit,
+                format!("It has run longer than the time limit that it would have in {to}."),
+            )
+        });
         let runs = admission.is_admitted && !stored.spec.suspend;
         barred
             .or(too_old)
+            .or(too_long)
             .or_else(|| self.full(to, Some(from)))
             .or_else(|| self.running_limit_reached(to, Some(from)).filter(|_| runs).map(parked))
             .map_or(Ok(()), Err)
@@ -290,6 +300,16 @@ impl Decider<'_> {
             .priority_class(&stored.meta.key)
             .filter(|_| self.application.takes_plain_pods());
         names.chain(of_plain_pods).filter_map(|name| classes.get(name).copied()).max()
+    }
+
+    fn time_limit(&self, queue: &str) -> Option<api::Duration> {
+        let setting = |part: fn(&api::ApplicationTimeLimit) -> Option<api::Duration>| {
+            let inherited =
+                self.cache.cluster.inherited(queue, |terms| part(terms.application_time_limit.as_ref()?));
+            inherited.map(|(_, limit)| limit)
+        };
+        let asked = self.application.stored.spec.time_limit.or_else(|| setting(|limit| limit.default));
+        asked.into_iter().chain(setting(|limit| limit.maximum)).min_by_key(|limit| limit.millis)
     }
 
     fn deadline(&self, queue: &str) -> Option<Millis> {

@@ -14,6 +14,8 @@ use super::groups::{Batch, BatchKey, Group};
 use super::kept_room::KeptRoom;
 use super::launcher::Launcher;
 use super::pod_event::BindFailure;
+use crate::engine::workloads::Application;
+use crate::model::PodSpan;
 use crate::model::{Key, Kind, PodShape, Reason, ReasonCode};
 use crate::scheduler::{ApplicationId, Arrival, AskSpec, GangId, Name, Resources, RoleId};
 
@@ -65,10 +67,24 @@ pub fn desired_demands(
     let gang = StartingGang::of(key, group, &known, cx)
         .and_then(|gang| can_master_go.then_some(gang).ok_or_else(Reason::awaiting_master));
 
+    let host = cache.workloads.host_of_plain_pods(key);
+    let timed = |desired: DesiredDemand, span: PodSpan| DesiredDemand {
+        timing: host.map(Application::allowance).unwrap_or_default().timing(span),
+        grace: span.grace,
+        has_bound: host.is_some_and(Application::has_bound),
+        ..desired
+    };
     let mut shares = FloorShares::new(group, gang);
     let mut demands = Vec::new();
     for (role, count) in shares.gang.iter().flat_map(|gang| gang.followers.clone()) {
-        let desired = describer.followers(&role, cx).map(|spec| in_line(spec, count, Some(count)));
+        let span = group
+            .roles
+            .floor(&role)
+            .and_then(|floor| floor.shape)
+            .map(|shape| shape.span)
+            .unwrap_or_default();
+        let desired =
+            describer.followers(&role, cx).map(|spec| timed(in_line(spec, count, Some(count)), span));
         demands.extend(desired.ok().map(|desired| (DemandKey::Followers(key.clone(), role), desired)));
     }
     for (batch, pods, spec) in batches {
@@ -85,7 +101,7 @@ pub fn desired_demands(
         };
         desired.disfavoured = group.failed_on();
         desired.disfavoured.extend(batch.bind_failure.as_ref().map(|failure| failure.node.clone()));
-        demands.push((DemandKey::Batch(key.clone(), batch.clone()), desired));
+        demands.push((DemandKey::Batch(key.clone(), batch.clone()), timed(desired, batch.shape.span)));
     }
     demands
 }

@@ -54,6 +54,12 @@ impl Cluster {
         lineage(path).find_map(|path| Some((path, setting(&self.queues.get(path)?.stored.spec.terms)?)))
     }
 
+    /// How much notice the queue's containers are given before they are stopped.
+    pub fn notice(&self, path: &str) -> Millis {
+        let of_queue = self.inherited(path, |terms| terms.preemption.as_ref()?.notice);
+        of_queue.map_or(self.settings().preemption.notice, |(_, notice)| notice).millis
+    }
+
     /// The half-life with which the queue weighs the past usage of its children or users.
     pub fn half_life(&self, path: &str) -> Option<Millis> {
         Some(self.queues.get(path)?.stored.spec.terms.fairness.as_ref()?.half_life?.millis)

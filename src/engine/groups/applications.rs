@@ -163,7 +163,7 @@ impl Groups {
         else {
             return Vec::new();
         };
-        let kill = life.record.end.as_ref().filter(|end| end.outcome == Outcome::Killed || stored.spec.kill);
+        let kill = life.record.end.as_ref().filter(|end| end.is_imposed() || stored.spec.kill);
         if kill.is_none() && !stored.spec.suspend {
             return Vec::new();
         }
@@ -177,8 +177,7 @@ impl Groups {
     /// Whether new pods have come under the name of an application that is over. One that was killed stays so.
     fn has_come_back(&self, application: &Application, cluster: &Cluster, now: Millis) -> bool {
         let key = &application.stored.meta.key;
-        let Some(end) = application.life.record.end.as_ref().filter(|end| end.outcome != Outcome::Killed)
-        else {
+        let Some(end) = application.life.record.end.as_ref().filter(|end| !end.is_imposed()) else {
             return false;
         };
         let is_new = |member: &Unfinished| match end.reason {

@@ -23,6 +23,7 @@ use super::context::Context;
 use super::pod_event::BindFailure;
 use super::workloads::Workloads;
 use crate::model::{Key, Kind, Meta, PROTECTION, PodShape, PodView, Role, SCHEDULER_NAME};
+use crate::scheduler::Millis;
 
 #[derive(Debug, Default)]
 pub struct Groups {
@@ -66,6 +67,12 @@ impl Groups {
     /// The PriorityClass of the group's master, or else of its oldest pod that has yet to finish.
     pub fn priority_class(&self, application: &Key) -> Option<&str> {
         self.members[&self.groups.get(application)?.unfinished.first()?.pod].priority_class.as_deref()
+    }
+
+    /// When the first of the group's pods that have yet to finish was bound.
+    pub fn first_bound(&self, application: &Key) -> Option<Millis> {
+        let unfinished = self.groups.get(application)?.unfinished.iter();
+        unfinished.filter_map(|each| Some(self.members[&each.pod].bound.as_ref()?.1)).min()
     }
 
     /// Takes note of a pod that Bobbin did not make. `is_granted` is whether it is being bound.

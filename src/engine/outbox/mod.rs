@@ -103,6 +103,7 @@ pub struct Outbox {
     requests: Vec<Request>,
     /// Numbers requests and Events.
     serial: u64,
+    sent: u64,
     tasks: FairQueue<Task>,
     tasks_since_grant: usize,
     one_offs: FxHashMap<Target, OneOffWrite>,
@@ -157,10 +158,15 @@ impl Outbox {
 
     pub fn send(&mut self, target: Target, verb: Verb, purpose: Purpose) -> RequestId {
         self.serial += 1;
+        self.sent += 1;
         let id = RequestId(self.serial);
         self.in_flight.insert(id, (target.clone(), purpose));
         self.requests.push(Request { id, target, verb });
         id
+    }
+
+    pub fn requests_sent(&self) -> u64 {
+        self.sent
     }
 
     pub fn take_requests(&mut self) -> Vec<Request> {

@@ -54,6 +54,10 @@ impl Outbox {
         self.reports.enter(at, target);
     }
 
+    pub fn has_report_planned(&self, target: &Target) -> bool {
+        self.reports.contains(target)
+    }
+
     pub fn cancel_report(&mut self, target: &Target) {
         self.reports.cancel(target);
     }

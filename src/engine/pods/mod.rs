@@ -18,8 +18,11 @@ use super::pod_event::PodEvent;
 use super::worklist::{Alarm, Pass};
 use super::workloads::{Application, Workloads};
 use crate::api::keys;
+use crate::lifecycle::Pause;
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
+use crate::model::PodSpan;
 use crate::model::{Key, Meta, Owner, PodView, Role, Sizing};
+use crate::scheduler::Timing;
 use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources, RoleId};
 
 /// A pod that is evicted this soon was probably never welcome.
@@ -34,6 +37,8 @@ pub struct Pods {
     stalls: BTreeMap<(Name, Slot), String>,
     /// The pods that have notice of preemption, and when each is to be stopped.
     notices: BTreeMap<Key, Millis>,
+    /// The same for the pods that are near a time limit.
+    limit_notices: BTreeMap<Key, Millis>,
 }
 
 /// A pod that holds no room, such as one that waits for a node, is neither managed nor foreign.
@@ -58,14 +63,15 @@ pub struct ManagedPod {
     pub constraints: Arc<PodConstraints>,
     /// True if the pod's nodeSelector names a partition. Such a pod never counts as a borrower.
     pub names_partition: bool,
-    /// How long the pod may take to stop.
-    pub grace: Millis,
+    pub span: PodSpan,
     /// When the pod began to run or, until it has, when it was placed.
     pub started: Millis,
     /// The application that the pod is charged to.
     payer: Option<ApplicationId>,
     /// The part that the pod plays in that application.
     role_id: Option<RoleId>,
+    /// When it will have gone, by its own limits and those of its owners.
+    timing: Timing,
     running_since: Option<Millis>,
     /// Whether the pod has shown how it fares on its node.
     has_testified: bool,
@@ -113,7 +119,7 @@ impl ManagedPod {
 
     /// When a pod that is leaving should be gone, even if its deletion never gets through.
     pub fn due_to_be_gone(&self) -> Option<Millis> {
-        self.due_to_go.or(self.leaving_since.map(|since| since.saturating_add(self.grace)))
+        self.due_to_go.or(self.leaving_since.map(|since| since.saturating_add(self.span.grace)))
     }
 
     pub fn application<'a>(&self, workloads: &'a Workloads) -> Option<&'a Application> {
@@ -135,7 +141,8 @@ impl ManagedPod {
             sizing: None,
             constraints: view.constraints.clone(),
             names_partition: view.node_selector.contains_key(&cluster.settings().scheduler.partition_label),
-            grace: view.grace,
+            span: view.span,
+            timing: Timing::default(),
             started: placed_at,
             payer: None,
             role_id: None,
@@ -204,11 +211,29 @@ impl Pods {
 
     /// By index, when each of the owner's containers that has notice is to be stopped.
     pub fn notices_of(&self, owner: &Owner) -> BTreeMap<u32, Millis> {
-        let own = self.notices.iter().filter_map(|(key, deadline)| {
+        let own = self.notices.keys().chain(self.limit_notices.keys()).filter_map(|key| {
             let pod = self.managed(key).filter(|pod| pod.owner == *owner && !pod.is_leaving())?;
-            Some((pod.slot.index, *deadline))
+            Some((pod.slot.index, self.notice_of(key)?))
         });
         own.collect()
+    }
+
+    /// When the pod is to be stopped, if it has notice of that for any cause.
+    fn notice_of(&self, key: &Key) -> Option<Millis> {
+        self.notices.get(key).into_iter().chain(self.limit_notices.get(key)).min().copied()
+    }
+
+    /// How the plain pods of the owner with this UID last stopped.
+    pub fn pause_of(&self, uid: &Name, is_gang: bool) -> Pause {
+        let own = || self.by_owner.get(uid).into_iter().flatten().filter_map(|key| self.managed(key));
+        let finish =
+            |pod: &ManagedPod| if let Presence::Finished(at) = pod.seen.presence { Some(at) } else { None };
+        let is_preempted =
+            |pod: &ManagedPod| pod.seen.ending.as_ref().is_some_and(|end| end.cause == Cause::Preempted);
+        Pause {
+            last_finish: own().filter_map(finish).max(),
+            was_preempted_whole: is_gang && own().any(is_preempted),
+        }
     }
 
     /// Why the first of the owner's pods that cannot start does not.
@@ -285,6 +310,7 @@ impl Pods {
         pod.role = role;
         pod.seen.presence = view.presence;
         pod.seen.ending = pod.seen.ending.take().or(view.ending);
+        pod.span = view.span;
         pod.request = view.request;
         pod.sizing = view.sizing;
         pod.constraints = view.constraints;
@@ -323,6 +349,7 @@ impl Pods {
     fn disown(&mut self, key: &Key, pod: &ManagedPod, cx: &mut Context) {
         let ManagedPod { owner, slot, .. } = pod;
         self.notices.remove(key);
+        self.limit_notices.remove(key);
         self.stalls.remove(&(owner.uid.clone(), *slot));
         if self.by_owner.get_mut(&owner.uid).is_some_and(|pods| pods.remove(key) && pods.is_empty()) {
             self.by_owner.remove(&owner.uid);

@@ -10,8 +10,10 @@ use crate::engine::outbox::{Event, PodRequest, Purpose, Task, Urgency};
 use crate::engine::pod_event::PodEvent;
 use crate::engine::worklist::Alarm;
 use crate::engine::workloads::Workloads;
+use crate::engine::workloads::{Application, stopping_time};
 use crate::lifecycle::{Cause, Ending, Presence};
 use crate::model::{Body, Key, Kind, Object, PodView, Reply, Verb, time};
+use crate::scheduler::Timing;
 use crate::scheduler::{Millis, Name};
 use crate::timers::back_off;
 
@@ -86,11 +88,9 @@ impl Pods {
     /// Brings a managed pod's charge up to date, and acts on or sets its next deadline.
     pub fn review(&mut self, key: &Key, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
         cx.worklist.cancel_alarm(&Alarm::Pod(key.clone()));
-        let notice = self.notices.get(key).copied();
+        self.review_limits(key, workloads, cluster, cx);
+        let notice = self.notice_of(key);
         let Some(pod) = self.managed_mut(key) else { return };
-        if pod.is_leaving() {
-            pod.leaving_since.get_or_insert(cx.now);
-        }
         pod.abandon_if_overdue(key, cluster, cx);
         if let Some((deadline, _)) = pod.start_deadline(workloads).filter(|(deadline, _)| *deadline > cx.now)
         {
@@ -101,6 +101,45 @@ impl Pods {
             cx.outbox.schedule(cx.now + pause, Task::Pod(key.clone()));
         }
         self.settle_charge(key, cx);
+    }
+
+    /// Works out when the pod will have gone, and gives it notice if a time limit is near.
+    fn review_limits(&mut self, key: &Key, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        let Some(pod) = self.managed_mut(key) else { return };
+        let application = pod.application(workloads);
+        let allowance = match pod.role {
+            Some(_) => application.map(Application::allowance).unwrap_or_default(),
+            None => workloads.allowance(&pod.owner),
+        };
+        if pod.is_leaving() {
+            pod.leaving_since.get_or_insert(cx.now);
+        }
+        pod.timing = match pod.due_to_be_gone() {
+            // It keeps the bound that it had if that is sooner, since it may be that limit which stops it.
+            Some(due) => {
+                let deadline = due.saturating_add(stopping_time(0));
+                Timing {
+                    deadline: Some(pod.timing.deadline.map_or(deadline, |known| known.min(deadline))),
+                    ..pod.timing
+                }
+            }
+            None => allowance.timing_of_placed(pod.span, pod.timing),
+        };
+        let stops_at = allowance.stops_at.filter(|_| pod.seen.presence.is_live()).zip(application);
+        let due = stops_at
+            .map(|(at, application)| (at, at.saturating_sub(cluster.notice(&application.admission.queue))));
+        if let Some((_, from)) = due.filter(|(_, from)| *from > cx.now) {
+            cx.worklist.set_alarm(from, Alarm::Pod(key.clone()));
+        }
+        let (owner, notice) =
+            (pod.owner.target.clone(), due.filter(|(_, from)| *from <= cx.now).map(|(at, _)| at));
+        let before = match notice {
+            Some(at) => self.limit_notices.insert(key.clone(), at),
+            None => self.limit_notices.remove(key),
+        };
+        if before != notice {
+            cx.plan_status(owner, Urgency::Record);
+        }
     }
 
     pub fn review_all(&mut self, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
@@ -167,8 +206,9 @@ impl Pods {
     }
 
     pub fn send_request(&mut self, key: &Key, workloads: &Workloads, cx: &mut Context) {
+        let notice = self.notice_of(key);
         let Some(Pod { uid, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
-        let Some(request) = pod.next_request(self.notices.get(key).copied(), workloads, cx.now) else {
+        let Some(request) = pod.next_request(notice, workloads, cx.now) else {
             return;
         };
         pod.has_request = true;

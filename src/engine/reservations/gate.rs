@@ -104,6 +104,18 @@ impl Reservations {
         ))
     }
 
+    /// The end of the slot of the application's reservation that is under way, or next.
+    pub fn slot_end(&self, stored: &StoredApplication, now: Millis) -> Option<Millis> {
+        let (_, booking) = self.reservation_of(stored)?.in_force.as_ref()?;
+        booking.windows_from(now).next()?.iter().map(|slot| slot.span.end).max()
+    }
+
+    /// Whether room may be cleared for any reservation by this time. That would come before a first in line.
+    pub fn any_slot_before(&self, at: Millis, now: Millis) -> bool {
+        let mut slots = self.all.values().filter_map(|each| each.in_force.as_ref()?.1.next_slot(now));
+        slots.any(|slot| slot.span.start <= at.saturating_add(self.lead))
+    }
+
     /// The scheduler's queue in which the application has its reservation's room, while there is any.
     pub fn booked_queue(&self, stored: &StoredApplication, queue: &str) -> Option<Name> {
         let Reservation { in_force, slot_state, .. } = self.reservation_of(stored)?;

@@ -45,7 +45,7 @@ impl Reservations {
     }
 
     pub(super) fn longest_grace(cache: &Cache) -> Millis {
-        cache.pods.charged().map(|(.., pod)| pod.grace).max().unwrap_or(0).min(MAX_GRACE)
+        cache.pods.charged().map(|(.., pod)| pod.span.grace).max().unwrap_or(0).min(MAX_GRACE)
     }
 
     /// How early nodes are asked for, in a partition that can grow.

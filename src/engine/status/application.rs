@@ -1,5 +1,6 @@
 //! A BatchApplication's status, and the record within it.
 
+use super::run_times;
 use super::view::{ClusterView, VIEW_GAP};
 use super::{StatusInputs, StatusUpdate};
 use crate::api::{self, BatchApplicationStatus, ContainerCounts, Phase, UpdateError};
@@ -23,8 +24,9 @@ pub(super) fn update<'a>(key: &Key, inputs: StatusInputs<'a>, cx: &mut Context) 
         ClusterView::of(application, status.finished_at.is_some(), settings, &cx.scheduler)
             .write_to(&mut status);
     }
-    let update =
-        StatusUpdate::between(&stored.meta, &stored.status, &status, || events(&stored.status, &status));
+    let update = StatusUpdate::between(&stored.meta, &stored.status, &status, || {
+        events(&stored.status, &status, application.allowance().stops_at.map(time))
+    });
     if is_outdated && update.is_none() {
         cx.outbox.plan_report_at(view_is_due_at, target);
     }
@@ -52,7 +54,18 @@ fn next_status(application: &Application, inputs: StatusInputs, cx: &Context) ->
         record.attempts.iter().rfind(|attempt| attempt.exit_status.is_some()).map(|attempt| attempt.number)
     };
     let starts_afresh = record.end.is_none() && last_ended(&record) != last_ended(&life.record);
-    BatchApplicationStatus {
+    let (started_at, run_time, running_since) = match &record.end {
+        _ if application.has_ended() => {
+            (stored.status.started_at.clone(), stored.status.run_time, stored.status.running_since.clone())
+        }
+        Some(_) => run_times(application.clock.record().stopped_at(cx.now)),
+        None => run_times(application.clock.record()),
+    };
+    let mut status = BatchApplicationStatus {
+        started_at,
+        run_time,
+        running_since,
+        time_limit: admission.time_limit,
         observed_generation: Some(stored.meta.generation),
         conditions: conditions.list,
         phase: phase(application, &record, inputs.cache),
@@ -72,7 +85,13 @@ fn next_status(application: &Application, inputs: StatusInputs, cx: &Context) ->
         preempt_at: inputs.cache.pods.notices_of(&owner).into_values().next().map(time),
         report: stored.status.report.clone().filter(|_| !starts_afresh),
         ..status_holding(&record, &owner)
+    };
+    if condition == Some("Waiting") {
+        let is_running = application.clock.is_running();
+        let shown = inputs.forecaster.shown(&owner.target, (&stored.status).into(), is_running, cx.now);
+        shown.write_to_application(&mut status);
     }
+    status
 }
 
 fn has_gang_started(application: &Application, cache: &Cache) -> bool {
@@ -172,7 +191,12 @@ fn container_counts(application: &Application, has_ended: bool, cache: &Cache) -
     if has_ended { ContainerCounts { pending: 0, running: 0, ..counts } } else { counts }
 }
 
-fn events(before: &BatchApplicationStatus, after: &BatchApplicationStatus) -> Vec<Event> {
+/// `limit` is when its time limit stops the application.
+fn events(
+    before: &BatchApplicationStatus,
+    after: &BatchApplicationStatus,
+    limit: Option<api::Time>,
+) -> Vec<Event> {
     let mut events = Vec::new();
     if before.phase != Phase::Pending && before.queue != after.queue {
         events.push(Event::normal("Moved", format!("Moved from {} to {}.", before.queue, after.queue)));
@@ -205,11 +229,10 @@ fn events(before: &BatchApplicationStatus, after: &BatchApplicationStatus) -> Ve
         blacklisted.map(|node| Event::warning("NodeBlacklisted", format!("The master will avoid {node}."))),
     );
     let noticed = after.preempt_at.as_ref().filter(|_| before.preempt_at.is_none());
-    events.extend(
-        noticed.map(|at| {
-            Event::warning("PreemptionNotice", format!("The master will be preempted at {}.", at.0))
-        }),
-    );
+    events.extend(noticed.map(|at| match after.preempt_at == limit {
+        true => Event::warning("TimeLimitNotice", format!("The master reaches its timeLimit at {}.", at.0)),
+        false => Event::warning("PreemptionNotice", format!("The master will be preempted at {}.", at.0)),
+    }));
     let refused = after.update_errors.iter().filter(|error| !before.update_errors.contains(error));
     events.extend(
         refused.map(|error| Event::warning("UpdateRefused", format!("{}: {}", error.field, error.message))),

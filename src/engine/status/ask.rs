@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::run_times;
 use super::{StatusInputs, StatusUpdate};
+use crate::api::Time;
 use crate::api::{ContainerEnding, Place, Places, PreemptionNotice, Rerun, ResizeError, ResourceAskStatus};
 use crate::engine::context::Context;
 use crate::engine::outbox::Event;
@@ -39,7 +41,11 @@ pub(super) fn update<'a>(key: &Key, inputs: StatusInputs<'a>, cx: &Context) -> O
         message: error.message.clone(),
     });
     let notices = inputs.cache.pods.notices_of(&owner).into_iter().take(NOTICES_SHOWN);
-    let status = ResourceAskStatus {
+    let (started_at, run_time, running_since) = run_times(ask.clock.record());
+    let mut status = ResourceAskStatus {
+        started_at,
+        run_time,
+        running_since,
         observed_generation: Some(generation),
         conditions: conditions.list,
         pending,
@@ -56,8 +62,15 @@ pub(super) fn update<'a>(key: &Key, inputs: StatusInputs<'a>, cx: &Context) -> O
         message: reason.message,
         ..status_holding(&record)
     };
+    if condition == Some("Waiting") {
+        inputs
+            .forecaster
+            .shown(&owner.target, stored.into(), ask.clock.is_running(), cx.now)
+            .write_to_ask(&mut status);
+    }
     StatusUpdate::between(&ask.stored.meta, stored, &status, || {
-        events(stored, &status, condition == Some("Waiting"))
+        let limit = inputs.cache.workloads.allowance(&owner).stops_at.map(time);
+        events(stored, &status, condition == Some("Waiting"), limit)
     })
 }
 
@@ -107,6 +120,10 @@ fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<
         Some(limit) => {
             (Some("Failed"), Reason::new(ReasonCode::MaxFailed, format!("maxFailed is {limit}. {totals}")))
         }
+        None if let Some(limit) = terms.time_limit.filter(|_| ask.life.has_timed_out(record)) => (
+            Some("Failed"),
+            Reason::new(ReasonCode::TimeLimit, format!("Stopped at its timeLimit of {limit}. {totals}")),
+        ),
         None if ask.life.regime() == Regime::Over
             && !ask.life.has_given_up()
             && record.ended_below(terms.count) < terms.count =>
@@ -121,7 +138,13 @@ fn outcome(ask: &Ask, record: &AskRecord, progress: Progress) -> Option<(Option<
     })
 }
 
-fn events(before: &ResourceAskStatus, after: &ResourceAskStatus, is_waiting: bool) -> Vec<Event> {
+/// `limit` is when a time limit stops its containers.
+fn events(
+    before: &ResourceAskStatus,
+    after: &ResourceAskStatus,
+    is_waiting: bool,
+    limit: Option<Time>,
+) -> Vec<Event> {
     let known = before.recent_endings.last().map_or(0, |ending| ending.sequence);
     let is_mishap = |ending: &&ContainerEnding| {
         ending.sequence > known && ExitClass::of(ending.exit_status) != ExitClass::Intended
@@ -144,10 +167,15 @@ fn events(before: &ResourceAskStatus, after: &ResourceAskStatus, is_waiting: boo
             ),
         )
     });
-    let noticed =
-        after.preemption_notices.iter().filter(|notice| !before.preemption_notices.contains(notice)).count();
-    let noticed = (noticed > 0).then(|| {
-        Event::warning("PreemptionNotice", format!("{noticed} more containers are about to be preempted."))
+    let new = after.preemption_notices.iter().filter(|notice| !before.preemption_notices.contains(notice));
+    let (at_limit, preempted): (Vec<_>, Vec<_>) =
+        new.partition(|notice| Some(&notice.preempt_at) == limit.as_ref());
+    let kinds = [
+        (preempted.len(), "PreemptionNotice", "be preempted"),
+        (at_limit.len(), "TimeLimitNotice", "reach their timeLimit"),
+    ];
+    let noticed = kinds.into_iter().filter(|(count, ..)| *count > 0).map(|(count, reason, fate)| {
+        Event::warning(reason, format!("{count} more containers are about to {fate}."))
     });
     mishap
         .into_iter()

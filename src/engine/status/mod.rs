@@ -25,6 +25,10 @@ use super::outbox::{Event, Purpose};
 use super::reservations::Reservations;
 use super::resizes::Resizes;
 use crate::api::QueueStatus;
+use crate::api::{Duration, Time};
+use crate::engine::forecasts::Forecaster;
+use crate::lifecycle::RunRecord;
+use crate::model::time;
 use crate::model::{Key, Kind, Meta, RequestId, Target, Verb};
 use crate::scheduler::Name;
 
@@ -44,6 +48,7 @@ pub struct StatusInputs<'a> {
     pub launcher: &'a Launcher,
     pub demands: &'a Demands,
     pub resizes: &'a Resizes,
+    pub forecaster: &'a Forecaster,
 }
 
 /// A status that differs from the stored one.
@@ -63,6 +68,12 @@ impl<'a> StatusUpdate<'a> {
     ) -> Option<Self> {
         (stored != next).then(|| Self { meta, status: json!(next), events: events() })
     }
+}
+
+/// A record of running time as a status holds it: `startedAt`, `runTime` and `runningSince`.
+fn run_times(record: RunRecord) -> (Option<Time>, Option<Duration>, Option<Time>) {
+    let before = Some(record.before).filter(|before| *before > 0).map(|millis| Duration { millis });
+    (record.started_at.map(time), before, record.since.map(time))
 }
 
 impl Statuses {

@@ -23,19 +23,28 @@ impl StatusInputs<'_> {
                 else {
                     continue;
                 };
+                let reasons = LineReasons::of(demand, &shortages);
                 for (place, (_, pod)) in pods.iter().enumerate() {
-                    add(pod, demand.obstacle.clone().or_else(|| reason_at(place, demand, &shortages)));
+                    add(pod, demand.obstacle.clone().or_else(|| Some(reasons.as_ref()?.at(place))));
                 }
             }
         }
-        for (place, pod) in self.launcher.spares().values().flat_map(|pods| pods.iter().enumerate()) {
-            let spare = self
-                .launcher
-                .unbound(pod)
-                .filter(|unbound| !unbound.is_granted())
-                .and_then(|unbound| unbound.spare.as_ref());
-            let demand = spare.and_then(|spare| self.demands.of_source(&spare.owner));
-            add(pod, demand.and_then(|demand| reason_at(place, demand, &shortages)));
+        for pods in self.launcher.spares().values() {
+            let owner = pods.first().and_then(|pod| Some(&self.launcher.unbound(pod)?.spare.as_ref()?.owner));
+            let Some(reasons) =
+                owner.and_then(|owner| LineReasons::of(self.demands.of_source(owner)?, &shortages))
+            else {
+                continue;
+            };
+            for (place, pod) in pods.iter().enumerate() {
+                add(
+                    pod,
+                    self.launcher
+                        .unbound(pod)
+                        .filter(|unbound| !unbound.is_granted())
+                        .map(|_| reasons.at(place)),
+                );
+            }
         }
         for pod in self.launcher.preparing() {
             add(pod, self.launcher.unbound(pod).and_then(|unbound| unbound.volume_wait().cloned()));
@@ -44,13 +53,25 @@ impl StatusInputs<'_> {
     }
 }
 
-/// What the pod at this place in a demand's line should show.
-fn reason_at(place: usize, demand: &Demand, shortages: &FxHashMap<AskId, &Shortage>) -> Option<Reason> {
-    let reason = demand.reason_in_line()?;
-    Some(match shortages.get(&demand.ask?) {
-        Some(shortage) if place < shortage.containers as usize => {
-            Reason { code: ReasonCode::Unschedulable, ..reason }
-        }
-        shortage => shortage.and_then(|shortage| shortage.rest.as_ref()).map_or(reason, Reason::from),
-    })
+/// What the pods in one demand's line should show.
+struct LineReasons {
+    /// How many of the first another node would let run.
+    unschedulable: usize,
+    first: Reason,
+    rest: Reason,
+}
+
+impl LineReasons {
+    fn of(demand: &Demand, shortages: &FxHashMap<AskId, &Shortage>) -> Option<Self> {
+        let (reason, shortage) = (demand.reason_in_line()?, shortages.get(&demand.ask?));
+        Some(Self {
+            unschedulable: shortage.map_or(0, |shortage| shortage.containers as usize),
+            first: Reason { code: ReasonCode::Unschedulable, ..reason.clone() },
+            rest: shortage.and_then(|shortage| shortage.rest.as_ref()).map_or(reason, Reason::from),
+        })
+    }
+
+    fn at(&self, place: usize) -> Reason {
+        if place < self.unschedulable { &self.first } else { &self.rest }.clone()
+    }
 }

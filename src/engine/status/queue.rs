@@ -99,8 +99,7 @@ pub(super) fn config_update<'a>(cluster: &'a Cluster, cx: &Context) -> Option<St
 
 fn applications_by_queue(cache: &Cache) -> BTreeMap<&str, QueueApplications> {
     let mut by_queue: BTreeMap<&str, QueueApplications> = BTreeMap::new();
-    for application in cache.workloads.applications().values().filter(|application| !application.has_ended())
-    {
+    for application in cache.workloads.unfinished() {
         let is_admitted = application.admission.is_admitted;
         let is_running = is_admitted && application.stored.status.phase == Phase::Running;
         for queue in lineage(&application.admission.queue) {

@@ -6,7 +6,7 @@ use crate::api::{BatchApplicationStatus, ResourceList};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
 use crate::engine::workloads::Application;
-use crate::model::{Key, Kind, Settings, resource_list};
+use crate::model::{Kind, Settings, resource_list};
 use crate::scheduler::{DEFAULT_PARTITION, Millis, Scheduler};
 
 /// The least time between two writes of a status in which only the view has changed.
@@ -74,13 +74,10 @@ impl ClusterView {
 impl StatusInputs<'_> {
     pub fn plan_outdated_views(self, cx: &mut Context) {
         let settings = self.cache.cluster.settings();
-        let applications = self.cache.workloads.applications().iter();
-        let outdated =
-            applications.filter(|(_, found)| ClusterView::is_outdated(found, settings, &cx.scheduler));
-        let mut outdated: Vec<&Key> = outdated.map(|(key, _)| key).collect();
-        outdated.sort();
-        for key in outdated {
-            cx.plan_status(key.of(Kind::Application), Urgency::Report);
+        for application in self.cache.workloads.unfinished() {
+            if ClusterView::is_outdated(application, settings, &cx.scheduler) {
+                cx.plan_status(application.stored.meta.key.of(Kind::Application), Urgency::Report);
+            }
         }
     }
 }

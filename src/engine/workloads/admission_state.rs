@@ -22,6 +22,7 @@ pub struct AdmissionState {
     pub priority: i32,
     /// The end of the application's lifetime.
     pub deadline: Option<Millis>,
+    pub time_limit: Option<api::Duration>,
     /// Why none of the application's containers may be granted.
     pub obstacle: Option<Reason>,
     /// Why the application is not in the queue that its spec now names.
@@ -47,6 +48,7 @@ impl From<&api::BatchApplicationStatus> for AdmissionState {
             is_admitted,
             priority: status.priority,
             deadline: status.deadline.as_ref().map(millis),
+            time_limit: status.time_limit,
             obstacle: Some(Reason::default()),
             ..Self::default()
         }

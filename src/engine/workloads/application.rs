@@ -1,12 +1,15 @@
 //! One BatchApplication: its lifecycle, fed from its object and its asks.
 
+use super::Allowance;
 use super::inline_asks::InlineAsks;
 use super::{AdmissionState, Ask, Workloads, inline_key};
 use crate::api::{self, FinalStatus, Phase, keys};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::{Alarm, Pass};
+use crate::lifecycle::RunClock;
 use crate::lifecycle::{ApplicationLifecycle, ApplicationTerms, Outcome, Regime, Totals};
+use crate::model::run_record;
 use crate::model::{
     Key, Kind, Owner, Reason, ReasonCode, Settings, Stored, StoredApplication, Verb, application_record,
 };
@@ -18,11 +21,14 @@ pub struct Application {
     pub id: ApplicationId,
     pub life: ApplicationLifecycle,
     pub admission: AdmissionState,
+    pub clock: RunClock,
     pub inline: InlineAsks,
     pub service_error: Option<Reason>,
     /// When `status.report` last changed, while a liveness timeout is running.
     pub(super) heard_at: Option<Millis>,
     pub(super) terms_version: u64,
+    /// The limits that its pods were last told of.
+    pub(super) applied_allowance: Allowance,
     shown_to_asks: Option<ShownToAsks>,
 }
 
@@ -37,6 +43,7 @@ struct ShownToAsks {
     /// The UID of the ask that starts with the master.
     first_inline_gang: Option<Name>,
     admission: AdmissionState,
+    allowance: Allowance,
     /// The oldest ask that is past the limit on an application's asks.
     first_surplus: Option<Arrival>,
 }
@@ -101,6 +108,12 @@ impl Application {
         Self {
             id: cx.scheduler.add_application(scheduler_spec(&stored, queue, admission.priority)),
             inline: InlineAsks::of(&stored.spec),
+            clock: RunClock::new(run_record(
+                &stored.status.started_at,
+                stored.status.run_time,
+                &stored.status.running_since,
+            )),
+            applied_allowance: Allowance::default(),
             stored,
             life: ApplicationLifecycle::default(),
             admission,
@@ -145,6 +158,11 @@ impl Workloads {
         application.life.record = application_record(&application.stored.status);
         application.terms_version += 1;
         cx.worklist.mark(key.of(Kind::Application));
+        if application.has_ended() {
+            self.unfinished.remove(&key)
+        } else {
+            self.unfinished.insert(key.clone())
+        };
         self.applications.insert(key, application);
     }
 
@@ -161,6 +179,7 @@ impl Workloads {
             }
             cx.worklist.mark(target);
         }
+        self.unfinished.remove(key);
         let application = self.applications.remove(key)?;
         cx.scheduler.remove_application(application.id);
         cx.worklist.cancel_alarm(&Alarm::Review(key.of(Kind::Application)));
@@ -206,7 +225,12 @@ impl Workloads {
             blacklisting: settings.blacklisting,
             fail_attempt: master.and_then(|master| master.fail_attempt),
             failure_window: master.and_then(|master| master.failure_window).map(|window| window.millis),
-            forced_end: application.admission.forced_end(cx.now).or(abandoned).or(group_end),
+            forced_end: application
+                .admission
+                .forced_end(cx.now)
+                .or(abandoned)
+                .or(group_end)
+                .or_else(|| application.end_by_time_limit(cx.now)),
             report: reported_end(status),
             totals,
         };
@@ -276,6 +300,7 @@ impl Workloads {
             topology: application.stored.spec.topology.clone(),
             first_inline_gang,
             admission: application.admission.clone(),
+            allowance: application.allowance(),
             first_surplus,
         });
         if application.shown_to_asks == shown {

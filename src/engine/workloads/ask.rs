@@ -2,11 +2,14 @@
 
 use serde_json::json;
 
+use super::Allowance;
 use super::{Application, Workloads};
 use crate::api::{self, keys};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
+use crate::lifecycle::RunClock;
 use crate::lifecycle::{AskLifecycle, AskRecord, AskTerms, Regime};
+use crate::model::run_record;
 use crate::model::{Key, Kind, Owner, StoredAsk, Verb, locality};
 use crate::scheduler::{ApplicationId, Locality, Scheduler, Tally};
 
@@ -17,6 +20,9 @@ pub struct Ask {
     pub application: Key,
     pub locality: Locality,
     pub life: AskLifecycle,
+    pub clock: RunClock,
+    /// The limits of its own that its pods were last told of.
+    pub(super) applied_allowance: Allowance,
     /// The attempt whose master was running when the ask appeared, until a label holds that.
     pub(super) seen_during: Option<u32>,
     pub(super) terms_version: u64,
@@ -69,6 +75,12 @@ impl Workloads {
                 let application = key.sibling(&stored.spec.application);
                 self.asks_of.entry(application.clone()).or_default().insert(key.clone());
                 Ask {
+                    clock: RunClock::new(run_record(
+                        &stored.status.started_at,
+                        stored.status.run_time,
+                        &stored.status.running_since,
+                    )),
+                    applied_allowance: Allowance::default(),
                     stored,
                     application,
                     locality: Locality::default(),
@@ -121,17 +133,22 @@ impl Workloads {
         };
         let outlives_master = application.is_some_and(Application::keeps_containers);
         let min_count = self.min_count(ask);
-        let Ask { life, terms_version, .. } = self.asks.get_mut(&owner.target.key)?;
+        let ask = self.asks.get_mut(&owner.target.key)?;
+        ask.life.min_count = min_count;
+        // A stretch that ended while nobody led must not be taken for one that has run on past the limit.
+        ask.review_clock(cx);
+        ask.life.set_out_of_time(ask.is_out_of_time(cx.now));
+        let Ask { life, terms_version, .. } = ask;
         let blacklisted = life.blacklist();
         life.set_regime(regime, outlives_master);
-        life.min_count = min_count;
         life.review(cx.now);
         let blacklist = life.blacklist();
         *terms_version += u64::from(!blacklist.keys().eq(blacklisted.keys()));
         if let Some(until) = blacklist.into_values().chain(life.back_off()).min() {
             cx.worklist.review_at(until, owner.target.clone());
         }
-        Some(if life.needs_recording() { Urgency::Record } else { Urgency::Report })
+        ask.review_clock(cx);
+        Some(if ask.life.needs_recording() { Urgency::Record } else { Urgency::Report })
     }
 
     /// Where the ask's containers are and have been, if its locality cares and the scheduler's count may be wrong:

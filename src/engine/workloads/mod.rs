@@ -9,6 +9,7 @@ mod attempts;
 mod inline_asks;
 mod roles;
 mod service;
+mod time_limits;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -19,6 +20,7 @@ pub use self::admission_state::AdmissionState;
 pub use self::application::{Application, Destination, scheduler_spec};
 pub use self::ask::Ask;
 pub use self::inline_asks::inline_key;
+pub use self::time_limits::{Allowance, PlainPods, stopping_time};
 use super::context::Context;
 use crate::lifecycle::{Containers, Effect, Slot};
 use crate::model::{Key, Kind, Owner, PodBuilder, Settings};
@@ -29,6 +31,8 @@ pub struct Workloads {
     /// This replica of the operator, which the record of each master that it places names.
     identity: Name,
     applications: FxHashMap<Key, Application>,
+    /// The applications that have not ended. A sweep reads only these, however many others are kept.
+    unfinished: BTreeSet<Key>,
     asks: FxHashMap<Key, Ask>,
     /// The asks that name each application, whether or not it exists.
     asks_of: FxHashMap<Key, BTreeSet<Key>>,
@@ -39,6 +43,7 @@ impl Workloads {
         Self {
             identity,
             applications: FxHashMap::default(),
+            unfinished: BTreeSet::new(),
             asks: FxHashMap::default(),
             asks_of: FxHashMap::default(),
         }
@@ -46,6 +51,14 @@ impl Workloads {
 
     pub fn applications(&self) -> &FxHashMap<Key, Application> {
         &self.applications
+    }
+
+    /// The applications that have not ended, by name.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Application> {
+        self.unfinished
+            .iter()
+            .map(|key| &self.applications[key])
+            .filter(|application| !application.has_ended())
     }
 
     pub fn asks(&self) -> &FxHashMap<Key, Ask> {

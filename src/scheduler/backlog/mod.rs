@@ -19,19 +19,26 @@ use crate::scheduler::ledger::Ledger;
 use crate::scheduler::nodes::{Heeded, Node};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
-use crate::scheduler::spec::{ApplicationSpec, AskSpec, ChargeOwner, PodConstraints, TallyMark};
+use crate::scheduler::spec::{
+    ApplicationSpec, AskSpec, ChargeOwner, Expectation, PodConstraints, TallyMark, Timing,
+};
 
 #[derive(Debug)]
 pub struct ApplicationEntry {
     pub spec: ApplicationSpec,
     pub queue: QueueId,
     pub asks: Vec<AskId>,
+    pub expectation: Expectation,
 }
 
 #[derive(Debug)]
 pub struct AskEntry {
     pub application: ApplicationId,
     pub spec: AskSpec,
+    /// The limits on its next container.
+    pub timing: Timing,
+    /// Whether its status tells a bound on its start, perhaps since an earlier leader.
+    pub has_bound: bool,
     /// How many more containers to grant.
     pub wanted: u32,
     /// How many of the wanted containers must be granted at once. 0 is one by one.
@@ -151,10 +158,11 @@ impl Backlog {
 
     /// The charge for the ask's next container on a node.
     pub fn charge_for(&self, id: AskId, node: NodeId) -> Charge {
-        let AskEntry { application, spec, .. } = &self.asks[id];
+        let AskEntry { application, spec, timing, .. } = &self.asks[id];
         let payer = self.payer(ChargeOwner { application: *application, is_master: spec.is_master });
         Charge {
             role: spec.role.clone(),
+            timing: *timing,
             ..Charge::new(node, spec.request.clone(), payer, spec.constraints.clone())
         }
     }
@@ -168,7 +176,12 @@ impl Backlog {
 
     pub fn add_application(&mut self, spec: ApplicationSpec, ledger: &mut Ledger) -> ApplicationId {
         let queue = ledger.retain_queue(&spec.queue);
-        let id = self.applications.insert(ApplicationEntry { spec, queue, asks: Vec::new() });
+        let id = self.applications.insert(ApplicationEntry {
+            spec,
+            queue,
+            asks: Vec::new(),
+            expectation: Expectation::default(),
+        });
         ledger.add_application(id);
         id
     }
@@ -206,6 +219,8 @@ impl Backlog {
         let id = self.asks.insert_with_key(|ask| AskEntry {
             application,
             spec,
+            timing: Timing::default(),
+            has_bound: false,
             wanted: 0,
             together: 0,
             expected: 0,
@@ -302,6 +317,18 @@ impl Backlog {
 
     pub fn set_constraints(&mut self, id: AskId, constraints: Option<Arc<PodConstraints>>) {
         self.asks[id].spec.constraints = constraints;
+    }
+
+    pub fn set_timing(&mut self, id: AskId, timing: Timing) {
+        self.asks[id].timing = timing;
+    }
+
+    pub fn set_has_bound(&mut self, id: AskId, has_bound: bool) {
+        self.asks[id].has_bound = has_bound;
+    }
+
+    pub fn set_expectation(&mut self, id: ApplicationId, expectation: Expectation) {
+        self.applications[id].expectation = expectation;
     }
 
     pub fn set_expected(&mut self, id: AskId, expected: u32) {

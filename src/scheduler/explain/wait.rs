@@ -17,6 +17,8 @@ pub enum Wait {
         user: Option<Name>,
     },
     AwaitingPreemption,
+    /// Its start could bring the first in line of this leaf to a user or master limit.
+    BehindFirstInLine(Name),
     /// A queue is at its maximum or, if `is_held`, what is left of that is kept for a larger ask.
     QueueLimit {
         limit: Limit,

@@ -8,13 +8,13 @@ use super::wait::{Limit, NoFit, Outlook, Wait};
 use crate::scheduler::backlog::{AskShape, GangMember};
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::Holds;
-use crate::scheduler::ids::{AskId, Millis, Name};
+use crate::scheduler::ids::{AskId, Millis, Name, ShapeId};
 use crate::scheduler::limits::{self, ExceededLimit};
 use crate::scheduler::lines::BlockKind;
 use crate::scheduler::neighbours::Clash;
 use crate::scheduler::nodes::{DomainKey, Nodes};
 use crate::scheduler::placement::{NodeSearch, Objection, Patience, Placement, fits_in_total, place};
-use crate::scheduler::spec::Mismatch;
+use crate::scheduler::spec::{Mismatch, shown_path};
 use crate::scheduler::view::View;
 
 /// Why the ask waits, or `None` if it wants nothing or would be granted in its turn.
@@ -103,10 +103,22 @@ fn wait_for_limit(view: View, holds: &Holds, id: AskId) -> Option<Wait> {
     if let Some(wait) = wait_for_maximum(view, id).filter(is_the_cause) {
         return Some(wait);
     }
-    user_limit.map(|limit| match is_gang {
+    let of_user = user_limit.map(|limit| match is_gang {
         true => Wait::GangOverUserLimit { limit, user: user() },
         false => Wait::UserLimit { limit, user: user() },
-    })
+    });
+    of_user.or_else(|| behind_first_in_line(view, holds, id))
+}
+
+fn behind_first_in_line(View { ledger, backlog, lines }: View, holds: &Holds, id: AskId) -> Option<Wait> {
+    let (partition, leaf) = (backlog.home(id), backlog.leaf_of(id));
+    holds.hold(partition).filter(|hold| hold.is_bound() && hold.ask != backlog.leader(id))?;
+    let mut blocks = lines.of(partition).blocks(leaf, BlockKind::BehindHolder);
+    let is_own =
+        |shape: ShapeId| backlog.members(id).iter().any(|member| backlog.home_shape(member.ask) == shape);
+    blocks
+        .any(|block| is_own(block.shape))
+        .then(|| Wait::BehindFirstInLine(shown_path(&ledger.tree().get(leaf).path).into()))
 }
 
 fn wait_for_maximum(view: View, id: AskId) -> Option<Wait> {

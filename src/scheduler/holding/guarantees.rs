@@ -4,7 +4,7 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{maximum_kept_from, maximum_promised_away};
+use super::{limit_kept_for_holder, maximum_kept_from, maximum_promised_away};
 use crate::scheduler::backlog::AskShape;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId};
@@ -111,6 +111,10 @@ pub fn may_overtake(view: View, holds: &Holds, partition: PartitionId, ask: AskI
     let View { ledger, backlog, lines } = view;
     if holds.earmarks().contains_key(&backlog.leader(ask))
         || maximum_promised_away(view, holds, partition, ask).is_some()
+        || (limit_kept_for_holder(view, holds, partition, ask).is_some()
+            && holds
+                .holder(partition)
+                .is_some_and(|holder| !comes_before_holder(view, partition, ask, holder)))
     {
         return false;
     }

@@ -1,20 +1,25 @@
 //! No starvation. When an ask is about to overtake a larger one that is next in line, the larger one first
-//! holds the nodes that are closest to fitting it, or what is left of its queue's maximum.
+//! holds the room that is expected to fit it soonest, or what is left of its queue's maximum.
 //!
 //! These functions decide who holds what, and who may take it all the same. `holds` keeps the record.
 
+mod backfill;
+mod candidates;
 pub mod guarantees;
+mod places;
 
+pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
+pub use self::candidates::{Candidate, candidates};
 use crate::scheduler::backlog::Backlog;
-use crate::scheduler::failed_searches::NoLayout;
-use crate::scheduler::holds::{Hold, Holds};
-use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId, ShapeId};
+use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
+use crate::scheduler::holds::{Hold, HoldPlan, Holds};
+use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::limits;
-use crate::scheduler::lines::{BlockKind, Lines, ShapeSet};
-use crate::scheduler::nodes::{HeldRoom, Node};
-use crate::scheduler::placement::{LayoutSearch, Supply};
-use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::limits::{self, LeafLimits};
+use crate::scheduler::lines::{BlockKind, LinePosition, Lines, ShapeSet};
+use crate::scheduler::quota::Rank;
+use crate::scheduler::resources::{Resources, Share};
+use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_line};
 use crate::scheduler::view::View;
 
@@ -34,22 +39,51 @@ pub fn about_to_be_overtaken(
     })
 }
 
-/// The room that a hold should earmark, if waiting can be expected to free enough.
-pub fn places_to_hold(view: View, holds: &Holds, hold: &Hold) -> Result<Vec<HeldRoom>, NoLayout> {
+/// The plan for a new hold, if waiting can be expected to free enough.
+pub fn plan_hold(view: View, holds: &Holds, hold: &Hold, now: Millis) -> Result<HoldPlan, NoLayout> {
     if holds.earmarks().contains_key(&hold.ask) || !limits::allow(view, hold.ask) {
         return Err(NoLayout::NoRoom);
     }
-    // A growing container never frees its own room. A master's is left out of the potential already.
-    let spec = &view.backlog.ask(hold.ask).spec;
-    let own = spec.grows_from.as_ref().filter(|_| !spec.is_master).unwrap_or(&NOTHING);
-    let room = |id: NodeId, node: &Node| match node.held_containers > 0 || hold.has_tried(id) {
-        true => Resources::default(),
-        false => node.potential().less(own).less(hold.ceded_on(&node.name)),
-    };
-    let layout = LayoutSearch::new(view, hold.ask, Supply::Awaited(&room)).run()?;
-    let held =
-        |(ask, node): (AskId, NodeId)| HeldRoom { ask, node, amount: view.backlog.charged(ask).clone() };
-    Ok(layout.places.into_iter().map(held).collect())
+    places::plan(view, hold, &[], now)
+}
+
+/// Whether it is worth planning a hold only to tell the ask when it will start: the ask is a gang or its application's
+/// first, and something that runs has a limit.
+pub fn may_be_told_a_bound(View { ledger, backlog, .. }: View, failed: &FailedSearches, ask: AskId) -> bool {
+    (backlog.ask(ask).is_gang() || ledger.used_by(backlog.ask(ask).application).is_zero())
+        && !failed.is_too_hard_to_hold(ask, backlog)
+        && ledger.charges().values().any(|charge| charge.timing.bound(0).is_some())
+}
+
+/// The plan that a hold should have by now. The ledger is left as it was.
+pub fn replan_hold(
+    ledger: &mut Ledger,
+    backlog: &Backlog,
+    lines: &Lines,
+    holds: &Holds,
+    hold: &Hold,
+    now: Millis,
+) -> Result<HoldPlan, NoLayout> {
+    let (held, mut trial) = (holds.places_of(hold.ask), Trial::default());
+    trial.free_held(ledger, held);
+    let plan = places::plan(View { ledger, backlog, lines }, hold, held, now);
+    trial.roll_back(ledger);
+    plan.or_else(|why| match why {
+        NoLayout::GaveUp => Ok(HoldPlan { places: held.to_vec(), moment: hold.moment() }),
+        NoLayout::NoRoom => Err(why),
+    })
+}
+
+/// The ranks of the queues from the root down to the leaf. The least is served first.
+pub fn queue_order(View { ledger, .. }: View, partition: PartitionId, leaf: QueueId) -> Vec<Rank> {
+    let mut ranks: Vec<Rank> =
+        ledger.tree().below_root(leaf).map(|queue| ledger.quota().rank(partition, queue)).collect();
+    ranks.reverse();
+    ranks
+}
+
+fn service_order(view: View, partition: PartitionId, ask: AskId) -> (Vec<Rank>, LinePosition) {
+    (queue_order(view, partition, view.backlog.leaf_of(ask)), view.lines.position(ask, view.backlog))
 }
 
 /// Whether room is earmarked for the ask where a topology rule no longer lets it run.
@@ -100,6 +134,39 @@ pub fn maximum_kept_from(
     let held = view.lines.of(partition).held_against(view.ledger.quota(), view.backlog.leaf_of(ask), ask);
     held.map(|(queue, need)| (queue, need.clone()))
         .or_else(|| maximum_promised_away(view, holds, partition, ask))
+        .or_else(|| limit_kept_for_holder(view, holds, partition, ask))
+}
+
+/// The queue in which the ask's next grant might bring a holder to a limit, with what the two need together. A holder
+/// that has been told a bound must not lose it that way, so such a grant is left to backfill, which makes sure.
+fn limit_kept_for_holder(
+    view: View,
+    holds: &Holds,
+    partition: PartitionId,
+    ask: AskId,
+) -> Option<(QueueId, Resources)> {
+    let View { ledger, backlog, .. } = view;
+    let holder = holds.hold(partition).filter(|hold| hold.is_bound() && hold.ask != backlog.leader(ask))?.ask;
+    let (leaf, need) =
+        (backlog.leaf_of(holder), backlog.need(holder, partition).plus(backlog.need(ask, partition)));
+    let mut shared = ledger.quota().accounts_upward(partition, leaf);
+    let full = shared.find(|(queue, account)| {
+        ledger.tree().is_under(backlog.leaf_of(ask), *queue) && account.exceeded_by(&need).is_some()
+    });
+    let within_leaf = || {
+        let limits = LeafLimits::of(view, partition, leaf).filter(|_| backlog.leaf_of(ask) == leaf)?;
+        let master = |ask: AskId| {
+            let mut members = backlog.members(ask).iter().map(|member| member.ask);
+            members.find(|member| backlog.ask(*member).spec.is_master).map(|master| backlog.charged(master))
+        };
+        let user = &backlog.application_of(holder).spec.user;
+        let may_limit_user = backlog.application_of(ask).spec.user == *user && limits.may_limit(user);
+        let may_limit_master = master(ask).zip(master(holder)).is_some_and(|(one, other)| {
+            limits.used_by_masters().plus(one).plus(other).share_of(limits.master_limit()) > Share::ALL
+        });
+        (may_limit_user || may_limit_master).then_some(leaf)
+    };
+    Some((full.map(|(queue, _)| queue).or_else(within_leaf)?, need))
 }
 
 /// A shape that holds the queue's maximum for an ask that no longer waits, or that its leaf's limits have come to stop.

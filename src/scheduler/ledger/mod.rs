@@ -15,14 +15,16 @@ use slotmap::SecondaryMap;
 use self::sites::Sites;
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::charges::{Charge, Charges};
-use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Name, NodeId, PartitionId, PoolId, QueueId};
+use crate::scheduler::ids::{
+    ApplicationId, AskId, ChargeId, Millis, Name, NodeId, PartitionId, PoolId, QueueId,
+};
 use crate::scheduler::neighbours::{Company, Neighbourhood, Neighbours};
 use crate::scheduler::nodes::{HeldRoom, Nodes, PodKind, PoolKey};
 use crate::scheduler::quota::{QueueTree, Quota, RecentUsage};
 use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::spec::{
     AskSpec, Config, DEFAULT_PARTITION, Labels, NodeQuarantine, NodeSpec, PodConstraints, QueueSpec, RoleId,
-    Tally, TallyMark, TopologyRule, VolumeUse,
+    Tally, TallyMark, Timing, TopologyRule, VolumeUse,
 };
 
 static NO_TALLY: Tally = Tally { nodes: BTreeMap::new(), racks: BTreeMap::new() };
@@ -196,6 +198,13 @@ impl Ledger {
         self.neighbours.post(id, charge, node, false);
         charge.constraints = Some(constraints);
         self.neighbours.post(id, charge, node, true);
+    }
+
+    /// A charge that came from a grant keeps the time of that grant.
+    pub fn set_timing(&mut self, id: ChargeId, started: Millis, timing: Timing) {
+        let charge = &mut self.charges[id];
+        charge.started.get_or_insert(started);
+        charge.timing = timing;
     }
 
     /// For a charge that is applied.

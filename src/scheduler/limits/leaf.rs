@@ -155,7 +155,7 @@ impl<'a> LeafLimits<'a> {
     }
 
     /// Whether the user limit can bind at all. With the default settings it is never less than the leaf holds.
-    fn may_limit(&self, user: &Name) -> bool {
+    pub fn may_limit(&self, user: &Name) -> bool {
         self.spec.user_limit.minimum < WHOLE
             || self.spec.user_limit.factor.is_some()
             || self.weight(user) < ONE

@@ -52,6 +52,11 @@ impl LeafLines {
         self.heads.iter().map(|(position, shape)| (position, *shape))
     }
 
+    /// One line, in order.
+    pub fn line(&self, user: &Name, shape: ShapeId) -> impl Iterator<Item = &LinePosition> {
+        self.by_user.get(user).and_then(|lines| lines.get(&shape)).into_iter().flatten()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.heads.is_empty()
     }

@@ -130,10 +130,15 @@ impl Planner<'_> {
         if !self.find_room(ask, claimant.containers_owed().map_or(wanted, |owed| owed.min(wanted))) {
             return false;
         }
-        let takes_room = self.steps[start.steps..].iter().any(|step| self.is_worth_earmarking(step));
+        let is_overtaking = self.holding.contains(&(claimant.partition, claimant.leaf));
+        // Room that pods leave of their own accord is due to the first in line, and others have it only as backfill.
+        let may_take_room = !is_overtaking
+            || self.inputs.holds.awaits_preemption(ask)
+            || !self.victims_since(start).is_empty();
+        let takes_room =
+            may_take_room && self.steps[start.steps..].iter().any(|step| self.is_worth_earmarking(step));
         // Free room that the ask has no claim on may be held for another, so the plan must not count it as the ask's.
-        let may_count_on_free_room =
-            claimant.is_owed() && !self.holding.contains(&(claimant.partition, claimant.leaf));
+        let may_count_on_free_room = claimant.is_owed() && !is_overtaking;
         if !takes_room && !may_count_on_free_room {
             self.go_back_to(start);
             return false;

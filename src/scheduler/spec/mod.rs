@@ -8,6 +8,7 @@ mod locality;
 mod packed;
 mod quarantine;
 mod queue;
+mod timing;
 mod topology;
 
 pub use self::ask::{ApplicationSpec, Arrival, AskSpec, ChargeOwner, GangId};
@@ -24,4 +25,5 @@ pub use self::queue::{
     BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
     is_hidden, lineage, shown_path,
 };
+pub use self::timing::{Basis, Expectation, Moment, Prediction, Timing};
 pub use self::topology::{RoleId, TopologyRule, TopologyScope};

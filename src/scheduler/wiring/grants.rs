@@ -1,14 +1,17 @@
 //! The order in which grants are tried, and what each one changes.
 
 use super::Scheduler;
+use crate::scheduler::charges::Charge;
 use crate::scheduler::failed_searches::NoLayout;
-use crate::scheduler::holding::{self, guarantees};
-use crate::scheduler::holds::Hold;
+use crate::scheduler::holding::{self, Backfill, BackfillInputs, BackfillSearch, Candidate, guarantees};
+use crate::scheduler::holds::{Hold, HoldPlan};
 use crate::scheduler::ids::{AskId, ChargeId, Millis, Name, NodeId, PartitionId};
 use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
+use crate::scheduler::rounds::Rounds;
+use crate::scheduler::spec::Basis;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_leaf, next_in_line};
 use crate::scheduler::view::View;
@@ -47,6 +50,7 @@ impl Scheduler {
             // Limits that depend on other queues are looked into only when there is room to spare.
             .or_else(|| self.lines.unpark_after_endings(&self.ledger).then(|| self.grant_in_turn(now))?)
             .or_else(|| self.grant_past_holds())
+            .or_else(|| self.grant_backfill(now))
     }
 
     fn grant_in_turn(&mut self, now: Millis) -> Option<Vec<Grant>> {
@@ -199,7 +203,9 @@ impl Scheduler {
         if let Some(mark) = self.backlog.ask(id).mark_on(&self.ledger.nodes()[node]) {
             self.ledger.adjust_tally(id, &mark, true);
         }
-        let charge = self.add_charge(self.backlog.charge_for(id, node));
+        let started = Some(self.changes.now());
+        let charge = self.add_charge(Charge { started, ..self.backlog.charge_for(id, node) });
+        self.rounds.forget(id);
         if let Some(pod) = &self.backlog.ask(id).spec.constraints {
             self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
         }
@@ -225,20 +231,12 @@ impl Scheduler {
     fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
         let may_overtake =
             self.lines.of(partition).has_closed_hold_candidate() || self.backlog.shapes()[shape].is_borrowing;
-        while may_overtake
-            && let Some(first) = holding::about_to_be_overtaken(
-                &mut self.lines,
-                &self.ledger,
-                &self.backlog,
-                &self.holds,
-                partition,
-                ask,
-            )
+        let is_behind_holder =
+            self.holds.holder(partition).is_some_and(|holder| holder != self.backlog.leader(ask));
+        if (is_behind_holder && placement::fits_in_total(self.view(), ask) && self.refresh_hold(partition))
+            || (may_overtake && self.hold_ahead_of(partition, ask))
         {
-            if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
-                return true;
-            }
-            self.close_whole_grant(ShapeSet::MayHold, first);
+            return true;
         }
         let Some((queue, need)) = holding::maximum_kept_from(self.view(), &self.holds, partition, ask) else {
             return false;
@@ -252,13 +250,65 @@ impl Scheduler {
         true
     }
 
+    /// Returns whether a hold has started, for the first in line that the ask was about to overtake.
+    fn hold_ahead_of(&mut self, partition: PartitionId, ask: AskId) -> bool {
+        while let Some(first) = holding::about_to_be_overtaken(
+            &mut self.lines,
+            &self.ledger,
+            &self.backlog,
+            &self.holds,
+            partition,
+            ask,
+        ) {
+            if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
+                return true;
+            }
+            self.close_whole_grant(ShapeSet::MayHold, first);
+        }
+        false
+    }
+
+    /// Starts a hold for the first in line, if it has yet to start and limits say when it will.
+    pub(super) fn hold_if_bound(&mut self, partition: PartitionId) {
+        while self.holds.holder(partition).is_none()
+            && let Some(first) =
+                next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
+            && holding::may_be_told_a_bound(self.view(), &self.failed_searches, first.ask)
+        {
+            let (hold, now) = (Hold::new(self.backlog.leader(first.ask)), self.changes.now());
+            match holding::plan_hold(self.view(), &self.holds, &hold, now) {
+                Ok(plan) if plan.moment.basis == Basis::Limit && plan.moment.at > now => {
+                    self.holds.start_hold(partition, hold, plan, &mut self.ledger, &mut self.changes);
+                }
+                Ok(_) => return,
+                Err(_) => self.close_whole_grant(ShapeSet::MayHold, first),
+            }
+        }
+    }
+
+    /// Plans the partition's hold again if that is due. Returns whether the held room has changed.
+    pub(super) fn refresh_hold(&mut self, partition: PartitionId) -> bool {
+        let Self { ledger, backlog, lines, holds, changes, .. } = self;
+        let Some(hold) = holds.hold(partition).filter(|hold| hold.is_stale(ledger, changes.now())) else {
+            return false;
+        };
+        match holding::replan_hold(ledger, backlog, lines, holds, hold, changes.now()) {
+            Ok(plan) => holds.replan(partition, plan, ledger, changes),
+            Err(_) => {
+                let hold = Hold::new(hold.ask);
+                self.move_hold(partition, hold);
+                true
+            }
+        }
+    }
+
     fn start_hold(&mut self, partition: PartitionId, hold: Hold) -> bool {
         let ask = hold.ask;
         if self.failed_searches.is_too_hard_to_hold(ask, &self.backlog) {
             return false;
         }
-        match holding::places_to_hold(self.view(), &self.holds, &hold) {
-            Ok(places) => self.holds.start_hold(partition, hold, places, &mut self.ledger, &mut self.changes),
+        match holding::plan_hold(self.view(), &self.holds, &hold, self.changes.now()) {
+            Ok(plan) => self.holds.start_hold(partition, hold, plan, &mut self.ledger, &mut self.changes),
             Err(NoLayout::GaveUp) => self.failed_searches.note_too_hard_to_hold(ask, &self.backlog),
             Err(NoLayout::NoRoom) => {}
         }
@@ -369,12 +419,71 @@ impl Scheduler {
     }
 }
 
+/// Backfill.
+impl Scheduler {
+    /// Grants held room to work that does not delay its holder. This comes last, so that other room goes first.
+    fn grant_backfill(&mut self, now: Millis) -> Option<Vec<Grant>> {
+        let partitions: Vec<PartitionId> =
+            (0..self.partition_count()).filter(|id| self.has_holder(*id)).collect();
+        if !partitions.is_empty() && !self.backfill_timer.is_due(self.version(), now) {
+            return None;
+        }
+        let mut retry_at: Option<Millis> = None;
+        for partition in partitions {
+            let candidates = self.backfill_candidates(partition);
+            let Some(first) = candidates.first() else { continue };
+            if self.refresh_hold(partition) || self.hold_ahead_of(partition, first.ask) {
+                return self.grant_to_anyone(now);
+            }
+            let (mut search, rounds) = self.backfill_search(partition);
+            let found = search.first(&candidates, rounds);
+            retry_at = search.finish().into_iter().chain(retry_at).min();
+            if let Some(found) = found {
+                return Some(self.commit_backfill(partition, found));
+            }
+        }
+        self.backfill_timer.note_nothing_found(self.version(), retry_at);
+        None
+    }
+
+    fn has_holder(&self, partition: PartitionId) -> bool {
+        self.holds.holder(partition).is_some() || self.lines.of(partition).any_is_behind_a_holder()
+    }
+
+    pub(super) fn backfill_candidates(&self, partition: PartitionId) -> Vec<Candidate> {
+        let candidates = || holding::candidates(self.view(), &self.holds, partition, self.changes.now());
+        self.has_holder(partition).then(candidates).unwrap_or_default()
+    }
+
+    pub(super) fn backfill_search(&mut self, partition: PartitionId) -> (BackfillSearch<'_>, &mut Rounds) {
+        let Self { ledger, backlog, lines, holds, rounds, failed_searches, changes, .. } = self;
+        let inputs =
+            BackfillInputs { backlog, lines, holds, failed: failed_searches, partition, now: changes.now() };
+        (BackfillSearch::new(ledger, inputs), rounds)
+    }
+
+    fn commit_backfill(
+        &mut self,
+        partition: PartitionId,
+        Backfill { ask, places, held }: Backfill,
+    ) -> Vec<Grant> {
+        if let Some((places, hold)) = held.zip(self.holds.hold(partition)) {
+            let plan = HoldPlan { places, moment: hold.moment() };
+            self.holds.replan(partition, plan, &mut self.ledger, &mut self.changes);
+        }
+        match places[..] {
+            [(_, node)] if !self.backlog.ask(ask).is_gang() => vec![self.commit(ask, node, true)],
+            _ => self.commit_gang(ask, places),
+        }
+    }
+}
+
 /// Reserved room.
 impl Scheduler {
     /// Grants the ask's next container out of turn, in place of a charge that has kept room for it. If the ask does
     /// not fit even so, the charge stays.
-    pub fn grant_in_place_of(&mut self, ask: AskId, charge: ChargeId) -> Option<Grant> {
-        self.apply_changes();
+    pub fn grant_in_place_of(&mut self, ask: AskId, charge: ChargeId, now: Millis) -> Option<Grant> {
+        self.catch_up(now);
         let node = self.ledger.charges().get(charge)?.node;
         // A hold on this node waits for the very room that is changing hands.
         let holder = self.holds.holder(self.ledger.nodes()[node].partition);

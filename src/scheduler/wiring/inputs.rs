@@ -8,15 +8,15 @@ use rustc_hash::FxHashMap;
 use super::Scheduler;
 use crate::scheduler::changes::Change;
 use crate::scheduler::charges::Charge;
-use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Name, NodeId, QueueId};
+use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, NodeId, QueueId};
 use crate::scheduler::ledger::Posting;
 use crate::scheduler::nodes::Heeded;
 use crate::scheduler::quota::RecentUsage;
 use crate::scheduler::reserved::{ActiveReservation, Placeholders, hidden_queue_spec};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{
-    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Labels, NodeQuarantine, NodeSpec,
-    PodConstraints, QueueSpec, RoleId, Tally, VolumeUse,
+    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Expectation, Labels, NodeQuarantine, NodeSpec,
+    PodConstraints, QueueSpec, RoleId, Tally, Timing, VolumeUse,
 };
 
 /// The configuration, queues and nodes.
@@ -175,23 +175,39 @@ impl Scheduler {
         }
     }
 
+    /// Says when the pod was given its node, and what limits it has.
+    pub fn set_timing(&mut self, id: ChargeId, started: Millis, timing: Timing) {
+        let Some(charge) = self.ledger.charges().get(id) else { return };
+        if charge.timing != timing || charge.started.is_none() {
+            let has_come_to_end = charge.timing.bound(0).is_none() && timing.bound(0).is_some();
+            self.holds.note_change(self.ledger.nodes()[charge.node].partition);
+            self.ledger.set_timing(id, started, timing);
+            if has_come_to_end {
+                self.lines.reset_hold_candidates();
+            }
+            self.changes.bump_version();
+        }
+    }
+
     pub fn release(&mut self, id: ChargeId) {
         if !self.ledger.charges().contains_key(id) {
             return;
         }
         self.lift_charge(id);
-        let Charge { node: node_id, payer, constraints, .. } = self.ledger.remove_charge(id);
+        let Charge { node: node_id, payer, constraints, timing, .. } = self.ledger.remove_charge(id);
         if let Some(pod) = constraints {
             self.lines.neighbour_changed(&pod, &self.ledger, &self.backlog, &mut self.changes);
         }
         let node = &self.ledger.nodes()[node_id];
+        self.holds.note_change(node.partition);
+        self.backfill_timer.note_ending();
         if node.held_containers > 0 {
             self.holds.note_progress(node.partition);
         }
         if let Some(payer) = &payer {
             self.cycles.note_ending(id, payer.application);
         }
-        if payer.as_ref().is_some_and(|payer| payer.is_master) {
+        if timing.is_endless || payer.as_ref().is_some_and(|payer| payer.is_master) {
             self.changes.push(Change::MasterEnded);
         }
         self.changes.push(Change::PodEnded(node.partition));
@@ -266,6 +282,18 @@ impl Scheduler {
         self.lines.reorder(id, &self.ledger, &self.backlog, &mut self.changes);
     }
 
+    /// Says how long the application's containers are expected to run.
+    pub fn set_expectation(&mut self, id: ApplicationId, expectation: Expectation) {
+        if self.backlog.applications().get(id).is_some_and(|known| known.expectation != expectation) {
+            self.backlog.set_expectation(id, expectation);
+            if !self.ledger.used_by(id).is_zero() {
+                self.holds.note_new_expectation();
+                self.lines.reset_hold_candidates();
+            }
+            self.changes.bump_version();
+        }
+    }
+
     fn move_charges(&mut self, application: ApplicationId, to: QueueId) {
         for charge in self.ledger.charges_of(application) {
             self.lift_charge(charge);
@@ -303,6 +331,7 @@ impl Scheduler {
             self.backlog.remove_ask(id, &mut self.ledger);
             self.lines.forget(id);
             self.failed_searches.forget(id);
+            self.rounds.forget(id);
             self.gang_reasons.get_mut().forget(id);
         }
     }
@@ -358,6 +387,21 @@ impl Scheduler {
             if has_gone_or_come {
                 self.sites_changed(application);
             }
+        }
+    }
+
+    /// Says what limits the ask's next container would have.
+    pub fn set_next_timing(&mut self, id: AskId, timing: Timing) {
+        if self.backlog.asks().get(id).is_some_and(|ask| ask.timing != timing) {
+            self.backlog.set_timing(id, timing);
+            self.changes.bump_version();
+        }
+    }
+
+    /// Says whether the ask has been told a bound on its start, which is then kept whichever leader told it.
+    pub fn set_has_bound(&mut self, id: AskId, has_bound: bool) {
+        if self.backlog.asks().contains_key(id) {
+            self.backlog.set_has_bound(id, has_bound);
         }
     }
 

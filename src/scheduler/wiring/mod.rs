@@ -10,11 +10,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::grants::Grant;
+use crate::scheduler::backfill_timer::BackfillTimer;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::cycles::Cycles;
 use crate::scheduler::explain::{self, GangReasons, Ruling, Shortage, Usages, Wait};
 use crate::scheduler::failed_searches::FailedSearches;
+use crate::scheduler::forecast::{self, Forecasts};
 use crate::scheduler::holding;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, PartitionId};
@@ -25,6 +27,7 @@ use crate::scheduler::preemption::{self, CandidateState, Plan, PlanInputs, Preem
 use crate::scheduler::quota::QueueTree;
 use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::resources::Resources;
+use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{AskSpec, ChargeOwner, Config, Locality, Tally, Term, is_hidden, shown_path};
 use crate::scheduler::view::View;
 
@@ -34,6 +37,8 @@ pub struct Scheduler {
     backlog: Backlog,
     lines: Lines,
     holds: Holds,
+    rounds: Rounds,
+    backfill_timer: BackfillTimer,
     cycles: Cycles,
     reservations: ActiveReservations,
     changes: Changes,
@@ -59,6 +64,8 @@ impl Scheduler {
             backlog: Backlog::default(),
             lines: Lines::default(),
             holds: Holds::default(),
+            rounds: Rounds::default(),
+            backfill_timer: BackfillTimer::default(),
             cycles: Cycles::default(),
             reservations: ActiveReservations::default(),
             changes,
@@ -71,6 +78,7 @@ impl Scheduler {
 
     /// Brings back into line whatever time, or the changes since the last call, may have unblocked.
     pub fn catch_up(&mut self, now: Millis) {
+        self.changes.set_now(now);
         self.apply_changes();
         self.lines.wake_overdue(now, &self.ledger, &self.backlog, &mut self.changes);
     }
@@ -234,7 +242,7 @@ impl Scheduler {
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.lines.next_deadline()
+        self.lines.next_deadline().into_iter().chain(self.backfill_timer.next_time()).min()
     }
 
     /// Why the ask waits, or `None` if it wants nothing or only waits for [`Self::grant`] to be called.
@@ -248,6 +256,30 @@ impl Scheduler {
     /// When [`Self::why`] may give another answer although nothing else has changed.
     pub fn reasons_due(&self) -> Option<Millis> {
         self.gang_reasons.borrow().due()
+    }
+
+    /// The forecasts of the asks at the front of each line. A first in line that can be told a bound starts to hold room
+    /// now, so that the bound is kept.
+    pub fn forecasts(&mut self, now: Millis) -> Forecasts {
+        self.catch_up(now);
+        for partition in 0..self.ledger.quota().partitions().len() {
+            self.refresh_hold(partition);
+            self.hold_if_bound(partition);
+        }
+        let mut all = forecast::forecasts(self.view(), &self.holds, now);
+        for partition in 0..self.ledger.quota().partitions().len() {
+            let mut candidates = self.backfill_candidates(partition);
+            candidates.retain(|candidate| all.by_ask.contains_key(&candidate.ask));
+            if candidates.is_empty() {
+                continue;
+            }
+            let (mut search, _) = self.backfill_search(partition);
+            for candidate in candidates {
+                all.by_ask.entry(candidate.ask).or_default().latest_end = search.latest_end(candidate.ask);
+            }
+            search.finish();
+        }
+        all
     }
 
     /// Divides what the limits leave among asks that wait for nodes, in their order.

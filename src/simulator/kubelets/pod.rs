@@ -33,6 +33,7 @@ pub struct Pod {
     object: Arc<Value>,
     /// For each container, when it last ended or restarted, or else when the pod was placed.
     since: Vec<Millis>,
+    placed: Millis,
     /// When its containers' specs last changed.
     resized: Millis,
     asked_to_stop: Option<Millis>,
@@ -54,6 +55,7 @@ impl Pod {
         let deleted = object["metadata"].get("deletionTimestamp").map(|_| now);
         Self {
             since: since.collect(),
+            placed: known.map_or(now, |known| known.placed),
             resized: known.filter(is_same).map_or(now, |known| known.resized),
             asked_to_stop: known.and_then(|known| known.asked_to_stop).or(deleted),
             object,
@@ -74,10 +76,20 @@ impl Pod {
             (Some(at), _) => self.stop(at, now),
             (_, Some(mistake)) => (now, self.unstartable(&mistake, now)),
             _ if self.object["status"]["phase"] != "Running" => (now, self.start(now)?),
-            _ => self.run(now)?,
+            _ => match (self.run(now), self.active_deadline()) {
+                (next, Some(deadline)) if next.as_ref().is_none_or(|(at, _)| deadline < *at) => {
+                    (deadline, self.ended("DeadlineExceeded", now))
+                }
+                (next, _) => next?,
+            },
         };
         let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"]}, "status": status});
         Some((at, Step::PatchStatus(patch)))
+    }
+
+    fn active_deadline(&self) -> Option<Millis> {
+        let seconds = self.object["spec"]["activeDeadlineSeconds"].as_u64()?;
+        Some(self.placed.saturating_add(seconds.saturating_mul(1000)))
     }
 
     fn containers(&self) -> impl Iterator<Item = Container<'_>> {

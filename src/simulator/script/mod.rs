@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 
 use self::event::Event;
 use super::{Simulation, Store};
-use crate::api::Duration;
 use crate::model::{Kind, Reply, Target, Verb, millis};
 use crate::scheduler::Millis;
 use crate::yaml;
 
 /// Enough for statuses, which are written at most once a second, to show the last change.
 const LAST_WAIT: Millis = 5000;
-const LONGEST: Duration = Duration::from_seconds(366 * 24 * 3600);
+/// This keeps every time within what Kubernetes can write.
+const LONGEST_YEARS: Millis = 1000;
 
 #[derive(Debug)]
 pub struct Script {
@@ -36,7 +36,10 @@ impl Script {
                 let event = Event::read(document).with_context(|| place.clone())?;
                 if let Event::Advance(duration) = event {
                     length = length.saturating_add(duration.millis);
-                    ensure!(length <= LONGEST.millis, "{place}: a scenario may last at most {LONGEST}");
+                    ensure!(
+                        length / (366 * 86_400_000) < LONGEST_YEARS,
+                        "{place}: a scenario may last at most {LONGEST_YEARS} years"
+                    );
                 }
                 events.push((place, event));
             }

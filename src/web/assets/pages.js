@@ -16,6 +16,9 @@ function located(headings, rows, cells) {
 /** @param {{cluster?: string}} each @param {string} title */
 const inCluster = ({ cluster }, title) => (cluster ? `${title} in ${cluster}` : title);
 
+/** @param {{expectedStart?: string, expectedStartBasis?: string}} application */
+const expected = ({ expectedStart, expectedStartBasis }) => expectedStart && `${expectedStartBasis === "Bound" ? "by" : "around"} ${when(expectedStart)}`;
+
 /** @type {Page} */
 export function queues(found, query) {
   const row = ({ queue, trend: percents }) => {
@@ -43,8 +46,9 @@ export function applications(found, query) {
   const row = (each) => [
     link(`#applications/${each.namespace}/${each.name}${each.cluster ? `?cluster=${each.cluster}` : ""}`, `${each.namespace}/${each.name}`), each.queue, each.user, badge(each.phase),
     ...["pending", "running", "succeeded", "failed"].map((count) => each.containers[count]), each.reason, when(each.createdAt),
+    each.position, expected(each) ?? when(each.startedAt),
   ];
-  const headings = ["Application", "Queue", "User", "Phase", "Pending", "Running", "Succeeded", "Failed", "Reason", "Created"];
+  const headings = ["Application", "Queue", "User", "Phase", "Pending", "Running", "Succeeded", "Failed", "Reason", "Created", "Position", "Start"];
   return [make("h1", {}, "Applications"), pager("applications", found, query), located(headings, found.rows, row)];
 }
 
@@ -54,13 +58,13 @@ export function application({ application: own, pods, why }, query) {
   const asks = own.asks.map((ask) => [ask.name, ask.priority, ask.places.join(", ") || "anywhere", amounts(ask.size), ask.count, ask.pending, ask.relax, ask.partition, ask.reason]);
   return [
     make("h1", {}, `${own.namespace}/${own.name} `, badge(own.phase)),
-    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others })),
+    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Starts: why.start, Sooner: why.sooner, Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others })),
     facts({
       Cluster: query.get("cluster"), Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
       Containers: Object.entries(own.containers).map(([state, count]) => `${count} ${state}`).join(", "),
       "Outstanding in all": amounts(own.outstanding), Progress: own.progress == null ? null : `${own.progress}%`, "Tracking URL": outsideLink(own.trackingUrl),
       Blacklist: own.blacklistedNodes.join(", "), "Edits refused": own.updateErrors.map((error) => error.message).join(" "),
-      Created: when(own.createdAt), Deadline: when(own.deadline), Finished: when(own.finishedAt),
+      Created: when(own.createdAt), Started: when(own.startedAt), "Time limit": own.timeLimit, Deadline: when(own.deadline), Finished: when(own.finishedAt),
     }),
     ...section("Attempts", ["Attempt", "Node", "Placed", "Exit status", "Diagnostics"], own.attempts.map((each) => [each.number, each.node, when(each.placedAt), each.exitStatus, each.diagnostics])),
     ...section("Asks", ["Ask", "Priority", "Place", "Size", "Count", "Outstanding", "Relax", "Partition", "Reason"], asks),

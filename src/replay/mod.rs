@@ -1,0 +1,99 @@
+//! Plays a workload against a tree of queues, on the real engine in the simulator, and measures the schedule.
+
+mod figures;
+mod observer;
+mod stage;
+mod swf;
+
+use serde_json::{Value, json};
+
+pub use self::figures::{Figures, ForecastErrors, QueueFigures, Report, Writes};
+use self::observer::Observer;
+pub use self::observer::Played;
+pub use self::stage::{Spread, Stage};
+pub use self::swf::{Trace, TraceJob};
+use crate::api::{API_VERSION, Duration};
+use crate::model::{Kind, Target, Verb};
+use crate::scheduler::Millis;
+use crate::simulator::History;
+
+/// After the last job is submitted, the run goes on in steps of this length for as long as any job runs.
+const STRIDE: Millis = 3_600_000;
+
+/// A gang of like containers, which becomes one application.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// From the start of the run.
+    pub submitted: Millis,
+    pub run: Millis,
+    pub time_limit: Option<Millis>,
+    pub containers: u32,
+    /// What each container requests.
+    pub requests: Value,
+    pub user: String,
+    pub group: Option<String>,
+    /// `None` leaves it to the placement rules.
+    pub queue: Option<String>,
+}
+
+pub struct Replay {
+    pub report: Report,
+    /// What became of each job, in the order in which they were given.
+    pub jobs: Vec<Played>,
+    pub history: History,
+    /// When the last job ended.
+    pub end: Millis,
+}
+
+/// `jobs` are in the order of their submission. `progress` is told how many have been submitted.
+pub fn play(stage: Stage, jobs: &[Job], mut progress: impl FnMut(usize)) -> Replay {
+    let mut simulation = stage.into_simulation();
+    let (start, mut observer) = (simulation.now(), Observer::new(&mut simulation, jobs.len()));
+    for (index, job) in jobs.iter().enumerate() {
+        simulation.run_for((start + job.submitted).saturating_sub(simulation.now()));
+        observer.catch_up(&mut simulation);
+        let application = job.manifest(index);
+        simulation.store.execute(&Target::of(Kind::Application, &application), &Verb::Create(application));
+        progress(index + 1);
+    }
+    // What still waits after a whole step in which nothing ran will never start.
+    let mut was_running = true;
+    while was_running {
+        let finished = observer.finished();
+        simulation.run_for(STRIDE);
+        observer.catch_up(&mut simulation);
+        was_running =
+            observer.finished() < jobs.len() && (observer.any_runs() || observer.finished() > finished);
+    }
+    let (report, played, end) = observer.finish(jobs, start, simulation.now());
+    Replay { report, jobs: played, history: simulation.history.take().unwrap_or_default(), end }
+}
+
+impl Job {
+    /// The name holds the index, and keeps jobs of the same second in order.
+    fn manifest(&self, index: usize) -> Value {
+        let run_for = Duration { millis: self.run };
+        let template = json!({
+            "metadata": {"annotations": {"sandbox.bobbin.dev/run-for": run_for}},
+            "spec": {"containers": [{"name": "job", "image": "job", "resources": {"requests": self.requests}}]},
+        });
+        let ask = json!({"name": "all", "count": self.containers, "minCount": self.containers, "template": template});
+        let mut application = json!({
+            "apiVersion": API_VERSION, "kind": Kind::Application.name(),
+            "metadata": {"namespace": "default", "name": format!("job-{index:08}")},
+            "spec": {"user": self.user, "ttlSecondsAfterFinished": 0, "asks": [ask]},
+        });
+        let optional = json!({
+            "queue": self.queue,
+            "groups": self.group.as_ref().map(|group| [group]),
+            "timeLimit": self.time_limit.map(|millis| Duration { millis }),
+        });
+        // A merge leaves out the fields that are null.
+        json_patch::merge(&mut application["spec"], &optional);
+        application
+    }
+}
+
+fn index_of(application: &Target) -> Option<usize> {
+    application.key.name.strip_prefix("job-")?.parse().ok()
+}

@@ -1,0 +1,92 @@
+//! Forecasts: each waiting ask's place in its leaf's line, and when it is expected to start.
+//!
+//! The holder's start is its hold's moment. The others are planned one after another into what the timeline leaves, by
+//! amounts, each at the first time at which it delays none before it. That is a guess: work ends early, more arrives,
+//! and backfill protects only the first.
+
+mod outlook;
+mod steps;
+
+use std::collections::BTreeMap;
+
+use self::outlook::PartitionOutlook;
+use crate::scheduler::holding::queue_order;
+use crate::scheduler::holds::Holds;
+use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId};
+use crate::scheduler::view::View;
+
+/// How many applications of each leaf have a forecast.
+const DEPTH: u32 = 100;
+/// How many of one application's asks have one.
+const ASKS_OF_ONE: usize = 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StartForecast {
+    /// Its application's place in the leaf's line, from 1.
+    pub position: u32,
+    /// When its next grant is expected, if that can be told.
+    pub start: Option<Millis>,
+    /// Whether it starts by then, unless it is outranked or nodes go.
+    pub is_bound: bool,
+    /// It would be granted held room now if its containers were sure to have gone by this time.
+    pub latest_end: Option<Millis>,
+    /// Whether it would not fit even when all that is expected to end has ended.
+    pub is_blocked: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Forecasts {
+    pub by_ask: BTreeMap<AskId, StartForecast>,
+    /// About how many nodes, containers and asks were looked at.
+    pub work: usize,
+}
+
+pub fn forecasts(view: View, holds: &Holds, now: Millis) -> Forecasts {
+    let backlog = view.backlog;
+    let mut all = Forecasts { work: backlog.asks().len(), ..Forecasts::default() };
+    let mut by_partition = BTreeMap::<PartitionId, Vec<(u32, AskId)>>::new();
+    for (position, ask) in front_of_each_line(view) {
+        all.by_ask.insert(ask, StartForecast { position, ..StartForecast::default() });
+        by_partition.entry(backlog.home(backlog.leader(ask))).or_default().push((position, ask));
+    }
+    for (partition, mut asks) in by_partition {
+        // The holder is served first. After it the leaves are taken to alternate, the neediest first.
+        asks.sort_by_cached_key(|&(position, ask)| {
+            let leader = backlog.leader(ask);
+            (
+                holds.holder(partition) != Some(leader),
+                position,
+                queue_order(view, partition, backlog.leaf_of(ask)),
+            )
+        });
+        let (mut outlook, mut planned) =
+            (PartitionOutlook::new(view, holds, partition, now), BTreeMap::new());
+        for (position, ask) in asks {
+            let leader = backlog.leader(ask);
+            let forecast = *planned.entry(leader).or_insert_with(|| outlook.plan(leader));
+            all.by_ask.insert(ask, StartForecast { position, ..forecast });
+        }
+        all.work += outlook.work();
+    }
+    all
+}
+
+/// The asks at the front of each leaf's line, in order, each with its application's place.
+fn front_of_each_line(View { backlog, lines, .. }: View) -> Vec<(u32, AskId)> {
+    let mut by_leaf = BTreeMap::<QueueId, Vec<AskId>>::new();
+    for (id, ask) in backlog.asks() {
+        if ask.wanted > 0 && !ask.spec.is_placeholder && ask.spec.grows_from.is_none() {
+            by_leaf.entry(backlog.leaf_of(id)).or_default().push(id);
+        }
+    }
+    let mut front = Vec::new();
+    for mut asks in by_leaf.into_values() {
+        asks.sort_by_cached_key(|ask| lines.position(*ask, backlog));
+        let applications =
+            asks.chunk_by(|one, other| backlog.ask(*one).application == backlog.ask(*other).application);
+        for (position, own) in (1..=DEPTH).zip(applications) {
+            front.extend(own.iter().take(ASKS_OF_ONE).map(|ask| (position, *ask)));
+        }
+    }
+    front
+}

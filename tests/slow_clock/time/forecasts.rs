@@ -1,0 +1,69 @@
+use super::*;
+
+/// Each application's position, and the minute at which it is told that it will start.
+fn told<const N: usize>(s: &Site, applications: [&str; N]) -> [(Option<i64>, Option<i64>); N] {
+    applications.map(|name| (s.status(name)["position"].as_i64(), minute(&s.status(name)["expectedStart"])))
+}
+
+#[test]
+fn each_that_waits_is_told_its_place_and_its_start_and_both_move_up_when_work_ends_early() {
+    let mut s = Site::new(1);
+    s.submit("a", job(4, "20m", "1h"));
+    ["b", "c", "d"].iter().for_each(|name| s.submit(name, job(4, "2h", "2h")));
+    assert_eq!(
+        told(s.until(1), ["b", "c", "d"]),
+        [(1, 61), (2, 182), (3, 303)].map(|(at, start)| (Some(at), Some(start)))
+    );
+    assert_eq!(["b", "c"].map(|name| s.status(name)["expectedStartBasis"].take()), ["Bound", "Guess"]);
+    assert_eq!(s.get(Kind::Ask, "c-w")["status"]["expectedStart"], s.status("c")["expectedStart"]);
+    assert_eq!(told(s.until(21), ["a", "b", "c"]), [(None, None), (None, None), (Some(1), Some(141))]);
+}
+
+#[test]
+fn a_start_is_not_told_where_nothing_is_known_of_what_is_in_the_way() {
+    let mut s = Site::new(1);
+    s.submit("a", job(4, "9h", ""));
+    s.submit("b", job(4, "1h", "1h"));
+    assert_eq!(told(s.until(300), ["b"]), [(Some(1), None)]);
+}
+
+#[test]
+fn one_that_is_kept_out_of_idle_room_is_told_the_limit_with_which_it_starts_at_once() {
+    let mut s = Site::new(2);
+    s.submit("running", job(6, "1h", "1h"));
+    s.submit("wide", job(8, "1h", "1h"));
+    s.submit("too-wide", job(3, "1m", "2h"));
+    s.submit("long", job(2, "1m", "2h"));
+    let until = |s: &mut Site, name: &str| minute(&s.status(name)["backfillUntil"]);
+    assert_eq!([until(s.until(20), "long"), until(&mut s, "too-wide")], [Some(60), None]);
+    s.edit(Kind::Application, "long", json!({"timeLimit": "40m"}));
+    assert_eq!(s.until(21).starts(["long"]), [Some(20)]);
+}
+
+#[test]
+fn the_first_hundred_of_each_leaf_have_forecasts_and_those_add_few_writes() {
+    let mut s = Site::new(2);
+    for queue in ["a", "b"] {
+        s.create(Kind::Queue, &format!("root.{queue}"), json!({"maxCapacity": {"percent": 50}}));
+        (0..102).for_each(|number| {
+            s.submit(&format!("{queue}-{number:03}"), with(job(4, "5m", "1h"), "queue", queue))
+        });
+    }
+    for (position, start) in told(s.until(4), ["a-100", "b-100"]) {
+        assert!(position == Some(100) && start > Some(100 * 60), "{position:?} at {start:?}");
+    }
+    s.0.log_changes_of(&[Kind::Application, Kind::Ask]);
+    s.until(102 * 6).shows("b-101", json!({"phase": "Succeeded"}));
+    // Writing every move would take some 20,000.
+    let writes = s.0.take_log().len();
+    assert!(writes < 204 * 16, "{writes} writes");
+}
+
+#[test]
+fn forecasts_hold_still_while_nothing_happens_and_through_a_restart() {
+    let mut s = Site::new(1);
+    ["a", "b", "c"].iter().for_each(|name| s.submit(name, job(4, "9h", "9h")));
+    s.until(1).0.log_changes_of(&[Kind::Application, Kind::Ask]);
+    s.until(200).restart(5);
+    assert_eq!(s.until(500).0.take_log().len(), 0);
+}
