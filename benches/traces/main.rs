@@ -19,6 +19,10 @@ use self::reference::Policy;
 const PUBLISHED: [(&str, f64); 4] =
     [("KTH-SP2", 92.6), ("CTC-SP2", 49.6), ("SDSC-SP2", 87.9), ("SDSC-BLUE", 36.5)];
 
+// As in the program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_chosen = |run: &str| words.iter().all(|word| run.split(' ').any(|part| part.starts_with(word)));

@@ -22,12 +22,12 @@ use crate::model::{Kind, Target};
 use crate::scheduler::{AskId, Millis, StartForecast};
 
 /// A write is earned by this many other requests, and by this much time.
-const REQUESTS_PER_WRITE: u64 = 8;
-const TIME_PER_WRITE: Millis = 15 * 60_000;
-/// How many writes can be saved up: enough for a whole line of applications and their asks to move twice.
+const REQUESTS_PER_WRITE: u64 = 24;
+const TIME_PER_WRITE: Millis = 30 * 60_000;
+/// How many writes can be saved up: enough for a whole line to move five times.
 const MAX_CREDIT: u64 = 500;
 /// How long statuses that found no credit wait for the next try.
-const RETRY: Millis = 4 * TIME_PER_WRITE;
+const RETRY: Millis = 2 * TIME_PER_WRITE;
 
 /// Forecasts pause for a millisecond for this many things that they looked at, which keeps them to a small part of the time.
 const WORK_PER_MILLI: usize = 20;
@@ -188,7 +188,10 @@ fn shown_by(demand: Option<&DemandKey>, workloads: &Workloads) -> Vec<Target> {
     match demand {
         Some(DemandKey::Source(owner)) => {
             let application = workloads.application_key(owner).map(|key| key.of(Kind::Application));
-            application.into_iter().chain(owner.is_ask().then(|| owner.target.clone())).collect()
+            // Until an application runs, its own status speaks for its inline asks, which halves the writes.
+            let is_running = workloads.application_of(owner).is_some_and(|found| found.clock.is_running());
+            let ask = workloads.ask_of(owner).filter(|ask| is_running || !ask.is_inline());
+            application.into_iter().chain(ask.map(|_| owner.target.clone())).collect()
         }
         Some(DemandKey::Batch(application, _) | DemandKey::Followers(application, _)) => {
             vec![application.of(Kind::Application)]
