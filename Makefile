@@ -7,7 +7,7 @@ PURE_TESTS = $(filter-out agreement,$(OTHER_TESTS))
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
 .PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-rest
-.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark bench bench-hadoop crds
+.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark bench bench-traces bench-hadoop crds
 
 build:
 	cargo build --locked
@@ -90,6 +90,10 @@ spark:
 
 bench: tools
 	cargo bench --locked --bench cluster --bench core --bench gangs --bench pages --bench preemption --bench reservations --bench routing --bench takeover
+
+# TRACES is a folder of them: see docs/replay.md.
+bench-traces:
+	TRACES=$(TRACES) cargo bench --locked --bench traces
 
 # Beside Hadoop, which needs Java 17 and Maven.
 bench-hadoop:

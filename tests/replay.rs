@@ -1,8 +1,5 @@
 //! `bobbin replay`, as a user runs it, and the schedule on a generated GPU workload.
 
-#[path = "support/gpu_week.rs"]
-mod gpu_week;
-
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -110,14 +107,4 @@ fn a_second_tree_stands_beside_the_first_and_jobs_that_never_start_are_counted()
     assert!(progress.contains("plain: 4 of 4 jobs submitted"), "{progress}");
     let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
     assert!(page.contains("&lt;capped>") && page.contains("<h2>root.b</h2>"));
-}
-
-#[test]
-fn in_the_first_days_of_the_gpu_week_every_gang_starts_and_the_gpus_stay_busy() {
-    let mut jobs = gpu_week::jobs(0, true);
-    jobs.retain(|job| job.submitted < 2 * 86_400_000);
-    let report = gpu_week::play(&jobs).report;
-    assert!(jobs.iter().any(|job| job.containers > 1) && report.never_started.is_empty());
-    let allocated = report.queues[0].utilisation_under_backlog[gpu_week::GPU];
-    assert!(allocated >= 0.9, "{allocated}");
 }

@@ -3,7 +3,6 @@
 //! `TRACES=FOLDER cargo bench --bench traces` plays every `.swf` or `.swf.gz` file in the folder, and then the generated
 //! GPU week. Words after `--` choose among the runs, as in `-- KTH 1-cpu limits` or `-- gpu`.
 
-#[path = "../../tests/support/gpu_week.rs"]
 mod gpu_week;
 mod reference;
 
@@ -26,17 +25,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_chosen = |run: &str| words.iter().all(|word| run.split(' ').any(|part| part.starts_with(word)));
-    if words != ["gpu"] {
+    if !words.contains(&"gpu".into()) {
         let folder =
             std::env::var("TRACES").expect("TRACES must name a folder of traces: see docs/replay.md");
         let files = glob::glob(&format!("{folder}/*.swf*")).unwrap().collect::<Result<Vec<_>, _>>().unwrap();
         assert!(!files.is_empty(), "{folder} holds no trace");
         files.iter().for_each(|file| play_trace(file, &is_chosen));
     }
-    if is_chosen("gpu") {
-        [true, false]
-            .into_iter()
-            .for_each(|has_limits| (0..5).for_each(|seed| play_gpu_week(seed, has_limits)));
+    for (seed, has_limits) in (0..3).flat_map(|seed| [(seed, true), (seed, false)]) {
+        if is_chosen(&format!("gpu {seed} {}", if has_limits { "limits" } else { "no-limits" })) {
+            play_gpu_week(seed, has_limits);
+        }
     }
 }
 
@@ -109,7 +108,7 @@ fn forecasts(Report { forecasts, writes, .. }: &Report) -> String {
 
 fn play_gpu_week(seed: u64, has_limits: bool) {
     let jobs = gpu_week::jobs(seed, has_limits);
-    let replay = gpu_week::play(&jobs);
+    let (began, replay) = (Instant::now(), gpu_week::play(&jobs));
     let gangs = jobs.iter().zip(&replay.jobs).filter(|(job, _)| job.containers > 1);
     let waits: Vec<Option<u64>> = gangs.map(|(_, own)| Some(own.started? - own.submitted)).collect();
     let root = &replay.report.queues[0];
@@ -122,7 +121,7 @@ fn play_gpu_week(seed: u64, has_limits: bool) {
         hours(root.figures.mean_wait),
         100.0 * root.utilisation_under_backlog[gpu_week::GPU],
     );
-    println!("    {}", forecasts(&replay.report));
+    println!("    {}; {:.0} s", forecasts(&replay.report), began.elapsed().as_secs_f64());
 }
 
 fn hours(seconds: Option<f64>) -> f64 {

@@ -13,6 +13,7 @@ use crate::scheduler::ids::{AskId, Millis, Name, NodeId, PartitionId, QueueId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::resources::{NOTHING, Resource, Resources};
+use crate::scheduler::setbacks::Setbacks;
 use crate::scheduler::spec::{Basis, Moment};
 
 /// Planning a hold reads every charge. So it is planned again at once only when one in this many has changed, and else
@@ -113,6 +114,8 @@ pub struct Holds {
     promised: FxHashMap<(PartitionId, QueueId), Resources>,
     /// The asks whose earmarks may have filled, each under its order.
     to_check: BTreeSet<(usize, AskId)>,
+    /// By ask, since a hold can end and start again.
+    pub setbacks: Setbacks,
 }
 
 impl Holds {

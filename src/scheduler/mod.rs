@@ -5,7 +5,7 @@
 //!
 //! Nine components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
 //! wants what, the `lines` their order, `holds` the room that is kept for an ask, `failed_searches` the gangs that
-//! found no layout, `cycles` who has preempted whom, `rounds` and `backfill_timer` what backfill remembers, and `reserved`
+//! found no layout, `cycles` who has preempted whom, `rounds` and `backfill_timer` what backfill remembers, `setbacks` how long holders have ceded room, and `reserved`
 //! the reservations that are due. The decisions are functions that read them: `limits`, `placement`, `turn`, `timeline`,
 //! `holding`, `preemption`, `explain` and `forecast`. One that must ask "what if" changes the
 //! ledger in a `trial`, and rolls it back. Only `wiring` has them all. A module uses only those that are declared
@@ -75,6 +75,7 @@ mod cycles;
 mod failed_searches;
 mod holds;
 mod rounds;
+mod setbacks;
 
 mod view;
 

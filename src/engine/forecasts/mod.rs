@@ -188,9 +188,7 @@ fn shown_by(demand: Option<&DemandKey>, workloads: &Workloads) -> Vec<Target> {
     match demand {
         Some(DemandKey::Source(owner)) => {
             let application = workloads.application_key(owner).map(|key| key.of(Kind::Application));
-            // Until an application runs, its own status speaks for its inline asks, which halves the writes.
-            let is_running = workloads.application_of(owner).is_some_and(|found| found.clock.is_running());
-            let ask = workloads.ask_of(owner).filter(|ask| is_running || !ask.is_inline());
+            let ask = workloads.ask_with_own_forecast(owner);
             application.into_iter().chain(ask.map(|_| owner.target.clone())).collect()
         }
         Some(DemandKey::Batch(application, _) | DemandKey::Followers(application, _)) => {

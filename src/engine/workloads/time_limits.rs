@@ -127,9 +127,16 @@ impl Workloads {
         of_application.and(self.ask_of(owner).map(Ask::allowance).unwrap_or_default())
     }
 
-    /// Whether the status of an ask, or of a master's application, tells a bound on its start.
+    /// The owner, if it is an ask whose own status shows its forecast. Until an application runs, its status speaks for
+    /// its inline asks, which halves the writes.
+    pub fn ask_with_own_forecast(&self, owner: &Owner) -> Option<&Ask> {
+        let is_running = self.application_of(owner).is_some_and(|found| found.clock.is_running());
+        self.ask_of(owner).filter(|ask| is_running || !ask.is_inline())
+    }
+
+    /// Whether a status tells a bound on the start of an ask or a master.
     pub fn has_bound(&self, owner: &Owner) -> bool {
-        match self.ask_of(owner) {
+        match self.ask_with_own_forecast(owner) {
             Some(ask) => ask.stored.status.expected_start_basis == Some(StartBasis::Bound),
             None => self.application_of(owner).is_some_and(Application::has_bound),
         }

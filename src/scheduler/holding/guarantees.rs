@@ -1,5 +1,6 @@
 //! A guarantee comes before borrowing. Room that is held for a grant beyond its queue's guarantee is
 //! open to a queue below its own. The hold stays, so it still keeps out those who would only borrow.
+//! `setbacks` bounds how long that can go on.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -161,7 +162,9 @@ fn could_cede(view: View, holds: &Holds, partition: PartitionId, holder: AskId) 
             || backlog.shapes().that_may_use(node).any(|(_, shape)| shape.request.fits_in(&room))
     };
     let mut queues = ledger.tree().below_root(backlog.leaf_of(holder));
-    (!queues.all(|queue| ledger.quota()[partition].guarantee_covers(queue, need)) || is_at_risk(view, holder))
+    !holds.setbacks.is_firm(holder)
+        && (!queues.all(|queue| ledger.quota()[partition].guarantee_covers(queue, need))
+            || is_at_risk(view, holder))
         && holds.places_of(holder).iter().any(fits_something)
 }
 

@@ -113,13 +113,15 @@ pub fn hopeless_holder(
 /// Whether the holder must give up its hold, now that `first` is first in the partition or in the holder's leaf.
 /// It yields to a queue below its guarantee if its own is not, and to an earlier application of a Fifo leaf.
 /// Closer calls would change with every grant, and the hold would never fill.
-pub fn must_yield(view: View, holder: AskId, first: AskId) -> bool {
+pub fn must_yield(view: View, holds: &Holds, holder: AskId, first: AskId) -> bool {
     let View { ledger, backlog, lines } = view;
     let (leaf, own_leaf) = (backlog.leaf_of(first), backlog.leaf_of(holder));
     let is_outranked = if leaf == own_leaf {
         !ledger.tree().is_fair(leaf) && lines.position(first, backlog) < lines.position(holder, backlog)
     } else {
-        guarantees::is_owed(view, leaf, first) && !guarantees::any_is_owed(view, holder)
+        guarantees::is_owed(view, leaf, first)
+            && !guarantees::any_is_owed(view, holder)
+            && !holds.setbacks.is_firm(holder)
     };
     (is_outranked && backlog.leader(first) != holder) || !limits::leaf_allows(view, holder)
 }

@@ -125,7 +125,9 @@ impl Planner<'_> {
 
     fn place_on(&mut self, ask: AskId, node: NodeId) -> bool {
         let search = NodeSearch::new(self.view(), ask, self.backlog.home_shape(ask));
-        let Some(taking) = self.victims_on(&self.claimant(ask), node, search.neighbourhood()) else {
+        let Some(taking) =
+            self.victims_on(&self.claimant(ask), node, search.neighbourhood(), &Default::default())
+        else {
             return false;
         };
         self.evict(taking, ask);

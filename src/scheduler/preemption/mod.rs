@@ -127,8 +127,10 @@ fn plan_with(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>, heeds_n
     kept_out.retain(|ask| {
         backlog.leader(*ask) == *ask && held::is_kept_out_by_another_leaf(ledger, inputs, *ask)
     });
-    for earmark in holds.earmarks().values().filter(|earmark| !earmark.is_for_preemption) {
-        trial.free_held(ledger, &earmark.places);
+    for (ask, earmark) in holds.earmarks() {
+        if !earmark.is_for_preemption && !holds.setbacks.is_firm(*ask) {
+            trial.free_held(ledger, &earmark.places);
+        }
     }
     let mut planner = Planner::new(ledger, inputs, trial, budgets, heeds_notices);
     let unserved = planner.serve_claimants(&kept_out.into_iter().collect());

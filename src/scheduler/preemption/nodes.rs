@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::claimant::{Claimant, preempts_within};
 use super::cost::Cost;
 use super::planner::{Planner, SearchKey};
-use super::victims::Taking;
+use super::victims::{RefusedUnits, Taking};
 use crate::scheduler::ids::{AskId, NodeId};
 use crate::scheduler::placement::{Confine, NodeSearch};
 use crate::scheduler::resources::{NOTHING, Resources};
@@ -17,6 +17,9 @@ const NODES_COMPARED: usize = 32;
 
 /// How many are compared while the best so far is a last resort, or frees far more than is wanted.
 const MOST_NODES_COMPARED: usize = 512;
+
+/// How many are compared only to name a borrower that a setting protects. Nobody is stopped by that choice.
+const NODES_TO_EXPLAIN: usize = 2;
 
 /// A node that has yet to be found of no use.
 pub(super) struct NodeToTry {
@@ -38,7 +41,7 @@ impl Planner<'_> {
     pub fn search_key(&self, ask: AskId) -> SearchKey {
         let (leaf, own) = (self.backlog.leaf_of(ask), self.backlog.ask(ask));
         let is_particular = preempts_within(self.ledger.tree(), leaf)
-            || own.is_gang()
+            || !matches!(self.backlog.members(ask), [only] if only.count <= 1)
             || self.inputs.cycles.restrains(own.application)
             || self.ledger.neighbourhood(&own.spec).is_some();
         (leaf, self.backlog.home_shape(ask), is_particular.then_some(own.application))
@@ -55,10 +58,12 @@ impl Planner<'_> {
         let key = self.search_key(claimant.ask);
         let mut nodes = self.nodes_to_try.remove(&key).unwrap_or_else(|| self.nodes_with_exposed_pods());
         let best = {
+            let refused = RefusedUnits::default();
             let search = NodeSearch::new(self.view(), claimant.ask, key.1).within(confines);
             let permits = search.permission();
             let weigh = |id: NodeId| {
-                let taking = permits(id).then(|| self.victims_on(claimant, id, search.neighbourhood()))??;
+                let taking = permits(id)
+                    .then(|| self.victims_on(claimant, id, search.neighbourhood(), &refused))??;
                 let containers = self.containers_let_in(claimant.ask, &taking, &permits);
                 Some((
                     Weighing {
@@ -96,7 +101,12 @@ impl Planner<'_> {
     ) -> Option<usize> {
         let (mut useful, mut is_good) = (Vec::new(), false);
         let mut best: Option<(Cost, usize)> = None;
-        while useful.len() < if is_good { NODES_COMPARED } else { MOST_NODES_COMPARED }
+        let enough = |is_good: bool| match is_good {
+            _ if !self.heeds_protection => NODES_TO_EXPLAIN,
+            true => NODES_COMPARED,
+            false => MOST_NODES_COMPARED,
+        };
+        while useful.len() < enough(is_good)
             && let Some(NodeToTry { id, last_weighing }) = nodes.pop()
         {
             let known = last_weighing.filter(|last| last.available == self.ledger.nodes()[id].available());

@@ -61,9 +61,13 @@ impl Planner<'_> {
             let (ask, wanted) = (first.key().ask, *first.get());
             *first.get_mut() -= 1;
             self.take_up(ask);
-            let has_claim = self.members.values().any(|member| {
-                member.has_any_claim(self.ledger, self.inputs.reservations, &borrowed[member.partition])
-            });
+            // A firm hold's room stays held in the plan, so its holder would look for it twice.
+            let is_firm =
+                self.inputs.holds.holder(partition) == Some(ask) && self.inputs.holds.setbacks.is_firm(ask);
+            let has_claim = !is_firm
+                && self.members.values().any(|member| {
+                    member.has_any_claim(self.ledger, self.inputs.reservations, &borrowed[member.partition])
+                });
             let is_served = has_claim && self.make_room_for(ask, wanted, kept_out.contains(&ask));
             unserved.extend((has_claim && !is_served).then_some(ask));
             if !is_served

@@ -1,5 +1,6 @@
 //! Which of the pods that may be taken to take, for one container on one node.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
@@ -32,6 +33,9 @@ pub(super) struct Unit {
 
 /// Names a unit that may have several pods. A master's has no gang.
 pub(super) type UnitKey<'a> = (ApplicationId, Option<&'a GangId>);
+
+/// The units that one container may not take for want of these resources, so that a gang is not judged anew on each of its nodes.
+pub(super) type RefusedUnits<'a> = RefCell<FxHashSet<(UnitKey<'a>, Vec<Resource>)>>;
 
 /// What keeps a container out, before any victim has gone.
 #[derive(Default)]
@@ -159,6 +163,7 @@ impl<'a> Planner<'a> {
         claimant: &Claimant,
         id: NodeId,
         neighbourhood: Option<&Neighbourhood>,
+        refused: &RefusedUnits<'a>,
     ) -> Option<Taking> {
         self.spend(1);
         let (node, shortfall) = (&self.ledger.nodes()[id], Shortfall::default());
@@ -181,9 +186,19 @@ impl<'a> Planner<'a> {
             resources: lack.room.kinds().collect(),
             rivals: node.charges.iter().copied().filter(is_rival).collect(),
         };
-        let alone = |unit: Unit| Some((self.taking(claimant, &search.shortfall, &[&unit])?.cost, unit));
+        let refusal = |pod: ChargeId| {
+            let is_plain =
+                self.is_exposed.contains(&pod) && search.shortfall.rivals.is_empty() && !self.is_lent(pod);
+            Some((is_plain.then(|| self.unit_key(pod))??, search.shortfall.resources.clone()))
+        };
+        let alone = |unit: Unit| {
+            let taking = self.taking(claimant, &search.shortfall, &[&unit]);
+            refused.borrow_mut().extend(taking.is_none().then(|| refusal(unit.pod)).flatten());
+            Some((taking?.cost, unit))
+        };
+        let is_open = |pod: &ChargeId| refusal(*pod).is_none_or(|own| !refused.borrow().contains(&own));
         let mut units: Vec<(Cost, Unit)> =
-            self.units_of(node.charges.iter().copied()).filter_map(alone).collect();
+            self.units_of(node.charges.iter().copied().filter(is_open)).filter_map(alone).collect();
         units.sort_by_key(|(cost, _)| *cost);
         let all: Vec<&Unit> = units.iter().map(|(_, unit)| unit).collect();
         if !search.lack(&union(&all)).is_nothing() {

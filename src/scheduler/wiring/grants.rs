@@ -206,6 +206,7 @@ impl Scheduler {
         let started = Some(self.changes.now());
         let charge = self.add_charge(Charge { started, ..self.backlog.charge_for(id, node) });
         self.rounds.forget(id);
+        self.holds.setbacks.forget(id);
         if let Some(pod) = &self.backlog.ask(id).spec.constraints {
             self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
         }
@@ -329,6 +330,9 @@ impl Scheduler {
     }
 
     fn end_outranked_holds(&mut self) {
+        if self.holds.setbacks.expire(self.changes.now()) {
+            self.changes.bump_version();
+        }
         for partition in 0..self.partition_count() {
             let Some(holder) = self.holds.holder(partition) else { continue };
             let Self { ledger, backlog, lines, .. } = self;
@@ -336,7 +340,11 @@ impl Scheduler {
                 next_in_line(lines, ledger, backlog, partition, ShapeSet::MayHold),
                 next_in_leaf(lines, ledger, backlog, partition, backlog.leaf_of(holder), ShapeSet::MayHold),
             ];
-            if firsts.iter().flatten().any(|first| holding::must_yield(self.view(), holder, first.ask)) {
+            if firsts
+                .iter()
+                .flatten()
+                .any(|first| holding::must_yield(self.view(), &self.holds, holder, first.ask))
+            {
                 self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
             }
         }
@@ -403,7 +411,9 @@ impl Scheduler {
             return Some(grants);
         }
         let holder = self.holds.holder(partition)?;
-        if !guarantees::comes_before_holder(self.view(), partition, ask, holder) {
+        if self.holds.setbacks.is_firm(holder)
+            || !guarantees::comes_before_holder(self.view(), partition, ask, holder)
+        {
             return None;
         }
         let mut trial = Trial::default();
@@ -413,9 +423,26 @@ impl Scheduler {
         let grants = grants?;
         if let Some(mut hold) = self.holds.take_hold(partition) {
             grants.iter().for_each(|grant| hold.cede(&grant.node, self.backlog.charged(grant.ask)));
+            let hold = if self.becomes_firm(holder) { Hold::new(holder) } else { hold };
             self.move_hold(partition, hold);
         }
         Some(grants)
+    }
+
+    /// Notes that the holder has ceded room. It cedes no more if that has gone on for long, and would let it start soon.
+    fn becomes_firm(&mut self, holder: AskId) -> bool {
+        let now = self.changes.now();
+        let Some(until) = self.holds.setbacks.note(holder, now) else { return false };
+        if !guarantees::any_is_owed(self.view(), holder) || guarantees::is_at_risk(self.view(), holder) {
+            return false;
+        }
+        let Self { ledger, backlog, lines, holds, .. } = self;
+        let starts_soon = holding::replan_hold(ledger, backlog, lines, holds, &Hold::new(holder), now)
+            .is_ok_and(|plan| plan.moment.basis != Basis::Unknown && plan.moment.at <= until);
+        if starts_soon {
+            holds.setbacks.make_firm(holder, now, until);
+        }
+        starts_soon
     }
 }
 

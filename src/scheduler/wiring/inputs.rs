@@ -332,6 +332,7 @@ impl Scheduler {
             self.lines.forget(id);
             self.failed_searches.forget(id);
             self.rounds.forget(id);
+            self.holds.setbacks.forget(id);
             self.gang_reasons.get_mut().forget(id);
         }
     }

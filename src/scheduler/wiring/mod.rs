@@ -242,7 +242,10 @@ impl Scheduler {
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.lines.next_deadline().into_iter().chain(self.backfill_timer.next_time()).min()
+        [self.lines.next_deadline(), self.backfill_timer.next_time(), self.holds.setbacks.next_expiry()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Why the ask waits, or `None` if it wants nothing or only waits for [`Self::grant`] to be called.

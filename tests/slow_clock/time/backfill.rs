@@ -200,3 +200,27 @@ fn the_room_of_a_container_that_is_being_stopped_stays_held() {
     s.submit("long", job(2, "5h", "5h"));
     assert_eq!(s.until(130).starts(["wide", "long"]), [Some(120), None]);
 }
+
+/// Each of two queues is guaranteed 4 cpu. One keeps all of its own busy, and the other has a gang of 6.
+fn gang_behind_a_busy_guarantee(oversized: &str) -> Site {
+    let mut s = Site::new(2);
+    s.create(Kind::Config, "default", json!({"preemption": {"oversized": oversized}}));
+    ["root.a", "root.b"].iter().for_each(|queue| s.create(Kind::Queue, queue, json!({})));
+    s.submit(
+        "stream",
+        with(of(workers(200, pod(1).pretends("run-for", "40m"), json!({})), ""), "queue", "b"),
+    );
+    s.submit("gang", with(job(6, "1h", "1h"), "queue", "a"));
+    s
+}
+
+#[test]
+fn a_gang_larger_than_its_guarantee_cedes_to_other_guarantees_for_an_hour_and_then_starts() {
+    let [start] = gang_behind_a_busy_guarantee("Keep").until(180).starts(["gang"]);
+    assert!(start.is_some_and(|minute| minute > 100), "{start:?}");
+}
+
+#[test]
+fn a_gang_that_could_be_taken_whole_cedes_to_other_guarantees_for_as_long_as_they_ask() {
+    assert_eq!(gang_behind_a_busy_guarantee("Take").until(600).starts(["gang"]), [None]);
+}
