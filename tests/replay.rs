@@ -1,4 +1,4 @@
-//! `bobbin replay`, as a user runs it, and the schedule on a generated GPU workload.
+//! `bobbin replay`, as a user runs it.
 
 use std::io::Write;
 use std::path::Path;
@@ -73,6 +73,10 @@ fn a_bad_line_is_named_by_its_number() {
         "line 2: a job has 18 numbers with spaces between them, and this has 17",
     );
     is_refused(&TRACE.replace("3 60", "3 1e30"), "line 4: field 2 (submit time) is more than 100 years");
+    is_refused(
+        &format!("; MaxProcs: 1,024\n{TRACE}"),
+        "line 1: MaxProcs: must be followed by a plain whole number",
+    );
     is_refused(&TRACE.replace("-1 4 3600", "-1 4000000 3600"), "line 3: the job has 4000000 processors");
     is_refused("; MaxProcs: 4\n", "it holds no job");
 }
@@ -107,4 +111,14 @@ fn a_second_tree_stands_beside_the_first_and_jobs_that_never_start_are_counted()
     assert!(progress.contains("plain: 4 of 4 jobs submitted"), "{progress}");
     let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
     assert!(page.contains("&lt;capped>") && page.contains("<h2>root.b</h2>"));
+}
+
+#[test]
+fn jobs_that_a_queue_stops_early_are_counted() {
+    let folder = tempfile::tempdir().unwrap();
+    let queue = "{apiVersion: bobbin.dev/v1alpha1, kind: Queue, metadata: {name: root.a}, spec: {applicationTimeLimit: {maximum: 45m}}}";
+    std::fs::write(folder.path().join("short.yaml"), queue).unwrap();
+    let printed =
+        String::from_utf8(replay(folder.path(), TRACE.as_bytes(), &["-f", "short.yaml"]).stdout).unwrap();
+    assert!(printed.contains("flatters the waits: 1."), "{printed}");
 }

@@ -274,7 +274,7 @@ fn a_folder_with_a_reservation_runs_from_just_before_its_window() {
 #[test]
 fn json_is_a_list_of_the_final_objects_and_nothing_else_however_long_the_run() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, [NODE, &queue("{}"), &job(1, ""), "advance: 900d"].join("\n---\n")).unwrap();
+    std::fs::write(&file, [NODE, &job(1, ""), "advance: 900d"].join("\n---\n")).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_bobbin"));
     let output = command.args(["simulate", "-o", "json"]).arg(file.path()).output().unwrap();
     let list: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();

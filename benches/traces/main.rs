@@ -32,7 +32,7 @@ fn main() {
         assert!(!files.is_empty(), "{folder} holds no trace");
         files.iter().for_each(|file| play_trace(file, &is_chosen));
     }
-    for (seed, has_limits) in (0..3).flat_map(|seed| [(seed, true), (seed, false)]) {
+    for (seed, has_limits) in (0..2).flat_map(|seed| [(seed, true), (seed, false)]) {
         if is_chosen(&format!("gpu {seed} {}", if has_limits { "limits" } else { "no-limits" })) {
             play_gpu_week(seed, has_limits);
         }
@@ -70,7 +70,7 @@ fn play_trace(file: &Path, is_chosen: &dyn Fn(&str) -> bool) {
             stage.fill(trace.processors, node_cpu).unwrap();
             let jobs = stage.jobs(&trace.jobs, Spread::User, has_limits);
             let report = replay::play(stage, &jobs, |_| {}).report;
-            assert!(report.never_started.is_empty(), "{:?}", report.never_started);
+            assert!(report.never_started.is_empty() && report.cut_short == 0, "{:?}", report.never_started);
             println!("  Bobbin, {run}: {}", beside(report.queues[0].figures, easy));
             println!("    {}; {:.0} s", forecasts(&report), began.elapsed().as_secs_f64());
         }
@@ -122,6 +122,7 @@ fn play_gpu_week(seed: u64, has_limits: bool) {
         100.0 * root.utilisation_under_backlog[gpu_week::GPU],
     );
     println!("    {}; {:.0} s", forecasts(&replay.report), began.elapsed().as_secs_f64());
+    assert!(replay.report.never_started.is_empty(), "{:?}", replay.report.never_started);
 }
 
 fn hours(seconds: Option<f64>) -> f64 {

@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         File::options().create(true).append(true).open(file).with_context(|| cannot_write(file))?;
     }
     if trace.left_out > 0 {
-        eprintln!("Left out {} of the trace's jobs, for having no run time or no size.", trace.left_out);
+        eprintln!("Left out {} of the whole file's jobs, for having no run time or no size.", trace.left_out);
     }
     let play = |(name, stage, jobs): (String, Stage, Vec<Job>)| {
         let replay = replay::play(stage, &jobs, |done| show_progress(&name, done, jobs.len()));
@@ -164,15 +164,21 @@ fn as_text(outcomes: &[Outcome]) -> String {
     table.text() + &notes.collect::<String>()
 }
 
-fn notes(Report { seconds, never_started, forecasts, .. }: &Report) -> String {
+fn notes(Report { seconds, never_started, cut_short, forecasts, .. }: &Report) -> String {
     let mut text = format!("Over {}.\n", span(seconds * 1000));
     if forecasts.told > 0 {
+        let error = time(forecasts.median_error);
         text += &format!(
-            "{} jobs were told when they would start. The first forecast was out by {} at the median, and {} of {} bounds were missed.\n",
-            forecasts.told,
-            time(forecasts.median_error),
-            forecasts.bounds_missed,
-            forecasts.bounds,
+            "Jobs that were told a start: {}. It was out by {error} at the median.\n",
+            forecasts.told
+        );
+    }
+    if forecasts.bounds > 0 {
+        text += &format!("Bounds that were missed: {} of {}.\n", forecasts.bounds_missed, forecasts.bounds);
+    }
+    if *cut_short > 0 {
+        text += &format!(
+            "Jobs that were stopped before their work was done, which flatters the waits: {cut_short}.\n"
         );
     }
     if !never_started.is_empty() {

@@ -21,6 +21,8 @@ pub struct Report {
     pub queues: Vec<QueueFigures>,
     /// How many jobs never started, by their reason.
     pub never_started: BTreeMap<String, usize>,
+    /// How many were stopped before their work was done.
+    pub cut_short: usize,
     pub forecasts: ForecastErrors,
     pub writes: Writes,
 }
@@ -126,8 +128,9 @@ impl Report {
         for job in played.iter().filter(|job| job.started.is_none()) {
             *never_started.entry(job.reason.clone()).or_default() += 1;
         }
+        let cut_short = played.iter().filter(|job| job.was_cut_short).count();
         let (queues, forecasts) = (meters.iter().map(of_queue).collect(), ForecastErrors::of(played));
-        Self { seconds: length / 1000, queues, never_started, forecasts, writes }
+        Self { seconds: length / 1000, queues, never_started, cut_short, forecasts, writes }
     }
 }
 

@@ -74,10 +74,12 @@ impl Trace {
     pub fn parse(text: &str) -> Result<Self> {
         ensure!(!text.contains('\0'), "it is not plain text: save it as UTF-8");
         let (mut jobs, mut left_out, mut sizes) = (Vec::new(), 0, [None, None]);
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').split('\n')) {
+        for (number, line) in
+            (1..).zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')))
+        {
             let (fields, comment) = line.split_once(';').unwrap_or((line, ""));
             for (size, name) in sizes.iter_mut().zip(["MaxProcs:", "MaxNodes:"]) {
-                *size = size.or(header_number(comment, name));
+                *size = size.or(header_number(comment, name).with_context(|| format!("line {number}"))?);
             }
             if !fields.trim().is_empty() {
                 match job(fields).with_context(|| format!("line {number}"))? {
@@ -103,8 +105,13 @@ fn bounded(source: impl Read) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn header_number(comment: &str, name: &str) -> Option<u32> {
-    comment.trim().strip_prefix(name)?.split_whitespace().next()?.parse().ok().filter(|count| *count > 0)
+/// `None` for another header, or a number that is unknown.
+fn header_number(comment: &str, name: &str) -> Result<Option<u32>> {
+    let value = comment.trim().strip_prefix(name).and_then(|rest| rest.split_whitespace().next());
+    let Some(value) = value.filter(|value| *value != "-1") else { return Ok(None) };
+    let count: u32 =
+        value.parse().ok().with_context(|| format!("{name} must be followed by a plain whole number"))?;
+    Ok(Some(count).filter(|count| *count > 0))
 }
 
 /// `None` for a job that has no run time or no size, as one that was cancelled while it waited.

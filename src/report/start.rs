@@ -33,9 +33,7 @@ impl Snapshot {
             Some((at, StartBasis::Guess)) => {
                 format!("{place} {subject} is expected to start around {}. That is a guess.", when(at))
             }
-            None => format!(
-                "{place} No start can be told from the time limits and past runs of what is in its way."
-            ),
+            None => format!("{place} Its start cannot be told."),
         })
     }
 

@@ -36,7 +36,7 @@ struct WastedRounds {
 
 /// What one application has taken from others.
 #[derive(Debug, Default)]
-struct Rounds {
+struct ClaimRounds {
     /// Those that the present round has taken from, each with whether that may rebound.
     present: BTreeMap<ApplicationId, bool>,
     wasted: BTreeMap<ApplicationId, WastedRounds>,
@@ -55,11 +55,11 @@ pub struct Cycles {
     victims: FxHashMap<ChargeId, VictimRecord>,
     /// The pods that were overdue at the last plan, each with the patience that it has outlasted.
     overdue: FxHashMap<ChargeId, u32>,
-    by_claimant: FxHashMap<ApplicationId, Rounds>,
+    by_claimant: FxHashMap<ApplicationId, ClaimRounds>,
     planned_at: Millis,
 }
 
-impl Rounds {
+impl ClaimRounds {
     fn waste_present(&mut self) {
         for (victim, may_rebound) in std::mem::take(&mut self.present) {
             let wasted = self.wasted.entry(victim).or_default();

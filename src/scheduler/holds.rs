@@ -115,7 +115,7 @@ pub struct Holds {
     /// The asks whose earmarks may have filled, each under its order.
     to_check: BTreeSet<(usize, AskId)>,
     /// By ask, since a hold can end and start again.
-    pub setbacks: Setbacks,
+    setbacks: Setbacks,
 }
 
 impl Holds {
@@ -138,6 +138,19 @@ impl Holds {
 
     pub fn hold(&self, partition: PartitionId) -> Option<&Hold> {
         self.holds.get(&partition)
+    }
+
+    /// Whether the ask's hold cedes nothing to guarantees.
+    pub fn is_firm(&self, holder: AskId) -> bool {
+        self.setbacks.is_firm(holder)
+    }
+
+    pub fn setbacks(&self) -> &Setbacks {
+        &self.setbacks
+    }
+
+    pub fn setbacks_mut(&mut self) -> &mut Setbacks {
+        &mut self.setbacks
     }
 
     pub fn promised(&self) -> &FxHashMap<(PartitionId, QueueId), Resources> {

@@ -114,7 +114,7 @@ pub use spec::{
     DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
     NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
     Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread, Taint,
-    TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope, UserLimit,
-    VolumeUse, WHOLE, booked_path, lineage, matches,
+    TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope, UpcomingSlot,
+    UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
 };
 pub use wiring::{Grant, Scheduler};

@@ -197,8 +197,11 @@ fn expected_end(
     // A master outlasts its workers, so holding room for its end could keep out the very work that it waits for.
     let awaits_workers =
         || application.is_some_and(|known| known.asks.iter().any(|ask| backlog.ask(*ask).wanted > 0));
+    // One of which nothing is known may be a service. But later ones must count, or a stream of them would starve the waiter.
+    let is_later =
+        || waiter.is_some_and(|id| !is_own && backlog.applications()[id].spec.arrival.created < started);
     let is_counted_on = !payer.is_master
         || timing.bound(started).is_some()
-        || (end.basis == Basis::Prediction && !awaits_workers());
+        || ((end.basis == Basis::Prediction || is_later()) && !awaits_workers());
     is_counted_on.then_some(end)
 }

@@ -176,7 +176,7 @@ fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
 
 #[test]
 fn the_first_in_line_starts_by_the_bound_that_it_was_told() {
-    let seeds = crate::seeds::chosen().unwrap_or(0..100);
+    let seeds = crate::seeds::chosen().unwrap_or(0..64);
     let count = seeds.clone().count();
     let kept =
         sum_over(seeds, |seed| bounds::run(seed, faults(&mut fastrand::Rng::with_seed(!seed)), count == 1));

@@ -22,7 +22,7 @@ fn an_application_and_a_group_of_plain_pods_fail_at_their_time_limits() {
     let c = cluster(1);
     c.run_with("job", "default", plain(2), json!({"timeLimit": "3s"}));
     c.pod("member", pod(1).in_group("group").annotated("bobbin.dev/time-limit", "3s"));
-    c.announces("TimeLimitNotice", "about to reach their timeLimit");
+    c.announces("TimeLimitNotice", "about to reach the timeLimit");
     c.application("job", json!({"phase": "Failed", "reason": "TimeLimit"}));
     c.application("group", json!({"phase": "Failed", "reason": "TimeLimit"}));
     c.has_none(Kind::Pod);

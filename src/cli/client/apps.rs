@@ -75,14 +75,14 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         .await
 }
 
-/// Such as `<2h` for a bound, `~2h` for a guess, and `-2h` for a start that is past.
+/// Such as `<2h` for a bound, `~2h` for a guess, and `2h ago` for a start that is past.
 fn start(row: &ApplicationRow, now: Millis) -> String {
     match (row.expected_start.as_ref().zip(row.expected_start_basis), &row.started_at) {
         (Some((at, basis)), _) => {
             let sign = if basis == StartBasis::Bound { '<' } else { '~' };
             format!("{sign}{}", span(millis(at).saturating_sub(now)))
         }
-        (None, Some(at)) => format!("-{}", span(now.saturating_sub(millis(at)))),
+        (None, Some(at)) => format!("{} ago", span(now.saturating_sub(millis(at)))),
         (None, None) => String::new(),
     }
 }

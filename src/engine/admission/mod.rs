@@ -16,6 +16,9 @@ use super::workloads::{AdmissionState, Application, scheduler_spec};
 use crate::model::{Key, Kind};
 use crate::scheduler::Name;
 
+/// How often a raised time limit that has been held back is tried again.
+const RAISE_RETRY: crate::scheduler::Millis = 60_000;
+
 #[derive(Debug, Default)]
 pub struct Admission {
     roster: Roster,
@@ -59,6 +62,14 @@ impl Admission {
             now: cx.now,
         };
         let (wanted, mut state) = decider.decide();
+        // What got into a gap by its limit must not outstay it, so a higher one waits until nobody counts on the room.
+        if let Some(old) = application.admission.time_limit
+            && state.time_limit.is_none_or(|new| new.millis > old.millis)
+            && cx.scheduler.is_backfilled_under_bound(application.id)
+        {
+            state.time_limit = Some(old);
+            cx.worklist.review_at(cx.now + RAISE_RETRY, key.of(Kind::Application));
+        }
         if state != application.admission {
             if let Some(queue) = paying_queue(application, &state, &wanted, cache) {
                 cx.scheduler.update_application(

@@ -21,7 +21,7 @@ use crate::scheduler::{Expectation, Millis, Name, Prediction};
 const USERS_KEPT: usize = 20_000;
 
 #[derive(Debug)]
-struct Subject {
+struct Ongoing {
     likeness: Likeness,
     /// The generation of the spec that the likeness is of.
     generation: i64,
@@ -34,7 +34,7 @@ struct Subject {
 pub struct Predictor {
     users: FxHashMap<Name, UserHistory>,
     /// The applications that have not ended.
-    subjects: BTreeMap<Key, Subject>,
+    unfinished: BTreeMap<Key, Ongoing>,
     /// The users who have finished something since the last sweep.
     changed: BTreeSet<Name>,
 }
@@ -52,13 +52,13 @@ impl Predictor {
         if application.has_ended() {
             return self.learn_from(application, cx);
         }
-        let is_outdated = |known: &Subject| known.generation != application.stored.meta.generation;
-        if self.subjects.get(key).is_none_or(is_outdated) {
-            let workers = self.subjects.remove(key).map(|known| known.workers).unwrap_or_default();
-            self.subjects.insert(key.clone(), Subject { workers, ..Subject::of(application) });
+        let is_outdated = |known: &Ongoing| known.generation != application.stored.meta.generation;
+        if self.unfinished.get(key).is_none_or(is_outdated) {
+            let workers = self.unfinished.remove(key).map(|known| known.workers).unwrap_or_default();
+            self.unfinished.insert(key.clone(), Ongoing { workers, ..Ongoing::of(application) });
             self.predict(application);
         }
-        let subject = &self.subjects[key];
+        let subject = &self.unfinished[key];
         let lengths =
             || subject.workers.iter().rev().map(|(finished, placed)| finished.saturating_sub(*placed));
         let expectation = Expectation {
@@ -83,9 +83,9 @@ impl Predictor {
         let key = application.stored.meta.key.clone();
         // The generation that no object has makes the next review predict for the whole.
         let subject = self
-            .subjects
+            .unfinished
             .entry(key)
-            .or_insert_with(|| Subject { generation: -1, ..Subject::of(application) });
+            .or_insert_with(|| Ongoing { generation: -1, ..Ongoing::of(application) });
         subject.workers.insert((at, seen.placed_at));
         if subject.workers.len() > FOR_LONGEST {
             subject.workers.pop_first();
@@ -117,11 +117,11 @@ impl Predictor {
     }
 
     pub fn forget(&mut self, application: &Key) {
-        self.subjects.remove(application);
+        self.unfinished.remove(application);
     }
 
     fn learn_from(&mut self, Application { stored, life, .. }: &Application, cx: &mut Context) {
-        self.subjects.remove(&stored.meta.key);
+        self.unfinished.remove(&stored.meta.key);
         // How long a killed application ran says nothing of how long it needed.
         let end = life.record.end.as_ref().filter(|end| end.outcome != Outcome::Killed);
         if let Some((end, length)) = end.zip(stored.status.run_time) {
@@ -146,7 +146,7 @@ impl Predictor {
 
     /// What has started is judged by the work that had ended by then, so that its prediction holds still.
     fn predict(&mut self, application: &Application) {
-        let Some(subject) = self.subjects.get_mut(&application.stored.meta.key) else { return };
+        let Some(subject) = self.unfinished.get_mut(&application.stored.meta.key) else { return };
         let as_of = application.clock.record().since.unwrap_or(Millis::MAX);
         let history = self.users.get(application.stored.user());
         subject.of_whole =
@@ -154,7 +154,7 @@ impl Predictor {
     }
 }
 
-impl Subject {
+impl Ongoing {
     fn of(Application { stored, .. }: &Application) -> Self {
         let (likeness, generation) = (Likeness::of(&stored.spec), stored.meta.generation);
         Self { likeness, generation, of_whole: None, workers: BTreeSet::new() }

@@ -36,6 +36,8 @@ pub struct Reservations {
     near: BTreeSet<Key>,
     /// How long it would take to get room back from any container that runs.
     lead: Millis,
+    /// Until when the scheduler's list of upcoming slots is right.
+    upcoming_until: Millis,
     signals: signals::Signals,
 }
 
@@ -163,6 +165,7 @@ impl Reservations {
         self.set_verdict(key, Verdict::default());
         self.withdraw_slots(key, cx);
         self.all.remove(key);
+        self.upcoming_until = 0;
         self.leaving.remove(key);
         cx.worklist.cancel_alarm(&Alarm::Review(key.of(Kind::Reservation)));
         cx.worklist.request(Pass::Sweep);
@@ -171,6 +174,7 @@ impl Reservations {
     }
 
     pub fn review(&mut self, key: &Key, cache: &Cache, cx: &mut Context) {
+        self.upcoming_until = 0;
         self.decide(key, cache, cx);
         self.show_slots(key, cache, cx);
         self.review_signals(key, cache, cx);
@@ -192,6 +196,7 @@ impl Reservations {
         for plan_key in self.calendars.keys().cloned().collect::<Vec<PlanKey>>() {
             self.check_calendar(&plan_key, cache, cx);
         }
+        self.show_upcoming_slots(cx);
         if !self.near.is_empty() {
             self.lead = Self::longest_notice(cache).saturating_add(Self::longest_grace(cache));
         }

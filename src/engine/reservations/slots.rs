@@ -5,6 +5,7 @@ use crate::engine::cache::Cache;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
 use crate::model::{Key, Kind};
+use crate::scheduler::UpcomingSlot;
 use crate::scheduler::plan::{Booking, Profile, TimeSlot};
 use crate::scheduler::{
     BookedRoom, DEFAULT_PARTITION, Millis, Name, NodeFilter, Resources, Toleration, booked_path,
@@ -32,7 +33,31 @@ pub struct SlotState {
     told: (u64, Option<(Millis, bool)>),
 }
 
+/// How many slots backfill looks ahead.
+const UPCOMING_SLOTS: usize = 32;
+
 impl Reservations {
+    /// Tells the scheduler of the next slots to begin, if they may have changed.
+    pub(super) fn show_upcoming_slots(&mut self, cx: &mut Context) {
+        if cx.now < self.upcoming_until {
+            return;
+        }
+        let mut slots: Vec<UpcomingSlot> = Vec::new();
+        for ((_, partition), booking) in self.all.values().filter_map(|each| each.in_force.as_ref()) {
+            let later =
+                booking.windows_from(cx.now).take(2).flatten().filter(|slot| slot.span.start > cx.now);
+            slots.extend(later.map(|slot| UpcomingSlot {
+                partition: partition.clone(),
+                amount: slot.amount(),
+                span: slot.span,
+            }));
+        }
+        slots.sort_by_key(|slot| slot.span.start);
+        slots.truncate(UPCOMING_SLOTS);
+        self.upcoming_until = slots.first().map_or(Millis::MAX, |slot| slot.span.start);
+        cx.scheduler.set_upcoming_slots(slots);
+    }
+
     pub(super) fn longest_notice(cache: &Cache) -> Millis {
         let of_queues = cache
             .cluster

@@ -172,10 +172,12 @@ fn events(
         new.partition(|notice| Some(&notice.preempt_at) == limit.as_ref());
     let kinds = [
         (preempted.len(), "PreemptionNotice", "be preempted"),
-        (at_limit.len(), "TimeLimitNotice", "reach their timeLimit"),
+        (at_limit.len(), "TimeLimitNotice", "reach the timeLimit"),
     ];
     let noticed = kinds.into_iter().filter(|(count, ..)| *count > 0).map(|(count, reason, fate)| {
-        Event::warning(reason, format!("{count} more containers are about to {fate}."))
+        let subject =
+            if count == 1 { "1 more container is".into() } else { format!("{count} more containers are") };
+        Event::warning(reason, format!("{subject} about to {fate}."))
     });
     mishap
         .into_iter()

@@ -10,7 +10,7 @@ mod steps;
 use std::collections::BTreeMap;
 
 use self::outlook::PartitionOutlook;
-use crate::scheduler::holding::queue_order;
+use crate::scheduler::holding::{has_bound, queue_order};
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId};
 use crate::scheduler::view::View;
@@ -64,11 +64,23 @@ pub fn forecasts(view: View, holds: &Holds, now: Millis) -> Forecasts {
         for (position, ask) in asks {
             let leader = backlog.leader(ask);
             let forecast = *planned.entry(leader).or_insert_with(|| outlook.plan(leader));
-            all.by_ask.insert(ask, StartForecast { position, ..forecast });
+            let is_bound = forecast.is_bound
+                && (has_bound(view, leader) || (position == 1 && !may_be_outranked(view, holds, leader)));
+            all.by_ask.insert(ask, StartForecast { position, is_bound, ..forecast });
         }
         all.work += outlook.work();
     }
     all
+}
+
+/// Whether another leaf already waits whose guarantee could come to take the holder's room.
+fn may_be_outranked(View { ledger, backlog, lines }: View, holds: &Holds, holder: AskId) -> bool {
+    let (partition, leaf) = (backlog.home(holder), backlog.leaf_of(holder));
+    let is_covered =
+        |queue: QueueId| ledger.quota()[partition].guarantee_covers(queue, backlog.need(holder, partition));
+    !holds.is_firm(holder)
+        && !ledger.tree().below_root(leaf).all(is_covered)
+        && lines.of(partition).waiting_leaves().any(|(other, _)| other != leaf)
 }
 
 /// The asks at the front of each leaf's line, in order, each with its application's place.

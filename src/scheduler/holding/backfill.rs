@@ -1,11 +1,11 @@
 //! Backfill: later work starts in held room if it is gone by the time that the holder could use it, or leaves the
 //! holder enough. That goes for room on nodes, and for what is left of a queue's maximum.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
 use rustc_hash::FxHashMap;
 
-use super::candidates::Candidate;
+use super::candidates::BackfillCandidate;
 use super::{maximum_promised_away, places, service_order};
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
@@ -18,7 +18,7 @@ use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::placement::{place_at_once, try_gang};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
-use crate::scheduler::spec::{Basis, Moment};
+use crate::scheduler::spec::{Basis, Moment, UpcomingSlot};
 use crate::scheduler::timeline::Timeline;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::view::View;
@@ -39,6 +39,7 @@ pub struct BackfillInputs<'a> {
     pub lines: &'a Lines,
     pub holds: &'a Holds,
     pub failed: &'a FailedSearches,
+    pub slots: &'a [UpcomingSlot],
     pub partition: PartitionId,
     pub now: Millis,
 }
@@ -89,6 +90,8 @@ pub struct BackfillSearch<'a> {
     trial: Trial,
     /// `None` for a holder that could never use what it holds.
     gaps: FxHashMap<Held, Option<Gap>>,
+    /// When each of the partition's upcoming slots begins, and what is expected to be left beside it.
+    beside_slots: OnceCell<Vec<(Millis, Resources)>>,
 }
 
 impl<'a> BackfillSearch<'a> {
@@ -97,7 +100,7 @@ impl<'a> BackfillSearch<'a> {
         if let Some(holder) = inputs.holds.holder(inputs.partition) {
             trial.free_held(ledger, inputs.holds.places_of(holder));
         }
-        Self { ledger, inputs, trial, gaps: FxHashMap::default() }
+        Self { ledger, inputs, trial, gaps: FxHashMap::default(), beside_slots: OnceCell::new() }
     }
 
     /// Leaves the ledger as it was, and says when a candidate that was turned down for its length should be tried again.
@@ -114,13 +117,20 @@ impl<'a> BackfillSearch<'a> {
     }
 
     /// The first of the candidates that may start now.
-    pub fn first(&mut self, candidates: &[Candidate], rounds: &mut Rounds) -> Option<Backfill> {
+    pub fn first(&mut self, candidates: &[BackfillCandidate], rounds: &mut Rounds) -> Option<Backfill> {
         let mut tries = 0;
         for candidate in candidates {
             let Some(in_the_way) = self.in_the_way(candidate.ask) else { continue };
             let passages =
                 in_the_way.into_iter().map(|held| Some((held, self.passage(held, candidate, rounds)?)));
             let Some(passages) = passages.collect::<Option<Vec<(Held, Passage)>>>() else { continue };
+            let end = candidate.bound.or(candidate.longest.map(|run| self.inputs.now.saturating_add(run)));
+            if self
+                .first_slot_in_the_way(candidate.ask)
+                .is_some_and(|start| end.is_none_or(|end| end > start))
+            {
+                continue;
+            }
             let found = self.try_out(candidate.ask, passages.contains(&(None, Passage::Stays)));
             tries += 1;
             if found.is_some() || tries == MAX_TRIES {
@@ -134,7 +144,33 @@ impl<'a> BackfillSearch<'a> {
     pub fn latest_end(&mut self, ask: AskId) -> Option<Millis> {
         let ends = self.in_the_way(ask)?.into_iter().filter_map(|held| Some(self.gaps[&held].as_ref()?.end));
         let end = ends.min().filter(|end| end.basis <= Basis::Prediction)?;
-        self.try_out(ask, false).map(|_| end.at)
+        let end = self.first_slot_in_the_way(ask).map_or(end.at, |start| start.min(end.at));
+        self.try_out(ask, false).map(|_| end)
+    }
+
+    /// The start of the first reserved slot that would have to preempt if the ask still ran.
+    fn first_slot_in_the_way(&self, ask: AskId) -> Option<Millis> {
+        let (view, BackfillInputs { slots, partition, now, .. }) = (self.view(), self.inputs);
+        let beside_slots = self.beside_slots.get_or_init(|| {
+            let (quota, timeline) =
+                (view.ledger.quota(), LazyCell::new(|| Timeline::of_partition(view, partition, now)));
+            let here = || slots.iter().filter(|slot| quota.partition_id(&slot.partition) == Some(partition));
+            let left_at = |start: Millis| {
+                let mut room = quota.unused(partition, &view.ledger.nodes().overdraft(partition));
+                let gone = timeline.vacancies().iter().take_while(|each| each.moment.at <= start);
+                gone.for_each(|each| room += &each.amount);
+                here()
+                    .filter(|slot| slot.span.contains(&start))
+                    .fold(room, |room, slot| room.less(&slot.amount))
+            };
+            here()
+                .map(|slot| slot.span.start)
+                .filter(|start| *start > now)
+                .map(|start| (start, left_at(start)))
+                .collect()
+        });
+        let need = view.backlog.need(ask, partition);
+        beside_slots.iter().filter(|(_, left)| !need.fits_in(left)).map(|(start, _)| *start).min()
     }
 
     fn view(&self) -> View<'_> {
@@ -192,7 +228,7 @@ impl<'a> BackfillSearch<'a> {
     }
 
     /// How the candidate could go ahead of one holder, judging by times and amounts alone.
-    fn passage(&self, held: Held, candidate: &Candidate, rounds: &mut Rounds) -> Option<Passage> {
+    fn passage(&self, held: Held, candidate: &BackfillCandidate, rounds: &mut Rounds) -> Option<Passage> {
         let Some(gap) = &self.gaps[&held] else { return Some(Passage::EndsInTime) };
         let (now, is_bound) = (self.inputs.now, gap.end.basis == Basis::Limit);
         if candidate.bound.is_some_and(|bound| bound <= gap.end.at) {

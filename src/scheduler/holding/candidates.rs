@@ -20,7 +20,7 @@ const UNKNOWN_RUN: Millis = 2 * 3_600_000;
 
 /// An ask, with how long its next grant would hold its room if it were made now.
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+pub struct BackfillCandidate {
     pub ask: AskId,
     /// When it would have gone at the latest.
     pub bound: Option<Millis>,
@@ -30,7 +30,7 @@ pub struct Candidate {
     pub longest: Option<Millis>,
 }
 
-impl Candidate {
+impl BackfillCandidate {
     pub fn of(backlog: &Backlog, ask: AskId, now: Millis) -> Self {
         let expectation = &backlog.application_of(ask).expectation;
         let mut whole = Self { ask, bound: Some(now), likely: Some(0), longest: Some(0) };
@@ -56,7 +56,7 @@ impl Candidate {
 }
 
 /// The asks that a hold may be keeping from room that is free.
-pub fn candidates(view: View, holds: &Holds, partition: PartitionId, now: Millis) -> Vec<Candidate> {
+pub fn candidates(view: View, holds: &Holds, partition: PartitionId, now: Millis) -> Vec<BackfillCandidate> {
     let View { ledger, backlog, .. } = view;
     let lines = view.lines.of(partition);
     let mut largest = Resources::default();
@@ -78,7 +78,7 @@ pub fn candidates(view: View, holds: &Holds, partition: PartitionId, now: Millis
                 if !holds.earmarks().contains_key(&position.ask)
                     && !backlog.ask(position.ask).spec.is_placeholder
                 {
-                    let candidate = Candidate::of(backlog, position.ask, now);
+                    let candidate = BackfillCandidate::of(backlog, position.ask, now);
                     let order = order.get_or_insert_with(|| queue_order(view, partition, id).into()).clone();
                     found.push(((order, position.precedence, candidate.length(now), position), candidate));
                 }

@@ -162,7 +162,7 @@ fn could_cede(view: View, holds: &Holds, partition: PartitionId, holder: AskId) 
             || backlog.shapes().that_may_use(node).any(|(_, shape)| shape.request.fits_in(&room))
     };
     let mut queues = ledger.tree().below_root(backlog.leaf_of(holder));
-    !holds.setbacks.is_firm(holder)
+    !holds.is_firm(holder)
         && (!queues.all(|queue| ledger.quota()[partition].guarantee_covers(queue, need))
             || is_at_risk(view, holder))
         && holds.places_of(holder).iter().any(fits_something)

@@ -9,11 +9,12 @@ pub mod guarantees;
 mod places;
 
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
-pub use self::candidates::{Candidate, candidates};
+pub use self::candidates::{BackfillCandidate, candidates};
+pub use self::places::has_bound;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::{Hold, HoldPlan, Holds};
-use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId, ShapeId};
+use crate::scheduler::ids::{ApplicationId, AskId, Millis, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits::{self, LeafLimits};
 use crate::scheduler::lines::{BlockKind, LinePosition, Lines, ShapeSet};
@@ -74,6 +75,23 @@ pub fn replan_hold(
     })
 }
 
+pub fn is_backfilled_under_bound(
+    View { ledger, backlog, .. }: View,
+    holds: &Holds,
+    id: ApplicationId,
+) -> bool {
+    ledger.charges_of(id).into_iter().map(|charge| &ledger.charges()[charge]).any(|charge| {
+        let node = &ledger.nodes()[charge.node];
+        let hold = holds
+            .hold(node.partition)
+            .filter(|hold| hold.is_bound() && backlog.ask(hold.ask).application != id);
+        node.held_containers > 0
+            && hold.is_some_and(|hold| {
+                charge.started > Some(backlog.application_of(hold.ask).spec.arrival.created + 1000)
+            })
+    })
+}
+
 /// The ranks of the queues from the root down to the leaf. The least is served first.
 pub fn queue_order(View { ledger, .. }: View, partition: PartitionId, leaf: QueueId) -> Vec<Rank> {
     let mut ranks: Vec<Rank> =
@@ -121,7 +139,7 @@ pub fn must_yield(view: View, holds: &Holds, holder: AskId, first: AskId) -> boo
     } else {
         guarantees::is_owed(view, leaf, first)
             && !guarantees::any_is_owed(view, holder)
-            && !holds.setbacks.is_firm(holder)
+            && !holds.is_firm(holder)
     };
     (is_outranked && backlog.leader(first) != holder) || !limits::leaf_allows(view, holder)
 }

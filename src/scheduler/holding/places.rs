@@ -103,7 +103,8 @@ pub fn basis_to_tell(view @ View { ledger, backlog, lines }: View, holder: AskId
     }
 }
 
-fn has_bound(View { backlog, .. }: View, holder: AskId) -> bool {
+/// Whether a status tells the holder a bound.
+pub fn has_bound(View { backlog, .. }: View, holder: AskId) -> bool {
     backlog.members(holder).iter().any(|member| backlog.ask(member.ask).has_bound)
 }
 

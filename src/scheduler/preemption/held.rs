@@ -25,9 +25,7 @@ pub(super) fn is_kept_out_by_another_leaf(ledger: &mut Ledger, inputs: PlanInput
             .heads()
             .any(|(_, shape)| is_blocked(shape, BlockKind::Holding));
     }
-    holds
-        .holder(partition)
-        .is_some_and(|holder| backlog.leaf_of(holder) != leaf && !holds.setbacks.is_firm(holder))
+    holds.holder(partition).is_some_and(|holder| backlog.leaf_of(holder) != leaf && !holds.is_firm(holder))
         && !could_be_granted(ledger, inputs, ask)
 }
 

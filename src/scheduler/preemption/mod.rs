@@ -128,7 +128,7 @@ fn plan_with(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>, heeds_n
         backlog.leader(*ask) == *ask && held::is_kept_out_by_another_leaf(ledger, inputs, *ask)
     });
     for (ask, earmark) in holds.earmarks() {
-        if !earmark.is_for_preemption && !holds.setbacks.is_firm(*ask) {
+        if !earmark.is_for_preemption && !holds.is_firm(*ask) {
             trial.free_held(ledger, &earmark.places);
         }
     }

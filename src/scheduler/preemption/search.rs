@@ -62,8 +62,7 @@ impl Planner<'_> {
             *first.get_mut() -= 1;
             self.take_up(ask);
             // A firm hold's room stays held in the plan, so its holder would look for it twice.
-            let is_firm =
-                self.inputs.holds.holder(partition) == Some(ask) && self.inputs.holds.setbacks.is_firm(ask);
+            let is_firm = self.inputs.holds.holder(partition) == Some(ask) && self.inputs.holds.is_firm(ask);
             let has_claim = !is_firm
                 && self.members.values().any(|member| {
                     member.has_any_claim(self.ledger, self.inputs.reservations, &borrowed[member.partition])
@@ -137,6 +136,7 @@ impl Planner<'_> {
         let is_overtaking = self.holding.contains(&(claimant.partition, claimant.leaf));
         // Room that pods leave of their own accord is due to the first in line, and others have it only as backfill.
         let may_take_room = !is_overtaking
+            || !self.is_any_leaving
             || self.inputs.holds.awaits_preemption(ask)
             || !self.victims_since(start).is_empty();
         let takes_room =

@@ -11,7 +11,7 @@ use crate::scheduler::ids::{ApplicationId, AskId, Name, PartitionId, QueueId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::quota::QueueTree;
 use crate::scheduler::resources::{Resource, Resources, Share};
-use crate::scheduler::spec::{BookedRoom, ONE, QueueSpec, UserLimit, is_hidden, shown_path};
+use crate::scheduler::spec::{BookedRoom, ONE, QueueSpec, UpcomingSlot, UserLimit, is_hidden, shown_path};
 use crate::scheduler::view::View;
 
 #[derive(Debug)]
@@ -69,6 +69,8 @@ impl ActiveReservation {
 pub struct ActiveReservations {
     /// The reservations, by the path of each one's hidden queue.
     by_path: BTreeMap<Name, ActiveReservation>,
+    /// The next slots to begin, which backfill keeps clear of.
+    upcoming: Vec<UpcomingSlot>,
 }
 
 /// The spec of a reservation's hidden queue: its leaf's, except that a user may always have the whole booking.
@@ -82,6 +84,14 @@ pub fn hidden_queue_spec(tree: &QueueTree, path: &str) -> QueueSpec {
 impl ActiveReservations {
     pub fn is_empty(&self) -> bool {
         self.by_path.is_empty()
+    }
+
+    pub fn upcoming(&self) -> &[UpcomingSlot] {
+        &self.upcoming
+    }
+
+    pub fn set_upcoming(&mut self, slots: Vec<UpcomingSlot>) {
+        self.upcoming = slots;
     }
 
     pub fn room(&self, path: &str) -> Option<&BookedRoom> {

@@ -22,8 +22,8 @@ pub use self::locality::{Counts, Locality, Reach, Tally, TallyMark};
 pub use self::packed::PackedLabels;
 pub use self::quarantine::{NodeQuarantine, Tenants};
 pub use self::queue::{
-    BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UserLimit, WHOLE, booked_path,
-    is_hidden, lineage, shown_path,
+    BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UpcomingSlot, UserLimit, WHOLE,
+    booked_path, is_hidden, lineage, shown_path,
 };
 pub use self::timing::{Basis, Expectation, Moment, Prediction, Timing};
 pub use self::topology::{RoleId, TopologyRule, TopologyScope};

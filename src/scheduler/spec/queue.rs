@@ -81,6 +81,14 @@ impl Default for UserLimit {
     }
 }
 
+/// Room that a reservation will need.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UpcomingSlot {
+    pub partition: Name,
+    pub span: std::ops::Range<crate::scheduler::ids::Millis>,
+    pub amount: Resources,
+}
+
 /// The room that a reservation has, or is about to have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BookedRoom {

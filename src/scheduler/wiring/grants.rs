@@ -3,7 +3,9 @@
 use super::Scheduler;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::failed_searches::NoLayout;
-use crate::scheduler::holding::{self, Backfill, BackfillInputs, BackfillSearch, Candidate, guarantees};
+use crate::scheduler::holding::{
+    self, Backfill, BackfillCandidate, BackfillInputs, BackfillSearch, guarantees,
+};
 use crate::scheduler::holds::{Hold, HoldPlan};
 use crate::scheduler::ids::{AskId, ChargeId, Millis, Name, NodeId, PartitionId};
 use crate::scheduler::limits;
@@ -206,7 +208,7 @@ impl Scheduler {
         let started = Some(self.changes.now());
         let charge = self.add_charge(Charge { started, ..self.backlog.charge_for(id, node) });
         self.rounds.forget(id);
-        self.holds.setbacks.forget(id);
+        self.holds.setbacks_mut().forget(id);
         if let Some(pod) = &self.backlog.ask(id).spec.constraints {
             self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
         }
@@ -330,7 +332,7 @@ impl Scheduler {
     }
 
     fn end_outranked_holds(&mut self) {
-        if self.holds.setbacks.expire(self.changes.now()) {
+        if self.holds.setbacks_mut().expire(self.changes.now()) {
             self.changes.bump_version();
         }
         for partition in 0..self.partition_count() {
@@ -411,8 +413,7 @@ impl Scheduler {
             return Some(grants);
         }
         let holder = self.holds.holder(partition)?;
-        if self.holds.setbacks.is_firm(holder)
-            || !guarantees::comes_before_holder(self.view(), partition, ask, holder)
+        if self.holds.is_firm(holder) || !guarantees::comes_before_holder(self.view(), partition, ask, holder)
         {
             return None;
         }
@@ -432,7 +433,7 @@ impl Scheduler {
     /// Notes that the holder has ceded room. It cedes no more if that has gone on for long, and would let it start soon.
     fn becomes_firm(&mut self, holder: AskId) -> bool {
         let now = self.changes.now();
-        let Some(until) = self.holds.setbacks.note(holder, now) else { return false };
+        let Some(until) = self.holds.setbacks_mut().note(holder, now) else { return false };
         if !guarantees::any_is_owed(self.view(), holder) || guarantees::is_at_risk(self.view(), holder) {
             return false;
         }
@@ -440,7 +441,7 @@ impl Scheduler {
         let starts_soon = holding::replan_hold(ledger, backlog, lines, holds, &Hold::new(holder), now)
             .is_ok_and(|plan| plan.moment.basis != Basis::Unknown && plan.moment.at <= until);
         if starts_soon {
-            holds.setbacks.make_firm(holder, now, until);
+            holds.setbacks_mut().make_firm(holder, now, until);
         }
         starts_soon
     }
@@ -477,15 +478,22 @@ impl Scheduler {
         self.holds.holder(partition).is_some() || self.lines.of(partition).any_is_behind_a_holder()
     }
 
-    pub(super) fn backfill_candidates(&self, partition: PartitionId) -> Vec<Candidate> {
+    pub(super) fn backfill_candidates(&self, partition: PartitionId) -> Vec<BackfillCandidate> {
         let candidates = || holding::candidates(self.view(), &self.holds, partition, self.changes.now());
         self.has_holder(partition).then(candidates).unwrap_or_default()
     }
 
     pub(super) fn backfill_search(&mut self, partition: PartitionId) -> (BackfillSearch<'_>, &mut Rounds) {
-        let Self { ledger, backlog, lines, holds, rounds, failed_searches, changes, .. } = self;
-        let inputs =
-            BackfillInputs { backlog, lines, holds, failed: failed_searches, partition, now: changes.now() };
+        let Self { ledger, backlog, lines, holds, rounds, failed_searches, reservations, changes, .. } = self;
+        let inputs = BackfillInputs {
+            backlog,
+            lines,
+            holds,
+            failed: failed_searches,
+            slots: reservations.upcoming(),
+            partition,
+            now: changes.now(),
+        };
         (BackfillSearch::new(ledger, inputs), rounds)
     }
 

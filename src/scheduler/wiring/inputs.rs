@@ -14,6 +14,7 @@ use crate::scheduler::nodes::Heeded;
 use crate::scheduler::quota::RecentUsage;
 use crate::scheduler::reserved::{ActiveReservation, Placeholders, hidden_queue_spec};
 use crate::scheduler::resources::Resources;
+use crate::scheduler::spec::UpcomingSlot;
 use crate::scheduler::spec::{
     ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Expectation, Labels, NodeQuarantine, NodeSpec,
     PodConstraints, QueueSpec, RoleId, Tally, Timing, VolumeUse,
@@ -332,7 +333,7 @@ impl Scheduler {
             self.lines.forget(id);
             self.failed_searches.forget(id);
             self.rounds.forget(id);
-            self.holds.setbacks.forget(id);
+            self.holds.setbacks_mut().forget(id);
             self.gang_reasons.get_mut().forget(id);
         }
     }
@@ -472,6 +473,14 @@ impl Scheduler {
 
 /// Reservations.
 impl Scheduler {
+    /// Says which slots begin next.
+    pub fn set_upcoming_slots(&mut self, slots: Vec<UpcomingSlot>) {
+        if self.reservations.upcoming() != slots {
+            self.reservations.set_upcoming(slots);
+            self.changes.bump_version();
+        }
+    }
+
     /// Gives a reservation its room, changes that or, with `None`, ends it. `path` is from `booked_path`.
     pub fn set_booked(&mut self, path: &Name, room: Option<BookedRoom>) {
         if self.reservations.room(path) == room.as_ref() {

@@ -242,10 +242,15 @@ impl Scheduler {
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.
     pub fn next_deadline(&self) -> Option<Millis> {
-        [self.lines.next_deadline(), self.backfill_timer.next_time(), self.holds.setbacks.next_expiry()]
+        [self.lines.next_deadline(), self.backfill_timer.next_time(), self.holds.setbacks().next_expiry()]
             .into_iter()
             .flatten()
             .min()
+    }
+
+    /// Whether the application went ahead of a holder that has a bound, and runs in the room that is held.
+    pub fn is_backfilled_under_bound(&self, id: ApplicationId) -> bool {
+        holding::is_backfilled_under_bound(self.view(), &self.holds, id)
     }
 
     /// Why the ask waits, or `None` if it wants nothing or only waits for [`Self::grant`] to be called.

@@ -224,3 +224,38 @@ fn a_gang_larger_than_its_guarantee_cedes_to_other_guarantees_for_an_hour_and_th
 fn a_gang_that_could_be_taken_whole_cedes_to_other_guarantees_for_as_long_as_they_ask() {
     assert_eq!(gang_behind_a_busy_guarantee("Take").until(600).starts(["gang"]), [None]);
 }
+
+#[test]
+fn backfill_keeps_clear_of_a_slot_that_is_booked() {
+    let mut s = Site::new(2);
+    s.create(Kind::Queue, "root.a", json!({"reservable": true}));
+    s.create(Kind::Reservation, "later", exactly(2, START as i64 / 1000 + 3600, 3600));
+    for (name, cpu, limit) in
+        [("running", 6, "5h"), ("wide", 8, "1h"), ("long", 2, "3h"), ("short", 2, "50m")]
+    {
+        s.submit(name, with(job(cpu, limit, limit), "queue", "a"));
+    }
+    assert_eq!(s.until(59).starts(["short", "long"]), [Some(0), None]);
+}
+
+#[test]
+fn a_stream_of_masters_of_which_nothing_is_known_does_not_starve_a_gang() {
+    let mut s = Site::new(2);
+    for number in 0..12 {
+        let master = json!({"user": format!("user-{number}"), "master": {"template": pod(1).pretends("run-for", "30m")}});
+        s.until(20 * number + 1).submit(&format!("app-{number}"), merged(job(1, "30m", ""), master));
+        if number == 0 {
+            s.submit("wide", job(8, "10m", ""));
+        }
+    }
+    assert!(s.starts(["wide"])[0].is_some_and(|minute| minute < 90), "{}", s.status("wide"));
+}
+
+#[test]
+fn what_was_backfilled_cannot_raise_its_limit_to_outstay_the_gap() {
+    let mut s = held_for(8);
+    s.submit("short", job(2, "9h", "10m"));
+    s.until(5).edit(Kind::Application, "short", json!({"timeLimit": "100h"}));
+    s.until(65).shows("short", json!({"timeLimit": "10m", "reason": "TimeLimit"}));
+    assert_eq!(s.starts(["wide"]), [Some(59)]);
+}

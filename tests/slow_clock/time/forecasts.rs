@@ -15,7 +15,7 @@ fn each_that_waits_is_told_its_place_and_its_start_and_both_move_up_when_work_en
         [(1, 61), (2, 182), (3, 303)].map(|(at, start)| (Some(at), Some(start)))
     );
     assert_eq!(["b", "c"].map(|name| s.status(name)["expectedStartBasis"].take()), ["Bound", "Guess"]);
-    assert_eq!(s.get(Kind::Ask, "c-w")["status"]["expectedStart"], s.status("c")["expectedStart"]);
+    assert!(s.get(Kind::Ask, "c-w")["status"]["position"].is_null(), "its application speaks for it");
     assert_eq!(told(s.until(21), ["a", "b", "c"]), [(None, None), (None, None), (Some(1), Some(141))]);
 }
 
@@ -66,4 +66,37 @@ fn forecasts_hold_still_while_nothing_happens_and_through_a_restart() {
     s.until(1).0.log_changes_of(&[Kind::Application, Kind::Ask]);
     s.until(200).restart(5);
     assert_eq!(s.until(500).0.take_log().len(), 0);
+}
+
+#[test]
+fn behind_a_user_limit_both_the_first_and_the_second_are_told_a_guess() {
+    let mut s = Site::new(2);
+    s.create(Kind::Queue, "root.a", json!({"userLimit": {"minimumPercent": 50}}));
+    for (name, cpu, user) in [("running", 8, "x"), ("first", 8, "x"), ("second", 4, "y")] {
+        s.submit(name, merged(job(cpu, "1h", "1h"), json!({"user": user, "queue": "a"})));
+    }
+    ["first", "second"]
+        .iter()
+        .for_each(|name| s.wait(60).shows(name, json!({"expectedStartBasis": "Guess"})));
+}
+
+#[test]
+fn a_holder_beyond_its_guarantee_is_told_only_a_guess_if_another_queue_already_waits() {
+    let mut s = Site::new(2);
+    s.create(Kind::Queue, "root.a", json!({"maxCapacity": {"percent": 50}}));
+    s.create(Kind::Queue, "root.b", json!({}));
+    for (name, cpu, queue) in [("a1", 4, "a"), ("a2", 4, "a"), ("b1", 4, "b"), ("b2", 4, "b")] {
+        s.submit(name, with(job(cpu, "1h", "1h"), "queue", queue));
+    }
+    s.wait(60).shows("b2", json!({"position": 1, "expectedStartBasis": "Guess"}));
+}
+
+#[test]
+fn what_backfill_has_turned_down_is_expected_after_the_holder() {
+    let mut s = Site::new(2);
+    s.submit("earlier", job(2, "10m", ""));
+    s.until(20).submit("running", job(6, "10h", "10h"));
+    s.submit("wide", job(8, "1h", "1h"));
+    s.wait(60).submit("unlimited", job(2, "10m", ""));
+    assert!(minute(&s.wait(60).status("unlimited")["expectedStart"]) > Some(620));
 }
