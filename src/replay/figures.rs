@@ -128,7 +128,7 @@ impl Report {
         for job in played.iter().filter(|job| job.started.is_none()) {
             *never_started.entry(job.reason.clone()).or_default() += 1;
         }
-        let cut_short = played.iter().filter(|job| job.was_cut_short).count();
+        let cut_short = jobs.iter().zip(played).filter(|(job, own)| was_cut_short(job, own)).count();
         let (queues, forecasts) = (meters.iter().map(of_queue).collect(), ForecastErrors::of(played));
         Self { seconds: length / 1000, queues, never_started, cut_short, forecasts, writes }
     }
@@ -148,6 +148,14 @@ impl ForecastErrors {
             bounds_missed: bounds().filter(|(told, started)| started > told).count(),
         }
     }
+}
+
+/// A job that needs its whole limit may be stopped in its last second, which does not count.
+fn was_cut_short(job: &Job, played: &Played) -> bool {
+    played
+        .last_started
+        .zip(played.finished)
+        .is_some_and(|(start, end)| end.saturating_sub(start) + 2000 < job.run)
 }
 
 /// Whether the job takes at least half of something that the cluster has.

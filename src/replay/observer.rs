@@ -26,8 +26,6 @@ pub struct Played {
     /// When the run began that it finished, which is later than its start if it was preempted.
     pub last_started: Option<Millis>,
     pub finished: Option<Millis>,
-    /// Whether it was stopped before its work was done, as at a queue's time limit.
-    pub was_cut_short: bool,
     /// Why it last waited, or ended without starting.
     pub reason: String,
     /// The first start that it was told to expect.
@@ -115,7 +113,6 @@ impl Observer {
         job.started = time("startedAt");
         job.last_started = time("runningSince").or(job.last_started).or(job.started);
         job.finished = time("finishedAt");
-        job.was_cut_short = job.started.is_some() && job.finished.is_some() && status["phase"] != "Succeeded";
         job.queue = status["queue"].as_str().unwrap_or_default().into();
         if job.started.is_none() {
             let expected = time("expectedStart");
