@@ -244,8 +244,13 @@ impl Engine {
     fn grant(&mut self) {
         let Context { now, started, worklist, outbox, .. } = &mut self.cx;
         let patience_is_up = started.is_some_and(|started| *now >= started + START_PATIENCE);
-        let all_are_in_line =
-            || outbox.is_idle() && !worklist.has_marks() && !self.probes.any_is_unanswered();
+        // What the last leader was launching is back in line once its unbound pods have gone, and that is on record.
+        let is_settled = || {
+            !self.probes.any_is_unanswered()
+                && !self.launcher.any_is_being_deleted()
+                && !self.demands.in_line().any(|(.., demand)| demand.is_on_standby)
+        };
+        let all_are_in_line = || outbox.is_idle() && !worklist.has_marks() && is_settled();
         if !self.is_granting && (patience_is_up || all_are_in_line()) {
             self.is_granting = true;
             worklist.request(Pass::Sweep);

@@ -27,6 +27,8 @@ pub struct Need {
     /// How many containers it will want once nothing holds it back.
     expected: u32,
     floor: u32,
+    /// Whether its floor is to start, or start again, with no pause.
+    starts_at_once: bool,
     /// Why the source wants less than is pending.
     held_back_by: Option<Reason>,
 }
@@ -45,6 +47,7 @@ impl Need {
             wanted: (life.wants_master() && !is_blocked && back_off.is_none()).into(),
             expected: life.lacks_master().into(),
             floor: 1,
+            starts_at_once: life.master_starts_at_once(cx.now),
             held_back_by: back_off.map(Reason::backing_off).or(is_blocked.then(Reason::awaiting_termination)),
         })
     }
@@ -87,6 +90,15 @@ impl Need {
         let expected = terms
             .max_running
             .map_or(pending, |limit| pending.min(limit.saturating_sub(life.containers.active())));
+        let starts_at_once = life.gang_starts_at_once()
+            && match life.regime() {
+                Regime::Attempt(_) => true,
+                Regime::BetweenAttempts => {
+                    goes_with_master
+                        && application.is_some_and(|found| found.life.master_starts_at_once(cx.now))
+                }
+                Regime::Undecided | Regime::Suspended | Regime::Over => false,
+            };
         Some(Self {
             owner: owner.clone(),
             is_pending: pending > 0,
@@ -94,6 +106,7 @@ impl Need {
             wanted,
             expected,
             floor,
+            starts_at_once,
             held_back_by,
         })
     }
@@ -107,7 +120,8 @@ impl Need {
     ) -> DesiredDemand {
         let obstacle = self.held_back_by.clone().filter(|_| self.wanted == 0);
         let spec = spec.map(|spec| (destination.application, spec));
-        DesiredDemand { spec, wanted: self.wanted, ..self.out_of_line(obstacle, workloads) }
+        let standby = if self.starts_at_once { self.floor } else { 0 };
+        DesiredDemand { spec, wanted: self.wanted, standby, ..self.out_of_line(obstacle, workloads) }
     }
 
     /// The demand of a source that wants nothing for now.

@@ -139,6 +139,17 @@ impl ApplicationLifecycle {
         self.lacks_master() && !self.terms.suspend && self.masters.live() == 0 && !self.needs_recording()
     }
 
+    /// Whether a master is to start as soon as the last has stopped. One that was preempted waits its turn.
+    pub fn master_starts_at_once(&self, now: Millis) -> bool {
+        let goes_on = |record: ApplicationRecord| {
+            let status = record.attempts.last().and_then(|attempt| attempt.exit_status);
+            record.end.is_none()
+                && record.back_off().is_none_or(|until| until <= now)
+                && status != Cause::Preempted.exit_status()
+        };
+        self.lacks_master() && !self.terms.suspend && goes_on(self.next_record(now))
+    }
+
     /// The pod is launched once the attempt is recorded, so that no master runs uncounted.
     pub fn grant(&mut self, node: Name) -> Slot {
         let slot = self.record.open_slot();

@@ -155,6 +155,14 @@ impl AskLifecycle {
         if self.record.gang_started && self.containers.active() > 0 { 0 } else { self.shortfall() }
     }
 
+    /// Whether its gang is to start as soon as its last containers have stopped. One that was preempted waits its turn.
+    pub fn gang_starts_at_once(&self) -> bool {
+        self.floor() > 0
+            && self.back_off().is_none()
+            && !self.was_preempted_whole()
+            && self.progress(&self.next_record(|_, _| {})).pending > 0
+    }
+
     /// Whether its gang is whole, or has been while some of it has run ever since.
     pub fn has_gang_started(&self) -> bool {
         let is_whole = || {

@@ -143,7 +143,7 @@ impl PodBuilder<'_> {
     fn fill_in_metadata(&self, metadata: &mut Value, name: &str, index: u32, own_containers: String) {
         metadata["name"] = name.into();
         metadata["namespace"] = (*self.owner.key.namespace).into();
-        metadata["ownerReferences"] = json!([self.owner.reference(self.kind, true)]);
+        metadata["ownerReferences"] = vec![self.owner.reference(self.kind, true)].into();
         if let Some(labels) = object_in(metadata, "labels") {
             labels.retain(|key, _| ![keys::ASK, keys::INDEX].contains(&key.as_str()));
             let role = if self.count.is_some() { "worker" } else { "master" };

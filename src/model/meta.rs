@@ -149,13 +149,15 @@ impl From<Wire> for Meta {
     }
 }
 
+/// Any object, read only for its metadata.
+#[derive(Deserialize)]
+pub(super) struct Envelope {
+    pub metadata: Meta,
+}
+
 impl Meta {
     /// Reads nothing else of the object.
     pub fn of(json: &str) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Envelope {
-            metadata: Meta,
-        }
         serde_json::from_str(json).map(|envelope: Envelope| envelope.metadata)
     }
 

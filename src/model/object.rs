@@ -7,7 +7,10 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::storage::v1::StorageClass;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use super::meta::Envelope;
 use super::pod::PodObject;
 use super::storage::attach_limits;
 use super::{
@@ -113,20 +116,46 @@ impl Body {
     }
 }
 
+/// An object as text, or parsed already.
+trait Json: Copy {
+    fn read<T: DeserializeOwned>(self) -> serde_json::Result<T>;
+}
+
+impl Json for &str {
+    fn read<T: DeserializeOwned>(self) -> serde_json::Result<T> {
+        serde_json::from_str(self)
+    }
+}
+
+impl Json for &Value {
+    fn read<T: DeserializeOwned>(self) -> serde_json::Result<T> {
+        T::deserialize(self)
+    }
+}
+
 impl Object {
     /// Fails only if the text is not a Kubernetes object at all.
     pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Self> {
+        Self::read(kind, json).or_else(|_| {
+            let meta = Meta::of(json)?;
+            let body = body(kind, &meta, pruned(json).as_str());
+            Ok(Self { kind, body: body.unwrap_or_else(|error| Body::Unreadable(error.to_string())), meta })
+        })
+    }
+
+    /// [`Self::decode`], without the cost of text.
+    pub fn from_value(kind: Kind, object: &Value) -> serde_json::Result<Self> {
+        Self::read(kind, object).or_else(|_| Self::decode(kind, &object.to_string()))
+    }
+
+    fn read(kind: Kind, json: impl Json) -> anyhow::Result<Self> {
         // Pods are most of the traffic, so they are read in one pass.
-        if kind == Kind::Pod
-            && let Ok(pod) = serde_json::from_str::<PodObject>(json)
-        {
+        if kind == Kind::Pod {
+            let pod: PodObject = json.read()?;
             return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata });
         }
-        let meta = Meta::of(json)?;
-        let body = body(kind, &meta, json)
-            .or_else(|_| body(kind, &meta, &pruned(json)))
-            .unwrap_or_else(|error| Body::Unreadable(error.to_string()));
-        Ok(Self { kind, meta, body })
+        let Envelope { metadata: meta } = json.read()?;
+        Ok(Self { kind, body: body(kind, &meta, json)?, meta })
     }
 
     pub(crate) fn into_parts(self) -> (Meta, Body) {
@@ -142,31 +171,29 @@ impl Object {
     }
 }
 
-fn body(kind: Kind, meta: &Meta, json: &str) -> anyhow::Result<Body> {
+fn body(kind: Kind, meta: &Meta, json: impl Json) -> anyhow::Result<Body> {
     Ok(match kind {
-        Kind::Node => Body::Node(Box::new(serde_json::from_str::<node::NodeObject>(json)?.into())),
-        Kind::Budget => Body::Budget(Box::new(serde_json::from_str::<PodDisruptionBudget>(json)?.into())),
+        Kind::Node => Body::Node(Box::new(json.read::<node::NodeObject>()?.into())),
+        Kind::Budget => Body::Budget(Box::new(json.read::<PodDisruptionBudget>()?.into())),
         Kind::Service => Body::Service,
         Kind::Namespace => Body::Namespace,
         Kind::Job => Body::Job(job_view(json)?),
-        Kind::Claim => Body::Claim(Box::new(serde_json::from_str::<PersistentVolumeClaim>(json)?.into())),
-        Kind::Volume => Body::Volume(Volume::new(serde_json::from_str(json)?, meta).into()),
-        Kind::StorageClass => {
-            Body::StorageClass(Box::new(serde_json::from_str::<StorageClass>(json)?.into()))
-        }
-        Kind::CsiNode => Body::CsiNode(attach_limits(serde_json::from_str(json)?)),
-        Kind::Config => Body::Config(serde_json::from_str(json)?),
-        Kind::Queue => Body::Queue(serde_json::from_str(json)?),
-        Kind::Reservation => Body::Reservation(serde_json::from_str(json)?),
-        Kind::Application => Body::Application(serde_json::from_str(json)?),
+        Kind::Claim => Body::Claim(Box::new(json.read::<PersistentVolumeClaim>()?.into())),
+        Kind::Volume => Body::Volume(Volume::new(json.read()?, meta).into()),
+        Kind::StorageClass => Body::StorageClass(Box::new(json.read::<StorageClass>()?.into())),
+        Kind::CsiNode => Body::CsiNode(attach_limits(json.read()?)),
+        Kind::Config => Body::Config(json.read()?),
+        Kind::Queue => Body::Queue(json.read()?),
+        Kind::Reservation => Body::Reservation(json.read()?),
+        Kind::Application => Body::Application(json.read()?),
         Kind::Ask => {
-            let ask: Custom<_, api::ResourceAskStatus> = serde_json::from_str(json)?;
+            let ask: Custom<_, api::ResourceAskStatus> = json.read()?;
             let record = ask.status.as_ref().map(ask_record).transpose()?.unwrap_or_default();
             Body::Ask(Box::new((ask, record)))
         }
-        Kind::Pod => Body::Pod(serde_json::from_str::<PodObject>(json)?.view().into()),
-        Kind::Member => Body::Member(serde_json::from_str(json)?),
-        Kind::Policy => Body::Policy(serde_json::from_str(json)?),
+        Kind::Pod => Body::Pod(json.read::<PodObject>()?.view().into()),
+        Kind::Member => Body::Member(json.read()?),
+        Kind::Policy => Body::Policy(json.read()?),
         Kind::Event | Kind::Secret => anyhow::bail!("{} is not read here", kind.name()),
     })
 }
@@ -190,8 +217,8 @@ fn pruned(json: &str) -> String {
     kept
 }
 
-fn job_view(json: &str) -> serde_json::Result<JobView> {
-    let job: Custom<JobSize, JobStatus> = serde_json::from_str(json)?;
+fn job_view(json: impl Json) -> serde_json::Result<JobView> {
+    let job: Custom<JobSize, JobStatus> = json.read()?;
     let mut conditions = job.status.and_then(|status| status.conditions).into_iter().flatten();
     let end =
         conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));

@@ -50,8 +50,7 @@ pub fn play(stage: Stage, jobs: &[Job], mut progress: impl FnMut(usize)) -> Repl
     let mut simulation = stage.into_simulation();
     let (start, mut observer) = (simulation.now(), Observer::new(&mut simulation, jobs.len()));
     for (index, job) in jobs.iter().enumerate() {
-        simulation.run_for((start + job.submitted).saturating_sub(simulation.now()));
-        observer.catch_up(&mut simulation);
+        observer.watch_until(start + job.submitted, &mut simulation);
         let application = job.manifest(index);
         simulation.store.execute(&Target::of(Kind::Application, &application), &Verb::Create(application));
         progress(index + 1);
@@ -60,8 +59,7 @@ pub fn play(stage: Stage, jobs: &[Job], mut progress: impl FnMut(usize)) -> Repl
     let mut was_running = true;
     while was_running {
         let finished = observer.finished();
-        simulation.run_for(STRIDE);
-        observer.catch_up(&mut simulation);
+        observer.watch_until(simulation.now() + STRIDE, &mut simulation);
         was_running =
             observer.finished() < jobs.len() && (observer.any_runs() || observer.finished() > finished);
     }

@@ -79,7 +79,16 @@ impl Observer {
         self.running > 0
     }
 
-    pub fn catch_up(&mut self, simulation: &mut Simulation) {
+    /// Runs the simulation. Each change is read at once, since an object that the log still holds is copied at its next.
+    pub fn watch_until(&mut self, end: Millis, simulation: &mut Simulation) {
+        while simulation.step_before(end) {
+            self.catch_up(simulation);
+        }
+        simulation.run_for(end.saturating_sub(simulation.now()));
+        self.catch_up(simulation);
+    }
+
+    fn catch_up(&mut self, simulation: &mut Simulation) {
         for (at, change) in simulation.take_log().into_iter().filter(|(_, change)| !change.is_deletion) {
             let status = &change.object["status"];
             match change.target.kind {

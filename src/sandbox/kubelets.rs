@@ -1,12 +1,12 @@
 //! Plays the simulated kubelet for every ready node, against the real API server.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use http::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
@@ -25,28 +25,29 @@ pub async fn run(connection: Connection) -> Infallible {
         watches.spawn(follow(connection.clone(), kind, sender.clone()));
     }
     let (clock, mut kubelets, mut writes) = (Clock::start(), Kubelets::default(), FuturesUnordered::new());
-    let mut known: BTreeMap<Kind, BTreeSet<Target>> = BTreeMap::new();
+    let mut known: BTreeMap<Target, Value> = BTreeMap::new();
     loop {
         while writes.len() < WRITES_IN_FLIGHT
-            && let Some((pod, step)) = kubelets.pop_due(clock.now())
+            && let Some((pod, step)) = kubelets.pop_due(clock.now(), |pod| known.get(pod))
         {
-            writes.push(take(&connection, pod, step));
+            let metadata = known[&pod]["metadata"].clone();
+            writes.push(take(&connection, pod, metadata, step));
         }
         let next_time = kubelets.next_time().filter(|_| writes.len() < WRITES_IN_FLIGHT);
         tokio::select! {
             Some(change) = changes.recv() => {
                 let (gone, present) = match change {
-                    Change::Listed { kind, objects, .. } => (known.remove(&kind).unwrap_or_default(), objects),
-                    Change::Applied(object) => (BTreeSet::new(), vec![object]),
-                    Change::Deleted(Whole(target, _)) => (BTreeSet::from([target]), Vec::new()),
+                    Change::Listed { kind, objects, .. } => (known.keys().filter(|target| target.kind == kind).cloned().collect(), objects),
+                    Change::Applied(object) => (Vec::new(), vec![object]),
+                    Change::Deleted(Whole(target, _)) => (vec![target], Vec::new()),
                 };
                 for target in gone {
                     kubelets.forget(&target);
-                    known.entry(target.kind).or_default().remove(&target);
+                    known.remove(&target);
                 }
                 for Whole(target, object) in present {
-                    kubelets.see(&target, &object.into(), clock.now());
-                    known.entry(target.kind).or_default().insert(target);
+                    kubelets.see(&target, &object, clock.now());
+                    known.insert(target, object);
                 }
             }
             Some(failed) = writes.next() => failed.into_iter().for_each(|pod| kubelets.try_again(&pod, clock.now() + RETRY_PAUSE)),
@@ -56,18 +57,20 @@ pub async fn run(connection: Connection) -> Infallible {
 }
 
 /// Returns the pod if the step must be tried again. After a conflict the watch brings a newer one.
-async fn take(connection: &Connection, pod: Target, step: Step) -> Option<Target> {
+async fn take(connection: &Connection, pod: Target, metadata: Value, step: Step) -> Option<Target> {
     let path = format!("{}/{}", Kind::Pod.path(&pod.key.namespace), pod.key.name);
     let reply = match step {
-        Step::PatchStatus(patch) => {
+        Step::PatchStatus(status) => {
+            let patch =
+                json!({"metadata": {"resourceVersion": metadata["resourceVersion"]}, "status": status});
             connection.call(Method::PATCH, &format!("{path}/status"), Some(&patch)).await
         }
-        Step::Remove { uid } => {
+        Step::Remove => {
             connection
                 .call(
                     Method::DELETE,
                     &path,
-                    Some(&json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid}})),
+                    Some(&json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}})),
                 )
                 .await
         }

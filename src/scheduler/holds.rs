@@ -131,6 +131,12 @@ impl Holds {
         self.earmarks.get(&leader).is_some_and(|earmark| earmark.is_for_preemption)
     }
 
+    /// Whether room on the node is earmarked for an ask that preempts.
+    pub fn is_preempted_for(&self, node: NodeId) -> bool {
+        let mut for_preemption = self.earmarks.values().filter(|earmark| earmark.is_for_preemption);
+        for_preemption.any(|earmark| earmark.places.iter().any(|place| place.node == node))
+    }
+
     /// The ask that has the partition's hold.
     pub fn holder(&self, partition: PartitionId) -> Option<AskId> {
         self.holds.get(&partition).map(|hold| hold.ask)

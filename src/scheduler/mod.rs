@@ -3,13 +3,11 @@
 //!
 //! # The parts
 //!
-//! Nine components have state, each with private fields. The `ledger` has who uses what, the `backlog` who
-//! wants what, the `lines` their order, `holds` the room that is kept for an ask, `failed_searches` the gangs that
-//! found no layout, `cycles` who has preempted whom, `rounds` and `backfill_timer` what backfill remembers, `setbacks` how long holders have ceded room, and `reserved`
-//! the reservations that are due. The decisions are functions that read them: `limits`, `placement`, `turn`, `timeline`,
-//! `holding`, `preemption`, `explain` and `forecast`. One that must ask "what if" changes the
-//! ledger in a `trial`, and rolls it back. Only `wiring` has them all. A module uses only those that are declared
-//! before it below.
+//! The components have state, each with private fields. The `ledger` has who uses what, the `backlog` who wants what,
+//! the `lines` their order, and `holds` the room that is kept for an ask. `ARCHITECTURE.md` lists the smaller ones. The
+//! decisions are functions that read them: `limits`, `placement`, `turn`, `timeline`, `holding`, `preemption`, `explain`
+//! and `forecast`. One that must ask "what if" changes the ledger in a `trial`, and rolls it back. Only `wiring` has them
+//! all. A module uses only those that are declared before it below.
 //!
 //! # One grant
 //!
@@ -76,6 +74,7 @@ mod failed_searches;
 mod holds;
 mod rounds;
 mod setbacks;
+mod standby;
 
 mod view;
 
@@ -113,8 +112,8 @@ pub use spec::{
     ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
     DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
     NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
-    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread, Taint,
-    TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope, UpcomingSlot,
-    UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
+    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread,
+    StandbyTerms, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule,
+    TopologyScope, UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
 };
 pub use wiring::{Grant, Scheduler};

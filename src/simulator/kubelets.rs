@@ -5,29 +5,26 @@ mod container;
 mod pod;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use self::container::Container;
-use self::pod::Pod;
+use self::pod::{Pod, PodTimes};
 use crate::model::{Kind, Target};
 use crate::scheduler::Millis;
 use crate::timers::TimerQueue;
 
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// A merge patch that holds the resource version on which it was decided.
-    PatchStatus(Value),
-    Remove {
-        uid: Value,
-    },
+    /// With the fields to replace.
+    PatchStatus(Map<String, Value>),
+    Remove,
 }
 
 #[derive(Debug, Default)]
 pub struct Kubelets {
     ready: BTreeSet<String>,
-    pods: BTreeMap<Target, Pod>,
+    pods: BTreeMap<Target, PodTimes>,
     due: TimerQueue<Target>,
 }
 
@@ -45,10 +42,9 @@ pub fn node(name: &str, labels: &[(&str, &str)]) -> Value {
 }
 
 impl Kubelets {
-    pub fn see(&mut self, target: &Target, object: &Arc<Value>, now: Millis) {
+    pub fn see(&mut self, target: &Target, object: &Value, now: Millis) {
         if target.kind == Kind::Pod {
-            let known = self.pods.remove(target);
-            self.pods.insert(target.clone(), Pod::new(object.clone(), known, now));
+            self.pods.entry(target.clone()).or_default().see(object, now);
             return self.due.enter(now, target.clone());
         }
         let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
@@ -76,19 +72,20 @@ impl Kubelets {
         self.due.next_time()
     }
 
-    /// A node that is not ready is silent.
-    pub fn pop_due(&mut self, now: Millis) -> Option<(Target, Step)> {
+    /// `object_of` gives each pod as it was last seen. A node that is not ready is silent.
+    pub fn pop_due<'a>(
+        &mut self,
+        now: Millis,
+        object_of: impl Fn(&Target) -> Option<&'a Value>,
+    ) -> Option<(Target, Step)> {
         loop {
             let target = self.due.pop_due(now)?;
-            match self
-                .pods
-                .get(&target)
-                .filter(|pod| self.ready.contains(pod.node()))
-                .and_then(|pod| pod.next_step(now))
-            {
-                Some((at, step)) if at <= now => return Some((target, step)),
-                Some((at, _)) => self.due.enter(at, target),
-                None => {}
+            let times = self.pods.get(&target).filter(|times| self.ready.contains(times.node()));
+            let Some((times, object)) = times.zip(object_of(&target)) else { continue };
+            match (Pod { object, times }).next_step(now) {
+                Ok(step) => return Some((target, step)),
+                Err(Some(at)) => self.due.enter(at, target),
+                Err(None) => {}
             }
         }
     }

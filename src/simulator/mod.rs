@@ -19,7 +19,7 @@ pub use store::{Change, Store, is_live};
 
 use self::checker::{Author, Checker};
 use self::operators::{Life, Lockstep, Operator};
-use crate::model::{Input, Kind, Reply, Request, RequestId, Target, Verb};
+use crate::model::{Input, Kind, Reply, Request, RequestId, Target};
 use crate::scheduler::Millis;
 
 /// The first of January 2030.
@@ -111,7 +111,9 @@ impl Simulation {
 
     /// For a user's files and for long runs. It keeps no Events, and the operator takes its inputs in batches.
     pub fn unaudited(start: Millis, seed: u64) -> Self {
-        Self { is_audited: false, lockstep: Some(Lockstep::default()), ..Self::starting_at(start, seed) }
+        let mut simulation = Self::starting_at(start, seed);
+        (simulation.is_audited, simulation.store.is_lean) = (false, true);
+        Self { lockstep: Some(Lockstep::default()), ..simulation }
     }
 
     /// Carries on from a real cluster's objects. Their pods run until they are stopped.
@@ -176,11 +178,11 @@ impl Simulation {
         if let Some(first) = self.agenda.first_entry().filter(|first| first.key().0 <= at) {
             let happening = first.remove();
             self.happen(happening);
-        } else if let Some((pod, step)) = self.kubelets.pop_due(self.store.now) {
+        } else if let Some((pod, step)) = self.kubelets.pop_due(self.store.now, |pod| self.store.get(pod)) {
             match step {
-                Step::PatchStatus(patch) => self.store.execute(&pod, &Verb::MergePatch(patch)),
-                Step::Remove { .. } => self.store.remove(&pod),
-            };
+                Step::PatchStatus(fields) => self.store.patch_status(&pod, fields),
+                Step::Remove => drop(self.store.take_out(&pod)),
+            }
         } else if let Some((&life, _)) =
             self.operators.iter().find(|(_, operator)| operator.next_deadline() == Some(at))
         {
@@ -221,7 +223,7 @@ impl Simulation {
                 format!(
                     "{author:?} {} {target}: {}",
                     if change.is_deletion { "deletes" } else { "writes" },
-                    change.text
+                    change.object
                 )
             });
             if self.is_audited
@@ -251,7 +253,7 @@ impl Simulation {
                 self.plan(NODE_QUARANTINE, Happening::PodCollection { node });
             }
             if target.kind != Kind::Event {
-                self.send_to_watches(target.kind, &change.text, change.is_deletion);
+                self.send_to_watches(&change);
             }
             if self.log.0.contains(&target.kind) {
                 self.log.1.push((now, change));

@@ -1,12 +1,11 @@
 //! Operators' lives in a simulation: their watches, their requests, and the faults that befall them.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::checker::Author;
-use super::{Happening, MAX_LATENCY, Simulation};
+use super::{Change, Happening, MAX_LATENCY, Simulation};
 use crate::engine::{Engine, Options};
 use crate::model::{Input, Kind, Object, Reply, Request, Verb, fingerprint};
 use crate::scheduler::Millis;
@@ -26,10 +25,10 @@ pub struct Operator {
     clock_error: i64,
 }
 
-/// The changes on their way to the engine, with whether each is a deletion.
+/// The changes on their way to the engine.
 #[derive(Debug, Default)]
 struct Watch {
-    backlog: VecDeque<(Arc<str>, bool)>,
+    backlog: VecDeque<Input>,
     last_delivery: Millis,
 }
 
@@ -73,13 +72,14 @@ impl Simulation {
 
     pub(super) fn list(&mut self, life: Life, kind: Kind) {
         let Some(operator) = self.operators.get_mut(&life) else { return };
-        let objects = self.store.texts(kind).map(|json| decode(kind, json)).collect();
+        let objects =
+            self.store.list(kind).map(|(_, object)| decode(kind, object, self.is_audited)).collect();
         operator.watches.insert(kind, Watch::default());
         self.input(life, Input::Listed { kind, objects, revision: self.store.revision });
     }
 
-    pub(super) fn send_to_watches(&mut self, kind: Kind, json: &Arc<str>, is_deletion: bool) {
-        let now = self.now();
+    pub(super) fn send_to_watches(&mut self, change: &Change) {
+        let (now, kind) = (self.now(), change.target.kind);
         for life in self.operators.keys().copied().collect::<Vec<Life>>() {
             let delay =
                 if self.chance(self.faults.stale_watch) { self.random.u64(..20_000) } else { self.latency() };
@@ -89,7 +89,12 @@ impl Simulation {
                 let gap = self.random.u64(..5000);
                 self.plan(gap, Happening::List { life, kind });
             } else if let Some(watch) = watches.get_mut(&kind) {
-                watch.backlog.push_back((json.clone(), is_deletion));
+                let object = decode(kind, &change.object, self.is_audited);
+                watch.backlog.push_back(if change.is_deletion {
+                    Input::Deleted(object)
+                } else {
+                    Input::Applied(object)
+                });
                 watch.last_delivery = watch.last_delivery.max(now + delay);
                 let delay = watch.last_delivery - now;
                 self.plan(delay, Happening::Delivery { life, kind });
@@ -102,9 +107,8 @@ impl Simulation {
         let watch = self.operators.get_mut(&life).and_then(|operator| operator.watches.get_mut(&kind));
         // A delivery planned for a watch that has since broken must not hurry its successor's.
         let watch = watch.filter(|watch| watch.backlog.len() > 1 || watch.last_delivery <= now);
-        if let Some((json, is_deletion)) = watch.and_then(|watch| watch.backlog.pop_front()) {
-            let object = decode(kind, &json);
-            self.input(life, if is_deletion { Input::Deleted(object) } else { Input::Applied(object) });
+        if let Some(input) = watch.and_then(|watch| watch.backlog.pop_front()) {
+            self.input(life, input);
         }
     }
 
@@ -210,9 +214,10 @@ impl Simulation {
         } else if self.lockstep.is_some() && request.target.kind == Kind::Event {
             Reply::Done(String::new())
         } else {
-            let reply = self.store.execute(&request.target, &request.verb);
+            let is_read = matches!(request.verb, Verb::Get);
+            let reply = self.store.serve(&request.target, request.verb);
             self.pass_on_changes(author);
-            if matches!(request.verb, Verb::Get) {
+            if is_read {
                 self.checker.note_read(&self.store, &request.target);
             }
             if self.chance(self.faults.lost_reply) {
@@ -249,6 +254,9 @@ fn storage_error(verb: &Verb) -> Reply {
     }
 }
 
-fn decode(kind: Kind, json: &str) -> Object {
-    Object::decode(kind, json).expect("the store holds only objects")
+/// Tests go by way of text, as the operator does.
+fn decode(kind: Kind, object: &Value, as_text: bool) -> Object {
+    let decoded =
+        if as_text { Object::decode(kind, &object.to_string()) } else { Object::from_value(kind, object) };
+    decoded.expect("the store holds only objects")
 }

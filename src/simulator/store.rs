@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::garbage::{Ownership, owners};
 use crate::api::keys;
@@ -16,15 +16,12 @@ pub(super) const GRACE_SECONDS: u64 = 30;
 #[derive(Clone, Debug)]
 pub struct Change {
     pub target: Target,
+    /// In a store that [is lean](Store::is_lean), it may have only the status.
     pub before: Option<Arc<Value>>,
     /// As a watch would show it.
     pub object: Arc<Value>,
-    pub text: Arc<str>,
     pub is_deletion: bool,
 }
-
-/// An object and its JSON.
-type WithText = (Arc<Value>, Arc<str>);
 
 #[derive(Debug, Default)]
 pub struct Store {
@@ -40,7 +37,9 @@ pub struct Store {
     pub journal: Option<Vec<Change>>,
     pub now: Millis,
     pub revision: Revision,
-    objects: BTreeMap<Kind, BTreeMap<Target, WithText>>,
+    /// Whether a status is replaced in place. Copying each object at each change would be most of a long run.
+    pub(super) is_lean: bool,
+    objects: BTreeMap<Kind, BTreeMap<Target, Arc<Value>>>,
     ownership: Ownership,
     /// Those that the simulation has yet to pass on.
     pub(super) changes: Vec<Change>,
@@ -48,19 +47,19 @@ pub struct Store {
 
 impl Store {
     pub fn get(&self, target: &Target) -> Option<&Value> {
-        self.objects.get(&target.kind)?.get(target).map(|(object, _)| &**object)
+        self.objects.get(&target.kind)?.get(target).map(Arc::as_ref)
     }
 
     pub fn list(&self, kind: Kind) -> impl Iterator<Item = (&Target, &Value)> {
-        self.objects.get(&kind).into_iter().flatten().map(|(target, (object, _))| (target, &**object))
-    }
-
-    pub(super) fn texts(&self, kind: Kind) -> impl Iterator<Item = &str> {
-        self.objects.get(&kind).into_iter().flatten().map(|(_, (_, text))| &**text)
+        self.objects.get(&kind).into_iter().flatten().map(|(target, object)| (target, &**object))
     }
 
     pub fn execute(&mut self, target: &Target, verb: &Verb) -> Reply {
-        if let Some(reply) = self.admission.and_then(|admission| admission(verb)) {
+        self.serve(target, verb.clone())
+    }
+
+    pub(super) fn serve(&mut self, target: &Target, verb: Verb) -> Reply {
+        if let Some(reply) = self.admission.and_then(|admission| admission(&verb)) {
             return reply;
         }
         match (verb, self.get(target)) {
@@ -69,19 +68,20 @@ impl Store {
                 self.refused_pods += 1;
                 refused(403, "exceeded quota")
             }
-            (Verb::Create(object), None) => self.create(target, object.clone()),
-            (Verb::DryRun(pod), None) => {
-                let mut pod = pod.clone();
+            (Verb::Create(object), None) => self.create(target, object),
+            (Verb::DryRun(mut pod), None) => {
                 default_requests(&mut pod);
-                Reply::Done(pod.to_string())
+                done(&pod)
             }
-            (Verb::Get, Some(object)) => Reply::Done(object.to_string()),
-            (_, None) => refused(Reply::NOT_FOUND, "not found"),
-            (Verb::PutStatus(body), _) => {
-                self.update(target, &body["metadata"], |object| object["status"] = body["status"].clone())
+            (Verb::Get, Some(object)) => done(object),
+            (_, None) => not_found(),
+            (Verb::PutStatus(body), Some(object)) if is_modified(object, &body["metadata"]) => modified(),
+            (Verb::PutStatus(mut body), _) => {
+                self.set_status(target, body["status"].take());
+                self.get(target).map_or_else(not_found, done)
             }
             (Verb::MergePatch(patch), _) => {
-                self.update(target, &patch["metadata"], |object| json_patch::merge(object, patch))
+                self.update(target, &patch["metadata"], |object| json_patch::merge(object, &patch))
             }
             (Verb::Resize(patch), _) => self.update(target, &patch["metadata"], |pod| {
                 json_patch::merge(&mut pod["spec"]["containers"][0], &patch["spec"]["containers"][0]);
@@ -104,16 +104,47 @@ impl Store {
                     set_condition(pod, &scheduled);
                 })
             }
-            (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != **uid => {
+            (Verb::Delete { uid }, Some(object)) if object["metadata"]["uid"] != *uid => {
                 refused(Reply::CONFLICT, "the UID differs")
             }
             (Verb::DeleteUnchanged(revision), Some(object))
                 if object["metadata"]["resourceVersion"] != *revision.to_string() =>
             {
-                refused(Reply::CONFLICT, "the object has been modified")
+                modified()
             }
             (Verb::Delete { .. } | Verb::DeleteUnchanged(_), _) => self.delete(target),
         }
+    }
+
+    /// Replaces these fields of the object's status, and keeps the others.
+    pub(super) fn patch_status(&mut self, target: &Target, mut fields: Map<String, Value>) {
+        for (field, value) in
+            self.get(target).and_then(|object| object["status"].as_object()).into_iter().flatten()
+        {
+            if !fields.contains_key(field) {
+                fields.insert(field.clone(), value.clone());
+            }
+        }
+        self.set_status(target, fields.into());
+    }
+
+    /// Changes nothing if the status is the same, or the object is gone.
+    pub(super) fn set_status(&mut self, target: &Target, status: Value) {
+        let stored = self.objects.get_mut(&target.kind).and_then(|objects| objects.get_mut(target));
+        let Some(stored) = stored.filter(|stored| stored["status"] != status) else { return };
+        let whole = (!self.is_lean).then(|| stored.clone());
+        let object = Arc::make_mut(stored);
+        let last = std::mem::replace(&mut object["status"], status);
+        self.revision += 1;
+        object["metadata"]["resourceVersion"] = self.revision.to_string().into();
+        let before = whole.unwrap_or_else(|| Arc::new(Value::from_iter([("status", last)])));
+        let change = Change {
+            target: target.clone(),
+            before: Some(before),
+            object: stored.clone(),
+            is_deletion: false,
+        };
+        self.announce(change);
     }
 
     /// Keeps its UID, age and status.
@@ -132,9 +163,8 @@ impl Store {
 
     /// A pod that a kubelet is running is only marked.
     pub fn delete(&mut self, target: &Target) -> Reply {
-        let is_run = |pod: &Value| pod["spec"].get("nodeName").is_some() && is_live(pod);
         match self.get(target) {
-            Some(pod) if target.kind == Kind::Pod && is_run(pod) => {
+            Some(pod) if is_run(target.kind, pod) => {
                 let due = pod["metadata"]
                     .get("deletionTimestamp")
                     .cloned()
@@ -159,10 +189,19 @@ impl Store {
 
     /// At once, as `kubectl delete --force` does.
     pub fn remove(&mut self, target: &Target) -> Reply {
-        match self.get(target) {
-            Some(object) => self.commit(target, object.clone(), true),
-            None => refused(Reply::NOT_FOUND, "not found"),
-        }
+        self.take_out(target).map_or_else(not_found, |object| done(&object))
+    }
+
+    /// Removes the object, and returns it as a watch shows its deletion.
+    pub(super) fn take_out(&mut self, target: &Target) -> Option<Arc<Value>> {
+        let mut object = self.objects.get_mut(&target.kind)?.remove(target)?;
+        self.revision += 1;
+        Arc::make_mut(&mut object)["metadata"]["resourceVersion"] = self.revision.to_string().into();
+        let before = Some(object.clone());
+        let change = Change { target: target.clone(), before, object: object.clone(), is_deletion: true };
+        self.ownership.see(&change);
+        self.announce(change);
+        Some(object)
     }
 
     /// Deletes what has lost its owners.
@@ -173,7 +212,13 @@ impl Store {
             !owners.is_empty() && owners.iter().all(|owner| self.owner(target, owner).is_none())
         });
         for target in garbage {
-            self.delete(&target);
+            match self
+                .get(&target)
+                .is_some_and(|object| is_run(target.kind, object) || is_finalized_by_router(object))
+            {
+                true => drop(self.delete(&target)),
+                false => drop(self.take_out(&target)),
+            }
         }
     }
 
@@ -229,17 +274,14 @@ impl Store {
     }
 
     fn update(&mut self, target: &Target, expected: &Value, change: impl FnOnce(&mut Value)) -> Reply {
-        let Some(before) = self.get(target) else { return refused(Reply::NOT_FOUND, "not found") };
-        if ["uid", "resourceVersion"]
-            .iter()
-            .any(|field| expected.get(field).is_some_and(|value| *value != before["metadata"][field]))
-        {
-            return refused(Reply::CONFLICT, "the object has been modified");
+        let Some(before) = self.get(target) else { return not_found() };
+        if is_modified(before, expected) {
+            return modified();
         }
         let mut object = before.clone();
         change(&mut object);
         if object == *before {
-            return Reply::Done(object.to_string());
+            return done(&object);
         }
         if object["spec"] != before["spec"] {
             object["metadata"]["generation"] =
@@ -253,21 +295,31 @@ impl Store {
     fn commit(&mut self, target: &Target, mut object: Value, is_deletion: bool) -> Reply {
         self.revision += 1;
         object["metadata"]["resourceVersion"] = self.revision.to_string().into();
-        let json = serde_json::to_string(&object).expect("any value is JSON");
-        let (object, text, objects) =
-            (Arc::new(object), Arc::from(&*json), self.objects.entry(target.kind).or_default());
-        let before = if is_deletion {
-            objects.remove(target)
-        } else {
-            objects.insert(target.clone(), (object.clone(), Arc::clone(&text)))
-        };
-        let before = before.map(|(before, _)| before);
-        let change = Change { target: target.clone(), before, object, text, is_deletion };
+        let (reply, object) = (done(&object), Arc::new(object));
+        let objects = self.objects.entry(target.kind).or_default();
+        let before =
+            if is_deletion { objects.remove(target) } else { objects.insert(target.clone(), object.clone()) };
+        let change = Change { target: target.clone(), before, object, is_deletion };
         self.ownership.see(&change);
+        self.announce(change);
+        reply
+    }
+
+    fn announce(&mut self, change: Change) {
         self.journal.iter_mut().for_each(|journal| journal.push(change.clone()));
         self.changes.push(change);
-        Reply::Done(json)
     }
+}
+
+/// Whether the object fails a precondition in this metadata.
+fn is_modified(object: &Value, expected: &Value) -> bool {
+    let differs = |field: &&str| expected.get(field).is_some_and(|value| *value != object["metadata"][field]);
+    ["uid", "resourceVersion"].iter().any(differs)
+}
+
+/// Whether it is a pod that a kubelet is running.
+fn is_run(kind: Kind, object: &Value) -> bool {
+    kind == Kind::Pod && object["spec"].get("nodeName").is_some() && is_live(object)
 }
 
 fn set_condition(pod: &mut Value, condition: &Value) {
@@ -290,4 +342,18 @@ pub fn is_live(pod: &Value) -> bool {
 
 fn refused(code: u16, message: &str) -> Reply {
     Reply::Refused { code, message: message.into() }
+}
+
+fn done(object: &Value) -> Reply {
+    let mut text = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut text, object).expect("any value is JSON");
+    Reply::Done(String::from_utf8(text).expect("JSON is text"))
+}
+
+fn not_found() -> Reply {
+    refused(Reply::NOT_FOUND, "not found")
+}
+
+fn modified() -> Reply {
+    refused(Reply::CONFLICT, "the object has been modified")
 }

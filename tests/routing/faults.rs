@@ -121,8 +121,9 @@ fn run(seed: u64) -> (usize, usize) {
             assert!(is_home || is_undecided, "a copy of {target} is left behind: {copy}");
         }
         let journal = member.store.journal.iter().flatten();
-        made +=
-            journal.filter(|change| change.is_deletion && change.text.contains("bobbin.dev/held")).count();
+        made += journal
+            .filter(|change| change.is_deletion && change.object.to_string().contains("bobbin.dev/held"))
+            .count();
     }
     let endings =
         world.hub.journal.iter().flatten().filter(|change| change.object["status"]["phase"] == "Succeeded");

@@ -114,7 +114,8 @@ impl Replica {
             if *stalled_until > now { journal.len() } else { std::mem::replace(cursor, journal.len()) };
         let events =
             journal[from..].iter().filter(|change| change.target.kind == kind && is_selected(&change.object));
-        let events = events.map(|change| (Seen::decode(kind, &change.text).unwrap(), change.is_deletion));
+        let events = events
+            .map(|change| (Seen::decode(kind, &change.object.to_string()).unwrap(), change.is_deletion));
         events
             .map(
                 |(seen, is_deletion)| if is_deletion { Change::Deleted(seen) } else { Change::Applied(seen) },

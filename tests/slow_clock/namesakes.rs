@@ -17,7 +17,7 @@ fn run(engine: &mut Engine, store: &mut Store) -> Vec<Request> {
             .into_iter()
             .filter(|each| each.target.kind != Kind::Event)
         {
-            let object = Object::decode(change.target.kind, &change.text).unwrap();
+            let object = Object::decode(change.target.kind, &change.object.to_string()).unwrap();
             engine.handle(
                 if change.is_deletion { Input::Deleted(object) } else { Input::Applied(object) },
                 store.now,

@@ -20,8 +20,8 @@ use crate::model::{Key, Kind, Meta, Owner, Reply, Revision, Verb};
 use crate::scheduler::{ChargeId, Grant, Name};
 use crate::timers::back_off;
 
-/// After this many creates that came to nothing, the room is given back.
-const MAX_SENDS: u32 = 5;
+/// After this many creates that came to nothing, the room is given back. They outlast a restart of the API server.
+const MAX_SENDS: u32 = 12;
 
 #[derive(Debug)]
 pub struct Launch {

@@ -159,6 +159,10 @@ impl Launcher {
         self.unbound.get(pod).is_some_and(|unbound| unbound.is_unwanted)
     }
 
+    pub fn any_is_being_deleted(&self) -> bool {
+        self.unbound.values().any(|unbound| unbound.is_unwanted)
+    }
+
     /// Sets what the pod's PodScheduled condition should say. A gated pod's condition is the API server's.
     pub fn explain(&mut self, pod: &Key, reason: Reason, cx: &mut Context) {
         let Some(unbound) = self.unbound.get_mut(pod).filter(|unbound| !unbound.shape.is_gated) else {

@@ -87,7 +87,9 @@ impl Statuses {
             _ => queue::config_update(&inputs.cache.cluster, cx),
         }?;
         let metadata = json!({"name": meta.key.name, "namespace": meta.key.namespace, "resourceVersion": meta.revision.to_string()});
-        let object = json!({"apiVersion": target.kind.api_version(), "kind": target.kind.name(), "metadata": metadata, "status": status});
+        let mut object = json!({"apiVersion": target.kind.api_version(), "kind": target.kind.name()});
+        // `json!` would copy them.
+        (object["metadata"], object["status"]) = (metadata, status);
         cx.outbox.note_status_sent(&target);
         Some(cx.outbox.send(
             target,

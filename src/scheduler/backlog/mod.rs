@@ -20,7 +20,7 @@ use crate::scheduler::nodes::{Heeded, Node};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{
-    ApplicationSpec, AskSpec, ChargeOwner, Expectation, PodConstraints, TallyMark, Timing,
+    ApplicationSpec, AskSpec, ChargeOwner, Expectation, PodConstraints, StandbyTerms, TallyMark, Timing,
 };
 
 #[derive(Debug)]
@@ -39,6 +39,7 @@ pub struct AskEntry {
     pub timing: Timing,
     /// Whether its status tells a bound on its start, perhaps since an earlier leader.
     pub has_bound: bool,
+    pub standby: StandbyTerms,
     /// How many more containers to grant.
     pub wanted: u32,
     /// How many of the wanted containers must be granted at once. 0 is one by one.
@@ -221,6 +222,7 @@ impl Backlog {
             spec,
             timing: Timing::default(),
             has_bound: false,
+            standby: StandbyTerms::default(),
             wanted: 0,
             together: 0,
             expected: 0,
@@ -325,6 +327,10 @@ impl Backlog {
 
     pub fn set_has_bound(&mut self, id: AskId, has_bound: bool) {
         self.asks[id].has_bound = has_bound;
+    }
+
+    pub fn set_standby(&mut self, id: AskId, terms: StandbyTerms) {
+        self.asks[id].standby = terms;
     }
 
     pub fn set_expectation(&mut self, id: ApplicationId, expectation: Expectation) {

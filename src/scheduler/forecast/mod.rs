@@ -13,6 +13,7 @@ use self::outlook::PartitionOutlook;
 use crate::scheduler::holding::{has_bound, queue_order};
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId};
+use crate::scheduler::standby::Standby;
 use crate::scheduler::view::View;
 
 /// How many applications of each leaf have a forecast.
@@ -41,7 +42,7 @@ pub struct Forecasts {
     pub work: usize,
 }
 
-pub fn forecasts(view: View, holds: &Holds, now: Millis) -> Forecasts {
+pub fn forecasts(view: View, holds: &Holds, standby: &Standby, now: Millis) -> Forecasts {
     let backlog = view.backlog;
     let mut all = Forecasts { work: backlog.asks().len(), ..Forecasts::default() };
     let mut by_partition = BTreeMap::<PartitionId, Vec<(u32, AskId)>>::new();
@@ -65,7 +66,8 @@ pub fn forecasts(view: View, holds: &Holds, now: Millis) -> Forecasts {
             let leader = backlog.leader(ask);
             let forecast = *planned.entry(leader).or_insert_with(|| outlook.plan(leader));
             let is_bound = forecast.is_bound
-                && (has_bound(view, leader) || (position == 1 && !may_be_outranked(view, holds, leader)));
+                && (has_bound(view, leader)
+                    || (position == 1 && !may_be_outranked(view, holds, standby, leader)));
             all.by_ask.insert(ask, StartForecast { position, is_bound, ..forecast });
         }
         all.work += outlook.work();
@@ -73,14 +75,20 @@ pub fn forecasts(view: View, holds: &Holds, now: Millis) -> Forecasts {
     all
 }
 
-/// Whether another leaf already waits whose guarantee could come to take the holder's room.
-fn may_be_outranked(View { ledger, backlog, lines }: View, holds: &Holds, holder: AskId) -> bool {
+/// Whether a gang is about to be back in line, or another leaf already waits whose guarantee could take the holder's room.
+fn may_be_outranked(
+    View { ledger, backlog, lines }: View,
+    holds: &Holds,
+    standby: &Standby,
+    holder: AskId,
+) -> bool {
     let (partition, leaf) = (backlog.home(holder), backlog.leaf_of(holder));
     let is_covered =
         |queue: QueueId| ledger.quota()[partition].guarantee_covers(queue, backlog.need(holder, partition));
-    !holds.is_firm(holder)
-        && !ledger.tree().below_root(leaf).all(is_covered)
-        && lines.of(partition).waiting_leaves().any(|(other, _)| other != leaf)
+    standby.asks().any(|ask| backlog.home(ask) == partition)
+        || (!holds.is_firm(holder)
+            && !ledger.tree().below_root(leaf).all(is_covered)
+            && lines.of(partition).waiting_leaves().any(|(other, _)| other != leaf))
 }
 
 /// The asks at the front of each leaf's line, in order, each with its application's place.

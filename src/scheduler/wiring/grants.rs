@@ -44,9 +44,14 @@ impl Scheduler {
     }
 
     fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
+        self.keep_freed_room(now);
+        let returned = self.end_standbys(now);
         self.catch_up(now);
         self.end_outranked_holds();
-        self.grant_earmarked_room()
+        returned
+            .into_iter()
+            .find_map(|gang| self.grant_with_own_room(gang, 1))
+            .or_else(|| self.grant_earmarked_room())
             .or_else(|| self.grant_reserved_room())
             .or_else(|| self.grant_in_turn(now))
             // Limits that depend on other queues are looked into only when there is room to spare.
@@ -510,6 +515,31 @@ impl Scheduler {
             [(_, node)] if !self.backlog.ask(ask).is_gang() => vec![self.commit(ask, node, true)],
             _ => self.commit_gang(ask, places),
         }
+    }
+}
+
+/// Standby.
+impl Scheduler {
+    fn keep_freed_room(&mut self, now: Millis) {
+        for freed in self.standby.take_freed() {
+            if let Some((ask, charge)) =
+                self.standby.charge_for(freed, &self.ledger, &self.backlog, &self.holds)
+            {
+                let charge = self.add_charge(charge);
+                self.standby.keep(ask, charge, self.backlog.ask(ask).standby, now);
+            }
+        }
+    }
+
+    /// Frees the room of each standby that has ended. Returns the gangs that are back in line, to have the first pick of it.
+    fn end_standbys(&mut self, now: Millis) -> Vec<AskId> {
+        let mut gangs: Vec<AskId> = Vec::new();
+        while let Some((ask, charges)) = self.standby.pop_ended(&self.backlog, now) {
+            self.release_all(charges);
+            gangs.push(ask);
+        }
+        gangs.retain(|ask| self.backlog.ask(*ask).wanted > 0 && self.backlog.ask(*ask).is_gang());
+        gangs
     }
 }
 

@@ -29,6 +29,7 @@ use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{AskSpec, ChargeOwner, Config, Locality, Tally, Term, is_hidden, shown_path};
+use crate::scheduler::standby::Standby;
 use crate::scheduler::view::View;
 
 #[derive(Debug)]
@@ -37,6 +38,7 @@ pub struct Scheduler {
     backlog: Backlog,
     lines: Lines,
     holds: Holds,
+    standby: Standby,
     rounds: Rounds,
     backfill_timer: BackfillTimer,
     cycles: Cycles,
@@ -64,6 +66,7 @@ impl Scheduler {
             backlog: Backlog::default(),
             lines: Lines::default(),
             holds: Holds::default(),
+            standby: Standby::default(),
             rounds: Rounds::default(),
             backfill_timer: BackfillTimer::default(),
             cycles: Cycles::default(),
@@ -242,10 +245,15 @@ impl Scheduler {
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.
     pub fn next_deadline(&self) -> Option<Millis> {
-        [self.lines.next_deadline(), self.backfill_timer.next_time(), self.holds.setbacks().next_expiry()]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            self.lines.next_deadline(),
+            self.backfill_timer.next_time(),
+            self.holds.setbacks().next_expiry(),
+            self.standby.next_expiry(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// Whether the application went ahead of a holder that has a bound, and runs in the room that is held.
@@ -274,7 +282,7 @@ impl Scheduler {
             self.refresh_hold(partition);
             self.hold_if_bound(partition);
         }
-        let mut all = forecast::forecasts(self.view(), &self.holds, now);
+        let mut all = forecast::forecasts(self.view(), &self.holds, &self.standby, now);
         for partition in 0..self.ledger.quota().partitions().len() {
             let mut candidates = self.backfill_candidates(partition);
             candidates.retain(|candidate| all.by_ask.contains_key(&candidate.ask));
@@ -348,7 +356,11 @@ impl Scheduler {
 
     /// The charges that the caller has made or been granted.
     pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
-        self.ledger.charges().keys().filter(|charge| !self.reservations.is_placeholder(*charge, &self.ledger))
+        let kept: BTreeSet<ChargeId> = self.standby.charges().collect();
+        let is_own = move |charge: &ChargeId| {
+            kept.contains(charge) || self.reservations.is_placeholder(*charge, &self.ledger)
+        };
+        self.ledger.charges().keys().filter(move |charge| !is_own(charge))
     }
 
     /// Whether the charge is exactly what [`Self::charge`] would make of these arguments.

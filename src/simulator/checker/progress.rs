@@ -12,11 +12,14 @@ use super::search::{Board, Members, has_simple_terms};
 use super::view::View;
 use super::waiters::{self, Demand, charged, reason_of_pod};
 use crate::api::keys;
-use crate::model::Kind;
+use crate::model::{Kind, time};
+use crate::scheduler::Millis;
 use crate::simulator::{Store, is_live};
 
 /// A larger gang is not searched for.
 const LARGEST_GANG: u64 = 100;
+
+const LONGEST_STANDBY: Millis = 600_000;
 
 struct Settled<'a> {
     view: View<'a>,
@@ -55,6 +58,14 @@ pub fn waiting_though_fitting(view: &View) -> Vec<String> {
     findings
 }
 
+/// Whether anything waits to start again while pods stop, and has not done so for long. Its room may be kept meanwhile.
+fn any_may_be_on_standby(store: &Store) -> bool {
+    let since = time(store.now.saturating_sub(LONGEST_STANDBY)).0.to_string();
+    let mut sources = [Kind::Application, Kind::Ask].into_iter().flat_map(|kind| store.list(kind));
+    sources.any(|(_, source)| source["status"]["reason"] == "AwaitingTermination")
+        && store.list(Kind::Pod).any(|(_, pod)| *text(&pod["metadata"]["deletionTimestamp"]) > *since)
+}
+
 impl<'a> Settled<'a> {
     /// `None` if room may be kept or charged in a way that the model leaves out.
     fn of(view: &View<'a>) -> Option<Self> {
@@ -66,6 +77,7 @@ impl<'a> Settled<'a> {
             !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod)) || keeps_room
         };
         if settings["allocation"].is_object()
+            || any_may_be_on_standby(store)
             || store.list(Kind::Reservation).any(|(_, reservation)| is_booked(reservation))
             || store.list(Kind::Pod).any(|(_, pod)| is_unmodelled(pod))
         {

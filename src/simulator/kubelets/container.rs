@@ -31,7 +31,9 @@ impl<'a> Container<'a> {
 
     /// The value of the first clause that applies, in a setting such as `attempt=1:StartError 0`.
     pub fn choice(self, name: &str) -> Option<&'a str> {
-        let setting = self.pod["metadata"]["annotations"][format!("{PREFIX}{name}")].as_str()?;
+        let annotations = self.pod["metadata"]["annotations"].as_object()?;
+        let setting =
+            annotations.iter().find(|(key, _)| key.strip_prefix(PREFIX) == Some(name))?.1.as_str()?;
         setting.split_whitespace().find_map(|clause| {
             let Some((tests, value)) = clause.rsplit_once(':') else { return Some(clause) };
             tests.split(',').all(|test| self.passes(test)).then_some(value)
@@ -93,10 +95,12 @@ impl<'a> Container<'a> {
     pub fn status_in(self, state: Value) -> Value {
         let is_running = state.get("running").is_some();
         let restarts = self.restarts() + u64::from(is_running && self.exit_code().is_some());
-        json!({
+        let mut status = json!({
             "name": self.spec["name"], "image": self.spec["image"], "imageID": "", "ready": is_running,
-            "restartCount": restarts, "state": state, "resources": self.spec["resources"],
-        })
+            "restartCount": restarts, "resources": self.spec["resources"],
+        });
+        status["state"] = state;
+        status
     }
 }
 

@@ -1,8 +1,6 @@
 //! What a simulated kubelet does next to one pod.
 
-use std::sync::Arc;
-
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Step;
 use super::container::{Container, PREFIX, exit_code_in};
@@ -28,81 +26,97 @@ const POD_REASONS: [(&str, &str, &str); 7] = [
 const WAITS: [&str; 4] =
     ["ContainerCreating", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError"];
 
-#[derive(Debug)]
-pub struct Pod {
-    object: Arc<Value>,
-    /// For each container, when it last ended or restarted, or else when the pod was placed.
-    since: Vec<Millis>,
+/// What a kubelet remembers of a pod that the object does not say.
+#[derive(Debug, Default)]
+pub struct PodTimes {
+    uid: Value,
+    node: String,
+    /// Each container's restarts and exit code, with when those last changed, or else when the pod was placed.
+    runs: Vec<((u64, Option<i64>), Millis)>,
     placed: Millis,
-    /// When its containers' specs last changed.
-    resized: Millis,
+    /// The first container's requests, and when they last changed.
+    size: (Value, Millis),
     asked_to_stop: Option<Millis>,
 }
 
-impl Pod {
-    /// `known` is what was last seen under this name.
-    pub fn new(object: Arc<Value>, known: Option<Self>, now: Millis) -> Self {
-        let known = known.filter(|known| {
-            known.object["metadata"]["uid"] == object["metadata"]["uid"] && !known.node().is_empty()
-        });
-        let known = known.as_ref();
-        let run = |container: Container| (container.restarts(), container.exit_code());
-        let since = Container::all_of(&object).enumerate().map(|(index, container)| {
-            let unchanged = known.filter(|known| run(Container::of(&known.object, index)) == run(container));
-            unchanged.and_then(|known| known.since.get(index).copied()).unwrap_or(now)
-        });
-        let is_same = |known: &&Self| known.object["spec"]["containers"] == object["spec"]["containers"];
-        let deleted = object["metadata"].get("deletionTimestamp").map(|_| now);
-        Self {
-            since: since.collect(),
-            placed: known.map_or(now, |known| known.placed),
-            resized: known.filter(is_same).map_or(now, |known| known.resized),
-            asked_to_stop: known.and_then(|known| known.asked_to_stop).or(deleted),
-            object,
+pub struct Pod<'a> {
+    pub object: &'a Value,
+    pub times: &'a PodTimes,
+}
+
+type Status = Map<String, Value>;
+
+impl PodTimes {
+    pub fn see(&mut self, object: &Value, now: Millis) {
+        let (metadata, spec) = (&object["metadata"], &object["spec"]);
+        if self.uid != metadata["uid"] || self.node.is_empty() {
+            let node = spec["nodeName"].as_str().unwrap_or_default().into();
+            *self = Self { uid: metadata["uid"].clone(), node, placed: now, ..Self::default() };
         }
+        let since = |(index, container): (usize, Container)| {
+            let run = (container.restarts(), container.exit_code());
+            self.runs.get(index).copied().filter(|(known, _)| *known == run).unwrap_or((run, now))
+        };
+        self.runs = Container::all_of(object).enumerate().map(since).collect();
+        let requests = &spec["containers"][0]["resources"]["requests"];
+        if self.size.0 != *requests {
+            self.size = (requests.clone(), now);
+        }
+        self.asked_to_stop = self.asked_to_stop.or(metadata.get("deletionTimestamp").map(|_| now));
     }
 
     pub fn node(&self) -> &str {
-        self.object["spec"]["nodeName"].as_str().unwrap_or_default()
+        &self.node
     }
+}
 
-    pub fn next_step(&self, now: Millis) -> Option<(Millis, Step)> {
-        let metadata = &self.object["metadata"];
-        if !is_live(&self.object) {
-            return self.asked_to_stop.map(|at| (at, Step::Remove { uid: metadata["uid"].clone() }));
+impl Pod<'_> {
+    /// The step that is due. The error is when the next will be, if ever.
+    pub fn next_step(&self, now: Millis) -> Result<Step, Option<Millis>> {
+        let when_due = |at: Millis| if at <= now { Ok(()) } else { Err(Some(at)) };
+        if !is_live(self.object) {
+            return when_due(self.times.asked_to_stop.ok_or(None)?).map(|()| Step::Remove);
         }
         let mistake = self.containers().find_map(|container| container.duration("run-for").err());
-        let (at, status) = match (self.asked_to_stop, mistake) {
-            (Some(at), _) => self.stop(at, now),
-            (_, Some(mistake)) => (now, self.unstartable(&mistake, now)),
-            _ if self.object["status"]["phase"] != "Running" => (now, self.start(now)?),
-            _ => match (self.run(now), self.active_deadline()) {
-                (next, Some(deadline)) if next.as_ref().is_none_or(|(at, _)| deadline < *at) => {
-                    (deadline, self.ended("DeadlineExceeded", now))
+        Ok(Step::PatchStatus(match (self.times.asked_to_stop, mistake) {
+            (Some(asked_at), _) => {
+                let (after, outcome) = self.stop();
+                when_due(asked_at.saturating_add(after))?;
+                self.ended(outcome, now)
+            }
+            (_, Some(mistake)) => self.unstartable(&mistake, now),
+            _ if self.object["status"]["phase"] != "Running" => self.start(now).ok_or(None)?,
+            _ => {
+                let (change, resize) = (self.changes().filter_map(|(_, at)| at).min(), self.resize_end());
+                let next = [change, resize, self.active_deadline()].into_iter().flatten().min();
+                when_due(next.ok_or(None)?)?;
+                if next == change {
+                    self.after_changes(now)
+                } else if next == resize {
+                    self.status("Running", self.containers().map(|each| each.state().clone()))
+                } else {
+                    self.ended("DeadlineExceeded", now)
                 }
-                (next, _) => next?,
-            },
-        };
-        let patch = json!({"metadata": {"resourceVersion": metadata["resourceVersion"]}, "status": status});
-        Some((at, Step::PatchStatus(patch)))
+            }
+        }))
     }
 
     fn active_deadline(&self) -> Option<Millis> {
         let seconds = self.object["spec"]["activeDeadlineSeconds"].as_u64()?;
-        Some(self.placed.saturating_add(seconds.saturating_mul(1000)))
+        Some(self.times.placed.saturating_add(seconds.saturating_mul(1000)))
     }
 
     fn containers(&self) -> impl Iterator<Item = Container<'_>> {
-        Container::all_of(&self.object)
+        Container::all_of(self.object)
     }
 
     /// The first container's settings decide how the whole pod stops and is resized.
     fn first(&self) -> Container<'_> {
-        Container::of(&self.object, 0)
+        Container::of(self.object, 0)
     }
 
     /// `None` if it already shows why it cannot start.
-    fn start(&self, now: Millis) -> Option<Value> {
+    fn start(&self, now: Millis) -> Option<Status> {
         let outcomes = || self.containers().map(Container::outcome);
         if outcomes().any(|outcome| WAITS.contains(&outcome)) {
             let waiting = |container: Container| {
@@ -118,42 +132,36 @@ impl Pod {
         })
     }
 
-    /// The next resize, ending or restart.
-    fn run(&self, now: Millis) -> Option<(Millis, Value)> {
-        let changes =
-            || self.containers().zip(&self.since).map(|(each, since)| (each, next_change(each, *since)));
-        let next = changes().filter_map(|(_, at)| at).min();
-        let resize_for = self.first().duration("resize-for").ok().flatten().unwrap_or(0);
-        let resize = self.resized.saturating_add(resize_for);
-        if self.is_resizing() && next.is_none_or(|next| resize < next) {
-            return Some((
-                resize,
-                self.status("Running", self.containers().map(|each| each.state().clone())),
-            ));
-        }
-        let (next, mut states) = (next?, Vec::new());
-        for (container, at) in changes() {
+    /// When each container will next end or restart.
+    fn changes(&self) -> impl Iterator<Item = (Container<'_>, Option<Millis>)> {
+        self.containers().zip(&self.times.runs).map(|(each, (_, since))| (each, next_change(each, *since)))
+    }
+
+    /// The status once the endings and restarts that are due have happened.
+    fn after_changes(&self, now: Millis) -> Status {
+        let mut states = Vec::new();
+        for (container, at) in self.changes() {
             states.push(match exited(container.outcome(), now) {
-                _ if at.is_none_or(|at| at > next.max(now)) => container.state().clone(),
+                _ if at.is_none_or(|at| at > now) => container.state().clone(),
                 _ if container.exit_code().is_some() => running(now),
                 Some(state) => state,
-                None => return Some((next, self.ended(container.outcome(), now))),
+                None => return self.ended(container.outcome(), now),
             });
         }
         let goes_on = |(container, state): (Container, &Value)| {
             exit_code_in(state).is_none_or(|code| container.restarts_after(code))
         };
         let phase = if self.containers().zip(&states).any(goes_on) { "Running" } else { last_phase(&states) };
-        Some((next, self.status(phase, states)))
+        self.status(phase, states)
     }
 
-    fn stop(&self, asked_at: Millis, now: Millis) -> (Millis, Value) {
+    /// How long the pod takes to stop, and its outcome then.
+    fn stop(&self) -> (Millis, &str) {
         let stop_for = self.first().duration("stop-for").ok().flatten().unwrap_or(0);
-        let (after, outcome) = match self.grace_period().filter(|grace| *grace < stop_for) {
+        match self.grace_period().filter(|grace| *grace < stop_for) {
             Some(grace) => (grace, "137"),
             None => (stop_for, self.first().choice("exit-on-stop").unwrap_or("137")),
-        };
-        (asked_at.saturating_add(after), self.ended(outcome, now))
+        }
     }
 
     /// The API server fills in 30 s, so only another value shows that the template set one.
@@ -162,21 +170,26 @@ impl Pod {
         seconds.filter(|seconds| *seconds != GRACE_SECONDS).map(|seconds| seconds.saturating_mul(1000))
     }
 
-    fn is_resizing(&self) -> bool {
-        let [wanted, actual] =
-            ["/spec/containers/0/resources/requests", "/status/containerStatuses/0/resources/requests"]
-                .map(|path| self.object.pointer(path));
-        actual.is_some() && wanted != actual
+    /// When the resize that is under way comes into effect.
+    fn resize_end(&self) -> Option<Millis> {
+        let (wanted, since) = &self.times.size;
+        self.object["status"]["containerStatuses"][0]["resources"]
+            .get("requests")
+            .filter(|actual| *actual != wanted)?;
+        Some(since.saturating_add(self.first().duration("resize-for").ok().flatten().unwrap_or(0)))
     }
 
     /// The whole pod ends, and nothing in it restarts.
-    fn ended(&self, outcome: &str, now: Millis) -> Value {
+    fn ended(&self, outcome: &str, now: Millis) -> Status {
         match (exited(outcome, now), POD_REASONS.iter().find(|(name, ..)| *name == outcome)) {
             (Some(state), _) => self.all_end(&state),
             (_, Some((_, reason, message))) => {
-                let mut status =
-                    if outcome == "OutOfcpu" { json!({"phase": "Failed"}) } else { self.ended("137", now) };
-                (status["reason"], status["message"]) = (json!(reason), json!(message));
+                let mut status = if outcome == "OutOfcpu" {
+                    Status::from_iter([("phase".into(), "Failed".into())])
+                } else {
+                    self.ended("137", now)
+                };
+                status.extend([("reason".into(), json!(reason)), ("message".into(), json!(message))]);
                 status
             }
             _ if outcome == "StartError" => self.unstartable("the simulated runtime failed", now),
@@ -186,20 +199,23 @@ impl Pod {
         }
     }
 
-    fn unstartable(&self, message: &str, now: Millis) -> Value {
+    fn unstartable(&self, message: &str, now: Millis) -> Status {
         self.all_end(&json!({"terminated": {"exitCode": 128, "reason": "StartError", "message": message, "finishedAt": time(now)}}))
     }
 
     /// A container that has already ended keeps its result.
-    fn all_end(&self, state: &Value) -> Value {
+    fn all_end(&self, state: &Value) -> Status {
         let last = |each: Container| if each.exit_code().is_some() { each.state() } else { state }.clone();
         let states: Vec<Value> = self.containers().map(last).collect();
         self.status(last_phase(&states), states)
     }
 
-    fn status(&self, phase: &str, states: impl IntoIterator<Item = Value>) -> Value {
+    fn status(&self, phase: &str, states: impl IntoIterator<Item = Value>) -> Status {
         let containers = self.containers().zip(states).map(|(container, state)| container.status_in(state));
-        json!({"phase": phase, "containerStatuses": containers.collect::<Vec<_>>()})
+        Status::from_iter([
+            ("phase".into(), phase.into()),
+            ("containerStatuses".into(), containers.collect()),
+        ])
     }
 }
 
