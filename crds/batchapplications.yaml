@@ -49,6 +49,10 @@ spec:
     - jsonPath: .status.expectedStart
       name: Expected-Start
       type: string
+    - jsonPath: .status.expectedStartBasis
+      name: Basis
+      priority: 1
+      type: string
     - jsonPath: .status.startedAt
       name: Started
       priority: 1

@@ -39,6 +39,12 @@ use super::{
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[kube(printcolumn(name = "Position", type_ = "integer", json_path = ".status.position"))]
 #[kube(printcolumn(name = "Expected-Start", type_ = "string", json_path = ".status.expectedStart"))]
+#[kube(printcolumn(
+    name = "Basis",
+    type_ = "string",
+    json_path = ".status.expectedStartBasis",
+    priority = 1
+))]
 #[kube(printcolumn(name = "Started", type_ = "date", json_path = ".status.startedAt", priority = 1))]
 #[kube(printcolumn(name = "Cluster", type_ = "string", json_path = ".status.cluster", priority = 1))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]

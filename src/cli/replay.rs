@@ -28,9 +28,9 @@ pub struct Args {
     /// Play it on this second file or folder too, and set the two side by side
     #[arg(long, value_name = "PATH")]
     against: Option<PathBuf>,
-    /// How many cpu each node has, where the manifests have no nodes
-    #[arg(long, value_name = "COUNT", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    node_cpu: u32,
+    /// How many cpu each node has, where the manifests have no nodes [default: 1]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    node_cpu: Option<u32>,
     /// Which of a job's numbers chooses its leaf, where there are no placement rules
     #[arg(long, value_name = "FIELD", default_value = "user")]
     spread_by: Spread,
@@ -101,7 +101,13 @@ fn stage(
     let name = if names.is_empty() { "plain".into() } else { names.join(",") };
     let script = (!paths.is_empty()).then(|| read_scripts(paths)).transpose()?;
     let mut stage = Stage::new(script.as_ref()).with_context(|| name.clone())?;
-    stage.fill(trace.processors, args.node_cpu).with_context(|| args.file.display().to_string())?;
+    ensure!(
+        args.node_cpu.is_none() || args.against.is_some() || !stage.has_own_nodes(),
+        "--node-cpu would change nothing, since {name} has its own nodes"
+    );
+    stage
+        .fill(trace.processors, args.node_cpu.unwrap_or(1))
+        .with_context(|| args.file.display().to_string())?;
     let jobs = stage.jobs(window, args.spread_by, !args.no_limits);
     Ok((name, stage, jobs))
 }

@@ -355,7 +355,9 @@ impl Engine {
         let Some((target, purpose)) = self.cx.outbox.complete(id) else { return };
         let Self { cx, cache, launcher, .. } = self;
         match purpose {
-            Purpose::Status { uid, events } => self.status_replied(target, &uid, events, &reply),
+            Purpose::Status { uid, replaces, events } => {
+                self.status_replied(target, (&uid, replaces), events, &reply)
+            }
             Purpose::Launch(request) => {
                 let reply = LaunchReply::new(request, reply);
                 launcher.note_made(&target.key, &reply);
@@ -423,13 +425,21 @@ impl Engine {
         statuses.write(target, inputs, cx)
     }
 
-    fn status_replied(&mut self, target: Target, uid: &Name, events: Vec<Event>, reply: &Reply) {
-        if self.meta(target.kind, &target.key).is_none_or(|meta| meta.uid != *uid) {
-            return;
-        }
+    fn status_replied(
+        &mut self,
+        target: Target,
+        (uid, replaces): (&Name, Revision),
+        events: Vec<Event>,
+        reply: &Reply,
+    ) {
+        let Some(known) = self.meta(target.kind, &target.key).filter(|meta| meta.uid == *uid) else { return };
+        // Any later revision is this write's, or later still.
+        let has_shown = known.revision > replaces;
         self.cx.outbox.note_status_reply(&target, reply, self.cx.now);
         if let Reply::Done(json) = reply {
-            self.apply_reply(target.kind, json);
+            if !has_shown {
+                self.apply_reply(target.kind, json);
+            }
             events.into_iter().for_each(|event| self.cx.outbox.announce(&target, uid, event, self.cx.now));
         }
         match target.kind {

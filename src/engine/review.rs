@@ -353,7 +353,13 @@ impl Engine {
     }
 
     pub(super) fn forecast(&mut self) {
-        self.forecaster.refresh(&mut self.demands, &self.reservations, &self.cache, &mut self.cx);
+        self.forecaster.refresh(
+            &mut self.demands,
+            &self.admission,
+            &self.reservations,
+            &self.cache,
+            &mut self.cx,
+        );
     }
 
     fn preempt(&mut self) {

@@ -50,6 +50,10 @@ impl Stage {
         Ok(Self { simulation, has_own_nodes })
     }
 
+    pub fn has_own_nodes(&self) -> bool {
+        self.has_own_nodes
+    }
+
     /// Adds nodes of this size that have so many cpu in all, unless the manifests had nodes. The last takes what is left.
     pub fn fill(&mut self, processors: u32, cpu_of_each: u32) -> Result<()> {
         let count = if self.has_own_nodes { 0 } else { processors.div_ceil(cpu_of_each) };

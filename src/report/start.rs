@@ -27,7 +27,7 @@ impl Snapshot {
         let when = |at: &Time| format!("{} (in {})", at.0, span(millis(at).saturating_sub(now)));
         Some(match start {
             Some((at, StartBasis::Bound)) => format!(
-                "{place} {subject} starts by {}. That is a bound, unless something outranks it or nodes go.",
+                "{place} {subject} starts by {}. That is a bound, unless it is outranked, nodes go or a running limit is raised.",
                 when(at)
             ),
             Some((at, StartBasis::Guess)) => {

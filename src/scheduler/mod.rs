@@ -101,7 +101,7 @@ mod forecast;
 mod wiring;
 
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, Usages, UserUsage, Wait};
-pub use forecast::{Forecasts, StartForecast};
+pub use forecast::{FORECAST_DEPTH, Forecasts, StartForecast};
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use neighbours::Clash;
 pub use placement::DomainFit;

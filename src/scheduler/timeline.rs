@@ -181,6 +181,19 @@ pub fn amounts_by_node(places: &[HeldRoom]) -> FxHashMap<NodeId, Resources> {
     amounts
 }
 
+/// When the last of the application's containers is expected to end, if any runs and something is known of each.
+pub fn end_of_application(
+    View { ledger, backlog, .. }: View,
+    id: ApplicationId,
+    now: Millis,
+) -> Option<Millis> {
+    let end = |charge: ChargeId| {
+        let end = expected_end(&ledger.charges()[charge], backlog, None, now)?;
+        (end.basis != Basis::Unknown).then_some(end.at)
+    };
+    ledger.charges_of(id).into_iter().map(end).reduce(|one, other| Some(one?.max(other?)))?
+}
+
 fn expected_end(
     charge: &Charge,
     backlog: &Backlog,

@@ -14,10 +14,10 @@ use super::reservations::Reservations;
 use super::worklist::Pass;
 use super::workloads::{AdmissionState, Application, scheduler_spec};
 use crate::model::{Key, Kind};
-use crate::scheduler::Name;
+use crate::scheduler::{Millis, Name};
 
 /// How often a raised time limit that has been held back is tried again.
-const RAISE_RETRY: crate::scheduler::Millis = 60_000;
+const RAISE_RETRY: Millis = 60_000;
 
 #[derive(Debug, Default)]
 pub struct Admission {
@@ -28,6 +28,11 @@ impl Admission {
     /// Whether any application is enrolled in or below the queue.
     pub fn has_applications_in(&self, queue: &str) -> bool {
         self.roster.count(queue).enrolled > 0
+    }
+
+    /// By leaf and in order, the applications that wait only for `maxRunningApplications`.
+    pub fn parked(&self) -> impl Iterator<Item = (&Name, impl Iterator<Item = Key>)> {
+        self.roster.parked()
     }
 
     /// Counts an application that has just been seen where its status says that it is.

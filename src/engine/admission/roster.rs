@@ -56,6 +56,10 @@ impl Roster {
         self.counts.get(queue).copied().unwrap_or_default()
     }
 
+    pub fn parked(&self) -> impl Iterator<Item = (&Name, impl Iterator<Item = Key>)> {
+        self.parked.iter().map(|(leaf, tickets)| (leaf, tickets.iter().map(|(_, arrival)| key_of(arrival))))
+    }
+
     pub fn is_anyone_ahead(&self, leaf: &str, ticket: &Ticket) -> bool {
         self.parked
             .get(leaf)
@@ -77,10 +81,7 @@ impl Roster {
             return Vec::new();
         }
         let firsts = self.parked.values().filter_map(BTreeSet::first).map(|(_, arrival)| arrival);
-        firsts
-            .chain(&self.moving)
-            .map(|arrival| Key { namespace: arrival.namespace.clone(), name: arrival.name.clone() })
-            .collect()
+        firsts.chain(&self.moving).map(key_of).collect()
     }
 
     fn take(&mut self, entry: &RosterEntry) {
@@ -115,4 +116,8 @@ impl Roster {
             self.parked.remove(&entry.queue);
         }
     }
+}
+
+fn key_of(arrival: &Arrival) -> Key {
+    Key { namespace: arrival.namespace.clone(), name: arrival.name.clone() }
 }

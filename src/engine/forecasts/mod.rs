@@ -4,6 +4,7 @@
 //! that is made anyway. One that needs a write of its own spends *credit*, which other requests earn, and the most wrong
 //! go first.
 
+mod parked;
 mod shown;
 
 use std::cmp::Reverse;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::shown::ShownForecast;
 use crate::api::StartBasis;
+use crate::engine::admission::Admission;
 use crate::engine::cache::Cache;
 use crate::engine::context::Context;
 use crate::engine::demands::{DemandKey, Demands};
@@ -90,12 +92,15 @@ impl Forecaster {
     pub fn refresh(
         &mut self,
         demands: &mut Demands,
+        admission: &Admission,
         reservations: &Reservations,
         cache: &Cache,
         cx: &mut Context,
     ) {
         let age = cx.now.abs_diff(self.made_at);
-        if self.current.is_some() && self.version == cx.scheduler.version() && age < KEPT {
+        // The scheduler's version does not cover what has yet to be admitted.
+        let is_unchanged = self.version == cx.scheduler.version() && admission.parked().next().is_none();
+        if self.current.is_some() && is_unchanged && age < KEPT {
             return self.plan_writes(&cache.workloads, cx);
         } else if age < self.pause {
             return cx.worklist.set_alarm(cx.now + self.pause - age, Alarm::Sweep);
@@ -110,6 +115,7 @@ impl Forecaster {
                 current.entry(target).and_modify(|known| *known = sooner(*known, exact)).or_insert(exact);
             }
         }
+        current.extend(parked::forecasts(&current, admission, cache, cx));
         demands.set_blocked(
             |ask| forecasts.by_ask.get(&ask).is_some_and(|own| own.is_blocked),
             &cache.workloads,

@@ -15,7 +15,7 @@ use self::one_offs::OneOffWrite;
 use self::pacing::Pace;
 pub use self::pacing::Urgency;
 use crate::lifecycle::Slot;
-use crate::model::{Key, News, Owner, Recipe, Request, RequestId, Target, Verb};
+use crate::model::{Key, News, Owner, Recipe, Request, RequestId, Revision, Target, Verb};
 use crate::scheduler::{Millis, Name};
 use crate::timers::{FairQueue, Namespaced};
 
@@ -51,6 +51,7 @@ pub enum Purpose {
     /// The Events are announced once the status is stored.
     Status {
         uid: Name,
+        replaces: Revision,
         events: Vec<Event>,
     },
     Probe {

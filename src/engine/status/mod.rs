@@ -94,7 +94,7 @@ impl Statuses {
         Some(cx.outbox.send(
             target,
             Verb::PutStatus(object),
-            Purpose::Status { uid: meta.uid.clone(), events },
+            Purpose::Status { uid: meta.uid.clone(), replaces: meta.revision, events },
         ))
     }
 }

@@ -17,7 +17,7 @@ use crate::scheduler::standby::Standby;
 use crate::scheduler::view::View;
 
 /// How many applications of each leaf have a forecast.
-const DEPTH: u32 = 100;
+pub const FORECAST_DEPTH: u32 = 100;
 /// How many of one application's asks have one.
 const ASKS_OF_ONE: usize = 10;
 
@@ -104,7 +104,7 @@ fn front_of_each_line(View { backlog, lines, .. }: View) -> Vec<(u32, AskId)> {
         asks.sort_by_cached_key(|ask| lines.position(*ask, backlog));
         let applications =
             asks.chunk_by(|one, other| backlog.ask(*one).application == backlog.ask(*other).application);
-        for (position, own) in (1..=DEPTH).zip(applications) {
+        for (position, own) in (1..=FORECAST_DEPTH).zip(applications) {
             front.extend(own.iter().take(ASKS_OF_ONE).map(|ask| (position, *ask)));
         }
     }

@@ -85,7 +85,7 @@ impl Default for UserLimit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UpcomingSlot {
     pub partition: Name,
-    pub span: std::ops::Range<crate::scheduler::ids::Millis>,
+    pub span: std::ops::Range<Millis>,
     pub amount: Resources,
 }
 

@@ -30,6 +30,7 @@ use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{AskSpec, ChargeOwner, Config, Locality, Tally, Term, is_hidden, shown_path};
 use crate::scheduler::standby::Standby;
+use crate::scheduler::timeline;
 use crate::scheduler::view::View;
 
 #[derive(Debug)]
@@ -241,6 +242,10 @@ impl Scheduler {
     /// A number that changes whenever [`Self::why`] or [`Self::usage`] may give another answer.
     pub fn version(&self) -> u64 {
         self.changes.version()
+    }
+
+    pub fn expected_end(&self, application: ApplicationId, now: Millis) -> Option<Millis> {
+        timeline::end_of_application(self.view(), application, now)
     }
 
     /// When [`Self::grant`] may next succeed although nothing else has changed.

@@ -100,3 +100,17 @@ fn what_backfill_has_turned_down_is_expected_after_the_holder() {
     s.wait(60).submit("unlimited", job(2, "10m", ""));
     assert!(minute(&s.wait(60).status("unlimited")["expectedStart"]) > Some(620));
 }
+
+#[test]
+fn those_that_wait_for_max_running_applications_have_a_place_and_a_guess_too() {
+    let mut s = Site::new(2);
+    s.create(Kind::Queue, "root.few", json!({"maxRunningApplications": 2}));
+    for (name, limit) in [("a", "1h"), ("b", "3h"), ("c", "1h"), ("d", "2h"), ("e", "1h")] {
+        s.submit(name, with(job(1, limit, limit), "queue", "few"));
+    }
+    assert_eq!(
+        told(s.until(1), ["c", "d", "e"]),
+        [(1, 61), (2, 121), (3, 181)].map(|(at, start)| (Some(at), Some(start)))
+    );
+    assert_eq!(told(s.until(62), ["c", "d"]), [(None, None), (Some(1), Some(121))]);
+}
