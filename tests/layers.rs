@@ -55,7 +55,7 @@ const CORES: [Core; 2] = [
         folder: "scheduler",
         holders: &["Scheduler", "Ledger"],
         wiring: "wiring wiring/inputs wiring/grants",
-        modules: "ids resources spec plan changes nodes quota charges neighbours ledger backlog lines setbacks holds standby rounds backfill_timer cycles failed_searches view \
+        modules: "ids resources spec plan changes nodes quota charges neighbours ledger backlog lines setbacks holds requeues rounds backfill_timer cycles failed_searches view \
                   trial reserved limits placement turn timeline holding preemption explain forecast",
     },
 ];

@@ -14,11 +14,11 @@ use super::workloads::Workloads;
 use crate::lifecycle::Slot;
 use crate::model::{Key, Kind, Owner, Reason};
 use crate::scheduler::{ApplicationId, AskId, AskSpec, GangId, Name, PodConstraints, Tally, Wait, Withheld};
-use crate::scheduler::{Millis, NoFit, Outlook, StandbyTerms, Timing};
+use crate::scheduler::{Millis, NoFit, Outlook, RequeueTerms, Timing};
 
-/// How long room is kept for a demand on standby: beyond its grace period, and in all. A pod on a silent node never stops.
-const STANDBY: Millis = 60_000;
-const LONGEST_STANDBY: Millis = 600_000;
+/// How long room is kept for a demand that requeues: beyond its grace period, and in all. A pod on a silent node never stops.
+const REQUEUE: Millis = 60_000;
+const LONGEST_REQUEUE: Millis = 600_000;
 
 /// Who wants the containers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -62,7 +62,7 @@ pub struct DesiredDemand {
     /// How many containers it will want once nothing holds it back.
     pub expected: u32,
     /// How many it will want at once as soon as its last pods have stopped, and that is on record.
-    pub standby: u32,
+    pub requeue: u32,
     pub gang: Option<GangRole>,
     /// Whether the demand stands in line only once the others of its application are known, by [`Demands::line_up`].
     pub awaits_fellows: bool,
@@ -89,7 +89,7 @@ pub struct Demand {
     pub ask: Option<AskId>,
     pub wanted: u32,
     /// Whether it wants nothing just now, but is about to.
-    pub is_on_standby: bool,
+    pub is_requeuing: bool,
     pub gang: Option<GangRole>,
     pub awaits_fellows: bool,
     /// What keeps the demand out of line.
@@ -173,7 +173,7 @@ impl Demands {
             spec,
             wanted,
             expected,
-            standby,
+            requeue,
             gang,
             awaits_fellows,
             disfavoured,
@@ -191,7 +191,7 @@ impl Demands {
             cx.worklist.request(Pass::Sweep);
         }
         demand.wanted = wanted;
-        demand.is_on_standby = wanted == 0 && standby > 0;
+        demand.is_requeuing = wanted == 0 && requeue > 0;
         demand.gang = gang;
         demand.awaits_fellows = awaits_fellows;
         demand.obstacle = obstacle;
@@ -201,8 +201,8 @@ impl Demands {
             cx.scheduler.set_expected(ask, expected);
             cx.scheduler.set_next_timing(ask, timing);
             cx.scheduler.set_has_bound(ask, has_bound);
-            let longest = STANDBY.saturating_add(grace).min(LONGEST_STANDBY);
-            cx.scheduler.set_standby(ask, StandbyTerms { count: standby, longest });
+            let longest = REQUEUE.saturating_add(grace).min(LONGEST_REQUEUE);
+            cx.scheduler.set_requeue(ask, RequeueTerms { count: requeue, longest });
         }
         if !awaits_fellows {
             demand.line_up(true, cx);

@@ -248,7 +248,7 @@ impl Engine {
         let is_settled = || {
             !self.probes.any_is_unanswered()
                 && !self.launcher.any_is_being_deleted()
-                && !self.demands.in_line().any(|(.., demand)| demand.is_on_standby)
+                && !self.demands.in_line().any(|(.., demand)| demand.is_requeuing)
         };
         let all_are_in_line = || outbox.is_idle() && !worklist.has_marks() && is_settled();
         if !self.is_granting && (patience_is_up || all_are_in_line()) {

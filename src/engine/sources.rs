@@ -70,13 +70,14 @@ impl Need {
             Some(application) => application.destination(terms.partition.as_deref(), cx),
         };
         let master_is_up = application.is_some_and(|application| application.life.master_is_up());
+        let is_stopping = life.containers.live() > life.containers.active();
         let held_back_by = match terms.max_running {
-            _ if !master_is_up => Some(Reason::awaiting_master()),
+            _ if !master_is_up && !is_stopping => Some(Reason::awaiting_master()),
             _ if let Some(until) = life.back_off() => Some(Reason::retry_backing_off(until)),
             Some(limit) if life.containers.active() >= limit => {
                 Some(Reason::new(ReasonCode::MaxRunning, format!("maxRunning is {limit}.")))
             }
-            _ => (life.containers.live() > life.containers.active()).then(Reason::awaiting_termination),
+            _ => is_stopping.then(Reason::awaiting_termination),
         };
         let floor = if has_early_grants { 0 } else { life.floor() };
         let goes_with_master = workloads.starting_gang_of(owner) == Some(GangId::Application)
@@ -90,13 +91,13 @@ impl Need {
         let expected = terms
             .max_running
             .map_or(pending, |limit| pending.min(limit.saturating_sub(life.containers.active())));
-        let starts_at_once = life.gang_starts_at_once()
+        let has_next_master =
+            |found: &Application| found.life.masters.active() > 0 || found.life.master_starts_at_once(cx.now);
+        let starts_at_once = expected >= floor
+            && life.gang_starts_at_once()
             && match life.regime() {
                 Regime::Attempt(_) => true,
-                Regime::BetweenAttempts => {
-                    goes_with_master
-                        && application.is_some_and(|found| found.life.master_starts_at_once(cx.now))
-                }
+                Regime::BetweenAttempts => ask.is_inline() && application.is_some_and(has_next_master),
                 Regime::Undecided | Regime::Suspended | Regime::Over => false,
             };
         Some(Self {
@@ -120,8 +121,8 @@ impl Need {
     ) -> DesiredDemand {
         let obstacle = self.held_back_by.clone().filter(|_| self.wanted == 0);
         let spec = spec.map(|spec| (destination.application, spec));
-        let standby = if self.starts_at_once { self.floor } else { 0 };
-        DesiredDemand { spec, wanted: self.wanted, standby, ..self.out_of_line(obstacle, workloads) }
+        let requeue = if self.starts_at_once { self.floor } else { 0 };
+        DesiredDemand { spec, wanted: self.wanted, requeue, ..self.out_of_line(obstacle, workloads) }
     }
 
     /// The demand of a source that wants nothing for now.

@@ -2,6 +2,9 @@
 
 use crate::scheduler::Millis;
 
+/// How long containers count as running while they stop. A pod on a silent node never does.
+const LONGEST_STOP: Millis = 600_000;
+
 /// What is stored of the running time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RunRecord {
@@ -25,7 +28,9 @@ impl RunRecord {
 pub enum Activity<'a> {
     /// Some have been granted a node and have not ended. This gives when the first of them that has a pod was placed.
     Granted(&'a dyn Fn() -> Option<Millis>),
-    /// None has. This says how the last stretch ended.
+    /// All have been told to end, and some have yet to. This says how the stretch ends.
+    Stopping(&'a dyn Fn() -> Pause),
+    /// None has a node. This says how the last stretch ended.
     Idle(&'a dyn Fn() -> Pause),
 }
 
@@ -41,6 +46,7 @@ pub struct RunClock {
     record: RunRecord,
     /// When a grant was made that has no pod yet. If it never gets one, it leaves no trace.
     granted_at: Option<Millis>,
+    stopping_since: Option<Millis>,
     /// Whether this leader has seen the containers. Until then a stretch may have ended while nobody led.
     has_watched: bool,
 }
@@ -60,7 +66,14 @@ impl RunClock {
 
     pub fn review(&mut self, activity: Activity, now: Millis) {
         let record = &mut self.record;
+        let stopping_since = self.stopping_since.take().unwrap_or(now);
         match (activity, record.since) {
+            (Activity::Stopping(pause), Some(_)) if !pause().was_preempted_whole => {
+                match stopping_since.saturating_add(LONGEST_STOP) {
+                    end if end <= now => *record = record.stopped_at(end),
+                    _ => self.stopping_since = Some(stopping_since),
+                }
+            }
             (Activity::Granted(_), Some(_)) => {}
             (Activity::Granted(first_placed), None) => match first_placed() {
                 Some(placed) => {
@@ -75,15 +88,16 @@ impl RunClock {
                 }
                 None => _ = self.granted_at.get_or_insert(now),
             },
-            (Activity::Idle(pause), Some(since)) => {
+            (Activity::Stopping(pause) | Activity::Idle(pause), Some(since)) => {
                 let Pause { last_finish, was_preempted_whole } = pause();
                 let unseen_end = last_finish.filter(|at| !self.has_watched && (since..now).contains(at));
-                *record = record.stopped_at(unseen_end.unwrap_or(now));
+                *record = record
+                    .stopped_at(unseen_end.unwrap_or(now).min(stopping_since.saturating_add(LONGEST_STOP)));
                 if was_preempted_whole {
                     record.before = 0;
                 }
             }
-            (Activity::Idle(_), None) => self.granted_at = None,
+            (Activity::Stopping(_) | Activity::Idle(_), None) => self.granted_at = None,
         }
         self.has_watched = true;
     }

@@ -22,6 +22,8 @@ const STALE_ONE_IN: usize = 256;
 const STALE_AFTER: Millis = 1000;
 /// How long a guess stands although nothing has changed.
 const GUESS_KEPT: Millis = 60_000;
+/// A time limit is rounded to a whole second each time that its clock starts.
+const ROUNDING: Millis = 2000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Earmark {
@@ -77,6 +79,12 @@ impl Hold {
     /// Whether the holder is sure to start by its moment.
     pub fn is_bound(&self) -> bool {
         self.moment.basis == Basis::Limit
+    }
+
+    /// Whether the holder has been told a bound that a container of the ask could outlast, if it started now.
+    pub fn would_be_late_for(&self, ask: AskId, backlog: &Backlog, now: Millis) -> bool {
+        let end = backlog.ask(ask).timing.bound(now).unwrap_or(Millis::MAX);
+        self.is_bound() && backlog.has_bound(self.ask) && end > self.moment.at.saturating_add(ROUNDING)
     }
 
     /// Whether the hold should be planned again before anything is decided by it.

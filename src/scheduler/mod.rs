@@ -72,9 +72,9 @@ mod backfill_timer;
 mod cycles;
 mod failed_searches;
 mod holds;
+mod requeues;
 mod rounds;
 mod setbacks;
-mod standby;
 
 mod view;
 
@@ -112,8 +112,8 @@ pub use spec::{
     ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
     DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
     NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
-    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RoleId, Rules, Selector, Spread,
-    StandbyTerms, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule,
-    TopologyScope, UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
+    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RequeueTerms, RoleId, Rules, Selector,
+    Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope,
+    UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
 };
 pub use wiring::{Grant, Scheduler};

@@ -5,6 +5,7 @@ pub mod browser;
 mod chart;
 pub mod cli;
 mod command;
+mod forecasts;
 mod identity;
 mod import;
 mod kubectl;

@@ -88,6 +88,15 @@ impl Site {
             3 => spec["master"] = json!({"template": pod(1).pretends("run-for", &runs)}),
             4 => spec["priority"] = 1.into(),
             5 => spec["asks"][0]["timeLimit"] = spec["timeLimit"].take(),
+            6 => {
+                let fails_once = pod(cpu).pretends("run-for", &format!("index=0,try=0:9m {runs}"));
+                let template = fails_once.pretends("exit", "index=0,try=0:1 0").pretends("stop-for", "20s");
+                spec["asks"] = json!([workers(count, template, json!({"minCount": count, "retries": 1}))]);
+            }
+            7 => {
+                spec["asks"][0]["template"]["spec"]["activeDeadlineSeconds"] = (limit * 60).into();
+                (spec["asks"][0]["retries"], spec["timeLimit"]) = (1.into(), Value::Null);
+            }
             _ => {}
         }
         let loses_node = random.u32(..40) == 0 && self.nodes.len() > 2;

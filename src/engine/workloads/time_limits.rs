@@ -3,7 +3,7 @@
 use super::{Application, Ask, Workloads};
 use crate::api::StartBasis;
 use crate::engine::context::Context;
-use crate::lifecycle::{Activity, Containers, Outcome, Pause, ReasonCode, RunClock};
+use crate::lifecycle::{Activity, Containers, Outcome, Pause, ReasonCode, Regime, RunClock};
 use crate::model::{Key, Kind, Owner, PodSpan};
 use crate::scheduler::{Millis, Timing};
 
@@ -111,8 +111,11 @@ impl Ask {
             last_finish: containers.last_finish(),
             was_preempted_whole: life.was_preempted_whole(),
         };
-        let activity =
-            if containers.active() > 0 { Activity::Granted(&first_placed) } else { Activity::Idle(&pause) };
+        let activity = match containers.active() {
+            0 if containers.live() > 0 && life.regime() != Regime::Suspended => Activity::Stopping(&pause),
+            0 => Activity::Idle(&pause),
+            _ => Activity::Granted(&first_placed),
+        };
         self.clock.review(activity, cx.now);
         if let Some(at) = self.allowance().stops_at.filter(|at| *at > cx.now) {
             cx.worklist.review_at(at, self.stored.meta.key.of(Kind::Ask));
@@ -167,10 +170,14 @@ impl Workloads {
         };
         let is_granted = plain.any_is_placed || sources().any(|containers| containers.active() > 0);
         if !application.has_ended() {
-            clock.review(
-                if is_granted { Activity::Granted(&first_placed) } else { Activity::Idle(&pause) },
-                cx.now,
-            );
+            let is_stopping =
+                || !application.stored.spec.suspend && sources().any(|containers| containers.live() > 0);
+            let activity = match is_granted {
+                true => Activity::Granted(&first_placed),
+                false if is_stopping() => Activity::Stopping(&pause),
+                false => Activity::Idle(&pause),
+            };
+            clock.review(activity, cx.now);
         }
         let Some(application) = self.applications.get_mut(key) else { return false };
         application.clock = clock;

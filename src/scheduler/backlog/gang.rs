@@ -66,6 +66,11 @@ impl Backlog {
         self.waiting_gang(id).map_or(std::slice::from_ref(&self.asks[id].single), |gang| &gang.members)
     }
 
+    /// Whether a status tells a bound on the ask's next grant.
+    pub fn has_bound(&self, id: AskId) -> bool {
+        self.members(id).iter().any(|member| self.asks[member.ask].has_bound)
+    }
+
     /// The member under which the room for the ask's next grant is earmarked.
     pub fn leader(&self, id: AskId) -> AskId {
         self.waiting_gang(id).and_then(|gang| gang.leader).unwrap_or(id)

@@ -20,7 +20,7 @@ use crate::scheduler::nodes::{Heeded, Node};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{
-    ApplicationSpec, AskSpec, ChargeOwner, Expectation, PodConstraints, StandbyTerms, TallyMark, Timing,
+    ApplicationSpec, AskSpec, ChargeOwner, Expectation, PodConstraints, RequeueTerms, TallyMark, Timing,
 };
 
 #[derive(Debug)]
@@ -39,7 +39,7 @@ pub struct AskEntry {
     pub timing: Timing,
     /// Whether its status tells a bound on its start, perhaps since an earlier leader.
     pub has_bound: bool,
-    pub standby: StandbyTerms,
+    pub requeue: RequeueTerms,
     /// How many more containers to grant.
     pub wanted: u32,
     /// How many of the wanted containers must be granted at once. 0 is one by one.
@@ -222,7 +222,7 @@ impl Backlog {
             spec,
             timing: Timing::default(),
             has_bound: false,
-            standby: StandbyTerms::default(),
+            requeue: RequeueTerms::default(),
             wanted: 0,
             together: 0,
             expected: 0,
@@ -329,8 +329,8 @@ impl Backlog {
         self.asks[id].has_bound = has_bound;
     }
 
-    pub fn set_standby(&mut self, id: AskId, terms: StandbyTerms) {
-        self.asks[id].standby = terms;
+    pub fn set_requeue(&mut self, id: AskId, terms: RequeueTerms) {
+        self.asks[id].requeue = terms;
     }
 
     pub fn set_expectation(&mut self, id: ApplicationId, expectation: Expectation) {

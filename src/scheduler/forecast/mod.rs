@@ -10,10 +10,10 @@ mod steps;
 use std::collections::BTreeMap;
 
 use self::outlook::PartitionOutlook;
-use crate::scheduler::holding::{has_bound, queue_order};
+use crate::scheduler::holding::queue_order;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId};
-use crate::scheduler::standby::Standby;
+use crate::scheduler::requeues::Requeues;
 use crate::scheduler::view::View;
 
 /// How many applications of each leaf have a forecast.
@@ -42,7 +42,7 @@ pub struct Forecasts {
     pub work: usize,
 }
 
-pub fn forecasts(view: View, holds: &Holds, standby: &Standby, now: Millis) -> Forecasts {
+pub fn forecasts(view: View, holds: &Holds, requeues: &Requeues, now: Millis) -> Forecasts {
     let backlog = view.backlog;
     let mut all = Forecasts { work: backlog.asks().len(), ..Forecasts::default() };
     let mut by_partition = BTreeMap::<PartitionId, Vec<(u32, AskId)>>::new();
@@ -66,8 +66,8 @@ pub fn forecasts(view: View, holds: &Holds, standby: &Standby, now: Millis) -> F
             let leader = backlog.leader(ask);
             let forecast = *planned.entry(leader).or_insert_with(|| outlook.plan(leader));
             let is_bound = forecast.is_bound
-                && (has_bound(view, leader)
-                    || (position == 1 && !may_be_outranked(view, holds, standby, leader)));
+                && (backlog.has_bound(leader)
+                    || (position == 1 && !may_be_outranked(view, holds, requeues, leader)));
             all.by_ask.insert(ask, StartForecast { position, is_bound, ..forecast });
         }
         all.work += outlook.work();
@@ -79,13 +79,13 @@ pub fn forecasts(view: View, holds: &Holds, standby: &Standby, now: Millis) -> F
 fn may_be_outranked(
     View { ledger, backlog, lines }: View,
     holds: &Holds,
-    standby: &Standby,
+    requeues: &Requeues,
     holder: AskId,
 ) -> bool {
     let (partition, leaf) = (backlog.home(holder), backlog.leaf_of(holder));
     let is_covered =
         |queue: QueueId| ledger.quota()[partition].guarantee_covers(queue, backlog.need(holder, partition));
-    standby.asks().any(|ask| backlog.home(ask) == partition)
+    requeues.asks().any(|ask| backlog.home(ask) == partition)
         || (!holds.is_firm(holder)
             && !ledger.tree().below_root(leaf).all(is_covered)
             && lines.of(partition).waiting_leaves().any(|(other, _)| other != leaf))

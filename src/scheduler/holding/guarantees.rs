@@ -12,7 +12,7 @@ use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId};
 use crate::scheduler::limits;
 use crate::scheduler::lines::BlockKind;
 use crate::scheduler::nodes::HeldRoom;
-use crate::scheduler::resources::Resources;
+use crate::scheduler::resources::{Resources, Share};
 use crate::scheduler::turn::Turn;
 use crate::scheduler::view::View;
 
@@ -104,6 +104,21 @@ pub fn is_owed(View { ledger, backlog, .. }: View, queue: QueueId, ask: AskId) -
 /// Whether the guarantee of the ask's leaf, or of any queue above it but the root, is owed to the ask.
 pub fn any_is_owed(view: View, ask: AskId) -> bool {
     view.ledger.tree().below_root(view.backlog.leaf_of(ask)).any(|queue| is_owed(view, queue, ask))
+}
+
+/// Whether another waits that is owed its guarantee where their paths part, while the ask's side is past its own.
+pub fn borrows_what_is_owed(view @ View { ledger, backlog, lines }: View, ask: AskId) -> bool {
+    let (partition, leaf, tree) = (backlog.home(ask), backlog.leaf_of(ask), ledger.tree());
+    let borrows = |queue: QueueId| {
+        let account = ledger.quota()[partition].accounts.get(&queue);
+        account.is_some_and(|own| own.basis().is_none_or(|basis| own.used.share_of(basis) > Share::ALL))
+    };
+    lines.of(partition).waiting_leaves().any(|(other, lines)| {
+        let branches = tree.apart_from(leaf, other).last().zip(tree.apart_from(other, leaf).last());
+        branches.is_some_and(|(own, theirs)| {
+            borrows(own) && lines.heads().any(|(head, _)| is_owed(view, theirs, head.ask))
+        })
+    })
 }
 
 /// Whether the ask may be granted although maximums are held: it has no earmark of its own, takes nothing that

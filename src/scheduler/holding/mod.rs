@@ -10,7 +10,6 @@ mod places;
 
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
 pub use self::candidates::{BackfillCandidate, candidates};
-pub use self::places::has_bound;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::{Hold, HoldPlan, Holds};
@@ -131,17 +130,30 @@ pub fn hopeless_holder(
 /// Whether the holder must give up its hold, now that `first` is first in the partition or in the holder's leaf.
 /// It yields to a queue below its guarantee if its own is not, and to an earlier application of a Fifo leaf.
 /// Closer calls would change with every grant, and the hold would never fill.
-pub fn must_yield(view: View, holds: &Holds, holder: AskId, first: AskId) -> bool {
+pub fn must_yield(view: View, holds: &Holds, holder: AskId, first: AskId, now: Millis) -> bool {
     let View { ledger, backlog, lines } = view;
     let (leaf, own_leaf) = (backlog.leaf_of(first), backlog.leaf_of(holder));
     let is_outranked = if leaf == own_leaf {
-        !ledger.tree().is_fair(leaf) && lines.position(first, backlog) < lines.position(holder, backlog)
+        !ledger.tree().is_fair(leaf)
+            && lines.position(first, backlog) < lines.position(holder, backlog)
+            && !waits_for_bound(view, holds, first, now)
     } else {
         guarantees::is_owed(view, leaf, first)
             && !guarantees::any_is_owed(view, holder)
             && !holds.is_firm(holder)
     };
     (is_outranked && backlog.leader(first) != holder) || !limits::leaf_allows(view, holder)
+}
+
+/// Whether an earlier application that is back in line stays behind the holder, whose bound it would break. One that
+/// still runs something does not, since the holder may be waiting for that to end.
+fn waits_for_bound(View { ledger, backlog, .. }: View, holds: &Holds, ask: AskId, now: Millis) -> bool {
+    holds.hold(backlog.home(ask)).is_some_and(|hold| {
+        hold.would_be_late_for(ask, backlog, now)
+            && backlog.application_of(ask).spec.priority == backlog.application_of(hold.ask).spec.priority
+            && backlog.ask(ask).application != backlog.ask(hold.ask).application
+            && ledger.used_by(backlog.ask(ask).application).is_zero()
+    })
 }
 
 /// The queue whose remaining room is kept from the ask for another, and the need that it must first have room for.

@@ -18,7 +18,7 @@ pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<H
     let timeline = Timeline::for_ask(view, hold.ask, now);
     let by_limits = || soonest(view, hold, &timeline.as_sure_as(Basis::Limit)).ok();
     // A bound that has been told is not traded for a guess, however much sooner that is.
-    if (hold.is_bound() || has_bound(view, hold.ask))
+    if (hold.is_bound() || view.backlog.has_bound(hold.ask))
         && let Some(plan) = by_limits()
     {
         return Ok(plan);
@@ -78,8 +78,8 @@ pub fn layout(
 }
 
 /// How sure a start is that rests on limits alone. It is told as a bound only if that can be kept, and costs little.
-pub fn basis_to_tell(view @ View { ledger, backlog, lines }: View, holder: AskId) -> Basis {
-    if has_bound(view, holder) {
+pub fn basis_to_tell(View { ledger, backlog, lines }: View, holder: AskId) -> Basis {
+    if backlog.has_bound(holder) {
         return Basis::Limit;
     }
     // Any later pod could come to clash with the holder's rules about other pods.
@@ -101,11 +101,6 @@ pub fn basis_to_tell(view @ View { ledger, backlog, lines }: View, holder: AskId
     } else {
         Basis::Limit
     }
-}
-
-/// Whether a status tells the holder a bound.
-pub fn has_bound(View { backlog, .. }: View, holder: AskId) -> bool {
-    backlog.members(holder).iter().any(|member| backlog.ask(member.ask).has_bound)
 }
 
 /// What a node has for the holder once this much has been `freed` there.

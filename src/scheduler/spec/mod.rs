@@ -25,5 +25,5 @@ pub use self::queue::{
     BookedRoom, Capacity, CapacityClaim, Maximum, ONE, QueueSpec, ROOT_QUEUE, UpcomingSlot, UserLimit, WHOLE,
     booked_path, is_hidden, lineage, shown_path,
 };
-pub use self::timing::{Basis, Expectation, Moment, Prediction, StandbyTerms, Timing};
+pub use self::timing::{Basis, Expectation, Moment, Prediction, RequeueTerms, Timing};
 pub use self::topology::{RoleId, TopologyRule, TopologyScope};

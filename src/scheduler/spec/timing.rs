@@ -93,7 +93,7 @@ impl Timing {
 
 /// How many containers an ask that is out of line is about to want at once, and how long their room may be kept for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct StandbyTerms {
+pub struct RequeueTerms {
     pub count: u32,
     pub longest: Millis,
 }

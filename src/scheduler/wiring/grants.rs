@@ -45,8 +45,8 @@ impl Scheduler {
 
     fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
         self.keep_freed_room(now);
-        let returned = self.end_standbys(now);
         self.catch_up(now);
+        let returned = self.end_requeues(now);
         self.end_outranked_holds();
         returned
             .into_iter()
@@ -347,11 +347,9 @@ impl Scheduler {
                 next_in_line(lines, ledger, backlog, partition, ShapeSet::MayHold),
                 next_in_leaf(lines, ledger, backlog, partition, backlog.leaf_of(holder), ShapeSet::MayHold),
             ];
-            if firsts
-                .iter()
-                .flatten()
-                .any(|first| holding::must_yield(self.view(), &self.holds, holder, first.ask))
-            {
+            if firsts.iter().flatten().any(|first| {
+                holding::must_yield(self.view(), &self.holds, holder, first.ask, self.changes.now())
+            }) {
                 self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
             }
         }
@@ -518,28 +516,36 @@ impl Scheduler {
     }
 }
 
-/// Standby.
+/// Requeues.
 impl Scheduler {
     fn keep_freed_room(&mut self, now: Millis) {
-        for freed in self.standby.take_freed() {
+        for freed in self.requeues.take_freed() {
             if let Some((ask, charge)) =
-                self.standby.charge_for(freed, &self.ledger, &self.backlog, &self.holds)
+                self.requeues.charge_for(freed, &self.ledger, &self.backlog, &self.holds, now)
             {
                 let charge = self.add_charge(charge);
-                self.standby.keep(ask, charge, self.backlog.ask(ask).standby, now);
+                self.requeues.keep(ask, charge, now);
             }
         }
     }
 
-    /// Frees the room of each standby that has ended. Returns the gangs that are back in line, to have the first pick of it.
-    fn end_standbys(&mut self, now: Millis) -> Vec<AskId> {
+    /// Frees the room of each requeue that has ended. Returns the gangs that are back in line, to have the first pick of it.
+    fn end_requeues(&mut self, now: Millis) -> Vec<AskId> {
+        let yielding = self.requeues.asks().filter(|ask| guarantees::borrows_what_is_owed(self.view(), *ask));
+        yielding.collect::<Vec<AskId>>().into_iter().for_each(|ask| self.release_kept_room(ask));
         let mut gangs: Vec<AskId> = Vec::new();
-        while let Some((ask, charges)) = self.standby.pop_ended(&self.backlog, now) {
-            self.release_all(charges);
+        while let Some(ask) = self.requeues.first_ended(&self.ledger, &self.backlog, &self.holds, now) {
+            self.release_kept_room(ask);
             gangs.push(ask);
         }
+        self.apply_changes();
         gangs.retain(|ask| self.backlog.ask(*ask).wanted > 0 && self.backlog.ask(*ask).is_gang());
         gangs
+    }
+
+    pub(super) fn release_kept_room(&mut self, ask: AskId) {
+        let kept = self.requeues.forget(ask);
+        self.release_all(kept);
     }
 }
 

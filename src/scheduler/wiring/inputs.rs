@@ -17,7 +17,7 @@ use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::UpcomingSlot;
 use crate::scheduler::spec::{
     ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Expectation, Labels, NodeQuarantine, NodeSpec,
-    PodConstraints, QueueSpec, RoleId, StandbyTerms, Tally, Timing, VolumeUse,
+    PodConstraints, QueueSpec, RequeueTerms, RoleId, Tally, Timing, VolumeUse,
 };
 
 /// The configuration, queues and nodes.
@@ -196,7 +196,7 @@ impl Scheduler {
         }
         self.lift_charge(id);
         let charge = self.ledger.remove_charge(id);
-        self.standby.note_freed(&charge, &self.ledger.nodes()[charge.node].name);
+        self.requeues.note_freed(&charge, &self.ledger.nodes()[charge.node].name);
         let Charge { node: node_id, payer, constraints, timing, .. } = charge;
         if let Some(pod) = constraints {
             self.lines.neighbour_changed(&pod, &self.ledger, &self.backlog, &mut self.changes);
@@ -330,8 +330,7 @@ impl Scheduler {
 
     pub fn remove_ask(&mut self, id: AskId) {
         if self.backlog.asks().contains_key(id) {
-            let kept = self.standby.forget(id);
-            self.release_all(kept);
+            self.release_kept_room(id);
             self.drop_shapes(id);
             self.backlog.remove_ask(id, &mut self.ledger);
             self.lines.forget(id);
@@ -412,9 +411,9 @@ impl Scheduler {
     }
 
     /// While the ask wants nothing, the room that its containers leave is kept for it on these terms.
-    pub fn set_standby(&mut self, id: AskId, terms: StandbyTerms) {
+    pub fn set_requeue(&mut self, id: AskId, terms: RequeueTerms) {
         if self.backlog.asks().contains_key(id) {
-            self.backlog.set_standby(id, terms);
+            self.backlog.set_requeue(id, terms);
         }
     }
 

@@ -25,11 +25,13 @@ use crate::scheduler::limits::LeafLimits;
 use crate::scheduler::lines::Lines;
 use crate::scheduler::preemption::{self, CandidateState, Plan, PlanInputs, Preemption, PreemptionCandidate};
 use crate::scheduler::quota::QueueTree;
+use crate::scheduler::requeues::Requeues;
 use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
-use crate::scheduler::spec::{AskSpec, ChargeOwner, Config, Locality, Tally, Term, is_hidden, shown_path};
-use crate::scheduler::standby::Standby;
+use crate::scheduler::spec::{
+    AskSpec, ChargeOwner, Config, Expectation, Locality, Tally, Term, is_hidden, shown_path,
+};
 use crate::scheduler::timeline;
 use crate::scheduler::view::View;
 
@@ -39,7 +41,7 @@ pub struct Scheduler {
     backlog: Backlog,
     lines: Lines,
     holds: Holds,
-    standby: Standby,
+    requeues: Requeues,
     rounds: Rounds,
     backfill_timer: BackfillTimer,
     cycles: Cycles,
@@ -67,7 +69,7 @@ impl Scheduler {
             backlog: Backlog::default(),
             lines: Lines::default(),
             holds: Holds::default(),
-            standby: Standby::default(),
+            requeues: Requeues::default(),
             rounds: Rounds::default(),
             backfill_timer: BackfillTimer::default(),
             cycles: Cycles::default(),
@@ -244,6 +246,10 @@ impl Scheduler {
         self.changes.version()
     }
 
+    pub fn expectation(&self, application: ApplicationId) -> Expectation {
+        self.backlog.applications().get(application).map(|known| known.expectation).unwrap_or_default()
+    }
+
     pub fn expected_end(&self, application: ApplicationId, now: Millis) -> Option<Millis> {
         timeline::end_of_application(self.view(), application, now)
     }
@@ -254,7 +260,7 @@ impl Scheduler {
             self.lines.next_deadline(),
             self.backfill_timer.next_time(),
             self.holds.setbacks().next_expiry(),
-            self.standby.next_expiry(),
+            self.requeues.next_expiry(&self.backlog),
         ]
         .into_iter()
         .flatten()
@@ -287,7 +293,7 @@ impl Scheduler {
             self.refresh_hold(partition);
             self.hold_if_bound(partition);
         }
-        let mut all = forecast::forecasts(self.view(), &self.holds, &self.standby, now);
+        let mut all = forecast::forecasts(self.view(), &self.holds, &self.requeues, now);
         for partition in 0..self.ledger.quota().partitions().len() {
             let mut candidates = self.backfill_candidates(partition);
             candidates.retain(|candidate| all.by_ask.contains_key(&candidate.ask));
@@ -361,7 +367,7 @@ impl Scheduler {
 
     /// The charges that the caller has made or been granted.
     pub fn charges(&self) -> impl Iterator<Item = ChargeId> {
-        let kept: BTreeSet<ChargeId> = self.standby.charges().collect();
+        let kept: BTreeSet<ChargeId> = self.requeues.charges().collect();
         let is_own = move |charge: &ChargeId| {
             kept.contains(charge) || self.reservations.is_placeholder(*charge, &self.ledger)
         };

@@ -19,7 +19,7 @@ use crate::simulator::{Store, is_live};
 /// A larger gang is not searched for.
 const LARGEST_GANG: u64 = 100;
 
-const LONGEST_STANDBY: Millis = 600_000;
+const LONGEST_REQUEUE: Millis = 600_000;
 
 struct Settled<'a> {
     view: View<'a>,
@@ -59,8 +59,8 @@ pub fn waiting_though_fitting(view: &View) -> Vec<String> {
 }
 
 /// Whether anything waits to start again while pods stop, and has not done so for long. Its room may be kept meanwhile.
-fn any_may_be_on_standby(store: &Store) -> bool {
-    let since = time(store.now.saturating_sub(LONGEST_STANDBY)).0.to_string();
+fn any_may_be_requeuing(store: &Store) -> bool {
+    let since = time(store.now.saturating_sub(LONGEST_REQUEUE)).0.to_string();
     let mut sources = [Kind::Application, Kind::Ask].into_iter().flat_map(|kind| store.list(kind));
     sources.any(|(_, source)| source["status"]["reason"] == "AwaitingTermination")
         && store.list(Kind::Pod).any(|(_, pod)| *text(&pod["metadata"]["deletionTimestamp"]) > *since)
@@ -77,7 +77,7 @@ impl<'a> Settled<'a> {
             !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod)) || keeps_room
         };
         if settings["allocation"].is_object()
-            || any_may_be_on_standby(store)
+            || any_may_be_requeuing(store)
             || store.list(Kind::Reservation).any(|(_, reservation)| is_booked(reservation))
             || store.list(Kind::Pod).any(|(_, pod)| is_unmodelled(pod))
         {

@@ -4,7 +4,7 @@ mod backfill;
 mod forecasts;
 mod limits;
 mod predictions;
-mod standby;
+mod requeues;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{START, Simulation, node};
