@@ -3,7 +3,7 @@
 use super::Allowance;
 use super::inline_asks::InlineAsks;
 use super::{AdmissionState, Ask, Workloads, inline_key};
-use crate::api::{self, FinalStatus, Phase, keys};
+use crate::api::{self, FinalStatus, Phase, StartBasis, keys};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::{Alarm, Pass};
@@ -136,6 +136,10 @@ impl Workloads {
             Some(mut known) => {
                 if known.stored.status.phase != stored.status.phase {
                     cx.worklist.request(Pass::Sweep);
+                }
+                // The scheduler learns from its asks whether it has been told a bound.
+                if known.has_bound() != (stored.status.expected_start_basis == Some(StartBasis::Bound)) {
+                    self.asks_in(&key).for_each(|ask| cx.worklist.mark(ask.owner().target));
                 }
                 if known.stored.status.report != stored.status.report {
                     known.heard_at = None;
