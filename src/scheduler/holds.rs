@@ -22,8 +22,6 @@ const STALE_ONE_IN: usize = 256;
 const STALE_AFTER: Millis = 1000;
 /// How long a guess stands although nothing has changed.
 const GUESS_KEPT: Millis = 60_000;
-/// A time limit is rounded to a whole second each time that its clock starts.
-const ROUNDING: Millis = 2000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Earmark {
@@ -83,8 +81,9 @@ impl Hold {
 
     /// Whether the holder has been told a bound that a container of the ask could outlast, if it started now.
     pub fn would_be_late_for(&self, ask: AskId, backlog: &Backlog, now: Millis) -> bool {
-        let end = backlog.ask(ask).timing.bound(now).unwrap_or(Millis::MAX);
-        self.is_bound() && backlog.has_bound(self.ask) && end > self.moment.at.saturating_add(ROUNDING)
+        self.is_bound()
+            && backlog.has_bound(self.ask)
+            && !backlog.ask(ask).timing.ends_by(self.moment.at, now)
     }
 
     /// Whether the hold should be planned again before anything is decided by it.
@@ -122,6 +121,8 @@ pub struct Holds {
     promised: FxHashMap<(PartitionId, QueueId), Resources>,
     /// The asks whose earmarks may have filled, each under its order.
     to_check: BTreeSet<(usize, AskId)>,
+    /// The asks that have come with a bound, which an earlier leader held room for.
+    to_restore: Vec<AskId>,
     /// By ask, since a hold can end and start again.
     setbacks: Setbacks,
 }
@@ -384,6 +385,14 @@ impl Holds {
     /// Has every earmark tried again, since some room or limit has grown.
     pub fn check_all_again(&mut self) {
         self.to_check = self.earmarks.iter().map(|(ask, earmark)| (earmark.order, *ask)).collect();
+    }
+
+    pub fn note_bound(&mut self, ask: AskId) {
+        self.to_restore.push(ask);
+    }
+
+    pub fn take_to_restore(&mut self) -> Vec<AskId> {
+        std::mem::take(&mut self.to_restore)
     }
 
     /// The next ask whose earmark may have filled.

@@ -69,7 +69,10 @@ impl Requeues {
         let ask = backlog.applications().get(application)?.asks.iter().copied().find(lacks_room)?;
         let (id, found) = ledger.nodes().id(&node).zip(ledger.nodes().named(&node))?;
         let is_open = !found.is_closed() && backlog.charged(ask).fits_in(&found.free);
-        let breaks_bound = found.held_containers > 0
+        let ends_as_before =
+            timing.bound(started.unwrap_or(0)).is_some_and(|end| backlog.ask(ask).timing.ends_by(end, now));
+        let breaks_bound = !ends_as_before
+            && found.held_containers > 0
             && holds.hold(found.partition).is_some_and(|hold| hold.would_be_late_for(ask, backlog, now));
         // With no role and no constraints, the charge binds the gang to no domain and repels nobody.
         let charge = Charge { started, timing, role: None, constraints: None, ..backlog.charge_for(ask, id) };

@@ -132,14 +132,15 @@ pub fn scheduler_spec(stored: &StoredApplication, queue: Name, priority: i32) ->
 impl Workloads {
     pub fn apply_application(&mut self, stored: StoredApplication, cx: &mut Context) {
         let key = stored.meta.key.clone();
+        // The scheduler learns from the asks whether their application has been told a bound.
+        let has_bound = stored.status.expected_start_basis == Some(StartBasis::Bound);
+        if self.applications.get(&key).is_some_and(|known| known.has_bound() != has_bound) {
+            self.asks_in(&key).for_each(|ask| cx.worklist.mark(ask.owner().target));
+        }
         let mut application = match self.applications.remove(&key) {
             Some(mut known) => {
                 if known.stored.status.phase != stored.status.phase {
                     cx.worklist.request(Pass::Sweep);
-                }
-                // The scheduler learns from its asks whether it has been told a bound.
-                if known.has_bound() != (stored.status.expected_start_basis == Some(StartBasis::Bound)) {
-                    self.asks_in(&key).for_each(|ask| cx.worklist.mark(ask.owner().target));
                 }
                 if known.stored.status.report != stored.status.report {
                     known.heard_at = None;

@@ -5,6 +5,9 @@ use crate::scheduler::ids::Millis;
 /// The least that is expected of a container whose end cannot be told.
 const LEAST_REMAINDER: Millis = 60_000;
 
+/// A time limit is rounded to a whole second each time that its clock starts.
+const ROUNDING: Millis = 2000;
+
 /// The limits on one container. Each includes the time that it may take to stop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timing {
@@ -71,6 +74,11 @@ impl Timing {
     /// When a container that starts at `start` will have gone at the latest.
     pub fn bound(&self, start: Millis) -> Option<Millis> {
         self.limit.map(|limit| start.saturating_add(limit)).into_iter().chain(self.deadline).min()
+    }
+
+    /// Whether a container that starts now is sure to have gone by about this time.
+    pub fn ends_by(&self, at: Millis, now: Millis) -> bool {
+        self.bound(now).is_some_and(|end| end <= at.saturating_add(ROUNDING))
     }
 
     /// When a container that has run since `start` is expected to have gone, or `None` if never.

@@ -47,6 +47,7 @@ impl Scheduler {
         self.keep_freed_room(now);
         self.catch_up(now);
         let returned = self.end_requeues(now);
+        self.restore_holds();
         self.end_outranked_holds();
         returned
             .into_iter()
@@ -290,6 +291,18 @@ impl Scheduler {
                 }
                 Ok(_) => return,
                 Err(_) => self.close_whole_grant(ShapeSet::MayHold, first),
+            }
+        }
+    }
+
+    /// Holds room again for those that an earlier leader told a bound, before anyone else can take it.
+    fn restore_holds(&mut self) {
+        for ask in self.holds.take_to_restore() {
+            if self.backlog.asks().get(ask).is_some_and(|entry| entry.wanted > 0) {
+                let (partition, leader) = (self.backlog.home(ask), self.backlog.leader(ask));
+                if self.holds.holder(partition).is_none() && self.start_hold(partition, Hold::new(leader)) {
+                    self.holds.check_again(leader);
+                }
             }
         }
     }

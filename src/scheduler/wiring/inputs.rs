@@ -405,8 +405,11 @@ impl Scheduler {
 
     /// Says whether the ask has been told a bound on its start, which is then kept whichever leader told it.
     pub fn set_has_bound(&mut self, id: AskId, has_bound: bool) {
-        if self.backlog.asks().contains_key(id) {
+        if self.backlog.asks().get(id).is_some_and(|ask| ask.has_bound != has_bound) {
             self.backlog.set_has_bound(id, has_bound);
+            if has_bound {
+                self.holds.note_bound(id);
+            }
         }
     }
 
