@@ -391,8 +391,11 @@ impl Holds {
         self.to_restore.push(ask);
     }
 
-    pub fn take_to_restore(&mut self) -> Vec<AskId> {
-        std::mem::take(&mut self.to_restore)
+    /// The next of those asks that is in line.
+    pub fn next_to_restore(&mut self, backlog: &Backlog) -> Option<AskId> {
+        self.to_restore.retain(|ask| backlog.asks().get(*ask).is_some_and(|entry| entry.has_bound));
+        let at = self.to_restore.iter().position(|ask| backlog.ask(*ask).wanted > 0)?;
+        Some(self.to_restore.remove(at))
     }
 
     /// The next ask whose earmark may have filled.

@@ -21,6 +21,8 @@ struct Site {
     told: BTreeMap<String, i64>,
     /// The applications that have had a pod on a node. A gang that must restart waits its turn again.
     started: BTreeSet<String>,
+    /// Those that were told a bound and have been granted, but have no pod on a node yet.
+    launching: BTreeSet<String>,
     slack: i64,
     kept: u32,
 }
@@ -33,6 +35,7 @@ pub fn run(seed: u64, faults: Faults, is_verbose: bool) -> u32 {
         nodes: Vec::new(),
         told: BTreeMap::new(),
         started: BTreeSet::new(),
+        launching: BTreeSet::new(),
         slack: 0,
         kept: 0,
     };
@@ -126,6 +129,13 @@ impl Site {
                     assert!(late <= self.slack, "{name} started {late} s after it was told");
                     self.kept += 1;
                 }
+                // A leader that is replaced in mid-launch leaves no bound behind, so an earlier application's retry goes first.
+                if self.slack > 0
+                    && self.started.contains(&name)
+                    && change.before.as_ref().is_none_or(|pod| pod["spec"]["nodeName"].is_null())
+                {
+                    self.told.retain(|other, _| *other <= name || !self.launching.contains(other));
+                }
                 self.started.insert(name);
             } else if status["expectedStartBasis"] == "Bound" && !self.started.contains(&name) {
                 let at = seconds(&status["expectedStart"]);
@@ -133,6 +143,11 @@ impl Site {
             } else if status["position"].as_u64() > Some(1) {
                 // Something that had left the line is back in it, such as a gang that was rolled back.
                 self.told.remove(&name);
+            } else if change.target.kind == Kind::Application
+                && status["position"].is_null()
+                && self.told.contains_key(&name)
+            {
+                self.launching.insert(name);
             }
         }
     }

@@ -137,6 +137,22 @@ fn plan_with(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>, heeds_n
     planner.spare_needless_victims();
     let (withheld, replan_at) = (planner.withheld_from(&unserved), planner.next_end_of_protection());
     let evictions = planner.evictions();
-    let (victims, earmarks) = planner.finish();
+    let (victims, mut earmarks) = planner.finish();
+    earmarks.retain(|ask, _| !is_left_to_bound_hold(inputs, *ask, &victims));
     Plan { preemption: Preemption { victims, withheld, replan_at }, earmarks, evictions }
+}
+
+/// Whether the ask would only wait for pods that are leaving anyway, while one in its leaf has been told a bound. An earmark
+/// would end the hold that keeps that bound.
+fn is_left_to_bound_hold(
+    PlanInputs { backlog, holds, .. }: PlanInputs,
+    ask: AskId,
+    victims: &[Victim],
+) -> bool {
+    let priority = |ask: AskId| backlog.application_of(ask).spec.priority;
+    let hold = holds.hold(backlog.home(ask)).filter(|hold| hold.is_bound() && backlog.has_bound(hold.ask));
+    hold.is_some_and(|hold| {
+        backlog.leaf_of(hold.ask) == backlog.leaf_of(ask) && priority(ask) <= priority(hold.ask)
+    }) && !holds.awaits_preemption(ask)
+        && victims.iter().all(|victim| backlog.leaf_of(victim.ask) != backlog.leaf_of(ask))
 }

@@ -297,12 +297,10 @@ impl Scheduler {
 
     /// Holds room again for those that an earlier leader told a bound, before anyone else can take it.
     fn restore_holds(&mut self) {
-        for ask in self.holds.take_to_restore() {
-            if self.backlog.asks().get(ask).is_some_and(|entry| entry.wanted > 0) {
-                let (partition, leader) = (self.backlog.home(ask), self.backlog.leader(ask));
-                if self.holds.holder(partition).is_none() && self.start_hold(partition, Hold::new(leader)) {
-                    self.holds.check_again(leader);
-                }
+        while let Some(ask) = self.holds.next_to_restore(&self.backlog) {
+            let (partition, leader) = (self.backlog.home(ask), self.backlog.leader(ask));
+            if self.holds.holder(partition).is_none() && self.start_hold(partition, Hold::new(leader)) {
+                self.holds.check_again(leader);
             }
         }
     }

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::Author;
 use super::lag::{Lag, REACTION};
 use super::objects::{
-    ENDED, annotation, controller, indexes, is_bound, is_deleting, makes_workers, number, text, uid,
+    ENDED, annotation, controller, indexes, is_bound, is_deleting, makes_workers, number, restarts_whole,
+    text, uid,
 };
 use super::pods::{Pod, application_of};
 use super::view::View;
@@ -172,10 +173,6 @@ impl Gang {
 
     /// Whether the leader may think that part of the gang still runs, and be replacing the rest.
     fn may_be_replacing(&self, view: &View) -> bool {
-        let restarts_whole = |ask: &Value| match ask["spec"]["onFailure"].as_str() {
-            Some(policy) => policy == "RestartGang",
-            None => ask["spec"]["minCount"] == ask["spec"]["count"],
-        };
         let asks = self.asks(view.store).into_iter().map(|(_, ask)| ask);
         let owners: Vec<&str> = match self.style {
             Style::Ask => asks.filter(|ask| !restarts_whole(ask)).map(uid).collect(),

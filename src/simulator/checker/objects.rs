@@ -90,3 +90,9 @@ pub fn is_ready(node: &Value) -> bool {
 pub fn is_under(path: &str, queue: &str) -> bool {
     path.strip_prefix(queue).is_some_and(|below| below.is_empty() || below.starts_with('.'))
 }
+
+/// Whether one container's failure restarts all of the ask's.
+pub fn restarts_whole(ask: &Value) -> bool {
+    let spec = &ask["spec"];
+    spec["onFailure"].as_str().map_or(spec["minCount"] == spec["count"], |choice| choice == "RestartGang")
+}

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::objects::{ENDED, container, controller, indexes, is_deleting, is_made, label, list, number, uid};
+use super::objects::{
+    ENDED, container, controller, indexes, is_deleting, is_made, label, list, number, restarts_whole, uid,
+};
 use super::view::View;
 use crate::api::keys;
 use crate::model::{Kind, Target};
@@ -107,7 +109,11 @@ impl Records {
                     .get(&(uid(ask).into(), index.to_string()))
                     .context("an index that never ran has ended")?;
                 let is_true = if field == "failedIndexes" {
-                    runs.failed + runs.unstarted > number(&ask["spec"]["retries"])
+                    // A gang that restarts shares its retries.
+                    let of_others =
+                        if restarts_whole(ask) { number(&ask["status"]["retriesUsed"]) } else { 0 };
+                    let own = runs.failed + runs.unstarted;
+                    own > 0 && own + of_others > number(&ask["spec"]["retries"])
                 } else {
                     runs.succeeded > 0
                 };
