@@ -122,3 +122,11 @@ fn jobs_that_a_queue_stops_early_are_counted() {
         String::from_utf8(replay(folder.path(), TRACE.as_bytes(), &["-f", "short.yaml"]).stdout).unwrap();
     assert!(printed.contains("flatters the waits: 1."), "{printed}");
 }
+
+#[test]
+fn a_node_size_is_refused_if_the_manifests_have_their_own_nodes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("node.yaml"), bobbin::simulator::node("n1", &[]).to_string()).unwrap();
+    let output = replay(folder.path(), TRACE.as_bytes(), &["-f", "node.yaml", "--node-cpu", "8"]);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("--node-cpu would change nothing"));
+}

@@ -124,3 +124,11 @@ fn a_gang_that_may_run_nothing_keeps_no_room() {
     );
     assert_eq!(s.until(3).starts(["next"]), [Some(2)]);
 }
+
+#[test]
+fn a_slow_stop_uses_up_only_ten_minutes_of_a_time_limit() {
+    let mut s = Site::new(1);
+    let template = failing_once("50m").with(json!({"terminationGracePeriodSeconds": 3600}));
+    s.submit("slow", of(gang_of(template), "30m"));
+    s.until(40).shows("slow", json!({"reason": "AwaitingTermination", "runTime": "~11m"}));
+}
