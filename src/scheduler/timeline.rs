@@ -37,14 +37,33 @@ impl Timeline {
     /// The timeline of the partitions that the ask's next grant needs, as far as the ask can wait for it.
     pub fn for_ask(view: View, ask: AskId, now: Millis) -> Self {
         let partitions: Vec<PartitionId> = view.backlog.needs(ask).map(|(partition, _)| partition).collect();
-        Self::new(view, &partitions, Some(view.backlog.ask(ask).application), now)
+        Self::new(
+            view,
+            view.ledger.charges().iter(),
+            &partitions,
+            Some(view.backlog.ask(ask).application),
+            now,
+        )
+    }
+
+    /// The part of [`Self::for_ask`] that is on one node.
+    pub fn on_node(view @ View { ledger, backlog, .. }: View, ask: AskId, node: NodeId, now: Millis) -> Self {
+        let node = &ledger.nodes()[node];
+        let charges = node.charges.iter().map(|id| (*id, &ledger.charges()[*id]));
+        Self::new(view, charges, &[node.partition], Some(backlog.ask(ask).application), now)
     }
 
     pub fn of_partition(view: View, partition: PartitionId, now: Millis) -> Self {
-        Self::new(view, &[partition], None, now)
+        Self::new(view, view.ledger.charges().iter(), &[partition], None, now)
     }
 
-    fn new(view: View, partitions: &[PartitionId], waiter: Option<ApplicationId>, now: Millis) -> Self {
+    fn new<'a>(
+        view: View,
+        charges: impl Iterator<Item = (ChargeId, &'a Charge)>,
+        partitions: &[PartitionId],
+        waiter: Option<ApplicationId>,
+        now: Millis,
+    ) -> Self {
         let View { ledger, backlog, .. } = view;
         let vacancy = |(id, charge): (ChargeId, &Charge)| {
             let is_here = charge.is_applied && partitions.contains(&ledger.nodes()[charge.node].partition);
@@ -57,7 +76,7 @@ impl Timeline {
                 started: charge.started.unwrap_or(0),
             })
         };
-        let mut vacancies: Vec<Vacancy> = ledger.charges().iter().filter_map(vacancy).collect();
+        let mut vacancies: Vec<Vacancy> = charges.filter_map(vacancy).collect();
         vacancies.sort_by_cached_key(|each| each.moment);
         Self { now, vacancies }
     }

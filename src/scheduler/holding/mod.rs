@@ -7,6 +7,7 @@ mod backfill;
 mod candidates;
 pub mod guarantees;
 mod places;
+mod shortlist;
 
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
 pub use self::candidates::{BackfillCandidate, candidates};
@@ -17,6 +18,7 @@ use crate::scheduler::ids::{ApplicationId, AskId, Millis, PartitionId, QueueId, 
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits::{self, LeafLimits};
 use crate::scheduler::lines::{BlockKind, LinePosition, Lines, ShapeSet};
+use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::quota::Rank;
 use crate::scheduler::resources::{Resources, Share};
 use crate::scheduler::trial::Trial;
@@ -44,7 +46,11 @@ pub fn plan_hold(view: View, holds: &Holds, hold: &Hold, now: Millis) -> Result<
     if holds.earmarks().contains_key(&hold.ask) || !limits::allow(view, hold.ask) {
         return Err(NoLayout::NoRoom);
     }
-    places::plan(view, hold, &[], now)
+    plan(view, hold, &[], now)
+}
+
+fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<HoldPlan, NoLayout> {
+    shortlist::plan(view, hold, held, now).map_or_else(|| places::plan(view, hold, held, now), Ok)
 }
 
 /// Whether it is worth planning a hold only to tell the ask when it will start: the ask is a gang or its application's
@@ -66,7 +72,7 @@ pub fn replan_hold(
 ) -> Result<HoldPlan, NoLayout> {
     let (held, mut trial) = (holds.places_of(hold.ask), Trial::default());
     trial.free_held(ledger, held);
-    let plan = places::plan(View { ledger, backlog, lines }, hold, held, now);
+    let plan = plan(View { ledger, backlog, lines }, hold, held, now);
     trial.roll_back(ledger);
     plan.or_else(|why| match why {
         NoLayout::GaveUp => Ok(HoldPlan { places: held.to_vec(), moment: hold.moment() }),

@@ -104,7 +104,7 @@ pub fn basis_to_tell(View { ledger, backlog, lines }: View, holder: AskId) -> Ba
 }
 
 /// What a node has for the holder once this much has been `freed` there.
-fn room(view: View, hold: &Hold, id: NodeId, node: &Node, freed: &Resources) -> Resources {
+pub fn room(view: View, hold: &Hold, id: NodeId, node: &Node, freed: &Resources) -> Resources {
     if node.held_containers > 0 || hold.has_tried(id) {
         return Resources::default();
     }

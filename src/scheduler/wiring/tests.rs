@@ -1,7 +1,7 @@
 use super::*;
 use crate::scheduler::explain::Outlook;
 use crate::scheduler::resources::Resource;
-use crate::scheduler::spec::{ApplicationSpec, Arrival, GangId, NodeSpec, Reach};
+use crate::scheduler::spec::{ApplicationSpec, Arrival, GangId, NodeSpec, Reach, Timing};
 use crate::scheduler::trial::Trial;
 
 fn pod(cpu: i64) -> Resources {
@@ -136,4 +136,33 @@ fn a_failed_search_stands_until_a_node_gains_room_that_a_member_could_use() {
     assert!(is_known_after(&mut scheduler, small));
     assert!(!is_known_after(&mut scheduler, large));
     assert_eq!(scheduler.grant(0).len(), 2);
+}
+
+#[test]
+fn on_a_large_cluster_a_container_holds_the_soonest_of_the_emptiest_nodes() {
+    let (mut scheduler, application) = one_node();
+    let owner = Some(ChargeOwner { application, is_master: false });
+    let mut on_n1 = Vec::new();
+    for number in 1..=1100 {
+        let (node, limit) = (format!("n{number}"), if number == 1 { 60_000 } else { 120_000 });
+        add_node(&mut scheduler, &node);
+        let running = match number {
+            1 => 3,
+            2 | 3 => 2,
+            _ => 4,
+        };
+        for _ in 0..running {
+            let charge = scheduler.charge(&node, pod(1000), owner);
+            scheduler.set_timing(charge, 0, Timing { limit: Some(limit), ..Timing::default() });
+            on_n1.extend((number == 1).then_some(charge));
+        }
+    }
+    let large = ask_for(&mut scheduler, application, 1, AskSpec { request: pod(4000), ..AskSpec::default() });
+    ask_for(&mut scheduler, application, 9, AskSpec { request: pod(1000), ..AskSpec::default() });
+    while !scheduler.grant(0).is_empty() {}
+    assert_eq!(cpu_on_n1(&scheduler), (1000, 4000));
+    assert_eq!(scheduler.forecasts(0).by_ask[&large].start, Some(60_000));
+
+    on_n1.into_iter().for_each(|charge| scheduler.release(charge));
+    assert_eq!(scheduler.grant(0)[0].ask, large);
 }
