@@ -47,15 +47,15 @@ const CORES: [Core; 2] = [
         folder: "engine",
         holders: &["Engine", "Context", "Cache"],
         wiring: "mod intake review",
-        modules: "pod_event worklist outbox context cluster auto_queues workloads pods groups cache reservations \
+        modules: "pod_event rota worklist outbox context cluster auto_queues workloads pods groups cache reservations \
                   admission launcher probes demands sources kept_room batches resizes spares gangs quarantine \
                   fairness predictor forecasts evictor audit status",
     },
     Core {
         folder: "scheduler",
         holders: &["Scheduler", "Ledger"],
-        wiring: "wiring wiring/inputs wiring/grants",
-        modules: "ids resources spec plan changes nodes quota charges neighbours ledger backlog lines setbacks holds requeues rounds backfill_timer cycles failed_searches view \
+        wiring: "wiring wiring/inputs wiring/grants ",
+        modules: "ids meter throttle resources spec plan changes nodes quota charges neighbours ledger backlog lines pacing setbacks holds requeues rounds backfill_timer cycles failed_searches view \
                   trial reserved limits placement turn timeline holding preemption explain forecast",
     },
 ];

@@ -203,6 +203,31 @@ fn a_mistake_in_an_event_names_its_document_and_field() {
 }
 
 #[test]
+fn aliases_may_repeat_a_part_of_a_file_but_not_blow_it_up() {
+    passes(&[NODE, &job(1, "command: &words [a, b], args: *words"), &expect_job("{phase: Running}")]);
+    for repeated in [format!("[{}]", "x,".repeat(20_000)), "x".repeat(40_000)] {
+        let bomb = format!("command: &big {repeated}, args: [{}]", "*big,".repeat(10_000));
+        fails(&[NODE, &job(1, &bomb)], "aliases add more than 16 MiB");
+    }
+}
+
+#[test]
+fn a_pod_with_ten_thousand_resources_is_refused_by_name() {
+    let limits: String = (0..10_000).map(|at| format!("example.com/r{at}: 1,")).collect();
+    let refused = expect_job("{reason: PodRefused}");
+    passes(&[NODE, &job(1, &format!("resources: {{limits: {{{limits}}}}}")), &refused]);
+}
+
+#[test]
+fn a_deadline_may_be_the_last_second_that_the_api_allows() {
+    let window = "arrival: '2030-01-01T00:00:00Z', deadline: '9999-12-31T23:59:59Z'";
+    let stages = "stages: [{count: 1, duration: 1h, resources: {cpu: '1'}}]";
+    let booking = custom("Reservation", "ever", &format!("{{queue: root.a, {window}, {stages}}}"));
+    let accepted = "expect: {kind: Reservation, name: ever, status: {phase: Accepted}}";
+    passes(&[NODE, &queue("{reservable: true}"), &booking, accepted]);
+}
+
+#[test]
 fn a_patch_is_held_to_the_rules_for_an_update() {
     let patch = "patch: {kind: BatchApplication, name: job, with: {spec: {partition: gpu}}}";
     fails(&[&job(1, ""), patch], "spec.partition: is immutable");

@@ -103,7 +103,7 @@ pub struct Stage {
 }
 
 /// People write the last day of 9999 for "never", which is later than `Time` can hold.
-fn any_year<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
+pub(crate) fn any_year<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
     let text = String::deserialize(deserializer)?;
     if text.starts_with("9999-") { Ok(jiff::Timestamp::MAX) } else { text.parse() }
         .map(Time)

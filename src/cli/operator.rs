@@ -33,6 +33,7 @@ pub async fn run(
         write_pool: args.write_pool.into(),
         default_queue: !args.no_default_queue,
         audit_interval: args.audit_interval.millis,
+        ..Options::default()
     };
     let operator = Operator::new(config, options, lease)?;
     replica::serve_during(operator.health(), listener, operator.run(stop)).await

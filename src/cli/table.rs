@@ -2,6 +2,9 @@
 
 use crate::report::Located;
 
+/// A longer cell pushes the rest of its own row to the right, and no other.
+const MAX_WIDTH: usize = 200;
+
 /// Rows whose first is the heading.
 pub struct Table(Vec<Vec<String>>);
 
@@ -33,7 +36,7 @@ impl Table {
     pub fn text(&self) -> String {
         let width =
             |column: usize| self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
-        let widths: Vec<usize> = (0..).map_while(width).collect();
+        let widths: Vec<usize> = (0..).map_while(width).map(|width| width.min(MAX_WIDTH)).collect();
         let line = |row: &Vec<String>| {
             let cells: Vec<String> =
                 row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
@@ -49,7 +52,7 @@ pub fn labelled<'a>(lines: impl IntoIterator<Item = (&'a str, Option<String>)>) 
         .into_iter()
         .filter_map(|(label, value)| Some((format!("{label}:"), value.filter(|value| !value.is_empty())?)))
         .collect();
-    let width = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    let width = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0).min(MAX_WIDTH);
     lines.iter().map(|(label, value)| format!("{label:width$} {}\n", printable(value))).collect()
 }
 

@@ -28,12 +28,15 @@ impl Auditor {
         self.audits
     }
 
-    /// Has the scheduler redo its sums, and releases each charge that is not among those that components hold.
-    pub fn check_scheduler(&mut self, held: impl Iterator<Item = ChargeId>, cx: &mut Context) {
+    pub fn check_sums(&mut self, cx: &mut Context) {
         self.audits.runs += 1;
         for whose in cx.scheduler.recount() {
             self.report(&format!("the sums of {whose} were wrong"));
         }
+    }
+
+    /// Releases each charge that is not among those that components hold.
+    pub fn check_for_strays(&mut self, held: impl Iterator<Item = ChargeId>, cx: &mut Context) {
         let held: FxHashSet<ChargeId> = held.collect();
         let stray: Vec<ChargeId> = cx.scheduler.charges().filter(|charge| !held.contains(charge)).collect();
         for charge in stray {

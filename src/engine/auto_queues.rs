@@ -71,9 +71,7 @@ impl AutoQueues {
 
 /// `None` unless the queue was made on demand and nobody has edited it.
 fn idle_timeout(path: &str, queue: &Queue, cluster: &Cluster) -> Option<Millis> {
-    let meta = &queue.stored.meta;
-    let is_as_made = meta.generation == 1 && meta.labels.contains_key(keys::ON_DEMAND);
-    let parent = cluster.queues().get(path.rsplit_once('.')?.0).filter(|_| is_as_made)?;
+    let parent = cluster.queues().get(path.rsplit_once('.')?.0).filter(|_| queue.is_as_made())?;
     // The queue's recent usage would go with it.
     let half_life = cluster.half_life(&parent.stored.meta.key.name).unwrap_or(0);
     Some(parent.stored.spec.on_demand.as_ref()?.idle_timeout.millis.max(half_life))
@@ -95,11 +93,13 @@ pub fn make_on_demand(
         return Ok(());
     };
     cluster.check_entry(cx.scheduler.queues(), parent, application.into())?;
+    // Counting the siblings reads them all, so it is left until there could be too many.
+    let may_be_full = queues.len() + cx.outbox.count_one_offs() >= on_demand.max_queues as usize;
     let is_sibling =
         |other: &str| other.rsplit_once('.').is_some_and(|(above, _)| above == parent) && other != path;
     let on_their_way = cx.outbox.being_written(Kind::Queue).map(|key| &key.name);
-    let siblings: BTreeSet<&Name> =
-        queues.keys().chain(on_their_way).filter(|other| is_sibling(other)).collect();
+    let all = queues.keys().chain(on_their_way).take_while(|_| may_be_full).inspect(|_| cx.spend(3));
+    let siblings: BTreeSet<&Name> = all.filter(|other| is_sibling(other)).collect();
     if siblings.len() >= on_demand.max_queues as usize {
         let message =
             format!("There is no queue {path}, and {parent} has its maxQueues of {}.", on_demand.max_queues);

@@ -3,6 +3,7 @@
 use super::outbox::{Outbox, Task, Urgency};
 use super::worklist::Worklist;
 use crate::model::{Key, Target, Verb};
+use crate::scheduler::Steps;
 use crate::scheduler::{Millis, Scheduler};
 
 #[derive(Debug)]
@@ -10,12 +11,29 @@ pub struct Context {
     pub now: Millis,
     /// The time of the first poll after every kind was listed. What is seen before that was found at start.
     pub started: Option<Millis>,
+    /// How many steps a poll gives to each kind of work.
+    pub slice: Steps,
     pub scheduler: Scheduler,
     pub worklist: Worklist,
     pub outbox: Outbox,
 }
 
 impl Context {
+    /// The work done so far.
+    pub fn steps(&self) -> Steps {
+        self.scheduler.steps()
+    }
+
+    /// Where the meter will stand when a slice that begins now is over.
+    pub fn slice_end(&self) -> Steps {
+        self.steps() + self.slice
+    }
+
+    /// Counts work that the scheduler does not see.
+    pub fn spend(&self, steps: usize) {
+        self.scheduler.spend(steps);
+    }
+
     /// Has the task run as soon as the write pool has room.
     pub fn schedule(&mut self, task: Task) {
         self.outbox.schedule(self.now, task);

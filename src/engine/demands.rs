@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::context::Context;
 use super::groups::BatchKey;
 use super::outbox::Urgency;
+use super::rota::Rota;
 use super::worklist::{Alarm, Pass};
 use super::workloads::Workloads;
 use crate::lifecycle::Slot;
@@ -19,6 +20,8 @@ use crate::scheduler::{Millis, NoFit, Outlook, RequeueTerms, Timing};
 /// How long room is kept for a demand that requeues: beyond its grace period, and in all. A pod on a silent node never stops.
 const REQUEUE: Millis = 60_000;
 const LONGEST_REQUEUE: Millis = 600_000;
+/// What it costs to describe a demand, or to say why it waits, besides what the scheduler counts.
+const STEPS_PER_DEMAND: usize = 60;
 
 /// Who wants the containers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +37,13 @@ pub enum DemandKey {
 }
 
 impl DemandKey {
+    fn namespace(&self) -> &Name {
+        match self {
+            Self::Source(owner) | Self::Growth(owner, _) => &owner.target.key.namespace,
+            Self::Batch(application, _) | Self::Followers(application, _) => &application.namespace,
+        }
+    }
+
     /// The namespace of the pod that a grant starts, if it starts one.
     pub fn namespace_of_pod(&self) -> Option<&Name> {
         match self {
@@ -146,6 +156,8 @@ pub struct Demands {
     all: FxHashMap<DemandKey, Demand>,
     /// The demands that the scheduler knows of.
     keys: BTreeMap<AskId, DemandKey>,
+    /// Those whose `wait` may be out of date.
+    outdated: Rota<AskId>,
 }
 
 impl Demands {
@@ -185,6 +197,7 @@ impl Demands {
         if let Some((application, spec)) = spec {
             self.describe(key, application, spec, cx);
         }
+        cx.spend(STEPS_PER_DEMAND);
         let demand = self.all.entry(key.clone()).or_default();
         // Plain pods show the obstacle in their conditions, which the sweep writes.
         if matches!(key, DemandKey::Batch(..)) && demand.obstacle != obstacle {
@@ -238,6 +251,7 @@ impl Demands {
         if let Some(ask) = demand.ask.take() {
             cx.scheduler.remove_ask(ask);
             self.keys.remove(&ask);
+            self.outdated.remove(&ask);
         }
     }
 
@@ -246,25 +260,44 @@ impl Demands {
         self.all.remove(key);
     }
 
-    /// Asks the scheduler why the demand waits. If that has changed, the statuses that show it are due a write.
-    pub fn refresh_wait(
-        &mut self,
-        key: &DemandKey,
-        workloads: &Workloads,
-        cx: &mut Context,
-    ) -> Option<&Wait> {
-        let demand = self.all.get_mut(key)?;
-        let ask = demand.ask?;
+    /// Asks the scheduler why the demand waits, unless its namespace's reasons have been too costly of late. Returns whether
+    /// that has changed, in which case the statuses that show it are due a write.
+    pub fn refresh_wait(&mut self, key: &DemandKey, workloads: &Workloads, cx: &mut Context) -> bool {
+        let Some((demand, ask)) =
+            self.all.get_mut(key).and_then(|demand| demand.ask.map(|ask| (demand, ask)))
+        else {
+            return false;
+        };
+        if self.outdated.sits_out(key.namespace(), cx.now) {
+            self.outdated.push(key.namespace(), ask);
+            return false;
+        }
         cx.scheduler.catch_up(cx.now);
-        let wait = cx.scheduler.why(ask, cx.now);
+        let (start, wait) = (cx.steps(), cx.scheduler.why(ask, cx.now));
+        cx.spend(STEPS_PER_DEMAND);
+        self.outdated.charge(key.namespace(), cx.steps() - start, cx.now);
         if let Some(due) = cx.scheduler.reasons_due() {
             cx.worklist.set_alarm(due, Alarm::Sweep);
         }
-        if demand.wait != wait {
-            demand.wait = wait;
+        let has_changed = std::mem::replace(&mut demand.wait, wait) != demand.wait;
+        if has_changed {
             plan_reason_of(key, workloads, cx);
         }
-        demand.wait.as_ref()
+        has_changed
+    }
+
+    pub fn outdate_waits(&mut self, cx: &Context) {
+        cx.spend(2 * self.keys.len());
+        self.keys.iter().for_each(|(ask, key)| self.outdated.push(key.namespace(), *ask));
+    }
+
+    pub fn next_outdated(&mut self, now: Millis) -> Option<DemandKey> {
+        self.keys.get(&self.outdated.pop(now)?).cloned()
+    }
+
+    /// When [`Self::next_outdated`] next has something.
+    pub fn next_time(&self, now: Millis) -> Option<Millis> {
+        self.outdated.next_time(now)
     }
 
     /// Replaces what is known of the guarantees that settings withhold.

@@ -15,9 +15,14 @@ use crate::model::{Key, News, Owner};
 use crate::scheduler::{
     AskId, CandidateState, ChargeId, DEFAULT_PARTITION, GangId, Millis, Name, PreemptionCandidate, Withheld,
 };
+use crate::scheduler::{PodConstraints, Selector, SelectorIndex};
 
 /// How long after the end of its grace period a pod is overdue. A kubelet needs a while to clean up and report.
 const OVERDUE_AFTER: Millis = 30_000;
+/// How many disruption budgets one pod is checked against, of those that its labels do not rule out at a glance.
+const MAX_BUDGETS: usize = 16;
+/// What it costs to describe one pod to the scheduler.
+const STEPS_PER_POD: usize = 10;
 
 #[derive(Debug)]
 pub enum Eviction {
@@ -34,6 +39,27 @@ pub struct EvictionPlan {
     pub evictions: Vec<(Key, Eviction)>,
     /// The asks that would have their guarantee but for a setting.
     pub withheld: BTreeMap<AskId, Withheld>,
+}
+
+/// The disruption budgets, numbered in the cluster's order.
+struct Budgets<'a> {
+    selectors: Vec<Option<&'a Selector>>,
+    index: SelectorIndex,
+}
+
+impl<'a> Budgets<'a> {
+    fn of(cache: &'a Cache) -> Self {
+        let mut index = SelectorIndex::default();
+        for (at, (key, budget)) in cache.cluster.budgets().enumerate() {
+            budget.selector().inspect(|selector| index.insert(at, Some(&key.namespace), selector));
+        }
+        Self { selectors: cache.cluster.budgets().map(|(_, budget)| budget.selector()).collect(), index }
+    }
+
+    fn covering(&self, pod: &PodConstraints) -> Vec<usize> {
+        let candidates = self.index.candidates(&pod.namespace, &pod.labels).take(MAX_BUDGETS);
+        candidates.filter(|at| self.selectors[*at].is_some_and(|selector| pod.matches(selector))).collect()
+    }
 }
 
 /// Makes a plan afresh, so that a victim is stopped only for a need that exists at this instant.
@@ -88,7 +114,8 @@ fn candidates(
 ) -> Vec<PreemptionCandidate> {
     // The oldest pods of an elastic gang make up its floor, and it can spare the rest.
     let mut older: FxHashMap<(&Owner, Option<&Name>), u32> = FxHashMap::default();
-    let mut candidates = Vec::with_capacity(charged.len());
+    let (mut candidates, budgets) = (Vec::with_capacity(charged.len()), Budgets::of(cache));
+    cx.spend(STEPS_PER_POD * charged.len());
     for (birth_order, &(key, charge, pod)) in charged.iter().enumerate() {
         let is_spare = floor_of(pod, cache).filter(|_| !pod.is_leaving()).is_some_and(|needed| {
             let count =
@@ -101,9 +128,7 @@ fn candidates(
             true => CandidateState::Noticed,
             false => CandidateState::Running,
         };
-        let budgets = cache.cluster.budgets().enumerate().filter(|(_, (own, budget))| {
-            own.namespace == key.namespace && budget.covers(&pod.constraints.labels)
-        });
+
         candidates.push(PreemptionCandidate {
             charge,
             state,
@@ -112,7 +137,7 @@ fn candidates(
             is_from_default: home_partition(pod, cache) == Some(DEFAULT_PARTITION),
             birth_order,
             started: pod.started,
-            budgets: budgets.map(|(at, _)| at).collect(),
+            budgets: budgets.covering(&pod.constraints),
         });
     }
     candidates

@@ -4,7 +4,7 @@
 //! marked, then fills the write pool in order of need.
 //!
 //! The engine itself is wiring, in three files: this one has the poll and the write pool, `intake.rs` takes in
-//! what the watches show, and `review.rs` has the reviews and the sweep. Every other file belongs to a component,
+//! what the watches show, and `review.rs` acts on that. Every other file belongs to a component,
 //! which keeps its state to itself and may only read the others. Each is lent the scheduler, in which it
 //! makes and releases the charges that it holds. `ARCHITECTURE.md` says what each owns.
 
@@ -33,9 +33,11 @@ mod quarantine;
 mod reservations;
 mod resizes;
 mod review;
+mod rota;
 mod sources;
 mod spares;
 mod status;
+
 #[cfg(test)]
 mod tests;
 mod worklist;
@@ -71,9 +73,14 @@ use self::workloads::Workloads;
 pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId, Revision, Target, Verb};
 use crate::model::{Owner, Settings};
 use crate::scheduler::{Grant, Millis, Name, Scheduler};
+use crate::scheduler::{STEPS_PER_MILLI, Steps};
 
 /// How long the first grant may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
+/// What it costs to take in one input, to hand on one grant, and to work out one status.
+const STEPS_PER_INPUT: usize = 100;
+const STEPS_PER_GRANT: usize = 100;
+const STEPS_PER_STATUS: usize = 300;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -85,11 +92,19 @@ pub struct Options {
     pub default_queue: bool,
     /// How long after a change the books are audited.
     pub audit_interval: Millis,
+    /// How many steps a poll gives to each kind of work before it puts the rest off.
+    pub slice: Steps,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { identity: "bobbin".into(), write_pool: 32, default_queue: true, audit_interval: 60_000 }
+        Self {
+            identity: "bobbin".into(),
+            write_pool: 32,
+            default_queue: true,
+            audit_interval: 60_000,
+            slice: 4 * STEPS_PER_MILLI,
+        }
     }
 }
 
@@ -99,6 +114,8 @@ pub struct Engine {
     /// Whether the asks found at start are in line. They get there as their probes return, which is no fair order.
     is_granting: bool,
     is_retiring: bool,
+    /// Whether the last poll stopped short of a grant that it might have made.
+    was_interrupted: bool,
     cx: Context,
     cache: Cache,
     auto_queues: AutoQueues,
@@ -125,9 +142,11 @@ impl Engine {
         Self {
             is_granting: false,
             is_retiring: false,
+            was_interrupted: false,
             cx: Context {
                 now: 0,
                 started: None,
+                slice: options.slice,
                 scheduler: Scheduler::new(Settings::default().scheduler),
                 worklist: Worklist::default(),
                 outbox: Outbox::new(options.write_pool),
@@ -166,6 +185,7 @@ impl Engine {
 
     pub fn handle(&mut self, input: Input, now: Millis) {
         self.cx.now = now;
+        self.cx.spend(STEPS_PER_INPUT);
         match input {
             Input::Listed { kind, objects, revision } => self.relist(kind, objects, revision),
             Input::Applied(object) => self.watched(object, false),
@@ -176,29 +196,39 @@ impl Engine {
     }
 
     /// The requests to send now. Call it after each batch of inputs, and at [`Self::next_deadline`].
+    ///
+    /// Each kind of work has a slice of steps, so that none can keep the others waiting for long.
     pub fn poll(&mut self, now: Millis) -> Vec<Request> {
         self.cx.now = now;
         if !self.is_synced() {
             return Vec::new();
         }
+        self.cx.outbox.set_time(now);
+        self.release_unawaited();
         if self.cx.started.is_none() {
             self.cx.started = Some(now);
             self.auto_queues.start(self.options.default_queue, &self.cache.cluster, &mut self.cx);
+            // What is found at start is admitted by age, whichever namespace has it.
+            self.review(Steps::MAX);
         }
-        self.release_unawaited();
+        self.ring_alarms();
+        if self.refresh_outdated_waits() {
+            self.cx.worklist.request(Pass::Sweep);
+        }
+        self.sweep();
+        self.review_deferred();
+        let mut slices = [self.options.slice; 3];
         loop {
-            self.review();
-            self.run_tasks();
-            self.grant();
+            for (left, work) in slices.iter_mut().zip([Self::review, Self::run_tasks, Self::grant]) {
+                let end = self.cx.steps() + *left;
+                work(self, end);
+                *left = end.saturating_sub(self.cx.steps());
+            }
             if !self.cx.worklist.has_marks() && !self.cx.worklist.is_requested(Pass::Storage) {
                 break;
             }
         }
-        while let Some(target) = self.cx.outbox.pop_report(now) {
-            if let Some(id) = self.write_status(target) {
-                self.cx.outbox.note_report_sent(id);
-            }
-        }
+        self.send_reports();
         self.cx.outbox.send_events();
         self.cx.worklist.plan_sweep(self.cx.scheduler.version(), now);
         self.cx.outbox.take_requests()
@@ -206,11 +236,18 @@ impl Engine {
 
     /// When [`Self::poll`] may have something to do although no input has come.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let Context { now, started, scheduler, worklist, outbox } = &self.cx;
+        let Context { now, started, scheduler, worklist, outbox, .. } = &self.cx;
         let first_grant = (*started)? + START_PATIENCE;
-        let grant = if self.is_granting { scheduler.next_deadline() } else { Some(first_grant) };
+        let grant = match self.is_granting {
+            true if self.was_interrupted => Some(now + 1),
+            true => scheduler.next_deadline(),
+            false => Some(first_grant),
+        };
         let grant = grant.filter(|_| !self.is_retiring && outbox.has_room());
-        [grant, outbox.next_time(), worklist.next_time(*now)].into_iter().flatten().min()
+        [grant, outbox.next_time(), worklist.next_time(*now), self.demands.next_time(*now)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Grants nothing more, so that what has been granted can be carried out before the operator stops.
@@ -240,8 +277,13 @@ impl Engine {
         self.auditor.audits()
     }
 
+    /// The work that it has done so far.
+    pub fn steps(&self) -> Steps {
+        self.cx.scheduler.steps()
+    }
+
     /// Pulls as many grants from the scheduler as the write pool has room to carry out.
-    fn grant(&mut self) {
+    fn grant(&mut self, end: Steps) {
         let Context { now, started, worklist, outbox, .. } = &mut self.cx;
         let patience_is_up = started.is_some_and(|started| *now >= started + START_PATIENCE);
         // What the last leader was launching is back in line once its unbound pods have gone, and that is on record.
@@ -250,7 +292,8 @@ impl Engine {
                 && !self.launcher.any_is_being_deleted()
                 && !self.demands.in_line().any(|(.., demand)| demand.is_requeuing)
         };
-        let all_are_in_line = || outbox.is_idle() && !worklist.has_marks() && is_settled();
+        let all_are_in_line =
+            || outbox.is_idle() && !worklist.has_marks() && worklist.deferred().is_empty() && is_settled();
         if !self.is_granting && (patience_is_up || all_are_in_line()) {
             self.is_granting = true;
             worklist.request(Pass::Sweep);
@@ -259,8 +302,12 @@ impl Engine {
         }
         let mut room =
             if self.is_granting && !self.is_retiring { self.cx.outbox.take_room_for_grants() } else { 0 };
+        self.cx.scheduler.set_paused(self.cx.outbox.slow_namespaces_without_room());
         while room > 0 {
-            let grants = self.cx.scheduler.grant(self.cx.now);
+            let budget = end.checked_sub(self.cx.steps()).filter(|left| *left > 0);
+            let grants = budget.and_then(|budget| self.cx.scheduler.grant_within(budget, self.cx.now));
+            self.was_interrupted = grants.is_none();
+            let grants = grants.unwrap_or_default();
             room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
             self.accept(grants);
         }
@@ -270,6 +317,7 @@ impl Engine {
     fn accept(&mut self, grants: Vec<Grant>) {
         let mut placed: Vec<PlacedMember> = Vec::new();
         for grant in grants {
+            self.cx.spend(STEPS_PER_GRANT);
             let demand = self.demands.key_of(grant.ask).cloned();
             if let Some(namespace) = demand.as_ref().and_then(DemandKey::namespace_of_pod) {
                 self.quarantine.note_grant(&grant.node, namespace, &self.cache, &mut self.cx);
@@ -329,14 +377,16 @@ impl Engine {
         };
         demands.set_disfavoured(grant.ask, cache.workloads.disfavoured(&owner), cx);
         spares.note_grant(&owner);
-        match sources.granted_pod(&owner, slot, &grant.node, cache) {
-            Some(manifest) => launcher.add_launch(owner, slot, grant, manifest, cx),
+        match sources.granted_pod(&owner, cache) {
+            Some(pod) => launcher.add_launch(owner, slot, grant, pod, cx),
             None => cx.scheduler.release(grant.charge),
         }
     }
 
-    fn run_tasks(&mut self) {
-        while let Some(task) = self.cx.outbox.pop_task(self.cx.now) {
+    fn run_tasks(&mut self, end: Steps) {
+        while self.cx.steps() < end
+            && let Some(task) = self.cx.outbox.pop_task(self.cx.now)
+        {
             let Self { cx, cache, launcher, .. } = self;
             match task {
                 Task::Record(target) => drop(self.write_status(target)),
@@ -352,7 +402,7 @@ impl Engine {
     }
 
     fn replied(&mut self, id: RequestId, reply: Reply) {
-        let Some((target, purpose)) = self.cx.outbox.complete(id) else { return };
+        let Some((target, purpose)) = self.cx.outbox.complete(id, self.cx.now) else { return };
         let Self { cx, cache, launcher, .. } = self;
         match purpose {
             Purpose::Status { uid, replaces, events } => {
@@ -413,6 +463,17 @@ impl Engine {
         }
     }
 
+    fn send_reports(&mut self) {
+        let end = self.cx.slice_end();
+        while self.cx.steps() < end
+            && let Some(target) = self.cx.outbox.pop_report(self.cx.now)
+        {
+            if let Some(id) = self.write_status(target) {
+                self.cx.outbox.note_report_sent(id);
+            }
+        }
+    }
+
     fn write_status(&mut self, target: Target) -> Option<RequestId> {
         if target.kind == Kind::Pod {
             return self.launcher.write_condition(&target.key, &mut self.cx);
@@ -420,6 +481,10 @@ impl Engine {
         if self.cx.outbox.is_writing_status(&target) {
             return None;
         }
+        if self.cx.worklist.unmark(&target) {
+            self.review_one(&target);
+        }
+        self.cx.spend(STEPS_PER_STATUS);
         self.refresh_waits_shown_by(&target);
         let (statuses, inputs, cx) = self.for_statuses();
         statuses.write(target, inputs, cx)

@@ -90,10 +90,8 @@ impl Probes {
         let state = self.state(owner, &cache.workloads).ok_or(None)?;
         if std::mem::replace(&mut state.recipe, recipe(owner, cache)) != state.recipe {
             state.forget_shape();
-            state.is_too_large = state
-                .recipe
-                .as_ref()
-                .is_some_and(|(template, _)| template.0.to_string().len() > MAX_TEMPLATE_BYTES);
+            state.is_too_large =
+                state.recipe.as_ref().is_some_and(|(template, _)| template.text().len() > MAX_TEMPLATE_BYTES);
         }
         if state.is_too_large {
             let message = format!(
@@ -126,6 +124,7 @@ impl Probes {
         let state = self.sources.entry(owner.clone()).or_default();
         state.is_in_flight = true;
         state.rechecks = state.rechecks.saturating_add(state.shape.is_some().into());
+        cx.spend(builder.template.steps());
         let (key, pod) = builder.probe();
         cx.outbox.send(
             key.of(Kind::Pod),
@@ -154,7 +153,7 @@ impl Probes {
         };
         // An API server that has device claims turned off drops them without a word.
         let (template, _) = probed;
-        if template.0["spec"]["resourceClaims"].get(0).is_some() {
+        if template.has_resource_claims {
             shape.unsupported = Some("resourceClaims".into());
         }
         state.shape = Some(shape.into());

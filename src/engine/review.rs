@@ -6,31 +6,26 @@ use super::evictor::{self, Eviction, EvictionPlan};
 use super::groups::Group;
 use super::outbox::Urgency;
 use super::sources::Need;
-use super::worklist::{Alarm, Pass};
+use super::worklist::{Alarm, AuditStage, Pass, SweepStage};
 use super::{Engine, batches, spares};
 use crate::engine::workloads::PlainPods;
 use crate::lifecycle::{Cause, Effect, Ending};
 use crate::model::{Key, Kind, Owner, Reason, ReasonCode, Target};
-use crate::scheduler::{AskId, NoFit, Wait};
+use crate::scheduler::{AskId, NoFit, Steps, Wait};
 
+/// What an alarm and a review cost, besides what their components count.
+const STEPS_PER_ALARM: usize = 30;
+const STEPS_PER_REVIEW: usize = 200;
+/// What each of its asks adds to an application's review.
+const STEPS_PER_ASK: usize = 40;
+/// What it costs a sweep to go over one object of any kind, and to write out one queue's figures.
+const STEPS_PER_OBJECT: usize = 10;
+const STEPS_PER_QUEUE: usize = 200;
 const ROLLED_BACK: &str = "Stopped: its gang could not be made whole.";
 
 impl Engine {
-    /// Acts on the alarms that are due and the passes that are requested, then reviews until nothing is marked.
-    pub(super) fn review(&mut self) {
-        while let Some(alarm) = self.cx.worklist.pop_alarm(self.cx.now) {
-            let Self { cx, cache, .. } = self;
-            match alarm {
-                Alarm::Review(target) => cx.worklist.mark(target),
-                Alarm::Pod(pod) => cache.pods.review(&pod, &cache.workloads, &cache.cluster, cx),
-                Alarm::Binding(pod) => self.launcher.prepare(&pod, cache, cx),
-                Alarm::CooldownOver(target) => self.end_one_off(&target),
-                Alarm::Quarantine => self.quarantine.review(cache, cx),
-                Alarm::Sweep => self.sweep(),
-                Alarm::Audit => self.audit(),
-            }
-            self.deliver();
-        }
+    /// Acts on the passes that are requested, then reviews what is marked. Whatever is left when the meter reaches `end` is put off.
+    pub(super) fn review(&mut self, end: Steps) {
         if self.cx.worklist.take_request(Pass::ReviewAll) {
             self.cache.cluster.limit_queues(&mut self.cx);
             self.cx.worklist.mark_all(Kind::Reservation, self.reservations.keys());
@@ -38,6 +33,7 @@ impl Engine {
             self.cx.worklist.mark_all(Kind::Ask, self.cache.workloads.asks().keys());
             self.cx.worklist.request(Pass::Sweep);
         }
+
         while self.cx.worklist.take_request(Pass::Storage) {
             self.cx.scheduler.set_volumes(self.cache.cluster.storage().uses());
             self.cx.worklist.mark_storage_watchers();
@@ -52,22 +48,70 @@ impl Engine {
                 let created = self.meta(*kind, key).map(|meta| meta.created);
                 (*kind, created.or_else(|| self.cache.groups.get(key)?.created()))
             });
-            for Target { kind, key } in round {
-                match kind {
-                    Kind::Ask => self.review_ask(&key),
-                    Kind::Reservation => self.reservations.review(&key, &self.cache, &mut self.cx),
-                    _ => {
-                        let Cache { groups, workloads, cluster, .. } = &mut self.cache;
-                        if let Some(lone) = groups.ensure_application(&key, workloads, cluster, &mut self.cx)
-                        {
-                            self.apply_application(lone);
-                        }
-                        self.review_application(&key);
-                        self.review_group(&key);
-                    }
+            for target in round {
+                let (namespace, is_first_poll) = (target.key.namespace.clone(), end == Steps::MAX);
+                if is_first_poll
+                    || (self.cx.steps() < end
+                        && self.cx.worklist.deferred().is_clear(&namespace, self.cx.now))
+                {
+                    self.review_one(&target);
+                } else {
+                    self.cx.worklist.deferred_mut().push(&namespace, target);
                 }
-                self.deliver();
             }
+        }
+    }
+
+    /// Gives one slice to the reviews that have been put off.
+    pub(super) fn review_deferred(&mut self) {
+        let end = self.cx.slice_end();
+        while self.cx.steps() < end
+            && let Some(target) = self.cx.worklist.deferred_mut().pop(self.cx.now)
+        {
+            self.review_one(&target);
+        }
+    }
+
+    pub(super) fn review_one(&mut self, Target { kind, key }: &Target) {
+        let start = self.cx.steps();
+        self.cx.spend(STEPS_PER_REVIEW);
+        match kind {
+            Kind::Ask => self.review_ask(key),
+            Kind::Reservation => self.reservations.review(key, &self.cache, &mut self.cx),
+            _ => {
+                let Cache { groups, workloads, cluster, .. } = &mut self.cache;
+                self.cx.spend(workloads.count_asks(key) * STEPS_PER_ASK);
+                if let Some(lone) = groups.ensure_application(key, workloads, cluster, &mut self.cx) {
+                    self.apply_application(lone);
+                }
+                self.review_application(key);
+                self.review_group(key);
+            }
+        }
+        self.deliver();
+        let steps = self.cx.steps() - start;
+        self.cx.worklist.deferred_mut().charge(&key.namespace, steps, self.cx.now);
+    }
+
+    /// Gives one slice to the alarms that are due.
+    pub(super) fn ring_alarms(&mut self) {
+        let end = self.cx.slice_end();
+        while self.cx.steps() < end
+            && let Some(alarm) = self.cx.worklist.pop_alarm(self.cx.now)
+        {
+            let Self { cx, cache, .. } = self;
+            cx.spend(STEPS_PER_ALARM);
+            match alarm {
+                Alarm::Review(target) => cx.worklist.mark(target),
+                Alarm::Pod(pod) => cache.pods.review(&pod, &cache.workloads, &cache.cluster, cx),
+                Alarm::Binding(pod) => self.launcher.prepare(&pod, cache, cx),
+                Alarm::CooldownOver(target) => self.end_one_off(&target),
+                Alarm::Quarantine => self.quarantine.review(cache, cx),
+                Alarm::Recheck => self.reservations.resume_rechecks(cache, cx),
+                Alarm::Sweep => cx.worklist.start_sweep(),
+                Alarm::Audit(stage) => self.audit(stage),
+            }
+            self.deliver();
         }
     }
 
@@ -248,6 +292,14 @@ impl Engine {
         let is_gated = probes.shape(&owner).is_some_and(|shape| shape.is_gated);
         let span = probes.shape(&owner).map(|shape| shape.span).unwrap_or_default();
         (desired.timing, desired.grace) = (cache.workloads.allowance(&owner).timing(span), span.grace);
+        if is_gated && is_pending {
+            spares::hold_back_if_hopeless(
+                &owner,
+                demands.of_source(&owner).and_then(|known| known.ask),
+                &mut desired,
+                cx,
+            );
+        }
         let slots = if is_pending {
             self.spares.wanted_slots(&owner, &desired, is_gated, &cache.workloads)
         } else {
@@ -320,36 +372,96 @@ impl Engine {
     fn scheduler_ask_of(&self, owner: &Owner) -> Option<AskId> {
         self.demands.of_source(owner)?.ask
     }
+}
 
-    /// Does what any grant or ending can change, and is too costly to work out for each: preemption, why things
-    /// wait, and the queues' figures. It runs at most once a second.
-    fn sweep(&mut self) {
-        self.cx.worklist.set_alarm(self.cx.now.saturating_add(self.options.audit_interval), Alarm::Audit);
-        self.probes.forget_past_retries(self.cx.now);
-        self.reservations.sweep(&self.cache, &mut self.cx);
-        self.predictor.sweep(&self.cache.workloads, &self.reservations, &mut self.cx);
-        // Until the asks found at start are in line, every need would seem to have passed.
-        if self.is_granting {
-            self.preempt();
-            self.forecast();
+/// The *sweep* does what any grant or ending can change, and is too costly to work out for each: preemption, why things
+/// wait, and the queues' figures. It starts at most once a second. Like the audit, it reads everything, so it goes in stages.
+impl Engine {
+    /// Goes on with the sweep that is under way, if any, for one slice.
+    pub(super) fn sweep(&mut self) {
+        let (start, end) = (self.cx.steps(), self.cx.slice_end());
+        let Some(mut stage) = self.cx.worklist.resume_sweep(self.cx.scheduler.version()) else { return };
+        let next = loop {
+            match self.sweep_stage(stage) {
+                Some(next) if self.cx.steps() < end => stage = next,
+                next => break next,
+            }
+        };
+        self.cx.worklist.note_sweep(next, self.cx.steps() - start, self.cx.scheduler.version(), self.cx.now);
+        self.deliver();
+    }
+
+    /// Returns the stage that follows.
+    fn sweep_stage(&mut self, stage: SweepStage) -> Option<SweepStage> {
+        let Self { cx, cache, .. } = self;
+        match stage {
+            SweepStage::Reviews => {
+                cx.worklist.set_alarm(
+                    cx.now.saturating_add(self.options.audit_interval),
+                    Alarm::Audit(AuditStage::Sums),
+                );
+                if cx.worklist.take_request(Pass::ReviewAllSoon) {
+                    cx.worklist.request(Pass::ReviewAll);
+                }
+                if cx.worklist.take_request(Pass::Nodes) {
+                    cx.worklist.mark_node_watchers();
+                }
+                self.probes.forget_past_retries(cx.now);
+                self.reservations.sweep(cache, cx);
+                self.predictor.sweep(&cache.workloads, &self.reservations, cx);
+                // Until the asks found at start are in line, every need would seem to have passed.
+                Some(if self.is_granting { SweepStage::Preemption } else { SweepStage::Reasons })
+            }
+            SweepStage::Preemption => {
+                self.preempt();
+                Some(SweepStage::Forecasts)
+            }
+            SweepStage::Forecasts => {
+                self.forecast();
+                Some(SweepStage::Reasons)
+            }
+            SweepStage::Reasons => {
+                self.auto_queues.delete_idle(
+                    |queue| self.admission.has_applications_in(queue),
+                    &cache.cluster,
+                    cx,
+                );
+                self.demands.outdate_waits(cx);
+                self.refresh_outdated_waits();
+                Some(SweepStage::Conditions)
+            }
+            SweepStage::Conditions => {
+                self.explain_unbound_pods();
+                Some(SweepStage::Queues)
+            }
+            SweepStage::Queues => {
+                cx.spend(cache.cluster.queues().len() * STEPS_PER_QUEUE);
+                let usage = cx.scheduler.usage();
+                self.fairness.sample(&usage, &cache.cluster, cx);
+                self.statuses.refresh_queues(&usage, &self.fairness, cache, cx);
+                Some(SweepStage::Views)
+            }
+            SweepStage::Views => {
+                cx.spend(cache.workloads.unfinished().count() * STEPS_PER_OBJECT);
+                let (_, inputs, cx) = self.for_statuses();
+                inputs.plan_outdated_views(cx);
+                if let Some(config) = inputs.cache.cluster.config() {
+                    cx.plan_status(config.meta.key.of(Kind::Config), Urgency::Report);
+                }
+                None
+            }
         }
-        self.auto_queues.delete_idle(
-            |queue| self.admission.has_applications_in(queue),
-            &self.cache.cluster,
-            &mut self.cx,
-        );
-        let in_line: Vec<DemandKey> = self.demands.in_line().map(|(_, key, _)| key.clone()).collect();
-        in_line.iter().for_each(|demand| self.refresh_wait(demand));
-        self.explain_unbound_pods();
-        let usage = self.cx.scheduler.usage();
-        self.fairness.sample(&usage, &self.cache.cluster, &mut self.cx);
-        self.statuses.refresh_queues(&usage, &self.fairness, &self.cache, &mut self.cx);
-        let (_, inputs, cx) = self.for_statuses();
-        inputs.plan_outdated_views(cx);
-        if let Some(config) = self.cache.cluster.config() {
-            self.cx.plan_status(config.meta.key.of(Kind::Config), Urgency::Report);
+    }
+
+    /// Finds out, for one slice, why those demands wait that a sweep has outdated. Returns whether any reason has changed.
+    pub(super) fn refresh_outdated_waits(&mut self) -> bool {
+        let (end, mut has_changed) = (self.cx.slice_end(), false);
+        while self.cx.steps() < end
+            && let Some(demand) = self.demands.next_outdated(self.cx.now)
+        {
+            has_changed |= self.refresh_wait(&demand);
         }
-        self.cx.worklist.note_sweep(self.cx.scheduler.version(), self.cx.now);
+        has_changed
     }
 
     pub(super) fn forecast(&mut self) {
@@ -391,6 +503,7 @@ impl Engine {
         self.spares.plan_signals(&shortages, &self.demands, &self.cache, &mut self.cx);
         let (_, inputs, _) = self.for_statuses();
         for (pod, reason) in inputs.pod_conditions(&shortages) {
+            self.cx.spend(STEPS_PER_OBJECT);
             self.launcher.explain(&pod, reason, &mut self.cx);
         }
         for owner in self.launcher.preparing().iter().filter_map(|pod| self.launcher.launch_owner(pod)) {
@@ -426,27 +539,43 @@ impl Engine {
         }
     }
 
-    fn refresh_wait(&mut self, demand: &DemandKey) {
-        let wait = self.demands.refresh_wait(demand, &self.cache.workloads, &mut self.cx);
-        if let Some(Wait::OverMaximum { .. } | Wait::NoNodeFits { cause: NoFit::TooLarge { .. }, .. }) = wait
-            && let DemandKey::Source(owner) = demand
+    /// Returns whether the reason has changed.
+    fn refresh_wait(&mut self, demand: &DemandKey) -> bool {
+        let has_changed = self.demands.refresh_wait(demand, &self.cache.workloads, &mut self.cx);
+        if let DemandKey::Source(owner) = demand
+            && let Some(Wait::OverMaximum { .. } | Wait::NoNodeFits { cause: NoFit::TooLarge { .. }, .. }) =
+                self.demands.get(demand).and_then(|known| known.wait.as_ref())
         {
             self.probes.recheck(owner, &mut self.cx);
         }
+        has_changed
     }
 
-    pub(super) fn audit(&mut self) {
+    pub(super) fn audit(&mut self, stage: AuditStage) {
         let Self { cx, cache, auditor, launcher, gangs, kept_room, resizes, .. } = self;
-        let held = cache
-            .pods
-            .charges()
-            .chain(launcher.charges())
-            .chain(gangs.charges())
-            .chain(kept_room.charges())
-            .chain(resizes.charges());
-        auditor.check_scheduler(held, cx);
-        auditor.note_wrongly_charged(&cache.pods.mend_charges(cx));
-        auditor.check_containers(launcher, cache, cx);
-        self.deliver();
+        cx.spend(cache.pods.len() * STEPS_PER_OBJECT);
+        let next = match stage {
+            AuditStage::Sums => {
+                auditor.check_sums(cx);
+                AuditStage::StrayCharges
+            }
+            AuditStage::StrayCharges => {
+                let held = cache
+                    .pods
+                    .charges()
+                    .chain(launcher.charges())
+                    .chain(gangs.charges())
+                    .chain(kept_room.charges())
+                    .chain(resizes.charges());
+                auditor.check_for_strays(held, cx);
+                AuditStage::Charges
+            }
+            AuditStage::Charges => {
+                auditor.note_wrongly_charged(&cache.pods.mend_charges(cx));
+                AuditStage::Containers
+            }
+            AuditStage::Containers => return auditor.check_containers(launcher, cache, cx),
+        };
+        cx.worklist.set_alarm(cx.now, Alarm::Audit(next));
     }
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::cache::Cache;
 use super::context::Context;
 use super::demands::{DesiredDemand, GangRole};
 use super::launcher::{Launcher, UnboundPod};
 use super::workloads::{Application, Ask, Destination, Workloads};
-use crate::api::keys;
 use crate::lifecycle::{Regime, Slot};
+use crate::model::GrantedPod;
 use crate::model::{Key, Owner, PodShape, Reason, ReasonCode, Settings, locality};
 use crate::scheduler::{AskSpec, GangId, Name, NodeFilter};
 
@@ -211,26 +211,20 @@ impl Sources {
         self.described.remove(owner);
     }
 
-    /// The pod of a container that has been granted `node`.
-    pub fn granted_pod(&self, owner: &Owner, slot: Slot, node: &str, cache: &Cache) -> Option<Value> {
-        if !self.described.get(owner)?.is_made_unbound {
-            let builder = cache.workloads.pod_builder(owner, cache.cluster.settings())?;
-            return Some(builder.pod(&owner.pod(slot).name, slot, node));
-        }
-        let mut pod = self.unbound_pod(owner, slot, cache)?;
-        json_patch::merge(&mut pod, &json!({"metadata": {"annotations": {keys::GRANTED: "true"}}}));
-        Some(pod)
+    /// The pod of a container that has just been granted.
+    pub fn granted_pod(&self, owner: &Owner, cache: &Cache) -> Option<GrantedPod> {
+        let (settings, described) = (cache.cluster.settings(), self.described.get(owner)?);
+        let unbound = described.is_made_unbound.then(|| settings.selector_for(&described.partition));
+        Some(GrantedPod { builder: cache.workloads.pod_builder(owner, settings)?, unbound })
     }
 
     /// A pod with no node. Autoscalers see only the pod, so it names its partition and Bobbin's nodes.
-    pub fn unbound_pod(&self, owner: &Owner, slot: Slot, cache: &Cache) -> Option<Value> {
+    pub fn unbound_pod(&self, owner: &Owner, slot: Slot, cache: &Cache, cx: &Context) -> Option<Value> {
         let settings = cache.cluster.settings();
         let selector = settings.selector_for(&self.described.get(owner)?.partition);
-        Some(cache.workloads.pod_builder(owner, settings)?.unbound_pod(
-            &owner.pod(slot).name,
-            slot,
-            &selector,
-        ))
+        let builder = cache.workloads.pod_builder(owner, settings)?;
+        cx.spend(builder.template.steps());
+        Some(builder.unbound_pod(&owner.pod(slot).name, slot, &selector))
     }
 }
 

@@ -20,6 +20,12 @@ use crate::scheduler::{AskId, Millis, Shortage};
 /// How many of an ask's containers wait at their gates at once, unless its gang is larger.
 const GATED_AT_ONCE: u32 = 32;
 
+/// A larger gang has its pods made only if it could ever fit. For a smaller one, whoever lifts the gates may bring nodes.
+const GATED_ON_TRUST: u32 = 1000;
+/// How many of one source's spares may have been asked for, and have yet to show.
+const MAX_ASKED: usize = 256;
+/// What it costs to go over one spare.
+const STEPS_PER_SPARE: usize = 20;
 /// How many spares autoscalers are shown in the whole cluster.
 const MAX_SIGNALS: u32 = 1000;
 
@@ -72,6 +78,7 @@ impl Spares {
     /// Asks for the spares that `slots` lack. Those that exist but will not do have gone to [`unwanted`].
     pub fn make_missing(&mut self, owner: &Owner, slots: Vec<Slot>, launcher: &Launcher, cx: &mut Context) {
         let existing = launcher.spares().get(&owner.uid);
+        cx.spend(STEPS_PER_SPARE * existing.map_or(0, BTreeSet::len) + 4 * slots.len());
         if slots.is_empty() && existing.is_none() {
             return;
         }
@@ -85,7 +92,7 @@ impl Spares {
         }
         state.asked.retain(|slot, at| cx.now < *at + PATIENCE && missing.contains(slot));
         missing.retain(|slot| !state.asked.contains_key(slot));
-        for slot in missing {
+        for slot in missing.into_iter().take(MAX_ASKED.saturating_sub(state.asked.len())) {
             state.asked.insert(slot, cx.now);
             cx.schedule(Task::Spare(owner.clone(), slot));
         }
@@ -107,7 +114,7 @@ impl Spares {
         if self.sources.get(&owner).is_some_and(|state| state.asked.contains_key(&slot))
             && launcher.launch_owner(&pod).is_none()
             && cache.pods.get(&pod).is_none()
-            && let Some(manifest) = sources.unbound_pod(&owner, slot, cache)
+            && let Some(manifest) = sources.unbound_pod(&owner, slot, cache, cx)
         {
             cx.outbox.send(pod.of(Kind::Pod), Verb::Create(manifest), Purpose::Spare(owner));
         }
@@ -180,6 +187,29 @@ impl Spares {
 
     pub fn forget(&mut self, owner: &Owner) {
         self.sources.remove(owner);
+    }
+}
+
+/// Keeps a large gated gang from having its pods made while it could never fit. `ask` is the scheduler's, if it has one yet.
+pub fn hold_back_if_hopeless(
+    owner: &Owner,
+    ask: Option<AskId>,
+    demand: &mut DesiredDemand,
+    cx: &mut Context,
+) {
+    if demand.floor() <= GATED_ON_TRUST || demand.wanted == 0 {
+        return;
+    }
+    let obstacle = match ask {
+        Some(ask) => cx.scheduler.why_never(ask, demand.floor()).as_ref().map(Reason::from),
+        None => {
+            cx.worklist.mark(owner.target.clone());
+            Some(Reason::gated())
+        }
+    };
+    if obstacle.is_some() {
+        (demand.wanted, demand.obstacle) = (0, obstacle);
+        cx.worklist.mark_when_nodes_change(owner.target.clone());
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::worklist::AuditStage;
 use super::*;
 use crate::lifecycle::{Presence, Sighting, Slot};
 use crate::scheduler::Resources;
@@ -19,6 +20,13 @@ fn engine() -> Engine {
         engine.handle(Input::Applied(object), 0);
     }
     engine
+}
+
+fn audit(engine: &mut Engine) {
+    for stage in [AuditStage::Sums, AuditStage::StrayCharges, AuditStage::Charges, AuditStage::Containers] {
+        engine.audit(stage);
+        engine.deliver();
+    }
 }
 
 #[test]
@@ -40,10 +48,10 @@ fn each_kind_of_difference_is_counted_once_and_mended() {
     ];
     for blunder in blunders {
         let mut engine = engine();
-        engine.audit();
+        audit(&mut engine);
         blunder(&mut engine);
-        engine.audit();
-        engine.audit();
+        audit(&mut engine);
+        audit(&mut engine);
         assert_eq!(engine.audits(), Audits { runs: 3, repairs: 1 });
         assert_eq!(engine.cx.scheduler.charges().count(), 1);
     }

@@ -3,12 +3,16 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::pod_event::PodEvent;
+use super::rota::Rota;
 use crate::model::{Key, Kind, Target};
 use crate::scheduler::Millis;
+use crate::scheduler::{STEPS_PER_MILLI, Steps};
 use crate::timers::TimerQueue;
 
 /// The least time between two sweeps.
 const SWEEP_INTERVAL: Millis = 1000;
+/// A costly sweep is followed by a longer pause, so that sweeps take at most one part in this many of the time.
+const SWEEP_PARTS: u64 = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Alarm {
@@ -17,8 +21,31 @@ pub enum Alarm {
     CooldownOver(Target),
     Binding(Key),
     Quarantine,
+    /// The next slice of checking every booking.
+    Recheck,
     Sweep,
-    Audit,
+    Audit(AuditStage),
+}
+
+/// The parts of a sweep, in order. A poll may stop after any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SweepStage {
+    Reviews,
+    Preemption,
+    Forecasts,
+    Reasons,
+    Conditions,
+    Queues,
+    Views,
+}
+
+/// The parts of an audit, each of which reads every pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AuditStage {
+    Sums,
+    StrayCharges,
+    Charges,
+    Containers,
 }
 
 /// Work that concerns many objects, and is done once however often it is asked for.
@@ -26,6 +53,10 @@ pub enum Alarm {
 pub enum Pass {
     /// Every reservation, application and ask is reviewed, since a queue or the settings have changed.
     ReviewAll,
+    /// The same at the next sweep, since a queue has been made or deleted on demand. There can be thousands in a row.
+    ReviewAllSoon,
+    /// Whatever could never fit looks again, at the next sweep.
+    Nodes,
     /// Whatever waits for a volume looks again.
     Storage,
     /// The sweep runs although the scheduler has not changed.
@@ -35,14 +66,23 @@ pub enum Pass {
 #[derive(Debug, Default)]
 pub struct Worklist {
     marked: BTreeSet<Target>,
+    /// The marked objects that a poll had no steps left for.
+    deferred: Rota<Target>,
     /// What to mark at the next [`Pass::Storage`].
     storage_watchers: BTreeSet<Target>,
+    /// What to mark at the next sweep after a node has changed.
+    node_watchers: BTreeSet<Target>,
     passes: BTreeSet<Pass>,
     alarms: TimerQueue<Alarm>,
     events: VecDeque<PodEvent>,
-    swept_at: Millis,
+    /// When the next sweep may start.
+    sweep_due: Millis,
     /// The scheduler's version at the last sweep.
     swept_version: u64,
+    /// The stage at which a sweep was interrupted, and the steps that it has taken.
+    sweep: Option<(SweepStage, Steps)>,
+    /// Whether something has changed while it was interrupted.
+    is_sweep_outdated: bool,
 }
 
 impl Worklist {
@@ -56,7 +96,7 @@ impl Worklist {
     }
 
     pub fn is_marked(&self, target: &Target) -> bool {
-        self.marked.contains(target)
+        self.marked.contains(target) || self.deferred.contains(target)
     }
 
     pub fn has_marks(&self) -> bool {
@@ -65,6 +105,27 @@ impl Worklist {
 
     pub fn take_marked(&mut self) -> Vec<Target> {
         std::mem::take(&mut self.marked).into_iter().collect()
+    }
+
+    pub fn deferred(&self) -> &Rota<Target> {
+        &self.deferred
+    }
+
+    pub fn deferred_mut(&mut self) -> &mut Rota<Target> {
+        &mut self.deferred
+    }
+
+    /// Returns whether the object was due a review.
+    pub fn unmark(&mut self, target: &Target) -> bool {
+        self.marked.remove(target) | self.deferred.remove(target)
+    }
+
+    pub fn mark_when_nodes_change(&mut self, target: Target) {
+        self.node_watchers.insert(target);
+    }
+
+    pub fn mark_node_watchers(&mut self) {
+        self.marked.append(&mut self.node_watchers);
     }
 
     pub fn mark_when_storage_changes(&mut self, target: Target) {
@@ -115,19 +176,53 @@ impl Worklist {
 
     /// Sets the sweep's alarm if anything has changed since the last sweep. An idle cluster has no sweeps.
     pub fn plan_sweep(&mut self, scheduler_version: u64, now: Millis) {
-        if self.is_requested(Pass::Sweep) || self.swept_version != scheduler_version {
-            self.alarms.enter(now.max(self.swept_at + SWEEP_INTERVAL), Alarm::Sweep);
+        if self.sweep.is_none() && self.has_changed_since_sweep(scheduler_version) {
+            self.alarms.enter(now.max(self.sweep_due), Alarm::Sweep);
         }
     }
 
-    pub fn note_sweep(&mut self, scheduler_version: u64, now: Millis) {
-        self.swept_at = now;
+    /// If a sweep is under way, another is to follow it.
+    pub fn start_sweep(&mut self) {
+        self.is_sweep_outdated = self.sweep.is_some();
+        self.sweep.get_or_insert((SweepStage::Reviews, 0));
+    }
+
+    /// The stage at which to go on, if a sweep is under way.
+    pub fn resume_sweep(&mut self, scheduler_version: u64) -> Option<SweepStage> {
+        let (stage, _) = self.sweep?;
+        self.is_sweep_outdated |=
+            stage != SweepStage::Reviews && self.has_changed_since_sweep(scheduler_version);
+        Some(stage)
+    }
+
+    fn has_changed_since_sweep(&self, scheduler_version: u64) -> bool {
+        self.is_requested(Pass::Sweep) || self.swept_version != scheduler_version
+    }
+
+    /// A poll has taken so many steps in the sweep, which is over unless it has a `next` stage.
+    pub fn note_sweep(
+        &mut self,
+        next: Option<SweepStage>,
+        steps: Steps,
+        scheduler_version: u64,
+        now: Millis,
+    ) {
+        let steps = steps + self.sweep.map_or(0, |(_, before)| before);
+        self.sweep = next.map(|stage| (stage, steps));
+        self.sweep_due = now + SWEEP_INTERVAL.max(steps / STEPS_PER_MILLI * SWEEP_PARTS);
         self.swept_version = scheduler_version;
         self.passes.remove(&Pass::Sweep);
+        if next.is_none() && std::mem::take(&mut self.is_sweep_outdated) {
+            self.request(Pass::Sweep);
+        }
     }
 
     /// When there is next something to look at.
     pub fn next_time(&self, now: Millis) -> Option<Millis> {
-        self.has_marks().then_some(now).into_iter().chain(self.alarms.next_time()).min()
+        let (marks, sweep) = (
+            (self.has_marks() || self.is_requested(Pass::Storage)).then_some(now),
+            self.sweep.map(|_| now + 1),
+        );
+        [marks, sweep, self.deferred.next_time(now), self.alarms.next_time()].into_iter().flatten().min()
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::api::{self, Locality, PodTemplate};
+use crate::model::HasTemplates;
 use crate::model::{Kind, Meta, PodShape, Stored, StoredApplication, bounded, default_requests};
 use crate::scheduler::Resources;
 
@@ -56,7 +57,8 @@ impl Demand {
             parts.push(Part { count: 1, partition: partition(&None), ..Part::default() });
         }
         let (queue, groups) = (spec.queue.clone(), spec.groups.clone().unwrap_or_default());
-        let application = Some(Stored { meta: meta.clone(), spec, status: Default::default() });
+        let (mut spec, status) = (spec, Default::default());
+        let application = Some(Stored { meta: meta.clone(), templates: spec.take_templates(), spec, status });
         Self { queue, groups, parts, application }
     }
 

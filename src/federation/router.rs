@@ -141,7 +141,7 @@ impl Router {
 
     fn next_task(&mut self) -> Option<Task> {
         let mut open = self.lanes.values_mut().filter(|lane| lane.in_flight < POOL);
-        open.find_map(|lane| lane.line.pop_due(self.now)).or_else(|| self.due.pop_due(self.now))
+        open.find_map(|lane| lane.line.pop_due(self.now, |_| true)).or_else(|| self.due.pop_due(self.now))
     }
 
     fn review(&mut self, task: Task) -> Option<Request> {

@@ -107,8 +107,8 @@ impl AskLifecycle {
     }
 
     /// Acts on every change since the last call. Takes time in proportion to the containers that
-    /// changed, unless the terms, the regime or the record did.
-    pub fn review(&mut self, now: Millis) {
+    /// changed, unless the terms, the regime or the record did. Returns how many it looked at.
+    pub fn review(&mut self, now: Millis) -> usize {
         if std::mem::take(&mut self.outdated) {
             self.ready = IndexSet::below(self.terms.count);
             self.record.finals().into_iter().for_each(|ended| self.ready.subtract(ended));
@@ -134,11 +134,12 @@ impl AskLifecycle {
                 touched.insert(index);
             }
         }
-        touched.into_iter().for_each(|index| self.review_index(index));
+        touched.iter().for_each(|index| self.review_index(*index));
         if self.terms.restarts_gang && self.containers.active() > 0 && self.is_broken() {
             self.containers.stop_all("Stopped: its gang restarts.");
         }
         self.containers.take_touched();
+        touched.len()
     }
 
     /// Whether a member has fallen, or is missing from a gang of which every container is a member.

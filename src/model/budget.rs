@@ -1,9 +1,9 @@
 //! What preemption needs to know of a PodDisruptionBudget.
 
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::core::{Selector, SelectorExt};
 
-use crate::scheduler::PackedLabels;
+use super::rules::selector;
+use crate::scheduler::Selector;
 
 #[derive(Debug)]
 pub struct Budget {
@@ -15,14 +15,14 @@ pub struct Budget {
 impl From<PodDisruptionBudget> for Budget {
     fn from(budget: PodDisruptionBudget) -> Self {
         Self {
-            selector: budget.spec.and_then(|spec| spec.selector?.try_into().ok()),
+            selector: budget.spec.and_then(|spec| spec.selector.as_ref().and_then(selector)),
             disruptions_allowed: budget.status.map_or(0, |status| status.disruptions_allowed.into()),
         }
     }
 }
 
 impl Budget {
-    pub fn covers(&self, labels: &PackedLabels) -> bool {
-        self.selector.as_ref().is_some_and(|selector| selector.matches(&labels.unpacked()))
+    pub fn selector(&self) -> Option<&Selector> {
+        self.selector.as_ref()
     }
 }

@@ -4,10 +4,12 @@ use std::hash::Hasher;
 
 use serde_json::{Map, Value, json};
 
+use super::template::Template;
 use super::{Key, Kind, Meta};
-use crate::api::{PodTemplate, ResourceList, keys};
+use crate::api::{ResourceList, keys};
 use crate::lifecycle::Slot;
 use crate::scheduler::Labels;
+use crate::scheduler::Name;
 
 pub const SCHEDULER_NAME: &str = "bobbin";
 
@@ -19,20 +21,39 @@ pub const PROTECTION: [(&str, &str); 2] =
 const MAX_NAME_LENGTH: usize = 63;
 
 /// What decides the size of an owner's pods: its template, and the profile that it names.
-pub type Recipe = (PodTemplate, Option<ResourceList>);
+pub type Recipe = (Template, Option<ResourceList>);
 
 /// Everything that goes into a pod but its slot and node.
-pub struct PodBuilder<'a> {
+#[derive(Debug)]
+pub struct PodBuilder {
     pub kind: Kind,
-    pub owner: &'a Meta,
-    pub template: &'a PodTemplate,
-    pub profile: Option<&'a ResourceList>,
-    pub application: &'a str,
+    pub owner: Meta,
+    pub template: Template,
+    pub profile: Option<ResourceList>,
+    pub application: Name,
     pub attempt: u32,
     /// `None` for a master.
     pub count: Option<u32>,
     pub has_service: bool,
     pub is_protected: bool,
+}
+
+/// The pod of a container as it was at its grant, so that it is what was charged whatever is edited meanwhile. It shares
+/// its template with its fellows, and its manifest is made only to be sent.
+#[derive(Debug)]
+pub struct GrantedPod {
+    pub builder: PodBuilder,
+    /// If the pod must exist before it can be bound, the node selector that it is made with.
+    pub unbound: Option<Labels>,
+}
+
+impl GrantedPod {
+    pub fn manifest(&self, name: &str, slot: Slot, node: &str) -> Value {
+        let Some(selector) = &self.unbound else { return self.builder.pod(name, slot, node) };
+        let mut pod = self.builder.unbound_pod(name, slot, selector);
+        json_patch::merge(&mut pod, &json!({"metadata": {"annotations": {keys::GRANTED: "true"}}}));
+        pod
+    }
 }
 
 /// A hash that no release may change, since names and annotations hold it.
@@ -61,20 +82,17 @@ pub fn slot_in(name: &str, kind: Kind, owner: &str, uid: &str) -> Option<Slot> {
     (pod_name(kind, owner, uid, slot) == name).then_some(slot)
 }
 
-impl PodBuilder<'_> {
+impl PodBuilder {
     pub fn recipe(&self) -> Recipe {
-        (self.template.clone(), self.profile.cloned())
+        (self.template.clone(), self.profile.clone())
     }
 
     /// The annotation that tells an unbound pod that is still right from one of an earlier attempt or template.
     pub fn made_from(&self) -> String {
-        format!(
-            "{:x}",
-            fingerprint(&json!((self.template.0.to_string(), self.profile, self.attempt)).to_string())
-        )
+        format!("{:x}", fingerprint(&json!((self.template.text(), &self.profile, self.attempt)).to_string()))
     }
 
-    pub fn pod(&self, name: &str, slot: Slot, node: &str) -> Value {
+    fn pod(&self, name: &str, slot: Slot, node: &str) -> Value {
         let mut pod = self.manifest(name, slot.index);
         if let Some(spec) = object_in(&mut pod, "spec") {
             spec.insert("nodeName".into(), node.into());
@@ -103,8 +121,8 @@ impl PodBuilder<'_> {
 
     /// Whatever is malformed in the template is left as it is, for the API server to name.
     fn manifest(&self, name: &str, index: u32) -> Value {
-        let mut pod = if self.template.0.is_object() { Value::clone(&self.template.0) } else { json!({}) };
-        if let Some((profile, first)) = self.profile.zip(pod.pointer_mut("/spec/containers/0")) {
+        let mut pod = Value::Object(self.template.read());
+        if let Some((profile, first)) = self.profile.as_ref().zip(pod.pointer_mut("/spec/containers/0")) {
             apply_profile(profile, first);
         }
         let own = pod["spec"]["containers"]
@@ -122,7 +140,7 @@ impl PodBuilder<'_> {
             if self.has_service {
                 let host = self.count.map_or("master".into(), |_| format!("{}-{index}", self.owner.key.name));
                 spec.entry("hostname").or_insert(host.into());
-                spec.entry("subdomain").or_insert(self.application.into());
+                spec.entry("subdomain").or_insert((*self.application).into());
             }
             if spec
                 .get("schedulerName")
@@ -148,7 +166,7 @@ impl PodBuilder<'_> {
             labels.retain(|key, _| ![keys::ASK, keys::INDEX].contains(&key.as_str()));
             let role = if self.count.is_some() { "worker" } else { "master" };
             let all = [
-                (keys::APPLICATION, self.application.into()),
+                (keys::APPLICATION, (*self.application).into()),
                 (keys::ROLE, role.into()),
                 (keys::ATTEMPT, self.attempt.to_string()),
             ];
@@ -175,7 +193,7 @@ impl PodBuilder<'_> {
         let Key { namespace, name } = &self.owner.key;
         let all = [
             ("NAMESPACE", namespace.to_string()),
-            ("APPLICATION", self.application.into()),
+            ("APPLICATION", (*self.application).into()),
             ("ATTEMPT", self.attempt.to_string()),
         ];
         let worker = self.count.map(|count| {
@@ -248,10 +266,10 @@ mod tests {
         let made = |template: Value| {
             PodBuilder {
                 kind: Kind::Ask,
-                owner: &owner,
-                template: &PodTemplate(template.into()),
+                owner: owner.clone(),
+                template: Template::from(&template),
                 profile: None,
-                application: "a",
+                application: "a".into(),
                 attempt: 1,
                 count: Some(1),
                 has_service: false,

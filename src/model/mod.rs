@@ -6,6 +6,7 @@ mod booking;
 mod budget;
 mod conditions;
 mod kind;
+mod limits;
 mod manifest;
 mod membership;
 mod meta;
@@ -24,6 +25,7 @@ mod rules;
 mod settings;
 mod shape;
 mod storage;
+mod template;
 mod topology;
 mod verdict;
 
@@ -33,7 +35,7 @@ pub use budget::Budget;
 pub use conditions::Conditions;
 pub use kind::{Key, Kind, Revision, Target};
 pub use manifest::{
-    PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
+    GrantedPod, PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
 };
 pub use membership::{GroupSpec, Role, RoleFloor, named_after};
 pub use meta::{Meta, millis, time};
@@ -49,6 +51,7 @@ pub use records::{application_record, ask_record, run_record};
 pub use settings::{Settings, locality, queue_spec};
 pub use shape::{PodShape, claim_id};
 pub use storage::{ClaimTerms, Volume, VolumeClaim, VolumeClass};
+pub use template::{HasTemplates, Template};
 pub use topology::{ask_topology, topology_rules};
 
 pub use crate::lifecycle::ReasonCode;

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::meta::Envelope;
 use super::pod::PodObject;
 use super::storage::attach_limits;
+use super::template::{HasTemplates, Template};
 use super::{
     Budget, Kind, Meta, PodView, Revision, Target, Volume, VolumeClaim, VolumeClass, ask_record, node,
 };
@@ -79,20 +80,45 @@ pub enum JobEnd {
 pub struct Custom<Spec, Status> {
     spec: Spec,
     status: Option<Status>,
+    #[serde(skip)]
+    templates: Vec<Template>,
+}
+
+impl<Spec: HasTemplates, Status> Custom<Spec, Status> {
+    fn packed(mut self) -> Self {
+        self.templates = self.spec.take_templates();
+        self
+    }
 }
 
 /// A custom resource as the API server last showed it.
 #[derive(Debug)]
 pub struct Stored<Spec, Status> {
     pub meta: Meta,
+    /// Its pod templates are null, and are in `templates` instead.
     pub spec: Spec,
     pub status: Status,
+    pub templates: Vec<Template>,
 }
 
 pub type StoredAsk = Stored<api::ResourceAskSpec, api::ResourceAskStatus>;
 pub type StoredApplication = Stored<api::BatchApplicationSpec, api::BatchApplicationStatus>;
 
+impl StoredAsk {
+    pub fn template(&self) -> &Template {
+        &self.templates[0]
+    }
+}
+
 impl StoredApplication {
+    pub fn master(&self) -> Option<(&api::Master, &Template)> {
+        self.spec.master.as_ref().zip(self.templates.last())
+    }
+
+    pub fn inline_asks(&self) -> impl Iterator<Item = (&api::InlineAsk, &Template)> {
+        self.spec.asks.iter().zip(&self.templates)
+    }
+
     pub fn user(&self) -> &str {
         self.spec.user.as_deref().unwrap_or(&self.meta.key.namespace)
     }
@@ -100,7 +126,7 @@ impl StoredApplication {
 
 impl<Spec, Status: Default> Custom<Spec, Status> {
     pub fn with(self, meta: Meta) -> Stored<Spec, Status> {
-        Stored { meta, spec: self.spec, status: self.status.unwrap_or_default() }
+        Stored { meta, spec: self.spec, status: self.status.unwrap_or_default(), templates: self.templates }
     }
 }
 
@@ -185,11 +211,11 @@ fn body(kind: Kind, meta: &Meta, json: impl Json) -> anyhow::Result<Body> {
         Kind::Config => Body::Config(json.read()?),
         Kind::Queue => Body::Queue(json.read()?),
         Kind::Reservation => Body::Reservation(json.read()?),
-        Kind::Application => Body::Application(json.read()?),
+        Kind::Application => Body::Application(json.read::<Custom<_, _>>()?.packed().into()),
         Kind::Ask => {
             let ask: Custom<_, api::ResourceAskStatus> = json.read()?;
             let record = ask.status.as_ref().map(ask_record).transpose()?.unwrap_or_default();
-            Body::Ask(Box::new((ask, record)))
+            Body::Ask(Box::new((ask.packed(), record)))
         }
         Kind::Pod => Body::Pod(json.read::<PodObject>()?.view().into()),
         Kind::Member => Body::Member(json.read()?),

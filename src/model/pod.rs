@@ -16,6 +16,11 @@ use crate::api::{ResourceList, Time};
 use crate::lifecycle::{Ending, Presence};
 use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources};
 
+/// What kube-scheduler says of a node that passes the pod's filters, but is full.
+const LACK_OF_ROOM: [&str; 2] = ["Insufficient ", "Too many pods"];
+/// How long kube-scheduler has to bind a new pod, or to say why not.
+const FIRST_VERDICT: Millis = 30_000;
+
 #[derive(Clone, Debug)]
 pub struct PodView {
     pub node: Option<Name>,
@@ -61,8 +66,8 @@ pub struct Unplaced {
     pub shape: Arc<PodShape>,
     /// What its PodScheduled condition says.
     pub shown: Option<Reason>,
-    /// The node that another scheduler is bound to give it.
-    pub expected_on: Option<Name>,
+    /// The node that another scheduler can be expected to give it, and until when.
+    pub expected_on: Option<(Name, Millis)>,
 }
 
 /// The container that a resize applies to: the template's first.
@@ -252,17 +257,30 @@ impl PodObject {
     }
 
     fn unplaced(&self, constraints: Arc<PodConstraints>) -> Box<Unplaced> {
-        let (shape, nominated) = (self.shape(constraints), self.status.nominated_node_name.as_ref());
+        let shape = self.shape(constraints);
         let shown = self.status.conditions.iter().find(|condition| condition.r#type == "PodScheduled");
         Box::new(Unplaced {
             shown: shown
                 .map(|shown| Reason { code: shown.reason.as_str().into(), message: shown.message.clone() }),
-            expected_on: nominated
-                .or(shape.pinned_to())
-                .filter(|name| !shape.is_gated && !name.is_empty())
-                .cloned(),
+            expected_on: self.expected_on(&shape, shown).filter(|_| !shape.is_gated),
             shape: shape.into(),
         })
+    }
+
+    /// Anyone can pin a pod to a node, but only a scheduler can nominate it, or say that it lacks nothing but room.
+    fn expected_on(&self, shape: &PodShape, scheduled: Option<&PodCondition>) -> Option<(Name, Millis)> {
+        if let Some(nominated) = self.status.nominated_node_name.as_ref().filter(|name| !name.is_empty()) {
+            return Some((nominated.clone(), Millis::MAX));
+        }
+        let is_kube_schedulers =
+            self.spec.scheduler_name.as_deref().is_none_or(|name| name == "default-scheduler");
+        let until = match scheduled {
+            Some(condition) => {
+                LACK_OF_ROOM.iter().any(|words| condition.message.contains(words)).then_some(Millis::MAX)
+            }
+            None => is_kube_schedulers.then_some(self.metadata.created + FIRST_VERDICT),
+        };
+        shape.pinned_to().cloned().zip(until)
     }
 
     fn sizing(&self) -> Option<ArcIntern<Sizing>> {

@@ -3,6 +3,7 @@
 use k8s_openapi::api::core::v1::{self as core, NodeSelector, NodeSelectorTerm, PodAffinityTerm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use super::limits::terms_heeded;
 use super::node::effect;
 use super::pod::PodObject;
 use crate::scheduler::{Name, NodeFilter, PodTerm, Rules, Selector, Spread, Term, Test, Toleration};
@@ -56,6 +57,11 @@ impl PodObject {
             } else {
                 rules.preferred_pods.push((-1, spread.term));
             }
+        }
+        if self.spec.node_name.as_ref().is_some_and(|name| !name.is_empty()) {
+            // Once a pod has a node, only its anti-affinity matters to any other.
+            rules.anti_affinity.truncate(terms_heeded(&rules.anti_affinity));
+            rules = Rules { anti_affinity: rules.anti_affinity.to_vec(), ..Rules::default() };
         }
         (rules != Rules::default()).then(|| rules.into())
     }

@@ -35,7 +35,7 @@ impl Settings {
     pub fn check_shape(&self, shape: &PodShape) -> Result<(), Reason> {
         match &shape.unsupported {
             Some(field) => Err(Reason::unsupported(field)),
-            None => self.check_size(&shape.request),
+            None => shape.check_limits().and_then(|()| self.check_size(&shape.request)),
         }
     }
 

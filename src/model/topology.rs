@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::meta::{Annotations, given};
-use crate::api::{AskTerms, Topology};
+use super::object::StoredAsk;
+use crate::api::Topology;
 use crate::scheduler::{RoleId, TopologyRule, TopologyScope};
 
 pub fn topology_rules(scope: TopologyScope, topology: Option<&Topology>) -> Vec<TopologyRule> {
@@ -11,13 +12,22 @@ pub fn topology_rules(scope: TopologyScope, topology: Option<&Topology>) -> Vec<
 }
 
 /// An ask's own rules. If it has no `topology`, its template's annotations may give one.
-pub fn ask_topology(role: RoleId, terms: &AskTerms) -> Vec<TopologyRule> {
-    let scope = TopologyScope::Role(role);
+pub fn ask_topology(role: RoleId, ask: &StoredAsk) -> Vec<TopologyRule> {
+    let (scope, terms) = (TopologyScope::Role(role), &ask.spec.terms);
     if terms.topology.is_some() {
         return topology_rules(scope, terms.topology.as_ref());
     }
-    let annotations = Annotations::deserialize(&terms.template.0["metadata"]["annotations"]);
-    annotations.map(|all| all.topology(&scope, &scope)).unwrap_or_default()
+    ask.template().read::<Annotated>().metadata.annotations.topology(&scope, &scope)
+}
+
+#[derive(Default, Deserialize)]
+struct Annotated {
+    metadata: TemplateMetadata,
+}
+
+#[derive(Default, Deserialize)]
+struct TemplateMetadata {
+    annotations: Annotations,
 }
 
 impl Annotations {

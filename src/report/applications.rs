@@ -162,7 +162,7 @@ impl Snapshot {
 }
 
 pub(super) fn row(application: &Application) -> ApplicationRow {
-    let Application { meta, spec, status } = application;
+    let Application { meta, spec, status, .. } = application;
     ApplicationRow {
         namespace: meta.key.namespace.clone(),
         name: meta.key.name.clone(),

@@ -52,7 +52,7 @@ impl Snapshot {
             self.queues.keys().filter_map(|key| lineage(&key.name).nth(1)).collect();
         let unseen = [PartitionUsage { name: DEFAULT_PARTITION.into(), ..PartitionUsage::default() }];
         let mut rows = Vec::new();
-        for Queue { meta, spec, status } in self.queues.values() {
+        for Queue { meta, spec, status, .. } in self.queues.values() {
             let warnings = status
                 .conditions
                 .iter()

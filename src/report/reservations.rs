@@ -146,7 +146,7 @@ fn percents(load: &Profile, whole: &Resources, span: Span) -> Vec<u8> {
 }
 
 pub(super) fn row(reservation: &StoredReservation) -> ReservationRow {
-    let StoredReservation { meta, spec, status } = reservation;
+    let StoredReservation { meta, spec, status, .. } = reservation;
     let slots: Vec<(Span, Resources)> = status
         .slots
         .iter()

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::snapshot::{Application, Ask, Snapshot};
-use crate::api::{Locality, PodTemplate, keys};
+use crate::api::{Locality, keys};
+use crate::model::Template;
 use crate::model::{
     PodShape, SCHEDULER_NAME, Settings, apply_profile, ask_topology, default_requests, locality,
     topology_rules,
@@ -13,9 +14,9 @@ use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name, RoleId, TopologyScope};
 impl Snapshot {
     pub(super) fn spec_of_ask(&self, application: &Application, ask: &Ask) -> Option<AskSpec> {
         let terms = &ask.spec.terms;
-        let shape = self.shape_of(application, &terms.template, terms.profile.as_deref())?;
+        let shape = self.shape_of(application, ask.template(), terms.profile.as_deref())?;
         let spec = self.spec_of(application, &shape, terms.partition.as_deref(), terms.locality.as_ref());
-        let mut topology = ask_topology(RoleId::Workers(ask.meta.uid.clone()), terms);
+        let mut topology = ask_topology(RoleId::Workers(ask.meta.uid.clone()), ask);
         topology.extend(spec.topology.iter().filter(|_| ask.meta.annotations.passed_on.is_some()).cloned());
         Some(AskSpec { avoid: names(&terms.avoid_nodes), topology, ..spec })
     }
@@ -27,8 +28,8 @@ impl Snapshot {
             .attempts
             .last()
             .is_some_and(|attempt| attempt.node.is_some() && attempt.exit_status.is_none());
-        if let Some(master) = application.spec.master.as_ref().filter(|_| !is_placed) {
-            let shape = self.shape_of(application, &master.template, master.profile.as_deref())?;
+        if let Some((master, template)) = application.master().filter(|_| !is_placed) {
+            let shape = self.shape_of(application, template, master.profile.as_deref())?;
             let spec =
                 self.spec_of(application, &shape, master.partition.as_deref(), master.locality.as_ref());
             return Some((
@@ -54,10 +55,10 @@ impl Snapshot {
     fn shape_of(
         &self,
         application: &Application,
-        template: &PodTemplate,
+        template: &Template,
         profile: Option<&str>,
     ) -> Option<PodShape> {
-        let (mut pod, key) = (Value::clone(&template.0), &application.meta.key);
+        let (mut pod, key) = (template.read::<Value>(), &application.meta.key);
         json_patch::merge(
             &mut pod,
             &json!({"metadata": {"namespace": key.namespace, "labels": {keys::APPLICATION: key.name}}}),

@@ -61,7 +61,7 @@ impl FailedSearches {
         let Some(node) = ledger.nodes().get(id) else { return };
         let could_use = |ask: AskId| {
             let shape = &backlog.shapes()[backlog.home_shape(ask)];
-            node.pools.contains(&shape.pool) && shape.request.fits_in(&node.free)
+            ledger.nodes().pool(shape.pool).contains(id) && shape.request.fits_in(&node.free)
         };
         self.by_leader
             .retain(|leader, _| !backlog.members(*leader).iter().any(|member| could_use(member.ask)));

@@ -39,12 +39,15 @@
 //! | The rest of a maximum is for another | The queue blocks the shape | The same, a new head of a line below, or `EarmarksChanged` |
 //! | A user or master limit is in the way | The leaf *parks* the shape | The leaf's usage or heads change, or `CapacityChanged`; for masters and gangs, `PodEnded` too |
 //! | No node could be held | The shape may not hold | `MasterEnded`, `CapacityChanged` or a plan of preemption |
+//! | Its namespace has searched too much, or is paused | The ask *rests* | Its deadline |
 //! | Nothing can be backfilled | No search is made | Any change, once endings have paused, or a timer |
 //! | Earmarked room is still in use | The earmark is not tried | `Loosened` or a plan of preemption |
 //!
 //! `QueuesEdited` leads to `CapacityChanged` in every partition. That, `PodEnded` and the end of an earmark lead to `Loosened`.
 
 mod ids;
+mod meter;
+mod throttle;
 
 mod resources;
 
@@ -67,6 +70,8 @@ mod ledger;
 mod backlog;
 
 mod lines;
+
+mod pacing;
 
 mod backfill_timer;
 mod cycles;
@@ -103,6 +108,7 @@ mod wiring;
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, Usages, UserUsage, Wait};
 pub use forecast::{FORECAST_DEPTH, Forecasts, StartForecast};
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
+pub use meter::{Meter, STEPS_PER_MILLI, Steps};
 pub use neighbours::Clash;
 pub use placement::DomainFit;
 pub use preemption::{CandidateState, Preemption, PreemptionCandidate, Protection, Victim, Withheld};
@@ -112,8 +118,9 @@ pub use spec::{
     ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
     DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
     NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
-    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RequeueTerms, RoleId, Rules, Selector,
-    Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope,
-    UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
+    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RequeueTerms, RoleId, RuleSize, Rules,
+    Selector, SelectorIndex, Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration,
+    TopologyRule, TopologyScope, UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
 };
+pub use throttle::Throttle;
 pub use wiring::{Grant, Scheduler};

@@ -11,6 +11,9 @@ use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::spec::{Basis, Moment, Timing};
 use crate::scheduler::view::View;
 
+/// What it costs to make and sort one.
+const STEPS_PER_VACANCY: usize = 4;
+
 /// One container's room coming free.
 #[derive(Clone, Debug)]
 pub struct Vacancy {
@@ -77,6 +80,7 @@ impl Timeline {
             })
         };
         let mut vacancies: Vec<Vacancy> = charges.filter_map(vacancy).collect();
+        ledger.spend(STEPS_PER_VACANCY * vacancies.len());
         vacancies.sort_by_cached_key(|each| each.moment);
         Self { now, vacancies }
     }
@@ -126,7 +130,7 @@ impl Timeline {
         let members = nodes.pool(shape.pool).members();
         let mut lacking = i64::from(member.count) - members.map(|id| fits(id, &NOTHING)).sum::<i64>();
         let (mut freed, mut at) = (FxHashMap::<NodeId, Resources>::default(), self.now);
-        let mut vacancies = self.vacancies.iter().filter(|each| nodes[each.node].pools.contains(&shape.pool));
+        let mut vacancies = self.vacancies.iter().filter(|each| nodes.pool(shape.pool).contains(each.node));
         while lacking > 0 {
             let next = vacancies.next()?;
             let here = freed.entry(next.node).or_default();

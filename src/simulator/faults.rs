@@ -27,4 +27,6 @@ pub struct Faults {
     pub stale_watch: u32,
     /// For each change: its watch breaks, and what follows is seen only in a new list.
     pub broken_watch: u32,
+    /// Whether the engine has so few steps for each poll that it keeps putting work off.
+    pub short_slices: bool,
 }

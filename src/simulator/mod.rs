@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 pub use faults::Faults;
 pub use history::{History, Level};
 pub use kubelets::{Kubelets, Step, node};
+pub use operators::Stopwatch;
 pub use script::Script;
 pub use store::{Change, Store, is_live};
 
@@ -78,6 +79,10 @@ pub struct Simulation {
     pub history: Option<History>,
     /// A hash of every request so far, with its time. Kept only if it is given a first value.
     pub request_hash: Option<u64>,
+    /// Without one, the engine takes no time.
+    pub stopwatch: Option<Stopwatch>,
+    /// How long each request is held up, as by an admission webhook.
+    pub webhook: Option<fn(&Request) -> Millis>,
     /// Whether its objects were copied from a cluster, in which their owners may be of any kind.
     is_copy: bool,
     /// Set if all that happens at one instant takes equally long, and is shown to the operator before it decides.

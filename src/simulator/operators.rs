@@ -9,6 +9,7 @@ use super::{Change, Happening, MAX_LATENCY, Simulation};
 use crate::engine::{Engine, Options};
 use crate::model::{Input, Kind, Object, Reply, Request, Verb, fingerprint};
 use crate::scheduler::Millis;
+use crate::scheduler::Steps;
 
 const MAX_CLOCK_ERROR: i64 = 300_000;
 
@@ -23,7 +24,14 @@ pub struct Operator {
     /// Only those that are open.
     watches: BTreeMap<Kind, Watch>,
     clock_error: i64,
+    /// Until when, in microseconds, the engine is taken to be at work.
+    busy_until: u64,
+    /// Whether inputs have come meanwhile.
+    is_poll_due: bool,
 }
+
+/// Makes one call of the engine, which returns the steps that it took, and says how many microseconds that is to count as.
+pub type Stopwatch = fn(&mut dyn FnMut() -> Steps) -> u64;
 
 /// The changes on their way to the engine.
 #[derive(Debug, Default)]
@@ -44,7 +52,31 @@ pub struct Lockstep {
 impl Operator {
     /// By the API server's clock.
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.engine.next_deadline().map(|at| at.saturating_add_signed(-self.clock_error))
+        let own = self.engine.next_deadline().map(|at| at.saturating_add_signed(-self.clock_error));
+        self.is_poll_due.then_some(0).or(own).map(|at| at.max(self.free_at()))
+    }
+
+    fn free_at(&self) -> Millis {
+        self.busy_until / 1000
+    }
+
+    /// Calls the engine with the time by its own clock.
+    fn call<T: Default>(
+        &mut self,
+        stopwatch: Option<Stopwatch>,
+        now: Millis,
+        call: impl FnOnce(&mut Engine, Millis) -> T,
+    ) -> T {
+        let own_time = now.saturating_add_signed(self.clock_error);
+        let Some(stopwatch) = stopwatch else { return call(&mut self.engine, own_time) };
+        let (mut call, mut result) = (Some(call), T::default());
+        let micros = stopwatch(&mut || {
+            let before = self.engine.steps();
+            result = call.take().map(|call| call(&mut self.engine, own_time)).unwrap_or_default();
+            self.engine.steps() - before
+        });
+        self.busy_until = self.busy_until.max(now * 1000) + micros;
+        result
     }
 }
 
@@ -57,13 +89,19 @@ impl Simulation {
             Some(_) => (usual.write_pool, AUDIT_OF_LONG_RUN),
             None => (self.random.usize(2..40), if self.is_audited { 0 } else { usual.audit_interval }),
         };
+        // Small slices put off what a real cluster's size would.
+        let slice = if self.faults.short_slices { 1 << self.random.u32(6..14) } else { usual.slice };
         let engine = Engine::new(Options {
+            slice,
             identity: format!("operator-{}", self.life).into(),
             write_pool,
             audit_interval,
             ..usual
         });
-        self.operators.insert(self.life, Operator { engine, watches: BTreeMap::new(), clock_error: 0 });
+        self.operators.insert(
+            self.life,
+            Operator { engine, watches: BTreeMap::new(), clock_error: 0, busy_until: 0, is_poll_due: false },
+        );
         for kind in Kind::WATCHED {
             let delay = self.latency();
             self.plan(delay, Happening::List { life: self.life, kind });
@@ -113,8 +151,8 @@ impl Simulation {
     }
 
     pub(super) fn input(&mut self, life: Life, input: Input) {
-        if let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) {
-            engine.handle(input, self.store.now.saturating_add_signed(*clock_error));
+        if let Some(operator) = self.operators.get_mut(&life) {
+            operator.call(self.stopwatch, self.store.now, |engine, now| engine.handle(input, now));
             match &mut self.lockstep {
                 Some(lockstep) => lockstep.has_inputs = true,
                 None => self.poll(life),
@@ -134,8 +172,13 @@ impl Simulation {
     }
 
     pub(super) fn poll(&mut self, life: Life) {
-        let Some(Operator { engine, clock_error, .. }) = self.operators.get_mut(&life) else { return };
-        let requests = engine.poll(self.store.now.saturating_add_signed(*clock_error));
+        let Some(operator) = self.operators.get_mut(&life) else { return };
+        operator.is_poll_due = operator.free_at() > self.store.now;
+        if operator.is_poll_due {
+            return;
+        }
+        let requests = operator.call(self.stopwatch, self.store.now, Engine::poll);
+        let (busy_for, engine) = (operator.free_at().saturating_sub(self.store.now), &mut operator.engine);
         assert!(!self.is_audited || engine.audits().repairs == 0, "the engine's audit found its books wrong");
         let news = engine.take_news().into_iter().map(|news| (self.store.now, news));
         if let Some(history) = &mut self.history {
@@ -150,7 +193,8 @@ impl Simulation {
             if is_leader && frozen_for.is_none() && self.chance(self.faults.freeze) {
                 frozen_for = Some(self.random.u64(..20_000));
             }
-            let delay = self.latency() + frozen_for.unwrap_or(0);
+            let held_up = self.webhook.map_or(0, |webhook| webhook(&request));
+            let delay = busy_for + self.latency() + held_up + frozen_for.unwrap_or(0);
             self.plan(
                 delay,
                 Happening::Arrival { life, request, is_late: frozen_for.is_some() || life != self.life },

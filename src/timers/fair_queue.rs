@@ -1,5 +1,6 @@
 //! A timer queue in which namespaces take turns, so that one tenant's backlog delays no other's work.
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -24,11 +25,18 @@ pub struct FairQueue<T> {
     turns: TimerQueue<Name>,
     /// No turn is entered before this, lest an item that is long overdue jump the line.
     last_served: Millis,
+    /// The namespaces that have had their turn while they were closed.
+    passed_over: BTreeSet<Name>,
 }
 
 impl<T> Default for FairQueue<T> {
     fn default() -> Self {
-        Self { lanes: FxHashMap::default(), turns: TimerQueue::default(), last_served: 0 }
+        Self {
+            lanes: FxHashMap::default(),
+            turns: TimerQueue::default(),
+            last_served: 0,
+            passed_over: BTreeSet::new(),
+        }
     }
 }
 
@@ -57,10 +65,24 @@ impl<T: Clone + Eq + Hash + Namespaced> FairQueue<T> {
         self.turns.next_time()
     }
 
-    pub fn pop_due(&mut self, now: Millis) -> Option<T> {
+    /// Gives back their turns to the namespaces that were passed over, and are open again.
+    pub fn resume(&mut self, is_open: impl Fn(&str) -> bool) {
+        for namespace in self.passed_over.extract_if(.., |namespace| is_open(namespace)) {
+            if let Some(at) = self.lanes.get(&namespace).and_then(TimerQueue::next_time) {
+                self.turns.enter(at.max(self.last_served), namespace);
+            }
+        }
+    }
+
+    /// A namespace that is not open is passed over until [`Self::resume`].
+    pub fn pop_due(&mut self, now: Millis, is_open: impl Fn(&str) -> bool) -> Option<T> {
         self.last_served = now;
         loop {
             let namespace = self.turns.pop_due(now)?;
+            if !is_open(&namespace) {
+                self.passed_over.insert(namespace);
+                continue;
+            }
             let lane = self.lanes.get_mut(&namespace)?;
             let item = lane.pop_due(now);
             match lane.next_time() {

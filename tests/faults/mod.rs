@@ -72,19 +72,23 @@ fn faults(random: &mut fastrand::Rng) -> Faults {
         stale_watch: rate(30),
         broken_watch: rate(30),
         storage_error: rate(100),
+        short_slices: false,
     }
 }
 
 /// Returns how often the leader changed.
 fn run(seed: u64) -> u32 {
     let (mut simulation, mut random) = (Simulation::new(seed), fastrand::Rng::with_seed(!seed));
-    simulation.faults = faults(&mut random);
+    let is_new = !FINDS.contains(&seed);
+    simulation.faults = Faults { short_slices: is_new && seed % 17 > 11, ..faults(&mut random) };
+    if simulation.faults.short_slices {
+        simulation.start_operator();
+    }
     simulation.is_verbose = seeds().count() == 1;
     simulation.request_hash = std::env::var_os("HASHES").map(|_| 0);
     let mut workload = Workload::set_up(&mut simulation.store, random.fork());
     let mut bookings = (seed % 4 == 2).then(|| Bookings::new(seed));
     let mut places = (seed % 7 == 6).then(|| Places::set_up(&mut simulation.store, seed));
-    let is_new = !FINDS.contains(&seed);
     let mut contention = (is_new && seed % 3 == 1).then(|| Contention::set_up(&mut simulation.store, seed));
     let mut roles = (is_new && seed % 5 < 2).then(|| RoleGangs::new(seed));
     let mut bad_node = (is_new && seed % 11 < 3).then(|| BadNode::set_up(&mut simulation.store, seed));

@@ -289,11 +289,9 @@ impl Decider<'_> {
         if classes.is_empty() {
             return None;
         }
-        let of_asks =
-            self.cache.workloads.asks_in(&stored.meta.key).map(|ask| &ask.stored.spec.terms.template);
-        let inline = stored.spec.asks.iter().map(|ask| &ask.terms.template);
-        let templates = stored.spec.master.iter().map(|master| &master.template).chain(inline).chain(of_asks);
-        let names = templates.filter_map(|template| template.0["spec"]["priorityClassName"].as_str());
+        let of_asks = self.cache.workloads.asks_in(&stored.meta.key).map(|ask| ask.stored.template());
+        let names =
+            stored.templates.iter().chain(of_asks).filter_map(|template| template.priority_class.as_deref());
         let of_plain_pods = self
             .cache
             .groups

@@ -133,7 +133,11 @@ impl Cluster {
     pub fn apply(&mut self, kind: Kind, meta: Meta, body: Body, cx: &mut Context) {
         let key = meta.key.clone();
         match body {
-            Body::Node(spec) => cx.scheduler.set_node(&key.name, *spec),
+            Body::Node(spec) => {
+                if cx.scheduler.set_node(&key.name, *spec) {
+                    cx.worklist.request(Pass::Nodes);
+                }
+            }
             Body::Namespace => cx.scheduler.set_namespace(&key.name, Some(meta.labels.unpacked())),
             Body::CsiNode(limits) => cx.scheduler.set_attach_limits(&key.name, Some(limits)),
             Body::Budget(budget) => drop(self.budgets.insert(key, *budget)),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Cluster;
 use crate::api;
+use crate::api::keys;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
 use crate::model::{Key, Kind, Reason, ReasonCode, Stored, StoredApplication, queue_spec};
@@ -17,6 +18,21 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// Whether Bobbin made it on demand, and nobody has edited it.
+    pub fn is_as_made(&self) -> bool {
+        self.stored.meta.generation == 1 && self.stored.meta.labels.contains_key(keys::ON_DEMAND)
+    }
+
+    /// The applications that a queue was made for are reviewed when that write is over, and no other is in a hurry.
+    fn request_reviews(&self, cx: &mut Context) {
+        cx.worklist.request(if self.is_as_made() && !self.is_surplus {
+            Pass::ReviewAllSoon
+        } else {
+            Pass::ReviewAll
+        });
+        cx.worklist.request(Pass::Sweep);
+    }
+
     fn scheduler_spec(&self) -> Option<QueueSpec> {
         (!self.is_surplus).then(|| queue_spec(&self.stored.spec, self.stored.meta.created))
     }
@@ -103,16 +119,17 @@ impl Cluster {
         let queue = Queue { stored, is_surplus };
         if is_edited {
             cx.scheduler.set_queue(&path, queue.scheduler_spec());
-            cx.worklist.request(Pass::ReviewAll);
+            queue.request_reviews(cx);
         }
         self.queues.insert(path, queue);
         is_edited
     }
 
     pub fn remove_queue(&mut self, path: &Name, cx: &mut Context) {
-        self.queues.remove(path);
+        if let Some(queue) = self.queues.remove(path) {
+            queue.request_reviews(cx);
+        }
         cx.scheduler.set_queue(path, None);
-        cx.worklist.request(Pass::ReviewAll);
         if &**path == ROOT_QUEUE {
             // The root may be going with its CRD.
             cx.start_cooldown(Key::new("", ROOT_QUEUE).of(Kind::Queue), None);

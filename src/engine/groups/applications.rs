@@ -218,7 +218,12 @@ fn lone_application(
     let mut spec: api::BatchApplicationSpec = serde_json::from_value(spec)
         .map_err(|error| Reason::new(ReasonCode::InvalidAnnotation, error.to_string()))?;
     let Some(known @ Application { stored, .. }) = known else {
-        return Ok(Some(Stored { meta, spec, status: api::BatchApplicationStatus::default() }));
+        return Ok(Some(Stored {
+            meta,
+            spec,
+            status: api::BatchApplicationStatus::default(),
+            templates: Vec::new(),
+        }));
     };
     spec.user = stored.spec.user.clone();
     spec.partition = stored.spec.partition.clone();
@@ -227,5 +232,6 @@ fn lone_application(
         meta,
         spec,
         status: stored.status.clone(),
+        templates: Vec::new(),
     }))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use super::{Launcher, UnboundPod};
 use crate::engine::cache::Cache;
@@ -16,6 +16,7 @@ use crate::engine::outbox::{LaunchRequest, Purpose, Task};
 use crate::engine::pod_event::{BindFailure, PodEvent};
 use crate::engine::pods::Handover;
 use crate::lifecycle::{Cause, Ending, Slot};
+use crate::model::GrantedPod;
 use crate::model::{Key, Kind, Meta, Owner, Reply, Revision, Verb};
 use crate::scheduler::{ChargeId, Grant, Name};
 use crate::timers::back_off;
@@ -29,8 +30,7 @@ pub struct Launch {
     slot: Slot,
     node: Name,
     charge: ChargeId,
-    /// The pod as it was at the grant, so that it is what was charged whatever is edited meanwhile.
-    manifest: Value,
+    granted: GrantedPod,
     stage: LaunchStage,
     /// How many creates have been sent.
     sends: u32,
@@ -116,7 +116,14 @@ struct FoundSpec {
 
 impl Launcher {
     /// Takes over a grant's charge. Nothing is sent until [`Self::launch`].
-    pub fn add_launch(&mut self, owner: Owner, slot: Slot, grant: Grant, manifest: Value, cx: &mut Context) {
+    pub fn add_launch(
+        &mut self,
+        owner: Owner,
+        slot: Slot,
+        grant: Grant,
+        granted: GrantedPod,
+        cx: &mut Context,
+    ) {
         cx.worklist.mark(owner.target.clone());
         let pod = owner.pod(slot);
         let launch = Launch {
@@ -124,7 +131,7 @@ impl Launcher {
             slot,
             node: grant.node,
             charge: grant.charge,
-            manifest,
+            granted,
             stage: LaunchStage::Held,
             sends: 0,
             doubt: None,
@@ -205,7 +212,13 @@ impl Launcher {
     pub fn send_launch(&mut self, pod: &Key, cx: &mut Context) {
         let Some(launch) = self.launches.get_mut(pod) else { return };
         let (verb, request) = match launch.stage {
-            LaunchStage::ToSend => (Verb::Create(launch.manifest.clone()), LaunchRequest::Create),
+            LaunchStage::ToSend => {
+                cx.spend(launch.granted.builder.template.steps());
+                (
+                    Verb::Create(launch.granted.manifest(&pod.name, launch.slot, &launch.node)),
+                    LaunchRequest::Create,
+                )
+            }
             LaunchStage::ToVerify => (Verb::Get, LaunchRequest::Verify),
             _ => return,
         };
@@ -336,8 +349,7 @@ impl Launcher {
             LaunchStage::ToSend | LaunchStage::ToVerify => {
                 cx.outbox.schedule(cx.now + back_off(launch.sends), Task::Launch(pod))
             }
-            LaunchStage::AwaitingPod(_) => {}
-            _ => launch.manifest = Value::Null,
+            _ => {}
         }
     }
 

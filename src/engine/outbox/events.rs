@@ -69,9 +69,9 @@ impl EventQueue {
         queue.push_back((key, event));
     }
 
-    fn pop(&mut self) -> Option<(Key, Value)> {
+    fn pop(&mut self, is_open: impl Fn(&str) -> bool) -> Option<(Key, Value)> {
         let later = self.queued.range::<Name, _>((Bound::Excluded(&self.last_served), Bound::Unbounded));
-        self.last_served = later.chain(&self.queued).next()?.0.clone();
+        self.last_served = later.chain(&self.queued).find(|(namespace, _)| is_open(namespace))?.0.clone();
         let queue = self.queued.get_mut(&self.last_served)?;
         let event = queue.pop_front();
         if queue.is_empty() {
@@ -104,7 +104,7 @@ impl Outbox {
 
     pub fn send_events(&mut self) {
         while self.has_room()
-            && let Some((key, event)) = self.events.pop()
+            && let Some((key, event)) = self.events.pop(|namespace| self.pool.is_open_to(namespace))
         {
             self.send(key.of(Kind::Event), Verb::Create(event), Purpose::Event);
         }

@@ -6,14 +6,17 @@
 mod events;
 mod one_offs;
 mod pacing;
+mod pool;
 
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 pub use self::events::Event;
 use self::events::EventQueue;
 use self::one_offs::OneOffWrite;
 use self::pacing::Pace;
 pub use self::pacing::Urgency;
+use self::pool::WritePool;
 use crate::lifecycle::Slot;
 use crate::model::{Key, News, Owner, Recipe, Request, RequestId, Revision, Target, Verb};
 use crate::scheduler::{Millis, Name};
@@ -97,8 +100,7 @@ pub enum PodRequest {
 
 #[derive(Debug, Default)]
 pub struct Outbox {
-    /// How many requests may be in flight.
-    pool_size: usize,
+    pool: WritePool,
     in_flight: FxHashMap<RequestId, (Target, Purpose)>,
     /// The requests of this poll.
     requests: Vec<Request>,
@@ -119,11 +121,22 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(pool_size: usize) -> Self {
-        Self { pool_size, ..Self::default() }
+        Self { pool: WritePool::new(pool_size), ..Self::default() }
+    }
+
+    /// Comes before anything is sent.
+    pub fn set_time(&mut self, now: Millis) {
+        self.pool.set_time(now);
+        self.tasks.resume(|namespace| self.pool.is_open_to(namespace));
+        self.reports.resume(|namespace| self.extra_report.is_none() || self.pool.is_open_to(namespace));
+    }
+
+    pub fn slow_namespaces_without_room(&self) -> BTreeSet<Name> {
+        self.pool.closed_to()
     }
 
     pub fn has_room(&self) -> bool {
-        self.in_flight.len() < self.pool_size
+        self.pool.free_places() > 0
     }
 
     /// Whether every request has had its reply.
@@ -142,15 +155,17 @@ impl Outbox {
 
     /// The next task that is due, while the pool has room.
     pub fn pop_task(&mut self, now: Millis) -> Option<Task> {
-        let task = self.has_room().then(|| self.tasks.pop_due(now))??;
+        let task = self
+            .has_room()
+            .then(|| self.tasks.pop_due(now, |namespace| self.pool.is_open_to(namespace)))??;
         self.tasks_since_grant += 1;
         Some(task)
     }
 
     /// How many containers may be granted now: the pool's free places, or what a backlog of tasks has earned.
     pub fn take_room_for_grants(&mut self) -> usize {
-        let earned = (self.tasks_since_grant / TASKS_PER_GRANT).min(self.pool_size);
-        let room = self.pool_size.saturating_sub(self.in_flight.len()).max(earned);
+        let earned = (self.tasks_since_grant / TASKS_PER_GRANT).min(self.pool.size());
+        let room = self.pool.free_places().max(earned);
         if room > 0 {
             self.tasks_since_grant = 0;
         }
@@ -161,6 +176,7 @@ impl Outbox {
         self.serial += 1;
         self.sent += 1;
         let id = RequestId(self.serial);
+        self.pool.take_place(id, &target, &verb);
         self.in_flight.insert(id, (target.clone(), purpose));
         self.requests.push(Request { id, target, verb });
         id
@@ -175,7 +191,8 @@ impl Outbox {
     }
 
     /// Frees the place of a request that has had its reply, and says what it was for.
-    pub fn complete(&mut self, id: RequestId) -> Option<(Target, Purpose)> {
+    pub fn complete(&mut self, id: RequestId, now: Millis) -> Option<(Target, Purpose)> {
+        self.pool.free_place(id, now);
         self.extra_report.take_if(|extra| *extra == id);
         self.in_flight.remove(&id)
     }
@@ -192,6 +209,6 @@ impl Outbox {
     pub fn next_time(&self) -> Option<Millis> {
         let task = self.tasks.next_time().filter(|_| self.has_room());
         let report = self.reports.next_time().filter(|_| self.has_room_for_report());
-        task.into_iter().chain(report).min()
+        [task, report, self.pool.next_time()].into_iter().flatten().min()
     }
 }

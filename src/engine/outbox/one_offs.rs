@@ -16,7 +16,7 @@ const LONG_COOLDOWN: Millis = 300_000;
 #[derive(Debug, Default)]
 pub struct OneOffWrite {
     /// `None` once it has been sent.
-    verb: Option<Verb>,
+    verb: Option<Unsent>,
     returns_object: bool,
     /// If the write makes an application, its manifest.
     manifest: Option<Value>,
@@ -25,6 +25,31 @@ pub struct OneOffWrite {
     waiting: Vec<Key>,
     /// Why the API server would not do it.
     refusal: Option<String>,
+}
+
+/// A manifest waits as text, which takes far less room.
+#[derive(Debug)]
+enum Unsent {
+    Create(Box<str>),
+    Other(Verb),
+}
+
+impl From<Verb> for Unsent {
+    fn from(verb: Verb) -> Self {
+        match verb {
+            Verb::Create(manifest) => Self::Create(manifest.to_string().into()),
+            other => Self::Other(other),
+        }
+    }
+}
+
+impl From<Unsent> for Verb {
+    fn from(unsent: Unsent) -> Self {
+        match unsent {
+            Unsent::Create(text) => Self::Create(text.parse().unwrap_or_default()),
+            Unsent::Other(verb) => verb,
+        }
+    }
 }
 
 impl Outbox {
@@ -44,7 +69,7 @@ impl Outbox {
             self.tasks.enter(now, Task::OneOff(target));
             let returns_object =
                 kind != Kind::Node && !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_));
-            OneOffWrite { manifest, returns_object, verb: Some(verb), ..OneOffWrite::default() }
+            OneOffWrite { manifest, returns_object, verb: Some(verb.into()), ..OneOffWrite::default() }
         });
     }
 
@@ -75,6 +100,10 @@ impl Outbox {
         });
     }
 
+    pub fn count_one_offs(&self) -> usize {
+        self.one_offs.len()
+    }
+
     pub fn has_one_off(&self, target: &Target) -> bool {
         self.one_offs.contains_key(target)
     }
@@ -92,7 +121,7 @@ impl Outbox {
 
     pub fn send_one_off(&mut self, target: Target) {
         if let Some(verb) = self.one_offs.get_mut(&target).and_then(|write| write.verb.take()) {
-            self.send(target, verb, Purpose::OneOff);
+            self.send(target, verb.into(), Purpose::OneOff);
         }
     }
 

@@ -64,7 +64,8 @@ impl Outbox {
 
     /// The next report that is due, while there is room for one.
     pub fn pop_report(&mut self, now: Millis) -> Option<Target> {
-        self.has_room_for_report().then(|| self.reports.pop_due(now))?
+        let is_open = |namespace: &str| self.extra_report.is_none() || self.pool.is_open_to(namespace);
+        self.has_room_for_report().then(|| self.reports.pop_due(now, is_open))?
     }
 
     pub fn note_report_sent(&mut self, id: RequestId) {

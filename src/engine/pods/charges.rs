@@ -4,27 +4,37 @@ use std::sync::Arc;
 
 use super::{Pod, Pods};
 use crate::engine::context::Context;
+use crate::engine::worklist::Alarm;
 use crate::model::{Key, Meta, PodView};
+use crate::scheduler::Millis;
 use crate::scheduler::{ChargeId, ChargeOwner, Name, PodConstraints, Resources, Scheduler};
 
 /// The room that a pod outside Bobbin's queues holds, or is expected to.
 #[derive(Debug)]
 pub struct ForeignPod {
     node: Name,
+    /// When a pod that has yet to be bound is no longer expected.
+    until: Millis,
     request: Resources,
     constraints: Arc<PodConstraints>,
 }
 
 impl ForeignPod {
-    /// Room is left for another scheduler's unbound pod only on a node that could ever take it.
-    pub fn of(meta: &Meta, view: PodView, scheduler: &Scheduler) -> Option<Box<Self>> {
-        let could_take = |node: &Name| {
-            scheduler.node_extent(node).is_none_or(|(_, allocatable)| view.request.fits_in(allocatable))
+    /// Room is left for another scheduler's unbound pod only on a node that could take it once Bobbin's pods had ended.
+    /// `charge` is what it has been charged so far.
+    pub fn of(meta: &Meta, view: PodView, charge: Option<ChargeId>, cx: &mut Context) -> Option<Box<Self>> {
+        let is_expected = |(node, until): &(Name, Millis)| {
+            meta.deleting.is_none()
+                && cx.now < *until
+                && cx.scheduler.could_leave_room_for(&view.request, node, charge)
         };
-        let expected_on = view.unplaced.and_then(|unplaced| unplaced.expected_on);
-        let expected_on = expected_on.filter(|node| meta.deleting.is_none() && could_take(node));
-        let node = view.node.or(expected_on).filter(|_| view.presence.is_live())?;
-        Some(Box::new(Self { node, request: view.request, constraints: view.constraints }))
+        let expected = view.unplaced.and_then(|unplaced| unplaced.expected_on).filter(is_expected);
+        let (node, until) =
+            view.node.map(|node| (node, Millis::MAX)).or(expected).filter(|_| view.presence.is_live())?;
+        if until < Millis::MAX {
+            cx.worklist.set_alarm(until, Alarm::Pod(meta.key.clone()));
+        }
+        Some(Box::new(Self { node, until, request: view.request, constraints: view.constraints }))
     }
 }
 
@@ -38,7 +48,7 @@ struct Footprint<'a> {
 
 impl Pod {
     fn footprint(&self) -> Option<Footprint<'_>> {
-        if let Some(ForeignPod { node, request, constraints }) = self.foreign.as_deref() {
+        if let Some(ForeignPod { node, request, constraints, .. }) = self.foreign.as_deref() {
             return Some(Footprint { node, request, constraints, owner: None });
         }
         let pod = self.managed.as_deref().filter(|pod| pod.seen.presence.is_live())?;
@@ -67,6 +77,14 @@ impl Pods {
         let wrong: Vec<Key> = wrong.map(|(key, _)| key.clone()).collect();
         wrong.iter().for_each(|key| self.settle_charge(key, cx));
         wrong
+    }
+
+    /// Gives back the room of an unbound pod whose scheduler has shown no sign of life.
+    pub(super) fn expire_expectation(&mut self, key: &Key, cx: &mut Context) {
+        let Some(pod) = self.all.get_mut(key) else { return };
+        if pod.foreign.take_if(|foreign| foreign.until <= cx.now).is_some() {
+            self.settle_charge(key, cx);
+        }
     }
 
     pub(super) fn settle_charge(&mut self, key: &Key, cx: &mut Context) {

@@ -187,6 +187,10 @@ impl Pods {
         self.all.get(key)
     }
 
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
         self.all.keys()
     }
@@ -278,7 +282,7 @@ impl Pods {
         }
         let is_ours = identity.is_some();
         let Some((PodIdentity { owner, slot, role }, node)) = identity.zip(view.node.clone()) else {
-            let foreign = if is_ours { None } else { ForeignPod::of(meta, view, &cx.scheduler) };
+            let foreign = if is_ours { None } else { ForeignPod::of(meta, view, charge, cx) };
             self.all.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, managed: None, foreign });
             return self.settle_charge(key, cx);
         };

@@ -25,6 +25,8 @@ const TIMESTAMP_SLACK: Millis = 1000;
 
 /// How often a failed DisruptionTarget is written again. With the pauses, that takes about ten seconds.
 const MARK_RETRIES: u32 = 7;
+/// What it costs to review one pod.
+const STEPS_PER_REVIEW: usize = 40;
 
 impl ManagedPod {
     /// When a pod that is starting times out, and its application's `startTimeout`.
@@ -87,7 +89,9 @@ impl ManagedPod {
 impl Pods {
     /// Brings a managed pod's charge up to date, and acts on or sets its next deadline.
     pub fn review(&mut self, key: &Key, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        cx.spend(STEPS_PER_REVIEW);
         cx.worklist.cancel_alarm(&Alarm::Pod(key.clone()));
+        self.expire_expectation(key, cx);
         self.review_limits(key, workloads, cluster, cx);
         let notice = self.notice_of(key);
         let Some(pod) = self.managed_mut(key) else { return };

@@ -3,10 +3,12 @@
 //! Tsafrir, Etsion and Feitelson (2007) found that the mean of a user's last two jobs predicts about as well as
 //! anything. Of recent work, this prefers what is most like the new.
 
+use serde::Deserialize;
+use serde_json::Value;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::api::BatchApplicationSpec;
+use crate::model::StoredApplication;
 use crate::model::fingerprint;
 use crate::scheduler::{Millis, Name, Prediction};
 
@@ -25,18 +27,39 @@ pub(super) struct Likeness {
     size: u64,
 }
 
+/// As much of a template as tells what it runs.
+#[derive(Default, Deserialize)]
+struct Programs {
+    spec: ProgramList,
+}
+
+#[derive(Default, Deserialize)]
+struct ProgramList {
+    containers: Vec<Program>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Program {
+    image: String,
+    resources: Value,
+    command: Value,
+}
+
 impl Likeness {
-    pub fn of(spec: &BatchApplicationSpec) -> Self {
-        let of_asks = spec.asks.iter().map(|ask| (&ask.terms.template, ask.terms.count));
+    pub fn of(stored: &StoredApplication) -> Self {
+        let of_asks = stored.inline_asks().map(|(ask, template)| (template, ask.terms.count));
         let (mut program, mut size) = (String::new(), String::new());
-        for (template, count) in spec.master.iter().map(|master| (&master.template, 1)).chain(of_asks) {
-            let container = &template.0["spec"]["containers"][0];
-            program += without_version(container["image"].as_str().unwrap_or_default());
-            size += &format!("{count}{}{}", container["resources"], container["command"]);
+        for (template, count) in stored.master().into_iter().map(|(_, template)| (template, 1)).chain(of_asks)
+        {
+            let container =
+                template.read::<Programs>().spec.containers.into_iter().next().unwrap_or_default();
+            program += without_version(&container.image);
+            size += &format!("{count}{}{}", container.resources, container.command);
         }
         Self {
             program: fingerprint(&program),
-            time_limit: spec.time_limit.map(|limit| limit.millis),
+            time_limit: stored.spec.time_limit.map(|limit| limit.millis),
             size: fingerprint(&size),
         }
     }

@@ -125,7 +125,7 @@ impl Predictor {
         // How long a killed application ran says nothing of how long it needed.
         let end = life.record.end.as_ref().filter(|end| end.outcome != Outcome::Killed);
         if let Some((end, length)) = end.zip(stored.status.run_time) {
-            let run = Run { likeness: Likeness::of(&stored.spec), length: length.millis };
+            let run = Run { likeness: Likeness::of(stored), length: length.millis };
             self.add_run(stored.user(), end.at, &stored.meta.uid, run, cx);
         }
     }
@@ -156,7 +156,7 @@ impl Predictor {
 
 impl Ongoing {
     fn of(Application { stored, .. }: &Application) -> Self {
-        let (likeness, generation) = (Likeness::of(&stored.spec), stored.meta.generation);
+        let (likeness, generation) = (Likeness::of(stored), stored.meta.generation);
         Self { likeness, generation, of_whole: None, workers: BTreeSet::new() }
     }
 }

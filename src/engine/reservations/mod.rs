@@ -2,6 +2,7 @@
 //! but acted on only once it is stored, so a restart never moves what anyone has relied on.
 
 mod gate;
+mod recheck;
 mod signals;
 mod slots;
 mod verdicts;
@@ -68,8 +69,9 @@ struct Calendar {
     plan: ReservationPlan,
     /// What could be booked when the calendar was last checked.
     capacity: Resources,
-    /// A capacity with which every booking fits. `None` until they have been checked.
+    /// A capacity with which every booking fits that has been checked. `None` until that has begun.
     need: Option<Resources>,
+    recheck: Option<recheck::Recheck>,
     /// The counted reservations, by their sequence.
     members: BTreeSet<(u32, Key)>,
     /// The highest sequence so far, counting the reservations that have given way.
@@ -109,11 +111,16 @@ impl Reservations {
             if let Some(((plan_key, booking), record)) = counted.zip(before) {
                 let calendar = self.calendars.entry(plan_key).or_default();
                 calendar.plan.remove(&booking);
+                calendar
+                    .recheck
+                    .iter_mut()
+                    .for_each(|recheck| recheck.remove(&(record.sequence, key.clone()), &booking));
                 calendar.has_freed |= calendar.members.remove(&(record.sequence, key.clone()));
             }
             if let Some(((plan_key, booking), record)) = reservation.counted.as_ref().zip(record) {
                 let calendar = self.calendars.entry(plan_key.clone()).or_default();
                 calendar.plan.add(booking);
+                calendar.recheck.iter_mut().for_each(recheck::Recheck::restart);
                 calendar.members.insert((record.sequence, key.clone()));
             }
         }

@@ -68,10 +68,12 @@ impl Reservations {
         if let Some(booking) = own {
             calendar.plan.remove(booking);
         }
+        let start = calendar.plan.steps();
         let outcome = match calendar.plan.offer(&request, &terms, cx.now) {
             Ok(booking) => Ok((calendar.plan.need_with(&booking, cx.now), booking)),
             Err(refusal) => Err(explained(refusal, &calendar.plan, &request, &terms, &plan_key, cx.now)),
         };
+        cx.spend((calendar.plan.steps() - start) as usize);
         if let Some(booking) = own {
             calendar.plan.add(booking);
         }
@@ -85,9 +87,14 @@ impl Reservations {
         }
     }
 
-    /// Brings the calendar up to date, and says whether that has made some booking give way.
+    /// Brings the calendar up to date, and says whether that is still under way or has made some booking give way.
     fn must_wait_for(&mut self, key: &Key, plan_key: &PlanKey, cache: &Cache, cx: &mut Context) -> bool {
         self.check_calendar(plan_key, cache, cx);
+        if let Some(recheck) = self.calendars.get_mut(plan_key).and_then(|calendar| calendar.recheck.as_mut())
+        {
+            recheck.defer(key);
+            return true;
+        }
         !self.leaving.is_empty() && {
             self.deferred.insert(key.clone());
             true
@@ -120,7 +127,7 @@ impl Reservations {
         }
     }
 
-    fn is_reservable(queue: &str, cache: &Cache, cx: &Context) -> bool {
+    pub(super) fn is_reservable(queue: &str, cache: &Cache, cx: &Context) -> bool {
         cache.cluster.queues().get(queue).is_some_and(|queue| queue.stored.spec.reservable)
             && cx.scheduler.queues().resolve(queue).is_ok()
     }
@@ -198,7 +205,8 @@ impl Reservations {
         else {
             return;
         };
-        let need = calendar.plan.need_with(&booking, cx.now);
+        let (start, need) = (calendar.plan.steps(), calendar.plan.need_with(&booking, cx.now));
+        cx.spend((calendar.plan.steps() - start) as usize);
         reservation.lacks = (!need.fits_in(&calendar.capacity)).then(|| need.clone());
         if reservation.lacks.is_none() {
             self.accept(key, record, &need, cx);
@@ -215,62 +223,13 @@ impl Reservations {
         let has_changed = std::mem::replace(&mut calendar.capacity, capacity) != calendar.capacity;
         let has_freed = std::mem::take(&mut calendar.has_freed);
         if calendar.need.as_ref().is_none_or(|need| !need.fits_in(&calendar.capacity)) {
-            self.rebuild_calendar(plan_key, cache, cx);
+            self.start_recheck(plan_key, cache, cx);
         }
         for (key, reservation) in self.all.iter_mut().take_while(|_| has_changed || has_freed) {
             if reservation.verdict.refusal.as_ref().is_some_and(|refusal| !FINAL.contains(&refusal.code)) {
                 reservation.lacks.take_if(|_| has_freed);
                 cx.worklist.mark(key.of(Kind::Reservation));
             }
-        }
-    }
-
-    /// Checks every booking again. Oldest first, each stays if it fits beside those that have stayed. That is the test by which it was
-    /// admitted, so none gives way unless the capacity has shrunk.
-    fn rebuild_calendar(&mut self, plan_key: &PlanKey, cache: &Cache, cx: &mut Context) {
-        let Some(calendar) = self.calendars.get_mut(plan_key) else { return };
-        let (mut kept, mut most, mut displaced) =
-            (ReservationPlan::default(), Resources::default(), Vec::new());
-        for (_, key) in &calendar.members {
-            let Some((_, booking)) = &self.all[key].counted else { continue };
-            let need = kept.need_with(booking, cx.now);
-            match need.iter().find(|(resource, need)| *need > calendar.capacity.get(resource)) {
-                Some((resource, _)) => displaced.push((
-                    key.clone(),
-                    amount(&resource, calendar.capacity.get(&resource)),
-                    need.clone(),
-                )),
-                None => {
-                    kept.add(booking);
-                    most.raise_to(&need);
-                }
-            }
-        }
-        calendar.need = Some(most);
-        for (key, capacity, need) in displaced {
-            let (queue, partition) = plan_key;
-            let cause = match Self::is_reservable(queue, cache, cx) {
-                true => format!(
-                    "The guarantee of {queue} in partition {partition} has shrunk to {capacity}, too little for this booking and the older ones."
-                ),
-                false => format!("{queue} is no longer a reservable leaf."),
-            };
-            let Some(reservation) = self.all.get_mut(&key) else { continue };
-            reservation.lacks = Some(need);
-            let booking =
-                reservation.verdict.booking.clone().map(|record| BookingRecord { gave_way: true, ..record });
-            let refusal = Some(Reason::new(
-                ReasonCode::GaveWay,
-                format!("{cause} It gets its slots back if they come to fit again."),
-            ));
-            let verdict = Verdict {
-                generation: reservation.verdict.generation,
-                booking,
-                refusal,
-                earliest_window: None,
-            };
-            self.set_verdict(&key, verdict);
-            cx.worklist.mark(key.of(Kind::Reservation));
         }
     }
 }

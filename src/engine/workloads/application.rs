@@ -107,7 +107,7 @@ impl Application {
         let queue = if admission.is_enrolled { admission.queue.clone() } else { ROOT_QUEUE.into() };
         Self {
             id: cx.scheduler.add_application(scheduler_spec(&stored, queue, admission.priority)),
-            inline: InlineAsks::of(&stored.spec),
+            inline: InlineAsks::of(&stored),
             clock: RunClock::new(run_record(
                 &stored.status.started_at,
                 stored.status.run_time,
@@ -146,7 +146,7 @@ impl Workloads {
                     known.heard_at = None;
                 }
                 if known.stored.meta.generation != stored.meta.generation {
-                    known.inline = InlineAsks::of(&stored.spec);
+                    known.inline = InlineAsks::of(&stored);
                 }
                 Application { stored, ..known }
             }

@@ -13,6 +13,9 @@ use crate::model::run_record;
 use crate::model::{Key, Kind, Owner, StoredAsk, Verb, locality};
 use crate::scheduler::{ApplicationId, Locality, Scheduler, Tally};
 
+/// What it costs to review one container.
+const STEPS_PER_INDEX: usize = 8;
+
 #[derive(Debug)]
 pub struct Ask {
     pub stored: StoredAsk,
@@ -141,7 +144,7 @@ impl Workloads {
         let Ask { life, terms_version, .. } = ask;
         let blacklisted = life.blacklist();
         life.set_regime(regime, outlives_master);
-        life.review(cx.now);
+        cx.spend(STEPS_PER_INDEX * life.review(cx.now));
         let blacklist = life.blacklist();
         *terms_version += u64::from(!blacklist.keys().eq(blacklisted.keys()));
         if let Some(until) = blacklist.into_values().chain(life.back_off()).min() {

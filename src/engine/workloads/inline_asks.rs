@@ -11,6 +11,7 @@ use super::Workloads;
 use crate::api::{self, keys};
 use crate::engine::context::Context;
 use crate::model::{Key, Kind, Meta, Reason, ReasonCode, Verb, fingerprint};
+use crate::model::{StoredApplication, Template};
 
 type Fingerprints = BTreeMap<String, String>;
 
@@ -27,14 +28,14 @@ pub struct InlineAsks {
 }
 
 impl InlineAsks {
-    pub fn of(spec: &api::BatchApplicationSpec) -> Self {
+    pub fn of(stored: &StoredApplication) -> Self {
+        let of_templates: usize = stored.inline_asks().map(|(_, template)| template.text().len()).sum();
         Self {
-            annotations: spec
-                .asks
-                .iter()
-                .map(|ask| json!(fingerprints(&fields(&ask.terms))).to_string())
+            annotations: stored
+                .inline_asks()
+                .map(|(ask, template)| json!(fingerprints(&fields(&ask.terms), template)).to_string())
                 .collect(),
-            are_too_large: json!(spec.asks).to_string().len() > MAX_BYTES,
+            are_too_large: json!(stored.spec.asks).to_string().len() + of_templates > MAX_BYTES,
             trouble: None,
         }
     }
@@ -69,10 +70,12 @@ impl Workloads {
             return false;
         }
         let application = &self.applications[key];
-        let entries = &application.stored.spec.asks;
-        let names: Vec<Key> = entries.iter().map(|entry| inline_key(key, entry)).collect();
+        let names: Vec<Key> =
+            application.stored.spec.asks.iter().map(|entry| inline_key(key, entry)).collect();
         let (mut is_in_step, mut trouble) = (true, None);
-        for ((entry, name), annotation) in entries.iter().zip(&names).zip(&application.inline.annotations) {
+        for (((entry, template), name), annotation) in
+            application.stored.inline_asks().zip(&names).zip(&application.inline.annotations)
+        {
             let existing = self.asks.get(name).map(|ask| {
                 let is_own = ask.application == *key && ask.belongs_to(application);
                 (&ask.stored.meta, ask.stored.meta.annotations.passed_on.as_ref().filter(|_| is_own))
@@ -90,10 +93,16 @@ impl Workloads {
                     cx.outbox.await_one_off(&target, key);
                 }
                 Some((meta, Some(passed_on))) => {
-                    cx.write_once_for(key, target, edit(&meta.uid, passed_on, &entry.terms, annotation));
+                    cx.write_once_for(
+                        key,
+                        target,
+                        edit(&meta.uid, passed_on, &entry.terms, template, annotation),
+                    );
                 }
                 None => {
-                    let manifest = manifest(&application.stored.meta, name, &entry.terms, annotation);
+                    cx.spend(template.steps());
+                    let manifest =
+                        manifest(&application.stored.meta, name, &entry.terms, template, annotation);
                     cx.write_once_for(key, target, Verb::Create(manifest));
                 }
             }
@@ -121,15 +130,23 @@ fn fields(terms: &api::AskTerms) -> Map<String, Value> {
     fields
 }
 
-fn fingerprints(fields: &Map<String, Value>) -> Fingerprints {
-    fields
-        .iter()
-        .map(|(name, value)| (name.clone(), format!("{:x}", fingerprint(&value.to_string()))))
+fn fingerprints(fields: &Map<String, Value>, template: &Template) -> Fingerprints {
+    let hashes = fields.iter().map(|(name, value)| (name.as_str(), fingerprint(&value.to_string())));
+    hashes
+        .chain([("template", fingerprint(template.text()))])
+        .map(|(name, hash)| (name.into(), format!("{hash:x}")))
         .collect()
 }
 
-fn manifest(application: &Meta, key: &Key, terms: &api::AskTerms, annotation: &str) -> Value {
+fn manifest(
+    application: &Meta,
+    key: &Key,
+    terms: &api::AskTerms,
+    template: &Template,
+    annotation: &str,
+) -> Value {
     let mut spec = fields(terms);
+    spec.insert("template".into(), template.read());
     spec.insert("application".into(), (*application.key.name).into());
     let metadata = json!({
         "name": key.name,
@@ -138,19 +155,23 @@ fn manifest(application: &Meta, key: &Key, terms: &api::AskTerms, annotation: &s
         "annotations": {keys::PASSED_ON: annotation},
         "ownerReferences": [application.reference(Kind::Application, true)],
     });
-    json!({"apiVersion": api::API_VERSION, "kind": Kind::Ask.name(), "metadata": metadata, "spec": spec})
+    let mut ask = json!({"apiVersion": api::API_VERSION, "kind": Kind::Ask.name(), "metadata": metadata});
+    // `json!` would copy it.
+    ask["spec"] = spec.into();
+    ask
 }
 
-fn edit(uid: &str, passed_on: &str, terms: &api::AskTerms, annotation: &str) -> Verb {
+fn edit(uid: &str, passed_on: &str, terms: &api::AskTerms, template: &Template, annotation: &str) -> Verb {
     let mut spec = fields(terms);
     let (before, after) =
-        (serde_json::from_str::<Fingerprints>(passed_on).unwrap_or_default(), fingerprints(&spec));
+        (serde_json::from_str::<Fingerprints>(passed_on).unwrap_or_default(), fingerprints(&spec, template));
     // The entry was removed and another added under its name, between two reviews.
     if before.contains_key("template")
         && ["template", "partition"].iter().any(|field| before.get(*field) != after.get(*field))
     {
         return Verb::Delete { uid: uid.into() };
     }
+    spec.extend((!before.contains_key("template")).then(|| ("template".into(), template.read())));
     spec.retain(|field, _| before.get(field) != after.get(field));
     spec.extend(
         before.into_keys().filter(|field| !after.contains_key(field)).map(|field| (field, Value::Null)),

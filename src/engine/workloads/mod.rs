@@ -65,6 +65,11 @@ impl Workloads {
         &self.asks
     }
 
+    /// How many asks name the application.
+    pub fn count_asks(&self, key: &Key) -> usize {
+        self.asks_of.get(key).map_or(0, BTreeSet::len)
+    }
+
     /// An application's asks, by name.
     pub fn asks_in(&self, key: &Key) -> impl Iterator<Item = &Ask> + use<'_> {
         let application = self.applications.get(key);
@@ -181,22 +186,21 @@ impl Workloads {
         }
     }
 
-    pub fn pod_builder<'a>(&'a self, owner: &Owner, settings: &'a Settings) -> Option<PodBuilder<'a>> {
+    pub fn pod_builder(&self, owner: &Owner, settings: &Settings) -> Option<PodBuilder> {
         let application = self.application_of(owner);
         let (meta, template, application_name, count) = if owner.target.kind == Kind::Ask {
-            let stored = &self.ask_of(owner)?.stored;
-            let terms = &stored.spec.terms;
-            (&stored.meta, &terms.template, stored.spec.application.as_str(), Some(terms.count))
+            let Ask { stored, application, .. } = self.ask_of(owner)?;
+            (&stored.meta, stored.template(), &application.name, Some(stored.spec.terms.count))
         } else {
             let stored = &application?.stored;
-            (&stored.meta, &stored.spec.master.as_ref()?.template, &*stored.meta.key.name, None)
+            (&stored.meta, stored.master()?.1, &stored.meta.key.name, None)
         };
         Some(PodBuilder {
             kind: owner.target.kind,
-            owner: meta,
-            template,
-            profile: self.profile_name(owner).and_then(|name| settings.profiles.get(name)),
-            application: application_name,
+            owner: meta.clone(),
+            template: template.clone(),
+            profile: self.profile_name(owner).and_then(|name| settings.profiles.get(name)).cloned(),
+            application: application_name.clone(),
             attempt: application.map_or(1, |application| application.life.record.open_slot().index),
             count,
             has_service: application.is_some_and(|application| application.stored.spec.service),

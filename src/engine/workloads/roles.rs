@@ -89,9 +89,7 @@ impl Workloads {
         let Some(role) = self.role_of(owner) else { return Vec::new() };
         let mut rules = self.application_of(owner).map(Application::topology).unwrap_or_default();
         rules.retain(|rule| rule.scope.covers(&role));
-        rules.extend(
-            self.ask_of(owner).into_iter().flat_map(|ask| ask_topology(role.clone(), &ask.stored.spec.terms)),
-        );
+        rules.extend(self.ask_of(owner).into_iter().flat_map(|ask| ask_topology(role.clone(), &ask.stored)));
         rules
     }
 

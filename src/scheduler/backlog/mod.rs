@@ -16,6 +16,7 @@ use crate::scheduler::changes::Changes;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ApplicationId, AskId, Millis, Name, NodeId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
+use crate::scheduler::meter::Meter;
 use crate::scheduler::nodes::{Heeded, Node};
 use crate::scheduler::quota::Payer;
 use crate::scheduler::resources::Resources;
@@ -67,6 +68,16 @@ impl AskEntry {
         self.together > 0
     }
 
+    /// Whether finding it a node may take a look at many.
+    pub fn is_particular(&self) -> bool {
+        let minds_neighbours =
+            |pod: &Arc<PodConstraints>| pod.rules.is_some() || !pod.ports.is_empty() || pod.has_volumes();
+        self.is_gang()
+            || self.spec.may_refuse_room()
+            || self.spec.locality.names_places()
+            || self.spec.constraints.as_ref().is_some_and(minds_neighbours)
+    }
+
     /// How a container on the node counts towards the ask's locality, if it has one.
     pub fn mark_on(&self, node: &Node) -> Option<TallyMark> {
         self.spec.locality.mark(&node.name, Some(&node.rack))
@@ -86,6 +97,7 @@ pub struct Backlog {
     last_edition: u64,
     /// What sizes and usage are compared against: the whole cluster, as it was when a node last changed.
     cluster_total: Resources,
+    meter: Meter,
 }
 
 impl Backlog {
@@ -114,11 +126,17 @@ impl Backlog {
         &self.cluster_total
     }
 
+    pub fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
     pub fn ask(&self, id: AskId) -> &AskEntry {
+        self.meter.spend(1);
         &self.asks[id]
     }
 
     pub fn application_of(&self, id: AskId) -> &ApplicationEntry {
+        self.meter.spend(1);
         &self.applications[self.asks[id].application]
     }
 
@@ -132,7 +150,7 @@ impl Backlog {
 
     /// The ask's shape in its own partition.
     pub fn home_shape(&self, id: AskId) -> ShapeId {
-        self.asks[id].shapes[0]
+        self.ask(id).shapes[0]
     }
 
     /// The ask's shapes, or none if it wants nothing.

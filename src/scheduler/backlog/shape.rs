@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use slotmap::SecondaryMap;
 
-use crate::scheduler::ids::{AskId, PartitionId, PoolId, ShapeId};
+use crate::scheduler::ids::{AskId, NodeId, PartitionId, PoolId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::nodes::{Heeded, Node, Nodes, PoolKey};
+use crate::scheduler::nodes::{Heeded, Nodes, PoolKey};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::AskSpec;
 
@@ -28,7 +28,7 @@ pub struct AskShape {
 impl AskShape {
     /// Whether the shape may hold room: it does not borrow, and some node of its pool is large enough.
     pub fn could_ever_hold(&self, nodes: &Nodes) -> bool {
-        !self.is_borrowing && nodes.could_hold(self.pool, &self.request)
+        !self.is_borrowing && nodes.pool(self.pool).could_hold(&self.request)
     }
 }
 
@@ -60,9 +60,14 @@ impl Shapes {
     }
 
     /// The shapes whose pools include the node.
-    pub fn that_may_use<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (ShapeId, &'a AskShape)> {
-        let ids = node.pools.iter().filter_map(|pool| self.by_pool.get(*pool)).flatten();
-        ids.map(|&id| (id, &self[id]))
+    pub fn that_may_use<'a>(
+        &'a self,
+        node: NodeId,
+        nodes: &'a Nodes,
+    ) -> impl Iterator<Item = (ShapeId, &'a AskShape)> {
+        nodes.meter().spend(self.entries.len() / 4);
+        let pools = self.by_pool.iter().filter(move |(pool, _)| nodes.pool(*pool).contains(node));
+        pools.flat_map(|(_, ids)| ids).map(|&id| (id, &self[id]))
     }
 
     /// The shape of an ask in a partition, and whether no other ask had it.
@@ -103,6 +108,7 @@ impl Shapes {
         self.ids.remove(&shape);
         self.by_pool[shape.pool].retain(|other| *other != id);
         if self.by_pool[shape.pool].is_empty() {
+            self.by_pool.remove(shape.pool);
             ledger.release_pool(shape.pool);
         }
         Some(shape)

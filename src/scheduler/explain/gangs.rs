@@ -125,6 +125,28 @@ impl GangReasons {
     }
 }
 
+/// Why so many of the ask's containers would not fit with nothing else running, in a partition that has grown all it can.
+pub fn why_never(view @ View { ledger, backlog, .. }: View, id: AskId, containers: u32) -> Option<Wait> {
+    let (shape, nodes) = (&backlog.shapes()[backlog.home_shape(id)], ledger.nodes());
+    let need = shape.request.times(containers);
+    let over_maximum =
+        ledger.quota().accounts_upward(shape.partition, backlog.leaf_of(id)).find_map(|(queue, account)| {
+            let (resource, amount) = account.exceeded_on_top_of(&NOTHING, &need)?;
+            Some(Outlook::OverMaximum(
+                need.get(resource),
+                Limit::of_queue(view, id, queue, resource.clone(), *amount),
+            ))
+        });
+    let fits = |node| {
+        u64::from(shape.request.count_in(&nodes[node].room_when_empty().unwrap_or_default(), &NOTHING))
+    };
+    let most = ledger.quota()[shape.partition].config.max_resources.as_ref();
+    let has_nodes = most.is_some_and(|most| most.exceeded_by(&NOTHING, &need).is_none())
+        || nodes.pool(shape.pool).members().map(fits).sum::<u64>() >= containers.into();
+    let outlook = over_maximum.or((!has_nodes).then_some(Outlook::NodesTooFew))?;
+    Some(Wait::GangWait { containers, outlook, closest: None })
+}
+
 fn beyond_its_limits(view: View, id: AskId) -> Option<Outlook> {
     let (backlog, application) = (view.backlog, view.backlog.application_of(id));
     backlog.members(id).iter().find_map(|&GangMember { ask, .. }| {
@@ -146,7 +168,7 @@ fn on_empty_nodes(view: View, id: AskId) -> Outlook {
     let search = LayoutSearch::new(view, id, Supply::Empty);
     let is_kept_off_some = |member: &GangMember| {
         let pool = view.backlog.shapes()[view.backlog.home_shape(member.ask)].pool;
-        view.ledger.nodes().summary(pool).mismatches.contains(&Mismatch::Quarantined)
+        view.ledger.nodes().pool(pool).summary().mismatches.contains(&Mismatch::Quarantined)
     };
     if search.lacks_company() {
         return Outlook::NoCompany;

@@ -7,7 +7,7 @@ mod usage;
 mod wait;
 mod why;
 
-pub use self::gangs::GangReasons;
+pub use self::gangs::{GangReasons, why_never};
 pub use self::ruling::{Ruling, rulings};
 pub use self::shortage::{Shortage, shortages};
 pub use self::usage::{Usage, Usages, UserUsage, usage};

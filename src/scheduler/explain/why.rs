@@ -7,6 +7,7 @@ use super::gangs::GangReasons;
 use super::wait::{Limit, NoFit, Outlook, Wait};
 use crate::scheduler::backlog::{AskShape, GangMember};
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
+use crate::scheduler::holding::would_repel_a_claimant;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, Millis, Name, ShapeId};
 use crate::scheduler::limits::{self, ExceededLimit};
@@ -156,6 +157,7 @@ fn wait_for_node(view: View, holds: &Holds, id: AskId, now: Millis) -> Option<Wa
     let placement =
         if may_fit { place(view, id, shape_id, Patience::ForLocality { now }) } else { Placement::Full };
     let cause = match placement {
+        Placement::On { node, .. } if would_repel_a_claimant(view, holds, id, node) => NoFit::Held,
         Placement::On { .. } => return None,
         Placement::Declined(Objection::Blacklisted) => return Some(Wait::Blacklisted),
         Placement::Declined(Objection::LocalityWait(_)) => return Some(Wait::LocalityWait),
@@ -212,7 +214,7 @@ fn clashes_where_there_is_room(view: View, id: AskId) -> NoFit {
 }
 
 fn why_full(nodes: &Nodes, shape: &AskShape) -> NoFit {
-    let summary = nodes.summary(shape.pool);
+    let summary = nodes.pool(shape.pool).summary();
     if nodes.pool(shape.pool).members().next().is_none() {
         return NoFit::Mismatched(summary.mismatches.iter().cloned().collect());
     }

@@ -13,6 +13,7 @@ use self::outlook::PartitionOutlook;
 use crate::scheduler::holding::queue_order;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, Millis, PartitionId, QueueId};
+use crate::scheduler::meter::{STEPS_PER_MILLI, SharedBudget, Steps};
 use crate::scheduler::requeues::Requeues;
 use crate::scheduler::view::View;
 
@@ -20,6 +21,8 @@ use crate::scheduler::view::View;
 pub const FORECAST_DEPTH: u32 = 100;
 /// How many of one application's asks have one.
 const ASKS_OF_ONE: usize = 10;
+/// Those that are left when so many steps have been taken are told only their place.
+const MAX_STEPS: Steps = 40 * STEPS_PER_MILLI;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StartForecast {
@@ -50,6 +53,7 @@ pub fn forecasts(view: View, holds: &Holds, requeues: &Requeues, now: Millis) ->
         all.by_ask.insert(ask, StartForecast { position, ..StartForecast::default() });
         by_partition.entry(backlog.home(backlog.leader(ask))).or_default().push((position, ask));
     }
+    let mut budget = SharedBudget::new(MAX_STEPS);
     for (partition, mut asks) in by_partition {
         // The holder is served first. After it the leaves are taken to alternate, the neediest first.
         asks.sort_by_cached_key(|&(position, ask)| {
@@ -63,8 +67,14 @@ pub fn forecasts(view: View, holds: &Holds, requeues: &Requeues, now: Millis) ->
         let (mut outlook, mut planned) =
             (PartitionOutlook::new(view, holds, partition, now), BTreeMap::new());
         for (position, ask) in asks {
-            let leader = backlog.leader(ask);
+            let (leader, namespace) = (backlog.leader(ask), backlog.namespace_of(ask));
+            if !budget.admits(namespace) && holds.holder(partition) != Some(leader) {
+                continue;
+            }
+            let (start, work) = (view.steps(), outlook.work());
             let forecast = *planned.entry(leader).or_insert_with(|| outlook.plan(leader));
+            view.ledger.spend((outlook.work() - work) / 4);
+            budget.spend(namespace, view.steps() - start);
             let is_bound = forecast.is_bound
                 && (backlog.has_bound(leader)
                     || (position == 1 && !may_be_outranked(view, holds, requeues, leader)));

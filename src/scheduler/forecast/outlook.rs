@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::StartForecast;
-use super::steps::Steps;
+use super::steps::RoomOverTime;
 use crate::scheduler::backlog::GangMember;
 use crate::scheduler::holding::BackfillCandidate;
 use crate::scheduler::holds::Holds;
@@ -37,13 +37,12 @@ pub(super) struct PartitionOutlook<'a> {
     whole: Timeline,
     /// Without what is expected to end only because everything does.
     known: Timeline,
-    bottlenecks: BTreeMap<Bottleneck, Steps>,
+    bottlenecks: BTreeMap<Bottleneck, RoomOverTime>,
     /// What has been planned on nodes, for the pools that are yet to be looked at.
     planned: Vec<(PoolId, Range<Millis>, Resources)>,
     /// For each size, when the nodes first have room for it, and whether they ever have.
     first_room: FxHashMap<Size, (Option<Millis>, bool)>,
-    /// Whether the first pool is part of the second.
-    is_within: FxHashMap<(PoolId, PoolId), bool>,
+
     work: usize,
 }
 
@@ -51,8 +50,8 @@ impl<'a> PartitionOutlook<'a> {
     pub fn new(view: View<'a>, holds: &'a Holds, partition: PartitionId, now: Millis) -> Self {
         let whole = Timeline::of_partition(view, partition, now);
         let (known, work) = (whole.as_sure_as(Basis::Overrun), view.ledger.charges().len());
-        let (bottlenecks, planned, first_room, is_within) = Default::default();
-        Self { view, holds, partition, now, whole, known, bottlenecks, planned, first_room, is_within, work }
+        let (bottlenecks, planned, first_room) = Default::default();
+        Self { view, holds, partition, now, whole, known, bottlenecks, planned, first_room, work }
     }
 
     pub fn work(&self) -> usize {
@@ -192,43 +191,38 @@ impl<'a> PartitionOutlook<'a> {
         self.planned.push((pool, span, amount));
     }
 
-    fn is_within(&mut self, pool: PoolId, other: PoolId) -> bool {
-        let (nodes, work) = (self.view.ledger.nodes(), &mut self.work);
-        pool == other
-            || *self.is_within.entry((pool, other)).or_insert_with(|| {
-                nodes
-                    .pool(pool)
-                    .members()
-                    .inspect(|_| *work += 1)
-                    .all(|node| nodes.pool(other).contains(node))
-            })
+    fn is_within(&self, pool: PoolId, other: PoolId) -> bool {
+        let nodes = self.view.ledger.nodes();
+        nodes.meter().spend(1);
+        pool == other || nodes.pool(pool).is_within(nodes.pool(other))
     }
 
-    fn steps(&mut self, bottleneck: Bottleneck) -> &mut Steps {
+    fn steps(&mut self, bottleneck: Bottleneck) -> &mut RoomOverTime {
         let steps = self.bottlenecks.remove(&bottleneck).unwrap_or_else(|| self.new_steps(bottleneck));
         self.work += steps.len();
         self.bottlenecks.entry(bottleneck).or_insert(steps)
     }
 
-    fn new_steps(&mut self, bottleneck: Bottleneck) -> Steps {
+    fn new_steps(&mut self, bottleneck: Bottleneck) -> RoomOverTime {
         let (nodes, partition) = (self.view.ledger.nodes(), &self.view.ledger.quota()[self.partition]);
         self.work += self.known.vacancies().len();
         match bottleneck {
             Bottleneck::Maximum(queue) => {
                 let mut room = partition.accounts[&queue].ceiling(&partition.total);
                 room -= partition.used_by(queue);
-                Steps::new(self.now, room, self.known.under(self.view, (self.partition, queue)))
+                RoomOverTime::new(self.now, room, self.known.under(self.view, (self.partition, queue)))
             }
             Bottleneck::Nodes(pool) => {
                 let free = nodes
                     .pool(pool)
                     .members()
                     .fold(Resources::default(), |sum, id| sum.plus(&nodes[id].free));
-                let own = self.known.vacancies().iter().filter(|each| nodes[each.node].pools.contains(&pool));
-                let mut steps = Steps::new(self.now, free, own);
-                for (other, span, amount) in self.planned.clone() {
-                    if self.is_within(other, pool) {
-                        steps.take(span, &amount);
+                let own = self.known.vacancies().iter().filter(|each| nodes.pool(pool).contains(each.node));
+                let mut steps = RoomOverTime::new(self.now, free, own);
+                for (other, span, amount) in &self.planned {
+                    if self.is_within(*other, pool) {
+                        self.work += steps.len() / 4;
+                        steps.take(span.clone(), amount);
                     }
                 }
                 steps

@@ -7,9 +7,9 @@ use crate::scheduler::resources::Resources;
 use crate::scheduler::timeline::Vacancy;
 
 /// Each amount holds from its time until the next. The last holds for ever.
-pub(super) struct Steps(Vec<(Millis, Resources)>);
+pub(super) struct RoomOverTime(Vec<(Millis, Resources)>);
 
-impl Steps {
+impl RoomOverTime {
     pub fn new<'a>(now: Millis, mut room: Resources, vacancies: impl Iterator<Item = &'a Vacancy>) -> Self {
         let mut steps = vec![(now, room.clone())];
         for each in vacancies {

@@ -14,7 +14,9 @@ use crate::scheduler::ids::{ApplicationId, AskId, Millis, Name, NodeId, Partitio
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, Lines};
+use crate::scheduler::meter::{STEPS_PER_MILLI, SharedBudget, Steps};
 use crate::scheduler::nodes::HeldRoom;
+use crate::scheduler::pacing::Pacing;
 use crate::scheduler::placement::{place_at_once, try_gang};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
@@ -26,6 +28,8 @@ use crate::scheduler::view::View;
 /// How many candidates are given a search for nodes, of those that would end in time or might leave enough.
 const MAX_TRIES: usize = 100;
 
+/// How many steps the searches for nodes may take together.
+const MAX_STEPS: Steps = 40 * STEPS_PER_MILLI;
 /// The least time until a search is made again only because time has passed.
 const LEAST_RETRY: Millis = 60_000;
 
@@ -92,6 +96,8 @@ pub struct BackfillSearch<'a> {
     gaps: FxHashMap<Held, Option<Gap>>,
     /// When each of the partition's upcoming slots begins, and what is expected to be left beside it.
     beside_slots: OnceCell<Vec<(Millis, Resources)>>,
+    /// When a candidate that was passed over has rested.
+    retry_at: Option<Millis>,
 }
 
 impl<'a> BackfillSearch<'a> {
@@ -100,7 +106,14 @@ impl<'a> BackfillSearch<'a> {
         if let Some(holder) = inputs.holds.holder(inputs.partition) {
             trial.free_held(ledger, inputs.holds.places_of(holder));
         }
-        Self { ledger, inputs, trial, gaps: FxHashMap::default(), beside_slots: OnceCell::new() }
+        Self {
+            ledger,
+            inputs,
+            trial,
+            gaps: FxHashMap::default(),
+            beside_slots: OnceCell::new(),
+            retry_at: None,
+        }
     }
 
     /// Leaves the ledger as it was, and says when a candidate that was turned down for its length should be tried again.
@@ -113,13 +126,26 @@ impl<'a> BackfillSearch<'a> {
                 if basis == Basis::Limit { at.saturating_sub(now) } else { at.saturating_sub(now) / 4 };
             now.saturating_add(pause.max(LEAST_RETRY))
         };
-        self.gaps.values().flatten().map(|gap| retry_at(gap.end)).min()
+        self.gaps.values().flatten().map(|gap| retry_at(gap.end)).chain(self.retry_at).min()
     }
 
     /// The first of the candidates that may start now.
-    pub fn first(&mut self, candidates: &[BackfillCandidate], rounds: &mut Rounds) -> Option<Backfill> {
-        let mut tries = 0;
+    pub fn first(
+        &mut self,
+        candidates: &[BackfillCandidate],
+        rounds: &mut Rounds,
+        pacing: &mut Pacing,
+    ) -> Option<Backfill> {
+        let (BackfillInputs { backlog, now, .. }, mut tries, mut budget) =
+            (self.inputs, 0, SharedBudget::new(MAX_STEPS));
         for candidate in candidates {
+            let namespace = backlog.namespace_of(candidate.ask);
+            if let Some(until) = pacing.rests_until(candidate.ask, backlog, now) {
+                self.retry_at = Some(self.retry_at.map_or(until, |at| at.min(until)));
+                continue;
+            } else if !budget.admits(namespace) {
+                continue;
+            }
             let Some(in_the_way) = self.in_the_way(candidate.ask) else { continue };
             let passages =
                 in_the_way.into_iter().map(|held| Some((held, self.passage(held, candidate, rounds)?)));
@@ -131,7 +157,17 @@ impl<'a> BackfillSearch<'a> {
             {
                 continue;
             }
+            let start = self.view().steps();
             let found = self.try_out(candidate.ask, passages.contains(&(None, Passage::Stays)));
+            let steps = self.view().steps() - start;
+            budget.spend(namespace, steps);
+            pacing.charge(
+                candidate.ask,
+                steps,
+                found.as_ref().map_or(0, |found| found.places.len()),
+                backlog,
+                now,
+            );
             tries += 1;
             if found.is_some() || tries == MAX_TRIES {
                 return found;
@@ -140,8 +176,21 @@ impl<'a> BackfillSearch<'a> {
         None
     }
 
+    /// [`Self::latest_end`] of each candidate that has one, as far as there are steps for.
+    pub fn latest_ends(&mut self, candidates: &[BackfillCandidate]) -> Vec<(AskId, Millis)> {
+        let mut budget = SharedBudget::new(MAX_STEPS);
+        let each = |&BackfillCandidate { ask, .. }| {
+            let namespace =
+                Some(self.inputs.backlog.namespace_of(ask)).filter(|namespace| budget.admits(namespace))?;
+            let (start, end) = (self.view().steps(), self.latest_end(ask));
+            budget.spend(namespace, self.view().steps() - start);
+            Some((ask, end?))
+        };
+        candidates.iter().filter_map(each).collect()
+    }
+
     /// By when the ask would have to be sure to end in order to start now, if there is room for it and that can be told.
-    pub fn latest_end(&mut self, ask: AskId) -> Option<Millis> {
+    fn latest_end(&mut self, ask: AskId) -> Option<Millis> {
         let ends = self.in_the_way(ask)?.into_iter().filter_map(|held| Some(self.gaps[&held].as_ref()?.end));
         let end = ends.min().filter(|end| end.basis <= Basis::Prediction)?;
         let end = self.first_slot_in_the_way(ask).map_or(end.at, |start| start.min(end.at));

@@ -174,7 +174,10 @@ fn could_cede(view: View, holds: &Holds, partition: PartitionId, holder: AskId) 
         let node = &ledger.nodes()[place.node];
         let room = node.available().plus(&place.amount);
         node.held_containers > 1
-            || backlog.shapes().that_may_use(node).any(|(_, shape)| shape.request.fits_in(&room))
+            || backlog
+                .shapes()
+                .that_may_use(place.node, ledger.nodes())
+                .any(|(_, shape)| shape.request.fits_in(&room))
     };
     let mut queues = ledger.tree().below_root(backlog.leaf_of(holder));
     !holds.is_firm(holder)

@@ -15,6 +15,7 @@ use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::{Hold, HoldPlan, Holds};
 use crate::scheduler::ids::{ApplicationId, AskId, Millis, PartitionId, QueueId, ShapeId};
+use crate::scheduler::ids::{Name, NodeId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits::{self, LeafLimits};
 use crate::scheduler::lines::{BlockKind, LinePosition, Lines, ShapeSet};
@@ -119,6 +120,26 @@ pub fn is_outside_its_domain(View { ledger, backlog, .. }: View, holds: &Holds, 
                 .domain_in_use(own.application, rule)
                 .is_some_and(|value| labels.and_then(|all| all.get(&rule.label)) != Some(value))
         })
+    })
+}
+
+/// Whether a container of the ask on this node would, by its anti-affinity, keep out one that preemption is making room for.
+pub fn would_repel_a_claimant(
+    View { ledger, backlog, .. }: View,
+    holds: &Holds,
+    ask: AskId,
+    node: NodeId,
+) -> bool {
+    let pod_of = |ask: AskId| backlog.ask(ask).spec.constraints.as_deref();
+    let Some(pod) = pod_of(ask).filter(|pod| !pod.anti_affinity().is_empty()) else { return false };
+    let domain = |node: NodeId, label: &Name| ledger.nodes()[node].spec.as_ref()?.labels.get(label);
+    let of_others = holds.earmarks().iter().filter(|(other, earmark)| {
+        earmark.is_for_preemption && backlog.leaf_of(**other) != backlog.leaf_of(ask)
+    });
+    of_others.flat_map(|(_, earmark)| &earmark.places).any(|place| {
+        let mut labels =
+            pod_of(place.ask).into_iter().flat_map(|other| ledger.neighbours().repels_by(pod, other));
+        labels.any(|label| domain(node, label).is_some_and(|own| domain(place.node, label) == Some(own)))
     })
 }
 

@@ -18,6 +18,7 @@ use crate::scheduler::charges::{Charge, Charges};
 use crate::scheduler::ids::{
     ApplicationId, AskId, ChargeId, Millis, Name, NodeId, PartitionId, PoolId, QueueId,
 };
+use crate::scheduler::meter::Steps;
 use crate::scheduler::neighbours::{Company, Neighbourhood, Neighbours};
 use crate::scheduler::nodes::{HeldRoom, Nodes, PodKind, PoolKey};
 use crate::scheduler::quota::{QueueTree, Quota, RecentUsage};
@@ -26,6 +27,9 @@ use crate::scheduler::spec::{
     AskSpec, Config, DEFAULT_PARTITION, Labels, NodeQuarantine, NodeSpec, PodConstraints, QueueSpec, RoleId,
     Tally, TallyMark, Timing, TopologyRule, VolumeUse,
 };
+
+/// What it costs to apply or lift a charge.
+const POSTING_STEPS: usize = 16;
 
 static NO_TALLY: Tally = Tally { nodes: BTreeMap::new(), racks: BTreeMap::new() };
 
@@ -80,6 +84,16 @@ impl Ledger {
             applications: SecondaryMap::new(),
             tallies: FxHashMap::default(),
         }
+    }
+
+    /// The steps that have been spent on it so far.
+    pub fn steps(&self) -> Steps {
+        self.nodes.meter().read() + self.neighbours.meter().read()
+    }
+
+    /// Counts work that looks up no node, ask or rule.
+    pub fn spend(&self, steps: usize) {
+        self.nodes.meter().spend(steps);
     }
 
     pub fn config(&self) -> &Config {
@@ -232,6 +246,7 @@ impl Ledger {
     }
 
     fn post(&mut self, id: ChargeId, is_taken: bool) -> Posting {
+        self.spend(POSTING_STEPS);
         let charge = &mut self.charges[id];
         charge.is_applied = is_taken;
         let (charge, node) = (&*charge, &self.nodes[charge.node]);

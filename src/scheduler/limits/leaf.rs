@@ -218,7 +218,7 @@ impl<'a> LeafLimits<'a> {
             let mut shapes = shapes.map(|shape| &self.view.backlog.shapes()[shape]);
             let could_run = |shape: &AskShape| {
                 (with_borrowers || !shape.is_borrowing)
-                    && self.view.ledger.nodes().could_hold(shape.pool, &shape.request)
+                    && self.view.ledger.nodes().pool(shape.pool).could_hold(&shape.request)
                     && self.master_limit_exceeded(user, shape).is_none()
             };
             shapes.any(could_run).then_some(user)

@@ -6,16 +6,19 @@
 mod leaf;
 mod open;
 mod partition;
+mod watchers;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use slotmap::SecondaryMap;
 
 pub use self::leaf::{LeafLines, LinePosition, Precedence};
 pub use self::open::ShapeSet;
 pub use self::partition::{BlockKind, PartitionLines, QuotaBlock};
+use self::watchers::Watchers;
 use crate::scheduler::backlog::{AskShape, Backlog};
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::ids::{ApplicationId, AskId, Millis, NodeId, PartitionId, ShapeId};
@@ -33,10 +36,12 @@ pub struct Lines {
     filed: SecondaryMap<ApplicationId, Precedence>,
     /// The asks that have stepped out of a shape's line, since they refuse the nodes that have room.
     deferred: FxHashMap<ShapeId, BTreeSet<AskId>>,
-    /// When asks in a locality wait will settle for less.
+    /// When asks in a locality wait will settle for less, and resting ones go on.
     deadlines: BTreeSet<(Millis, AskId)>,
+    /// The deferred asks that only their deadline wakes.
+    resting: FxHashSet<AskId>,
     /// The asks that found no node, and to which another pod's coming or going may make a difference.
-    watching_neighbours: BTreeSet<AskId>,
+    watchers: Watchers,
 }
 
 /// The precedence that the application's priority or usage gives it now.
@@ -154,6 +159,17 @@ impl Lines {
         self.deferred.entry(shape).or_default().insert(id);
     }
 
+    /// Has the ask step out of all its lines until this time, whatever happens meanwhile.
+    pub fn rest(&mut self, id: AskId, until: Millis, ledger: &Ledger, backlog: &Backlog) {
+        for &shape in backlog.shapes_wanted(id) {
+            if self.deferred.get(&shape).is_none_or(|asks| !asks.contains(&id)) {
+                self.defer(id, shape, ledger, backlog);
+            }
+        }
+        self.resting.insert(id);
+        self.wake_at(id, until);
+    }
+
     pub fn wake_at(&mut self, id: AskId, deadline: Millis) {
         self.deadlines.insert((deadline, id));
     }
@@ -161,12 +177,12 @@ impl Lines {
     /// Has an ask that found no node woken when a pod that matters to it comes or goes.
     pub fn watch_neighbours(&mut self, id: AskId, ledger: &Ledger, backlog: &Backlog) {
         if ledger.neighbourhood(&backlog.ask(id).spec).is_some() {
-            self.watching_neighbours.insert(id);
+            self.watchers.insert(id, backlog);
         }
     }
 
     pub fn forget(&mut self, id: AskId) {
-        self.watching_neighbours.remove(&id);
+        self.watchers.remove(id);
     }
 
     /// Brings the ask back into the lines that it stepped out of, and opens the shapes that are its alone.
@@ -177,19 +193,28 @@ impl Lines {
             if shape.owner.is_some() {
                 self.of_mut(shape.partition).shapes.open(shape_id, shape);
             }
-            if self.undefer(id, shape_id) {
+            if !self.resting.contains(&id) && self.undefer(id, shape_id) {
                 self.join_one(id, shape_id, ledger, backlog);
                 changes.bump_version();
             }
         }
     }
 
-    /// Wakes the asks whose locality wait is over.
-    pub fn wake_overdue(&mut self, now: Millis, ledger: &Ledger, backlog: &Backlog, changes: &mut Changes) {
+    /// Wakes the asks whose locality wait or rest is over, and returns those that rested.
+    pub fn wake_overdue(
+        &mut self,
+        now: Millis,
+        ledger: &Ledger,
+        backlog: &Backlog,
+        changes: &mut Changes,
+    ) -> Vec<AskId> {
+        let mut rested = Vec::new();
         while let Some(&(_, ask)) = self.deadlines.first().filter(|(at, _)| *at <= now) {
             self.deadlines.pop_first();
+            rested.extend(self.resting.take(&ask));
             self.wake(ask, ledger, backlog, changes);
         }
+        rested
     }
 
     /// Wakes every ask that may have refused a node.
@@ -208,7 +233,7 @@ impl Lines {
             locality.relax != Reach::Node || locality.nodes.contains_key(&node.name)
         };
         let mut woken: Vec<AskId> = Vec::new();
-        for (id, shape) in backlog.shapes().that_may_use(node) {
+        for (id, shape) in backlog.shapes().that_may_use(id, ledger.nodes()) {
             if node.has_room_for(&shape.request) && shape.owner.is_none_or(is_within_reach) {
                 self.partitions[shape.partition].shapes.open(id, shape);
                 if let Some(deferred) = self.deferred.get(&id) {
@@ -229,11 +254,7 @@ impl Lines {
         backlog: &Backlog,
         changes: &mut Changes,
     ) {
-        let is_affected = |ask: &AskId| {
-            let pod = backlog.asks().get(*ask).and_then(|ask| ask.spec.constraints.as_ref());
-            pod.is_none_or(|pod| ledger.neighbours().affects(other, pod))
-        };
-        for ask in self.watching_neighbours.extract_if(.., is_affected) {
+        for ask in self.watchers.take_affected(other, ledger, backlog) {
             changes.push(Change::NeighbourChanged(ask));
             changes.bump_version();
         }
@@ -241,7 +262,7 @@ impl Lines {
 
     /// Marks every watching ask for waking.
     pub fn all_neighbours_changed(&mut self, changes: &mut Changes) {
-        for ask in std::mem::take(&mut self.watching_neighbours) {
+        for ask in std::mem::take(&mut self.watchers).into_asks() {
             changes.push(Change::NeighbourChanged(ask));
             changes.bump_version();
         }

@@ -19,6 +19,8 @@ const KEPT: usize = 64;
 pub(super) enum PodQuery {
     /// The pods that have this anti-affinity.
     WithAntiAffinity(PodTerm),
+    /// The pods that have any anti-affinity, by this label, which selects this pod.
+    Repelling { pod: Box<PodConstraints>, topology: Name },
     /// The pods that meet all of the terms.
     Meeting { terms: Vec<PodTerm>, topology: Name },
     /// The pods that count towards the rule, on the nodes that do. A domain is listed even if it has none.
@@ -43,7 +45,7 @@ impl PodsByDomain {
             PodQuery::WithAntiAffinity(term) | PodQuery::Spread { rule: Spread { term, .. }, .. } => {
                 &term.topology
             }
-            PodQuery::Meeting { topology, .. } => topology,
+            PodQuery::Meeting { topology, .. } | PodQuery::Repelling { topology, .. } => topology,
         }
     }
 
@@ -53,6 +55,11 @@ impl PodsByDomain {
             charges.len() - without.iter().filter(|gone| charges.contains(gone)).count()
         };
         Some(self.domains.get(self.domain_of(node)?).map_or(0, left) as i64)
+    }
+
+    /// The pods in the node's domain.
+    pub fn pods_near(&self, node: &Node) -> impl Iterator<Item = ChargeId> {
+        self.domain_of(node).and_then(|domain| self.domains.get(domain)).into_iter().flatten().copied()
     }
 
     fn domain_of<'n>(&self, node: &'n Node) -> Option<&'n Name> {
@@ -151,8 +158,12 @@ impl Neighbours {
     ) -> Arc<PodsByDomain> {
         let mut recent = self.recent.borrow_mut();
         let known = recent.iter().rposition(|pods| pods.query == query).map(|at| recent.remove(at));
-        debug_assert!(known.as_ref().is_none_or(|known| **known == self.scan(query.clone(), nodes, charges)));
-        let pods = known.unwrap_or_else(|| self.scan(query, nodes, charges).into());
+        self.meter.spend(4 + recent.len() / 8);
+        debug_assert!(known.as_ref().is_none_or(|known| self.is_up_to_date(known, nodes, charges)));
+        let pods = known.unwrap_or_else(|| {
+            let candidates = self.candidates(&query, charges);
+            self.scan(query, candidates, nodes, charges).into()
+        });
         if recent.len() == KEPT {
             recent.remove(0);
         }
@@ -166,23 +177,43 @@ impl Neighbours {
         }
     }
 
-    fn scan(&self, query: PodQuery, nodes: &Nodes, charges: &Charges) -> PodsByDomain {
+    /// Reads every pod, and changes nothing that a decision depends on.
+    fn is_up_to_date(&self, known: &PodsByDomain, nodes: &Nodes, charges: &Charges) -> bool {
+        let scan = || self.scan(known.query.clone(), charges.keys().collect(), nodes, charges);
+        *known == nodes.meter().uncounted(|| self.meter.uncounted(scan))
+    }
+
+    /// Every pod that the query is about, and perhaps others.
+    fn candidates(&self, query: &PodQuery, charges: &Charges) -> Vec<ChargeId> {
+        match query {
+            PodQuery::WithAntiAffinity(term) => self.anti_affinities.pods_with(term).collect(),
+            PodQuery::Repelling { pod, .. } => {
+                self.repelling(pod).collect::<FxHashSet<ChargeId>>().into_iter().collect()
+            }
+            PodQuery::Meeting { terms, .. } => terms
+                .first()
+                .map(|term| self.labels.candidates(term, charges, &self.meter))
+                .unwrap_or_default(),
+            PodQuery::Spread { rule, .. } => self.labels.candidates(&rule.term, charges, &self.meter),
+        }
+    }
+
+    fn scan(
+        &self,
+        query: PodQuery,
+        candidates: Vec<ChargeId>,
+        nodes: &Nodes,
+        charges: &Charges,
+    ) -> PodsByDomain {
         let mut found = PodsByDomain::empty(query);
-        if matches!(found.query, PodQuery::Spread { .. }) {
+        if let PodQuery::Spread { filter, topologies, .. } = &found.query {
+            self.meter.spend(nodes.len() * (filter.size().steps() + topologies.len()));
             let covered = nodes.values().filter(|node| found.query.covers(node));
             let domains =
                 covered.filter_map(|node| Some((found.domain_of(node)?.clone(), FxHashSet::default())));
             found.domains = domains.collect();
         }
-        let candidates: Vec<ChargeId> = match &found.query {
-            PodQuery::WithAntiAffinity(term) => {
-                self.anti_affinities.get(term).into_iter().flatten().copied().collect()
-            }
-            PodQuery::Meeting { terms, .. } if terms.iter().any(|term| self.labels.rules_out(term)) => {
-                Vec::new()
-            }
-            _ => charges.keys().collect(),
-        };
+
         for id in candidates {
             let node = &nodes[charges[id].node];
             if charges[id].applied_constraints().is_some_and(|pod| self.counts(&found.query, pod, node)) {
@@ -195,6 +226,9 @@ impl Neighbours {
     fn counts(&self, query: &PodQuery, pod: &PodConstraints, node: &Node) -> bool {
         let is_meant = match query {
             PodQuery::WithAntiAffinity(term) => pod.anti_affinity().contains(term),
+            PodQuery::Repelling { pod: other, topology } => {
+                self.repels_by(pod, other).any(|label| label == topology)
+            }
             PodQuery::Meeting { terms, .. } => terms.iter().all(|term| self.selects(term, pod)),
             PodQuery::Spread { rule: Spread { term, .. }, .. } => {
                 !pod.is_terminating && term.pods != Some(Vec::new()) && self.selects(term, pod)

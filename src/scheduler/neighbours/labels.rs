@@ -1,35 +1,68 @@
-//! Which labels are in use, so that a new gang's rule about its own pods need not read every other pod.
+//! The pods by the labels that rules have asked about, so that a rule about a few pods need not read every other.
 
-use std::collections::hash_map::Entry;
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::scheduler::charges::Charges;
+use crate::scheduler::ids::{ChargeId, Name};
+use crate::scheduler::meter::Meter;
 use crate::scheduler::spec::{PodConstraints, PodTerm, Test};
 
-/// How many pods have each label, by its hash. A collision only makes a label seem to be in use.
-#[derive(Debug, Default)]
-pub(super) struct LabelCounts(FxHashMap<u64, u32>);
+/// For how many keys the pods are kept. Each adds a little to every grant and ending.
+const KEYS_KEPT: usize = 16;
 
-fn hash(key: &str, value: &str) -> u64 {
-    FxBuildHasher.hash_one((key, value))
+/// By the hash of the value. A collision only adds a candidate.
+type ByValue = FxHashMap<u64, FxHashSet<ChargeId>>;
+
+/// The most recently used key is last.
+#[derive(Debug, Default)]
+pub(super) struct PodsByLabel(RefCell<Vec<(Name, ByValue)>>);
+
+fn post(pods: &mut ByValue, key: &str, id: ChargeId, pod: &PodConstraints, is_present: bool) {
+    let Some(value) = pod.labels.get(key).map(|value| FxBuildHasher.hash_one(value)) else { return };
+    if is_present {
+        pods.entry(value).or_default().insert(id);
+    } else if pods.get_mut(&value).is_some_and(|own| own.remove(&id) && own.is_empty()) {
+        pods.remove(&value);
+    }
 }
 
-impl LabelCounts {
-    pub fn post(&mut self, pod: &PodConstraints, is_present: bool) {
-        for (key, value) in pod.labels.iter() {
-            match self.0.entry(hash(key, value)) {
-                Entry::Occupied(last) if !is_present && *last.get() == 1 => drop(last.remove()),
-                entry if is_present => *entry.or_default() += 1,
-                entry => drop(entry.and_modify(|count| *count -= 1)),
-            }
-        }
+impl PodsByLabel {
+    pub fn post(&mut self, id: ChargeId, pod: &PodConstraints, is_present: bool) {
+        self.0.get_mut().iter_mut().for_each(|(key, pods)| post(pods, key, id, pod, is_present));
     }
 
-    /// Whether the term asks for a label that no pod has.
-    pub fn rules_out(&self, term: &PodTerm) -> bool {
-        term.pods.iter().flatten().any(|(key, test)| {
-            matches!(test, Test::In(values) if values.iter().all(|value| !self.0.contains_key(&hash(key, value))))
-        })
+    /// Every pod that the term selects, and perhaps others.
+    pub fn candidates(&self, term: &PodTerm, charges: &Charges, meter: &Meter) -> Vec<ChargeId> {
+        let Some(selector) = &term.pods else { return Vec::new() };
+        let by_value = selector
+            .iter()
+            .find_map(|(key, test)| if let Test::In(values) = test { Some((key, values)) } else { None });
+        let Some((key, values)) = by_value else { return charges.keys().collect() };
+        let mut kept = self.0.borrow_mut();
+        let known = kept.iter().position(|(own, _)| own == key).map(|at| kept.remove(at).1);
+        let pods = known.unwrap_or_else(|| {
+            meter.spend(4 * charges.len());
+            let mut pods = ByValue::default();
+            for (id, pod) in
+                charges.iter().filter_map(|(id, charge)| Some((id, charge.applied_constraints()?)))
+            {
+                post(&mut pods, key, id, pod, true);
+            }
+            pods
+        });
+        let found = values
+            .iter()
+            .filter_map(|value| pods.get(&FxBuildHasher.hash_one(&**value)))
+            .flatten()
+            .copied()
+            .collect();
+        if kept.len() == KEYS_KEPT {
+            kept.remove(0);
+        }
+        kept.push((key.clone(), pods));
+        found
     }
 }

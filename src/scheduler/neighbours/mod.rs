@@ -1,23 +1,26 @@
 //! Dynamic filters: the rules about where a pod may run that depend on what else runs.
 //!
 //! They are worked out from the charges that are applied, so a trial that is undone leaves no trace.
-//! A pod that has no rule of its own is checked only against the distinct anti-affinity terms in use.
+//! A pod that has no rule of its own is checked only against the anti-affinity terms in use that may select it.
 
+mod anti_affinities;
 mod domains;
 mod labels;
 mod neighbourhood;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use self::anti_affinities::AntiAffinities;
 use self::domains::PodsByDomain;
-use self::labels::LabelCounts;
+use self::labels::PodsByLabel;
 pub use self::neighbourhood::{Clash, Company, Neighbourhood};
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ChargeId, Name};
+use crate::scheduler::meter::Meter;
 use crate::scheduler::nodes::Node;
 use crate::scheduler::spec::{Labels, PodConstraints, PodTerm, VolumeUse, matches};
 
@@ -29,14 +32,18 @@ pub struct Neighbours {
     volumes: FxHashMap<Name, VolumeUse>,
     /// How many volumes can be attached, by node and then driver.
     attach_limits: FxHashMap<Name, BTreeMap<Name, i64>>,
-    /// Each anti-affinity term in use, with the pods that have it.
-    anti_affinities: FxHashMap<PodTerm, BTreeSet<ChargeId>>,
-    labels: LabelCounts,
+    anti_affinities: AntiAffinities,
+    labels: PodsByLabel,
     /// Where the pods are that recent rules were about. The most recently used is last.
     recent: RefCell<Vec<Arc<PodsByDomain>>>,
+    meter: Meter,
 }
 
 impl Neighbours {
+    pub fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
     pub fn namespace_names(&self) -> impl Iterator<Item = &Name> {
         self.namespaces.keys()
     }
@@ -57,9 +64,27 @@ impl Neighbours {
             || (pod.has_volumes() && other.has_volumes())
     }
 
+    /// The running pods whose anti-affinity selects this one, wherever they are. One may come more than once.
+    pub fn repelling<'a>(&'a self, pod: &'a PodConstraints) -> impl Iterator<Item = ChargeId> {
+        self.terms_against(pod).flat_map(|term| self.anti_affinities.pods_with(term))
+    }
+
+    /// The labels by which `pod` must keep away from `other`, going by its own anti-affinity.
+    pub fn repels_by<'p>(
+        &self,
+        pod: &'p PodConstraints,
+        other: &PodConstraints,
+    ) -> impl Iterator<Item = &'p Name> {
+        pod.anti_affinity().iter().filter(|term| self.selects(term, other)).map(|term| &term.topology)
+    }
+
+    fn terms_against<'a>(&'a self, pod: &'a PodConstraints) -> impl Iterator<Item = &'a PodTerm> {
+        self.anti_affinities.candidates(pod).map(|(term, _)| term).filter(|term| self.selects(term, pod))
+    }
+
     /// The labels of which no two pods like this one may share a value.
     pub fn keeps_apart_by<'p>(&self, pod: &'p PodConstraints) -> impl Iterator<Item = &'p Name> {
-        pod.anti_affinity().iter().filter(|term| self.selects(term, pod)).map(|term| &term.topology)
+        self.repels_by(pod, pod)
     }
 
     /// Whether `seeker` has an affinity, and `other` meets every term of it.
@@ -94,27 +119,23 @@ impl Neighbours {
     /// Counts a pod as present on its node, or ceases to.
     pub fn post(&mut self, id: ChargeId, charge: &Charge, node: &Node, is_present: bool) {
         let Some(pod) = &charge.constraints else { return };
-        for term in pod.anti_affinity() {
-            if is_present {
-                self.anti_affinities.entry(term.clone()).or_default().insert(id);
-            } else if self
-                .anti_affinities
-                .get_mut(term)
-                .is_some_and(|pods| pods.remove(&id) && pods.is_empty())
-            {
-                self.anti_affinities.remove(term);
-            }
-        }
-        self.labels.post(pod, is_present);
+        pod.anti_affinity().iter().for_each(|term| self.anti_affinities.post(id, term, is_present));
+        self.meter.spend(8 * pod.anti_affinity().len());
+        self.labels.post(id, pod, is_present);
         self.post_to_domains(id, pod, node, is_present);
     }
 
     fn selects(&self, term: &PodTerm, pod: &PodConstraints) -> bool {
+        self.meter.spend(1);
         let is_in_scope = term.namespaces.contains(&pod.namespace)
             || term.namespace_selector.as_ref().is_some_and(|selector| {
                 matches(selector, self.namespaces.get(&pod.namespace).unwrap_or(&Labels::new()))
             });
-        is_in_scope && term.pods.as_ref().is_some_and(|selector| pod.matches(selector))
+        is_in_scope
+            && term.pods.as_ref().is_some_and(|selector| {
+                self.meter.spend(term.size().steps());
+                pod.matches(selector)
+            })
     }
 }
 

@@ -9,8 +9,12 @@ use super::Neighbours;
 use super::domains::{CountedPods, PodQuery, PodsByDomain};
 use crate::scheduler::charges::Charges;
 use crate::scheduler::ids::{ChargeId, Name};
+use crate::scheduler::meter::Meter;
 use crate::scheduler::nodes::{Node, Nodes};
 use crate::scheduler::spec::{AskSpec, HOSTNAME, PodConstraints, PodTerm, Spread};
+
+/// Up to this many terms that select a pod are followed one by one, and their answers serve other pods too.
+const FEW_TERMS: usize = 8;
 
 /// Why a node that has room will not do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +35,9 @@ struct SpreadCount<'a> {
 }
 
 impl SpreadCount<'_> {
-    fn find_least(&mut self) {
+    fn find_least(&mut self, meter: &Meter) {
         let counts = self.pods.counts();
+        meter.spend(counts.len());
         self.least = if counts.len() >= self.rule.min_domains { counts.min().unwrap_or(0) } else { 0 };
     }
 }
@@ -59,6 +64,10 @@ pub struct Neighbourhood<'a> {
     affinity: Vec<CountedPods>,
     /// The pods that this one must keep away from, by its rules or by theirs.
     anti_affinity: Vec<CountedPods>,
+    /// How many of the first of those are by the rules of running pods.
+    repelling: usize,
+    /// What it costs to judge a node, the pods on it aside.
+    steps_per_node: usize,
     spread: Vec<SpreadCount<'a>>,
     /// The pods that have a volume which this one must have to itself.
     volume_users: Vec<ChargeId>,
@@ -86,16 +95,19 @@ impl<'a> Neighbourhood<'a> {
             })
         };
         let selects_it = |term: &&PodTerm| neighbours.selects(term, pod);
-        let mut against_it: Vec<&PodTerm> = neighbours.anti_affinities.keys().filter(selects_it).collect();
+        let mut against_it = queries_for_repelling(pod, neighbours, nodes);
+        let repelling = against_it.len();
         for term in fellows.iter().flat_map(|fellow| fellow.anti_affinity()).filter(selects_it) {
-            if !against_it.contains(&term) {
-                against_it.push(term);
+            let query = PodQuery::WithAntiAffinity(term.clone());
+            if !against_it.contains(&query) {
+                against_it.push(query);
             }
         }
         if against_it.is_empty() && pod.rules.is_none() && pod.ports.is_empty() && !pod.has_volumes() {
             return None;
         }
         let volume_users = neighbours.exclusive_claims(pod).filter(|_| heeds_running).flat_map(|claim| {
+            neighbours.meter.spend(charges.len());
             let has_claim = move |other: &PodConstraints| other.claims.contains(claim);
             charges.keys().filter(move |id| charges[*id].applied_constraints().is_some_and(has_claim))
         });
@@ -105,15 +117,19 @@ impl<'a> Neighbourhood<'a> {
             pod,
             heeds_running,
             affinity: Vec::new(),
-            anti_affinity: against_it
-                .into_iter()
-                .map(|term| find(PodQuery::WithAntiAffinity(term.clone())))
-                .collect(),
+            anti_affinity: against_it.into_iter().map(find).collect(),
+            repelling,
+            steps_per_node: 0,
             spread: Vec::new(),
             volume_users: volume_users.collect(),
             preferred: Vec::new(),
             supposed: FxHashMap::default(),
         };
+        around.steps_per_node = 2
+            * (around.anti_affinity.len()
+                + pod.affinity().len()
+                + pod.anti_affinity().len()
+                + pod.spread().len());
         let Some(rules) = &pod.rules else { return Some(around) };
         let meeting = |terms: &[PodTerm], term: &PodTerm| PodQuery::Meeting {
             terms: terms.into(),
@@ -133,11 +149,12 @@ impl<'a> Neighbourhood<'a> {
                 filter: spec.filter.clone(),
             });
             let mut spread = SpreadCount { rule, pods, least: 0 };
-            spread.find_least();
+            spread.find_least(&neighbours.meter);
             around.spread.push(spread);
         }
         let preferred = rules.preferred_pods.iter();
         around.preferred.extend(preferred.map(|(weight, term)| (*weight, find_running(selected_by(term)))));
+        around.preferred.retain(|(_, pods)| !pods.domains.is_empty());
         Some(around)
     }
 
@@ -148,7 +165,7 @@ impl<'a> Neighbourhood<'a> {
         }
         for spread in &mut self.spread {
             if spread.pods.suppose(self.neighbours, fellow, node, change) {
-                spread.find_least();
+                spread.find_least(&self.neighbours.meter);
             }
         }
         if self.pod.shares_a_port_with(fellow) || (self.pod.has_volumes() && fellow.has_volumes()) {
@@ -156,6 +173,15 @@ impl<'a> Neighbourhood<'a> {
             let pods = self.supposed.entry(node.name.clone()).or_default();
             pods.resize(pods.len().saturating_add_signed(change as isize), fellow);
         }
+    }
+
+    /// The running pods whose own anti-affinity keeps this one off the node. One may come more than once.
+    pub fn repelling_from(&self, node: &Node) -> impl Iterator<Item = ChargeId> {
+        self.anti_affinity[..self.repelling].iter().flat_map(|pods| pods.running.pods_near(node))
+    }
+
+    pub fn is_repelled(&self) -> bool {
+        self.repelling > 0
     }
 
     /// Whether the pod has an affinity that no running pod meets.
@@ -210,6 +236,7 @@ impl<'a> Neighbourhood<'a> {
 
     /// How far each rule is from being met on the node, supposing that the pods `without` had gone.
     pub fn clashes(&self, node: &Node, without: &[ChargeId]) -> [(Clash, i64); 6] {
+        self.neighbours.meter.spend(self.steps_per_node * (1 + without.len() / 8));
         [
             (Clash::Affinity, i64::from(!self.meets_affinity(node, without))),
             (
@@ -231,6 +258,9 @@ impl<'a> Neighbourhood<'a> {
     pub fn score(&self, node: &Node) -> i64 {
         let of_pods = self.preferred.iter().map(|(weight, pods)| weight * pods.near(node, &[]).unwrap_or(0));
         let terms = self.pod.rules.iter().flat_map(|rules| &rules.preferred_nodes);
+        self.neighbours.meter.spend(
+            2 * self.preferred.len() + terms.clone().map(|(_, term)| term.size().steps()).sum::<usize>(),
+        );
         let met = terms.filter(|(_, term)| {
             node.spec.as_ref().is_some_and(|spec| term.matches(&node.name, &spec.labels))
         });
@@ -307,6 +337,37 @@ impl<'a> Neighbourhood<'a> {
     fn pods_on(&self, node: &Node, without: &[ChargeId]) -> impl Iterator<Item = &PodConstraints> {
         let running = node.charges.iter().filter(|id| self.heeds_running && !without.contains(id));
         let supposed = self.supposed.get(&node.name).into_iter().flatten().copied();
-        running.filter_map(|id| self.charges[*id].applied_constraints()).chain(supposed)
+        let cost = |other: &&PodConstraints| {
+            self.neighbours
+                .meter
+                .spend(1 + other.claims.len() + self.pod.ports.len() * other.ports.len() / 16)
+        };
+        running.filter_map(|id| self.charges[*id].applied_constraints()).chain(supposed).inspect(cost)
     }
+}
+
+/// The queries for the running pods whose anti-affinity selects this one.
+fn queries_for_repelling(pod: &PodConstraints, neighbours: &Neighbours, nodes: &Nodes) -> Vec<PodQuery> {
+    let terms: Vec<&PodTerm> = neighbours.terms_against(pod).take(FEW_TERMS + 1).collect();
+    if terms.len() <= FEW_TERMS {
+        return terms.into_iter().cloned().map(PodQuery::WithAntiAffinity).collect();
+    }
+    let mut topologies: BTreeSet<&Name> = BTreeSet::new();
+    for (term, _) in neighbours.anti_affinities.candidates(pod) {
+        if !topologies.contains(&term.topology)
+            && nodes.any_has_label(&term.topology)
+            && neighbours.selects(term, pod)
+        {
+            topologies.insert(&term.topology);
+        }
+    }
+    let pod = Box::new(PodConstraints {
+        namespace: pod.namespace.clone(),
+        labels: pod.labels.clone(),
+        ..PodConstraints::default()
+    });
+    topologies
+        .into_iter()
+        .map(|topology| PodQuery::Repelling { pod: pod.clone(), topology: topology.clone() })
+        .collect()
 }

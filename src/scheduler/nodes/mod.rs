@@ -1,13 +1,15 @@
 //! The nodes, their room, and the pools through which they are searched.
 
 mod domains;
+mod index;
 mod node;
 mod pool;
+mod pools;
 mod room;
 mod scarcity;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -16,20 +18,19 @@ use slotmap::SlotMap;
 
 pub use self::domains::{DomainId, DomainKey, Domains};
 pub use self::node::{HeldRoom, Node};
-pub use self::pool::{Heeded, Pool, PoolKey, PoolSummary};
-use self::room::{Room, RoomIndex};
+pub use self::pool::{Heeded, Pool, PoolKey};
+use self::pools::Pools;
 use self::scarcity::Scarcity;
 pub use self::scarcity::Tier;
-use crate::scheduler::ids::{ChargeId, Name, NodeId, PartitionId, PoolId};
-use crate::scheduler::resources::{NOTHING, Resources, scale};
-use crate::scheduler::spec::{Config, DEFAULT_PARTITION, NodeOrder, NodeQuarantine, NodeSpec, has_labels};
+use crate::scheduler::ids::{ChargeId, Name, NodeId, PartitionId};
+use crate::scheduler::meter::Meter;
+use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::spec::{Config, DEFAULT_PARTITION, NodeQuarantine, NodeSpec, has_labels};
 
 /// The rack of nodes that have no rack label. No label value can be this.
 const DEFAULT_RACK: &str = "/default-rack";
 
-/// Building a pool reads every node, so this many unused ones are kept for the next ask that wants one.
-const IDLE_POOLS_KEPT: usize = 8;
-/// Grouping the nodes by a label reads every one too.
+/// Grouping the nodes by a label reads every one, so this many groupings are kept.
 const GROUPINGS_KEPT: usize = 16;
 
 /// The kind of pod that uses some of a node's room.
@@ -62,22 +63,39 @@ pub struct Nodes {
     /// The nodes that have less of something than their pods use.
     overfull: BTreeSet<NodeId>,
     scarcity: Scarcity,
+    /// How many nodes have each label.
+    label_counts: FxHashMap<Name, usize>,
     /// Kept until a node changes.
     groupings: RefCell<FxHashMap<DomainKey, Arc<Domains>>>,
-    pools: SlotMap<PoolId, Pool>,
-    pool_ids: FxHashMap<PoolKey, PoolId>,
-    idle_pools: VecDeque<PoolId>,
+    /// The node in each slot of `nodes`.
+    slots: Vec<NodeId>,
+    pools: Pools,
+    meter: Meter,
 }
 
 impl Index<NodeId> for Nodes {
     type Output = Node;
 
+    #[inline]
     fn index(&self, id: NodeId) -> &Node {
+        self.meter.spend(1);
         &self.nodes[id]
     }
 }
 
 impl Nodes {
+    pub fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn any_has_label(&self, label: &str) -> bool {
+        self.label_counts.contains_key(label)
+    }
+
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id)
     }
@@ -103,7 +121,7 @@ impl Nodes {
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.values()
+        self.nodes.values().inspect(|_| self.meter.spend(1))
     }
 
     /// Whether some node may be a last resort for the namespace's containers.
@@ -133,74 +151,11 @@ impl Nodes {
         if groupings.len() >= GROUPINGS_KEPT && !groupings.contains_key(key) {
             groupings.clear();
         }
-        groupings.entry(key.clone()).or_insert_with(|| Domains::new(key, &self.nodes).into()).clone()
-    }
-
-    pub fn pool(&self, id: PoolId) -> &Pool {
-        &self.pools[id]
-    }
-
-    pub fn summary(&self, pool: PoolId) -> &PoolSummary {
-        self.pools[pool].summary(&self.nodes)
-    }
-
-    /// Whether some member of the pool would have room for the request if nothing of ours ran.
-    pub fn could_hold(&self, pool: PoolId, request: &Resources) -> bool {
-        self.pools[pool].could_hold(request, &self.nodes)
-    }
-
-    /// The first member of the pool, in `order`, that may have room for the request and that `accept` takes.
-    /// The index knows only three resources, so `accept` must check the rest.
-    pub fn find(
-        &self,
-        pool: PoolId,
-        request: &Resources,
-        rack: Option<&Name>,
-        order: NodeOrder,
-        accept: &impl Fn(NodeId) -> bool,
-    ) -> Option<NodeId> {
-        let search = |index: &RoomIndex, need: Room| index.find(need, order, accept);
-        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, rack, search)
-    }
-
-    /// The node for a container that would take any. Of the nodes that have equally few of its devices, packing
-    /// prefers one that keeps enough cpu and memory for the rest to go to containers like it.
-    pub fn best_fit(&self, pool: PoolId, request: &Resources, order: NodeOrder) -> Option<NodeId> {
-        let fits = |node: NodeId| self.nodes[node].has_room_for(request);
-        let device = request.first_extended().filter(|_| order == NodeOrder::Pack);
-        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, None, |index, need| {
-            let tightest = index.find(need, order, &fits)?;
-            let Some(device) = &device else { return Some(tightest) };
-            let idle = |node: NodeId| self.nodes[node].available_of(device);
-            let for_all = need.map(|amount| scale(amount, idle(tightest), need[0]));
-            index.find(for_all, order, &fits).filter(|node| idle(*node) == idle(tightest)).or(Some(tightest))
-        })
-    }
-
-    pub fn tier(&self, pool: PoolId, node: &Node) -> Tier {
-        self.pools[pool].tier(node, &self.scarcity)
-    }
-
-    /// What `read` makes of the members that may have room for the request, in `order`: up to `most` of each tier.
-    pub fn collect<T>(
-        &self,
-        pool: PoolId,
-        request: &Resources,
-        order: NodeOrder,
-        most: usize,
-        read: impl Fn(NodeId) -> Option<T>,
-    ) -> Vec<T> {
-        let found = RefCell::new(Vec::new());
-        self.pools[pool].search_tiers(&self.nodes, &self.scarcity, request, None, |index, need| {
-            let before = found.borrow().len();
-            index.find(need, order, &|node| {
-                let mut found = found.borrow_mut();
-                found.extend(read(node));
-                found.len() - before >= most
-            });
-            None::<()>
-        });
-        found.into_inner()
+        let group = || {
+            self.meter.spend(4 * self.nodes.len());
+            Domains::new(key, &self.nodes).into()
+        };
+        groupings.entry(key.clone()).or_insert_with(group).clone()
     }
 
     /// The node of this name, which is added without a spec if it is not known.
@@ -212,6 +167,8 @@ impl Nodes {
         self.last_ordinal = self.last_ordinal.wrapping_add(1);
         let id = self.nodes.insert(Node::unknown(name.clone(), self.last_ordinal));
         self.ids.insert(name, id);
+        self.slots.resize(self.slots.len().max(pool::slot_of(id) + 1), id);
+        self.slots[pool::slot_of(id)] = id;
         id
     }
 
@@ -221,6 +178,7 @@ impl Nodes {
             self.ids.remove(&node.name);
             self.quarantined.remove(&id);
             self.overfull.remove(&id);
+            self.pools.detach(id, &mut self.nodes[id]);
             self.nodes.remove(id);
         }
     }
@@ -231,8 +189,12 @@ impl Nodes {
         self.softly_tainted -= usize::from(node.has_soft_taint());
         self.scarcity.remove_node(&node.allocatable());
         self.groupings.get_mut().clear();
-        for pool in std::mem::take(&mut node.pools) {
-            self.pools[pool].remove(id, &node.rack);
+        self.pools.detach(id, node);
+        for label in node.spec.iter().flat_map(|spec| spec.labels.keys()) {
+            if self.label_counts.get_mut(label).is_some_and(|count| std::mem::replace(count, *count - 1) == 1)
+            {
+                self.label_counts.remove(label);
+            }
         }
         node.spec.take()
     }
@@ -264,17 +226,15 @@ impl Nodes {
             node.partition = partition_id(&node.partition_name);
         }
         node.is_selected = spec.as_ref().is_some_and(|spec| has_labels(&config.node_selector, &spec.labels));
+        for label in spec.iter().flat_map(|spec| spec.labels.keys()) {
+            *self.label_counts.entry(label.clone()).or_default() += 1;
+        }
         node.spec = spec;
         node.free = node.allocatable();
         self.softly_tainted += usize::from(node.has_soft_taint());
         self.overfull.remove(&id);
         let are_tiers_outdated = self.scarcity.add_node(&node.free);
-        for (pool_id, pool) in &mut self.pools {
-            pool.consider(pool_id, id, node);
-            if are_tiers_outdated {
-                pool.all_room_changed();
-            }
-        }
+        self.pools.attach(id, node, are_tiers_outdated, &self.meter);
     }
 
     pub fn list_charge(&mut self, id: NodeId, charge: ChargeId) {
@@ -291,7 +251,7 @@ impl Nodes {
     /// Takes a pod's room off the node's free room, or gives it back.
     pub fn post(&mut self, id: NodeId, kind: PodKind, amount: &Resources, is_taken: bool) {
         if kind == PodKind::Foreign {
-            self.nodes[id].pools.iter().for_each(|pool| self.pools[*pool].forget_rooms());
+            self.pools.foreign_pods_changed(id);
         }
         let node = self.room_mut(id);
         node.free.adjust(amount, !is_taken);
@@ -332,40 +292,10 @@ impl Nodes {
         is_wrong
     }
 
-    /// The pool with this key, which is kept up until [`Self::release_pool`].
-    pub fn retain_pool(&mut self, key: PoolKey) -> PoolId {
-        if let Some(&id) = self.pool_ids.get(&key) {
-            self.idle_pools.retain(|idle| *idle != id);
-            return id;
-        }
-        let id = self.pools.insert(Pool::new(key.clone()));
-        self.pool_ids.insert(key, id);
-        for (node_id, node) in &mut self.nodes {
-            self.pools[id].consider(id, node_id, node);
-        }
-        id
-    }
-
-    /// Says that no shape uses the pool any more.
-    pub fn release_pool(&mut self, id: PoolId) {
-        self.idle_pools.push_back(id);
-        if self.idle_pools.len() > IDLE_POOLS_KEPT
-            && let Some(oldest) = self.idle_pools.pop_front()
-            && let Some(pool) = self.pools.remove(oldest)
-        {
-            self.pool_ids.remove(&pool.key);
-            for node in pool.members() {
-                self.nodes[node].pools.retain(|other| *other != oldest);
-            }
-        }
-    }
-
     /// The node, after telling its pools that its room is about to change.
     fn room_mut(&mut self, id: NodeId) -> &mut Node {
         let node = &mut self.nodes[id];
-        for &pool in &node.pools {
-            self.pools[pool].room_changed(id);
-        }
+        self.pools.room_changed(id, node);
         node
     }
 }

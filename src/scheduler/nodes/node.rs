@@ -1,6 +1,7 @@
 //! One node: what it has free, and how much of that is held.
 
-use crate::scheduler::ids::{AskId, ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId, PoolId};
+use super::index::IndexId;
+use crate::scheduler::ids::{AskId, ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId};
 use crate::scheduler::resources::{Resource, Resources};
 use crate::scheduler::spec::{DEFAULT_PARTITION, NodeQuarantine, NodeSpec, TaintEffect};
 
@@ -28,7 +29,7 @@ pub struct Node {
     /// What masters use.
     pub masters: Resources,
     pub charges: Vec<ChargeId>,
-    pub pools: Vec<PoolId>,
+    pub(super) indexes: Vec<IndexId>,
 }
 
 /// Room on one node that is kept for one container.
@@ -56,7 +57,7 @@ impl Node {
             foreign: Resources::default(),
             masters: Resources::default(),
             charges: Vec::new(),
-            pools: Vec::new(),
+            indexes: Vec::new(),
         }
     }
 

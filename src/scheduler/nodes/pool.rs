@@ -1,29 +1,26 @@
-//! A pool is the nodes of one partition that pass one static filter, indexed by available room.
+//! A pool is the nodes of one partition that pass one static filter.
 //!
-//! Filters run when a node or a pool appears, never per grant. A pool hears of each change in a
-//! member's room but refiles it only when next searched, so pools that nobody uses cost little.
+//! Filters run when a node or a pool appears, never per grant. Anyone can bring a filter of their own, so a pool takes one bit
+//! for each node, and only the first few have an index to themselves.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-use slotmap::SlotMap;
+use fixedbitset::FixedBitSet;
+use slotmap::{Key, SlotMap};
 
+use super::index::{IndexId, IndexOrder};
 use super::node::Node;
-use super::room::{IndexKey, Room, RoomIndex};
-use super::scarcity::{Scarcity, Tier};
-use crate::scheduler::ids::{Name, NodeId, PartitionId, PoolId};
-use crate::scheduler::resources::{Resource, Resources};
+use crate::scheduler::ids::{Name, NodeId, PartitionId};
+use crate::scheduler::meter::Meter;
+use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{Mismatch, NodeFilter, NodeOrder, NodeSpec};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PoolKey {
-    partition: PartitionId,
+    pub(super) partition: PartitionId,
     filter: NodeFilter,
-    /// The resources that the index sorts and prunes by.
-    axes: [Resource; 3],
-    /// Whether nodes with idle devices are used last. A partition that spreads wants its emptiest nodes first.
-    spares_devices: bool,
+    pub(super) order: IndexOrder,
     heeded: Heeded,
 }
 
@@ -45,11 +42,12 @@ impl PoolKey {
         order: NodeOrder,
         heeded: Heeded,
     ) -> Self {
-        let axes = match request.first_extended() {
-            Some(scarce) => [scarce, Resource::Cpu, Resource::Memory],
-            None => [Resource::Cpu, Resource::Memory, Resource::Storage],
-        };
-        Self { partition, filter, axes, spares_devices: order == NodeOrder::Pack, heeded }
+        Self {
+            partition,
+            filter,
+            order: IndexOrder::new(request.first_extended(), order == NodeOrder::Pack),
+            heeded,
+        }
     }
 
     fn mismatch(&self, node: &Node, spec: &NodeSpec) -> Option<Mismatch> {
@@ -71,30 +69,20 @@ pub struct PoolSummary {
     pub mismatches: BTreeSet<Mismatch>,
 }
 
-#[derive(Debug)]
-struct PoolEntry {
-    /// Where the node is in the indexes. One that has no pod slot left is in none.
-    filed: Cell<Option<(Tier, IndexKey)>>,
-    is_stale: Cell<bool>,
-}
-
-type Tiers = BTreeMap<Tier, RoomIndex>;
-
-/// The indexes are caches that a search brings up to date, so searching needs no `&mut`.
-#[derive(Debug, Default)]
-struct Indexes {
-    /// The members whose room has changed since they were filed.
-    stale: Vec<NodeId>,
-    all: Tiers,
-    /// An index for each rack, built when an ask first cares about racks.
-    by_rack: Option<BTreeMap<Name, Tiers>>,
+/// A node's place in a bit set. The low half of a key is its slot.
+pub(super) fn slot_of(id: NodeId) -> usize {
+    id.data().as_ffi() as u32 as usize
 }
 
 #[derive(Debug)]
-pub struct Pool {
-    pub(super) key: PoolKey,
-    members: FxHashMap<NodeId, PoolEntry>,
-    indexes: RefCell<Indexes>,
+pub(super) struct PoolState {
+    pub key: PoolKey,
+    pub index: IndexId,
+    /// Whether the index has the whole partition, and is other pools' too.
+    pub shares_index: bool,
+    /// What it costs to judge a node by the filter.
+    filter_steps: usize,
+    members: FixedBitSet,
     /// The summary is kept until a node changes.
     summary: OnceCell<PoolSummary>,
     /// What the members would have if nothing of ours ran, without any that another exceeds in everything. This is
@@ -102,61 +90,80 @@ pub struct Pool {
     largest_rooms: OnceCell<Vec<Resources>>,
 }
 
-impl Pool {
-    pub(super) fn new(key: PoolKey) -> Self {
+impl PoolState {
+    pub fn new(key: PoolKey, index: IndexId, shares_index: bool) -> Self {
+        let (members, summary, largest_rooms) = Default::default();
         Self {
+            filter_steps: key.filter.size().steps(),
             key,
-            members: FxHashMap::default(),
-            indexes: RefCell::default(),
-            summary: OnceCell::new(),
-            largest_rooms: OnceCell::new(),
+            index,
+            shares_index,
+            members,
+            summary,
+            largest_rooms,
         }
     }
 
-    pub fn contains(&self, id: NodeId) -> bool {
-        self.members.contains_key(&id)
-    }
-
-    pub fn members(&self) -> impl Iterator<Item = NodeId> + '_ {
-        self.members.keys().copied()
-    }
-
-    /// Makes the node a member if it passes the pool's filter.
-    pub(super) fn consider(&mut self, own_id: PoolId, id: NodeId, node: &mut Node) {
+    /// Makes the node a member if it passes the pool's filter, and returns whether it has.
+    pub fn consider(&mut self, id: NodeId, node: &Node, meter: &Meter) -> bool {
+        meter.spend(self.filter_steps);
         self.summary.take();
-        self.forget_rooms();
-        let passes = |spec| self.key.mismatch(node, spec).is_none();
-        if node.partition == self.key.partition && node.selected_spec().is_some_and(passes) {
-            self.members.insert(id, PoolEntry { filed: Cell::new(None), is_stale: Cell::new(true) });
-            self.indexes.get_mut().stale.push(id);
-            node.pools.push(own_id);
-        }
-    }
-
-    pub(super) fn remove(&mut self, id: NodeId, rack: &Name) {
-        let Some(entry) = self.members.remove(&id) else { return };
-        let indexes = self.indexes.get_mut();
-        if entry.is_stale.get() {
-            indexes.stale.retain(|other| *other != id);
-        }
-        indexes.refile(id, rack, entry.filed.get(), None);
-    }
-
-    pub(super) fn room_changed(&mut self, id: NodeId) {
-        if self.members.get(&id).is_some_and(|entry| !entry.is_stale.replace(true)) {
-            self.indexes.get_mut().stale.push(id);
-        }
-    }
-
-    pub(super) fn forget_rooms(&mut self) {
         self.largest_rooms.take();
+        let passes = |spec| self.key.mismatch(node, spec).is_none();
+        let is_member = node.partition == self.key.partition && node.selected_spec().is_some_and(passes);
+        if is_member {
+            self.members.grow_and_insert(slot_of(id));
+        }
+        is_member
+    }
+
+    pub fn remove(&mut self, id: NodeId) {
+        if self.members.contains(slot_of(id)) {
+            self.members.remove(slot_of(id));
+        }
+    }
+
+    /// Another scheduler's pod has come to the node or left it.
+    pub fn forget_room_of(&mut self, id: NodeId) {
+        if self.members.contains(slot_of(id)) {
+            self.largest_rooms.take();
+        }
+    }
+}
+
+/// A pool, to be read.
+#[derive(Clone, Copy)]
+pub struct Pool<'a> {
+    pub(super) state: &'a PoolState,
+    pub(super) nodes: &'a SlotMap<NodeId, Node>,
+    /// The node in each slot.
+    pub(super) slots: &'a [NodeId],
+    pub(super) meter: &'a Meter,
+}
+
+impl<'a> Pool<'a> {
+    pub fn contains(self, id: NodeId) -> bool {
+        self.state.members.contains(slot_of(id))
+    }
+
+    pub fn members(self) -> impl Iterator<Item = NodeId> + 'a {
+        self.state.members.ones().map(move |slot| self.slots[slot])
+    }
+
+    pub fn size(self) -> usize {
+        self.state.members.count_ones(..)
+    }
+
+    pub fn is_within(self, other: Self) -> bool {
+        self.state.members.is_subset(&other.state.members)
     }
 
     /// Whether some member would have room for the request if nothing of ours ran.
-    pub(super) fn could_hold(&self, request: &Resources, nodes: &SlotMap<NodeId, Node>) -> bool {
-        let rooms = self.largest_rooms.get_or_init(|| {
+    pub fn could_hold(self, request: &Resources) -> bool {
+        let rooms = self.state.largest_rooms.get_or_init(|| {
             let mut largest: Vec<Resources> = Vec::new();
-            for room in self.members().filter_map(|id| nodes[id].room_when_empty()) {
+            for room in self.members().filter_map(|id| self.nodes[id].room_when_empty()) {
+                self.meter.spend(1);
                 if !largest.iter().any(|other| room.fits_in(other)) {
                     largest.retain(|other| !other.fits_in(&room));
                     largest.push(room);
@@ -167,92 +174,19 @@ impl Pool {
         rooms.iter().any(|room| request.fits_in(room))
     }
 
-    pub(super) fn all_room_changed(&mut self) {
-        for id in self.members().collect::<Vec<NodeId>>() {
-            self.room_changed(id);
-        }
-    }
-
-    /// Offers `search` each tier's index, lowest first, with the request on its axes, until it finds something.
-    /// It must not search this pool.
-    pub(super) fn search_tiers<T>(
-        &self,
-        nodes: &SlotMap<NodeId, Node>,
-        scarcity: &Scarcity,
-        request: &Resources,
-        rack: Option<&Name>,
-        mut search: impl FnMut(&RoomIndex, Room) -> Option<T>,
-    ) -> Option<T> {
-        let mut indexes = self.indexes.borrow_mut();
-        self.refresh(&mut indexes, nodes, scarcity);
-        let tiers = match rack {
-            Some(rack) => indexes.by_rack.get_or_insert_with(|| self.index_by_rack(nodes)).get(rack)?,
-            None => &indexes.all,
-        };
-        let need = self.key.axes.each_ref().map(|axis| request.get(axis).max(0));
-        tiers.values().find_map(|index| search(index, need))
-    }
-
-    pub(super) fn tier(&self, node: &Node, scarcity: &Scarcity) -> Tier {
-        if self.key.spares_devices { scarcity.tier(node, &self.key.axes[0]) } else { 0 }
-    }
-
-    pub(super) fn summary(&self, nodes: &SlotMap<NodeId, Node>) -> &PoolSummary {
-        self.summary.get_or_init(|| {
+    pub fn summary(self) -> &'a PoolSummary {
+        let PoolState { key, filter_steps, summary, .. } = self.state;
+        summary.get_or_init(|| {
+            self.meter.spend(self.nodes.len() * filter_steps);
             let mut summary = PoolSummary::default();
-            for node in nodes.values().filter(|node| node.partition == self.key.partition) {
+            for node in self.nodes.values().filter(|node| node.partition == key.partition) {
                 let Some(spec) = node.selected_spec() else { continue };
-                match self.key.mismatch(node, spec) {
+                match key.mismatch(node, spec) {
                     Some(mismatch) => drop(summary.mismatches.insert(mismatch)),
                     None => summary.largest.raise_to(&spec.allocatable),
                 }
             }
             summary
         })
-    }
-
-    fn refresh(&self, indexes: &mut Indexes, nodes: &SlotMap<NodeId, Node>, scarcity: &Scarcity) {
-        while let Some(id) = indexes.stale.pop() {
-            let (node, entry) = (&nodes[id], &self.members[&id]);
-            let room = self.key.axes.each_ref().map(|axis| node.available_of(axis).max(0));
-            let has_pod_slot = node.available_of(&Resource::Pods) > 0;
-            let tier = self.tier(node, scarcity);
-            let filed = has_pod_slot.then_some((tier, IndexKey { room, ordinal: node.ordinal }));
-            entry.is_stale.set(false);
-            indexes.refile(id, &node.rack, entry.filed.replace(filed), filed);
-        }
-    }
-
-    fn index_by_rack(&self, nodes: &SlotMap<NodeId, Node>) -> BTreeMap<Name, Tiers> {
-        let mut racks = BTreeMap::<Name, Tiers>::new();
-        for (&id, entry) in &self.members {
-            if let Some((tier, key)) = entry.filed.get() {
-                racks.entry(nodes[id].rack.clone()).or_default().entry(tier).or_default().insert(key, id);
-            }
-        }
-        racks
-    }
-}
-
-impl Indexes {
-    fn refile(
-        &mut self,
-        id: NodeId,
-        rack: &Name,
-        from: Option<(Tier, IndexKey)>,
-        to: Option<(Tier, IndexKey)>,
-    ) {
-        if from == to {
-            return;
-        }
-        let of_rack = self.by_rack.as_mut().map(|racks| racks.entry(rack.clone()).or_default());
-        for tiers in std::iter::once(&mut self.all).chain(of_rack) {
-            if let Some((tier, key)) = from {
-                tiers.entry(tier).or_default().remove(key);
-            }
-            if let Some((tier, key)) = to {
-                tiers.entry(tier).or_default().insert(key, id);
-            }
-        }
     }
 }

@@ -21,6 +21,11 @@ pub struct Scarcity {
 }
 
 impl Scarcity {
+    /// Whether any node has the resource.
+    pub fn is_offered(&self, resource: &Resource) -> bool {
+        self.allocatable.get(resource) > 0
+    }
+
     pub fn remove_node(&mut self, allocatable: &Resources) {
         self.allocatable -= allocatable;
     }

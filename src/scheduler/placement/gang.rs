@@ -8,9 +8,16 @@ use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::ids::{AskId, NodeId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::lines::Lines;
+use crate::scheduler::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::view::View;
+use std::cell::Cell;
+
+/// How many steps may go on placing a gang's containers one by one, and how many more for each. After that the gang takes
+/// the layout that the search finds, whatever it prefers.
+const STEPS_FOR_PREFERENCES: Steps = 20 * STEPS_PER_MILLI;
+const STEPS_PER_CONTAINER: Steps = 100;
 
 /// A node for each container of a grant.
 type Places = Vec<(AskId, NodeId)>;
@@ -83,8 +90,10 @@ fn one_by_one(
     containers: impl Iterator<Item = AskId>,
     confines: &[Confine],
 ) -> Option<Places> {
+    let end = Cell::new(View { ledger, backlog, lines }.steps() + STEPS_FOR_PREFERENCES);
     in_a_trial(ledger, backlog, lines, containers, |view, ask| {
-        Some((ask, place_at_once_within(view, ask, confines)?))
+        end.set(end.get() + STEPS_PER_CONTAINER);
+        (view.steps() < end.get()).then(|| Some((ask, place_at_once_within(view, ask, confines)?)))?
     })
 }
 

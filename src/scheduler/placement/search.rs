@@ -64,7 +64,7 @@ pub struct NodeSearch<'a> {
     namespace: &'a Name,
     ask: &'a AskEntry,
     shape: &'a AskShape,
-    pool: &'a Pool,
+    pool: Pool<'a>,
     /// The named nodes that still want a container.
     open_nodes: Vec<NodeId>,
     /// The racks that still want a container.

@@ -38,6 +38,11 @@ impl Load {
         self.cycles.retain(|(_, cycle)| !cycle.is_empty());
     }
 
+    /// How many times the amount changes, each cycle counted once.
+    pub fn len(&self) -> usize {
+        self.once.len() + self.cycles.iter().map(|(_, cycle)| cycle.len()).sum::<usize>()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.once.is_empty() && self.cycles.is_empty()
     }

@@ -15,6 +15,7 @@ pub use profile::{Profile, Span};
 pub use recurrence::{Recurrence, Zone};
 
 use self::packing::{Effort, Packer};
+use super::meter::{Meter, Steps};
 use crate::scheduler::ids::{Millis, Name};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::WHOLE;
@@ -35,6 +36,7 @@ const MAX_DELAYS: u64 = 8;
 pub struct ReservationPlan {
     all: Load,
     by_user: BTreeMap<Name, Load>,
+    meter: Meter,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,6 +59,11 @@ pub enum BookingRefusal {
 }
 
 impl ReservationPlan {
+    /// The work that answers have taken so far.
+    pub fn steps(&self) -> Steps {
+        self.meter.read()
+    }
+
     pub fn add(&mut self, booking: &Booking) {
         self.all.adjust(booking, true);
         self.by_user.entry(booking.user.clone()).or_default().adjust(booking, true);
@@ -78,7 +85,7 @@ impl ReservationPlan {
         terms: &Terms,
         now: Millis,
     ) -> Result<Booking, BookingRefusal> {
-        let (window, effort) = (request.open_window(now), &Effort::default());
+        let (window, effort) = (request.open_window(now), &Effort::new(&self.meter));
         let tonight = request
             .rest_of_present_window(now)
             .and_then(|rest| self.search(request, terms, &rest, now, effort).ok());
@@ -92,7 +99,7 @@ impl ReservationPlan {
             .recurrence
             .as_ref()
             .map_or(vec![YEAR], |recurrence| vec![DAY.min(recurrence.period), 2 * recurrence.period]);
-        let effort = &Effort::default();
+        let effort = &Effort::new(&self.meter);
         let local = reaches
             .into_iter()
             .find_map(|reach| self.search(request, terms, &(start..start + reach), now, effort).ok())?
@@ -116,7 +123,7 @@ impl ReservationPlan {
         if span.is_empty() {
             return need;
         }
-        let mut load = seen_by(&self.all, booking.recurrence.as_ref(), &span, now);
+        let mut load = self.seen_by(&self.all, booking.recurrence.as_ref(), &span, now);
         booking.slots.iter().for_each(|slot| load.adjust(&slot.span, &slot.amount(), true));
         for slot in &booking.slots {
             let peak = load.peak(slot.span.start.max(start)..slot.span.end);
@@ -173,7 +180,7 @@ impl ReservationPlan {
         now: Millis,
         effort: &'a Effort,
     ) -> Packer<'a> {
-        let seen = |load: &Load| effort.made(seen_by(load, request.recurrence.as_ref(), span, now));
+        let seen = |load: &Load| effort.made(self.seen_by(load, request.recurrence.as_ref(), span, now));
         let own = (terms.peak < WHOLE).then(|| {
             (
                 self.by_user.get(&request.user).map(seen).unwrap_or_default(),
@@ -185,6 +192,13 @@ impl ReservationPlan {
             [(seen(&self.all), terms.capacity.clone())].into_iter().chain(own).collect(),
             effort,
         )
+    }
+
+    fn seen_by(&self, load: &Load, recurrence: Option<&Recurrence>, span: &Span, now: Millis) -> Profile {
+        let seen =
+            recurrence.map_or_else(|| load.during(span), |recurrence| load.worst(recurrence, span, now));
+        self.meter.spend(100 + 8 * seen.len() + recurrence.map_or(0, |_| 2 * load.len()));
+        seen
     }
 
     fn exceeds_average(&self, booking: &Booking, terms: &Terms, now: Millis, effort: &Effort) -> bool {
@@ -217,8 +231,4 @@ impl BookingRequest {
             None => self.window.start.max(now - now % 1000)..self.window.end,
         }
     }
-}
-
-fn seen_by(load: &Load, recurrence: Option<&Recurrence>, span: &Span, now: Millis) -> Profile {
-    recurrence.map_or_else(|| load.during(span), |recurrence| load.worst(recurrence, span, now))
 }

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use super::booking::{BookingRequest, Order, Stage, TimeSlot};
 use super::profile::{Profile, Span};
 use crate::scheduler::ids::Millis;
+use crate::scheduler::meter::Meter;
 use crate::scheduler::resources::Resources;
 
 /// The most slots in one booking, which bounds its status. A request that would need more is refused.
@@ -20,10 +21,13 @@ const MAX_EFFORT: usize = 500_000;
 /// How many steps of load can be looked at in the time that it takes to make one.
 const COST_OF_MAKING: usize = 4;
 
-#[derive(Default)]
-pub struct Effort(Cell<usize>);
+pub struct Effort<'a>(Cell<usize>, &'a Meter);
 
-impl Effort {
+impl<'a> Effort<'a> {
+    pub fn new(meter: &'a Meter) -> Self {
+        Self(Cell::new(0), meter)
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() > MAX_EFFORT
     }
@@ -35,12 +39,13 @@ impl Effort {
 
     fn spend(&self, steps: usize) {
         self.0.set(self.0.get() + steps);
+        self.1.spend(steps);
     }
 }
 
 pub struct Packer<'a> {
     request: &'a BookingRequest,
-    effort: &'a Effort,
+    effort: &'a Effort<'a>,
     /// Each load with what it must stay within. The slots so far are in them.
     loads: Vec<(Profile, Resources)>,
     window: Span,

@@ -39,8 +39,25 @@ impl Across<'_, '_> {
             .filter_map(|resource| self.ground_in(resource))
             .chain(as_rival.then_some(Ground::Borrowed))
             .chain(self.ground_in_devices_not_lacked())
+            .chain(self.repels_beyond_its_guarantee().then_some(Ground::Repelling))
             .min()?;
         Some((ground, ground != Ground::Borrowed || !self.own.is_owed || !self.would_not_be_owed()))
+    }
+
+    fn repels_beyond_its_guarantee(&self) -> bool {
+        let Exchange { planner, claimant, shortfall, .. } = *self.exchange;
+        if !self.own.is_owed || !self.unit.pods.iter().any(|pod| shortfall.repelling.contains(pod)) {
+            return false;
+        }
+        let used = planner.used_with_closed_nodes(claimant, planner.payer(self.unit.pod).queue);
+        let is_past = |queue: &QueueId| {
+            let guarantee = self.exchange.account(claimant.partition, *queue).guarantee();
+            guarantee.is_zero()
+                || guarantee
+                    .iter()
+                    .any(|(resource, due)| self.own.is_short_of(&resource) && used.get(&resource) > due)
+        };
+        self.theirs.iter().all(is_past)
     }
 
     /// Free devices are of no use without the cpu beside them, so a unit that holds what the claimant lacks may be

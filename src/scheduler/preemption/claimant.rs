@@ -6,6 +6,11 @@ use crate::scheduler::quota::{Account, Partition, QueueTree};
 use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::resources::{NOTHING, Resource, Resources};
 use crate::scheduler::view::View;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+/// What it costs to work out how an ask stands.
+const STEPS_PER_CLAIMANT: usize = 10;
 
 /// An ask, as it stands before its next grant.
 pub(super) struct Claimant {
@@ -17,6 +22,8 @@ pub(super) struct Claimant {
     pub priority: i32,
     /// One for each of the claimant's queues below the root, the leaf first.
     pub standings: Vec<Standing>,
+    /// What [`Planner::used_with_closed_nodes`](super::planner::Planner::used_with_closed_nodes) has found, by leaf.
+    pub closed_by: RefCell<FxHashMap<QueueId, Resources>>,
 }
 
 /// How one of a claimant's queues stands with its guarantee. A grant may pass a guarantee by its last container, so a
@@ -51,6 +58,7 @@ pub fn claimants(view: View, reservations: &ActiveReservations) -> impl Iterator
 
 impl Claimant {
     pub fn of(View { ledger, backlog, .. }: View, reservations: &ActiveReservations, ask: AskId) -> Self {
+        ledger.spend(STEPS_PER_CLAIMANT);
         let (application, partition) = (backlog.application_of(ask), backlog.home(ask));
         let (leaf, need) = (application.queue, backlog.need_at_home(ask));
         let (largest, is_master) = (backlog.largest_container(ask), backlog.ask(ask).spec.is_master);
@@ -84,6 +92,7 @@ impl Claimant {
             leaf,
             user: application.spec.user.clone(),
             priority: application.spec.priority,
+            closed_by: RefCell::default(),
             standings: accounts.filter(|(queue, _)| *queue != ledger.tree().root()).map(standing).collect(),
         }
     }

@@ -11,6 +11,7 @@ mod gangs;
 mod held;
 mod nodes;
 mod planner;
+mod repelling;
 mod reprieve;
 mod rules;
 mod search;
@@ -30,6 +31,7 @@ use crate::scheduler::holds::{Earmark, Holds};
 use crate::scheduler::ids::{AskId, ChargeId, Millis};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::lines::Lines;
+use crate::scheduler::meter::SharedBudget;
 use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::spec::GangId;
 use crate::scheduler::trial::Trial;
@@ -124,8 +126,14 @@ fn plan_with(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>, heeds_n
         trial.free_held(ledger, &earmark.places);
     }
     let mut kept_out: Vec<AskId> = claimants(View { ledger, backlog, lines }, reservations).collect();
+    let mut budget = SharedBudget::new(search::MAX_STEPS_TO_LINE_UP);
     kept_out.retain(|ask| {
-        backlog.leader(*ask) == *ask && held::is_kept_out_by_another_leaf(ledger, inputs, *ask)
+        let (namespace, start) = (backlog.namespace_of(*ask), View { ledger, backlog, lines }.steps());
+        let is_kept_out = backlog.leader(*ask) == *ask
+            && budget.admits(namespace)
+            && held::is_kept_out_by_another_leaf(ledger, inputs, *ask);
+        budget.spend(namespace, View { ledger, backlog, lines }.steps() - start);
+        is_kept_out
     });
     for (ask, earmark) in holds.earmarks() {
         if !earmark.is_for_preemption && !holds.is_firm(*ask) {

@@ -7,8 +7,10 @@ use rustc_hash::FxHashSet;
 use super::claimant::{Claimant, preempts_within};
 use super::cost::Cost;
 use super::planner::{Planner, SearchKey};
+use super::search::MAX_EFFORT;
 use super::victims::{RefusedUnits, Taking};
 use crate::scheduler::ids::{AskId, NodeId};
+use crate::scheduler::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::placement::{Confine, NodeSearch};
 use crate::scheduler::resources::{NOTHING, Resources};
 
@@ -20,6 +22,8 @@ const MOST_NODES_COMPARED: usize = 512;
 
 /// How many are compared only to name a borrower that a setting protects. Nobody is stopped by that choice.
 const NODES_TO_EXPLAIN: usize = 2;
+/// After so many steps, the best so far will do.
+const STEPS_TO_COMPARE: Steps = 10 * STEPS_PER_MILLI;
 
 /// A node that has yet to be found of no use.
 pub(super) struct NodeToTry {
@@ -56,7 +60,7 @@ impl Planner<'_> {
         wanted: u32,
     ) -> Option<(NodeId, Taking)> {
         let key = self.search_key(claimant.ask);
-        let mut nodes = self.nodes_to_try.remove(&key).unwrap_or_else(|| self.nodes_with_exposed_pods());
+        let mut nodes = self.nodes_to_try.remove(&key).unwrap_or_else(|| self.nodes_of_use_to(claimant.ask));
         let best = {
             let refused = RefusedUnits::default();
             let search = NodeSearch::new(self.view(), claimant.ask, key.1).within(confines);
@@ -106,7 +110,10 @@ impl Planner<'_> {
             true => NODES_COMPARED,
             false => MOST_NODES_COMPARED,
         };
+        let end = self.view().steps() + STEPS_TO_COMPARE;
         while useful.len() < enough(is_good)
+            && (best.is_none() || self.view().steps() < end)
+            && self.effort.get() < MAX_EFFORT
             && let Some(NodeToTry { id, last_weighing }) = nodes.pop()
         {
             let known = last_weighing.filter(|last| last.available == self.ledger.nodes()[id].available());
@@ -137,11 +144,19 @@ impl Planner<'_> {
         counts.fold(0, u32::saturating_add)
     }
 
-    /// The nodes that have a pod which might be taken, the one with the cheapest last.
-    fn nodes_with_exposed_pods(&self) -> Vec<NodeToTry> {
+    /// The nodes that have a pod which might be taken, the one with the cheapest last. An ask that some pod repels may gain
+    /// any node by that one's going.
+    fn nodes_of_use_to(&self, ask: AskId) -> Vec<NodeToTry> {
         self.spend(self.exposed.len() / 100);
         let mut seen = FxHashSet::default();
-        let nodes = self.exposed.iter().map(|charge| self.node_of(*charge));
+        let is_repelled =
+            self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| around.is_repelled());
+        let pool = self.ledger.nodes().pool(self.backlog.shapes()[self.backlog.home_shape(ask)].pool);
+        let nodes = self
+            .exposed
+            .iter()
+            .map(|charge| self.node_of(*charge))
+            .chain(pool.members().take_while(|_| is_repelled));
         let mut nodes: Vec<NodeToTry> =
             nodes.filter(|id| seen.insert(*id)).map(|id| NodeToTry { id, last_weighing: None }).collect();
         nodes.reverse();

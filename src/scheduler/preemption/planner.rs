@@ -23,6 +23,9 @@ use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::trial::{Savepoint, Trial};
 use crate::scheduler::view::View;
 
+/// What it costs to take one candidate into a plan.
+const STEPS_PER_CANDIDATE: usize = 10;
+
 pub(super) enum Step {
     Evicted(Victim),
     /// What the rules made of the victims just before.
@@ -152,6 +155,7 @@ impl<'a> Planner<'a> {
             has_met_protection: Cell::new(false),
             effort: Cell::new(0),
         };
+        planner.ledger.spend(STEPS_PER_CANDIDATE * inputs.candidates.len());
         let scales = planner.scales();
         for candidate in inputs.candidates {
             let charge = planner.ledger.charges().get(candidate.charge);

@@ -39,6 +39,8 @@ pub(super) enum Ground {
     BesideDevices,
     /// Its queue has the room by a percentage or weight, which comes after what guaranteed devices need.
     Remainder,
+    /// Its queue has more than its guarantee with the nodes that its anti-affinity closes.
+    Repelling,
     /// Its queue has borrowed part of it.
     Oversized,
 }
@@ -79,14 +81,19 @@ impl Planner<'_> {
         let brings_what_it_needs = |own: &Standing| {
             own.delivers_devices() && own.after.kinds().any(|resource| own.leaves_out(&resource))
         };
-        let are_all_exposed = claimants(self.view(), reservations).any(|ask| {
-            Claimant::of(self.view(), reservations, ask).standings.iter().any(brings_what_it_needs)
-        });
+        let claimants: Vec<Claimant> = claimants(self.view(), reservations)
+            .map(|ask| Claimant::of(self.view(), reservations, ask))
+            .collect();
+        let are_all_exposed =
+            claimants.iter().any(|claimant| claimant.standings.iter().any(brings_what_it_needs));
+        let repelling = self
+            .repelling(claimants.iter().filter(|claimant| claimant.is_owed()).map(|claimant| claimant.ask));
         let is_exposed = |charge: &ChargeId| {
             let leaf = self.payer(*charge).queue;
             let account = &self.ledger.quota()[self.partition_of(*charge)].accounts[&leaf];
             are_all_exposed
                 || !account.used.fits_in(account.guarantee())
+                || repelling.contains(charge)
                 || self.is_lent(*charge)
                 || preempts_within(tree, leaf)
                 || reservations.any_in(tree, leaf)

@@ -11,6 +11,7 @@ use super::victims::Shortfall;
 use crate::scheduler::holding::guarantees::any_is_owed;
 use crate::scheduler::ids::{AskId, ChargeId, NodeId, PartitionId, QueueId};
 use crate::scheduler::lines::{LinePosition, precedence};
+use crate::scheduler::meter::{STEPS_PER_MILLI, SharedBudget, Steps};
 use crate::scheduler::placement::{Confine, place_at_once_within};
 use crate::scheduler::quota::{Partition, Rank};
 use crate::scheduler::resources::{Resource, Resources};
@@ -20,8 +21,12 @@ use crate::scheduler::spec::is_hidden;
 const MAX_CONTAINERS: usize = 5_000;
 
 /// How many nodes one plan may weigh, which bounds its time.
-const MAX_EFFORT: usize = 100_000;
+pub(super) const MAX_EFFORT: usize = 100_000;
+/// How many steps may go on finding out how the claimants stand with the holds.
+pub(super) const MAX_STEPS_TO_LINE_UP: Steps = 20 * STEPS_PER_MILLI;
 
+/// How many steps one plan may spend on claimants that it cannot serve.
+const MAX_STEPS_IN_VAIN: Steps = 60 * STEPS_PER_MILLI;
 /// How often the search for one grant is tried again. A try that failed with more victims than this is final.
 const MAX_RETRIES: usize = 16;
 
@@ -51,7 +56,7 @@ impl Planner<'_> {
         let mut turns: BTreeSet<LeafTurn> = lines.values().filter_map(|line| self.turn_of(line)).collect();
         let borrowed: Vec<Resources> =
             self.ledger.quota().partitions().iter().map(Partition::borrowed).collect();
-        let mut unserved = Vec::new();
+        let (mut unserved, mut in_vain) = (Vec::new(), SharedBudget::new(MAX_STEPS_IN_VAIN));
         while self.steps.len() < 2 * MAX_CONTAINERS
             && self.effort.get() < MAX_EFFORT
             && let Some(LeafTurn { partition, rank: Rank { queue: leaf, .. }, .. }) = turns.pop_first()
@@ -60,6 +65,12 @@ impl Planner<'_> {
             let Some(mut first) = line.first_entry() else { continue };
             let (ask, wanted) = (first.key().ask, *first.get());
             *first.get_mut() -= 1;
+            let (namespace, start) = (self.backlog.namespace_of(ask), self.view().steps());
+            if !in_vain.admits(namespace) {
+                first.remove();
+                turns.extend(self.turn_of(line));
+                continue;
+            }
             self.take_up(ask);
             // A firm hold's room stays held in the plan, so its holder would look for it twice.
             let is_firm = self.inputs.holds.holder(partition) == Some(ask) && self.inputs.holds.is_firm(ask);
@@ -74,6 +85,9 @@ impl Planner<'_> {
                 && is_eligible_to_hold(self.view(), ask)
             {
                 self.holding.insert((partition, leaf));
+            }
+            if !is_served {
+                in_vain.spend(namespace, self.view().steps() - start);
             }
             if !is_served || *first.get() == 0 || self.backlog.ask(ask).is_gang() {
                 first.remove();
@@ -98,14 +112,20 @@ impl Planner<'_> {
             leaders.extend(heads.filter(may_hold).map(|ask| backlog.leader(ask)));
         }
         let mut lines = BTreeMap::<_, BTreeMap<LinePosition, u32>>::new();
+        let mut budget = SharedBudget::new(MAX_STEPS_TO_LINE_UP);
         for ask in leaders {
             let leaf = (backlog.home(ask), backlog.leaf_of(ask));
             // The real lines still count the pods that are leaving.
             let precedence = precedence(backlog.ask(ask).application, self.ledger, backlog);
             let position = LinePosition { precedence, ..self.inputs.lines.position(ask, backlog) };
-            if may_hold_out_of_turn(self.ledger, self.inputs, ask) {
+            let (namespace, start) = (backlog.namespace_of(ask), self.view().steps());
+            if !self.holding.contains(&leaf)
+                && budget.admits(namespace)
+                && may_hold_out_of_turn(self.ledger, self.inputs, ask)
+            {
                 self.holding.insert(leaf);
             }
+            budget.spend(namespace, self.view().steps() - start);
             lines.entry(leaf).or_default().insert(position, backlog.ask(ask).wanted);
         }
         lines
@@ -221,7 +241,7 @@ impl Planner<'_> {
             };
             let shortfall = Shortfall {
                 resources: request.iter().filter(is_exceeded).map(|(resource, _)| resource).collect(),
-                rivals: Vec::new(),
+                ..Shortfall::default()
             };
             let Some(taking) = self.cheapest(&claimant, &shortfall, helps) else {
                 return false;

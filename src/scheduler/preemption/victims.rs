@@ -20,6 +20,8 @@ const SETS_WEIGHED: usize = 64;
 
 /// How many units are compared where any node's will do.
 const UNITS_COMPARED: usize = 32;
+/// What it costs to judge one unit by the rules.
+const STEPS_PER_UNIT: usize = 20;
 
 /// A pod with all that would end with it: its gang or, for a master, its application.
 #[derive(PartialEq)]
@@ -42,7 +44,9 @@ pub(super) type RefusedUnits<'a> = RefCell<FxHashSet<(UnitKey<'a>, Vec<Resource>
 pub(super) struct Shortfall {
     pub resources: Vec<Resource>,
     /// The pods that break its rules about other pods.
-    pub rivals: Vec<ChargeId>,
+    pub rivals: FxHashSet<ChargeId>,
+    /// Those of them whose own anti-affinity is in the way.
+    pub repelling: FxHashSet<ChargeId>,
 }
 
 /// Victims that the rules allow.
@@ -70,6 +74,8 @@ struct VictimSearch<'s, 'a> {
     shortfall: Shortfall,
     best: Option<Taking>,
     sets_left: usize,
+    /// How many of the first units that are chosen cannot be done without.
+    required: usize,
 }
 
 impl Unit {
@@ -80,7 +86,7 @@ impl Unit {
 
 impl Shortfall {
     pub fn of(resource: Resource) -> Self {
-        Self { resources: vec![resource], rivals: Vec::new() }
+        Self { resources: vec![resource], ..Self::default() }
     }
 }
 
@@ -135,6 +141,7 @@ impl<'a> Planner<'a> {
 
     /// `None` unless the claimant may take all these units at once.
     pub fn taking(&self, claimant: &Claimant, shortfall: &Shortfall, units: &[&Unit]) -> Option<Taking> {
+        self.ledger.spend(STEPS_PER_UNIT * units.len());
         let pods = union(units);
         let objections = self.judge(claimant, shortfall, units, &pods)?;
         Some(Taking { cost: self.cost(&pods, &objections), pods, objections })
@@ -176,16 +183,27 @@ impl<'a> Planner<'a> {
             shortfall,
             best: None,
             sets_left: SETS_WEIGHED,
+            required: 0,
         };
         let lack = search.lack(&[]);
         if lack.is_nothing() {
             return self.taking(claimant, &search.shortfall, &[]);
         }
         let is_rival = |pod: &ChargeId| lack.clashes > 0 && search.lack(&[*pod]).clashes < lack.clashes;
-        search.shortfall = Shortfall {
-            resources: lack.room.kinds().collect(),
-            rivals: node.charges.iter().copied().filter(is_rival).collect(),
-        };
+        let repelling: FxHashSet<ChargeId> =
+            neighbourhood.iter().flat_map(|around| around.repelling_from(node)).collect();
+        self.spend(repelling.len() / 16);
+        let mut afar: Vec<ChargeId> =
+            repelling.iter().copied().filter(|pod| self.node_of(*pod) != id).collect();
+        afar.sort_unstable();
+        let rivals = node.charges.iter().copied().filter(is_rival).chain(afar.iter().copied()).collect();
+        search.shortfall = Shortfall { resources: lack.room.kinds().collect(), rivals, repelling };
+        // Those that repel it from other nodes must all go, so there is nothing to choose among them.
+        if !afar.iter().all(|pod| self.is_exposed.contains(pod)) {
+            return None;
+        }
+        let afar: Vec<Unit> = self.units_of(afar.into_iter()).collect();
+        let mut chosen: Vec<&Unit> = afar.iter().collect();
         let refusal = |pod: ChargeId| {
             let is_plain =
                 self.is_exposed.contains(&pod) && search.shortfall.rivals.is_empty() && !self.is_lent(pod);
@@ -201,13 +219,18 @@ impl<'a> Planner<'a> {
             self.units_of(node.charges.iter().copied().filter(is_open)).filter_map(alone).collect();
         units.sort_by_key(|(cost, _)| *cost);
         let all: Vec<&Unit> = units.iter().map(|(_, unit)| unit).collect();
-        if !search.lack(&union(&all)).is_nothing() {
+        let lack = if chosen.is_empty() { lack } else { search.lack(&union(&chosen)) };
+        if lack.is_nothing() {
+            return search.promising(&chosen);
+        }
+        if !search.lack(&union(&[&chosen[..], &all].concat())).is_nothing() {
             return None;
         }
+        search.required = chosen.len();
         if let Some(enough) = all.iter().find(|unit| search.lack(&unit.pods).is_nothing()) {
             search.consider(&[enough]);
         }
-        search.extend(&mut Vec::new(), &lack, &all);
+        search.extend(&mut chosen, &lack, &all);
         self.spend((SETS_WEIGHED - search.sets_left) / 8);
         search.best
     }
@@ -257,7 +280,7 @@ impl VictimSearch<'_, '_> {
     /// Keeps units that are enough, less any that the rest can do without, if they are the best so far.
     fn consider(&mut self, enough: &[&Unit]) {
         let mut needed = enough.to_vec();
-        for at in (0..needed.len().saturating_sub(1)).rev() {
+        for at in (self.required..needed.len().saturating_sub(1)).rev() {
             let spared = needed.remove(at);
             if !self.lack(&union(&needed)).is_nothing() {
                 needed.insert(at, spared);

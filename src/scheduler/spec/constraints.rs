@@ -1,5 +1,6 @@
 //! What a pod means to the pods around it, and what it asks of them.
 
+use super::filter::RuleSize;
 use super::filter::{Selector, Term};
 use super::packed::PackedLabels;
 use crate::scheduler::ids::Name;
@@ -66,6 +67,16 @@ pub struct VolumeUse {
     pub is_exclusive: bool,
 }
 
+impl PodTerm {
+    pub fn size(&self) -> RuleSize {
+        let selectors = self.pods.iter().chain(&self.namespace_selector).flatten();
+        selectors
+            .map(|(_, test)| test.size())
+            .chain([RuleSize { requirements: 0, values: self.namespaces.len() }])
+            .sum()
+    }
+}
+
 impl PodConstraints {
     pub(crate) fn matches(&self, selector: &Selector) -> bool {
         selector.iter().all(|(key, test)| test.accepts(self.labels.get(key)))
@@ -81,10 +92,22 @@ impl PodConstraints {
 
     /// For each of the pod's own rules, whether its labels meet that. Pods that agree in this are alike to the rules.
     pub fn own_matches(&self) -> Vec<bool> {
+        self.terms().map(|term| term.pods.as_ref().is_some_and(|selector| self.matches(selector))).collect()
+    }
+
+    /// The terms of all its rules about other pods.
+    pub fn terms(&self) -> impl Iterator<Item = &PodTerm> {
         let spread = self.spread().iter().map(|rule| &rule.term);
         let preferred = self.rules.iter().flat_map(|rules| &rules.preferred_pods).map(|(_, term)| term);
-        let terms = self.affinity().iter().chain(self.anti_affinity()).chain(spread).chain(preferred);
-        terms.map(|term| term.pods.as_ref().is_some_and(|selector| self.matches(selector))).collect()
+        self.affinity().iter().chain(self.anti_affinity()).chain(spread).chain(preferred)
+    }
+
+    /// Whether it may matter to a pod of another namespace, or such a pod to it, unless that pod has a rule which says so.
+    pub(crate) fn reaches_other_namespaces(&self) -> bool {
+        let is_wide = |term: &PodTerm| {
+            term.namespace_selector.is_some() || term.namespaces.iter().any(|name| *name != self.namespace)
+        };
+        !self.ports.is_empty() || self.has_volumes() || self.terms().any(is_wide)
     }
 
     pub(crate) fn anti_affinity(&self) -> &[PodTerm] {

@@ -1,6 +1,7 @@
 //! Static filters: the rules about where a pod may run that depend on the node alone.
 
 use std::collections::BTreeMap;
+use std::iter::Sum;
 
 use crate::scheduler::ids::Name;
 use crate::scheduler::resources::Resources;
@@ -85,10 +86,38 @@ pub enum Mismatch {
     Quarantined,
 }
 
+/// How much some selectors say, and so what it costs to judge by them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RuleSize {
+    pub requirements: usize,
+    pub values: usize,
+}
+
+impl RuleSize {
+    pub fn steps(self) -> usize {
+        1 + self.requirements + self.values / 8
+    }
+}
+
+impl Sum for RuleSize {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        sizes.fold(Self::default(), |sum, each| Self {
+            requirements: sum.requirements + each.requirements,
+            values: sum.values + each.values,
+        })
+    }
+}
+
 impl NodeFilter {
     /// A filter that accepts every ready node.
     pub fn tolerating_all() -> Self {
         Self { tolerations: vec![Toleration { key: None, value: None, effect: None }], ..Self::default() }
+    }
+
+    /// Its tolerations aside, which are read only on a node that has a taint.
+    pub fn size(&self) -> RuleSize {
+        let terms = self.affinity.iter().chain(&self.volumes).flatten().map(Term::size);
+        terms.chain([RuleSize { requirements: self.selector.len(), values: 0 }]).sum()
     }
 
     pub fn mismatch(&self, name: &str, node: &NodeSpec) -> Option<Mismatch> {
@@ -154,6 +183,13 @@ impl NodeSpec {
 }
 
 impl Term {
+    /// An empty term counts as one requirement.
+    pub fn size(&self) -> RuleSize {
+        let size: RuleSize =
+            self.labels.iter().map(|(_, test)| test).chain(&self.node_name).map(Test::size).sum();
+        RuleSize { requirements: size.requirements.max(1), ..size }
+    }
+
     pub(crate) fn matches(&self, name: &str, labels: &Labels) -> bool {
         !(self.labels.is_empty() && self.node_name.is_empty())
             && matches(&self.labels, labels)
@@ -162,6 +198,11 @@ impl Term {
 }
 
 impl Test {
+    pub(super) fn size(&self) -> RuleSize {
+        let values = if let Self::In(values) | Self::NotIn(values) = self { values.len() } else { 0 };
+        RuleSize { requirements: 1, values }
+    }
+
     pub(crate) fn accepts(&self, value: Option<&str>) -> bool {
         let among = |values: &[Name]| values.iter().any(|other| Some(&**other) == value);
         let number = || value.and_then(|text| text.parse::<i64>().ok());

@@ -1,5 +1,7 @@
 //! The order in which grants are tried, and what each one changes.
 
+use std::collections::BTreeSet;
+
 use super::Scheduler;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::failed_searches::NoLayout;
@@ -10,13 +12,18 @@ use crate::scheduler::holds::{Hold, HoldPlan};
 use crate::scheduler::ids::{AskId, ChargeId, Millis, Name, NodeId, PartitionId};
 use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
+use crate::scheduler::meter::Steps;
 use crate::scheduler::nodes::HeldRoom;
+use crate::scheduler::pacing::Pacing;
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::Basis;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_leaf, next_in_line};
 use crate::scheduler::view::View;
+
+/// How often an ask that would repel a claimant looks again.
+const CLAIMANT_RECHECK: Millis = 1000;
 
 /// One container given a node. It is already charged.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +39,23 @@ impl Scheduler {
     /// caller pulls grants only as fast as it can make pods, so a queue that arrives late never stands
     /// behind a backlog of decisions.
     pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
+        self.pacing.begin_slice(None);
+        self.next_grants(now)
+    }
+
+    /// As [`Self::grant`], but it starts no more searches after so many steps, and keeps each namespace's searches to a part
+    /// of the time. `None` if it was interrupted, and should be called again soon.
+    pub fn grant_within(&mut self, budget: Steps, now: Millis) -> Option<Vec<Grant>> {
+        self.pacing.begin_slice(Some(self.steps().saturating_add(budget)));
+        Some(self.next_grants(now)).filter(|grants| !grants.is_empty() || !self.pacing.was_interrupted())
+    }
+
+    /// Passes over these namespaces' asks in [`Self::grant_within`], since their pods cannot be made just now.
+    pub fn set_paused(&mut self, namespaces: BTreeSet<Name>) {
+        self.pacing.set_paused(namespaces);
+    }
+
+    fn next_grants(&mut self, now: Millis) -> Vec<Grant> {
         loop {
             let grants = self.grant_to_anyone(now).unwrap_or_default();
             match grants.first() {
@@ -43,26 +67,40 @@ impl Scheduler {
         }
     }
 
-    fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
+    pub(super) fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
         self.keep_freed_room(now);
         self.catch_up(now);
         let returned = self.end_requeues(now);
         self.restore_holds();
         self.end_outranked_holds();
-        returned
-            .into_iter()
-            .find_map(|gang| self.grant_with_own_room(gang, 1))
-            .or_else(|| self.grant_earmarked_room())
-            .or_else(|| self.grant_reserved_room())
-            .or_else(|| self.grant_in_turn(now))
+        let ways: [fn(&mut Self) -> Option<Vec<Grant>>; 6] = [
+            Self::grant_earmarked_room,
+            Self::grant_reserved_room,
+            Self::grant_in_turn,
             // Limits that depend on other queues are looked into only when there is room to spare.
-            .or_else(|| self.lines.unpark_after_endings(&self.ledger).then(|| self.grant_in_turn(now))?)
-            .or_else(|| self.grant_past_holds())
-            .or_else(|| self.grant_backfill(now))
+            |own| own.lines.unpark_after_endings(&own.ledger).then(|| own.grant_in_turn())?,
+            Self::grant_past_holds,
+            Self::grant_backfill,
+        ];
+        // A way that was interrupted may yet have a grant to make, so no later one is tried.
+        (returned.into_iter().find_map(|gang| self.grant_with_own_room(gang, 1))).or_else(|| {
+            ways.into_iter().find_map(|way| (!self.pacing.was_interrupted()).then(|| way(self))?)
+        })
     }
 
-    fn grant_in_turn(&mut self, now: Millis) -> Option<Vec<Grant>> {
-        let count = self.partition_count();
+    /// Counts the steps since `start` against the ask's namespace.
+    pub(super) fn charge_search(&mut self, ask: AskId, start: Steps, granted: usize) {
+        self.pacing.charge(ask, self.steps() - start, granted, &self.backlog, self.changes.now());
+    }
+
+    /// Takes the ask out of line for a while if it may not search now, and returns whether it has.
+    pub(super) fn rests(&mut self, ask: AskId) -> bool {
+        let until = self.pacing.rests_until(ask, &self.backlog, self.changes.now());
+        until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
+    }
+
+    fn grant_in_turn(&mut self) -> Option<Vec<Grant>> {
+        let (count, now) = (self.partition_count(), self.changes.now());
         for set in [ShapeSet::Open, ShapeSet::OpenToBorrowers] {
             for _ in 0..count {
                 let partition = self.lines.next_partition(count);
@@ -71,6 +109,8 @@ impl Scheduler {
                         self.move_hold(partition, hold);
                     }
                     return Some(grants);
+                } else if self.pacing.was_interrupted() {
+                    return None;
                 }
             }
         }
@@ -85,12 +125,14 @@ impl Scheduler {
             let sooner = (set == ShapeSet::Open)
                 .then(|| guarantees::owed_sooner(self.view(), &self.holds, partition, turn));
             let turn = sooner.flatten().unwrap_or(turn);
-            let grants = if self.backlog.ask(turn.ask).is_gang() {
+            let grants = if self.rests(turn.ask) {
+                None
+            } else if self.backlog.ask(turn.ask).is_gang() {
                 self.gang_takes_turn(partition, set, turn)
             } else {
                 self.ask_takes_turn(partition, set, turn, now).map(|grant| vec![grant])
             };
-            if grants.is_some() {
+            if grants.is_some() || self.pacing.interrupts(self.steps()) {
                 return grants;
             }
         }
@@ -103,13 +145,15 @@ impl Scheduler {
         turn: Turn,
         now: Millis,
     ) -> Option<Grant> {
-        let Turn { ask, shape } = turn;
+        let (Turn { ask, shape }, start) = (turn, self.steps());
         let placement = placement::place(self.view(), ask, shape, Patience::ForLocality { now });
+        self.charge_search(ask, start, matches!(placement, Placement::On { .. }).into());
         if matches!(placement, Placement::Declined(_)) {
             self.lines.watch_neighbours(ask, &self.ledger, &self.backlog);
         }
         match placement {
-            Placement::On { .. } if self.gives_way(partition, turn) => {}
+            Placement::On { node, .. }
+                if self.gives_way_to_claimants(&[(ask, node)]) || self.gives_way(partition, turn) => {}
             Placement::On { node, is_preferred } => {
                 self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
                 return Some(self.commit(ask, node, is_preferred));
@@ -141,7 +185,7 @@ impl Scheduler {
     }
 
     /// Takes the ask's shape out of the set, with those of the rest of its gang, which would fare no better.
-    fn close_whole_grant(&mut self, set: ShapeSet, turn: Turn) {
+    pub(super) fn close_whole_grant(&mut self, set: ShapeSet, turn: Turn) {
         let fellows = self.backlog.members(turn.ask).iter().filter(|member| member.ask != turn.ask);
         for shape in fellows.map(|member| self.backlog.home_shape(member.ask)).chain([turn.shape]) {
             self.lines.of_mut(self.backlog.shapes()[shape].partition).close(set, shape);
@@ -149,25 +193,31 @@ impl Scheduler {
     }
 
     /// Grants the ask's gang or else up to `most` of its containers, whoever is ahead of it.
-    fn grant_now(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+    pub(super) fn grant_now(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
         if !self.backlog.ask(ask).is_gang() {
             let grants: Vec<Grant> = (0..most).map_while(|_| self.grant_one_now(ask)).collect();
             return Some(grants).filter(|grants| !grants.is_empty());
         }
+        let start = self.steps();
         let places = limits::allow(self.view(), ask)
-            .then(|| placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask));
-        Some(self.commit_gang(ask, places?.ok()?))
+            .then(|| placement::try_gang(&mut self.ledger, &self.backlog, &self.lines, ask).ok())?;
+        self.charge_search(ask, start, places.as_ref().map_or(0, Vec::len));
+        Some(self.commit_gang(ask, places?))
     }
 
     /// Grants a gang the room that is free or `earmarked` for it, unless the same search has just failed.
-    fn grant_gang(&mut self, ask: AskId, earmarked: &[HeldRoom]) -> Option<Vec<Grant>> {
+    pub(super) fn grant_gang(&mut self, ask: AskId, earmarked: &[HeldRoom]) -> Option<Vec<Grant>> {
         let is_known_to_fail = self.failed_searches.of(ask, &self.backlog).is_some();
         if (is_known_to_fail && earmarked.is_empty()) || !limits::allow(self.view(), ask) {
+            self.charge_search(ask, self.steps(), 0);
             return None;
         }
+        let start = self.steps();
         let found = if is_known_to_fail { None } else { self.search_for_gang(ask) };
         let Self { ledger, backlog, lines, .. } = self;
-        let places = found.or_else(|| placement::follow_earmark(ledger, backlog, lines, ask, earmarked))?;
+        let places = found.or_else(|| placement::follow_earmark(ledger, backlog, lines, ask, earmarked));
+        self.charge_search(ask, start, places.as_ref().map_or(0, Vec::len));
+        let places = places.filter(|places| !self.gives_way_to_claimants(places))?;
         Some(self.commit_gang(ask, places))
     }
 
@@ -182,7 +232,7 @@ impl Scheduler {
         found.ok()
     }
 
-    fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
+    pub(super) fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
         for member in self.backlog.members(ask).to_vec() {
             self.set_together(member.ask, 0);
         }
@@ -191,17 +241,30 @@ impl Scheduler {
         grants
     }
 
+    /// Has an ask rest if its container would keep a claimant from the room that is being made for it. The replacement of a
+    /// victim could otherwise be back before its fellows had gone.
+    fn gives_way_to_claimants(&mut self, places: &[(AskId, NodeId)]) -> bool {
+        let found = places
+            .iter()
+            .find(|(ask, node)| holding::would_repel_a_claimant(self.view(), &self.holds, *ask, *node));
+        found
+            .inspect(|(ask, _)| {
+                self.lines.rest(*ask, self.changes.now() + CLAIMANT_RECHECK, &self.ledger, &self.backlog)
+            })
+            .is_some()
+    }
+
     fn grant_one_now(&mut self, ask: AskId) -> Option<Grant> {
         let node = self.place_if_allowed(ask)?;
         Some(self.commit(ask, node, true))
     }
 
-    fn place_if_allowed(&self, ask: AskId) -> Option<NodeId> {
+    pub(super) fn place_if_allowed(&self, ask: AskId) -> Option<NodeId> {
         (self.backlog.ask(ask).wanted > 0 && limits::allow(self.view(), ask))
             .then(|| placement::place_at_once(self.view(), ask))?
     }
 
-    fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
+    pub(super) fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
         self.sites_changed(self.backlog.ask(id).application);
         self.charge_for(id, node, is_preferred)
     }
@@ -229,7 +292,7 @@ impl Scheduler {
         Grant { ask: id, node: self.ledger.nodes()[node].name.clone(), charge }
     }
 
-    fn partition_count(&self) -> usize {
+    pub(super) fn partition_count(&self) -> usize {
         self.ledger.quota().partitions().len()
     }
 }
@@ -237,7 +300,7 @@ impl Scheduler {
 /// Held room.
 impl Scheduler {
     /// Whether the ask whose turn it is must look again, since room has just been held for one ahead of it.
-    fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
+    pub(super) fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
         let may_overtake =
             self.lines.of(partition).has_closed_hold_candidate() || self.backlog.shapes()[shape].is_borrowing;
         let is_behind_holder =
@@ -269,7 +332,9 @@ impl Scheduler {
             partition,
             ask,
         ) {
-            if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
+            if self.rests(first.ask) {
+                continue;
+            } else if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
                 return true;
             }
             self.close_whole_grant(ShapeSet::MayHold, first);
@@ -283,9 +348,10 @@ impl Scheduler {
             && let Some(first) =
                 next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
             && holding::may_be_told_a_bound(self.view(), &self.failed_searches, first.ask)
+            && !self.rests(first.ask)
         {
             let (hold, now) = (Hold::new(self.backlog.leader(first.ask)), self.changes.now());
-            match holding::plan_hold(self.view(), &self.holds, &hold, now) {
+            match self.plan_hold(&hold) {
                 Ok(plan) if plan.moment.basis == Basis::Limit && plan.moment.at > now => {
                     self.holds.start_hold(partition, hold, plan, &mut self.ledger, &mut self.changes);
                 }
@@ -296,7 +362,7 @@ impl Scheduler {
     }
 
     /// Holds room again for those that an earlier leader told a bound, before anyone else can take it.
-    fn restore_holds(&mut self) {
+    pub(super) fn restore_holds(&mut self) {
         while let Some(ask) = self.holds.next_to_restore(&self.backlog) {
             let (partition, leader) = (self.backlog.home(ask), self.backlog.leader(ask));
             if self.holds.holder(partition).is_none() && self.start_hold(partition, Hold::new(leader)) {
@@ -307,18 +373,27 @@ impl Scheduler {
 
     /// Plans the partition's hold again if that is due. Returns whether the held room has changed.
     pub(super) fn refresh_hold(&mut self, partition: PartitionId) -> bool {
-        let Self { ledger, backlog, lines, holds, changes, .. } = self;
-        let Some(hold) = holds.hold(partition).filter(|hold| hold.is_stale(ledger, changes.now())) else {
-            return false;
-        };
-        match holding::replan_hold(ledger, backlog, lines, holds, hold, changes.now()) {
-            Ok(plan) => holds.replan(partition, plan, ledger, changes),
+        let (start, Self { ledger, backlog, lines, pacing, holds, changes, .. }) = (self.steps(), &mut *self);
+        let now = changes.now();
+        let is_due =
+            |hold: &&Hold| hold.is_stale(ledger, now) && pacing.rests_until(hold.ask, backlog, now).is_none();
+        let Some(hold) = holds.hold(partition).filter(is_due) else { return false };
+        let (ask, plan) = (hold.ask, holding::replan_hold(ledger, backlog, lines, holds, hold, now));
+        self.charge_search(ask, start, 0);
+        match plan {
+            Ok(plan) => self.holds.replan(partition, plan, &mut self.ledger, &mut self.changes),
             Err(_) => {
-                let hold = Hold::new(hold.ask);
-                self.move_hold(partition, hold);
+                self.move_hold(partition, Hold::new(ask));
                 true
             }
         }
+    }
+
+    fn plan_hold(&mut self, hold: &Hold) -> Result<HoldPlan, NoLayout> {
+        let start = self.steps();
+        let plan = holding::plan_hold(self.view(), &self.holds, hold, self.changes.now());
+        self.charge_search(hold.ask, start, 0);
+        plan
     }
 
     fn start_hold(&mut self, partition: PartitionId, hold: Hold) -> bool {
@@ -326,7 +401,7 @@ impl Scheduler {
         if self.failed_searches.is_too_hard_to_hold(ask, &self.backlog) {
             return false;
         }
-        match holding::plan_hold(self.view(), &self.holds, &hold, self.changes.now()) {
+        match self.plan_hold(&hold) {
             Ok(plan) => self.holds.start_hold(partition, hold, plan, &mut self.ledger, &mut self.changes),
             Err(NoLayout::GaveUp) => self.failed_searches.note_too_hard_to_hold(ask, &self.backlog),
             Err(NoLayout::NoRoom) => {}
@@ -339,7 +414,7 @@ impl Scheduler {
     }
 
     /// Moves a hold to nodes that its history allows or, failing that, to any.
-    fn move_hold(&mut self, partition: PartitionId, hold: Hold) {
+    pub(super) fn move_hold(&mut self, partition: PartitionId, hold: Hold) {
         let ask = hold.ask;
         self.holds.cancel(ask, &mut self.ledger, &mut self.changes);
         if !self.start_hold(partition, hold) {
@@ -347,7 +422,7 @@ impl Scheduler {
         }
     }
 
-    fn end_outranked_holds(&mut self) {
+    pub(super) fn end_outranked_holds(&mut self) {
         if self.holds.setbacks_mut().expire(self.changes.now()) {
             self.changes.bump_version();
         }
@@ -367,9 +442,12 @@ impl Scheduler {
     }
 
     /// Grants, out of turn, to an ask whose earmarked room may have come free.
-    fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
+    pub(super) fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
         loop {
             let ask = self.holds.next_to_check()?;
+            if self.rests(ask) {
+                continue;
+            }
             // What could be taken whole starts only once the guarantees have had their pick of its room.
             let is_filled = |place: &HeldRoom| !self.ledger.nodes()[place.node].available().is_overdrawn();
             if !self.holds.awaits_preemption(ask)
@@ -382,12 +460,14 @@ impl Scheduler {
             }
             if let Some(grants) = self.grant_with_own_room(ask, self.holds.places_of(ask).len()) {
                 return Some(grants);
+            } else if self.pacing.interrupts(self.steps()) {
+                return None;
             }
         }
     }
 
     /// [`Self::grant_now`], with the room that is earmarked for the ask open to it.
-    fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+    pub(super) fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
         let leader = self.backlog.leader(ask);
         let earmark = self.holds.suspend(leader, &mut self.ledger, &mut self.changes);
         let grants = match self.backlog.ask(ask).is_gang() {
@@ -403,7 +483,7 @@ impl Scheduler {
     }
 
     /// Grants held room to a queue that is below its guarantee. This comes last, so that other room goes first.
-    fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
+    pub(super) fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
         if self.nothing_owed_at == self.version() {
             return None;
         }
@@ -418,7 +498,7 @@ impl Scheduler {
     }
 
     fn overtake_holders(&mut self, partition: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
-        if !guarantees::may_overtake(self.view(), &self.holds, partition, ask) {
+        if self.rests(ask) || !guarantees::may_overtake(self.view(), &self.holds, partition, ask) {
             return None;
         }
         if self.lines.of(partition).any_is_behind_a_holder()
@@ -464,7 +544,8 @@ impl Scheduler {
 /// Backfill.
 impl Scheduler {
     /// Grants held room to work that does not delay its holder. This comes last, so that other room goes first.
-    fn grant_backfill(&mut self, now: Millis) -> Option<Vec<Grant>> {
+    pub(super) fn grant_backfill(&mut self) -> Option<Vec<Grant>> {
+        let now = self.changes.now();
         let partitions: Vec<PartitionId> =
             (0..self.partition_count()).filter(|id| self.has_holder(*id)).collect();
         if !partitions.is_empty() && !self.backfill_timer.is_due(self.version(), now) {
@@ -477,8 +558,8 @@ impl Scheduler {
             if self.refresh_hold(partition) || self.hold_ahead_of(partition, first.ask) {
                 return self.grant_to_anyone(now);
             }
-            let (mut search, rounds) = self.backfill_search(partition);
-            let found = search.first(&candidates, rounds);
+            let (mut search, rounds, pacing) = self.backfill_search(partition);
+            let found = search.first(&candidates, rounds, pacing);
             retry_at = search.finish().into_iter().chain(retry_at).min();
             if let Some(found) = found {
                 return Some(self.commit_backfill(partition, found));
@@ -497,8 +578,22 @@ impl Scheduler {
         self.has_holder(partition).then(candidates).unwrap_or_default()
     }
 
-    pub(super) fn backfill_search(&mut self, partition: PartitionId) -> (BackfillSearch<'_>, &mut Rounds) {
-        let Self { ledger, backlog, lines, holds, rounds, failed_searches, reservations, changes, .. } = self;
+    pub(super) fn backfill_search(
+        &mut self,
+        partition: PartitionId,
+    ) -> (BackfillSearch<'_>, &mut Rounds, &mut Pacing) {
+        let Self {
+            ledger,
+            backlog,
+            lines,
+            holds,
+            rounds,
+            pacing,
+            failed_searches,
+            reservations,
+            changes,
+            ..
+        } = self;
         let inputs = BackfillInputs {
             backlog,
             lines,
@@ -508,7 +603,7 @@ impl Scheduler {
             partition,
             now: changes.now(),
         };
-        (BackfillSearch::new(ledger, inputs), rounds)
+        (BackfillSearch::new(ledger, inputs), rounds, pacing)
     }
 
     fn commit_backfill(
@@ -529,7 +624,7 @@ impl Scheduler {
 
 /// Requeues.
 impl Scheduler {
-    fn keep_freed_room(&mut self, now: Millis) {
+    pub(super) fn keep_freed_room(&mut self, now: Millis) {
         for freed in self.requeues.take_freed() {
             if let Some((ask, charge)) =
                 self.requeues.charge_for(freed, &self.ledger, &self.backlog, &self.holds, now)
@@ -541,7 +636,7 @@ impl Scheduler {
     }
 
     /// Frees the room of each requeue that has ended. Returns the gangs that are back in line, to have the first pick of it.
-    fn end_requeues(&mut self, now: Millis) -> Vec<AskId> {
+    pub(super) fn end_requeues(&mut self, now: Millis) -> Vec<AskId> {
         let yielding = self.requeues.asks().filter(|ask| guarantees::borrows_what_is_owed(self.view(), *ask));
         yielding.collect::<Vec<AskId>>().into_iter().for_each(|ask| self.release_kept_room(ask));
         let mut gangs: Vec<AskId> = Vec::new();
@@ -585,7 +680,7 @@ impl Scheduler {
     }
 
     /// Grants, out of turn, to a reservation: its placeholders' room first, and then free room.
-    fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
+    pub(super) fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
         if self.reservations.is_empty() {
             return None;
         }

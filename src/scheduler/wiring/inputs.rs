@@ -66,12 +66,15 @@ impl Scheduler {
         }
     }
 
-    pub fn set_node(&mut self, name: &str, spec: NodeSpec) {
+    /// Returns whether the node is new or has changed.
+    pub fn set_node(&mut self, name: &str, spec: NodeSpec) -> bool {
         let id = self.ledger.intern_node(name);
-        if self.ledger.nodes()[id].spec.as_ref() != Some(&spec) {
+        let has_changed = self.ledger.nodes()[id].spec.as_ref() != Some(&spec);
+        if has_changed {
             self.detach_node(id);
             self.attach_node(id, Some(spec));
         }
+        has_changed
     }
 
     /// Says who is kept off a node. What runs there runs on.

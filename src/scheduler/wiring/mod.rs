@@ -4,6 +4,7 @@
 //! order in which grants are tried.
 
 mod grants;
+
 mod inputs;
 
 use std::cell::RefCell;
@@ -23,10 +24,14 @@ use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, Partit
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits::LeafLimits;
 use crate::scheduler::lines::Lines;
+use crate::scheduler::meter::Steps;
+use crate::scheduler::nodes::Node;
+use crate::scheduler::pacing::Pacing;
 use crate::scheduler::preemption::{self, CandidateState, Plan, PlanInputs, Preemption, PreemptionCandidate};
 use crate::scheduler::quota::QueueTree;
 use crate::scheduler::requeues::Requeues;
 use crate::scheduler::reserved::ActiveReservations;
+use crate::scheduler::resources::NOTHING;
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{
@@ -40,6 +45,7 @@ pub struct Scheduler {
     ledger: Ledger,
     backlog: Backlog,
     lines: Lines,
+    pacing: Pacing,
     holds: Holds,
     requeues: Requeues,
     rounds: Rounds,
@@ -68,6 +74,7 @@ impl Scheduler {
             ledger: Ledger::new(config, &mut changes),
             backlog: Backlog::default(),
             lines: Lines::default(),
+            pacing: Pacing::default(),
             holds: Holds::default(),
             requeues: Requeues::default(),
             rounds: Rounds::default(),
@@ -86,7 +93,9 @@ impl Scheduler {
     pub fn catch_up(&mut self, now: Millis) {
         self.changes.set_now(now);
         self.apply_changes();
-        self.lines.wake_overdue(now, &self.ledger, &self.backlog, &mut self.changes);
+        for ask in self.lines.wake_overdue(now, &self.ledger, &self.backlog, &mut self.changes) {
+            self.holds.check_again(ask);
+        }
     }
 
     /// The one reader of the changes. The table in the module's documentation follows it.
@@ -241,6 +250,16 @@ impl Scheduler {
         View { ledger: &self.ledger, backlog: &self.backlog, lines: &self.lines }
     }
 
+    /// The work that it has done so far.
+    pub fn steps(&self) -> Steps {
+        self.view().steps()
+    }
+
+    /// Counts work of the caller's with its own.
+    pub fn spend(&self, steps: usize) {
+        self.ledger.spend(steps);
+    }
+
     /// A number that changes whenever [`Self::why`] or [`Self::usage`] may give another answer.
     pub fn version(&self) -> u64 {
         self.changes.version()
@@ -280,6 +299,12 @@ impl Scheduler {
         explain::why(self.view(), &self.holds, &self.failed_searches, &mut gangs, id, now)
     }
 
+    /// Why so many of the ask's containers could never run at once, going by amounts alone.
+    pub fn why_never(&mut self, id: AskId, containers: u32) -> Option<Wait> {
+        self.apply_changes();
+        explain::why_never(self.view(), id, containers)
+    }
+
     /// When [`Self::why`] may give another answer although nothing else has changed.
     pub fn reasons_due(&self) -> Option<Millis> {
         self.gang_reasons.borrow().due()
@@ -300,9 +325,9 @@ impl Scheduler {
             if candidates.is_empty() {
                 continue;
             }
-            let (mut search, _) = self.backfill_search(partition);
-            for candidate in candidates {
-                all.by_ask.entry(candidate.ask).or_default().latest_end = search.latest_end(candidate.ask);
+            let (mut search, ..) = self.backfill_search(partition);
+            for (ask, end) in search.latest_ends(&candidates) {
+                all.by_ask.entry(ask).or_default().latest_end = Some(end);
             }
             search.finish();
         }
@@ -402,6 +427,15 @@ impl Scheduler {
 
     pub fn node_meets(&self, name: &str, any_of: &[Term]) -> bool {
         self.ledger.nodes().spec_of(name).is_some_and(|spec| spec.meets(name, any_of))
+    }
+
+    /// Whether the request fits on the node beside the other pods that are in no queue, of which `own` is not one.
+    pub fn could_leave_room_for(&self, request: &Resources, node: &str, own: Option<ChargeId>) -> bool {
+        let Some(node @ Node { spec: Some(spec), .. }) = self.ledger.nodes().named(node) else { return true };
+        let own = own
+            .filter(|charge| node.charges.contains(charge))
+            .map(|charge| &self.ledger.charges()[charge].request);
+        request.fits_in(&spec.allocatable.less(&node.foreign.less(own.unwrap_or(&NOTHING))))
     }
 
     /// A node's partition, and what it can allocate.

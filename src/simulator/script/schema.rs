@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use anyhow::{Result, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::{Node, Pod, PodTemplateSpec};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use regex::Regex;
 use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
@@ -190,7 +190,7 @@ fn check_text(schema: &Value, text: &str) -> Result<()> {
     static COMPILED: Mutex<BTreeMap<String, Regex>> = Mutex::new(BTreeMap::new());
     if schema["format"] == "date-time" {
         ensure!(
-            serde_json::from_value::<Time>(text.into()).is_ok(),
+            api::any_year(Value::from(text)).is_ok(),
             "{text:?} is not a time such as 2030-01-01T00:00:00Z"
         );
     }

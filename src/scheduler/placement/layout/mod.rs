@@ -34,7 +34,7 @@ use crate::scheduler::view::View;
 /// How many steps a search may take after its first dead end. A step looks at one node or moves one role.
 const BUDGET: usize = 400_000;
 /// How many candidates all the roles may have together.
-const MAX_CANDIDATES: usize = 1_000_000;
+const MAX_CANDIDATES: usize = 300_000;
 /// How many more nodes are compared than there are containers, where only the roomiest matter.
 const EXTRA_CANDIDATES: usize = 7;
 
@@ -118,15 +118,22 @@ impl<'a> LayoutSearch<'a> {
     fn candidates(&self) -> (Candidates, bool) {
         let size: usize = self.roles.iter().map(|role| role.count as usize).sum();
         let is_indifferent = self.colocations.is_empty() && self.roles.iter().all(LayoutRole::is_indifferent);
-        let most = if is_indifferent {
-            size + EXTRA_CANDIDATES
-        } else {
-            size.max(MAX_CANDIDATES / self.roles.len())
-        };
-        let candidates: Candidates =
-            self.roles.iter().map(|role| role.candidates(self.supply, most)).collect();
-        let is_complete = is_indifferent || candidates.iter().all(|nodes| nodes.len() < most);
+        let enough = if is_indifferent { size + EXTRA_CANDIDATES } else { usize::MAX };
+        let most = enough.min(MAX_CANDIDATES / self.roles.len()).max(1);
+        let candidates: Candidates = self.candidates_of_roles(most);
+        let is_complete = most == enough || candidates.iter().all(|nodes| nodes.len() < most);
         (self.without_dead_ends(candidates), is_complete)
+    }
+
+    /// Once one role has no node at all, the rest are not looked for, unless the closest domain is of interest.
+    fn candidates_of_roles(&self, most: usize) -> Candidates {
+        let mut is_hopeless = false;
+        let of_role = |role: &LayoutRole| {
+            let nodes = if is_hopeless { [].into() } else { role.candidates(self.supply, most) };
+            is_hopeless |= nodes.is_empty() && role.count > 0 && self.colocations.is_empty();
+            nodes
+        };
+        self.roles.iter().map(of_role).collect()
     }
 
     /// Leaves out each required domain in which a role that is to follow could never start.
@@ -267,7 +274,12 @@ impl<'a> LayoutSearch<'a> {
     fn pack(&mut self, counts: &[u32], stride: Stride, candidates: &Candidates) -> Option<Assigned> {
         let mut board =
             Board::new(self.view.ledger.nodes(), &mut self.roles, counts, candidates, self.supply);
-        if let Err(why) = packing::pack(&mut board, self.supply, stride, &mut self.budget) {
+        let (before, packed) =
+            (self.budget, packing::pack(&mut board, self.supply, stride, &mut self.budget));
+        self.view.ledger.spend(
+            before - self.budget + (0..counts.len()).map(|role| 1 + board.openings(role)).sum::<usize>(),
+        );
+        if let Err(why) = packed {
             self.has_given_up |= why == NoLayout::GaveUp;
             self.budget =
                 self.budget.saturating_sub((0..counts.len()).map(|role| 1 + board.openings(role)).sum());

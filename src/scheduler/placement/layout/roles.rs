@@ -76,7 +76,10 @@ impl<'a> LayoutRole<'a> {
                 pod,
                 count,
                 hoped: count.max(ask.wanted).max(ask.expected),
-                seeks: (0..asks.len()).filter(is_sought).collect(),
+                seeks: (0..asks.len())
+                    .take_while(|_| pod.is_some_and(|pod| !pod.affinity().is_empty()))
+                    .filter(is_sought)
+                    .collect(),
                 search: NodeSearch::with_neighbourhood(view, id, backlog.home_shape(id), neighbourhood),
                 tally: (locality.names_places() && locality.relax != Reach::Any)
                     .then(|| ledger.tally(id).clone()),

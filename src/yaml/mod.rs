@@ -1,6 +1,8 @@
 //! The only user of `serde_yaml`, which is archived. It writes the CRDs, and reads scenario files and
 //! this project's own; in a cluster, manifests reach Bobbin as JSON, through the API server.
 
+mod expansion;
+
 use serde::de::Error as _;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -59,6 +61,7 @@ fn flow(value: &Value) -> String {
 /// Every document that is not empty. A repeated key is an error.
 pub fn documents(text: &str) -> Result<Vec<Value>, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    expansion::check(text)?;
     let documents = serde_yaml::Deserializer::from_str(text).map(|document| {
         let mut value = serde_yaml::Value::deserialize(document)?;
         value.apply_merge()?;
