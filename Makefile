@@ -89,7 +89,7 @@ spark:
 	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench cluster --bench core --bench gangs --bench pages --bench preemption --bench reservations --bench routing --bench takeover
+	cargo bench --locked --bench cluster --bench core --bench gangs --bench pages --bench preemption --bench reservations --bench routing --bench takeover --bench tenants
 
 # TRACES is a folder of them: see docs/replay.md.
 bench-traces:

@@ -3,11 +3,13 @@
 #[path = "support/figures.rs"]
 mod figures;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use anyhow::bail;
 use anyhow::{Context, Result, ensure};
 use bobbin::engine::Kind;
+use bobbin::model::Reply;
 use bobbin::operator::{Change, Feed, Selection, Whole, list};
 use bobbin::sandbox::{Federation, Sandbox};
 use bobbin::simulator::node;
@@ -89,8 +91,26 @@ async fn wait_for(sandbox: &Sandbox, kind: Kind, count: usize, test: impl Fn(&Va
     }
 }
 
-/// Applications a second, from the first submission until the last has its pod.
-async fn rate(case: Case) -> Result<f64> {
+/// How many writes of each kind the hub and the member have served.
+async fn writes(clusters: [&Sandbox; 2]) -> Result<BTreeMap<String, f64>> {
+    let line = regex::Regex::new(
+        r#"(?m)^apiserver_request_total\{.*,resource="(\w+)".*subresource="(\w*)",verb="(POST|PUT|PATCH)".* (\S+)$"#,
+    )?;
+    let mut counts = BTreeMap::new();
+    for (place, cluster) in ["hub", "member"].into_iter().zip(clusters) {
+        let Reply::Done(metrics) = cluster.admin().call(http::Method::GET, "/metrics", None).await else {
+            bail!("the {place} has no metrics")
+        };
+        for (_, [resource, part, verb, count]) in line.captures_iter(&metrics).map(|found| found.extract()) {
+            *counts.entry(format!("{place} {verb} {resource} {part}")).or_default() +=
+                count.parse::<f64>()?;
+        }
+    }
+    Ok(counts)
+}
+
+/// From the first submission until the last application has its pod.
+async fn measure(case: Case, figures: &mut figures::Figures) -> Result<()> {
     let mut federation = Federation::start(2).await?;
     for (index, queue) in ["root.prompt", "root.other"].into_iter().enumerate() {
         let (member, name) = (&mut federation.members[index], Federation::member_name(index));
@@ -110,6 +130,7 @@ async fn rate(case: Case) -> Result<f64> {
     if matches!(case, Case::RoutedBesideBusy | Case::RoutedBesideSlow) {
         hub.create_all(applications("other")).await?;
     }
+    let before = writes([hub, prompt]).await?;
     let (started, door) = (Instant::now(), if case == Case::Direct { prompt } else { hub });
     tokio::join!(
         door.create_all(applications("prompt")),
@@ -117,9 +138,18 @@ async fn rate(case: Case) -> Result<f64> {
     )
     .0?;
     let seconds = started.elapsed().as_secs_f64();
+    figures.add(format!("{case:?}, started a second"), APPLICATIONS as f64 / seconds);
+    if matches!(case, Case::Direct | Case::Routed) {
+        for (kind, count) in writes([hub, prompt]).await? {
+            let each = (count - before.get(&kind).unwrap_or(&0.0)) / APPLICATIONS as f64;
+            if each >= 0.05 {
+                figures.add(format!("{case:?}, writes for each, {kind}"), each);
+            }
+        }
+    }
     let (pods, _) = list::<Whole>(prompt.admin(), &Kind::Pod.into()).await?;
     ensure!(pods.len() == APPLICATIONS, "there are {} pods", pods.len());
-    Ok(APPLICATIONS as f64 / seconds)
+    Ok(())
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -127,9 +157,9 @@ async fn main() -> Result<()> {
     let mut figures = figures::Figures::default();
     for _ in 0..RUNS {
         for case in [Case::Direct, Case::Routed, Case::RoutedBesideBusy, Case::RoutedBesideSlow] {
-            figures.add(format!("{case:?}"), rate(case).await?);
+            measure(case, &mut figures).await?;
         }
     }
-    println!("# Applications of one container started a second, of {APPLICATIONS}\n{figures}");
+    println!("# {APPLICATIONS} applications of one container\n{figures}");
     Ok(())
 }

@@ -54,7 +54,7 @@ const CORES: [Core; 2] = [
     Core {
         folder: "scheduler",
         holders: &["Scheduler", "Ledger"],
-        wiring: "wiring wiring/inputs wiring/grants ",
+        wiring: "wiring wiring/inputs wiring/grants",
         modules: "ids meter throttle resources spec plan changes nodes quota charges neighbours ledger backlog lines pacing setbacks holds requeues rounds backfill_timer cycles failed_searches view \
                   trial reserved limits placement turn timeline holding preemption explain forecast",
     },

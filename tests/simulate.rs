@@ -204,7 +204,12 @@ fn a_mistake_in_an_event_names_its_document_and_field() {
 
 #[test]
 fn aliases_may_repeat_a_part_of_a_file_but_not_blow_it_up() {
-    passes(&[NODE, &job(1, "command: &words [a, b], args: *words"), &expect_job("{phase: Running}")]);
+    passes(&[
+        NODE,
+        &job(1, "command: &words [a, b], args: *words"),
+        "advance: 5s",
+        &expect_job("{phase: Running}"),
+    ]);
     for repeated in [format!("[{}]", "x,".repeat(20_000)), "x".repeat(40_000)] {
         let bomb = format!("command: &big {repeated}, args: [{}]", "*big,".repeat(10_000));
         fails(&[NODE, &job(1, &bomb)], "aliases add more than 16 MiB");
@@ -215,7 +220,7 @@ fn aliases_may_repeat_a_part_of_a_file_but_not_blow_it_up() {
 fn a_pod_with_ten_thousand_resources_is_refused_by_name() {
     let limits: String = (0..10_000).map(|at| format!("example.com/r{at}: 1,")).collect();
     let refused = expect_job("{reason: PodRefused}");
-    passes(&[NODE, &job(1, &format!("resources: {{limits: {{{limits}}}}}")), &refused]);
+    passes(&[NODE, &job(1, &format!("resources: {{limits: {{{limits}}}}}")), "advance: 5s", &refused]);
 }
 
 #[test]
@@ -224,7 +229,7 @@ fn a_deadline_may_be_the_last_second_that_the_api_allows() {
     let stages = "stages: [{count: 1, duration: 1h, resources: {cpu: '1'}}]";
     let booking = custom("Reservation", "ever", &format!("{{queue: root.a, {window}, {stages}}}"));
     let accepted = "expect: {kind: Reservation, name: ever, status: {phase: Accepted}}";
-    passes(&[NODE, &queue("{reservable: true}"), &booking, accepted]);
+    passes(&[NODE, &queue("{reservable: true}"), &booking, "advance: 5s", accepted]);
 }
 
 #[test]

@@ -180,6 +180,12 @@ impl Stage {
         }
     }
 
+    pub async fn server_cpu_seconds(&self) -> Result<f64> {
+        let metrics = self.read("/metrics").await?;
+        let seconds = metrics.lines().find_map(|line| line.strip_prefix("process_cpu_seconds_total "));
+        Ok(seconds.context("the API server does not report its CPU")?.parse()?)
+    }
+
     /// The pods that have a node. Fails unless there are `count`, and no node is overfull.
     pub async fn checked(&self, count: usize) -> Result<Vec<Placed>> {
         let (mut pods, _) = list::<Placed>(self.sandbox.admin(), &Kind::Pod.into()).await?;

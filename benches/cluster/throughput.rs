@@ -30,7 +30,10 @@ pub async fn time_submission(
     submit: impl Future<Output = Result<()>>,
 ) -> Result<()> {
     let (writes, cpu) = (stage.writes_when_calm().await?, running.cpu_seconds()?);
+    let server_cpu = stage.server_cpu_seconds().await?;
     figures.add(format!("{name}, placed a second"), running.during(stage.rate(count, submit)).await?);
+    figures
+        .add(format!("{name}, the API server's CPU seconds"), stage.server_cpu_seconds().await? - server_cpu);
     figures.add(
         format!("{name}, writes a container"),
         (stage.writes_when_calm().await? - writes) / count as f64,
@@ -42,7 +45,8 @@ pub async fn time_submission(
 pub async fn asks(figures: &mut Figures) -> Result<()> {
     let count = sized(CONTAINERS);
     for _ in 0..runs() {
-        figures.add(BARE_RATE, create_bare().await?);
+        create_bare(figures, "bare client", |sample| sample).await?;
+        create_bare(figures, "bare client with minimal pods", |_| template(500)).await?;
         for contender in Contender::all()? {
             let stage = Stage::with_nodes(sized(NODES)).await?;
             let submit = async {
@@ -61,18 +65,24 @@ pub async fn asks(figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
-async fn create_bare() -> Result<f64> {
+/// `model` gives the pod to copy, from one that Bobbin has made.
+async fn create_bare(figures: &mut Figures, name: &str, model: fn(Value) -> Value) -> Result<()> {
     let (mut stage, count) = (Stage::with_nodes(sized(NODES)).await?, sized(CONTAINERS));
     let (sample, client) = (stage.sample().await?, stage.bare_client().await?);
     // Bobbin has put the sample on a node of its choosing.
     let is_free = |number: &usize| sample["spec"]["nodeName"] != format!("node-{number}");
     let nodes = (0..).filter(is_free).flat_map(|number| [number; PER_NODE]);
+    let model = model(sample.clone());
     let pods = (0..count)
         .zip(nodes)
-        .map(|(index, node)| bound_like(&sample, &format!("all-w-000000-{index}-0"), node));
+        .map(|(index, node)| bound_like(&model, &format!("all-w-000000-{index}-0"), node));
+    stage.writes_when_calm().await?;
+    let server_cpu = stage.server_cpu_seconds().await?;
     let rate = stage.rate(count, send_all(&client, pods.map(|pod| creation(Kind::Pod, pod)))).await?;
-    stage.checked(count + 1).await?;
-    Ok(rate)
+    figures.add(format!("{name}, placed a second"), rate);
+    figures
+        .add(format!("{name}, the API server's CPU seconds"), stage.server_cpu_seconds().await? - server_cpu);
+    stage.checked(count + 1).await.map(drop)
 }
 
 pub async fn binding(figures: &mut Figures) -> Result<()> {

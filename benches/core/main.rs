@@ -16,6 +16,9 @@ use slotmap::SecondaryMap;
 use self::figures::Figures;
 use self::workload::{Amounts, NODE, Size, Workload};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const LARGE: Size = Size { nodes: 20_000, leaves: 1000, applications: 50_000 };
 const SMALL: Size = Size { nodes: 2000, leaves: 100, applications: 5000 };
 const SIZES: [Size; 5] = [

@@ -38,6 +38,7 @@ impl Engine {
         gone.retain(|key| !listed.contains(key) && !self.is_ahead_of(kind, key, revision));
         gone.sort();
         gone.iter().for_each(|key| self.remove(kind, key, false));
+        objects.retain(|object| kind != Kind::Pod || !self.cache.pods.has_seen(&object.meta));
         objects.into_iter().for_each(|object| self.take_in(object, false));
         self.cache.cluster.note_listed(kind, revision);
         if kind == Kind::Pod {
@@ -161,7 +162,17 @@ impl Engine {
             let asks = self.cache.workloads.asks_in(&key).map(|ask| &ask.stored.meta);
             let owners: Vec<Name> =
                 asks.chain([&application.stored.meta]).map(|meta| meta.uid.clone()).collect();
-            owners.iter().for_each(|owner| self.introduce_pods_of(owner));
+            if is_new {
+                owners.iter().for_each(|owner| self.introduce_pods_of(owner));
+            } else {
+                let Cache { pods, workloads, cluster, .. } = &mut self.cache;
+                pods.review_each(
+                    owners.iter().flat_map(|owner| pods.of_owner(owner)).collect(),
+                    workloads,
+                    cluster,
+                    &mut self.cx,
+                );
+            }
         }
     }
 
@@ -231,7 +242,8 @@ impl Engine {
         self.remove(kind, &meta.key, meta.orphaning);
     }
 
-    fn apply(&mut self, Object { kind, meta, body }: Object) {
+    fn apply(&mut self, object: Object) {
+        let (kind, (meta, body)) = (object.kind, object.into_parts());
         match self.meta(kind, &meta.key) {
             Some(known) if known.uid != meta.uid => self.remove(kind, &meta.key, false),
             Some(known) if known.revision == meta.revision => return,
@@ -423,7 +435,10 @@ impl Engine {
         self.probes.forget(owner);
         self.spares.forget(owner);
         self.gangs.forget(owner, &mut self.cx);
-        let pods = if is_orphaning { Vec::new() } else { self.cache.pods.of_owner(&owner.uid) };
-        self.launcher.launches_of(owner).iter().chain(&pods).for_each(|pod| self.discard(pod, owner));
+        self.launcher.launches_of(owner).iter().for_each(|pod| self.discard(pod, owner));
+        if !is_orphaning {
+            let Cache { pods, workloads, cluster, .. } = &mut self.cache;
+            pods.discard_all(&owner.uid, workloads, cluster, &mut self.cx);
+        }
     }
 }

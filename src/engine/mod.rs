@@ -243,11 +243,18 @@ impl Engine {
             true => scheduler.next_deadline(),
             false => Some(first_grant),
         };
-        let grant = grant.filter(|_| !self.is_retiring && outbox.has_room());
-        [grant, outbox.next_time(), worklist.next_time(*now), self.demands.next_time(*now)]
-            .into_iter()
-            .flatten()
-            .min()
+        let has_room = outbox.has_room() || (self.was_interrupted && outbox.room_for_grants() > 0);
+        let grant = grant.filter(|_| !self.is_retiring && has_room);
+        [
+            grant,
+            outbox.next_time(),
+            worklist.next_time(*now),
+            self.demands.next_time(*now),
+            self.cache.pods.next_time(*now),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// Grants nothing more, so that what has been granted can be carried out before the operator stops.
@@ -301,12 +308,15 @@ impl Engine {
             self.fairness.sample(&self.cx.scheduler.usage(), &self.cache.cluster, &mut self.cx);
         }
         let mut room =
-            if self.is_granting && !self.is_retiring { self.cx.outbox.take_room_for_grants() } else { 0 };
+            if self.is_granting && !self.is_retiring { self.cx.outbox.room_for_grants() } else { 0 };
         self.cx.scheduler.set_paused(self.cx.outbox.slow_namespaces_without_room());
         while room > 0 {
             let budget = end.checked_sub(self.cx.steps()).filter(|left| *left > 0);
             let grants = budget.and_then(|budget| self.cx.scheduler.grant_within(budget, self.cx.now));
             self.was_interrupted = grants.is_none();
+            if !self.was_interrupted {
+                self.cx.outbox.note_turn_of_grants();
+            }
             let grants = grants.unwrap_or_default();
             room = if grants.is_empty() { 0 } else { room.saturating_sub(grants.len()) };
             self.accept(grants);

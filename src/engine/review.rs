@@ -64,6 +64,9 @@ impl Engine {
 
     /// Gives one slice to the reviews that have been put off.
     pub(super) fn review_deferred(&mut self) {
+        let Cache { pods, workloads, cluster, .. } = &mut self.cache;
+        pods.review_deferred(workloads, cluster, &mut self.cx);
+        self.deliver();
         let end = self.cx.slice_end();
         while self.cx.steps() < end
             && let Some(target) = self.cx.worklist.deferred_mut().pop(self.cx.now)
@@ -161,7 +164,7 @@ impl Engine {
 
     fn review_pods_of(&mut self, owner: &Owner) {
         let Self { cx, cache: Cache { workloads, pods, cluster, .. }, .. } = self;
-        pods.of_owner(&owner.uid).iter().for_each(|pod| pods.review(pod, workloads, cluster, cx));
+        pods.review_each(pods.of_owner(&owner.uid), workloads, cluster, cx);
     }
 
     fn review_ask(&mut self, key: &Key) {
@@ -191,7 +194,12 @@ impl Engine {
         }
         self.review_resizes(&owner);
         self.cache.workloads.adopt(&owner, &mut self.cx);
-        self.cx.plan_status(owner.target, urgency);
+        // A hub's copy is held only for a moment, and nobody at the hub sees its asks.
+        let held =
+            self.meta(Kind::Application, &application.key).and_then(|meta| meta.annotations.held.as_ref());
+        if urgency == Urgency::Record || held.is_none() {
+            self.cx.plan_status(owner.target, urgency);
+        }
         self.cx.worklist.mark(application);
     }
 

@@ -225,7 +225,9 @@ impl AskLifecycle {
         for slot in self.containers.slots_of(index) {
             let Some(seen) = self.containers.get(slot) else { continue };
 
-            if self.record.covers(slot) {
+            if seen.ending.as_ref().is_some_and(|ending| self.record.overlooks(slot, ending)) {
+                self.containers.unsettle(slot);
+            } else if self.record.covers(slot) {
                 self.containers.settle(slot);
             } else if let Some((cause, why)) = self.reason_to_stop(index, seen.attempt) {
                 self.containers.end(slot, Ending::new(cause, why));
@@ -328,7 +330,7 @@ impl AskLifecycle {
         let (mut record, first_cause) =
             (self.record.clone(), self.terms.restarts_gang.then(|| self.first_cause()).flatten());
         for (slot, node, ending) in self.containers.unrecorded_endings() {
-            if !record.covers(slot) {
+            if !record.covers(slot) || record.overlooks(slot, ending) {
                 let used = if self.terms.restarts_gang {
                     record.retries_used
                 } else {

@@ -73,6 +73,14 @@ impl AskRecord {
         self.is_final(slot.index) || slot.try_number < self.history(slot.index).tries
     }
 
+    /// Whether the container is recorded as due to run again, though this pod, its last, has succeeded. A pod is
+    /// stopped only after that is recorded, and may finish in between.
+    pub(super) fn overlooks(&self, slot: Slot, ending: &Ending) -> bool {
+        ending.cause == Cause::Succeeded
+            && !self.is_final(slot.index)
+            && self.history(slot.index).tries == slot.try_number.saturating_add(1)
+    }
+
     pub(super) fn add(&mut self, slot: Slot, node: &Name, ending: &Ending, penalty: Penalty) {
         let mut history = self.take_history(slot.index);
         history.tries = slot.try_number.saturating_add(1);

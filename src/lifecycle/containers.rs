@@ -116,7 +116,9 @@ impl Containers {
             deleting = known.deleting && !matches!(known.seen.presence, Presence::Launching | Presence::Gone);
             // The first ending stands, except that work which finished in time is not thrown away.
             let succeeded = sighting.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
-            let is_stop = |ending: &Ending| matches!(ending.cause, Cause::Stopped | Cause::ApplicationOver);
+            let is_stop = |ending: &Ending| {
+                matches!(ending.cause, Cause::Stopped | Cause::ApplicationOver | Cause::Preempted)
+            };
             sighting.ending =
                 known.seen.ending.filter(|first| !(succeeded && is_stop(first))).or(sighting.ending);
         }
@@ -226,6 +228,11 @@ impl Containers {
             Presence::Finished(_) if has_logs => {}
             _ => self.delete(slot),
         }
+    }
+
+    /// The record has another ending for this pod than it came to.
+    pub(super) fn unsettle(&mut self, slot: Slot) {
+        self.edit(slot, |container| container.recorded = false);
     }
 
     pub(super) fn delete(&mut self, slot: Slot) {

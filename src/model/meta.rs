@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Key, Kind, Revision};
 use crate::api::Time;
+use crate::scheduler::shared;
 use crate::scheduler::{Arrival, Millis, Name, PackedLabels};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -61,6 +62,8 @@ pub struct Annotations {
     pub made_from: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/granted")]
     pub granted: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/held")]
+    pub held: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/queue")]
     pub queue: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/priority")]
@@ -129,7 +132,7 @@ impl From<Wire> for Meta {
     fn from(mut wire: Wire) -> Self {
         let own_containers = wire.annotations.containers.take();
         Self {
-            key: Key { namespace: wire.namespace, name: wire.name },
+            key: Key { namespace: shared(&wire.namespace), name: wire.name },
             uid: wire.uid,
             revision: wire.resource_version.parse().unwrap_or(0),
             generation: wire.generation,

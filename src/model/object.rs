@@ -27,7 +27,7 @@ const MAX_DEPTH: usize = 64;
 #[derive(Debug)]
 pub struct Object {
     pub(crate) kind: Kind,
-    pub(crate) meta: Meta,
+    pub(crate) meta: Box<Meta>,
     pub(crate) body: Body,
 }
 
@@ -165,7 +165,11 @@ impl Object {
         Self::read(kind, json).or_else(|_| {
             let meta = Meta::of(json)?;
             let body = body(kind, &meta, pruned(json).as_str());
-            Ok(Self { kind, body: body.unwrap_or_else(|error| Body::Unreadable(error.to_string())), meta })
+            Ok(Self {
+                kind,
+                body: body.unwrap_or_else(|error| Body::Unreadable(error.to_string())),
+                meta: meta.into(),
+            })
         })
     }
 
@@ -178,14 +182,14 @@ impl Object {
         // Pods are most of the traffic, so they are read in one pass.
         if kind == Kind::Pod {
             let pod: PodObject = json.read()?;
-            return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata });
+            return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata.into() });
         }
         let Envelope { metadata: meta } = json.read()?;
-        Ok(Self { kind, body: body(kind, &meta, json)?, meta })
+        Ok(Self { kind, body: body(kind, &meta, json)?, meta: meta.into() })
     }
 
     pub(crate) fn into_parts(self) -> (Meta, Body) {
-        (self.meta, self.body)
+        (*self.meta, self.body)
     }
 
     pub fn target(&self) -> Target {

@@ -14,6 +14,7 @@ use super::shape::PodVolume;
 use super::{Meta, PodShape, Reason, millis};
 use crate::api::{ResourceList, Time};
 use crate::lifecycle::{Ending, Presence};
+use crate::scheduler::shared;
 use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources};
 
 /// What kube-scheduler says of a node that passes the pod's filters, but is full.
@@ -218,14 +219,19 @@ impl PodObject {
         };
         let stall = (presence == Presence::Starting).then(|| self.stall());
         let (node, constraints) =
-            (self.spec.node_name.clone().filter(|name| !name.is_empty()), self.constraints());
+            (self.spec.node_name.as_deref().filter(|name| !name.is_empty()).map(shared), self.constraints());
         let placed =
             self.condition("PodScheduled").and_then(|condition| condition.last_transition_time.as_ref());
         PodView {
             unplaced: node.is_none().then(|| self.unplaced(constraints.clone())),
             node,
             constraints,
-            scheduler: self.spec.scheduler_name.clone().filter(|name| &**name != "default-scheduler"),
+            scheduler: self
+                .spec
+                .scheduler_name
+                .as_deref()
+                .filter(|name| *name != "default-scheduler")
+                .map(shared),
             node_selector: self.spec.node_selector.clone(),
             has_succeeded: self.status.phase == "Succeeded" && !self.was_stopped(),
             is_crashing: self.statuses().any(ContainerStatus::is_crashing),

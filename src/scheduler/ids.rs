@@ -1,5 +1,7 @@
 //! The names and keys by which the components refer to each other's things.
 
+use rustc_hash::FxHashSet;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 /// Text that is cheap to copy.
@@ -25,3 +27,19 @@ pub const DEFAULT_PARTITION_ID: PartitionId = 0;
 
 /// Shape ids are dense, since sets of shapes are bit sets.
 pub type ShapeId = usize;
+
+/// One copy of a name that very many things have, such as a namespace, a node or a user.
+pub fn shared(name: &str) -> Name {
+    const MOST_KEPT: usize = 50_000;
+    thread_local!(static RECENT: RefCell<FxHashSet<Name>> = RefCell::default());
+    RECENT.with_borrow_mut(|recent| {
+        recent.get(name).cloned().unwrap_or_else(|| {
+            if recent.len() == MOST_KEPT {
+                recent.clear();
+            }
+            let name = Name::from(name);
+            recent.insert(name.clone());
+            name
+        })
+    })
+}

@@ -107,6 +107,7 @@ mod wiring;
 
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, Usages, UserUsage, Wait};
 pub use forecast::{FORECAST_DEPTH, Forecasts, StartForecast};
+pub(crate) use ids::shared;
 pub use ids::{ApplicationId, AskId, ChargeId, Millis, Name};
 pub use meter::{Meter, STEPS_PER_MILLI, Steps};
 pub use neighbours::Clash;

@@ -51,13 +51,16 @@ impl Pacing {
         }
     }
 
-    /// When a search may next be made for the ask, if not now. One that would take any node needs no search to speak of.
+    /// When a node may next be sought for the ask, if not now. One that would take any needs no search to speak of.
     pub fn rests_until(&self, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
+        let is_paused = self.paused.contains(backlog.namespace_of(ask));
+        self.may_hold_from(ask, backlog, now).filter(|_| is_paused || backlog.ask(ask).is_particular())
+    }
+
+    /// When a hold may next be planned for the ask, if not now. That is costly for any ask.
+    pub fn may_hold_from(&self, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
         self.slice_end?;
         let namespace = backlog.namespace_of(ask);
-        if self.paused.contains(namespace) {
-            return Some(now + PAUSE);
-        }
-        self.throttle.until(namespace, now).filter(|_| backlog.ask(ask).is_particular())
+        if self.paused.contains(namespace) { Some(now + PAUSE) } else { self.throttle.until(namespace, now) }
     }
 }

@@ -1,7 +1,7 @@
 //! Amounts of cpu, memory and the rest, in integers: millicores for cpu, whole units otherwise.
 
-use std::cmp::{Ordering, Reverse};
 use std::ops::{AddAssign, SubAssign};
+use std::sync::Arc;
 
 use crate::scheduler::ids::Name;
 
@@ -42,6 +42,7 @@ impl Resource {
         matches!(self, Self::Memory | Self::Storage) || self.name().starts_with("hugepages-")
     }
 
+    #[inline]
     fn position(&self) -> Result<usize, &Name> {
         match self {
             Self::Cpu => Ok(0),
@@ -57,14 +58,16 @@ impl Resource {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
     common: [i64; 4],
-    /// The other amounts, sorted by name, with no zeros, so that equal vectors compare equal.
-    extended: Vec<(Name, i64)>,
+    /// The other amounts, sorted by name, with no zeros, so that equal vectors compare equal. Most have none, and
+    /// copies share them.
+    extended: Option<Arc<Vec<(Name, i64)>>>,
 }
 
 /// No resources at all, for a lookup that finds nothing to lend.
-pub(super) static NOTHING: Resources = Resources { common: [0; 4], extended: Vec::new() };
+pub(super) static NOTHING: Resources = Resources { common: [0; 4], extended: None };
 
 impl Resources {
+    #[inline]
     pub fn get(&self, resource: &Resource) -> i64 {
         match resource.position() {
             Ok(position) => self.common[position],
@@ -72,6 +75,7 @@ impl Resources {
         }
     }
 
+    #[inline]
     pub fn set(&mut self, resource: &Resource, amount: i64) {
         match resource.position() {
             Ok(position) => self.common[position] = amount,
@@ -82,7 +86,8 @@ impl Resources {
     /// The amounts that are not zero, in the order of [`Resource`].
     pub fn iter(&self) -> impl Iterator<Item = (Resource, i64)> + '_ {
         let common = COMMON.into_iter().zip(self.common).filter(|(_, amount)| *amount != 0);
-        let extended = self.extended.iter().map(|(name, amount)| (Resource::Extended(name.clone()), *amount));
+        let extended =
+            self.extended().iter().map(|(name, amount)| (Resource::Extended(name.clone()), *amount));
         common.chain(extended)
     }
 
@@ -91,25 +96,27 @@ impl Resources {
         self.iter().map(|(resource, _)| resource)
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
-        self.common == [0; 4] && self.extended.is_empty()
+        self.common == [0; 4] && self.extended.is_none()
     }
 
     pub fn first_extended(&self) -> Option<Resource> {
-        self.extended.first().map(|(name, _)| Resource::Extended(name.clone()))
+        self.extended().first().map(|(name, _)| Resource::Extended(name.clone()))
     }
 
     /// Whether `room` covers this request. A resource that is not requested cannot be short.
+    #[inline]
     pub fn fits_in(&self, room: &Self) -> bool {
         self.common.iter().zip(room.common).all(|(&need, have)| need == 0 || need <= have)
-            && self.extended.iter().all(|(name, need)| *need <= room.extended_amount(name))
+            && self.extended().iter().all(|(name, need)| *need <= room.extended_amount(name))
     }
 
     /// Whether what `taken` leaves of `room` covers this request.
     pub(super) fn fits_beside(&self, taken: &Self, room: &Self) -> bool {
         let left = room.common.iter().zip(taken.common).map(|(have, taken)| have.saturating_sub(taken));
         self.common.iter().zip(left).all(|(&need, left)| need == 0 || need <= left)
-            && self.extended.iter().all(|(name, need)| {
+            && self.extended().iter().all(|(name, need)| {
                 *need <= room.extended_amount(name).saturating_sub(taken.extended_amount(name))
             })
     }
@@ -117,7 +124,7 @@ impl Resources {
     /// How many of this request fit in what `taken` leaves of `room`.
     pub(super) fn count_in(&self, room: &Self, taken: &Self) -> u32 {
         let common = (0..COMMON.len()).map(|at| (self.common[at], room.common[at], taken.common[at]));
-        let extended = self.extended.iter();
+        let extended = self.extended().iter();
         let extended =
             extended.map(|(name, need)| (*need, room.extended_amount(name), taken.extended_amount(name)));
         let needed = common.chain(extended).filter(|(need, ..)| *need > 0);
@@ -127,11 +134,12 @@ impl Resources {
 
     /// The amounts of each [device](Resource::is_device).
     pub fn devices(&self) -> impl Iterator<Item = (&Name, i64)> {
-        self.extended.iter().filter(|(name, _)| name.contains('/')).map(|(name, amount)| (name, *amount))
+        self.extended().iter().filter(|(name, _)| name.contains('/')).map(|(name, amount)| (name, *amount))
     }
 
+    #[inline]
     pub(super) fn is_overdrawn(&self) -> bool {
-        self.common.iter().chain(self.extended.iter().map(|(_, amount)| amount)).any(|amount| *amount < 0)
+        self.common.iter().chain(self.extended().iter().map(|(_, amount)| amount)).any(|amount| *amount < 0)
     }
 
     pub(super) fn plus(&self, other: &Self) -> Self {
@@ -150,6 +158,7 @@ impl Resources {
         *self = self.map_with(ceiling, i64::min);
     }
 
+    #[inline]
     pub(super) fn adjust(&mut self, amount: &Self, is_added: bool) {
         if is_added { *self += amount } else { *self -= amount }
     }
@@ -182,31 +191,35 @@ impl Resources {
 
     pub(super) fn summed_shares_of(&self, whole: &Self) -> Share {
         let common = self.common.into_iter().zip(whole.common).filter(|(_, all)| *all != 0);
-        let extended = whole.extended.iter().map(|(name, all)| (self.extended_amount(name), *all));
+        let extended = whole.extended().iter().map(|(name, all)| (self.extended_amount(name), *all));
         common.chain(extended).fold(Share::default(), |sum, (part, all)| sum.plus(Share::of(part, all)))
     }
 
     /// The resource of which this takes the largest part of `whole`. Of equals, the first.
     pub(super) fn dominant_in(&self, whole: &Self) -> Resource {
-        let common = (0..COMMON.len()).map(|at| (self.common[at], whole.common[at]));
-        let extended = self.extended.iter().map(|(name, part)| (*part, whole.extended_amount(name)));
-        let held = common.chain(extended).enumerate().filter(|(_, (part, _))| *part != 0);
-        let at = held
-            .min_by_key(|(_, (part, all))| Reverse(Share::of(*part, (*all).max(1))))
-            .map_or(0, |(at, _)| at);
-        COMMON
-            .get(at)
-            .cloned()
-            .unwrap_or_else(|| Resource::Extended(self.extended[at - COMMON.len()].0.clone()))
+        let (mut dominant, mut largest) = (0, Fraction::NONE);
+        for at in 0..COMMON.len() {
+            if largest.raise_to(self.common[at].saturating_abs(), whole.common[at].max(1)) {
+                dominant = at;
+            }
+        }
+        let mut dominant = COMMON[dominant].clone();
+        for (name, part) in self.extended() {
+            if largest.raise_to(part.saturating_abs(), whole.extended_amount(name).max(1)) {
+                dominant = Resource::Extended(name.clone());
+            }
+        }
+        dominant
     }
 
     /// Changes each amount that is not zero, given the same resource's in `other`.
+    #[inline]
     fn map_with(&self, other: &Self, change: impl Fn(i64, i64) -> i64) -> Self {
         let common = std::array::from_fn(|at| {
             if self.common[at] == 0 { 0 } else { change(self.common[at], other.common[at]) }
         });
-        let mut changed = Self { common, extended: Vec::new() };
-        for (name, amount) in &self.extended {
+        let mut changed = Self { common, extended: None };
+        for (name, amount) in self.extended() {
             changed.set_extended(name, change(*amount, other.extended_amount(name)));
         }
         changed
@@ -228,59 +241,63 @@ impl Resources {
     /// The largest fraction of `whole` that any one resource takes. Resources that `whole` lacks
     /// do not count.
     pub fn share_of(&self, whole: &Self) -> Share {
-        // Dividing costs many times what multiplying does, so only the largest fraction is divided out.
-        let mut largest: (i64, i64) = (0, 1);
-        let mut compare = |part: i64, all: i64| {
-            if part > 0
-                && all > 0
-                && i128::from(part) * i128::from(largest.1) > i128::from(largest.0) * i128::from(all)
-            {
-                largest = (part, all);
-            }
-        };
-        for (part, all) in self.common.iter().zip(&whole.common) {
-            compare(*part, *all);
+        let mut largest = Fraction::NONE;
+        for (part, all) in self.common.into_iter().zip(whole.common) {
+            largest.raise_to(part, all);
         }
-        for (name, part) in &self.extended {
-            compare(*part, whole.extended_amount(name));
+        for (name, part) in self.extended() {
+            largest.raise_to(*part, whole.extended_amount(name));
         }
-        Share::of(largest.0, largest.1)
+        Share::of(largest.part, largest.whole)
     }
 
+    #[inline]
     fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
         for (mine, theirs) in self.common.iter_mut().zip(other.common) {
             *mine = merge(*mine, theirs);
         }
-        for (name, theirs) in &other.extended {
+        for (name, theirs) in other.extended() {
             self.set_extended(name, merge(self.extended_amount(name), *theirs));
         }
     }
 
     fn find(&self, name: &Name) -> Result<usize, usize> {
-        self.extended.binary_search_by(|(other, _)| other.cmp(name))
+        self.extended().binary_search_by(|(other, _)| other.cmp(name))
     }
 
     pub(super) fn extended_amount(&self, name: &Name) -> i64 {
-        self.find(name).map_or(0, |at| self.extended[at].1)
+        self.find(name).map_or(0, |at| self.extended()[at].1)
     }
 
     fn set_extended(&mut self, name: &Name, amount: i64) {
-        match (self.find(name), amount.cmp(&0)) {
-            (Ok(at), Ordering::Equal) => drop(self.extended.remove(at)),
-            (Ok(at), _) => self.extended[at].1 = amount,
-            (Err(_), Ordering::Equal) => {}
-            (Err(at), _) => self.extended.insert(at, (name.clone(), amount)),
+        let found = self.find(name);
+        if found.map_or(0, |at| self.extended()[at].1) == amount {
+            return;
         }
+        let extended = Arc::make_mut(self.extended.get_or_insert_default());
+        match found {
+            Ok(at) if amount == 0 => drop(extended.remove(at)),
+            Ok(at) => extended[at].1 = amount,
+            Err(at) => extended.insert(at, (name.clone(), amount)),
+        }
+        self.extended.take_if(|extended| extended.is_empty());
+    }
+
+    #[inline]
+    fn extended(&self) -> &[(Name, i64)] {
+        self.extended.as_deref().map_or(&[], Vec::as_slice)
     }
 }
 
 impl AddAssign<&Resources> for Resources {
+    #[inline]
     fn add_assign(&mut self, other: &Self) {
         self.combine(other, i64::saturating_add);
     }
 }
 
 impl SubAssign<&Resources> for Resources {
+    #[inline]
     fn sub_assign(&mut self, other: &Self) {
         self.combine(other, i64::saturating_sub);
     }
@@ -293,6 +310,28 @@ impl FromIterator<(Resource, i64)> for Resources {
             resources.set(&resource, amount);
         }
         resources
+    }
+}
+
+/// For finding the largest of several. Dividing costs many times what multiplying does.
+struct Fraction {
+    part: i64,
+    whole: i64,
+}
+
+impl Fraction {
+    const NONE: Self = Self { part: 0, whole: 1 };
+
+    /// Returns whether the other was larger. One with no whole never is.
+    #[inline]
+    fn raise_to(&mut self, part: i64, whole: i64) -> bool {
+        let is_larger = part > 0
+            && whole > 0
+            && i128::from(part) * i128::from(self.whole) > i128::from(self.part) * i128::from(whole);
+        if is_larger {
+            *self = Self { part, whole };
+        }
+        is_larger
     }
 }
 
@@ -349,6 +388,13 @@ impl Limits {
             more > 0 && used.get(resource).saturating_add(more) > *limit
         })
     }
+
+    /// Lowers each of the amounts to its limit.
+    pub(super) fn cap(&self, amounts: &mut Resources) {
+        for (resource, limit) in &self.0 {
+            amounts.set(resource, amounts.get(resource).min(*limit));
+        }
+    }
 }
 
 impl FromIterator<(Resource, i64)> for Limits {
@@ -372,6 +418,7 @@ fn scale_up(amount: i64, numerator: i64, denominator: i64) -> i64 {
 }
 
 /// The quotient, and whether anything is left over.
+#[inline]
 fn divided(amount: i64, numerator: i64, denominator: i64) -> (i64, bool) {
     match amount.checked_mul(numerator) {
         _ if denominator == 0 => (0, false),

@@ -1,5 +1,8 @@
 //! Whose turn it is: the first ask in line that its limits allow.
 
+use super::ids::Name;
+use super::limits::ExceededLimit;
+use super::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::ids::{AskId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::Ledger;
@@ -7,6 +10,9 @@ use crate::scheduler::limits::{LeafLimits, leaf_allows};
 use crate::scheduler::lines::{BlockKind, Lines, QuotaBlock, ShapeSet};
 use crate::scheduler::placement::could_ever_be_placed;
 use crate::scheduler::view::View;
+
+/// After so many steps in one walk, no more gangs are searched for to see whether a maximum should be held for them.
+const STEPS_TO_JUDGE_GANGS: Steps = 20 * STEPS_PER_MILLI;
 
 /// An ask at the head of one of its lines.
 #[derive(Clone, Copy, Debug)]
@@ -24,9 +30,10 @@ pub fn next_in_line(
     partition: PartitionId,
     set: ShapeSet,
 ) -> Option<Turn> {
-    let quota = ledger.quota();
+    let (quota, end) = (ledger.quota(), View { ledger, backlog, lines }.steps() + STEPS_TO_JUDGE_GANGS);
     loop {
         let leaf = lines.of_mut(partition).next_leaf(quota, set)?;
+        ledger.spend(lines.of(partition).leaf(leaf).len() / 8);
         let Some(turn) = first_within_leaf_limits(View { ledger, backlog, lines }, partition, leaf) else {
             let mut waiting =
                 lines.of(partition).leaf(leaf).heads().map(|(_, shape)| &backlog.shapes()[shape]);
@@ -42,6 +49,7 @@ pub fn next_in_line(
         let could_run = !backlog.shapes()[turn.shape].is_borrowing
             && quota.could_ever_admit(partition, leaf, need)
             && leaf_allows(view, turn.ask)
+            && (view.steps() < end || !backlog.ask(turn.ask).is_gang())
             && could_ever_be_placed(view, turn.ask);
         let kind = if could_run { BlockKind::Holding } else { BlockKind::NeverFits };
         lines.of_mut(partition).block(
@@ -69,10 +77,20 @@ pub fn next_in_leaf(
 
 fn first_within_leaf_limits(view: View, partition: PartitionId, leaf: QueueId) -> Option<Turn> {
     let limits = LeafLimits::of(view, partition, leaf);
-    let (position, shape) = view.lines.of(partition).eligible_heads(leaf).find(|(position, shape)| {
-        limits
-            .as_ref()
-            .is_none_or(|limits| limits.exceeded(&position.user, &view.backlog.shapes()[*shape]).is_none())
-    })?;
-    Some(Turn { ask: position.ask, shape })
+    // One user's lines often stand together, and all meet the same limit.
+    let mut last_over: Option<&Name> = None;
+    for (position, id) in view.lines.of(partition).eligible_heads(leaf) {
+        let shape = &view.backlog.shapes()[id];
+        if !shape.is_borrowing && last_over == Some(&position.user) {
+            continue;
+        }
+        match limits.as_ref().and_then(|limits| limits.exceeded(&position.user, shape)) {
+            None => return Some(Turn { ask: position.ask, shape: id }),
+            Some(ExceededLimit::User(_)) if shape.owner.is_none() && !shape.is_borrowing => {
+                last_over = Some(&position.user)
+            }
+            Some(_) => {}
+        }
+    }
+    None
 }

@@ -149,6 +149,25 @@ pub const CASES: &[Case] = &[
         },
     },
     Case {
+        name: "many sizes that wait for nodes on which nothing will end",
+        size: 2000,
+        apply: |stage, size| {
+            let service = json!({"schedulerName": "bobbin", "restartPolicy": "Always"});
+            for node in 0..stage.nodes {
+                stage.add_pod(
+                    &format!("s{node}"),
+                    pod(2).with(service.clone()).with(json!({"nodeName": format!("n{node}")})),
+                );
+            }
+            for at in 0..size {
+                stage.submit(
+                    &format!("a{at}"),
+                    json!({"asks": [workers(1, sized(at).needs("cpu", 31), json!({}))]}),
+                );
+            }
+        },
+    },
+    Case {
         name: "suspended applications of 1.3 MB",
         size: 10,
         apply: |stage, size| {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use bobbin::model::{Key, Kind, Reply, Target, Verb};
+use bobbin::model::{Key, Kind, Reply, Verb};
 use bobbin::simulator::{START, Simulation, Stopwatch, node};
 use serde_json::{Value, json};
 
@@ -85,6 +85,12 @@ impl Stage {
         self.applied_bytes += stored.len();
     }
 
+    /// Gives a queue a maximum.
+    pub fn cap(&mut self, queue: &str, percent: u32) {
+        let edit = Verb::MergePatch(json!({"spec": {"maxCapacity": {"percent": percent}}}));
+        assert_eq!(self.simulation.store.execute(&Key::new("", queue).of(Kind::Queue), &edit).error(), None);
+    }
+
     /// An application of the noisy tenant's, in its queue unless the spec names another.
     pub fn submit(&mut self, name: &str, mut spec: Value) {
         spec["queue"] = spec.get("queue").cloned().unwrap_or("root.noisy".into());
@@ -123,7 +129,10 @@ impl Stage {
         Outcome { work: WORK.take(), waits }
     }
 
-    pub fn pods_of(&self, namespace: &str) -> impl Iterator<Item = (&Target, &Value)> {
-        self.simulation.store.list(Kind::Pod).filter(move |(pod, _)| &*pod.key.namespace == namespace)
+    pub fn bytes_stored_by(&self, namespace: &str) -> u64 {
+        let all = Kind::WATCHED.into_iter().flat_map(|kind| self.simulation.store.list(kind));
+        all.filter(|(target, _)| *target.key.namespace == *namespace)
+            .map(|(_, object)| object.to_string().len() as u64)
+            .sum()
     }
 }

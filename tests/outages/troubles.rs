@@ -187,3 +187,29 @@ fn a_watch_that_is_closed_at_once_is_a_failure_and_is_opened_again() {
     c.queue("root.late", json!({}));
     c.status(Kind::Queue, "root.late", json!({"state": "Running"}));
 }
+
+#[test]
+fn a_victim_that_succeeds_before_its_delete_gets_through_is_done_and_one_that_is_told_to_stop_runs_again() {
+    let c = cluster(1);
+    c.configure(json!({"preemption": {"notice": "0s"}}));
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({"capacity": {"percent": 50}})));
+    let proxy = Proxy::start(&c);
+    let (witness, _operator) = (Witness::start(&c), proxy.replica(""));
+    c.run("job", "a", workers(4, pod(1).pretends("stop-for", "25s"), json!({})));
+    let [early, graceful] = ["index=2", "index=3"].map(|index| c.running("job", index));
+    proxy.sabotage_requests(|method, _| {
+        (method == http::Method::DELETE).then_some(Mishap::Refused(StatusCode::SERVICE_UNAVAILABLE))
+    });
+    c.run("owed", "b", plain(2));
+    c.ask("job-w", json!({"recentEndings": vec![json!({"exitStatus": -102}); 2]}));
+    c.finish(&early, "0");
+    c.ask("job-w", json!({"succeededIndexes": "2"}));
+    proxy.sabotage(|_| None);
+    c.eventually("the delete", || c.get(Kind::Pod, &graceful)["metadata"]["deletionTimestamp"].is_string());
+    c.finish(&graceful, "0");
+    c.settles("owed", 2, "");
+    c.delete(Kind::Application, "owed");
+    c.running("job", "index=3");
+    c.ask("job-w", json!({"succeededIndexes": "2", "running": 3, "pending": 0}));
+    assert_eq!(witness.pods_ever_made(&c), 4 + 2 + 1);
+}

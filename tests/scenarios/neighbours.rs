@@ -146,12 +146,22 @@ fn a_gated_template_holds_nothing_until_each_pod_is_let_through() {
 }
 
 #[test]
-fn room_is_left_for_another_schedulers_pod_that_is_pinned_to_a_node() {
+fn room_is_left_for_another_schedulers_pinned_pod_only_if_that_scheduler_says_that_it_lacks_room() {
     let c = cluster(1);
     let terms = json!({"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["n1"]}]}]});
-    let pinned = json!({"schedulerName": null, "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
-    c.pod("daemon", pod(1).with(pinned.clone()));
-    c.pod("hopeless", pod(5).with(pinned));
+    let pinned = json!({"schedulerName": "another", "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
+    let verdicts = [
+        ("daemon", 1, "1 Insufficient cpu"),
+        ("hopeless", 5, "1 Insufficient cpu"),
+        ("barred", 1, "1 node(s) had untolerated taint"),
+    ];
+    for (name, cpu, message) in verdicts {
+        c.pod(name, pod(cpu).with(pinned.clone()));
+        let condition =
+            json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
+        c.patch(Kind::Pod, name, json!({"status": {"conditions": [condition]}}));
+    }
+    c.pod("unheard-of", pod(2).with(pinned));
     c.run("job", "default", plain(4));
     c.stays(|| c.settles("job", 3, "NoNodeFits"));
 }

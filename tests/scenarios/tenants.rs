@@ -124,3 +124,67 @@ fn a_pod_with_a_time_in_the_far_future_is_still_charged_and_stops_nobody() {
     c.made("job", 3);
     assert!(c.get(Kind::Pod, "on-n1").to_string().contains("9999-12-31"));
 }
+
+#[test]
+fn a_pod_past_a_limit_on_its_rules_is_refused_with_that_limit_and_one_at_the_limit_runs() {
+    let c = cluster(1);
+    let tolerating = |count: u32| {
+        let each = (0..count).map(|at| json!({"key": format!("k{at}"), "operator": "Exists"}));
+        // A toleration of every taint keeps the API server from adding its own.
+        pod(1)
+            .with(json!({"tolerations": Vec::from_iter(each.skip(1).chain([json!({"operator": "Exists"})]))}))
+    };
+    c.run("at", "default", workers(1, tolerating(128), json!({})));
+    c.run("past", "default", workers(1, tolerating(129), json!({})));
+    c.pod("plain", tolerating(129));
+    c.settles("at", 1, "");
+    c.application(
+        "past",
+        json!({"reason": "PodRefused", "message": "~129 tolerations, and the most is 128"}),
+    );
+    c.waits("plain", "PodRefused", "129 tolerations, and the most is 128");
+}
+
+/// Two nodes in one rack, and queues a and b with half each. Tiny pods of a's keep all others out of their node or rack.
+fn repelled_by(count: u32, topology: &str) -> Cluster {
+    let c = cluster(0);
+    c.rack("r", 2);
+    c.configure(json!({"preemption": {"notice": "0s"}}));
+    ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({"capacity": {"percent": 50}})));
+    let terms = json!([{"labelSelector": {}, "topologyKey": topology}]);
+    let rule =
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
+    c.run("shy", "a", workers(count, pod(1).needs("cpu", "10m").with(rule), json!({})));
+    c.settles("shy", count, "");
+    c
+}
+
+#[test]
+fn a_guarantee_takes_back_the_nodes_that_a_borrowers_anti_affinity_closes() {
+    let c = repelled_by(2, "kubernetes.io/hostname");
+    c.run("owed", "b", plain(4));
+    c.stays(|| {
+        c.settles("owed", 4, "");
+        c.settles("shy", 1, "NoNodeFits")
+    });
+}
+
+#[test]
+fn a_guaranteed_gang_takes_back_a_rack_that_one_borrowers_anti_affinity_closes() {
+    let c = repelled_by(1, RACK);
+    c.run("owed", "b", workers(4, pod(1), json!({"minCount": 4})));
+    c.stays(|| {
+        c.settles("owed", 4, "");
+        c.settles("shy", 0, "NoNodeFits")
+    });
+}
+
+#[test]
+fn anti_affinity_that_closes_no_more_than_its_queues_guarantee_is_left_alone() {
+    let c = repelled_by(1, "kubernetes.io/hostname");
+    c.run("more", "b", plain(6));
+    c.stays(|| {
+        c.settles("more", 4, "NoNodeFits");
+        c.ask("shy-w", json!({"running": 1, "recentEndings": null}))
+    });
+}

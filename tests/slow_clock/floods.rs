@@ -157,3 +157,24 @@ fn an_indexed_gang_of_500_that_keep_apart_is_explained_as_one_kind_of_pod() {
     simulation.run_for(MINUTE);
     assert!(simulation.store.list(Kind::Pod).all(|(_, pod)| pod["status"]["phase"] == "Running"));
 }
+
+#[test]
+fn a_gang_of_a_thousand_is_spread_over_as_many_nodes() {
+    let mut simulation = idle_cluster();
+    for name in (3..=1000).map(|number| format!("n{number}")) {
+        let node = node(&name, &[]);
+        simulation.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+    }
+    let rule = json!({"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "topologyKey": "kubernetes.io/hostname", "labelSelector": {}});
+    let member = pod(1).with(json!({"topologySpreadConstraints": [rule]}));
+    create(
+        &mut simulation,
+        Kind::Application,
+        "wide",
+        "job",
+        json!({"asks": [workers(1000, member, json!({"minCount": 1000}))]}),
+    );
+    simulation.run_for(5000);
+    let nodes = simulation.store.list(Kind::Pod).map(|(_, pod)| text(&pod["spec"]["nodeName"]));
+    assert_eq!(nodes.collect::<std::collections::BTreeSet<String>>().len(), 1000);
+}

@@ -216,3 +216,34 @@ fn recent_usage_costs_an_idle_cluster_no_writes() {
     simulation.run_for(24 * HOUR);
     assert_eq!((simulation.store.revision, simulation.next_time()), (revision, None));
 }
+
+#[test]
+fn a_victim_that_succeeds_at_any_moment_before_it_is_told_to_stop_does_not_run_again() {
+    for millis in (0..3000).step_by(250) {
+        let mut simulation = super::simulation(json!({"queue": "a", "asks": [plain(8)]}));
+        simulation.is_audited = false;
+        simulation.webhook =
+            Some(|request| if matches!(request.verb, Verb::Delete { .. }) { 3000 } else { 0 });
+        create(&mut simulation, Kind::Config, "", "default", json!({"preemption": {"notice": "0s"}}));
+        for queue in ["root.a", "root.b"] {
+            create(&mut simulation, Kind::Queue, "", queue, json!({"capacity": {"percent": 50}}));
+        }
+        simulation.run_for(MINUTE);
+        create(
+            &mut simulation,
+            Kind::Application,
+            "default",
+            "owed",
+            json!({"queue": "b", "asks": [plain(4)]}),
+        );
+        simulation.run_for(millis);
+        let finish =
+            Verb::MergePatch(json!({"metadata": {"annotations": {"sandbox.bobbin.dev/run-for": "0s"}}}));
+        let pods = simulation.store.list(Kind::Pod).filter(|(_, pod)| label(pod, "application") == "job");
+        for pod in pods.map(|(target, _)| target.clone()).collect::<Vec<_>>() {
+            simulation.store.execute(&pod, &finish);
+        }
+        simulation.run_for(MINUTE);
+        assert_eq!(super::job_status(&simulation)["phase"], "Succeeded", "after {millis} ms");
+    }
+}

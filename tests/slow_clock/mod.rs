@@ -8,6 +8,7 @@ mod refusals;
 mod reservations;
 mod restart_rules;
 mod roles;
+mod tenants;
 mod time;
 
 use bobbin::engine::{Key, Kind, Target, Verb};

@@ -47,3 +47,28 @@ fn every_night_the_room_is_lent_until_notice_and_grace_require_it_back_and_is_fr
         assert_eq!(running_at(&mut s, "other", start + 700), 4);
     }
 }
+
+#[test]
+fn work_is_granted_while_a_new_leader_checks_every_booking_again() {
+    let (mut s, machine) = (Simulation::unaudited(bobbin::simulator::START, 0), node("n1", &[]));
+    let first = s.now() as i64 / 1000 + DAY;
+    s.store.execute(&Target::of(Kind::Node, &machine), &Verb::Create(machine));
+    create(&mut s, Kind::Queue, "root.a", json!({"reservable": true}));
+    let daily = |number: i64| merged(exactly(1, first + number * 300, 300), json!({"repeatEvery": "1d"}));
+    (0..200).for_each(|number| create(&mut s, Kind::Reservation, &format!("r{number}"), daily(number)));
+    s.run_for(60_000);
+    s.kill_operator();
+    create(&mut s, Kind::Reservation, "late", daily(0));
+    create(&mut s, Kind::Application, "job", json!({"queue": "a", "asks": [plain(1)]}));
+    s.faults.short_slices = true;
+    s.start_operator();
+    let phase = |s: &Simulation| {
+        text(&s.store.get(&Key::new("default", "late").of(Kind::Reservation)).unwrap()["status"]["phase"])
+    };
+    while s.store.list(Kind::Pod).next().is_none() {
+        assert!(s.step_before(first as u64 * 1000));
+    }
+    assert_eq!(phase(&s), "");
+    s.run_for(60_000);
+    assert_eq!(phase(&s), "Accepted");
+}

@@ -134,7 +134,8 @@ impl Cluster {
         let key = meta.key.clone();
         match body {
             Body::Node(spec) => {
-                if cx.scheduler.set_node(&key.name, *spec) {
+                let has_changed = cx.scheduler.set_node(&key.name, *spec);
+                if has_changed {
                     cx.worklist.request(Pass::Nodes);
                 }
             }

@@ -104,8 +104,24 @@ impl LaunchReply {
 /// As much of a pod as says whose it is and whether it is bound.
 #[derive(Deserialize)]
 struct FoundPod {
-    metadata: Meta,
+    metadata: Identity,
     spec: FoundSpec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Identity {
+    uid: Name,
+    #[serde(default)]
+    resource_version: String,
+    #[serde(default)]
+    owner_references: Vec<Identity>,
+}
+
+impl Identity {
+    fn revision(&self) -> Revision {
+        self.resource_version.parse().unwrap_or(0)
+    }
 }
 
 #[derive(Deserialize)]
@@ -231,7 +247,7 @@ impl Launcher {
     pub fn note_made(&mut self, pod: &Key, reply: &LaunchReply) {
         if let Some(launch) = self.in_flight(pod).filter(|_| reply.request == LaunchRequest::Verify) {
             launch.made =
-                reply.found.as_ref().map(|found| (found.metadata.uid.clone(), found.metadata.revision));
+                reply.found.as_ref().map(|found| (found.metadata.uid.clone(), found.metadata.revision()));
         }
     }
 
@@ -269,15 +285,15 @@ impl Launcher {
         let Some(launch) = self.in_flight(&pod) else { return };
         match found {
             Some(FoundPod { metadata, .. })
-                if metadata.owners.iter().all(|owner| owner.uid != launch.owner.uid) =>
+                if metadata.owner_references.iter().all(|owner| owner.uid != launch.owner.uid) =>
             {
                 self.abort(&pod, name_taken(), cx)
             }
             Some(FoundPod { metadata, spec }) if spec.node_name.is_none() => {
-                self.launch_from(pod, metadata.revision, cache, cx)
+                self.launch_from(pod, metadata.revision(), cache, cx)
             }
             Some(FoundPod { metadata, .. }) => {
-                self.advance(pod.clone(), LaunchStage::Created(metadata.revision), cx);
+                self.advance(pod.clone(), LaunchStage::Created(metadata.revision()), cx);
                 self.abort_if_lost(&pod, cache, cx);
             }
             None if !reply.is_refusal(Reply::NOT_FOUND) => self.advance(pod, LaunchStage::ToVerify, cx),

@@ -114,7 +114,7 @@ impl Launcher {
         let charge = self.take_binding(pod, cx).and_then(|binding| binding.charge);
         self.remove_unbound(pod, cx);
         let first_seen =
-            owner.filter(|owner| cache.pods.managed(pod).is_none_or(|known| known.owner != **owner));
+            owner.filter(|owner| cache.pods.managed(pod).is_none_or(|known| *known.owner != **owner));
         match charge {
             Some(charge) => Some(Handover { charge, is_launch: false, is_unwanted: false }),
             None => self.finish_launch(pod, first_seen?),

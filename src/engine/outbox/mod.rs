@@ -163,13 +163,13 @@ impl Outbox {
     }
 
     /// How many containers may be granted now: the pool's free places, or what a backlog of tasks has earned.
-    pub fn take_room_for_grants(&mut self) -> usize {
-        let earned = (self.tasks_since_grant / TASKS_PER_GRANT).min(self.pool.size());
-        let room = self.pool.free_places().max(earned);
-        if room > 0 {
-            self.tasks_since_grant = 0;
-        }
-        room
+    pub fn room_for_grants(&self) -> usize {
+        self.pool.free_places().max((self.tasks_since_grant / TASKS_PER_GRANT).min(self.pool.size()))
+    }
+
+    /// The scheduler has granted something, or has found nothing to grant.
+    pub fn note_turn_of_grants(&mut self) {
+        self.tasks_since_grant = 0;
     }
 
     pub fn send(&mut self, target: Target, verb: Verb, purpose: Purpose) -> RequestId {

@@ -15,12 +15,14 @@ use self::charges::ForeignPod;
 use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::PodEvent;
+use super::rota::Rota;
 use super::worklist::{Alarm, Pass};
 use super::workloads::{Application, Workloads};
 use crate::api::keys;
 use crate::lifecycle::Pause;
 use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
 use crate::model::PodSpan;
+use crate::model::Revision;
 use crate::model::{Key, Meta, Owner, PodView, Role, Sizing};
 use crate::scheduler::Timing;
 use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources, RoleId};
@@ -39,12 +41,15 @@ pub struct Pods {
     notices: BTreeMap<Key, Millis>,
     /// The same for the pods that are near a time limit.
     limit_notices: BTreeMap<Key, Millis>,
+    /// The pods whose review there were no steps left for.
+    deferred: Rota<Key>,
 }
 
 /// A pod that holds no room, such as one that waits for a node, is neither managed nor foreign.
 #[derive(Debug)]
 pub struct Pod {
     pub uid: Name,
+    revision: Revision,
     pub charge: Option<ChargeId>,
     pub managed: Option<Box<ManagedPod>>,
     foreign: Option<Box<ForeignPod>>,
@@ -53,10 +58,10 @@ pub struct Pod {
 /// A pod of one of Bobbin's queues that has a node: one that Bobbin made, or a plain pod.
 #[derive(Debug)]
 pub struct ManagedPod {
-    pub owner: Owner,
+    pub owner: ArcIntern<Owner>,
     pub slot: Slot,
     /// `None` for a pod that Bobbin made.
-    pub role: Option<Role>,
+    pub role: Option<ArcIntern<Role>>,
     pub seen: Sighting,
     pub request: Resources,
     pub sizing: Option<ArcIntern<Sizing>>,
@@ -133,7 +138,7 @@ impl ManagedPod {
         let attempt = meta.labels.get(keys::ATTEMPT).and_then(|number| number.parse().ok()).unwrap_or(1);
         let placed_at = view.placed.max(meta.created);
         Self {
-            owner,
+            owner: owner.into(),
             slot,
             role: None,
             seen: Sighting { node, attempt, placed_at, presence: view.presence, ending: None },
@@ -162,7 +167,7 @@ impl ManagedPod {
     /// What a new sight of the pod says of its owner's chances. A kubelet that keeps turning pods away must not
     /// be sent more as fast as it can refuse them.
     fn event_for(&self, view: &PodView, now: Millis) -> Option<PodEvent> {
-        let owner = || self.owner.clone();
+        let owner = || Owner::clone(&self.owner);
         match &view.ending {
             _ if self.seen.ending.is_some() => None,
             Some(Ending { cause: Cause::TurnedAway, diagnostics }) => {
@@ -191,6 +196,11 @@ impl Pods {
         self.all.len()
     }
 
+    /// Whether this very state of the pod has been taken in.
+    pub fn has_seen(&self, pod: &Meta) -> bool {
+        self.all.get(&pod.key).is_some_and(|known| known.revision == pod.revision)
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
         self.all.keys()
     }
@@ -215,11 +225,15 @@ impl Pods {
 
     /// By index, when each of the owner's containers that has notice is to be stopped.
     pub fn notices_of(&self, owner: &Owner) -> BTreeMap<u32, Millis> {
-        let own = self.notices.keys().chain(self.limit_notices.keys()).filter_map(|key| {
-            let pod = self.managed(key).filter(|pod| pod.owner == *owner && !pod.is_leaving())?;
+        // The names of one owner's pods begin alike, so few others' lie between them.
+        let ends = self.by_owner.get(&owner.uid).and_then(|own| own.first().zip(own.last()));
+        let Some((first, last)) = ends else { return BTreeMap::new() };
+        let near = self.notices.range(first..=last).chain(self.limit_notices.range(first..=last));
+        let notice = |(key, _): (&Key, &Millis)| {
+            let pod = self.managed(key).filter(|pod| *pod.owner == *owner && !pod.is_leaving())?;
             Some((pod.slot.index, self.notice_of(key)?))
-        });
-        own.collect()
+        };
+        near.filter_map(notice).collect()
     }
 
     /// When the pod is to be stopped, if it has notice of that for any cause.
@@ -250,7 +264,13 @@ impl Pods {
     pub fn apply_uncharged(&mut self, meta: &Meta) {
         self.all.insert(
             meta.key.clone(),
-            Pod { uid: meta.uid.clone(), charge: None, managed: None, foreign: None },
+            Pod {
+                uid: meta.uid.clone(),
+                revision: meta.revision,
+                charge: None,
+                managed: None,
+                foreign: None,
+            },
         );
     }
 
@@ -274,7 +294,7 @@ impl Pods {
             known.testify(key, &view, cx);
         }
         let placed_owner = identity.as_ref().filter(|_| view.node.is_some()).map(|identity| &identity.owner);
-        if let Some(before) = known.take_if(|known| Some(&known.owner) != placed_owner) {
+        if let Some(before) = known.take_if(|known| Some(&*known.owner) != placed_owner) {
             self.disown(key, &before, cx);
         }
         if let Some(replaced) = handover.as_ref().and_then(|handover| charge.replace(handover.charge)) {
@@ -283,7 +303,10 @@ impl Pods {
         let is_ours = identity.is_some();
         let Some((PodIdentity { owner, slot, role }, node)) = identity.zip(view.node.clone()) else {
             let foreign = if is_ours { None } else { ForeignPod::of(meta, view, charge, cx) };
-            self.all.insert(key.clone(), Pod { uid: meta.uid.clone(), charge, managed: None, foreign });
+            self.all.insert(
+                key.clone(),
+                Pod { uid: meta.uid.clone(), revision: meta.revision, charge, managed: None, foreign },
+            );
             return self.settle_charge(key, cx);
         };
         let mut pod = known.unwrap_or_else(|| {
@@ -311,8 +334,11 @@ impl Pods {
             // A time is rounded down to the second, and the node's clock may be wrong.
             pod.started = (started + 1000).min(cx.now + 1000).max(pod.seen.placed_at + 1);
         }
-        pod.role = role;
+        pod.role = role.map(ArcIntern::new);
         pod.seen.presence = view.presence;
+        // A victim that has finished before it was told to stop has done its work.
+        let has_succeeded = view.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
+        pod.seen.ending.take_if(|first| has_succeeded && !is_plain && first.cause == Cause::Preempted);
         pod.seen.ending = pod.seen.ending.take().or(view.ending);
         pod.span = view.span;
         pod.request = view.request;
@@ -320,8 +346,10 @@ impl Pods {
         pod.constraints = view.constraints;
         pod.due_to_go = meta.deleting;
         pod.shown_notice = meta.notice();
-        self.all
-            .insert(key.clone(), Pod { uid: meta.uid.clone(), charge, managed: Some(pod), foreign: None });
+        self.all.insert(
+            key.clone(),
+            Pod { uid: meta.uid.clone(), revision: meta.revision, charge, managed: Some(pod), foreign: None },
+        );
     }
 
     pub fn remove(&mut self, key: &Key, cx: &mut Context) {
@@ -339,13 +367,13 @@ impl Pods {
         let Some(pod) = self.managed_mut(key) else { return };
         if !pod.is_abandoned {
             cx.worklist.post(PodEvent::Seen {
-                owner: pod.owner.clone(),
+                owner: Owner::clone(&pod.owner),
                 slot: pod.slot,
                 sighting: pod.seen.clone(),
             });
             // A pod stays with its queue while it stops, even if its application is gone.
             pod.payer = pod.application(workloads).map(|application| application.id).or(pod.payer);
-            pod.role_id = pod.role.as_ref().map(Role::id).or_else(|| workloads.role_of(&pod.owner));
+            pod.role_id = pod.role.as_deref().map(Role::id).or_else(|| workloads.role_of(&pod.owner));
         }
         self.review(key, workloads, cluster, cx);
     }
@@ -359,7 +387,11 @@ impl Pods {
             self.by_owner.remove(&owner.uid);
         }
         cx.worklist.cancel_alarm(&Alarm::Pod(key.clone()));
-        cx.worklist.post(PodEvent::Vanished { owner: owner.clone(), slot: *slot, ending: Ending::deleted() });
+        cx.worklist.post(PodEvent::Vanished {
+            owner: Owner::clone(owner),
+            slot: *slot,
+            ending: Ending::deleted(),
+        });
     }
 
     fn managed_mut(&mut self, key: &Key) -> Option<&mut ManagedPod> {

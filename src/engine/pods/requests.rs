@@ -12,6 +12,7 @@ use crate::engine::worklist::Alarm;
 use crate::engine::workloads::Workloads;
 use crate::engine::workloads::{Application, stopping_time};
 use crate::lifecycle::{Cause, Ending, Presence};
+use crate::model::Owner;
 use crate::model::{Body, Key, Kind, Object, PodView, Reply, Verb, time};
 use crate::scheduler::Timing;
 use crate::scheduler::{Millis, Name};
@@ -66,7 +67,11 @@ impl ManagedPod {
         } else {
             self.is_abandoned = true;
             let ending = Ending::new(Cause::Lost, "Its node was lost.");
-            cx.worklist.post(PodEvent::Vanished { owner: self.owner.clone(), slot: self.slot, ending });
+            cx.worklist.post(PodEvent::Vanished {
+                owner: Owner::clone(&self.owner),
+                slot: self.slot,
+                ending,
+            });
         }
     }
 
@@ -147,9 +152,47 @@ impl Pods {
     }
 
     pub fn review_all(&mut self, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
-        let mut managed: Vec<Key> = self.by_owner.values().flatten().cloned().collect();
-        managed.sort();
-        managed.iter().for_each(|key| self.review(key, workloads, cluster, cx));
+        let mut owners: Vec<Name> = self.by_owner.keys().cloned().collect();
+        owners.sort();
+        self.review_each(
+            owners.iter().flat_map(|owner| self.of_owner(owner)).collect(),
+            workloads,
+            cluster,
+            cx,
+        );
+    }
+
+    /// Reviews these pods, and puts off those that one slice has no steps for.
+    pub fn review_each(
+        &mut self,
+        pods: Vec<Key>,
+        workloads: &Workloads,
+        cluster: &Cluster,
+        cx: &mut Context,
+    ) {
+        let end = cx.slice_end();
+        for key in pods {
+            // What is found at start must have its limits before anything is decided by them.
+            if cx.steps() < end || cx.started.is_none_or(|started| started == cx.now) {
+                self.review(&key, workloads, cluster, cx)
+            } else {
+                self.deferred.push(&key.namespace.clone(), key)
+            }
+        }
+    }
+
+    /// Gives one slice to the reviews that have been put off.
+    pub fn review_deferred(&mut self, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        let end = cx.slice_end();
+        while cx.steps() < end
+            && let Some(key) = self.deferred.pop(cx.now)
+        {
+            self.review(&key, workloads, cluster, cx);
+        }
+    }
+
+    pub fn next_time(&self, now: Millis) -> Option<Millis> {
+        self.deferred.next_time(now)
     }
 
     /// Deletes the pod, if it is that of the owner with this UID.
@@ -165,6 +208,15 @@ impl Pods {
             pod.is_unwanted = true;
             self.review(key, workloads, cluster, cx);
         }
+    }
+
+    /// Deletes all the pods of the owner with this UID.
+    pub fn discard_all(&mut self, owner: &Name, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
+        let own = self.of_owner(owner);
+        for key in &own {
+            self.managed_mut(key).into_iter().for_each(|pod| pod.is_unwanted = true);
+        }
+        self.review_each(own, workloads, cluster, cx);
     }
 
     /// Gives a pod notice of preemption at `deadline`, or withdraws its notice.

@@ -12,6 +12,7 @@ use slotmap::SlotMap;
 pub use self::gang::GangMember;
 use self::gang::{Gang, GangKey};
 pub use self::shape::{AskShape, Shapes};
+use super::ids::shared;
 use crate::scheduler::changes::Changes;
 use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ApplicationId, AskId, Millis, Name, NodeId, PartitionId, QueueId, ShapeId};
@@ -193,7 +194,8 @@ impl Backlog {
         }
     }
 
-    pub fn add_application(&mut self, spec: ApplicationSpec, ledger: &mut Ledger) -> ApplicationId {
+    pub fn add_application(&mut self, mut spec: ApplicationSpec, ledger: &mut Ledger) -> ApplicationId {
+        spec.user = shared(&spec.user);
         let queue = ledger.retain_queue(&spec.queue);
         let id = self.applications.insert(ApplicationEntry {
             spec,

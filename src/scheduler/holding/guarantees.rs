@@ -11,7 +11,9 @@ use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{AskId, NodeId, PartitionId, QueueId};
 use crate::scheduler::limits;
 use crate::scheduler::lines::BlockKind;
+use crate::scheduler::lines::LeafLines;
 use crate::scheduler::nodes::HeldRoom;
+use crate::scheduler::placement::fits_in_total;
 use crate::scheduler::resources::{Resources, Share};
 use crate::scheduler::turn::Turn;
 use crate::scheduler::view::View;
@@ -28,7 +30,14 @@ pub fn candidates(view: View, holds: &Holds, partition: PartitionId) -> Vec<AskI
         _ => return Vec::new(),
     };
     let fitting = node_holder.map(|holder| shapes_that_may_fit(view, holds.places_of(holder)));
-    let heads = lines.waiting_leaves().flat_map(|(_, lines)| lines.heads());
+    let mut branches = FxHashMap::<QueueId, bool>::default();
+    let could_be_owed = |(leaf, _): &(QueueId, &LeafLines)| {
+        let Some((holder, fitting)) = node_holder.zip(fitting.as_ref()) else { return true };
+        ledger.tree().apart_from(*leaf, backlog.leaf_of(holder)).last().is_some_and(|branch| {
+            *branches.entry(branch).or_insert_with(|| may_be_owed_any(view, (partition, branch), fitting))
+        })
+    };
+    let heads = lines.waiting_leaves().filter(could_be_owed).flat_map(|(_, lines)| lines.heads());
     let mut asks: Vec<AskId> = heads
         .filter(|(_, shape)| fitting.as_ref().is_none_or(|fitting| fitting.contains(*shape)))
         .filter(|(_, shape)| !backlog.shapes()[*shape].is_borrowing)
@@ -56,7 +65,12 @@ pub fn owed_sooner(view: View, holds: &Holds, partition: PartitionId, turn: Turn
     {
         return None;
     }
+    // A turn that is sure to fail keeps nobody waiting.
+    if !fits_in_total(view, turn.ask) {
+        return None;
+    }
     let competes = |shape: &AskShape| {
+        ledger.spend(1);
         !shape.is_borrowing
             && (is_at_risk || shape.request.devices().any(|(device, _)| need.extended_amount(device) > 0))
     };
@@ -195,4 +209,17 @@ fn shapes_that_may_fit(View { ledger, backlog, .. }: View, places: &[HeldRoom]) 
     let may_fit =
         |shape: &AskShape| shape.owner.is_some() || rooms.values().any(|room| shape.request.fits_in(room));
     backlog.shapes().iter().filter(|(_, shape)| may_fit(shape)).map(|(id, _)| id).collect()
+}
+
+/// Whether the queue's guarantee could be owed to an ask of any of these shapes.
+fn may_be_owed_any(
+    View { ledger, backlog, .. }: View,
+    (partition, queue): (PartitionId, QueueId),
+    shapes: &FixedBitSet,
+) -> bool {
+    let Some(account) = ledger.quota()[partition].accounts.get(&queue) else { return false };
+    shapes
+        .ones()
+        .map(|id| &backlog.shapes()[id])
+        .any(|shape| shape.owner.is_some() || account.is_owed(&shape.request, &account.used, shape.is_master))
 }

@@ -11,6 +11,7 @@ mod shortlist;
 
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
 pub use self::candidates::{BackfillCandidate, candidates};
+use super::backlog::GangMember;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::{Hold, HoldPlan, Holds};
@@ -44,7 +45,14 @@ pub fn about_to_be_overtaken(
 
 /// The plan for a new hold, if waiting can be expected to free enough.
 pub fn plan_hold(view: View, holds: &Holds, hold: &Hold, now: Millis) -> Result<HoldPlan, NoLayout> {
-    if holds.earmarks().contains_key(&hold.ask) || !limits::allow(view, hold.ask) {
+    let View { ledger, backlog, .. } = view;
+    let is_too_large = |member: &GangMember| {
+        !backlog.shapes()[backlog.home_shape(member.ask)].could_ever_hold(ledger.nodes())
+    };
+    if holds.earmarks().contains_key(&hold.ask)
+        || backlog.members(hold.ask).iter().any(is_too_large)
+        || !limits::allow(view, hold.ask)
+    {
         return Err(NoLayout::NoRoom);
     }
     plan(view, hold, &[], now)

@@ -32,6 +32,8 @@ pub struct LeafLimits<'a> {
     spec: &'a QueueSpec,
     /// Users who are taken to wait, though they do not yet.
     soon_waiting: Vec<&'a Name>,
+    /// Whether the leaf or any queue above it gives users weights.
+    has_weights: OnceCell<bool>,
     ceiling: OnceCell<Resources>,
     share_basis: OnceCell<Resources>,
     master_limit: OnceCell<Resources>,
@@ -51,6 +53,7 @@ impl<'a> LeafLimits<'a> {
             account: view.ledger.quota()[partition].accounts.get(&id)?,
             spec: view.ledger.tree().get(id).spec.as_ref()?,
             soon_waiting: Vec::new(),
+            has_weights: OnceCell::new(),
             ceiling: OnceCell::new(),
             share_basis: OnceCell::new(),
             master_limit: OnceCell::new(),
@@ -253,6 +256,11 @@ impl<'a> LeafLimits<'a> {
 
     fn weight(&self, user: &Name) -> i64 {
         let tree = self.view.ledger.tree();
+        let has_any =
+            || tree.inherited(self.id, |spec| spec.user_limit.weights.first_key_value().map(drop)).is_some();
+        if !self.has_weights.get_or_init(has_any) {
+            return ONE;
+        }
         tree.inherited(self.id, |spec| spec.user_limit.weights.get(user).copied()).unwrap_or(ONE)
     }
 

@@ -61,6 +61,11 @@ impl LeafLines {
         self.heads.is_empty()
     }
 
+    /// How many lines there are.
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
     /// The users who wait, each with the shapes that they wait for.
     pub fn users(&self) -> impl ExactSizeIterator<Item = (&Name, impl Iterator<Item = ShapeId>)> {
         self.by_user.iter().map(|(user, lines)| (user, lines.keys().copied()))

@@ -227,7 +227,7 @@ impl Lines {
 
     /// Opens the shapes that fit on the node, and wakes the asks that stepped out of their lines.
     pub fn wake_for_node(&mut self, id: NodeId, ledger: &Ledger, backlog: &Backlog, changes: &mut Changes) {
-        let Some(node) = ledger.nodes().get(id) else { return };
+        let (Some(node), node_id) = (ledger.nodes().get(id), id) else { return };
         let is_within_reach = |ask: AskId| {
             let locality = &backlog.ask(ask).spec.locality;
             locality.relax != Reach::Node || locality.nodes.contains_key(&node.name)
@@ -235,7 +235,7 @@ impl Lines {
         let mut woken: Vec<AskId> = Vec::new();
         for (id, shape) in backlog.shapes().that_may_use(id, ledger.nodes()) {
             if node.has_room_for(&shape.request) && shape.owner.is_none_or(is_within_reach) {
-                self.partitions[shape.partition].shapes.open(id, shape);
+                self.partitions[shape.partition].shapes.open_for(node_id, id, shape);
                 if let Some(deferred) = self.deferred.get(&id) {
                     woken.extend(deferred);
                 }
@@ -244,6 +244,12 @@ impl Lines {
         for ask in woken {
             self.wake(ask, ledger, backlog, changes);
         }
+    }
+
+    /// Follows a grant on the node.
+    pub fn room_taken(&mut self, id: NodeId, ledger: &Ledger, backlog: &Backlog) {
+        let node = &ledger.nodes()[id];
+        self.of_mut(node.partition).shapes.close_those_crowded_out(id, node, backlog.shapes());
     }
 
     /// Marks for waking the watching asks to which this pod's coming or going matters.

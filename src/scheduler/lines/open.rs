@@ -6,7 +6,10 @@
 use fixedbitset::FixedBitSet;
 
 use crate::scheduler::backlog::AskShape;
+use crate::scheduler::backlog::Shapes;
+use crate::scheduler::ids::NodeId;
 use crate::scheduler::ids::ShapeId;
+use crate::scheduler::nodes::Node;
 
 /// Which shapes a walk down the tree looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,9 @@ pub(super) struct ShapeSets {
     open: FixedBitSet,
     open_to_borrowers: FixedBitSet,
     may_hold: FixedBitSet,
+    /// The shapes that one node has opened, and which therefore fit no other. A full cluster closes most of them again
+    /// at the next grant.
+    opened_by: Option<(NodeId, FixedBitSet)>,
 }
 
 impl ShapeSets {
@@ -48,6 +54,7 @@ impl ShapeSets {
     }
 
     pub fn remove(&mut self, id: ShapeId, shape: &AskShape) {
+        self.opened_by = None;
         if shape.is_borrowing {
             self.open_to_borrowers.remove(id);
         } else {
@@ -59,6 +66,30 @@ impl ShapeSets {
 
     pub fn open(&mut self, id: ShapeId, shape: &AskShape) {
         if shape.is_borrowing { self.open_to_borrowers.insert(id) } else { self.open.insert(id) }
+    }
+
+    /// Opens a shape that fits on a node whose room has grown.
+    pub fn open_for(&mut self, node: NodeId, id: ShapeId, shape: &AskShape) {
+        if self.opened_by.as_ref().is_none_or(|(last, _)| *last != node) {
+            self.opened_by = Some((node, FixedBitSet::new()));
+        }
+        if let Some((_, shapes)) = &mut self.opened_by
+            && shape.owner.is_none()
+            && !shape.is_borrowing
+            && !self.open.contains(id)
+        {
+            shapes.grow_and_insert(id);
+        }
+        self.open(id, shape);
+    }
+
+    /// Closes, without a search, the shapes that fitted only on this node until it was granted.
+    pub fn close_those_crowded_out(&mut self, id: NodeId, node: &Node, shapes: &Shapes) {
+        let Some((_, opened)) = self.opened_by.as_ref().filter(|(last, _)| *last == id) else { return };
+        opened
+            .ones()
+            .filter(|shape| !node.has_room_for(&shapes[*shape].request))
+            .for_each(|shape| self.open.remove(shape));
     }
 
     pub fn close(&mut self, set: ShapeSet, id: ShapeId) {

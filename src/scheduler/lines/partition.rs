@@ -40,7 +40,7 @@ pub enum BlockKind {
 struct QueueLines {
     lines: LeafLines,
     /// The children that offer anything, the neediest first.
-    children: BTreeSet<Rank>,
+    children: Vec<Rank>,
     /// How many children and lines offer each shape.
     sources: BTreeMap<ShapeId, u32>,
     blocks: Vec<QuotaBlock>,
@@ -313,11 +313,7 @@ impl PartitionLines {
         let rank = (!lines.offered.is_clear()).then(|| quota.rank(self.id, queue));
         let before = std::mem::replace(&mut lines.filed, rank);
         if before != rank {
-            let siblings = &mut self.queue_mut(parent).children;
-            if let Some(before) = before {
-                siblings.remove(&before);
-            }
-            siblings.extend(rank);
+            refile(&mut self.queue_mut(parent).children, before, rank);
         }
     }
 
@@ -352,5 +348,24 @@ impl PartitionLines {
         if let Some(parent) = quota.tree().get(queue).parent {
             self.count_source(quota, parent, shape, offers);
         }
+    }
+}
+
+/// Keeps the ranks in order. A grant moves a queue only a little way, so only those that it passes are moved.
+fn refile(ranks: &mut Vec<Rank>, before: Option<Rank>, after: Option<Rank>) {
+    let from = before.and_then(|before| ranks.binary_search(&before).ok());
+    let to = after.map(|after| (ranks.partition_point(|other| *other < after), after));
+    match (from, to) {
+        (Some(from), Some((to, after))) if to > from => {
+            ranks.copy_within(from + 1..to, from);
+            ranks[to - 1] = after;
+        }
+        (Some(from), Some((to, after))) => {
+            ranks.copy_within(to..from, to + 1);
+            ranks[to] = after;
+        }
+        (Some(from), None) => drop(ranks.remove(from)),
+        (None, Some((to, after))) => ranks.insert(to, after),
+        (None, None) => {}
     }
 }

@@ -32,13 +32,28 @@ struct SpreadCount<'a> {
     pods: CountedPods,
     /// The fewest pods in any domain, or 0 while there are too few domains.
     least: i64,
+    /// How many domains have just so many.
+    at_least: usize,
 }
 
 impl SpreadCount<'_> {
     fn find_least(&mut self, meter: &Meter) {
-        let counts = self.pods.counts();
-        meter.spend(counts.len());
-        self.least = if counts.len() >= self.rule.min_domains { counts.min().unwrap_or(0) } else { 0 };
+        let domains = self.pods.counts().len();
+        meter.spend(2 * domains);
+        self.least = if domains >= self.rule.min_domains { self.pods.counts().min().unwrap_or(0) } else { 0 };
+        self.at_least = self.pods.counts().filter(|count| *count == self.least).count();
+    }
+
+    /// Follows a change of one in the node's domain. It counts afresh only when the least may have changed.
+    fn follow(&mut self, node: &Node, change: i64, meter: &Meter) {
+        let after = self.pods.near(node, &[]).unwrap_or(0);
+        self.at_least += usize::from(after == self.least);
+        let has_left_least = after - change == self.least;
+        if after < self.least || (has_left_least && self.at_least <= 1) {
+            self.find_least(meter);
+        } else if has_left_least {
+            self.at_least -= 1;
+        }
     }
 }
 
@@ -148,7 +163,7 @@ impl<'a> Neighbourhood<'a> {
                 partition: spec.partition.clone(),
                 filter: spec.filter.clone(),
             });
-            let mut spread = SpreadCount { rule, pods, least: 0 };
+            let mut spread = SpreadCount { rule, pods, least: 0, at_least: 0 };
             spread.find_least(&neighbours.meter);
             around.spread.push(spread);
         }
@@ -165,7 +180,7 @@ impl<'a> Neighbourhood<'a> {
         }
         for spread in &mut self.spread {
             if spread.pods.suppose(self.neighbours, fellow, node, change) {
-                spread.find_least(&self.neighbours.meter);
+                spread.follow(node, change, &self.neighbours.meter);
             }
         }
         if self.pod.shares_a_port_with(fellow) || (self.pod.has_volumes() && fellow.has_volumes()) {
@@ -295,7 +310,7 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn skew(&self, node: &Node, without: &[ChargeId]) -> i64 {
-        let excess = self.spread.iter().map(|SpreadCount { rule, pods, least }| {
+        let excess = self.spread.iter().map(|SpreadCount { rule, pods, least, .. }| {
             let itself = i64::from(self.neighbours.selects(&rule.term, self.pod));
             pods.near(node, without)
                 .map_or(1, |count| (count + itself - count.min(*least) - rule.max_skew).max(0))

@@ -1,10 +1,14 @@
 //! An index of nodes by free room, which finds the tightest or the loosest fit.
 //!
 //! It is a treap sorted by the first axis, in which each subtree knows the most room on every
-//! axis. That makes a search logarithmic in two dimensions, and prunes well in the third.
+//! axis. That makes a search logarithmic in two dimensions, and prunes well in the third. Nodes that have
+//! equal room share an entry, and there are few sizes of node and of pod, so most changes leave the treap as it is.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use slab::Slab;
 
 use crate::scheduler::ids::NodeId;
@@ -12,7 +16,7 @@ use crate::scheduler::spec::NodeOrder;
 
 pub type Room = [i64; 3];
 
-/// Where a node is filed. The ordinal makes it unique, and breaks ties the same way every time.
+/// Where a node is filed. The ordinal breaks ties the same way every time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IndexKey {
     pub room: Room,
@@ -23,33 +27,52 @@ type Link = Option<u32>;
 
 #[derive(Debug)]
 struct Entry {
-    key: IndexKey,
-    node: NodeId,
+    room: Room,
     most: Room,
     left: Link,
     right: Link,
+    /// The treap's heap priority: scattered, but with no randomness, so that runs replay.
+    height: u32,
 }
 
 #[derive(Debug, Default)]
 pub struct RoomIndex {
     entries: Slab<Entry>,
     root: Link,
+    by_room: FxHashMap<Room, u32>,
+    /// The nodes of each entry, by ordinal.
+    nodes: Vec<BTreeMap<u32, NodeId>>,
 }
 
 impl RoomIndex {
-    pub fn insert(&mut self, key: IndexKey, node: NodeId) {
-        let entry = Entry { key, node, most: key.room, left: None, right: None };
-        let new = self.entries.insert(entry) as u32;
-        self.root = Some(self.insert_under(self.root, new));
+    pub fn insert(&mut self, IndexKey { room, ordinal }: IndexKey, node: NodeId) {
+        let entry = self.by_room.get(&room).copied().unwrap_or_else(|| self.add_entry(room));
+        self.nodes[entry as usize].insert(ordinal, node);
     }
 
-    pub fn remove(&mut self, key: IndexKey) {
-        self.root = self.remove_under(self.root, key).0;
+    pub fn remove(&mut self, IndexKey { room, ordinal }: IndexKey) {
+        let Some(nodes) = self.by_room.get(&room).map(|entry| &mut self.nodes[*entry as usize]) else {
+            return;
+        };
+        nodes.remove(&ordinal);
+        if nodes.is_empty() {
+            self.by_room.remove(&room);
+            self.root = self.remove_under(self.root, room).0;
+        }
     }
 
     /// The first node in `order` that has `need` on every axis and that `accept` takes.
     pub fn find(&self, need: Room, order: NodeOrder, accept: &impl Fn(NodeId) -> bool) -> Option<NodeId> {
         self.find_under(self.root, need, order, accept)
+    }
+
+    fn add_entry(&mut self, room: Room) -> u32 {
+        let height = (FxBuildHasher.hash_one(room).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
+        let new = self.entries.insert(Entry { room, most: room, left: None, right: None, height }) as u32;
+        self.nodes.resize_with(self.nodes.len().max(self.entries.len()), BTreeMap::new);
+        self.by_room.insert(room, new);
+        self.root = Some(self.insert_under(self.root, new));
+        new
     }
 
     fn find_under(
@@ -59,38 +82,48 @@ impl RoomIndex {
         order: NodeOrder,
         accept: &impl Fn(NodeId) -> bool,
     ) -> Option<NodeId> {
-        let covers = |room: &Room| room.iter().zip(need).all(|(&have, need)| have >= need);
-        let entry = Some(self.at(link?)).filter(|entry| covers(&entry.most))?;
+        let covers = |room: &Room| room[0] >= need[0] && room[1] >= need[1] && room[2] >= need[2];
+        let (top, entry) = link.map(|top| (top, self.at(top))).filter(|(_, entry)| covers(&entry.most))?;
+        // All that lies to the left has no more on the first axis.
+        let left = entry.left.filter(|_| entry.room[0] >= need[0]);
+        let own = || {
+            let mut nodes = covers(&entry.room).then(|| self.nodes[top as usize].values().copied())?;
+            if order == NodeOrder::Pack {
+                nodes.find(|node| accept(*node))
+            } else {
+                nodes.rfind(|node| accept(*node))
+            }
+        };
         let (first, last) = match order {
-            NodeOrder::Pack => (entry.left, entry.right),
-            NodeOrder::Spread => (entry.right, entry.left),
+            NodeOrder::Pack => (left, entry.right),
+            NodeOrder::Spread => (entry.right, left),
         };
         self.find_under(first, need, order, accept)
-            .or_else(|| (covers(&entry.key.room) && accept(entry.node)).then_some(entry.node))
+            .or_else(own)
             .or_else(|| self.find_under(last, need, order, accept))
     }
 
     fn insert_under(&mut self, link: Link, new: u32) -> u32 {
-        let key = self.at(new).key;
-        let Some(top) = link.filter(|&top| self.height(top) >= self.height(new)) else {
-            let (left, right) = self.split(link, key);
+        let room = self.at(new).room;
+        let Some(top) = link.filter(|&top| self.at(top).height >= self.at(new).height) else {
+            let (left, right) = self.split(link, room);
             return self.join(left, new, right);
         };
         let &Entry { left, right, .. } = self.at(top);
-        if key < self.at(top).key {
+        if room < self.at(top).room {
             self.entries[top as usize].left = Some(self.insert_under(left, new));
         } else {
             self.entries[top as usize].right = Some(self.insert_under(right, new));
         }
-        raise(&mut self.entries[top as usize].most, key.room);
+        raise(&mut self.entries[top as usize].most, room);
         top
     }
 
     /// Returns the subtree's link, and whether that or its most room may have changed. Mostly neither has.
-    fn remove_under(&mut self, link: Link, key: IndexKey) -> (Link, bool) {
+    fn remove_under(&mut self, link: Link, room: Room) -> (Link, bool) {
         let Some(top) = link else { return (None, false) };
         let &Entry { mut left, mut right, most, .. } = self.at(top);
-        let side = match key.cmp(&self.at(top).key) {
+        let side = match room.cmp(&self.at(top).room) {
             Ordering::Less => &mut left,
             Ordering::Greater => &mut right,
             Ordering::Equal => {
@@ -98,7 +131,7 @@ impl RoomIndex {
                 return (self.merge(left, right), true);
             }
         };
-        let (rest, has_changed) = self.remove_under(*side, key);
+        let (rest, has_changed) = self.remove_under(*side, room);
         *side = rest;
         if has_changed {
             self.join(left, top, right);
@@ -106,10 +139,10 @@ impl RoomIndex {
         (link, self.at(top).most != most)
     }
 
-    fn split(&mut self, link: Link, at: IndexKey) -> (Link, Link) {
+    fn split(&mut self, link: Link, at: Room) -> (Link, Link) {
         let Some(top) = link else { return (None, None) };
-        let &Entry { left, right, key, .. } = self.at(top);
-        if key < at {
+        let &Entry { left, right, room, .. } = self.at(top);
+        if room < at {
             let (below, above) = self.split(right, at);
             (Some(self.join(left, top, below)), above)
         } else {
@@ -120,7 +153,7 @@ impl RoomIndex {
 
     fn merge(&mut self, below: Link, above: Link) -> Link {
         let (Some(low), Some(high)) = (below, above) else { return below.or(above) };
-        Some(if self.height(low) >= self.height(high) {
+        Some(if self.at(low).height >= self.at(high).height {
             let right = self.merge(self.at(low).right, above);
             self.join(self.at(low).left, low, right)
         } else {
@@ -130,7 +163,7 @@ impl RoomIndex {
     }
 
     fn join(&mut self, left: Link, top: u32, right: Link) -> u32 {
-        let mut most = self.at(top).key.room;
+        let mut most = self.at(top).room;
         for child in [left, right].into_iter().flatten() {
             raise(&mut most, self.at(child).most);
         }
@@ -139,12 +172,6 @@ impl RoomIndex {
         entry.right = right;
         entry.most = most;
         top
-    }
-
-    /// The treap's heap priority: scattered, but with no randomness, so that runs replay.
-    fn height(&self, entry: u32) -> u32 {
-        let mixed = self.at(entry).key.ordinal.wrapping_mul(0x9E37_79B1);
-        (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B)
     }
 
     fn at(&self, entry: u32) -> &Entry {

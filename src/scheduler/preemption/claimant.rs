@@ -9,8 +9,8 @@ use crate::scheduler::view::View;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
-/// What it costs to work out how an ask stands.
-const STEPS_PER_CLAIMANT: usize = 10;
+/// What it costs to work out how an ask stands, for each kind of resource.
+const STEPS_PER_KIND: usize = 4;
 
 /// An ask, as it stands before its next grant.
 pub(super) struct Claimant {
@@ -58,7 +58,7 @@ pub fn claimants(view: View, reservations: &ActiveReservations) -> impl Iterator
 
 impl Claimant {
     pub fn of(View { ledger, backlog, .. }: View, reservations: &ActiveReservations, ask: AskId) -> Self {
-        ledger.spend(STEPS_PER_CLAIMANT);
+        ledger.spend(STEPS_PER_KIND * backlog.need_at_home(ask).kinds().count());
         let (application, partition) = (backlog.application_of(ask), backlog.home(ask));
         let (leaf, need) = (application.queue, backlog.need_at_home(ask));
         let (largest, is_master) = (backlog.largest_container(ask), backlog.ask(ask).spec.is_master);

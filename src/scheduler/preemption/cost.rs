@@ -1,13 +1,14 @@
 //! What evicting some pods would cost.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
 use super::planner::Planner;
 use super::rules::Objections;
 use super::{CandidateState, PreemptionCandidate};
+use crate::scheduler::ids::ApplicationId;
 use crate::scheduler::ids::{ChargeId, Millis, QueueId};
 use crate::scheduler::quota::Partition;
 use crate::scheduler::resources::{Resource, Resources};
@@ -22,7 +23,7 @@ const RESTART_MINUTES: u64 = 10;
 const PARTS: u128 = 720_720;
 
 /// Amounts times minutes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Work {
     /// The devices that are in demand, each as its share of the partition's.
     devices: u128,
@@ -44,7 +45,8 @@ pub(super) struct Scales {
     scarce: Vec<Resource>,
     /// For each partition, the weight of one of each device that somebody waits for, or that is at least half in use.
     weights: Vec<Resources>,
-    priorities: FxHashMap<QueueId, BTreeSet<i32>>,
+    /// The [place](Stake::place) of each application that runs anything.
+    places: FxHashMap<ApplicationId, usize>,
 }
 
 /// The least is preferred. No part of it falls when a victim is added.
@@ -56,7 +58,7 @@ pub(super) struct Cost {
     of_all: Harm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Harm {
     masters: usize,
     /// The pods that are within their queue's guarantee, or partly so.
@@ -81,9 +83,12 @@ impl Work {
 impl Cost {
     /// The cost for each container, where the victims make room for so many.
     pub fn shared_by(mut self, containers: u32) -> Self {
+        if containers <= 1 {
+            return self;
+        }
         for Work { devices, scarce } in [&mut self.of_running.lost, &mut self.of_all.lost] {
-            *devices /= u128::from(containers.max(1));
-            *scarce /= u128::from(containers.max(1));
+            *devices /= u128::from(containers);
+            *scarce /= u128::from(containers);
         }
         self
     }
@@ -119,17 +124,24 @@ impl Planner<'_> {
                 .map(|(device, all)| (device, (1 << 32) / all))
                 .collect()
         };
-        let mut priorities = FxHashMap::<QueueId, BTreeSet<i32>>::default();
-        for (id, application) in self.backlog.applications() {
-            if !self.ledger.used_by(id).is_zero() {
-                priorities.entry(application.queue).or_default().insert(application.spec.priority);
-            }
-        }
+
         Scales {
             scarce: partitions.iter().map(scarce).collect(),
             weights: partitions.iter().map(weights).collect(),
-            priorities,
+            places: self.places_by_priority(),
         }
+    }
+
+    fn places_by_priority(&self) -> FxHashMap<ApplicationId, usize> {
+        let running =
+            self.backlog.applications().iter().filter(|(id, _)| !self.ledger.used_by(*id).is_zero());
+        let mut all: Vec<(QueueId, i32, ApplicationId)> =
+            running.map(|(id, each)| (each.queue, each.spec.priority, id)).collect();
+        all.sort_unstable();
+        let levels = all
+            .chunk_by(|one, other| one.0 == other.0)
+            .flat_map(|leaf| leaf.chunk_by(|one, other| one.1 == other.1).enumerate());
+        levels.flat_map(|(place, equals)| equals.iter().map(move |(.., id)| (*id, place))).collect()
     }
 
     pub fn stake_of(&self, pod: &PreemptionCandidate, scales: &Scales) -> Stake {
@@ -139,30 +151,49 @@ impl Planner<'_> {
         };
         let work = |amount: i64| (u128::from(amount.unsigned_abs()) * PARTS).saturating_mul(minutes.into());
         let (size, partition) = (self.size(pod.charge), self.partition_of(pod.charge));
-        let devices =
-            scales.weights[partition].iter().map(|(device, weight)| size.get(&device).saturating_mul(weight));
-        let priorities = scales.priorities.get(&self.payer(pod.charge).queue);
+        let devices = scales.weights[partition]
+            .devices()
+            .map(|(device, weight)| size.extended_amount(device).saturating_mul(weight));
+
         Stake {
             work: Work {
                 devices: work(devices.fold(0, i64::saturating_add)),
                 scarce: work(size.get(&scales.scarce[partition])),
             },
-            place: priorities.map_or(0, |all| all.range(..self.priority(pod.charge)).count()),
+            place: scales.places.get(&self.payer(pod.charge).application).copied().unwrap_or(0),
         }
     }
 
     /// Orders pods by what each would cost with all that ends with it.
-    pub fn cheapest_first(&self, mut pods: Vec<ChargeId>) -> Vec<ChargeId> {
+    pub fn cheapest_first(&self, pods: Vec<ChargeId>) -> Vec<ChargeId> {
         let mut of_gangs = FxHashMap::default();
-        pods.sort_by_cached_key(|charge| {
-            let cost = || self.cost(&self.unit(*charge).pods, &Objections::default());
-            self.unit_key(*charge).map_or_else(cost, |key| *of_gangs.entry(key).or_insert_with(cost))
-        });
-        pods
+        let mut cost_of = |pod: ChargeId| match self.unit_key(pod) {
+            Some(key) => *of_gangs
+                .entry(key)
+                .or_insert_with(|| self.cost(&self.unit(pod).pods, &Objections::default())),
+            None => self.cost(&[pod], &Objections::default()),
+        };
+        // A cost is long, and most pods differ only in their age, so those are sorted by that alone.
+        let (mut costless, mut alike) =
+            (Vec::new(), FxHashMap::<Harm, Vec<(Reverse<usize>, ChargeId)>>::default());
+        for pod in pods {
+            match cost_of(pod) {
+                Cost { of_running: Harm { containers: 0, .. }, of_all, .. } => costless.push((of_all, pod)),
+                Cost { of_running: harm, .. } => {
+                    alike.entry(Harm { oldest: Reverse(0), ..harm }).or_default().push((harm.oldest, pod))
+                }
+            }
+        }
+        costless.sort_by_key(|(harm, _)| *harm);
+        let mut alike = Vec::from_iter(alike);
+        alike.sort_unstable_by_key(|(harm, _)| *harm);
+        alike.iter_mut().for_each(|(_, pods)| pods.sort_by_key(|(age, _)| *age));
+        let costly = alike.into_iter().flat_map(|(_, pods)| pods).map(|(_, pod)| pod);
+        costless.into_iter().map(|(_, pod)| pod).chain(costly).collect()
     }
 
     pub fn cost(&self, victims: &[ChargeId], objections: &Objections) -> Cost {
-        let all = victims.iter().map(|charge| self.candidates[charge]);
+        let all = victims.iter().map(|charge| self.candidates[*charge]);
         let counts = |state: CandidateState| {
             state == CandidateState::Running || (state == CandidateState::Noticed && !self.heeds_notices)
         };

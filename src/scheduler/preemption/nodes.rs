@@ -1,8 +1,9 @@
 //! On which node room for a container costs least.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claimant::{Claimant, preempts_within};
 use super::cost::Cost;
@@ -78,12 +79,18 @@ impl Planner<'_> {
                     taking,
                 ))
             };
-            // Victims elsewhere can change what the rules allow on a node, so the best is weighed once more.
+            // Victims elsewhere can change what the rules allow on a node, so one that was weighed earlier is weighed once more.
             loop {
-                let Some(at) = self.likeliest(&mut nodes, wanted, |id| Some(weigh(id)?.0)) else {
+                let fresh = RefCell::new(FxHashMap::default());
+                let weigh_and_keep = |id: NodeId| {
+                    let (weighing, taking) = weigh(id)?;
+                    fresh.borrow_mut().insert(id, (weighing.clone(), taking));
+                    Some(weighing)
+                };
+                let Some(at) = self.likeliest(&mut nodes, wanted, weigh_and_keep) else {
                     break None;
                 };
-                match weigh(nodes[at].id) {
+                match fresh.into_inner().remove(&nodes[at].id).or_else(|| weigh(nodes[at].id)) {
                     Some((weighing, taking)) if nodes[at].last_weighing.as_ref() == Some(&weighing) => {
                         break Some((nodes[at].id, taking));
                     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use slotmap::SecondaryMap;
 
 use super::claimant::Claimant;
 use super::cost::Stake;
@@ -59,11 +60,11 @@ pub(super) struct Planner<'a> {
     /// The plan so far.
     pub steps: Vec<Step>,
     /// Each candidate, with what would be lost with it.
-    pub candidates: FxHashMap<ChargeId, (&'a PreemptionCandidate, Stake)>,
+    pub candidates: SecondaryMap<ChargeId, (&'a PreemptionCandidate, Stake)>,
     pub by_application: FxHashMap<ApplicationId, Vec<ChargeId>>,
     /// The candidates that some claimant might take, the cheapest first.
     pub exposed: Vec<ChargeId>,
-    pub is_exposed: FxHashSet<ChargeId>,
+    pub is_exposed: SecondaryMap<ChargeId, ()>,
     /// The nodes not yet found to be of no use, the likeliest last.
     pub nodes_to_try: FxHashMap<SearchKey, Vec<NodeToTry>>,
     /// How many more disruptions each budget allows.
@@ -137,10 +138,10 @@ impl<'a> Planner<'a> {
             backlog: inputs.backlog,
             trial,
             steps: Vec::new(),
-            candidates: FxHashMap::default(),
+            candidates: SecondaryMap::with_capacity(inputs.candidates.len()),
             by_application: FxHashMap::default(),
             exposed: Vec::new(),
-            is_exposed: FxHashSet::default(),
+            is_exposed: SecondaryMap::new(),
             nodes_to_try: FxHashMap::default(),
             budgets,
             gone: FxHashSet::default(),
@@ -174,7 +175,7 @@ impl<'a> Planner<'a> {
             }
         }
         planner.exposed = planner.cheapest_first(planner.exposed_pods());
-        planner.is_exposed = planner.exposed.iter().copied().collect();
+        planner.is_exposed = planner.exposed.iter().map(|pod| (*pod, ())).collect();
         planner
     }
 
@@ -236,7 +237,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn candidate(&self, charge: ChargeId) -> &'a PreemptionCandidate {
-        self.candidates[&charge].0
+        self.candidates[charge].0
     }
 
     pub fn payer(&self, charge: ChargeId) -> &Payer {

@@ -88,20 +88,22 @@ impl Planner<'_> {
             claimants.iter().any(|claimant| claimant.standings.iter().any(brings_what_it_needs));
         let repelling = self
             .repelling(claimants.iter().filter(|claimant| claimant.is_owed()).map(|claimant| claimant.ask));
+        let mut leaves = FxHashMap::<(PartitionId, QueueId), bool>::default();
         let is_exposed = |charge: &ChargeId| {
-            let leaf = self.payer(*charge).queue;
-            let account = &self.ledger.quota()[self.partition_of(*charge)].accounts[&leaf];
-            are_all_exposed
-                || !account.used.fits_in(account.guarantee())
-                || repelling.contains(charge)
-                || self.is_lent(*charge)
-                || preempts_within(tree, leaf)
-                || reservations.any_in(tree, leaf)
-                || is_hidden(&tree.get(leaf).path)
+            let (partition, leaf) = (self.partition_of(*charge), self.payer(*charge).queue);
+            let is_whole_leaf = *leaves.entry((partition, leaf)).or_insert_with(|| {
+                let account = &self.ledger.quota()[partition].accounts[&leaf];
+                are_all_exposed
+                    || !account.used.fits_in(account.guarantee())
+                    || preempts_within(tree, leaf)
+                    || reservations.any_in(tree, leaf)
+                    || is_hidden(&tree.get(leaf).path)
+            });
+            is_whole_leaf || repelling.contains(charge) || self.is_lent(*charge)
         };
         let present = self.inputs.candidates.iter().map(|candidate| candidate.charge);
         present
-            .filter(|charge| self.candidates.contains_key(charge) && !self.gone.contains(charge))
+            .filter(|charge| self.candidates.contains_key(*charge) && !self.gone.contains(charge))
             .filter(is_exposed)
             .collect()
     }

@@ -25,8 +25,10 @@ pub(super) const MAX_EFFORT: usize = 100_000;
 /// How many steps may go on finding out how the claimants stand with the holds.
 pub(super) const MAX_STEPS_TO_LINE_UP: Steps = 20 * STEPS_PER_MILLI;
 
-/// How many steps one plan may spend on claimants that it cannot serve.
+/// How many steps one plan may spend on claimants that it cannot serve, or that need nothing of it.
 const MAX_STEPS_IN_VAIN: Steps = 60 * STEPS_PER_MILLI;
+/// How many steps one plan may spend on all its claimants.
+const MAX_STEPS: Steps = 200 * STEPS_PER_MILLI;
 /// How often the search for one grant is tried again. A try that failed with more victims than this is final.
 const MAX_RETRIES: usize = 16;
 
@@ -57,7 +59,9 @@ impl Planner<'_> {
         let borrowed: Vec<Resources> =
             self.ledger.quota().partitions().iter().map(Partition::borrowed).collect();
         let (mut unserved, mut in_vain) = (Vec::new(), SharedBudget::new(MAX_STEPS_IN_VAIN));
+        let end = self.view().steps() + MAX_STEPS;
         while self.steps.len() < 2 * MAX_CONTAINERS
+            && self.view().steps() < end
             && self.effort.get() < MAX_EFFORT
             && let Some(LeafTurn { partition, rank: Rank { queue: leaf, .. }, .. }) = turns.pop_first()
         {
@@ -78,6 +82,7 @@ impl Planner<'_> {
                 && self.members.values().any(|member| {
                     member.has_any_claim(self.ledger, self.inputs.reservations, &borrowed[member.partition])
                 });
+            let before = self.steps.len();
             let is_served = has_claim && self.make_room_for(ask, wanted, kept_out.contains(&ask));
             unserved.extend((has_claim && !is_served).then_some(ask));
             if !is_served
@@ -86,7 +91,10 @@ impl Planner<'_> {
             {
                 self.holding.insert((partition, leaf));
             }
-            if !is_served {
+            if !self.steps[before..]
+                .iter()
+                .any(|step| matches!(step, Step::Placed { earmark_for: Some(_), .. }))
+            {
                 in_vain.spend(namespace, self.view().steps() - start);
             }
             if !is_served || *first.get() == 0 || self.backlog.ask(ask).is_gang() {

@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
     /// The units of these pods that may yet be taken, each once.
     pub fn units_of(&self, pods: impl Iterator<Item = ChargeId>) -> impl Iterator<Item = Unit> {
         let mut seen = FxHashSet::default();
-        pods.filter(|pod| self.is_exposed.contains(pod) && !self.gone.contains(pod))
+        pods.filter(|pod| self.is_exposed.contains_key(*pod) && !self.gone.contains(pod))
             .filter(move |pod| self.unit_key(*pod).is_none_or(|key| seen.insert(key)))
             .map(|pod| self.unit(pod))
     }
@@ -199,14 +199,14 @@ impl<'a> Planner<'a> {
         let rivals = node.charges.iter().copied().filter(is_rival).chain(afar.iter().copied()).collect();
         search.shortfall = Shortfall { resources: lack.room.kinds().collect(), rivals, repelling };
         // Those that repel it from other nodes must all go, so there is nothing to choose among them.
-        if !afar.iter().all(|pod| self.is_exposed.contains(pod)) {
+        if !afar.iter().all(|pod| self.is_exposed.contains_key(*pod)) {
             return None;
         }
         let afar: Vec<Unit> = self.units_of(afar.into_iter()).collect();
         let mut chosen: Vec<&Unit> = afar.iter().collect();
         let refusal = |pod: ChargeId| {
             let is_plain =
-                self.is_exposed.contains(&pod) && search.shortfall.rivals.is_empty() && !self.is_lent(pod);
+                self.is_exposed.contains_key(pod) && search.shortfall.rivals.is_empty() && !self.is_lent(pod);
             Some((is_plain.then(|| self.unit_key(pod))??, search.shortfall.resources.clone()))
         };
         let alone = |unit: Unit| {

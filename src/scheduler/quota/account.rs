@@ -109,9 +109,7 @@ impl Account {
     /// The queue's maximum, or the partition's total where that is less.
     pub fn ceiling(&self, total: &Resources) -> Resources {
         let mut ceiling = total.clone();
-        for (resource, limit) in self.entitlement.iter().flat_map(|due| due.maximum.iter()) {
-            ceiling.set(&resource, total.get(&resource).min(limit));
-        }
+        self.entitlement.iter().for_each(|due| due.maximum.cap(&mut ceiling));
         ceiling
     }
 
@@ -148,7 +146,10 @@ impl Account {
     }
 
     pub(super) fn post_to_user(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
-        let user = self.users.entry(payer.user.clone()).or_default();
+        let user = match self.users.get_mut(&payer.user) {
+            Some(user) => user,
+            None => self.users.entry(payer.user.clone()).or_default(),
+        };
         user.used.adjust(amount, is_taken);
         if payer.is_master {
             user.masters.adjust(amount, is_taken);

@@ -1,20 +1,26 @@
 //! Labels that are kept for every pod. As a map they would take most of the operator's memory.
 
+use internment::ArcIntern;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+/// The API server allows no label to have this in it.
+const END: char = '\0';
+
 /// Labels that are cheap to copy. A lookup is a scan, which suits the handful that an object has.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct PackedLabels {
-    /// Each key and then its value, in the order of the keys.
-    text: Arc<str>,
-    lengths: Arc<[[u32; 2]]>,
+    /// In order. Most pods have the same ones.
+    keys: ArcIntern<Vec<Box<str>>>,
+    /// Each ends in [`END`].
+    values: Arc<str>,
 }
 
 impl PackedLabels {
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.iter().find(|(own, _)| *own == key).map(|(_, value)| value)
+        self.values.split(END).nth(self.keys.iter().position(|own| **own == *key)?)
     }
 
     pub fn contains_key(&self, key: &str) -> bool {
@@ -22,11 +28,7 @@ impl PackedLabels {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.lengths.iter().scan(&*self.text, |rest, &[key, value]| {
-            let (pair, after) = rest.split_at(key as usize + value as usize);
-            *rest = after;
-            Some(pair.split_at(key as usize))
-        })
+        self.keys.iter().map(|key| &**key).zip(self.values.split(END))
     }
 
     /// The labels as an ordinary map.
@@ -37,9 +39,19 @@ impl PackedLabels {
 
 impl<T: AsRef<str>> From<BTreeMap<T, T>> for PackedLabels {
     fn from(labels: BTreeMap<T, T>) -> Self {
-        let pairs = labels.iter().map(|(key, value)| [key.as_ref(), value.as_ref()]);
-        let lengths = pairs.clone().map(|pair| pair.map(|text| text.len() as u32)).collect();
-        Self { text: pairs.flatten().collect::<String>().into(), lengths }
+        let values =
+            labels.values().flat_map(|value| value.as_ref().chars().filter(|each| *each != END).chain([END]));
+        Self {
+            keys: ArcIntern::new(labels.keys().map(|key| key.as_ref().into()).collect()),
+            values: values.collect::<String>().into(),
+        }
+    }
+}
+
+/// The keys would be hashed by their address, and a seed would not replay.
+impl Hash for PackedLabels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.values.hash(state);
     }
 }
 

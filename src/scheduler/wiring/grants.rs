@@ -25,6 +25,8 @@ use crate::scheduler::view::View;
 /// How often an ask that would repel a claimant looks again.
 const CLAIMANT_RECHECK: Millis = 1000;
 
+type WayToGrant = fn(&mut Scheduler) -> Option<Vec<Grant>>;
+
 /// One container given a node. It is already charged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Grant {
@@ -73,7 +75,7 @@ impl Scheduler {
         let returned = self.end_requeues(now);
         self.restore_holds();
         self.end_outranked_holds();
-        let ways: [fn(&mut Self) -> Option<Vec<Grant>>; 6] = [
+        let ways: [WayToGrant; 6] = [
             Self::grant_earmarked_room,
             Self::grant_reserved_room,
             Self::grant_in_turn,
@@ -96,6 +98,11 @@ impl Scheduler {
     /// Takes the ask out of line for a while if it may not search now, and returns whether it has.
     pub(super) fn rests(&mut self, ask: AskId) -> bool {
         let until = self.pacing.rests_until(ask, &self.backlog, self.changes.now());
+        until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
+    }
+
+    fn rests_before_holding(&mut self, ask: AskId) -> bool {
+        let until = self.pacing.may_hold_from(ask, &self.backlog, self.changes.now());
         until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
     }
 
@@ -156,7 +163,9 @@ impl Scheduler {
                 if self.gives_way_to_claimants(&[(ask, node)]) || self.gives_way(partition, turn) => {}
             Placement::On { node, is_preferred } => {
                 self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
-                return Some(self.commit(ask, node, is_preferred));
+                let grant = self.commit(ask, node, is_preferred);
+                self.lines.room_taken(node, &self.ledger, &self.backlog);
+                return Some(grant);
             }
             Placement::Declined(Objection::LocalityWait(until)) => {
                 self.backlog.start_locality_wait(ask, now);
@@ -322,7 +331,7 @@ impl Scheduler {
         true
     }
 
-    /// Returns whether a hold has started, for the first in line that the ask was about to overtake.
+    /// Starts a hold for the first in line that the ask was about to overtake. Returns whether the ask must look again.
     fn hold_ahead_of(&mut self, partition: PartitionId, ask: AskId) -> bool {
         while let Some(first) = holding::about_to_be_overtaken(
             &mut self.lines,
@@ -332,12 +341,15 @@ impl Scheduler {
             partition,
             ask,
         ) {
-            if self.rests(first.ask) {
-                continue;
-            } else if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
+            if !self.rests_before_holding(first.ask) {
+                if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
+                    return true;
+                }
+                self.close_whole_grant(ShapeSet::MayHold, first);
+            }
+            if self.pacing.interrupts(self.steps()) {
                 return true;
             }
-            self.close_whole_grant(ShapeSet::MayHold, first);
         }
         false
     }
@@ -348,7 +360,7 @@ impl Scheduler {
             && let Some(first) =
                 next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
             && holding::may_be_told_a_bound(self.view(), &self.failed_searches, first.ask)
-            && !self.rests(first.ask)
+            && !self.rests_before_holding(first.ask)
         {
             let (hold, now) = (Hold::new(self.backlog.leader(first.ask)), self.changes.now());
             match self.plan_hold(&hold) {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::roles::{Candidates, LayoutRole};
 use super::supply::Supply;
 use crate::scheduler::ids::NodeId;
+use crate::scheduler::meter::Steps;
 use crate::scheduler::nodes::{Node, Nodes};
 use crate::scheduler::resources::{NOTHING, Resources, Share};
 use crate::scheduler::spec::PodConstraints;
@@ -48,6 +49,8 @@ pub(super) struct Board<'r, 'a> {
     /// The roles that heed more than room, and so must hear of each container.
     attentive: Vec<usize>,
     assigned: Vec<Assignment>,
+    /// Where the meter stands when the search must give up.
+    end: Steps,
 }
 
 impl<'r, 'a> Board<'r, 'a> {
@@ -57,6 +60,7 @@ impl<'r, 'a> Board<'r, 'a> {
         counts: &[u32],
         candidates: &Candidates,
         supply: Supply,
+        end: Steps,
     ) -> Self {
         let attentive: Vec<usize> =
             (0..roles.len()).filter(|role| counts[*role] > 0 && !roles[*role].is_plain()).collect();
@@ -79,7 +83,7 @@ impl<'r, 'a> Board<'r, 'a> {
             }
             stocks.push(stock);
         }
-        Self { nodes, roles, bins, stocks, attentive, assigned: Vec::new() }
+        Self { nodes, roles, bins, stocks, attentive, assigned: Vec::new(), end }
     }
 
     pub fn roles(&self) -> &[LayoutRole<'a>] {
@@ -113,6 +117,10 @@ impl<'r, 'a> Board<'r, 'a> {
     /// What one assignment costs, in the units of a search's budget.
     pub fn step_cost(&self) -> usize {
         self.stocks.len() + self.attentive.len()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.roles[0].view.steps() >= self.end
     }
 
     pub fn admits(&self, role: usize, at: usize) -> bool {

@@ -24,7 +24,7 @@ impl LayoutSearch<'_> {
     /// If it has several to choose, this is about the one where most is lacking.
     pub fn closest_domain(&self, measured: Supply) -> Option<DomainFit> {
         let mut required = self.colocations.iter().filter(|each| each.is_required).peekable();
-        required.peek()?;
+        required.peek().filter(|_| !self.is_spent())?;
         let ((candidates, _), counts) =
             (self.candidates(), self.roles.iter().map(|role| role.count).collect::<Vec<u32>>());
         let fits = required.filter_map(|colocation| {

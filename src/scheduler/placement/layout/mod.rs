@@ -29,10 +29,16 @@ pub use self::supply::Supply;
 use super::search::Confine;
 use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::ids::{AskId, NodeId};
+use crate::scheduler::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::view::View;
 
 /// How many steps a search may take after its first dead end. A step looks at one node or moves one role.
 const BUDGET: usize = 400_000;
+/// How many of the meter's steps a search may take in all, and how many more for each container.
+const MAX_STEPS: Steps = 60 * STEPS_PER_MILLI;
+const STEPS_PER_CONTAINER: Steps = 200;
+/// Each role is judged by every role's terms about other pods. Past so many such pairs, no search is made.
+const MAX_PAIRS: usize = 250_000;
 /// How many candidates all the roles may have together.
 const MAX_CANDIDATES: usize = 300_000;
 /// How many more nodes are compared than there are containers, where only the roomiest matter.
@@ -65,6 +71,8 @@ pub struct LayoutSearch<'a> {
     roles: Vec<LayoutRole<'a>>,
     colocations: Vec<Colocation>,
     budget: usize,
+    /// Where the meter stands when the search must give up.
+    end: Steps,
     /// Whether something has been left untried, so that a failure proves nothing.
     has_given_up: bool,
 }
@@ -72,10 +80,19 @@ pub struct LayoutSearch<'a> {
 impl<'a> LayoutSearch<'a> {
     /// A search for the ask's next grant.
     pub fn new(view: View<'a>, id: AskId, supply: Supply<'a>) -> Self {
-        let roles = LayoutRole::all(view, &asks_to_lay_out(view, id), supply);
+        let mut asks = asks_to_lay_out(view, id);
+        let containers: Steps = asks.iter().map(|(_, count)| Steps::from(*count)).sum();
+        let pods = asks.iter().filter_map(|(ask, _)| view.backlog.ask(*ask).spec.constraints.as_ref());
+        let terms: usize = pods.map(|pod| pod.affinity().len() + pod.anti_affinity().len()).sum();
+        let mut end = view.steps() + MAX_STEPS + STEPS_PER_CONTAINER * containers;
+        if asks.len() * terms > MAX_PAIRS {
+            asks.truncate(1);
+            end = 0;
+        }
+        let roles = LayoutRole::all(view, &asks, supply);
         let mut colocations = Colocation::all(view, &roles);
         colocations.retain(|colocation| colocation.is_required || supply.is_now());
-        Self { view, supply, roles, colocations, budget: 0, has_given_up: false }
+        Self { view, supply, roles, colocations, budget: 0, end, has_given_up: false }
     }
 
     /// Whether a layout for the ask's next grant has domains to choose.
@@ -89,7 +106,8 @@ impl<'a> LayoutSearch<'a> {
 
     /// Whether some member's affinity is for pods that neither run nor are part of the grant.
     pub fn lacks_company(&self) -> bool {
-        self.roles.iter().any(|role| role.count > 0 && role.needs_a_leader() && role.seeks.is_empty())
+        !self.is_spent()
+            && self.roles.iter().any(|role| role.count > 0 && role.needs_a_leader() && role.seeks.is_empty())
     }
 
     pub fn run(mut self) -> Result<Layout, NoLayout> {
@@ -114,6 +132,10 @@ impl<'a> LayoutSearch<'a> {
         layouts
     }
 
+    fn is_spent(&self) -> bool {
+        self.view.steps() >= self.end
+    }
+
     /// Each role's candidates, and whether those are all that matter.
     fn candidates(&self) -> (Candidates, bool) {
         let size: usize = self.roles.iter().map(|role| role.count as usize).sum();
@@ -121,7 +143,8 @@ impl<'a> LayoutSearch<'a> {
         let enough = if is_indifferent { size + EXTRA_CANDIDATES } else { usize::MAX };
         let most = enough.min(MAX_CANDIDATES / self.roles.len()).max(1);
         let candidates: Candidates = self.candidates_of_roles(most);
-        let is_complete = most == enough || candidates.iter().all(|nodes| nodes.len() < most);
+        let is_complete =
+            !self.is_spent() && (most == enough || candidates.iter().all(|nodes| nodes.len() < most));
         (self.without_dead_ends(candidates), is_complete)
     }
 
@@ -129,7 +152,8 @@ impl<'a> LayoutSearch<'a> {
     fn candidates_of_roles(&self, most: usize) -> Candidates {
         let mut is_hopeless = false;
         let of_role = |role: &LayoutRole| {
-            let nodes = if is_hopeless { [].into() } else { role.candidates(self.supply, most) };
+            let nodes =
+                if is_hopeless || self.is_spent() { [].into() } else { role.candidates(self.supply, most) };
             is_hopeless |= nodes.is_empty() && role.count > 0 && self.colocations.is_empty();
             nodes
         };
@@ -165,6 +189,9 @@ impl<'a> LayoutSearch<'a> {
         let attempts = self.attempts();
         for candidates in favoured.iter().chain([candidates]) {
             for attempt in &attempts {
+                if self.is_spent() {
+                    return Err(NoLayout::GaveUp);
+                }
                 self.budget = BUDGET;
                 self.has_given_up = false;
                 if let Some(assigned) = self.choose_domains(attempt, 0, candidates) {
@@ -229,7 +256,7 @@ impl<'a> LayoutSearch<'a> {
         let weighed: usize = colocation.roles.iter().map(|role| candidates[*role].len()).sum();
         for domains in choice.options(attempt.is_lenient) {
             // The first colocation's domains are all given a greedy pass, so an easy one is never missed.
-            if self.budget == 0 && next > 0 {
+            if (self.budget == 0 && next > 0) || self.is_spent() {
                 self.has_given_up = true;
                 return None;
             }
@@ -273,7 +300,7 @@ impl<'a> LayoutSearch<'a> {
 
     fn pack(&mut self, counts: &[u32], stride: Stride, candidates: &Candidates) -> Option<Assigned> {
         let mut board =
-            Board::new(self.view.ledger.nodes(), &mut self.roles, counts, candidates, self.supply);
+            Board::new(self.view.ledger.nodes(), &mut self.roles, counts, candidates, self.supply, self.end);
         let (before, packed) =
             (self.budget, packing::pack(&mut board, self.supply, stride, &mut self.budget));
         self.view.ledger.spend(

@@ -10,6 +10,9 @@ use super::board::{Assignment, Board};
 use super::supply::Supply;
 use crate::scheduler::failed_searches::NoLayout;
 
+/// Once a container has passed over so many nodes, the next starts from its node and goes round to the first.
+const LONG_LIST: usize = 200;
+
 /// How a search goes through the layouts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stride {
@@ -48,6 +51,8 @@ struct Walk<'b, 'r, 'a> {
     seen: FxHashSet<u64>,
     /// The steps since the first dead end.
     spent: Option<usize>,
+    /// Whether the first path has gone round a long list of nodes, so that stepping back would miss layouts.
+    is_going_round: bool,
 }
 
 /// Fills the board, or leaves it empty. What it spends comes off `budget`.
@@ -82,6 +87,7 @@ pub(super) fn pack(
             state: 0,
             seen: FxHashSet::default(),
             spent: None,
+            is_going_round: false,
         };
         let result = walk.run(share);
         *budget = budget.saturating_sub(walk.spent.unwrap_or(0));
@@ -117,7 +123,7 @@ fn closest_to_free(board: &mut Board, order: &[usize], supply: Supply) -> bool {
         };
         let mut open: BTreeSet<_> = (0..board.openings(role)).filter_map(|at| ranked(board, at)).collect();
         while board.left(role) > 0 {
-            let Some((_, at)) = open.pop_first() else {
+            let Some((_, at)) = open.pop_first().filter(|_| !board.is_spent()) else {
                 board.clear();
                 return false;
             };
@@ -135,12 +141,19 @@ impl Walk<'_, '_, '_> {
         let is_greedy_enough = matches!(self.order, [only] if self.board.roles()[*only].wide_rules() <= 1);
         let mut from = Cursor::start_of(0);
         while self.order.iter().any(|role| self.board.left(*role) > 0) {
-            if let Some(next) = self.find(from).and_then(|found| self.step(found)) {
+            if self.board.is_spent() {
+                return Err(NoLayout::GaveUp);
+            }
+            let found =
+                self.find(from).or_else(|| self.is_going_round.then(|| self.find(Cursor::start_of(0)))?);
+            if let Some(next) = found.and_then(|found| self.step(found)) {
                 from = next;
                 continue;
             }
             if is_greedy_enough {
                 return Err(NoLayout::NoRoom);
+            } else if self.is_going_round {
+                return Err(NoLayout::GaveUp);
             }
             from = self.step_back().ok_or(NoLayout::NoRoom)?;
             if *self.spent.get_or_insert(0) > budget {
@@ -185,6 +198,10 @@ impl Walk<'_, '_, '_> {
         self.state = self.state.wrapping_add(hash(role, at));
         self.spend(self.board.step_cost());
         let next = match self.stride {
+            Stride::OneByOne if at > LONG_LIST && self.spent.is_none() => {
+                self.is_going_round = true;
+                Cursor { at, ..Cursor::start_of(found.turn) }
+            }
             Stride::OneByOne => self.seen.insert(self.state).then(|| Cursor::start_of(0))?,
             Stride::Counted if self.board.left(role) == 0 => Cursor::start_of(found.turn + 1),
             Stride::Counted => {

@@ -33,7 +33,7 @@ pub(super) struct Candidate {
 pub(super) type Candidates = Vec<Rc<[Candidate]>>;
 
 pub(super) struct LayoutRole<'a> {
-    view: View<'a>,
+    pub view: View<'a>,
     pub id: AskId,
     pub ask: &'a AskEntry,
     pub request: &'a Resources,

@@ -1,0 +1,104 @@
+//! What one tenant's webhooks, gates and filters can cost another.
+
+use bobbin::engine::{Key, Kind, Verb};
+use bobbin::simulator::{Simulation, node};
+
+use super::{MINUTE, add_pod, create, job_status, simulation, status};
+use crate::support::*;
+
+fn pods_in(simulation: &Simulation, namespace: &str) -> usize {
+    simulation.store.list(Kind::Pod).filter(|(pod, _)| *pod.key.namespace == *namespace).count()
+}
+
+#[test]
+fn a_webhook_that_holds_up_one_namespaces_pods_does_not_delay_anothers() {
+    let mut simulation = simulation(json!({}));
+    simulation.is_audited = false;
+    simulation.webhook = Some(|request| {
+        if &*request.target.key.namespace == "slow"
+            && request.target.kind == Kind::Pod
+            && matches!(request.verb, Verb::Create(_))
+        {
+            30_000
+        } else {
+            0
+        }
+    });
+    create(
+        &mut simulation,
+        Kind::Application,
+        "slow",
+        "flood",
+        json!({"asks": [workers(150, pod(1).needs("cpu", "10m"), json!({}))]}),
+    );
+    for number in 1..=5 {
+        simulation.run_for(13_000);
+        create(
+            &mut simulation,
+            Kind::Application,
+            "quiet",
+            &format!("a{number}"),
+            json!({"asks": [plain(1)]}),
+        );
+        simulation.run_for(250);
+        assert_eq!(pods_in(&simulation, "quiet"), number);
+    }
+    assert!(pods_in(&simulation, "slow") < 150, "the webhook was outlasted too soon to show anything");
+    simulation.webhook = None;
+    simulation.run_for(MINUTE);
+    assert_eq!(pods_in(&simulation, "slow"), 150);
+}
+
+#[test]
+fn a_large_gated_gang_has_no_pods_made_until_it_could_fit() {
+    let gated = pod(1).with(json!({"schedulingGates": [{"name": "example.com/gate"}]}));
+    let mut simulation = simulation(json!({"asks": [workers(1001, gated, json!({"minCount": 1001}))]}));
+    simulation.is_audited = false;
+    simulation.run_for(MINUTE);
+    assert_eq!(
+        (pods_in(&simulation, "default"), &job_status(&simulation)["reason"]),
+        (0, &json!("GangWait"))
+    );
+    let mut huge = node("huge", &[]);
+    json_patch::merge(&mut huge["status"]["allocatable"], &json!({"cpu": "1000", "pods": "1000"}));
+    simulation.store.execute(&Key::new("", "huge").of(Kind::Node), &Verb::Create(huge));
+    simulation.run_for(MINUTE);
+    assert_eq!(pods_in(&simulation, "default"), 1001);
+}
+
+#[test]
+fn kube_schedulers_pinned_pod_has_room_left_for_half_a_minute_without_a_word_from_it() {
+    let mut simulation = simulation(json!({}));
+    let terms = json!({"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["n1"]}]}]});
+    let mut daemon = pod(1).with(
+        json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}),
+    );
+    create(&mut simulation, Kind::Pod, "default", "daemon", daemon.0["spec"].take());
+    let all = create(&mut simulation, Kind::Application, "default", "all", json!({"asks": [plain(8)]}));
+    for running in [7, 8] {
+        simulation.run_for(20_000);
+        assert_eq!(status(&simulation, &all)["containers"]["running"], running);
+    }
+}
+
+#[test]
+fn pods_with_filters_of_their_own_keep_to_them_when_there_are_too_many_to_index() {
+    let mut simulation = simulation(json!({}));
+    simulation.is_audited = false;
+    for number in 3..=80 {
+        let (name, side) = (format!("n{number}"), (number % 2).to_string());
+        simulation
+            .store
+            .execute(&Key::new("", &name).of(Kind::Node), &Verb::Create(node(&name, &[("side", &side)])));
+    }
+    for number in 0..80 {
+        let own = json!({"nodeSelector": {"side": (number % 2).to_string()}, "tolerations": [{"key": format!("k{number}"), "operator": "Exists"}]});
+        add_pod(&mut simulation, &format!("p{number}"), pod(4).with(own));
+    }
+    simulation.run_for(MINUTE);
+    let sides = simulation.store.list(Kind::Pod).filter_map(|(_, pod)| {
+        let node = simulation.store.get(&Key::new("", pod["spec"]["nodeName"].as_str()?).of(Kind::Node))?;
+        Some(node["metadata"]["labels"]["side"] == pod["spec"]["nodeSelector"]["side"])
+    });
+    assert_eq!(sides.collect::<Vec<bool>>(), [true; 78]);
+}
