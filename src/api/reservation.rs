@@ -105,7 +105,8 @@ pub struct Stage {
 /// People write the last day of 9999 for "never", which is later than `Time` can hold.
 pub(crate) fn any_year<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
     let text = String::deserialize(deserializer)?;
-    if text.starts_with("9999-") { Ok(jiff::Timestamp::MAX) } else { text.parse() }
+    text.parse()
+        .or_else(|error| if text.starts_with("9999-12-3") { Ok(jiff::Timestamp::MAX) } else { Err(error) })
         .map(Time)
         .map_err(serde::de::Error::custom)
 }

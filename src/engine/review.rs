@@ -34,6 +34,9 @@ impl Engine {
             self.cx.worklist.request(Pass::Sweep);
         }
 
+        if self.cx.worklist.take_request(Pass::QueueDeleted) {
+            self.review_those_in_deleted_queues();
+        }
         while self.cx.worklist.take_request(Pass::Storage) {
             self.cx.scheduler.set_volumes(self.cache.cluster.storage().uses());
             self.cx.worklist.mark_storage_watchers();
@@ -60,6 +63,27 @@ impl Engine {
                 }
             }
         }
+    }
+
+    fn review_those_in_deleted_queues(&mut self) {
+        let (workloads, tree) = (&self.cache.workloads, self.cx.scheduler.queues());
+        let stranded = workloads.applications().iter().filter(|(_, found)| {
+            !found.has_ended()
+                && found.admission.obstacle.is_none()
+                && tree.missing_ancestor(&found.admission.queue).is_some()
+        });
+        let mut targets: Vec<Target> = stranded
+            .flat_map(|(key, _)| {
+                workloads
+                    .sources_in(key)
+                    .into_iter()
+                    .map(|source| source.target)
+                    .chain([key.of(Kind::Application)])
+            })
+            .collect();
+        targets.sort();
+        targets.dedup();
+        targets.iter().for_each(|target| self.review_one(target));
     }
 
     /// Gives one slice to the reviews that have been put off.

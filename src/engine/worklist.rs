@@ -55,6 +55,8 @@ pub enum Pass {
     ReviewAll,
     /// The same at the next sweep, since a queue has been made or deleted on demand. There can be thousands in a row.
     ReviewAllSoon,
+    /// The applications of a queue that has been deleted leave the line. That cannot be put off, since its limits have gone with it.
+    QueueDeleted,
     /// Whatever could never fit looks again, at the next sweep.
     Nodes,
     /// Whatever waits for a volume looks again.

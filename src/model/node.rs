@@ -1,6 +1,5 @@
 //! What the scheduler needs to know of a Node.
 
-use k8s_openapi::api::core::v1 as core;
 use serde::Deserialize;
 
 use super::amounts::bounded;
@@ -24,8 +23,16 @@ struct NodeMetadata {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct NodeObjectSpec {
-    taints: Vec<core::Taint>,
+    taints: Vec<NodeTaint>,
     unschedulable: bool,
+}
+
+/// Kubernetes' own type has a time too, which can be later than it can read.
+#[derive(Deserialize)]
+struct NodeTaint {
+    key: String,
+    value: Option<String>,
+    effect: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,7 +50,7 @@ struct NodeCondition {
 
 impl From<NodeObject> for NodeSpec {
     fn from(NodeObject { metadata, spec, status }: NodeObject) -> Self {
-        let taint = |taint: core::Taint| {
+        let taint = |taint: NodeTaint| {
             Some(Taint {
                 effect: effect(&taint.effect)?,
                 key: taint.key.into(),

@@ -42,7 +42,7 @@ const FINDS: [u64; 14] =
     [707, 2165, 3456, 6029, 13171, 14686, 21010, 21880, 28764, 38307, 47034, 53197, 73703, 80118];
 
 /// The same, but these need all that their seeds add to the workload.
-const FULL_FINDS: [u64; 6] = [4187, 7060, 17100, 19593, 56520, 74135];
+const FULL_FINDS: [u64; 8] = [369, 880, 4187, 7060, 17100, 19593, 56520, 74135];
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     match crate::seeds::chosen() {

@@ -151,10 +151,7 @@ fn repelled_by(count: u32, topology: &str) -> Cluster {
     c.rack("r", 2);
     c.configure(json!({"preemption": {"notice": "0s"}}));
     ["root.a", "root.b"].iter().for_each(|queue| c.queue(queue, json!({"capacity": {"percent": 50}})));
-    let terms = json!([{"labelSelector": {}, "topologyKey": topology}]);
-    let rule =
-        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
-    c.run("shy", "a", workers(count, pod(1).needs("cpu", "10m").with(rule), json!({})));
+    c.run("shy", "a", workers(count, repelling_all(topology), json!({})));
     c.settles("shy", count, "");
     c
 }
@@ -187,4 +184,24 @@ fn anti_affinity_that_closes_no_more_than_its_queues_guarantee_is_left_alone() {
         c.settles("more", 4, "NoNodeFits");
         c.ask("shy-w", json!({"running": 1, "recentEndings": null}))
     });
+}
+
+#[test]
+fn two_queues_whose_pods_repel_each_other_do_not_evict_one_another_for_it() {
+    let c = repelled_by(1, RACK);
+    c.run("second", "b", workers(1, repelling_all(RACK), json!({})));
+    c.stays(|| {
+        c.settles("second", 0, "NoNodeFits");
+        c.ask("shy-w", json!({"running": 1, "recentEndings": null}))
+    });
+}
+
+#[test]
+fn a_node_whose_taint_was_added_in_the_far_future_is_still_used() {
+    let c = cluster(1);
+    let taint = json!({"key": "odd", "effect": "PreferNoSchedule", "timeAdded": "9999-12-31T23:59:59Z"});
+    c.patch(Kind::Node, "n1", json!({"spec": {"taints": [taint]}}));
+    c.kill_operator();
+    c.run("job", "default", plain(1));
+    c.settles("job", 1, "");
 }

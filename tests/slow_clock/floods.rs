@@ -165,8 +165,8 @@ fn a_gang_of_a_thousand_is_spread_over_as_many_nodes() {
         let node = node(&name, &[]);
         simulation.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
     }
-    let rule = json!({"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "topologyKey": "kubernetes.io/hostname", "labelSelector": {}});
-    let member = pod(1).with(json!({"topologySpreadConstraints": [rule]}));
+    let rule = json!({"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"job": "wide"}}});
+    let member = pod(1).labelled("job", "wide").with(json!({"topologySpreadConstraints": [rule]}));
     create(
         &mut simulation,
         Kind::Application,
@@ -174,7 +174,27 @@ fn a_gang_of_a_thousand_is_spread_over_as_many_nodes() {
         "job",
         json!({"asks": [workers(1000, member, json!({"minCount": 1000}))]}),
     );
-    simulation.run_for(5000);
+    simulation.run_for(MINUTE);
     let nodes = simulation.store.list(Kind::Pod).map(|(_, pod)| text(&pod["spec"]["nodeName"]));
     assert_eq!(nodes.collect::<std::collections::BTreeSet<String>>().len(), 1000);
+}
+
+#[test]
+fn a_small_gang_with_two_spreads_steps_back_from_a_dead_end_behind_hundreds_of_nodes() {
+    let mut simulation = idle_cluster();
+    for (number, (zone, rack)) in
+        (3..).zip([("0", "0"); 250].into_iter().chain([("1", "1"), ("1", "2"), ("2", "1")]))
+    {
+        let node = node(&format!("n{number}"), &[("zone", zone), ("rack", rack)]);
+        simulation.store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
+    }
+    let rules = ["rack", "zone"].map(|label| json!({"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "topologyKey": label, "labelSelector": {"matchLabels": {"job": "wide"}}}));
+    let gang = workers(
+        3,
+        pod(1).labelled("job", "wide").with(json!({"topologySpreadConstraints": rules})),
+        json!({"minCount": 3}),
+    );
+    let job = create(&mut simulation, Kind::Application, "wide", "job", json!({"asks": [gang]}));
+    simulation.run_for(5000);
+    assert_eq!(status(&simulation, &job)["containers"]["running"], 3);
 }

@@ -102,3 +102,52 @@ fn pods_with_filters_of_their_own_keep_to_them_when_there_are_too_many_to_index(
     });
     assert_eq!(sides.collect::<Vec<bool>>(), [true; 78]);
 }
+
+#[test]
+fn a_borrowers_anti_affinity_does_not_close_a_node_again_between_a_guarantees_short_containers() {
+    let mut simulation = simulation(
+        json!({"queue": "a", "asks": [workers(9, repelling_all("kubernetes.io/hostname"), json!({}))]}),
+    );
+    for queue in ["root.a", "root.b"] {
+        create(&mut simulation, Kind::Queue, "", queue, json!({"capacity": {"percent": 50}}));
+    }
+    simulation.run_for(MINUTE);
+    let short = workers(1000, pod(1).pretends("run-for", "10s"), json!({}));
+    let owed =
+        create(&mut simulation, Kind::Application, "default", "owed", json!({"queue": "b", "asks": [short]}));
+    simulation.run_for(5 * MINUTE);
+    let endings = &status(&simulation, &Key::new("default", "job-w").of(Kind::Ask))["recentEndings"];
+    assert_eq!(endings.as_array().unwrap().len(), 1);
+    assert!(status(&simulation, &owed)["containers"]["succeeded"].as_u64() > Some(100));
+}
+
+#[test]
+fn a_pods_disruption_budget_is_found_among_many_that_share_a_label() {
+    let protected = pod(1).labelled("app", "spark").labelled("job", "j49");
+    let mut simulation = simulation(json!({"queue": "a", "asks": [plain(4)]}));
+    for queue in ["root.a", "root.b"] {
+        create(&mut simulation, Kind::Queue, "", queue, json!({"capacity": {"percent": 50}}));
+    }
+    for number in 10..50 {
+        let selector = json!({"matchLabels": {"app": "spark", "job": format!("j{number}")}});
+        create(
+            &mut simulation,
+            Kind::Budget,
+            "default",
+            &format!("b{number}"),
+            json!({"minAvailable": 4, "selector": selector}),
+        );
+    }
+    simulation.run_for(MINUTE);
+    create(
+        &mut simulation,
+        Kind::Application,
+        "default",
+        "newer",
+        json!({"queue": "a", "asks": [workers(4, protected, json!({}))]}),
+    );
+    simulation.run_for(MINUTE);
+    create(&mut simulation, Kind::Application, "default", "owed", json!({"queue": "b", "asks": [plain(4)]}));
+    simulation.run_for(MINUTE);
+    assert_eq!(job_status(&simulation)["containers"]["running"], 0);
+}

@@ -101,3 +101,11 @@ impl Cluster {
         pods().collect()
     }
 }
+
+/// A tiny pod that keeps all others of its namespace out of its domain.
+pub fn repelling_all(topology: &str) -> Template {
+    let terms = json!([{"labelSelector": {}, "topologyKey": topology}]);
+    pod(1).needs("cpu", "10m").with(
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}),
+    )
+}

@@ -128,6 +128,7 @@ impl Cluster {
     pub fn remove_queue(&mut self, path: &Name, cx: &mut Context) {
         if let Some(queue) = self.queues.remove(path) {
             queue.request_reviews(cx);
+            cx.worklist.request(Pass::QueueDeleted);
         }
         cx.scheduler.set_queue(path, None);
         if &**path == ROOT_QUEUE {

@@ -12,6 +12,7 @@ mod shortlist;
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
 pub use self::candidates::{BackfillCandidate, candidates};
 use super::backlog::GangMember;
+use super::placement::place_at_once;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::failed_searches::{FailedSearches, NoLayout};
 use crate::scheduler::holds::{Hold, HoldPlan, Holds};
@@ -26,6 +27,9 @@ use crate::scheduler::resources::{Resources, Share};
 use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_line};
 use crate::scheduler::view::View;
+
+/// How many of a leaf's first asks are asked whether a grant would repel them.
+const HEADS_ASKED: usize = 4;
 
 /// The ask that should start a hold before `granted` is served: it is first in line, and has found no room.
 pub fn about_to_be_overtaken(
@@ -148,6 +152,29 @@ pub fn would_repel_a_claimant(
         let mut labels =
             pod_of(place.ask).into_iter().flat_map(|other| ledger.neighbours().repels_by(pod, other));
         labels.any(|label| domain(node, label).is_some_and(|own| domain(place.node, label) == Some(own)))
+    })
+}
+
+/// Whether a container of the ask could, by its anti-affinity, keep out one that is owed its guarantee and could start now.
+/// A tiny pod would otherwise close each node again as soon as preemption had won it back.
+pub fn would_repel_one_that_is_owed(
+    view @ View { ledger, backlog, lines }: View,
+    holds: &Holds,
+    ask: AskId,
+) -> bool {
+    let pod_of = |ask: AskId| backlog.ask(ask).spec.constraints.as_deref();
+    let Some(pod) = pod_of(ask).filter(|pod| !pod.anti_affinity().is_empty()) else { return false };
+    let partition = backlog.home(ask);
+    let others = lines.of(partition).waiting_leaves().filter(|(leaf, _)| *leaf != backlog.leaf_of(ask));
+    others.flat_map(|(_, leaf)| leaf.heads().take(HEADS_ASKED)).any(|(head, shape)| {
+        lines.of(partition).is_open(shape)
+            && !backlog.ask(head.ask).is_gang()
+            && pod_of(head.ask)
+                .is_some_and(|other| ledger.neighbours().repels_by(pod, other).next().is_some())
+            && guarantees::any_is_owed(view, head.ask)
+            && limits::allow(view, head.ask)
+            && maximum_kept_from(view, holds, partition, head.ask).is_none()
+            && place_at_once(view, head.ask).is_some()
     })
 }
 

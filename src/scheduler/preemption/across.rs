@@ -15,6 +15,7 @@ use super::victims::Unit;
 use crate::scheduler::ids::{PartitionId, QueueId};
 use crate::scheduler::quota::Account;
 use crate::scheduler::resources::{NOTHING, Resource, Resources, Share};
+use crate::scheduler::spec::PodConstraints;
 use crate::scheduler::spec::{Capacity, is_hidden};
 
 /// One unit of an exchange, whose leaf is not the claimant's.
@@ -47,6 +48,15 @@ impl Across<'_, '_> {
     fn repels_beyond_its_guarantee(&self) -> bool {
         let Exchange { planner, claimant, shortfall, .. } = *self.exchange;
         if !self.own.is_owed || !self.unit.pods.iter().any(|pod| shortfall.repelling.contains(pod)) {
+            return false;
+        }
+        // Two that repel each other would take turns at evicting.
+        let repels_back = |own: &PodConstraints| {
+            let mut theirs =
+                self.unit.pods.iter().filter_map(|pod| planner.ledger.charges()[*pod].constraints.as_deref());
+            theirs.any(|other| planner.ledger.neighbours().repels_by(own, other).next().is_some())
+        };
+        if planner.backlog.ask(claimant.ask).spec.constraints.as_deref().is_some_and(repels_back) {
             return false;
         }
         let used = planner.used_with_closed_nodes(claimant, planner.payer(self.unit.pod).queue);

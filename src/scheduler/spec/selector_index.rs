@@ -8,7 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::filter::{Selector, Test};
 use super::packed::PackedLabels;
 
-/// Each selector, known by a number, is filed under one label that a pod must have to meet it.
+/// Each selector, known by a number, is filed under one label that a pod must have to meet it: that under which
+/// the fewest others are.
 #[derive(Debug, Default)]
 pub struct SelectorIndex(FxHashMap<u64, BTreeSet<usize>>);
 
@@ -17,27 +18,32 @@ fn file(namespace: Option<&str>, key: Option<&str>, value: Option<&str>) -> u64 
     FxBuildHasher.hash_one((namespace, key, value))
 }
 
-fn files_of(namespace: Option<&str>, selector: &Selector) -> Vec<u64> {
-    let by_value = selector.iter().find_map(|(key, test)| match test {
+/// The ways to file a selector, those by value first. Each is a label, with a file for every value that will do.
+fn ways_to_file(namespace: Option<&str>, selector: &Selector) -> Vec<Vec<u64>> {
+    let by_value = selector.iter().filter_map(|(key, test)| match test {
         Test::In(values) => {
             Some(values.iter().map(|value| file(namespace, Some(key), Some(value))).collect())
         }
         _ => None,
     });
-    let key = selector.iter().find(|(_, test)| !test.accepts(None)).map(|(key, _)| &**key);
-    by_value.unwrap_or_else(|| vec![file(namespace, key, None)])
+    let by_key = selector.iter().filter(|(_, test)| !matches!(test, Test::In(_)) && !test.accepts(None));
+    let ways: Vec<Vec<u64>> =
+        by_value.chain(by_key.map(|(key, _)| vec![file(namespace, Some(key), None)])).collect();
+    if ways.is_empty() { vec![vec![file(namespace, None, None)]] } else { ways }
 }
 
 impl SelectorIndex {
     /// `namespace` is `None` if the selector is for pods of several.
     pub fn insert(&mut self, id: usize, namespace: Option<&str>, selector: &Selector) {
-        for file in files_of(namespace, selector) {
+        let crowd =
+            |files: &Vec<u64>| files.iter().filter_map(|file| self.0.get(file)).map(BTreeSet::len).max();
+        for file in ways_to_file(namespace, selector).into_iter().min_by_key(crowd).unwrap_or_default() {
             self.0.entry(file).or_default().insert(id);
         }
     }
 
     pub fn remove(&mut self, id: usize, namespace: Option<&str>, selector: &Selector) {
-        for file in files_of(namespace, selector) {
+        for file in ways_to_file(namespace, selector).into_iter().flatten() {
             if self.0.get_mut(&file).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
                 self.0.remove(&file);
             }

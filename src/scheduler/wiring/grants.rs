@@ -250,12 +250,16 @@ impl Scheduler {
         grants
     }
 
-    /// Has an ask rest if its container would keep a claimant from the room that is being made for it. The replacement of a
+    /// Has an ask rest if its container would keep a claimant from its room. The replacement of a
     /// victim could otherwise be back before its fellows had gone.
     fn gives_way_to_claimants(&mut self, places: &[(AskId, NodeId)]) -> bool {
         let found = places
             .iter()
             .find(|(ask, node)| holding::would_repel_a_claimant(self.view(), &self.holds, *ask, *node));
+        let mut roles = places.chunk_by(|one, other| one.0 == other.0).map(|role| &role[0]);
+        let found = found.or_else(|| {
+            roles.find(|(ask, _)| holding::would_repel_one_that_is_owed(self.view(), &self.holds, *ask))
+        });
         found
             .inspect(|(ask, _)| {
                 self.lines.rest(*ask, self.changes.now() + CLAIMANT_RECHECK, &self.ledger, &self.backlog)

@@ -10,7 +10,8 @@ use super::board::{Assignment, Board};
 use super::supply::Supply;
 use crate::scheduler::failed_searches::NoLayout;
 
-/// Once a container has passed over so many nodes, the next starts from its node and goes round to the first.
+/// A gang larger than this is first tried the quick way: once a container has passed over so many nodes, the next starts
+/// from its node and goes round to the first.
 const LONG_LIST: usize = 200;
 
 /// How a search goes through the layouts.
@@ -53,6 +54,7 @@ struct Walk<'b, 'r, 'a> {
     spent: Option<usize>,
     /// Whether the first path has gone round a long list of nodes, so that stepping back would miss layouts.
     is_going_round: bool,
+    may_go_round: bool,
 }
 
 /// Fills the board, or leaves it empty. What it spends comes off `budget`.
@@ -78,7 +80,9 @@ pub(super) fn pack(
     orders.dedup();
     // Half is kept back, so that one hard domain leaves some for the others.
     let share = *budget / 2 / orders.len();
-    for order in &orders {
+    let is_large = orders[0].iter().map(|role| board.left(*role) as usize).sum::<usize>() > LONG_LIST;
+    let round_first = (is_large && stride == Stride::OneByOne).then_some((&orders[0], true));
+    for (order, may_go_round) in round_first.into_iter().chain(orders.iter().map(|order| (order, false))) {
         let mut walk = Walk {
             board,
             order,
@@ -88,6 +92,7 @@ pub(super) fn pack(
             seen: FxHashSet::default(),
             spent: None,
             is_going_round: false,
+            may_go_round,
         };
         let result = walk.run(share);
         *budget = budget.saturating_sub(walk.spent.unwrap_or(0));
@@ -198,7 +203,7 @@ impl Walk<'_, '_, '_> {
         self.state = self.state.wrapping_add(hash(role, at));
         self.spend(self.board.step_cost());
         let next = match self.stride {
-            Stride::OneByOne if at > LONG_LIST && self.spent.is_none() => {
+            Stride::OneByOne if self.may_go_round && at > LONG_LIST && self.spent.is_none() => {
                 self.is_going_round = true;
                 Cursor { at, ..Cursor::start_of(found.turn) }
             }
