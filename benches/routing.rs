@@ -6,8 +6,7 @@ mod figures;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use anyhow::bail;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bobbin::engine::Kind;
 use bobbin::model::Reply;
 use bobbin::operator::{Change, Feed, Selection, Whole, list};

@@ -3,8 +3,7 @@
 use super::outbox::{Outbox, Task, Urgency};
 use super::worklist::Worklist;
 use crate::model::{Key, Target, Verb};
-use crate::scheduler::Steps;
-use crate::scheduler::{Millis, Scheduler};
+use crate::scheduler::{Millis, Scheduler, Steps};
 
 #[derive(Debug)]
 pub struct Context {

@@ -14,8 +14,10 @@ use super::worklist::{Alarm, Pass};
 use super::workloads::Workloads;
 use crate::lifecycle::Slot;
 use crate::model::{Key, Kind, Owner, Reason};
-use crate::scheduler::{ApplicationId, AskId, AskSpec, GangId, Name, PodConstraints, Tally, Wait, Withheld};
-use crate::scheduler::{Millis, NoFit, Outlook, RequeueTerms, Timing};
+use crate::scheduler::{
+    ApplicationId, AskId, AskSpec, GangId, Millis, Name, NoFit, Outlook, PodConstraints, RequeueTerms, Tally,
+    Timing, Wait, Withheld,
+};
 
 /// How long room is kept for a demand that requeues: beyond its grace period, and in all. A pod on a silent node never stops.
 const REQUEUE: Millis = 60_000;

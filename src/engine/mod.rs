@@ -72,8 +72,7 @@ use self::worklist::{Pass, Worklist};
 use self::workloads::Workloads;
 pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId, Revision, Target, Verb};
 use crate::model::{Owner, Settings};
-use crate::scheduler::{Grant, Millis, Name, Scheduler};
-use crate::scheduler::{STEPS_PER_MILLI, Steps};
+use crate::scheduler::{Grant, Millis, Name, STEPS_PER_MILLI, Scheduler, Steps};
 
 /// How long the first grant may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;

@@ -11,8 +11,7 @@ use super::demands::{DesiredDemand, GangRole};
 use super::launcher::{Launcher, UnboundPod};
 use super::workloads::{Application, Ask, Destination, Workloads};
 use crate::lifecycle::{Regime, Slot};
-use crate::model::GrantedPod;
-use crate::model::{Key, Owner, PodShape, Reason, ReasonCode, Settings, locality};
+use crate::model::{GrantedPod, Key, Owner, PodShape, Reason, ReasonCode, Settings, locality};
 use crate::scheduler::{AskSpec, GangId, Name, NodeFilter};
 
 /// What a source's lifecycle wants, before the shape of its pods is known.

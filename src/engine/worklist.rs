@@ -5,8 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use super::pod_event::PodEvent;
 use super::rota::Rota;
 use crate::model::{Key, Kind, Target};
-use crate::scheduler::Millis;
-use crate::scheduler::{STEPS_PER_MILLI, Steps};
+use crate::scheduler::{Millis, STEPS_PER_MILLI, Steps};
 use crate::timers::TimerQueue;
 
 /// The least time between two sweeps.

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use crate::api::{self, Locality, PodTemplate};
-use crate::model::HasTemplates;
-use crate::model::{Kind, Meta, PodShape, Stored, StoredApplication, bounded, default_requests};
+use crate::model::{
+    HasTemplates, Kind, Meta, PodShape, Stored, StoredApplication, bounded, default_requests,
+};
 use crate::scheduler::Resources;
 
 #[derive(Debug, Default)]

@@ -8,8 +8,7 @@ use super::template::Template;
 use super::{Key, Kind, Meta};
 use crate::api::{ResourceList, keys};
 use crate::lifecycle::Slot;
-use crate::scheduler::Labels;
-use crate::scheduler::Name;
+use crate::scheduler::{Labels, Name};
 
 pub const SCHEDULER_NAME: &str = "bobbin";
 

@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Key, Kind, Revision};
 use crate::api::Time;
-use crate::scheduler::shared;
-use crate::scheduler::{Arrival, Millis, Name, PackedLabels};
+use crate::scheduler::{Arrival, Millis, Name, PackedLabels, shared};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Wire")]

@@ -14,8 +14,7 @@ use super::shape::PodVolume;
 use super::{Meta, PodShape, Reason, millis};
 use crate::api::{ResourceList, Time};
 use crate::lifecycle::{Ending, Presence};
-use crate::scheduler::shared;
-use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources};
+use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources, shared};
 
 /// What kube-scheduler says of a node that passes the pod's filters, but is full.
 const LACK_OF_ROOM: [&str; 2] = ["Insufficient ", "Too many pods"];

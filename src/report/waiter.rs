@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::snapshot::{Application, Ask, Snapshot};
 use crate::api::{Locality, keys};
-use crate::model::Template;
 use crate::model::{
-    PodShape, SCHEDULER_NAME, Settings, apply_profile, ask_topology, default_requests, locality,
+    PodShape, SCHEDULER_NAME, Settings, Template, apply_profile, ask_topology, default_requests, locality,
     topology_rules,
 };
 use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name, RoleId, TopologyScope};

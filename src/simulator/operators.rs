@@ -8,8 +8,7 @@ use super::checker::Author;
 use super::{Change, Happening, MAX_LATENCY, Simulation};
 use crate::engine::{Engine, Options};
 use crate::model::{Input, Kind, Object, Reply, Request, Verb, fingerprint};
-use crate::scheduler::Millis;
-use crate::scheduler::Steps;
+use crate::scheduler::{Millis, Steps};
 
 const MAX_CLOCK_ERROR: i64 = 300_000;
 

@@ -16,8 +16,7 @@ use crate::engine::outbox::{LaunchRequest, Purpose, Task};
 use crate::engine::pod_event::{BindFailure, PodEvent};
 use crate::engine::pods::Handover;
 use crate::lifecycle::{Cause, Ending, Slot};
-use crate::model::GrantedPod;
-use crate::model::{Key, Kind, Meta, Owner, Reply, Revision, Verb};
+use crate::model::{GrantedPod, Key, Kind, Meta, Owner, Reply, Revision, Verb};
 use crate::scheduler::{ChargeId, Grant, Name};
 use crate::timers::back_off;
 

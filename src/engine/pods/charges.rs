@@ -6,8 +6,7 @@ use super::{Pod, Pods};
 use crate::engine::context::Context;
 use crate::engine::worklist::Alarm;
 use crate::model::{Key, Meta, PodView};
-use crate::scheduler::Millis;
-use crate::scheduler::{ChargeId, ChargeOwner, Name, PodConstraints, Resources, Scheduler};
+use crate::scheduler::{ChargeId, ChargeOwner, Millis, Name, PodConstraints, Resources, Scheduler};
 
 /// The room that a pod outside Bobbin's queues holds, or is expected to.
 #[derive(Debug)]

@@ -19,13 +19,9 @@ use super::rota::Rota;
 use super::worklist::{Alarm, Pass};
 use super::workloads::{Application, Workloads};
 use crate::api::keys;
-use crate::lifecycle::Pause;
-use crate::lifecycle::{Cause, Ending, Presence, Sighting, Slot};
-use crate::model::PodSpan;
-use crate::model::Revision;
-use crate::model::{Key, Meta, Owner, PodView, Role, Sizing};
-use crate::scheduler::Timing;
-use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources, RoleId};
+use crate::lifecycle::{Cause, Ending, Pause, Presence, Sighting, Slot};
+use crate::model::{Key, Meta, Owner, PodSpan, PodView, Revision, Role, Sizing};
+use crate::scheduler::{ApplicationId, ChargeId, Millis, Name, PodConstraints, Resources, RoleId, Timing};
 
 /// A pod that is evicted this soon was probably never welcome.
 const BRIEF_LIFE: Millis = 10_000;

@@ -9,13 +9,10 @@ use crate::engine::context::Context;
 use crate::engine::outbox::{Event, PodRequest, Purpose, Task, Urgency};
 use crate::engine::pod_event::PodEvent;
 use crate::engine::worklist::Alarm;
-use crate::engine::workloads::Workloads;
-use crate::engine::workloads::{Application, stopping_time};
+use crate::engine::workloads::{Application, Workloads, stopping_time};
 use crate::lifecycle::{Cause, Ending, Presence};
-use crate::model::Owner;
-use crate::model::{Body, Key, Kind, Object, PodView, Reply, Verb, time};
-use crate::scheduler::Timing;
-use crate::scheduler::{Millis, Name};
+use crate::model::{Body, Key, Kind, Object, Owner, PodView, Reply, Verb, time};
+use crate::scheduler::{Millis, Name, Timing};
 use crate::timers::back_off;
 
 /// How often to look again at an overdue pod whose node still answers.

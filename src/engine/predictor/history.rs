@@ -8,8 +8,7 @@ use serde_json::Value;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::StoredApplication;
-use crate::model::fingerprint;
+use crate::model::{StoredApplication, fingerprint};
 use crate::scheduler::{Millis, Name, Prediction};
 
 const RUNS_KEPT: usize = 16;

@@ -7,11 +7,10 @@ use crate::api::{self, FinalStatus, Phase, StartBasis, keys};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::{Alarm, Pass};
-use crate::lifecycle::RunClock;
-use crate::lifecycle::{ApplicationLifecycle, ApplicationTerms, Outcome, Regime, Totals};
-use crate::model::run_record;
+use crate::lifecycle::{ApplicationLifecycle, ApplicationTerms, Outcome, Regime, RunClock, Totals};
 use crate::model::{
     Key, Kind, Owner, Reason, ReasonCode, Settings, Stored, StoredApplication, Verb, application_record,
+    run_record,
 };
 use crate::scheduler::{ApplicationId, ApplicationSpec, Arrival, Millis, Name, ROOT_QUEUE};
 

@@ -7,10 +7,8 @@ use super::{Application, Workloads};
 use crate::api::{self, keys};
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
-use crate::lifecycle::RunClock;
-use crate::lifecycle::{AskLifecycle, AskRecord, AskTerms, Regime};
-use crate::model::run_record;
-use crate::model::{Key, Kind, Owner, StoredAsk, Verb, locality};
+use crate::lifecycle::{AskLifecycle, AskRecord, AskTerms, Regime, RunClock};
+use crate::model::{Key, Kind, Owner, StoredAsk, Verb, locality, run_record};
 use crate::scheduler::{ApplicationId, Locality, Scheduler, Tally};
 
 /// What it costs to review one container.

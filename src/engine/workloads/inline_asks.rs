@@ -10,8 +10,7 @@ use serde_json::{Map, Value, json};
 use super::Workloads;
 use crate::api::{self, keys};
 use crate::engine::context::Context;
-use crate::model::{Key, Kind, Meta, Reason, ReasonCode, Verb, fingerprint};
-use crate::model::{StoredApplication, Template};
+use crate::model::{Key, Kind, Meta, Reason, ReasonCode, StoredApplication, Template, Verb, fingerprint};
 
 type Fingerprints = BTreeMap<String, String>;
 

@@ -11,8 +11,7 @@ mod watchers;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SecondaryMap;
 
 pub use self::leaf::{LeafLines, LinePosition, Precedence};

@@ -5,10 +5,8 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::scheduler::backlog::AskShape;
-use crate::scheduler::backlog::Shapes;
-use crate::scheduler::ids::NodeId;
-use crate::scheduler::ids::ShapeId;
+use crate::scheduler::backlog::{AskShape, Shapes};
+use crate::scheduler::ids::{NodeId, ShapeId};
 use crate::scheduler::nodes::Node;
 
 /// Which shapes a walk down the tree looks for.

@@ -15,8 +15,7 @@ use super::victims::Unit;
 use crate::scheduler::ids::{PartitionId, QueueId};
 use crate::scheduler::quota::Account;
 use crate::scheduler::resources::{NOTHING, Resource, Resources, Share};
-use crate::scheduler::spec::PodConstraints;
-use crate::scheduler::spec::{Capacity, is_hidden};
+use crate::scheduler::spec::{Capacity, PodConstraints, is_hidden};
 
 /// One unit of an exchange, whose leaf is not the claimant's.
 pub(super) struct Across<'e, 'a> {

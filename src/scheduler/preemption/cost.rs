@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 use super::planner::Planner;
 use super::rules::Objections;
 use super::{CandidateState, PreemptionCandidate};
-use crate::scheduler::ids::ApplicationId;
-use crate::scheduler::ids::{ChargeId, Millis, QueueId};
+use crate::scheduler::ids::{ApplicationId, ChargeId, Millis, QueueId};
 use crate::scheduler::quota::Partition;
 use crate::scheduler::resources::{Resource, Resources};
 

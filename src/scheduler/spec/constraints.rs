@@ -1,7 +1,6 @@
 //! What a pod means to the pods around it, and what it asks of them.
 
-use super::filter::RuleSize;
-use super::filter::{Selector, Term};
+use super::filter::{RuleSize, Selector, Term};
 use super::packed::PackedLabels;
 use crate::scheduler::ids::Name;
 

@@ -14,10 +14,9 @@ use crate::scheduler::nodes::Heeded;
 use crate::scheduler::quota::RecentUsage;
 use crate::scheduler::reserved::{ActiveReservation, Placeholders, hidden_queue_spec};
 use crate::scheduler::resources::Resources;
-use crate::scheduler::spec::UpcomingSlot;
 use crate::scheduler::spec::{
     ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Expectation, Labels, NodeQuarantine, NodeSpec,
-    PodConstraints, QueueSpec, RequeueTerms, RoleId, Tally, Timing, VolumeUse,
+    PodConstraints, QueueSpec, RequeueTerms, RoleId, Tally, Timing, UpcomingSlot, VolumeUse,
 };
 
 /// The configuration, queues and nodes.

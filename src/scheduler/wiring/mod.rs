@@ -18,7 +18,6 @@ use crate::scheduler::cycles::Cycles;
 use crate::scheduler::explain::{self, GangReasons, Ruling, Shortage, Usages, Wait};
 use crate::scheduler::failed_searches::FailedSearches;
 use crate::scheduler::forecast::{self, Forecasts};
-use crate::scheduler::holding;
 use crate::scheduler::holds::Holds;
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, PartitionId};
 use crate::scheduler::ledger::Ledger;
@@ -31,14 +30,13 @@ use crate::scheduler::preemption::{self, CandidateState, Plan, PlanInputs, Preem
 use crate::scheduler::quota::QueueTree;
 use crate::scheduler::requeues::Requeues;
 use crate::scheduler::reserved::ActiveReservations;
-use crate::scheduler::resources::NOTHING;
-use crate::scheduler::resources::Resources;
+use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{
     AskSpec, ChargeOwner, Config, Expectation, Locality, Tally, Term, is_hidden, shown_path,
 };
-use crate::scheduler::timeline;
 use crate::scheduler::view::View;
+use crate::scheduler::{holding, timeline};
 
 #[derive(Debug)]
 pub struct Scheduler {
