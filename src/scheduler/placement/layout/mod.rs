@@ -37,6 +37,9 @@ const BUDGET: usize = 400_000;
 /// How many of the meter's steps a search may take in all, and how many more for each container.
 const MAX_STEPS: Steps = 60 * STEPS_PER_MILLI;
 const STEPS_PER_CONTAINER: Steps = 200;
+/// A gang of so few containers has more, since stepping back can still find its layout.
+const FEW_CONTAINERS: Steps = 32;
+const MAX_STEPS_FOR_FEW: Steps = 200 * STEPS_PER_MILLI;
 /// Each role is judged by every role's terms about other pods. Past so many such pairs, no search is made.
 const MAX_PAIRS: usize = 250_000;
 /// How many candidates all the roles may have together.
@@ -84,7 +87,8 @@ impl<'a> LayoutSearch<'a> {
         let containers: Steps = asks.iter().map(|(_, count)| Steps::from(*count)).sum();
         let pods = asks.iter().filter_map(|(ask, _)| view.backlog.ask(*ask).spec.constraints.as_ref());
         let terms: usize = pods.map(|pod| pod.affinity().len() + pod.anti_affinity().len()).sum();
-        let mut end = view.steps() + MAX_STEPS + STEPS_PER_CONTAINER * containers;
+        let most = if containers <= FEW_CONTAINERS { MAX_STEPS_FOR_FEW } else { MAX_STEPS };
+        let mut end = view.steps() + most + STEPS_PER_CONTAINER * containers;
         if asks.len() * terms > MAX_PAIRS {
             asks.truncate(1);
             end = 0;
