@@ -129,10 +129,10 @@ impl Stage {
         Outcome { work: WORK.take(), waits }
     }
 
+    /// With the queues that have been made on demand.
     pub fn bytes_stored_by(&self, namespace: &str) -> u64 {
         let all = Kind::WATCHED.into_iter().flat_map(|kind| self.simulation.store.list(kind));
-        all.filter(|(target, _)| *target.key.namespace == *namespace)
-            .map(|(_, object)| object.to_string().len() as u64)
-            .sum()
+        let is_own = |key: &Key| *key.namespace == *namespace || key.name.starts_with("root.users.");
+        all.filter(|(target, _)| is_own(&target.key)).map(|(_, object)| object.to_string().len() as u64).sum()
     }
 }

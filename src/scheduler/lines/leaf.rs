@@ -33,7 +33,8 @@ pub struct LinePosition {
 
 #[derive(Debug, Default)]
 pub struct LeafLines {
-    by_user: FxHashMap<Name, BTreeMap<ShapeId, BTreeSet<LinePosition>>>,
+    /// Most lines are short, and a set takes room for eleven at once, so its items are boxed.
+    by_user: FxHashMap<Name, BTreeMap<ShapeId, BTreeSet<Box<LinePosition>>>>,
     /// The first of each line.
     heads: BTreeSet<(LinePosition, ShapeId)>,
 }
@@ -54,7 +55,7 @@ impl LeafLines {
 
     /// One line, in order.
     pub fn line(&self, user: &Name, shape: ShapeId) -> impl Iterator<Item = &LinePosition> {
-        self.by_user.get(user).and_then(|lines| lines.get(&shape)).into_iter().flatten()
+        self.by_user.get(user).and_then(|lines| lines.get(&shape)).into_iter().flatten().map(Box::as_ref)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,20 +76,20 @@ impl LeafLines {
     pub(super) fn join(&mut self, shape: ShapeId, position: LinePosition) -> bool {
         let line = self.by_user.entry(position.user.clone()).or_default().entry(shape).or_default();
         let is_new = line.is_empty();
-        if line.first().is_none_or(|head| position < *head) {
+        if line.first().is_none_or(|head| position < **head) {
             if let Some(head) = line.first() {
-                self.heads.remove(&(head.clone(), shape));
+                self.heads.remove(&(LinePosition::clone(head), shape));
             }
             self.heads.insert((position.clone(), shape));
         }
-        line.insert(position);
+        line.insert(position.into());
         is_new
     }
 
     pub(super) fn leave(&mut self, shape: ShapeId, position: LinePosition) -> Option<Departure> {
         let lines = self.by_user.get_mut(&position.user)?;
         let line = lines.get_mut(&shape)?;
-        let was_head = line.first() == Some(&position);
+        let was_head = line.first().is_some_and(|head| **head == position);
         line.remove(&position);
         if !was_head {
             return Some(Departure::FromBehind);
@@ -96,7 +97,7 @@ impl LeafLines {
         let gone = (position, shape);
         self.heads.remove(&gone);
         if let Some(head) = line.first() {
-            self.heads.insert((head.clone(), shape));
+            self.heads.insert((LinePosition::clone(head), shape));
             return Some(Departure::FromHead);
         }
         lines.remove(&shape);
