@@ -228,7 +228,7 @@ fn a_deadline_may_be_the_last_second_that_the_api_allows() {
     let window = "arrival: '2030-01-01T00:00:00Z', deadline: '9999-12-31T23:59:59Z'";
     let stages = "stages: [{count: 1, duration: 1h, resources: {cpu: '1'}}]";
     let booking = custom("Reservation", "ever", &format!("{{queue: root.a, {window}, {stages}}}"));
-    let accepted = "expect: {kind: Reservation, name: ever, status: {phase: Accepted}}";
+    let accepted = "expect: {kind: Reservation, name: ever, status: {phase: Active}}";
     passes(&[NODE, &queue("{reservable: true}"), &booking, "advance: 5s", accepted]);
 }
 
