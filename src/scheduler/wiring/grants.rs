@@ -69,7 +69,7 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
+    fn grant_to_anyone(&mut self, now: Millis) -> Option<Vec<Grant>> {
         self.keep_freed_room(now);
         self.catch_up(now);
         let returned = self.end_requeues(now);
@@ -91,12 +91,12 @@ impl Scheduler {
     }
 
     /// Counts the steps since `start` against the ask's namespace.
-    pub(super) fn charge_search(&mut self, ask: AskId, start: Steps, granted: usize) {
+    fn charge_search(&mut self, ask: AskId, start: Steps, granted: usize) {
         self.pacing.charge(ask, self.steps() - start, granted, &self.backlog, self.changes.now());
     }
 
     /// Takes the ask out of line for a while if it may not search now, and returns whether it has.
-    pub(super) fn rests(&mut self, ask: AskId) -> bool {
+    fn rests(&mut self, ask: AskId) -> bool {
         let until = self.pacing.rests_until(ask, &self.backlog, self.changes.now());
         until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
     }
@@ -194,7 +194,7 @@ impl Scheduler {
     }
 
     /// Takes the ask's shape out of the set, with those of the rest of its gang, which would fare no better.
-    pub(super) fn close_whole_grant(&mut self, set: ShapeSet, turn: Turn) {
+    fn close_whole_grant(&mut self, set: ShapeSet, turn: Turn) {
         let fellows = self.backlog.members(turn.ask).iter().filter(|member| member.ask != turn.ask);
         for shape in fellows.map(|member| self.backlog.home_shape(member.ask)).chain([turn.shape]) {
             self.lines.of_mut(self.backlog.shapes()[shape].partition).close(set, shape);
@@ -202,7 +202,7 @@ impl Scheduler {
     }
 
     /// Grants the ask's gang or else up to `most` of its containers, whoever is ahead of it.
-    pub(super) fn grant_now(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+    fn grant_now(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
         if !self.backlog.ask(ask).is_gang() {
             let grants: Vec<Grant> = (0..most).map_while(|_| self.grant_one_now(ask)).collect();
             return Some(grants).filter(|grants| !grants.is_empty());
@@ -215,7 +215,7 @@ impl Scheduler {
     }
 
     /// Grants a gang the room that is free or `earmarked` for it, unless the same search has just failed.
-    pub(super) fn grant_gang(&mut self, ask: AskId, earmarked: &[HeldRoom]) -> Option<Vec<Grant>> {
+    fn grant_gang(&mut self, ask: AskId, earmarked: &[HeldRoom]) -> Option<Vec<Grant>> {
         let is_known_to_fail = self.failed_searches.of(ask, &self.backlog).is_some();
         if (is_known_to_fail && earmarked.is_empty()) || !limits::allow(self.view(), ask) {
             self.charge_search(ask, self.steps(), 0);
@@ -241,7 +241,7 @@ impl Scheduler {
         found.ok()
     }
 
-    pub(super) fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
+    fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
         for member in self.backlog.members(ask).to_vec() {
             self.set_together(member.ask, 0);
         }
@@ -272,12 +272,12 @@ impl Scheduler {
         Some(self.commit(ask, node, true))
     }
 
-    pub(super) fn place_if_allowed(&self, ask: AskId) -> Option<NodeId> {
+    fn place_if_allowed(&self, ask: AskId) -> Option<NodeId> {
         (self.backlog.ask(ask).wanted > 0 && limits::allow(self.view(), ask))
             .then(|| placement::place_at_once(self.view(), ask))?
     }
 
-    pub(super) fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
+    fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
         self.sites_changed(self.backlog.ask(id).application);
         self.charge_for(id, node, is_preferred)
     }
@@ -305,7 +305,7 @@ impl Scheduler {
         Grant { ask: id, node: self.ledger.nodes()[node].name.clone(), charge }
     }
 
-    pub(super) fn partition_count(&self) -> usize {
+    fn partition_count(&self) -> usize {
         self.ledger.quota().partitions().len()
     }
 }
@@ -313,7 +313,7 @@ impl Scheduler {
 /// Held room.
 impl Scheduler {
     /// Whether the ask whose turn it is must look again, since room has just been held for one ahead of it.
-    pub(super) fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
+    fn gives_way(&mut self, partition: PartitionId, Turn { ask, shape }: Turn) -> bool {
         let may_overtake =
             self.lines.of(partition).has_closed_hold_candidate() || self.backlog.shapes()[shape].is_borrowing;
         let is_behind_holder =
@@ -378,7 +378,7 @@ impl Scheduler {
     }
 
     /// Holds room again for those that an earlier leader told a bound, before anyone else can take it.
-    pub(super) fn restore_holds(&mut self) {
+    fn restore_holds(&mut self) {
         while let Some(ask) = self.holds.next_to_restore(&self.backlog) {
             let (partition, leader) = (self.backlog.home(ask), self.backlog.leader(ask));
             if self.holds.holder(partition).is_none() && self.start_hold(partition, Hold::new(leader)) {
@@ -430,7 +430,7 @@ impl Scheduler {
     }
 
     /// Moves a hold to nodes that its history allows or, failing that, to any.
-    pub(super) fn move_hold(&mut self, partition: PartitionId, hold: Hold) {
+    fn move_hold(&mut self, partition: PartitionId, hold: Hold) {
         let ask = hold.ask;
         self.holds.cancel(ask, &mut self.ledger, &mut self.changes);
         if !self.start_hold(partition, hold) {
@@ -438,7 +438,7 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn end_outranked_holds(&mut self) {
+    fn end_outranked_holds(&mut self) {
         if self.holds.setbacks_mut().expire(self.changes.now()) {
             self.changes.bump_version();
         }
@@ -458,7 +458,7 @@ impl Scheduler {
     }
 
     /// Grants, out of turn, to an ask whose earmarked room may have come free.
-    pub(super) fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
+    fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
         loop {
             let ask = self.holds.next_to_check()?;
             if self.rests(ask) {
@@ -483,7 +483,7 @@ impl Scheduler {
     }
 
     /// [`Self::grant_now`], with the room that is earmarked for the ask open to it.
-    pub(super) fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
+    fn grant_with_own_room(&mut self, ask: AskId, most: usize) -> Option<Vec<Grant>> {
         let leader = self.backlog.leader(ask);
         let earmark = self.holds.suspend(leader, &mut self.ledger, &mut self.changes);
         let grants = match self.backlog.ask(ask).is_gang() {
@@ -499,7 +499,7 @@ impl Scheduler {
     }
 
     /// Grants held room to a queue that is below its guarantee. This comes last, so that other room goes first.
-    pub(super) fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
+    fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
         if self.nothing_owed_at == self.version() {
             return None;
         }
@@ -560,7 +560,7 @@ impl Scheduler {
 /// Backfill.
 impl Scheduler {
     /// Grants held room to work that does not delay its holder. This comes last, so that other room goes first.
-    pub(super) fn grant_backfill(&mut self) -> Option<Vec<Grant>> {
+    fn grant_backfill(&mut self) -> Option<Vec<Grant>> {
         let now = self.changes.now();
         let partitions: Vec<PartitionId> =
             (0..self.partition_count()).filter(|id| self.has_holder(*id)).collect();
@@ -640,7 +640,7 @@ impl Scheduler {
 
 /// Requeues.
 impl Scheduler {
-    pub(super) fn keep_freed_room(&mut self, now: Millis) {
+    fn keep_freed_room(&mut self, now: Millis) {
         for freed in self.requeues.take_freed() {
             if let Some((ask, charge)) =
                 self.requeues.charge_for(freed, &self.ledger, &self.backlog, &self.holds, now)
@@ -652,7 +652,7 @@ impl Scheduler {
     }
 
     /// Frees the room of each requeue that has ended. Returns the gangs that are back in line, to have the first pick of it.
-    pub(super) fn end_requeues(&mut self, now: Millis) -> Vec<AskId> {
+    fn end_requeues(&mut self, now: Millis) -> Vec<AskId> {
         let yielding = self.requeues.asks().filter(|ask| guarantees::borrows_what_is_owed(self.view(), *ask));
         yielding.collect::<Vec<AskId>>().into_iter().for_each(|ask| self.release_kept_room(ask));
         let mut gangs: Vec<AskId> = Vec::new();
@@ -696,7 +696,7 @@ impl Scheduler {
     }
 
     /// Grants, out of turn, to a reservation: its placeholders' room first, and then free room.
-    pub(super) fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
+    fn grant_reserved_room(&mut self) -> Option<Vec<Grant>> {
         if self.reservations.is_empty() {
             return None;
         }
