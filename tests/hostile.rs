@@ -96,8 +96,7 @@ mod floods {
     #[test]
     fn generated_tenants_neither_delay_another_nor_fill_the_memory() {
         let (alone, mut found) = (bill(|_| {}), Vec::new());
-        // Seed 3 is not yet within these bounds: see "Hostile tenants" in docs/performance.md.
-        for seed in seeds::chosen().unwrap_or(4..20) {
+        for seed in seeds::chosen().unwrap_or(0..20) {
             let mut what = String::new();
             let bill = bill(|stage| what = generator::apply(stage, seed));
             println!("seed {seed}: {bill:?}; {what}");

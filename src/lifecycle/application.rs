@@ -56,8 +56,9 @@ impl ApplicationLifecycle {
         if let Some(attempt) = self.record.placed_attempt()
             && let (None, Some(node)) = (self.masters.get(attempt.slot()), attempt.node.clone())
         {
-            let ending =
-                Some(Ending::new(Cause::Lost, "The master's pod disappeared before its ending was seen."));
+            let ending = Some(
+                Ending::new(Cause::Lost, "The master's pod disappeared before its ending was seen.").into(),
+            );
             self.masters.observe(
                 attempt.slot(),
                 Sighting { node, attempt: attempt.number, placed_at: 0, presence: Presence::Gone, ending },
@@ -89,12 +90,9 @@ impl ApplicationLifecycle {
 
     fn review_master(&mut self, slot: Slot, now: Millis) {
         let is_held = self.masters.get(slot).is_some_and(|seen| seen.presence == Presence::Held);
-        if let Some(Sighting {
-            node,
-            presence: Presence::Finished(_),
-            ending: Some(Ending { cause: Cause::TurnedAway, .. }),
-            ..
-        }) = self.masters.get(slot)
+        if let Some(Sighting { node, presence: Presence::Finished(_), ending: Some(ending), .. }) =
+            self.masters.get(slot)
+            && ending.cause == Cause::TurnedAway
         {
             self.turned_away_by = Some(node.clone());
         }

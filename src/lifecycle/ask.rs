@@ -198,11 +198,12 @@ impl AskLifecycle {
     fn note_failures(&mut self, index: u32, now: Millis) {
         let who = self.retried(index);
         for slot in self.containers.slots_of(index).into_iter().filter(|_| !self.record.is_final(index)) {
-            let Some(Sighting { node, placed_at, presence, ending: Some(Ending { cause, .. }), .. }) =
+            let Some(Sighting { node, placed_at, presence, ending: Some(ending), .. }) =
                 self.containers.get(slot)
             else {
                 continue;
             };
+            let cause = ending.cause;
             if cause.is_failure() || cause.is_rejection() {
                 self.retries.note_node(who, node);
             }
@@ -211,7 +212,7 @@ impl AskLifecycle {
                 // A failure that was recorded before this leader saw it has been waited for since.
                 let at = if self.record.covers(slot) { finished } else { now };
                 self.retries.note_failure(who, slot.try_number, node, finished < placed_at + BRIEF_RUN, at);
-            } else if *cause == Cause::Succeeded {
+            } else if cause == Cause::Succeeded {
                 self.retries.note_success(node);
             }
         }

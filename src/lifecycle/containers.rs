@@ -40,7 +40,7 @@ pub struct Sighting {
     pub placed_at: Millis,
     pub presence: Presence,
     /// An ending can come before the pod stops: a pod that is being drained has already been lost.
-    pub ending: Option<Ending>,
+    pub ending: Option<Box<Ending>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,8 @@ struct Container {
 
 #[derive(Debug, Default)]
 pub struct Containers {
-    all: BTreeMap<Slot, Container>,
+    /// Indexes come in order, which leaves the map's nodes half empty, so its items are boxed.
+    all: BTreeMap<Slot, Box<Container>>,
     live: u32,
     active: u32,
     running: u32,
@@ -104,7 +105,7 @@ impl Containers {
     pub fn last_finish(&self) -> Option<Millis> {
         let finish =
             |each: &Container| if let Presence::Finished(at) = each.seen.presence { Some(at) } else { None };
-        self.all.values().filter_map(finish).max()
+        self.all.values().filter_map(|each| finish(each)).max()
     }
 
     pub fn observe(&mut self, slot: Slot, mut sighting: Sighting) {
@@ -122,12 +123,14 @@ impl Containers {
             sighting.ending =
                 known.seen.ending.filter(|first| !(succeeded && is_stop(first))).or(sighting.ending);
         }
-        self.put(slot, Container { seen: sighting, recorded, deleting });
+        self.put(slot, Container { seen: sighting, recorded, deleting }.into());
     }
 
     /// Does nothing to a container that has already ended.
     pub fn end(&mut self, slot: Slot, ending: Ending) {
-        self.edit(slot, |container| container.seen.ending = container.seen.ending.take().or(Some(ending)));
+        self.edit(slot, |container| {
+            container.seen.ending = container.seen.ending.take().or_else(|| Some(ending.into()))
+        });
     }
 
     /// Ends every container that has not ended.
@@ -179,7 +182,7 @@ impl Containers {
     pub(super) fn unrecorded_endings(&self) -> impl Iterator<Item = (Slot, &Name, &Ending)> {
         self.unrecorded.iter().filter_map(|slot| {
             let seen = self.get(*slot)?;
-            Some((*slot, &seen.node, seen.ending.as_ref()?))
+            Some((*slot, &seen.node, seen.ending.as_deref()?))
         })
     }
 
@@ -208,7 +211,7 @@ impl Containers {
     pub(super) fn hold(&mut self, slot: Slot, node: Name, attempt: u32) {
         let seen = Sighting { node, attempt, placed_at: 0, presence: Presence::Held, ending: None };
         self.take(slot);
-        self.put(slot, Container { seen, recorded: false, deleting: false });
+        self.put(slot, Container { seen, recorded: false, deleting: false }.into());
     }
 
     pub(super) fn launch(&mut self, slot: Slot) {
@@ -249,7 +252,7 @@ impl Containers {
         }
     }
 
-    fn take(&mut self, slot: Slot) -> Option<Container> {
+    fn take(&mut self, slot: Slot) -> Option<Box<Container>> {
         let container = self.all.remove(&slot)?;
         self.live -= u32::from(container.seen.presence.is_live());
         self.active -= u32::from(container.is_active());
@@ -262,7 +265,7 @@ impl Containers {
         Some(container)
     }
 
-    fn put(&mut self, slot: Slot, container: Container) {
+    fn put(&mut self, slot: Slot, container: Box<Container>) {
         self.live += u32::from(container.seen.presence.is_live());
         self.active += u32::from(container.is_active());
         self.running += u32::from(container.is_running());

@@ -27,9 +27,9 @@ pub struct PodView {
     pub request: Resources,
     pub presence: Presence,
     /// How it has ended, judged from this sight alone.
-    pub ending: Option<Ending>,
+    pub ending: Option<Box<Ending>>,
     /// How it would end if its start timed out now.
-    pub stall: Option<Ending>,
+    pub stall: Option<Box<Ending>>,
     /// What a resize needs to know. `None` unless Bobbin made the pod and it runs.
     pub sizing: Option<ArcIntern<Sizing>>,
     pub constraints: Arc<PodConstraints>,
@@ -216,7 +216,7 @@ impl PodObject {
             _ if self.has_restarted_whole() => Presence::Running,
             _ => Presence::Starting,
         };
-        let stall = (presence == Presence::Starting).then(|| self.stall());
+        let stall = (presence == Presence::Starting).then(|| self.stall().into());
         let (node, constraints) =
             (self.spec.node_name.as_deref().filter(|name| !name.is_empty()).map(shared), self.constraints());
         let placed =
@@ -246,7 +246,7 @@ impl PodObject {
             request: self.request(),
             span: self.span(),
             presence,
-            ending: self.ending(),
+            ending: self.ending().map(Box::new),
             stall,
             sizing: (presence == Presence::Running).then(|| self.sizing()).flatten(),
         }

@@ -130,7 +130,7 @@ impl PodObject {
             is_terminating: self.metadata.deleting.is_some(),
             ports: ports.collect(),
             claims: self.claims().map(|(claim, _)| claim_id(&claim)).collect(),
-            new_volumes: Vec::new(),
+            new_volumes: Box::default(),
             rules: self.rules(),
         })
     }

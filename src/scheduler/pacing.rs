@@ -14,6 +14,14 @@ const TURN: Steps = 50;
 /// How often the asks of a paused namespace look again.
 const PAUSE: Millis = 250;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Seeking a node, which costs nothing to speak of for an ask that would take any.
+    Search,
+    /// Planning a hold, which is costly for any ask.
+    Hold,
+}
+
 #[derive(Debug, Default)]
 pub struct Pacing {
     /// The reading of the meter at which this call is to stop. `None` if the caller sets no budget.
@@ -51,16 +59,14 @@ impl Pacing {
         }
     }
 
-    /// When a node may next be sought for the ask, if not now. One that would take any needs no search to speak of.
-    pub fn rests_until(&self, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
-        let is_paused = self.paused.contains(backlog.namespace_of(ask));
-        self.may_hold_from(ask, backlog, now).filter(|_| is_paused || backlog.ask(ask).is_particular())
-    }
-
-    /// When a hold may next be planned for the ask, if not now. That is costly for any ask.
-    pub fn may_hold_from(&self, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
-        self.slice_end?;
-        let namespace = backlog.namespace_of(ask);
-        if self.paused.contains(namespace) { Some(now + PAUSE) } else { self.throttle.until(namespace, now) }
+    /// When the work may next be done for the ask, if not now.
+    pub fn rests_until(&self, effort: Effort, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
+        let namespace = self.slice_end.map(|_| backlog.namespace_of(ask))?;
+        if self.paused.contains(namespace) {
+            return Some(now + PAUSE);
+        }
+        self.throttle
+            .until(namespace, now)
+            .filter(|_| effort == Effort::Hold || backlog.ask(ask).is_particular())
     }
 }

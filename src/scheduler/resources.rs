@@ -238,6 +238,11 @@ impl Resources {
         rest
     }
 
+    /// What `room` lacks for this request. A resource that is not requested cannot be short.
+    pub(super) fn beyond(&self, room: &Self) -> Self {
+        self.map_with(room, |need, have| need.saturating_sub(have).max(0))
+    }
+
     /// The largest fraction of `whole` that any one resource takes. Resources that `whole` lacks
     /// do not count.
     pub fn share_of(&self, whole: &Self) -> Share {
@@ -353,6 +358,10 @@ impl Share {
     /// How many whole parts this is, if [`Self::ALL`] has `parts`.
     pub(super) fn in_parts(self, parts: i64) -> u64 {
         self.scaled(parts, 1 << 32).0
+    }
+
+    pub(super) fn to_bits(self) -> u64 {
+        self.0
     }
 
     pub(super) fn of(part: i64, whole: i64) -> Self {

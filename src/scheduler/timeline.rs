@@ -147,8 +147,7 @@ impl Timeline {
         let mut lacking = amounts_by_node(places);
         lacking.retain(|node, amount| {
             let room = view.ledger.nodes()[*node].available();
-            *amount =
-                amount.iter().map(|(kind, need)| (kind.clone(), (need - room.get(&kind)).max(0))).collect();
+            *amount = amount.beyond(&room);
             !amount.is_zero()
         });
         let (mut moment, mut vacancies) =

@@ -32,7 +32,7 @@ pub fn next_in_line(
 ) -> Option<Turn> {
     let (quota, end) = (ledger.quota(), View { ledger, backlog, lines }.steps() + STEPS_TO_JUDGE_GANGS);
     loop {
-        let leaf = lines.of_mut(partition).next_leaf(quota, set)?;
+        let leaf = lines.of_mut(partition).next_leaf(quota, set, backlog.meter())?;
         ledger.spend(lines.of(partition).leaf(leaf).len() / 8);
         let Some(turn) = first_within_leaf_limits(View { ledger, backlog, lines }, partition, leaf) else {
             let mut waiting =

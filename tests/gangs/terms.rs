@@ -34,7 +34,7 @@ fn constraints(member: &Member) -> Arc<PodConstraints> {
     };
     Arc::new(PodConstraints {
         labels: BTreeMap::from([("kind".to_string(), member.kind.to_string())]).into(),
-        ports: Vec::from_iter(member.has_port.then(|| HostPort {
+        ports: Box::from_iter(member.has_port.then(|| HostPort {
             port: 80,
             protocol: "TCP".into(),
             address: None,

@@ -67,6 +67,29 @@ fn a_large_gated_gang_has_no_pods_made_until_it_could_fit() {
 }
 
 #[test]
+fn a_large_gated_gang_that_needs_more_nodes_than_there_are_has_no_pods_made() {
+    let apart = json!([{"labelSelector": {}, "topologyKey": "kubernetes.io/hostname"}]);
+    let mut with_port = pod(0);
+    with_port.0["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
+    let repelling = pod(0).with(
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}}}),
+    );
+    for (template, pods) in [(pod(0), 1001), (with_port, 0), (repelling, 0)] {
+        let gated = template.with(json!({"schedulingGates": [{"name": "example.com/gate"}]}));
+        let mut simulation = simulation(json!({"asks": [workers(1001, gated, json!({"minCount": 1001}))]}));
+        simulation.is_audited = false;
+        let mut huge = node("huge", &[]);
+        json_patch::merge(
+            &mut huge["status"]["allocatable"],
+            &json!({"cpu": "2000", "memory": "2Ti", "pods": "2000"}),
+        );
+        simulation.store.execute(&Key::new("", "huge").of(Kind::Node), &Verb::Create(huge));
+        simulation.run_for(MINUTE);
+        assert_eq!(pods_in(&simulation, "default"), pods);
+    }
+}
+
+#[test]
 fn kube_schedulers_pinned_pod_has_room_left_for_half_a_minute_without_a_word_from_it() {
     let mut simulation = simulation(json!({}));
     let terms = json!({"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["n1"]}]}]});

@@ -32,16 +32,14 @@ struct Cohort<'a> {
     gang: Option<GangId>,
 }
 
-/// A pod, in the form in which it is sorted by age.
-struct Row<'a> {
+/// What orders pods by age, the oldest first. Of two that were made in the same second, the one with the higher index
+/// counts as the newer.
+struct Birth {
     placed_at: Millis,
     slot: Slot,
     cohort: u32,
-    key: &'a Key,
-    charge: ChargeId,
-    started: Millis,
-    state: CandidateState,
-    is_from_default: bool,
+    /// The pod's place among the candidates.
+    at: u32,
 }
 
 /// The disruption budgets, numbered in the cluster's order.
@@ -65,50 +63,40 @@ impl<'a> Budgets<'a> {
     }
 }
 
-/// Oldest first.
+/// In the order of their charges, which is how a plan reads them fastest.
 pub fn describe<'a>(cache: &'a Cache, cx: &mut Context) -> (Vec<PreemptionCandidate>, PodsByCharge<'a>) {
-    let (mut rows, mut cohorts, pods) = read(cache, cx);
+    let mut pods = PodsByCharge::with_capacity(cache.pods.len());
+    pods.extend(cache.pods.charged().map(|(key, charge, pod)| (charge, (key, pod))));
+    cx.spend(STEPS_PER_POD * cache.pods.len());
+    let (mut candidates, mut births, mut cohorts) = read(&pods, cache, cx);
     let mut owners: Vec<&Key> = cohorts.iter().map(|cohort| cohort.owner).collect();
     owners.sort_unstable();
     let ranks: Vec<usize> =
         cohorts.iter().map(|cohort| owners.partition_point(|other| *other < cohort.owner)).collect();
-    // Of two pods that were made in the same second, the one with the higher index counts as the newer.
-    rows.sort_unstable_by_key(|row| (row.placed_at, row.slot, ranks[row.cohort as usize], row.key));
-    let budgets = Budgets::of(cache);
-    let candidate = |(birth_order, row): (usize, Row)| {
-        let (cohort, Row { charge, state, started, is_from_default, .. }) =
-            (&mut cohorts[row.cohort as usize], row);
+    let age = |birth: &Birth| (birth.placed_at, birth.slot, ranks[birth.cohort as usize]);
+    let name = |birth: &Birth| pods[candidates[birth.at as usize].charge].0;
+    births.sort_unstable_by(|one, other| age(one).cmp(&age(other)).then_with(|| name(one).cmp(name(other))));
+    for (birth_order, Birth { cohort, at, .. }) in births.into_iter().enumerate() {
+        let pod = &mut candidates[at as usize];
         // The oldest pods of an elastic gang make up its floor, and it can spare the rest.
-        let floor = cohort.floor.as_mut().filter(|_| state < CandidateState::Leaving);
-        let is_spare = floor.is_some_and(|left| std::mem::replace(left, left.saturating_sub(1)) == 0);
-        let budgets = if budgets.selectors.is_empty() {
-            Vec::new()
-        } else {
-            budgets.covering(&pods[charge].1.constraints)
-        };
-        PreemptionCandidate {
-            charge,
-            state,
-            gang: cohort.gang.clone(),
-            is_spare,
-            is_from_default,
-            birth_order,
-            started,
-            budgets,
-        }
-    };
-    (rows.into_iter().enumerate().map(candidate).collect(), pods)
+        let floor = cohorts[cohort as usize].floor.as_mut().filter(|_| pod.state < CandidateState::Leaving);
+        pod.is_spare = floor.is_some_and(|left| std::mem::replace(left, left.saturating_sub(1)) == 0);
+        pod.birth_order = birth_order;
+    }
+    (candidates, pods)
 }
 
-fn read<'a>(cache: &'a Cache, cx: &mut Context) -> (Vec<Row<'a>>, Vec<Cohort<'a>>, PodsByCharge<'a>) {
-    let count = cache.pods.len();
+/// All of each candidate that does not depend on its age.
+fn read<'a>(
+    pods: &PodsByCharge<'a>,
+    cache: &Cache,
+    cx: &mut Context,
+) -> (Vec<PreemptionCandidate>, Vec<Birth>, Vec<Cohort<'a>>) {
     let noticed: FxHashSet<ChargeId> =
         cache.pods.notices().keys().filter_map(|key| cache.pods.get(key)?.charge).collect();
-    let (mut rows, mut cohorts, mut pods) =
-        (Vec::with_capacity(count), Vec::new(), PodsByCharge::with_capacity(count));
-    let mut known = FxHashMap::default();
-    cx.spend(STEPS_PER_POD * count);
-    for (key, charge, pod) in cache.pods.charged() {
+    let (mut candidates, mut births) = (Vec::with_capacity(pods.len()), Vec::with_capacity(pods.len()));
+    let (mut cohorts, mut known, budgets) = (Vec::new(), FxHashMap::default(), Budgets::of(cache));
+    for (at, (charge, &(_, pod))) in (0..).zip(pods) {
         let (cohort, is_from_default) =
             *known.entry((&pod.owner, pod.role.as_ref().map(|role| &role.gang))).or_insert_with(|| {
                 cohorts.push(Cohort {
@@ -123,20 +111,23 @@ fn read<'a>(cache: &'a Cache, cx: &mut Context) -> (Vec<Row<'a>>, Vec<Cohort<'a>
             false if noticed.contains(&charge) => CandidateState::Noticed,
             false => CandidateState::Running,
         };
-        let is_from_default = is_from_default && !(pod.role.is_some() && pod.names_partition);
-        rows.push(Row {
-            placed_at: pod.seen.placed_at,
-            slot: pod.slot,
-            cohort,
-            key,
+        births.push(Birth { placed_at: pod.seen.placed_at, slot: pod.slot, cohort, at });
+        candidates.push(PreemptionCandidate {
             charge,
-            started: pod.started,
             state,
-            is_from_default,
+            gang: cohorts[cohort as usize].gang.clone(),
+            is_spare: false,
+            is_from_default: is_from_default && !(pod.role.is_some() && pod.names_partition),
+            birth_order: 0,
+            started: pod.started,
+            budgets: if budgets.selectors.is_empty() {
+                Vec::new()
+            } else {
+                budgets.covering(&pod.constraints)
+            },
         });
-        pods.insert(charge, (key, pod));
     }
-    (rows, cohorts, pods)
+    (candidates, births, cohorts)
 }
 
 /// A pod's room is counted on until it is overdue. The plan is then made again.

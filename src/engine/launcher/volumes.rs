@@ -54,7 +54,8 @@ impl VolumePicks {
                 Some(terms) => {
                     let driver = storage.class_of(terms).and_then(|(_, class)| class.provisioner.clone());
                     if let Some(constraints) = &mut spec.constraints {
-                        Arc::make_mut(constraints).new_volumes.extend(driver);
+                        let drivers = constraints.new_volumes.iter().cloned().chain(driver).collect();
+                        Arc::make_mut(constraints).new_volumes = drivers;
                     }
                     // A claim that binds at once may turn out to be anywhere.
                     self.open(terms, None, storage).ok()

@@ -98,7 +98,7 @@ impl Pods {
         if let Some((charge, due)) = pod.charge.zip(pod.footprint()) {
             cx.scheduler.set_constraints(charge, due.constraints);
             if let Some(managed) = &pod.managed {
-                cx.scheduler.set_timing(charge, managed.seen.placed_at, managed.timing);
+                cx.scheduler.set_timing(charge, managed.seen.placed_at, *managed.timing);
             }
             if let Some(role) = pod.managed.as_ref().and_then(|managed| managed.role_id.as_ref()) {
                 cx.scheduler.set_role(charge, role);

@@ -51,7 +51,8 @@ pub struct Pod {
     foreign: Option<Box<ForeignPod>>,
 }
 
-/// A pod of one of Bobbin's queues that has a node: one that Bobbin made, or a plain pod.
+/// A pod of one of Bobbin's queues that has a node: one that Bobbin made, or a plain pod. There can be very many, so what
+/// an owner's pods have alike is interned.
 #[derive(Debug)]
 pub struct ManagedPod {
     pub owner: ArcIntern<Owner>,
@@ -59,20 +60,20 @@ pub struct ManagedPod {
     /// `None` for a pod that Bobbin made.
     pub role: Option<ArcIntern<Role>>,
     pub seen: Sighting,
-    pub request: Resources,
+    pub request: ArcIntern<Resources>,
     pub sizing: Option<ArcIntern<Sizing>>,
     pub constraints: Arc<PodConstraints>,
     /// True if the pod's nodeSelector names a partition. Such a pod never counts as a borrower.
     pub names_partition: bool,
-    pub span: PodSpan,
+    pub span: ArcIntern<PodSpan>,
     /// When the pod began to run or, until it has, when it was placed.
     pub started: Millis,
     /// The application that the pod is charged to.
     payer: Option<ApplicationId>,
     /// The part that the pod plays in that application.
-    role_id: Option<RoleId>,
+    role_id: Option<ArcIntern<RoleId>>,
     /// When it will have gone, by its own limits and those of its owners.
-    timing: Timing,
+    timing: ArcIntern<Timing>,
     running_since: Option<Millis>,
     /// Whether the pod has shown how it fares on its node.
     has_testified: bool,
@@ -138,12 +139,12 @@ impl ManagedPod {
             slot,
             role: None,
             seen: Sighting { node, attempt, placed_at, presence: view.presence, ending: None },
-            request: Resources::default(),
+            request: view.request.clone().into(),
             sizing: None,
             constraints: view.constraints.clone(),
             names_partition: view.node_selector.contains_key(&cluster.settings().scheduler.partition_label),
-            span: view.span,
-            timing: Timing::default(),
+            span: view.span.into(),
+            timing: ArcIntern::default(),
             started: placed_at,
             payer: None,
             role_id: None,
@@ -164,7 +165,7 @@ impl ManagedPod {
     /// be sent more as fast as it can refuse them.
     fn event_for(&self, view: &PodView, now: Millis) -> Option<PodEvent> {
         let owner = || Owner::clone(&self.owner);
-        match &view.ending {
+        match view.ending.as_deref() {
             _ if self.seen.ending.is_some() => None,
             Some(Ending { cause: Cause::TurnedAway, diagnostics }) => {
                 let reason = diagnostics.split(':').next().unwrap_or_default();
@@ -336,8 +337,8 @@ impl Pods {
         let has_succeeded = view.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
         pod.seen.ending.take_if(|first| has_succeeded && !is_plain && first.cause == Cause::Preempted);
         pod.seen.ending = pod.seen.ending.take().or(view.ending);
-        pod.span = view.span;
-        pod.request = view.request;
+        pod.span = view.span.into();
+        pod.request = view.request.into();
         pod.sizing = view.sizing;
         pod.constraints = view.constraints;
         pod.due_to_go = meta.deleting;
@@ -369,7 +370,12 @@ impl Pods {
             });
             // A pod stays with its queue while it stops, even if its application is gone.
             pod.payer = pod.application(workloads).map(|application| application.id).or(pod.payer);
-            pod.role_id = pod.role.as_deref().map(Role::id).or_else(|| workloads.role_of(&pod.owner));
+            pod.role_id = pod
+                .role
+                .as_deref()
+                .map(Role::id)
+                .or_else(|| workloads.role_of(&pod.owner))
+                .map(ArcIntern::new);
         }
         self.review(key, workloads, cluster, cx);
     }

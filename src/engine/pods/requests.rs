@@ -120,17 +120,20 @@ impl Pods {
         if pod.is_leaving() {
             pod.leaving_since.get_or_insert(cx.now);
         }
-        pod.timing = match pod.due_to_be_gone() {
+        let timing = match pod.due_to_be_gone() {
             // It keeps the bound that it had if that is sooner, since it may be that limit which stops it.
             Some(due) => {
                 let deadline = due.saturating_add(stopping_time(0));
                 Timing {
                     deadline: Some(pod.timing.deadline.map_or(deadline, |known| known.min(deadline))),
-                    ..pod.timing
+                    ..*pod.timing
                 }
             }
-            None => allowance.timing_of_placed(pod.span, pod.timing),
+            None => allowance.timing_of_placed(*pod.span, *pod.timing),
         };
+        if *pod.timing != timing {
+            pod.timing = timing.into();
+        }
         let stops_at = allowance.stops_at.filter(|_| pod.seen.presence.is_live()).zip(application);
         let due = stops_at
             .map(|(at, application)| (at, at.saturating_sub(cluster.notice(&application.admission.queue))));
@@ -247,7 +250,7 @@ impl Pods {
         let Some(Pod { uid, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
         let reason = if ending.cause == Cause::Preempted { "Preempted" } else { "GangRolledBack" };
         let event = Event::warning(reason, ending.diagnostics.clone());
-        pod.seen.ending = Some(ending);
+        pod.seen.ending = Some(ending.into());
         if pod.role.is_some() {
             // Nothing is recorded of a plain pod, so there is no write to wait for.
             pod.is_unwanted = true;
@@ -267,7 +270,7 @@ impl Pods {
         pod.has_request = true;
         cx.outbox.send(
             key.of(Kind::Pod),
-            verb(request, uid, pod.seen.ending.as_ref(), cx.now),
+            verb(request, uid, pod.seen.ending.as_deref(), cx.now),
             Purpose::Pod { uid: uid.clone(), request },
         );
     }
@@ -297,7 +300,7 @@ impl Pods {
             }
             PodRequest::CheckStart if let Some(ending) = pod.timed_out(uid, reply, workloads, cx) => {
                 pod.testify_to_ending(key, &ending, cx);
-                pod.seen.ending = Some(ending);
+                pod.seen.ending = Some(ending.into());
                 pod.has_request = false;
                 return self.introduce(key, workloads, cluster, cx);
             }

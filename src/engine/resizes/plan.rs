@@ -152,7 +152,7 @@ fn growth(
         },
         priority: i32::MAX,
         is_master: !pod.owner.is_ask(),
-        grows_from: Some(pod.request.clone()),
+        grows_from: Some(Resources::clone(&pod.request)),
         ..AskSpec::default()
     };
     Some((application.id, spec))

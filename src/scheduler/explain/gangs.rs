@@ -7,6 +7,8 @@ use crate::scheduler::backlog::GangMember;
 use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::ids::{AskId, Millis};
 use crate::scheduler::limits::LeafLimits;
+use crate::scheduler::neighbours::Company;
+use crate::scheduler::nodes::Node;
 use crate::scheduler::placement::{DomainFit, LayoutSearch, Supply};
 use crate::scheduler::resources::NOTHING;
 use crate::scheduler::spec::Mismatch;
@@ -127,7 +129,7 @@ impl GangReasons {
 
 /// Why so many of the ask's containers would not fit with nothing else running, in a partition that has grown all it can.
 pub fn why_never(view @ View { ledger, backlog, .. }: View, id: AskId, containers: u32) -> Option<Wait> {
-    let (shape, nodes) = (&backlog.shapes()[backlog.home_shape(id)], ledger.nodes());
+    let shape = &backlog.shapes()[backlog.home_shape(id)];
     let need = shape.request.times(containers);
     let over_maximum =
         ledger.quota().accounts_upward(shape.partition, backlog.leaf_of(id)).find_map(|(queue, account)| {
@@ -137,14 +139,30 @@ pub fn why_never(view @ View { ledger, backlog, .. }: View, id: AskId, container
                 Limit::of_queue(view, id, queue, resource.clone(), *amount),
             ))
         });
-    let fits = |node| {
-        u64::from(shape.request.count_in(&nodes[node].room_when_empty().unwrap_or_default(), &NOTHING))
-    };
+
     let most = ledger.quota()[shape.partition].config.max_resources.as_ref();
     let has_nodes = most.is_some_and(|most| most.exceeded_by(&NOTHING, &need).is_none())
-        || nodes.pool(shape.pool).members().map(fits).sum::<u64>() >= containers.into();
+        || most_on_empty_nodes(view, id) >= containers.into();
     let outlook = over_maximum.or((!has_nodes).then_some(Outlook::NodesTooFew))?;
     Some(Wait::GangWait { containers, outlook, closest: None })
+}
+
+/// A bound on how many of the ask's containers could run at once, by their size and their rules about each other.
+fn most_on_empty_nodes(View { ledger, backlog, .. }: View, id: AskId) -> u64 {
+    let (shape, spec, nodes) =
+        (&backlog.shapes()[backlog.home_shape(id)], &backlog.ask(id).spec, ledger.nodes());
+    let each = if spec.constraints.as_ref().is_some_and(|pod| !pod.ports.is_empty()) { 1 } else { u32::MAX };
+    let fits =
+        |node: &Node| shape.request.count_in(&node.room_when_empty().unwrap_or_default(), &NOTHING).min(each);
+    let room: Vec<(&Node, u32)> = nodes
+        .pool(shape.pool)
+        .members()
+        .map(|id| (&nodes[id], fits(&nodes[id])))
+        .filter(|(_, fits)| *fits > 0)
+        .collect();
+    let alone = ledger.neighbourhood_in(spec, Company { fellows: &[], heeds_running: false });
+    let by_rules = alone.map_or(u64::MAX, |around| around.most_admitted(&room, &[]));
+    room.iter().map(|(_, fits)| u64::from(*fits)).sum::<u64>().min(by_rules)
 }
 
 fn beyond_its_limits(view: View, id: AskId) -> Option<Outlook> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::holds::{Hold, HoldPlan};
 use crate::scheduler::ids::{AskId, Millis, NodeId};
+use crate::scheduler::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::nodes::{HeldRoom, Node};
 use crate::scheduler::placement::{LayoutSearch, Supply};
 use crate::scheduler::resources::{NOTHING, Resources, Share};
@@ -13,9 +14,12 @@ use crate::scheduler::spec::{Basis, Moment};
 use crate::scheduler::timeline::{Timeline, amounts_by_node};
 use crate::scheduler::view::View;
 
+/// After so many steps, the first layout is not compared with others.
+const STEPS_TO_COMPARE: Steps = 40 * STEPS_PER_MILLI;
+
 /// The places for a hold, and when they are free. `held` is what it has so far, which must not count as held.
 pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<HoldPlan, NoLayout> {
-    let timeline = Timeline::for_ask(view, hold.ask, now);
+    let (timeline, end) = (Timeline::for_ask(view, hold.ask, now), view.steps() + STEPS_TO_COMPARE);
     let by_limits = || soonest(view, hold, &timeline.as_sure_as(Basis::Limit)).ok();
     // A bound that has been told is not traded for a guess, however much sooner that is.
     if (hold.is_bound() || view.backlog.has_bound(hold.ask))
@@ -24,7 +28,7 @@ pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<H
         return Ok(plan);
     }
     let mut plan = soonest(view, hold, &timeline)?;
-    if plan.moment.basis != Basis::Limit {
+    if plan.moment.basis != Basis::Limit && view.steps() < end {
         plan = by_limits().filter(|sure| sure.moment.at <= plan.moment.at).unwrap_or(plan);
     }
     if plan.moment.basis == Basis::Limit {
@@ -33,7 +37,8 @@ pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<H
     }
     // Guesses change all the time. A hold that gave up gathered room for each would never fill.
     let closest = || layout(view, hold, &timeline.freed_by(Millis::MAX)).ok();
-    let rival = if held.is_empty() { closest() } else { Some(held.to_vec()) };
+    let rival =
+        if held.is_empty() { (view.steps() < end).then(closest).flatten() } else { Some(held.to_vec()) };
     let rival =
         rival.filter(|places| gathered(view, hold.ask, places) > gathered(view, hold.ask, &plan.places));
     let kept = rival.and_then(|places| {

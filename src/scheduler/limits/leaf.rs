@@ -11,6 +11,7 @@ use crate::scheduler::backlog::AskShape;
 use crate::scheduler::ids::{AskId, DEFAULT_PARTITION_ID, Name, PartitionId, QueueId};
 use crate::scheduler::lines::LeafLines;
 use crate::scheduler::quota::Account;
+use crate::scheduler::quota::{KnownLimit, UserCeiling};
 use crate::scheduler::resources::{NOTHING, Resource, Resources, Share, scale};
 use crate::scheduler::spec::{ONE, QueueSpec, WHOLE};
 use crate::scheduler::view::View;
@@ -38,9 +39,9 @@ pub struct LeafLimits<'a> {
     share_basis: OnceCell<Resources>,
     master_limit: OnceCell<Resources>,
     /// The limit of a user of weight 1.
-    user_limit: OnceCell<Resources>,
+    user_limit: OnceCell<UserCeiling>,
     /// The limit of a user of weight 1 who borrows this partition's room.
-    borrower_limit: OnceCell<Resources>,
+    borrower_limit: OnceCell<UserCeiling>,
 }
 
 impl<'a> LeafLimits<'a> {
@@ -71,10 +72,10 @@ impl<'a> LeafLimits<'a> {
     pub fn exceeded(&self, user: &Name, shape: &AskShape) -> Option<ExceededLimit> {
         let by_gang = || self.factor_exceeded_by_gang(shape.owner?, user, self.used_by(user));
         self.master_limit_exceeded(user, shape).or_else(|| by_gang().map(ExceededLimit::User)).or_else(|| {
-            let limit = self.may_limit(user).then(|| self.user_limit(user, shape.is_borrowing))?;
+            let limit = self.may_limit(user).then(|| self.ceiling_of(user, shape.is_borrowing))?;
             // The next container is not counted, so a user may exceed the limit by one.
-            let is_over = self.share(self.used_by(user)) > limit.share_of(self.share_basis());
-            is_over.then_some(ExceededLimit::User(limit))
+            let is_over = self.share(self.used_by(user)) > limit.share;
+            is_over.then_some(ExceededLimit::User(limit.amount))
         })
     }
 
@@ -118,9 +119,7 @@ impl<'a> LeafLimits<'a> {
     }
 
     pub fn user_limit(&self, user: &Name, is_borrowing: bool) -> Resources {
-        let cached = if is_borrowing { &self.borrower_limit } else { &self.user_limit };
-        let unweighted = cached.get_or_init(|| self.unweighted_user_limit(is_borrowing));
-        unweighted.scaled(self.weight(user), ONE).rounded_down(self.minimum())
+        self.ceiling_of(user, is_borrowing).amount
     }
 
     /// The user's limit, if a factor sets it whoever else competes.
@@ -192,7 +191,43 @@ impl<'a> LeafLimits<'a> {
         Some(self.rounded_up(&guarantee.scaled_up(for_masters, WHOLE)))
     }
 
-    fn unweighted_user_limit(&self, is_borrowing: bool) -> Resources {
+    fn ceiling_of(&self, user: &Name, is_borrowing: bool) -> UserCeiling {
+        let unweighted = match is_borrowing {
+            true => self.borrower_limit.get_or_init(|| self.unweighted_user_limit(true)),
+            false => self.user_limit.get_or_init(|| self.remembered_user_limit()),
+        };
+        match self.weight(user) {
+            ONE => unweighted.clone(),
+            weight => self.as_ceiling(unweighted.amount.scaled(weight, ONE)),
+        }
+    }
+
+    fn as_ceiling(&self, amount: Resources) -> UserCeiling {
+        let amount = amount.rounded_down(self.minimum());
+        UserCeiling { share: amount.share_of(self.share_basis()), amount }
+    }
+
+    /// A full cluster asks for the same limit several times in each grant.
+    fn remembered_user_limit(&self) -> UserCeiling {
+        if !self.soon_waiting.is_empty() {
+            return self.unweighted_user_limit(false);
+        }
+        let editions = [self.view.ledger.quota().edition(), self.lines().edition()];
+        let mut known = self.account.known_limit.borrow_mut();
+        if let Some(KnownLimit { limit, .. }) = known.as_ref().filter(|known| known.editions == editions) {
+            debug_assert_eq!(
+                *limit,
+                self.view.ledger.nodes().meter().uncounted(|| self.unweighted_user_limit(false))
+            );
+            return limit.clone();
+        }
+        let limit = self.unweighted_user_limit(false);
+        // Which users are active may have depended on the master limit, and so on other queues.
+        *known = self.master_limit.get().is_none().then(|| KnownLimit { editions, limit: limit.clone() });
+        limit
+    }
+
+    fn unweighted_user_limit(&self, is_borrowing: bool) -> UserCeiling {
         let (limit, least) = (&self.spec.user_limit, self.minimum());
         let base = self.larger(self.guarantee(), least);
         let shares = self.account.users.values().map(|own| self.share(&own.used));
@@ -211,7 +246,7 @@ impl<'a> LeafLimits<'a> {
             Some(factor) if !self.guarantee().is_zero() => base.scaled(factor, ONE),
             _ => self.ceiling().rounded_down(least),
         };
-        self.rounded_up(if self.is_less(&cap, elastic) { &cap } else { elastic })
+        self.as_ceiling(self.rounded_up(if self.is_less(&cap, elastic) { &cap } else { elastic }))
     }
 
     /// The users who wait for something that could be granted if there were room.

@@ -37,6 +37,7 @@ pub struct LeafLines {
     by_user: FxHashMap<Name, BTreeMap<ShapeId, BTreeSet<Box<LinePosition>>>>,
     /// The first of each line.
     heads: BTreeSet<(LinePosition, ShapeId)>,
+    edition: u64,
 }
 
 /// What an ask's leaving did to its line.
@@ -67,6 +68,11 @@ impl LeafLines {
         self.heads.len()
     }
 
+    /// A number that changes whenever [`Self::users`] does.
+    pub fn edition(&self) -> u64 {
+        self.edition
+    }
+
     /// The users who wait, each with the shapes that they wait for.
     pub fn users(&self) -> impl ExactSizeIterator<Item = (&Name, impl Iterator<Item = ShapeId>)> {
         self.by_user.iter().map(|(user, lines)| (user, lines.keys().copied()))
@@ -76,6 +82,7 @@ impl LeafLines {
     pub(super) fn join(&mut self, shape: ShapeId, position: LinePosition) -> bool {
         let line = self.by_user.entry(position.user.clone()).or_default().entry(shape).or_default();
         let is_new = line.is_empty();
+        self.edition += u64::from(is_new);
         if line.first().is_none_or(|head| position < **head) {
             if let Some(head) = line.first() {
                 self.heads.remove(&(LinePosition::clone(head), shape));
@@ -101,6 +108,7 @@ impl LeafLines {
             return Some(Departure::FromHead);
         }
         lines.remove(&shape);
+        self.edition += 1;
         if lines.is_empty() {
             self.by_user.remove(&gone.0.user);
         }

@@ -6,6 +6,7 @@
 mod leaf;
 mod open;
 mod partition;
+mod skips;
 mod watchers;
 
 use std::cmp::Reverse;

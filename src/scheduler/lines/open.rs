@@ -10,7 +10,7 @@ use crate::scheduler::ids::{NodeId, ShapeId};
 use crate::scheduler::nodes::Node;
 
 /// Which shapes a walk down the tree looks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ShapeSet {
     /// The shapes of the partition's own asks for which some node may have room.
     Open,

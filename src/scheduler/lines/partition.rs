@@ -11,10 +11,15 @@ use rustc_hash::FxHashMap;
 
 use super::leaf::{Departure, LeafLines, LinePosition};
 use super::open::{ShapeSet, ShapeSets};
+use super::skips::Skips;
 use crate::scheduler::ids::{AskId, PartitionId, QueueId, ShapeId};
 use crate::scheduler::ledger::UsageChange;
+use crate::scheduler::meter::Meter;
 use crate::scheduler::quota::{Quota, Rank};
 use crate::scheduler::resources::Resources;
+
+/// How many shapes of two sets are compared in one step.
+const SHAPES_PER_STEP: usize = 8192;
 
 /// A shape that a queue keeps out until its maximum has room for `need`.
 #[derive(Debug)]
@@ -60,6 +65,7 @@ pub struct PartitionLines {
     no_lines: LeafLines,
     /// The shapes that the latest walk down the tree could still take when it stopped.
     eligible: FixedBitSet,
+    skips: Skips,
     /// How many blocks are [`BlockKind::BehindHolder`].
     behind_holders: usize,
     /// The queues that may have a block which is [`BlockKind::NeverFits`].
@@ -128,7 +134,7 @@ impl PartitionLines {
     }
 
     /// Walks down to the first leaf in order that waits for a shape of the set.
-    pub fn next_leaf(&mut self, quota: &Quota, set: ShapeSet) -> Option<QueueId> {
+    pub fn next_leaf(&mut self, quota: &Quota, set: ShapeSet, meter: &Meter) -> Option<QueueId> {
         let eligible = &mut self.eligible;
         eligible.clone_from(self.shapes.get(set));
         let mut id = quota.tree().root();
@@ -141,8 +147,13 @@ impl PartitionLines {
             if queue.lines.heads().any(|(_, shape)| eligible.contains(shape)) {
                 return Some(id);
             }
-            let offers = |child: &QueueId| !self.queues[child].offered.is_disjoint(eligible);
-            id = queue.children.iter().map(|rank| rank.queue).find(offers)?;
+            let offered = |rank: &Rank| &self.queues[&rank.queue].offered;
+            let known = self.skips.known((id, set), eligible);
+            let rest = &queue.children[known..];
+            let passed = rest.iter().position(|rank| !offered(rank).is_disjoint(eligible))?;
+            meter.spend(passed * (1 + eligible.len() / SHAPES_PER_STEP));
+            self.skips.extend((id, set), known, rest[..passed].iter().map(offered));
+            id = rest[passed].queue;
         }
     }
 
@@ -227,6 +238,7 @@ impl PartitionLines {
     /// Lifts every limit and ranks every queue afresh, since entitlements have changed.
     pub fn reset(&mut self, quota: &Quota) {
         self.queues.retain(|queue, _| quota.tree().contains(*queue));
+        self.skips = Skips::default();
         for queue in self.queues.keys().copied().collect::<Vec<QueueId>>() {
             self.unblock(quota, queue, |_| true);
             self.unpark(quota, queue);
@@ -313,7 +325,8 @@ impl PartitionLines {
         let rank = (!lines.offered.is_clear()).then(|| quota.rank(self.id, queue));
         let before = std::mem::replace(&mut lines.filed, rank);
         if before != rank {
-            refile(&mut self.queue_mut(parent).children, before, rank);
+            let first_moved = refile(&mut self.queue_mut(parent).children, before, rank);
+            self.skips.forget_from(parent, first_moved);
         }
     }
 
@@ -346,13 +359,17 @@ impl PartitionLines {
             self.rerank(quota, queue);
         }
         if let Some(parent) = quota.tree().get(queue).parent {
+            if offers {
+                self.skips.forget_from(parent, 0);
+            }
             self.count_source(quota, parent, shape, offers);
         }
     }
 }
 
 /// Keeps the ranks in order. A grant moves a queue only a little way, so only those that it passes are moved.
-fn refile(ranks: &mut Vec<Rank>, before: Option<Rank>, after: Option<Rank>) {
+/// Returns the first place that may have changed.
+fn refile(ranks: &mut Vec<Rank>, before: Option<Rank>, after: Option<Rank>) -> usize {
     let from = before.and_then(|before| ranks.binary_search(&before).ok());
     let to = after.map(|after| (ranks.partition_point(|other| *other < after), after));
     match (from, to) {
@@ -368,4 +385,5 @@ fn refile(ranks: &mut Vec<Rank>, before: Option<Rank>, after: Option<Rank>) {
         (None, Some((to, after))) => ranks.insert(to, after),
         (None, None) => {}
     }
+    from.into_iter().chain(to.map(|(to, _)| to)).min().unwrap_or(usize::MAX)
 }

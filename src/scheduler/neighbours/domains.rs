@@ -14,6 +14,8 @@ use crate::scheduler::spec::{NodeFilter, PodConstraints, PodTerm, Spread};
 
 /// How many answers are kept. Each adds a little to every grant and ending.
 const KEPT: usize = 64;
+/// A debug build checks each kept answer by reading every pod, while there are at most so many.
+const MOST_CHECKED: usize = 500;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum PodQuery {
@@ -159,7 +161,10 @@ impl Neighbours {
         let mut recent = self.recent.borrow_mut();
         let known = recent.iter().rposition(|pods| pods.query == query).map(|at| recent.remove(at));
         self.meter.spend(4 + recent.len() / 8);
-        debug_assert!(known.as_ref().is_none_or(|known| self.is_up_to_date(known, nodes, charges)));
+        debug_assert!(
+            charges.len() > MOST_CHECKED
+                || known.as_ref().is_none_or(|known| self.is_up_to_date(known, nodes, charges))
+        );
         let pods = known.unwrap_or_else(|| {
             let candidates = self.candidates(&query, charges);
             self.scan(query, candidates, nodes, charges).into()

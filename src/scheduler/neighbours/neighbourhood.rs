@@ -30,6 +30,8 @@ pub enum Clash {
 struct SpreadCount<'a> {
     rule: &'a Spread,
     pods: CountedPods,
+    /// Whether the pod counts towards its own rule.
+    selects_itself: bool,
     /// The fewest pods in any domain, or 0 while there are too few domains.
     least: i64,
     /// How many domains have just so many.
@@ -163,7 +165,13 @@ impl<'a> Neighbourhood<'a> {
                 partition: spec.partition.clone(),
                 filter: spec.filter.clone(),
             });
-            let mut spread = SpreadCount { rule, pods, least: 0, at_least: 0 };
+            let mut spread = SpreadCount {
+                rule,
+                pods,
+                selects_itself: neighbours.selects(&rule.term, pod),
+                least: 0,
+                at_least: 0,
+            };
             spread.find_least(&neighbours.meter);
             around.spread.push(spread);
         }
@@ -220,7 +228,7 @@ impl<'a> Neighbourhood<'a> {
         });
         let is_its_own = |spread: &&SpreadCount| {
             let selects = |pod: &PodConstraints| self.neighbours.selects(&spread.rule.term, pod);
-            selects(self.pod) && !others.iter().any(|other| selects(other))
+            spread.selects_itself && !others.iter().any(|other| selects(other))
         };
         let spread = self.spread.iter().filter(is_its_own).map(|SpreadCount { rule, pods, .. }| {
             let (fits, domains) = (by_domain(&rule.term.topology), &pods.running.domains);
@@ -310,8 +318,8 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn skew(&self, node: &Node, without: &[ChargeId]) -> i64 {
-        let excess = self.spread.iter().map(|SpreadCount { rule, pods, least, .. }| {
-            let itself = i64::from(self.neighbours.selects(&rule.term, self.pod));
+        let excess = self.spread.iter().map(|SpreadCount { rule, pods, selects_itself, least, .. }| {
+            let itself = i64::from(*selects_itself);
             pods.near(node, without)
                 .map_or(1, |count| (count + itself - count.min(*least) - rule.max_skew).max(0))
         });

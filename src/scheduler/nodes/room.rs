@@ -5,7 +5,7 @@
 //! equal room share an entry, and there are few sizes of node and of pod, so most changes leave the treap as it is.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -41,20 +41,26 @@ pub struct RoomIndex {
     root: Link,
     by_room: FxHashMap<Room, u32>,
     /// The nodes of each entry, by ordinal.
-    nodes: Vec<BTreeMap<u32, NodeId>>,
+    nodes: Vec<VecDeque<(u32, NodeId)>>,
 }
 
 impl RoomIndex {
     pub fn insert(&mut self, IndexKey { room, ordinal }: IndexKey, node: NodeId) {
         let entry = self.by_room.get(&room).copied().unwrap_or_else(|| self.add_entry(room));
-        self.nodes[entry as usize].insert(ordinal, node);
+        let nodes = &mut self.nodes[entry as usize];
+        nodes.insert(nodes.partition_point(|(other, _)| *other < ordinal), (ordinal, node));
     }
 
     pub fn remove(&mut self, IndexKey { room, ordinal }: IndexKey) {
         let Some(nodes) = self.by_room.get(&room).map(|entry| &mut self.nodes[*entry as usize]) else {
             return;
         };
-        nodes.remove(&ordinal);
+        if let Ok(at) = nodes.binary_search_by_key(&ordinal, |(other, _)| *other) {
+            nodes.remove(at);
+        }
+        if nodes.len() < nodes.capacity() / 8 {
+            nodes.shrink_to(2 * nodes.len());
+        }
         if nodes.is_empty() {
             self.by_room.remove(&room);
             self.root = self.remove_under(self.root, room).0;
@@ -69,7 +75,7 @@ impl RoomIndex {
     fn add_entry(&mut self, room: Room) -> u32 {
         let height = (FxBuildHasher.hash_one(room).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
         let new = self.entries.insert(Entry { room, most: room, left: None, right: None, height }) as u32;
-        self.nodes.resize_with(self.nodes.len().max(self.entries.len()), BTreeMap::new);
+        self.nodes.resize_with(self.nodes.len().max(self.entries.len()), VecDeque::new);
         self.by_room.insert(room, new);
         self.root = Some(self.insert_under(self.root, new));
         new
@@ -87,7 +93,8 @@ impl RoomIndex {
         // All that lies to the left has no more on the first axis.
         let left = entry.left.filter(|_| entry.room[0] >= need[0]);
         let own = || {
-            let mut nodes = covers(&entry.room).then(|| self.nodes[top as usize].values().copied())?;
+            let mut nodes =
+                covers(&entry.room).then(|| self.nodes[top as usize].iter().map(|(_, node)| *node))?;
             if order == NodeOrder::Pack {
                 nodes.find(|node| accept(*node))
             } else {

@@ -46,12 +46,11 @@ pub(super) struct Standing {
 }
 
 /// The waiting asks that might have a claim on what others hold.
-pub fn claimants(view: View, reservations: &ActiveReservations) -> impl Iterator<Item = AskId> {
+pub(super) fn claimants(view: View, reservations: &ActiveReservations) -> impl Iterator<Item = Claimant> {
     let borrowed: Vec<Resources> = view.ledger.quota().partitions().iter().map(Partition::borrowed).collect();
     let waiting =
         view.backlog.asks().iter().filter(|(_, ask)| ask.wanted > 0 && ask.spec.grows_from.is_none());
-    waiting.map(|(id, _)| id).filter(move |id| {
-        let claimant = Claimant::of(view, reservations, *id);
+    waiting.map(move |(id, _)| Claimant::of(view, reservations, id)).filter(move |claimant| {
         claimant.has_any_claim(view.ledger, reservations, &borrowed[claimant.partition])
     })
 }

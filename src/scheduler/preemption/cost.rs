@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use super::planner::Planner;
 use super::rules::Objections;
 use super::{CandidateState, PreemptionCandidate};
+use crate::scheduler::backlog::Backlog;
 use crate::scheduler::ids::{ApplicationId, ChargeId, Millis, QueueId};
+use crate::scheduler::ledger::Ledger;
 use crate::scheduler::quota::Partition;
 use crate::scheduler::resources::{Resource, Resources};
 
@@ -32,7 +34,7 @@ struct Work {
 
 /// What would be lost with one pod.
 #[derive(Clone, Copy)]
-pub(super) struct Stake {
+struct Stake {
     work: Work,
     /// How many lower priorities its leaf has. Each leaf has a scale of its own, so the numbers themselves mean nothing beyond it.
     place: usize,
@@ -99,17 +101,17 @@ impl Cost {
     }
 }
 
-impl Planner<'_> {
-    pub fn scales(&self) -> Scales {
-        let (partitions, root) = (self.ledger.quota().partitions(), self.ledger.tree().root());
+impl Scales {
+    pub fn of(ledger: &Ledger, backlog: &Backlog) -> Self {
+        let (partitions, root) = (ledger.quota().partitions(), ledger.tree().root());
         let scarce = |partition: &Partition| {
             let others: Resources =
                 partition.used_by(root).iter().filter(|(resource, _)| !resource.is_device()).collect();
             others.dominant_in(&partition.total)
         };
         let mut wanted = Resources::default();
-        for (ask, _) in self.backlog.asks().iter().filter(|(_, ask)| ask.wanted > 0) {
-            wanted.raise_to(self.backlog.charged(ask));
+        for (ask, _) in backlog.asks().iter().filter(|(_, ask)| ask.wanted > 0) {
+            wanted.raise_to(backlog.charged(ask));
         }
         let weights = |partition: &Partition| {
             let is_in_demand = |(device, all): &(Resource, i64)| {
@@ -124,26 +126,28 @@ impl Planner<'_> {
                 .collect()
         };
 
-        Scales {
+        Self {
             scarce: partitions.iter().map(scarce).collect(),
             weights: partitions.iter().map(weights).collect(),
-            places: self.places_by_priority(),
+            places: places_by_priority(ledger, backlog),
         }
     }
+}
 
-    fn places_by_priority(&self) -> FxHashMap<ApplicationId, usize> {
-        let running =
-            self.backlog.applications().iter().filter(|(id, _)| !self.ledger.used_by(*id).is_zero());
-        let mut all: Vec<(QueueId, i32, ApplicationId)> =
-            running.map(|(id, each)| (each.queue, each.spec.priority, id)).collect();
-        all.sort_unstable();
-        let levels = all
-            .chunk_by(|one, other| one.0 == other.0)
-            .flat_map(|leaf| leaf.chunk_by(|one, other| one.1 == other.1).enumerate());
-        levels.flat_map(|(place, equals)| equals.iter().map(move |(.., id)| (*id, place))).collect()
-    }
+fn places_by_priority(ledger: &Ledger, backlog: &Backlog) -> FxHashMap<ApplicationId, usize> {
+    let running = backlog.applications().iter().filter(|(id, _)| !ledger.used_by(*id).is_zero());
+    let mut all: Vec<(QueueId, i32, ApplicationId)> =
+        running.map(|(id, each)| (each.queue, each.spec.priority, id)).collect();
+    all.sort_unstable();
+    let levels = all
+        .chunk_by(|one, other| one.0 == other.0)
+        .flat_map(|leaf| leaf.chunk_by(|one, other| one.1 == other.1).enumerate());
+    levels.flat_map(|(place, equals)| equals.iter().map(move |(.., id)| (*id, place))).collect()
+}
 
-    pub fn stake_of(&self, pod: &PreemptionCandidate, scales: &Scales) -> Stake {
+impl Planner<'_> {
+    fn stake_of(&self, pod: &PreemptionCandidate) -> Stake {
+        let scales = &self.scales;
         let minutes = match pod.state {
             CandidateState::Kept => 0,
             _ => self.inputs.now.saturating_sub(pod.started) / MINUTE + RESTART_MINUTES,
@@ -173,22 +177,27 @@ impl Planner<'_> {
             None => self.cost(&[pod], &Objections::default()),
         };
         // A cost is long, and most pods differ only in their age, so those are sorted by that alone.
-        let (mut costless, mut alike) =
-            (Vec::new(), FxHashMap::<Harm, Vec<(Reverse<usize>, ChargeId)>>::default());
-        for pod in pods {
-            match cost_of(pod) {
-                Cost { of_running: Harm { containers: 0, .. }, of_all, .. } => costless.push((of_all, pod)),
-                Cost { of_running: harm, .. } => {
-                    alike.entry(Harm { oldest: Reverse(0), ..harm }).or_default().push((harm.oldest, pod))
-                }
+        let (mut costless, mut alike) = (Vec::new(), FxHashMap::<Harm, Vec<_>>::default());
+        let mut costs =
+            pods.into_iter().map(|pod| (cost_of(pod), self.candidate(pod).birth_order, pod)).peekable();
+        let ageless = |cost: &Cost| Harm { oldest: Reverse(0), ..cost.of_running };
+        while let Some((cost, birth_order, pod)) = costs.next() {
+            if cost.of_running.containers == 0 {
+                costless.push((cost.of_all, birth_order, pod));
+                continue;
+            }
+            let (harm, pods) = (ageless(&cost), alike.entry(ageless(&cost)).or_default());
+            pods.push((cost.of_running.oldest, birth_order, pod));
+            while let Some((cost, birth_order, pod)) = costs.next_if(|(cost, ..)| ageless(cost) == harm) {
+                pods.push((cost.of_running.oldest, birth_order, pod));
             }
         }
-        costless.sort_by_key(|(harm, _)| *harm);
+        costless.sort_unstable();
         let mut alike = Vec::from_iter(alike);
         alike.sort_unstable_by_key(|(harm, _)| *harm);
-        alike.iter_mut().for_each(|(_, pods)| pods.sort_by_key(|(age, _)| *age));
-        let costly = alike.into_iter().flat_map(|(_, pods)| pods).map(|(_, pod)| pod);
-        costless.into_iter().map(|(_, pod)| pod).chain(costly).collect()
+        alike.iter_mut().for_each(|(_, pods)| pods.sort_unstable());
+        let costly = alike.into_iter().flat_map(|(_, pods)| pods).map(|(.., pod)| pod);
+        costless.into_iter().map(|(.., pod)| pod).chain(costly).collect()
     }
 
     pub fn cost(&self, victims: &[ChargeId], objections: &Objections) -> Cost {
@@ -196,14 +205,14 @@ impl Planner<'_> {
         let counts = |state: CandidateState| {
             state == CandidateState::Running || (state == CandidateState::Noticed && !self.heeds_notices)
         };
-        let mut of_running = self.harm(all.clone().filter(|(pod, _)| counts(pod.state)));
+        let mut of_running = self.harm(all.clone().filter(|pod| counts(pod.state)));
         let mut of_all = if of_running.containers == victims.len() { of_running } else { self.harm(all) };
         of_running.guaranteed += objections.guaranteed.min(of_running.containers);
         of_all.guaranteed += objections.guaranteed;
         Cost { protected: objections.protected.len(), of_running, of_all }
     }
 
-    fn harm<'p>(&self, pods: impl Iterator<Item = (&'p PreemptionCandidate, Stake)>) -> Harm {
+    fn harm<'p>(&self, pods: impl Iterator<Item = &'p PreemptionCandidate>) -> Harm {
         let mut harm = Harm {
             masters: 0,
             guaranteed: 0,
@@ -214,7 +223,8 @@ impl Planner<'_> {
             oldest: Reverse(usize::MAX),
         };
         let mut disruptions = BTreeMap::<usize, i64>::new();
-        for (pod, stake) in pods {
+        for pod in pods {
+            let stake = self.stake_of(pod);
             harm.masters += usize::from(self.payer(pod.charge).is_master);
             harm.guaranteed += usize::from(self.only_a_reservation_could_take(pod.charge));
             for &budget in &pod.budgets {

@@ -21,7 +21,7 @@ mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::claimant::claimants;
+use self::claimant::claimants;
 use self::planner::Planner;
 pub use self::withheld::{Protection, Withheld};
 use crate::scheduler::backlog::Backlog;
@@ -36,6 +36,10 @@ use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::spec::GangId;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::view::View;
+
+/// Past either of these, a plan is too costly to make twice, so it goes by the notices at once.
+const FEW_NOTICES: usize = 500;
+const FEW_CANDIDATES: usize = 20_000;
 
 /// What preemption needs to know of one of our pods.
 #[derive(Clone, Debug)]
@@ -104,12 +108,20 @@ pub struct PlanInputs<'a> {
     pub now: Millis,
 }
 
+/// Whether any ask that waits might have a claim on what others hold.
+pub fn has_claimant(view: View, reservations: &ActiveReservations) -> bool {
+    claimants(view, reservations).next().is_some()
+}
+
 /// Works out a plan, and leaves the ledger as it was. `budgets` holds how many disruptions each allows.
 pub fn plan(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>) -> Plan {
     let in_state = |state: CandidateState| -> BTreeSet<ChargeId> {
         inputs.candidates.iter().filter(|pod| pod.state == state).map(|pod| pod.charge).collect()
     };
     let (noticed, kept) = (in_state(CandidateState::Noticed), in_state(CandidateState::Kept));
+    if noticed.len() > FEW_NOTICES || (!noticed.is_empty() && inputs.candidates.len() > FEW_CANDIDATES) {
+        return plan_with(ledger, inputs, budgets, true);
+    }
     let afresh = plan_with(ledger, inputs, budgets.clone(), false);
     let victims: BTreeSet<ChargeId> = afresh.preemption.victims.iter().map(|victim| victim.charge).collect();
     if noticed.is_empty() || victims.difference(&kept).eq(&noticed) {
@@ -125,7 +137,8 @@ fn plan_with(ledger: &mut Ledger, inputs: PlanInputs, budgets: Vec<i64>, heeds_n
     for earmark in holds.earmarks().values().filter(|earmark| earmark.is_for_preemption) {
         trial.free_held(ledger, &earmark.places);
     }
-    let mut kept_out: Vec<AskId> = claimants(View { ledger, backlog, lines }, reservations).collect();
+    let mut kept_out: Vec<AskId> =
+        claimants(View { ledger, backlog, lines }, reservations).map(|claimant| claimant.ask).collect();
     let mut budget = SharedBudget::new(search::MAX_STEPS_TO_LINE_UP);
     kept_out.retain(|ask| {
         let (namespace, start) = (backlog.namespace_of(*ask), View { ledger, backlog, lines }.steps());

@@ -159,11 +159,7 @@ impl Planner<'_> {
         let is_repelled =
             self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| around.is_repelled());
         let pool = self.ledger.nodes().pool(self.backlog.shapes()[self.backlog.home_shape(ask)].pool);
-        let nodes = self
-            .exposed
-            .iter()
-            .map(|charge| self.node_of(*charge))
-            .chain(pool.members().take_while(|_| is_repelled));
+        let nodes = self.exposed_nodes.iter().copied().chain(pool.members().take_while(|_| is_repelled));
         let mut nodes: Vec<NodeToTry> =
             nodes.filter(|id| seen.insert(*id)).map(|id| NodeToTry { id, last_weighing: None }).collect();
         nodes.reverse();

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SecondaryMap;
 
 use super::claimant::Claimant;
-use super::cost::Stake;
+use super::cost::Scales;
 use super::nodes::NodeToTry;
 use super::rules::Objections;
 use super::victims::Taking;
@@ -59,12 +59,14 @@ pub(super) struct Planner<'a> {
     pub trial: Trial,
     /// The plan so far.
     pub steps: Vec<Step>,
-    /// Each candidate, with what would be lost with it.
-    pub candidates: SecondaryMap<ChargeId, (&'a PreemptionCandidate, Stake)>,
+    pub candidates: SecondaryMap<ChargeId, &'a PreemptionCandidate>,
+    pub scales: Scales,
     pub by_application: FxHashMap<ApplicationId, Vec<ChargeId>>,
     /// The candidates that some claimant might take, the cheapest first.
     pub exposed: Vec<ChargeId>,
     pub is_exposed: SecondaryMap<ChargeId, ()>,
+    /// The nodes of those, each once and in the same order.
+    pub exposed_nodes: Vec<NodeId>,
     /// The nodes not yet found to be of no use, the likeliest last.
     pub nodes_to_try: FxHashMap<SearchKey, Vec<NodeToTry>>,
     /// How many more disruptions each budget allows.
@@ -133,6 +135,7 @@ impl<'a> Planner<'a> {
         heeds_notices: bool,
     ) -> Self {
         let mut planner = Self {
+            scales: Scales::of(ledger, inputs.backlog),
             ledger,
             inputs,
             backlog: inputs.backlog,
@@ -142,6 +145,7 @@ impl<'a> Planner<'a> {
             by_application: FxHashMap::default(),
             exposed: Vec::new(),
             is_exposed: SecondaryMap::new(),
+            exposed_nodes: Vec::new(),
             nodes_to_try: FxHashMap::default(),
             budgets,
             gone: FxHashSet::default(),
@@ -157,7 +161,7 @@ impl<'a> Planner<'a> {
             effort: Cell::new(0),
         };
         planner.ledger.spend(STEPS_PER_CANDIDATE * inputs.candidates.len());
-        let scales = planner.scales();
+
         for candidate in inputs.candidates {
             let charge = planner.ledger.charges().get(candidate.charge);
             let Some(payer) = charge.and_then(|charge| charge.payer.as_ref()) else { continue };
@@ -165,17 +169,19 @@ impl<'a> Planner<'a> {
                 CandidateState::Overdue => planner.idle.count(planner.ledger, candidate.charge, true),
                 state => {
                     planner.by_application.entry(payer.application).or_default().push(candidate.charge);
-                    planner
-                        .candidates
-                        .insert(candidate.charge, (candidate, planner.stake_of(candidate, &scales)));
+                    planner.candidates.insert(candidate.charge, candidate);
                     if state == CandidateState::Leaving {
                         planner.lift(candidate.charge);
                     }
                 }
             }
         }
-        planner.exposed = planner.cheapest_first(planner.exposed_pods());
-        planner.is_exposed = planner.exposed.iter().map(|pod| (*pod, ())).collect();
+        let exposed = planner.exposed_pods();
+        planner.is_exposed = exposed.iter().map(|pod| (*pod, ())).collect();
+        planner.exposed = planner.cheapest_first(exposed);
+        let mut seen: SecondaryMap<NodeId, ()> = SecondaryMap::new();
+        let nodes = planner.exposed.iter().map(|pod| planner.node_of(*pod));
+        planner.exposed_nodes = nodes.filter(|node| seen.insert(*node, ()).is_none()).collect();
         planner
     }
 
@@ -237,7 +243,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn candidate(&self, charge: ChargeId) -> &'a PreemptionCandidate {
-        self.candidates[charge].0
+        self.candidates[charge]
     }
 
     pub fn payer(&self, charge: ChargeId) -> &Payer {

@@ -11,6 +11,7 @@ use super::planner::{Planner, Step};
 use super::rules::Objections;
 use crate::scheduler::ids::{AskId, ChargeId, NodeId, QueueId};
 use crate::scheduler::placement::place_at_once;
+use crate::scheduler::resources::Resources;
 
 /// How many containers one plan may place again, which bounds its time.
 const MAX_MOVES: usize = 20_000;
@@ -34,7 +35,15 @@ impl Planner<'_> {
         }
         units.sort_by_cached_key(|pods| Reverse(self.cost(pods, &Objections::default())));
         let (mut placements, mut moves) = (self.placements(), 0);
+        // A pod that cannot stay speaks for those like it on its node, until the plan changes.
+        let mut cannot_stay: FxHashSet<(NodeId, QueueId, Resources)> = FxHashSet::default();
         for pods in units {
+            let is_plain = pods.len() == 1 && placements.with_neighbours.is_empty();
+            let kind =
+                is_plain.then(|| (self.node_of(pods[0]), self.payer(pods[0]).queue, self.size(pods[0])));
+            if kind.as_ref().is_some_and(|kind| cannot_stay.contains(kind)) {
+                continue;
+            }
             let displaced = self.displaced_by(&pods, &placements);
             moves += displaced.len();
             if moves > MAX_MOVES {
@@ -43,8 +52,10 @@ impl Planner<'_> {
             let savepoint = self.trial.savepoint();
             let Some(moved) = self.place_beside(&pods, &displaced) else {
                 self.trial.roll_back_to(self.ledger, savepoint);
+                cannot_stay.extend(kind);
                 continue;
             };
+            cannot_stay.clear();
             for (at, (new_ask, new_charge)) in moved {
                 let node = self.node_of(self.placed_at(at).1);
                 placements.by_node.entry(node).or_default().remove(&at);

@@ -81,9 +81,7 @@ impl Planner<'_> {
         let brings_what_it_needs = |own: &Standing| {
             own.delivers_devices() && own.after.kinds().any(|resource| own.leaves_out(&resource))
         };
-        let claimants: Vec<Claimant> = claimants(self.view(), reservations)
-            .map(|ask| Claimant::of(self.view(), reservations, ask))
-            .collect();
+        let claimants: Vec<Claimant> = claimants(self.view(), reservations).collect();
         let are_all_exposed =
             claimants.iter().any(|claimant| claimant.standings.iter().any(brings_what_it_needs));
         let repelling = self
@@ -122,8 +120,13 @@ impl Planner<'_> {
         let exchange =
             Exchange { planner: self, claimant, shortfall, victims, losses: self.losses(units, victims) };
         let mut objections = Objections::default();
-        for unit in units {
-            let (ground, may_rebound) = exchange.ground(unit)?;
+        let mut last: Option<(&Unit, (Ground, bool))> = None;
+        for &unit in units {
+            let like_last =
+                last.filter(|(other, _)| shortfall.rivals.is_empty() && self.are_alike(unit, other));
+            let (ground, may_rebound) =
+                like_last.map(|(_, ground)| ground).or_else(|| exchange.ground(unit))?;
+            last = Some((unit, (ground, may_rebound)));
             let (own, theirs) =
                 (self.backlog.ask(claimant.ask).application, self.payer(unit.pod).application);
             if self.inputs.cycles.would_continue(own, theirs, may_rebound) {
@@ -141,6 +144,12 @@ impl Planner<'_> {
         let is_refused = self.heeds_protection && !objections.protected.is_empty();
         self.has_met_protection.set(self.has_met_protection.get() || is_refused);
         (!is_refused).then_some(objections)
+    }
+
+    /// Whether the rules cannot tell two units apart, unless one of them is a rival.
+    pub fn are_alike(&self, one: &Unit, other: &Unit) -> bool {
+        let kind = |unit: &Unit| (self.payer(unit.pod), self.is_lent(unit.pod));
+        kind(one) == kind(other) && one.sizes == other.sizes
     }
 
     fn losses(&self, units: &[&Unit], victims: &[ChargeId]) -> FxHashMap<(PartitionId, QueueId), Loss> {

@@ -109,8 +109,9 @@ impl Planner<'_> {
     /// The heads of those leaves' lines stand among them, since one without a claim can still hold free room.
     fn line_up_claimants(&mut self) -> BTreeMap<(PartitionId, QueueId), BTreeMap<LinePosition, u32>> {
         let backlog = self.backlog;
-        let mut leaders: BTreeSet<AskId> =
-            claimants(self.view(), self.inputs.reservations).map(|ask| backlog.leader(ask)).collect();
+        let mut leaders: BTreeSet<AskId> = claimants(self.view(), self.inputs.reservations)
+            .map(|claimant| backlog.leader(claimant.ask))
+            .collect();
         let leaves: BTreeSet<(PartitionId, QueueId)> =
             leaders.iter().map(|ask| (backlog.home(*ask), backlog.leaf_of(*ask))).collect();
         for (partition, leaf) in leaves {

@@ -209,14 +209,25 @@ impl<'a> Planner<'a> {
                 self.is_exposed.contains_key(pod) && search.shortfall.rivals.is_empty() && !self.is_lent(pod);
             Some((is_plain.then(|| self.unit_key(pod))??, search.shortfall.resources.clone()))
         };
-        let alone = |unit: Unit| {
-            let taking = self.taking(claimant, &search.shortfall, &[&unit]);
-            refused.borrow_mut().extend(taking.is_none().then(|| refusal(unit.pod)).flatten());
-            Some((taking?.cost, unit))
-        };
         let is_open = |pod: &ChargeId| refusal(*pod).is_none_or(|own| !refused.borrow().contains(&own));
-        let mut units: Vec<(Cost, Unit)> =
-            self.units_of(node.charges.iter().copied().filter(is_open)).filter_map(alone).collect();
+        let (mut units, mut is_last_plain): (Vec<(Cost, Unit)>, bool) = (Vec::new(), false);
+        for unit in self.units_of(node.charges.iter().copied().filter(is_open)) {
+            // One pod that may be taken without any objection speaks for the next if that is like it.
+            let is_plain = unit.pods.len() == 1
+                && unit.protected_until.is_none()
+                && self.spared.is_empty()
+                && search.shortfall.rivals.is_empty();
+            if is_plain && is_last_plain && units.last().is_some_and(|(_, last)| self.are_alike(last, &unit))
+            {
+                self.ledger.spend(STEPS_PER_UNIT / 4);
+                units.push((self.cost(&unit.pods, &Objections::default()), unit));
+            } else if let Some(taking) = self.taking(claimant, &search.shortfall, &[&unit]) {
+                is_last_plain = is_plain && taking.objections == Objections::default();
+                units.push((taking.cost, unit));
+            } else {
+                refused.borrow_mut().extend(refusal(unit.pod));
+            }
+        }
         units.sort_by_key(|(cost, _)| *cost);
         let all: Vec<&Unit> = units.iter().map(|(_, unit)| unit).collect();
         let lack = if chosen.is_empty() { lack } else { search.lack(&union(&chosen)) };
@@ -230,7 +241,7 @@ impl<'a> Planner<'a> {
         if let Some(enough) = all.iter().find(|unit| search.lack(&unit.pods).is_nothing()) {
             search.consider(&[enough]);
         }
-        search.extend(&mut chosen, &lack, &all);
+        search.extend(&mut chosen, &lack, &search.with_kinds(&all));
         self.spend((SETS_WEIGHED - search.sets_left) / 8);
         search.best
     }
@@ -242,23 +253,28 @@ impl VictimSearch<'_, '_> {
         for charge in victims.iter().filter(|charge| self.planner.node_of(**charge) == self.id) {
             room += &self.planner.size(*charge);
         }
-        let request = self.planner.backlog.charged(self.claimant.ask).iter();
-        let short = request.map(|(resource, need)| {
-            let short = need.saturating_sub(room.get(&resource)).max(0);
-            (resource, short)
-        });
+        let short = self.planner.backlog.charged(self.claimant.ask).beyond(&room);
         let clashes = self.neighbourhood.iter().flat_map(|each| each.clashes(self.node, victims));
-        Lack { room: short.collect(), clashes: clashes.map(|(_, count)| count).sum() }
+        Lack { room: short, clashes: clashes.map(|(_, count)| count).sum() }
+    }
+
+    /// Each unit, with a number that it shares with those that would do just as much for the container.
+    fn with_kinds<'u>(&self, units: &[&'u Unit]) -> Vec<(&'u Unit, usize)> {
+        let kind = |unit: &&'u Unit| {
+            let (payer, pod) = (self.planner.payer(unit.pod), self.planner.candidate(unit.pod));
+            (payer.queue, &payer.user, &unit.sizes, &pod.budgets, self.lack(&unit.pods))
+        };
+        let kinds: Vec<_> = units.iter().map(kind).collect();
+        let firsts = kinds.iter().filter_map(|kind| kinds.iter().position(|other| other == kind));
+        units.iter().copied().zip(firsts).collect()
     }
 
     /// Tries each of `units` beside those `chosen`, which leave this `lack`.
-    fn extend<'u>(&mut self, chosen: &mut Vec<&'u Unit>, lack: &Lack, units: &[&'u Unit]) {
-        let planner = self.planner;
+    fn extend<'u>(&mut self, chosen: &mut Vec<&'u Unit>, lack: &Lack, units: &[(&'u Unit, usize)]) {
         let mut tried = Vec::new();
-        for (at, &unit) in units.iter().enumerate() {
+        for (at, &(unit, kind)) in units.iter().enumerate() {
             // The units come cheapest first, so one that is like an earlier one can do no better.
-            let (payer, pod) = (planner.payer(unit.pod), planner.candidate(unit.pod));
-            let kind = (payer.queue, &payer.user, &unit.sizes, &pod.budgets, self.lack(&unit.pods));
+
             if tried.contains(&kind) {
                 continue;
             } else if !tried.is_empty() {

@@ -1,5 +1,6 @@
 //! One queue's entitlement and usage in one partition.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use crate::scheduler::resources::{NOTHING, Resource, Resources, Share};
 
 /// Who pays for a pod. A charge keeps its queue when its application is removed, since the pod may take a
 /// while to stop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Payer {
     pub application: ApplicationId,
     pub is_master: bool,
@@ -34,6 +35,22 @@ pub struct Account {
     pub(super) size: Share,
     /// The queue's place among its siblings by age, which breaks the last tie.
     pub(super) seniority: u32,
+    /// In a leaf, the user limit as last worked out. Any posting to the leaf clears it.
+    pub known_limit: RefCell<Option<KnownLimit>>,
+}
+
+/// A user limit, with the editions of the quota and of the leaf's lines for which it holds.
+#[derive(Debug)]
+pub struct KnownLimit {
+    pub editions: [u64; 2],
+    pub limit: UserCeiling,
+}
+
+/// What a user may hold, and that as the share with which usage is compared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UserCeiling {
+    pub amount: Resources,
+    pub share: Share,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -45,18 +62,32 @@ pub struct UserAccount {
 /// A queue's place among its siblings. The least is served first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
-    has_no_guarantee: bool,
-    is_satisfied: bool,
-    priority: Reverse<i32>,
-    /// The queue's place by recent usage if it would be borrowing, and else 0.
-    recent_as_borrower: u32,
-    /// Usage as a share of the queue's guarantee, or of the partition if it has none.
-    usage: Share,
+    neediness: Neediness,
     /// Recent usage still breaks a tie within the guarantee, as between two idle queues that each want everything.
     recent: u32,
     size: Reverse<Share>,
     seniority: u32,
     pub queue: QueueId,
+}
+
+/// The leading part of a [`Rank`], packed into one number, since every grant and ending compares many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Neediness(u128);
+
+impl Neediness {
+    /// `usage` is a share of the queue's guarantee, or of the partition if it has none. `recent` is its place by recent
+    /// usage, which counts only if it would be borrowing.
+    fn new(has_guarantee: bool, priority: i32, recent: u32, usage: Share) -> Self {
+        let is_satisfied = usage >= Share::ALL;
+        let parts: [(u64, u32); 5] = [
+            ((!has_guarantee).into(), 1),
+            (is_satisfied.into(), 1),
+            (i32::MAX.abs_diff(priority).into(), 32),
+            (if has_guarantee && !is_satisfied { 0 } else { recent.into() }, 30),
+            (usage.to_bits(), 64),
+        ];
+        Self(parts.into_iter().fold(0, |packed, (part, bits)| packed << bits | u128::from(part)))
+    }
 }
 
 impl Account {
@@ -126,11 +157,7 @@ impl Account {
         let basis = self.basis();
         let usage = self.used.share_of(basis.unwrap_or(total));
         Rank {
-            has_no_guarantee: basis.is_none(),
-            is_satisfied: usage >= Share::ALL,
-            priority: Reverse(priority),
-            recent_as_borrower: if basis.is_none() || usage >= Share::ALL { recent } else { 0 },
-            usage,
+            neediness: Neediness::new(basis.is_some(), priority, recent, usage),
             recent,
             size: Reverse(self.size),
             seniority: self.seniority,
@@ -146,6 +173,7 @@ impl Account {
     }
 
     pub(super) fn post_to_user(&mut self, payer: &Payer, amount: &Resources, is_taken: bool) {
+        *self.known_limit.get_mut() = None;
         let user = match self.users.get_mut(&payer.user) {
             Some(user) => user,
             None => self.users.entry(payer.user.clone()).or_default(),

@@ -11,7 +11,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-pub use self::account::{Account, Payer, Rank};
+pub use self::account::{Account, KnownLimit, Payer, Rank, UserCeiling};
 use self::entitlement::Entitlement;
 pub use self::partition::Partition;
 use self::recent::RecentOrder;
@@ -36,6 +36,7 @@ pub struct Quota {
     partitions: Vec<Partition>,
     partition_ids: FxHashMap<Name, PartitionId>,
     recent: RecentOrder,
+    edition: u64,
 }
 
 /// Totals and usage, added up afresh for [`Quota::correct`].
@@ -53,6 +54,11 @@ impl Index<PartitionId> for Quota {
 impl Quota {
     pub fn tree(&self) -> &QueueTree {
         &self.tree
+    }
+
+    /// A number that changes with all that is not usage: queues, entitlements, totals and the nodes that make them up.
+    pub fn edition(&self) -> u64 {
+        self.edition
     }
 
     pub fn partitions(&self) -> &[Partition] {
@@ -135,12 +141,14 @@ impl Quota {
     }
 
     pub fn configure(&mut self, config: &Config) {
+        self.edition += 1;
         for partition in &mut self.partitions {
             partition.config = config.partitions.get(&partition.name).cloned().unwrap_or_default();
         }
     }
 
     pub fn set_queue(&mut self, path: &str, spec: Option<QueueSpec>) {
+        self.edition += 1;
         self.tree.set(path, spec);
     }
 
@@ -166,6 +174,7 @@ impl Quota {
 
     /// Adds a ready node's room to the partition's total, or takes it off.
     pub fn count_node(&mut self, id: PartitionId, contribution: &Resources, is_added: bool) {
+        self.edition += 1;
         let partition = &mut self.partitions[id];
         partition.total.adjust(contribution, is_added);
         partition.ready_nodes = if is_added { partition.ready_nodes + 1 } else { partition.ready_nodes - 1 };
@@ -180,11 +189,13 @@ impl Quota {
     }
 
     pub fn work_out_entitlements(&mut self, id: PartitionId) {
+        self.edition += 1;
         self.partitions[id].work_out_entitlements(&self.tree);
     }
 
     /// Gives a queue that claims nothing of its parent a guarantee outright, under the parent's maximum.
     pub fn guarantee_outright(&mut self, id: PartitionId, queue: QueueId, guarantee: &Resources) {
+        self.edition += 1;
         let partition = &mut self.partitions[id];
         let parent = self.tree.get(queue).parent.and_then(|parent| partition.accounts.get(&parent));
         let maximum = parent.and_then(|parent| Some(parent.entitlement.as_ref()?.maximum.clone()));
@@ -196,6 +207,7 @@ impl Quota {
 
     /// Replaces the running sums, and returns the partitions and queues whose sums were wrong.
     pub fn correct(&mut self, sums: QuotaSums) -> BTreeSet<String> {
+        self.edition += 1;
         let mut wrong = BTreeSet::new();
         for (partition, mut right) in self.partitions.iter_mut().zip(sums.0) {
             if partition.total != right.total || partition.stranded != right.stranded {

@@ -10,11 +10,11 @@ pub struct PodConstraints {
     pub labels: PackedLabels,
     /// A terminating pod no longer counts towards a spread.
     pub is_terminating: bool,
-    pub ports: Vec<HostPort>,
+    pub ports: Box<[HostPort]>,
     /// The pod's volume claims, each by a name that is unique in the cluster.
-    pub claims: Vec<Name>,
+    pub claims: Box<[Name]>,
     /// The driver of each volume that will be made for this pod alone.
-    pub new_volumes: Vec<Name>,
+    pub new_volumes: Box<[Name]>,
     pub rules: Option<Box<Rules>>,
 }
 

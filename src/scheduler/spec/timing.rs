@@ -9,7 +9,7 @@ const LEAST_REMAINDER: Millis = 60_000;
 const ROUNDING: Millis = 2000;
 
 /// The limits on one container. Each includes the time that it may take to stop.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Timing {
     /// The longest that it holds its room, from its grant.
     pub limit: Option<Millis>,

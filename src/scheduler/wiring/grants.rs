@@ -14,7 +14,7 @@ use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
 use crate::scheduler::meter::Steps;
 use crate::scheduler::nodes::HeldRoom;
-use crate::scheduler::pacing::Pacing;
+use crate::scheduler::pacing::{Effort, Pacing};
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::Basis;
@@ -95,14 +95,9 @@ impl Scheduler {
         self.pacing.charge(ask, self.steps() - start, granted, &self.backlog, self.changes.now());
     }
 
-    /// Takes the ask out of line for a while if it may not search now, and returns whether it has.
-    fn rests(&mut self, ask: AskId) -> bool {
-        let until = self.pacing.rests_until(ask, &self.backlog, self.changes.now());
-        until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
-    }
-
-    fn rests_before_holding(&mut self, ask: AskId) -> bool {
-        let until = self.pacing.may_hold_from(ask, &self.backlog, self.changes.now());
+    /// Takes the ask out of line for a while if it may not do this work now, and returns whether it has.
+    fn rests_before(&mut self, effort: Effort, ask: AskId) -> bool {
+        let until = self.pacing.rests_until(effort, ask, &self.backlog, self.changes.now());
         until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
     }
 
@@ -132,7 +127,7 @@ impl Scheduler {
             let sooner = (set == ShapeSet::Open)
                 .then(|| guarantees::owed_sooner(self.view(), &self.holds, partition, turn));
             let turn = sooner.flatten().unwrap_or(turn);
-            let grants = if self.rests(turn.ask) {
+            let grants = if self.rests_before(Effort::Search, turn.ask) {
                 None
             } else if self.backlog.ask(turn.ask).is_gang() {
                 self.gang_takes_turn(partition, set, turn)
@@ -242,12 +237,12 @@ impl Scheduler {
     }
 
     fn commit_gang(&mut self, ask: AskId, places: Vec<(AskId, NodeId)>) -> Vec<Grant> {
+        self.sites_changed(self.backlog.ask(ask).application);
         for member in self.backlog.members(ask).to_vec() {
             self.set_together(member.ask, 0);
+            self.announce_pods_of(member.ask);
         }
-        let grants = places.into_iter().map(|(member, node)| self.charge_for(member, node, true)).collect();
-        self.sites_changed(self.backlog.ask(ask).application);
-        grants
+        places.into_iter().map(|(member, node)| self.charge_for(member, node, true)).collect()
     }
 
     /// Has an ask rest if its container would keep a claimant from its room. The replacement of a
@@ -279,7 +274,15 @@ impl Scheduler {
 
     fn commit(&mut self, id: AskId, node: NodeId, is_preferred: bool) -> Grant {
         self.sites_changed(self.backlog.ask(id).application);
+        self.announce_pods_of(id);
         self.charge_for(id, node, is_preferred)
+    }
+
+    /// Wakes the asks to which the coming of this one's pods matters.
+    fn announce_pods_of(&mut self, id: AskId) {
+        if let Some(pod) = &self.backlog.ask(id).spec.constraints {
+            self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
+        }
     }
 
     /// Makes a grant real. Every grant ends here.
@@ -291,9 +294,7 @@ impl Scheduler {
         let charge = self.add_charge(Charge { started, ..self.backlog.charge_for(id, node) });
         self.rounds.forget(id);
         self.holds.setbacks_mut().forget(id);
-        if let Some(pod) = &self.backlog.ask(id).spec.constraints {
-            self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
-        }
+
         if is_preferred {
             self.backlog.end_locality_wait(id);
         }
@@ -345,7 +346,7 @@ impl Scheduler {
             partition,
             ask,
         ) {
-            if !self.rests_before_holding(first.ask) {
+            if !self.rests_before(Effort::Hold, first.ask) {
                 if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
                     return true;
                 }
@@ -364,7 +365,7 @@ impl Scheduler {
             && let Some(first) =
                 next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
             && holding::may_be_told_a_bound(self.view(), &self.failed_searches, first.ask)
-            && !self.rests_before_holding(first.ask)
+            && !self.rests_before(Effort::Hold, first.ask)
         {
             let (hold, now) = (Hold::new(self.backlog.leader(first.ask)), self.changes.now());
             match self.plan_hold(&hold) {
@@ -391,8 +392,9 @@ impl Scheduler {
     pub(super) fn refresh_hold(&mut self, partition: PartitionId) -> bool {
         let (start, Self { ledger, backlog, lines, pacing, holds, changes, .. }) = (self.steps(), &mut *self);
         let now = changes.now();
-        let is_due =
-            |hold: &&Hold| hold.is_stale(ledger, now) && pacing.rests_until(hold.ask, backlog, now).is_none();
+        let is_due = |hold: &&Hold| {
+            hold.is_stale(ledger, now) && pacing.rests_until(Effort::Hold, hold.ask, backlog, now).is_none()
+        };
         let Some(hold) = holds.hold(partition).filter(is_due) else { return false };
         let (ask, plan) = (hold.ask, holding::replan_hold(ledger, backlog, lines, holds, hold, now));
         self.charge_search(ask, start, 0);
@@ -461,7 +463,7 @@ impl Scheduler {
     fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
         loop {
             let ask = self.holds.next_to_check()?;
-            if self.rests(ask) {
+            if self.rests_before(Effort::Search, ask) {
                 continue;
             }
             // What could be taken whole starts only once the guarantees have had their pick of its room.
@@ -514,7 +516,9 @@ impl Scheduler {
     }
 
     fn overtake_holders(&mut self, partition: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
-        if self.rests(ask) || !guarantees::may_overtake(self.view(), &self.holds, partition, ask) {
+        if self.rests_before(Effort::Search, ask)
+            || !guarantees::may_overtake(self.view(), &self.holds, partition, ask)
+        {
             return None;
         }
         if self.lines.of(partition).any_is_behind_a_holder()

@@ -192,7 +192,7 @@ impl Scheduler {
         self.apply_changes();
         self.make_way_for_all_who_wait();
         self.holds.earmarks().values().any(|earmark| earmark.is_for_preemption)
-            || preemption::claimants(self.view(), &self.reservations).next().is_some()
+            || preemption::has_claimant(self.view(), &self.reservations)
     }
 
     /// Chooses victims, and earmarks their room. `budgets` holds how many disruptions each allows. With no
