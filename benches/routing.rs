@@ -108,6 +108,24 @@ async fn writes(clusters: [&Sandbox; 2]) -> Result<BTreeMap<String, f64>> {
     Ok(counts)
 }
 
+/// The milliseconds of CPU that this program and its children have used, by name. The router and the operators run in
+/// this one.
+fn cpu_by_program() -> Result<BTreeMap<String, f64>> {
+    let (mut used, own) = (BTreeMap::new(), std::process::id().to_string());
+    for stat in std::fs::read_dir("/proc")?
+        .filter_map(|process| std::fs::read_to_string(process.ok()?.path().join("stat")).ok())
+    {
+        let (name, rest) =
+            stat.split_once('(').and_then(|(_, rest)| rest.rsplit_once(')')).context("no name in stat")?;
+        let fields: Vec<&str> = rest.split_whitespace().collect();
+        if fields[1] == own || stat.split(' ').next() == Some(&own) {
+            *used.entry(name.into()).or_default() +=
+                10.0 * (fields[11].parse::<f64>()? + fields[12].parse::<f64>()?);
+        }
+    }
+    Ok(used)
+}
+
 /// From the first submission until the last application has its pod.
 async fn measure(case: Case, figures: &mut figures::Figures) -> Result<()> {
     let mut federation = Federation::start(2).await?;
@@ -130,6 +148,7 @@ async fn measure(case: Case, figures: &mut figures::Figures) -> Result<()> {
         hub.create_all(applications("other")).await?;
     }
     let before = writes([hub, prompt]).await?;
+    let cpu_before = cpu_by_program()?;
     let (started, door) = (Instant::now(), if case == Case::Direct { prompt } else { hub });
     tokio::join!(
         door.create_all(applications("prompt")),
@@ -139,6 +158,10 @@ async fn measure(case: Case, figures: &mut figures::Figures) -> Result<()> {
     let seconds = started.elapsed().as_secs_f64();
     figures.add(format!("{case:?}, started a second"), APPLICATIONS as f64 / seconds);
     if matches!(case, Case::Direct | Case::Routed) {
+        for (program, used) in cpu_by_program()? {
+            let each = (used - cpu_before.get(&program).unwrap_or(&0.0)) / APPLICATIONS as f64;
+            figures.add(format!("{case:?}, ms of CPU for each, {program}"), each);
+        }
         for (kind, count) in writes([hub, prompt]).await? {
             let each = (count - before.get(&kind).unwrap_or(&0.0)) / APPLICATIONS as f64;
             if each >= 0.05 {

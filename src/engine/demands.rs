@@ -277,7 +277,8 @@ impl Demands {
         cx.scheduler.catch_up(cx.now);
         let (start, wait) = (cx.steps(), cx.scheduler.why(ask, cx.now));
         cx.spend(STEPS_PER_DEMAND);
-        self.outdated.charge(key.namespace(), cx.steps() - start, cx.now);
+        // Reasons count double, so that they have half the time that grants do.
+        self.outdated.charge(key.namespace(), 2 * (cx.steps() - start), cx.now);
         if let Some(due) = cx.scheduler.reasons_due() {
             cx.worklist.set_alarm(due, Alarm::Sweep);
         }

@@ -15,9 +15,9 @@ const TURN: Steps = 50;
 const PAUSE: Millis = 250;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effort {
+pub enum SearchFor {
     /// Seeking a node, which costs nothing to speak of for an ask that would take any.
-    Search,
+    Node,
     /// Planning a hold, which is costly for any ask.
     Hold,
 }
@@ -59,14 +59,14 @@ impl Pacing {
         }
     }
 
-    /// When the work may next be done for the ask, if not now.
-    pub fn rests_until(&self, effort: Effort, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
+    /// When such a search may next be made for the ask, if not now.
+    pub fn rests_until(&self, aim: SearchFor, ask: AskId, backlog: &Backlog, now: Millis) -> Option<Millis> {
         let namespace = self.slice_end.map(|_| backlog.namespace_of(ask))?;
         if self.paused.contains(namespace) {
             return Some(now + PAUSE);
         }
         self.throttle
             .until(namespace, now)
-            .filter(|_| effort == Effort::Hold || backlog.ask(ask).is_particular())
+            .filter(|_| aim == SearchFor::Hold || backlog.ask(ask).is_particular())
     }
 }

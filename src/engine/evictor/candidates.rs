@@ -35,8 +35,8 @@ struct Cohort<'a> {
 /// What orders pods by age, the oldest first. Of two that were made in the same second, the one with the higher index
 /// counts as the newer.
 struct Birth {
-    placed_at: Millis,
-    slot: Slot,
+    /// When it was placed, then its index, then its try.
+    moment: u128,
     cohort: u32,
     /// The pod's place among the candidates.
     at: u32,
@@ -73,9 +73,11 @@ pub fn describe<'a>(cache: &'a Cache, cx: &mut Context) -> (Vec<PreemptionCandid
     owners.sort_unstable();
     let ranks: Vec<usize> =
         cohorts.iter().map(|cohort| owners.partition_point(|other| *other < cohort.owner)).collect();
-    let age = |birth: &Birth| (birth.placed_at, birth.slot, ranks[birth.cohort as usize]);
-    let name = |birth: &Birth| pods[candidates[birth.at as usize].charge].0;
-    births.sort_unstable_by(|one, other| age(one).cmp(&age(other)).then_with(|| name(one).cmp(name(other))));
+    let age = |birth: &Birth| (birth.moment, ranks[birth.cohort as usize]);
+    births.sort_unstable_by_key(age);
+    for twins in births.chunk_by_mut(|one, other| age(one) == age(other)) {
+        twins.sort_unstable_by_key(|birth| pods[candidates[birth.at as usize].charge].0);
+    }
     for (birth_order, Birth { cohort, at, .. }) in births.into_iter().enumerate() {
         let pod = &mut candidates[at as usize];
         // The oldest pods of an elastic gang make up its floor, and it can spare the rest.
@@ -111,7 +113,9 @@ fn read<'a>(
             false if noticed.contains(&charge) => CandidateState::Noticed,
             false => CandidateState::Running,
         };
-        births.push(Birth { placed_at: pod.seen.placed_at, slot: pod.slot, cohort, at });
+        let Slot { index, try_number } = pod.slot;
+        let moment = u128::from(pod.seen.placed_at) << 64 | u128::from(index) << 32 | u128::from(try_number);
+        births.push(Birth { moment, cohort, at });
         candidates.push(PreemptionCandidate {
             charge,
             state,

@@ -16,7 +16,7 @@ use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, Lines};
 use crate::scheduler::meter::{STEPS_PER_MILLI, SharedBudget, Steps};
 use crate::scheduler::nodes::HeldRoom;
-use crate::scheduler::pacing::{Effort, Pacing};
+use crate::scheduler::pacing::{Pacing, SearchFor};
 use crate::scheduler::placement::{place_at_once, try_gang};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
@@ -140,7 +140,7 @@ impl<'a> BackfillSearch<'a> {
             (self.inputs, 0, SharedBudget::new(MAX_STEPS));
         for candidate in candidates {
             let namespace = backlog.namespace_of(candidate.ask);
-            if let Some(until) = pacing.rests_until(Effort::Search, candidate.ask, backlog, now) {
+            if let Some(until) = pacing.rests_until(SearchFor::Node, candidate.ask, backlog, now) {
                 self.retry_at = Some(self.retry_at.map_or(until, |at| at.min(until)));
                 continue;
             } else if !budget.admits(namespace) {

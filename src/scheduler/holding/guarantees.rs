@@ -33,7 +33,10 @@ pub fn candidates(view: View, holds: &Holds, partition: PartitionId) -> Vec<AskI
     let could_be_owed = |(leaf, _): &(QueueId, &LeafLines)| {
         let Some((holder, fitting)) = node_holder.zip(fitting.as_ref()) else { return true };
         ledger.tree().apart_from(*leaf, backlog.leaf_of(holder)).last().is_some_and(|branch| {
-            *branches.entry(branch).or_insert_with(|| may_be_owed_any(view, (partition, branch), fitting))
+            *branches.entry(branch).or_insert_with(|| {
+                may_come_before(view, (partition, branch), holder)
+                    && may_be_owed_any(view, (partition, branch), fitting)
+            })
         })
     };
     let heads = lines.waiting_leaves().filter(could_be_owed).flat_map(|(_, lines)| lines.heads());
@@ -208,6 +211,18 @@ fn shapes_that_may_fit(View { ledger, backlog, .. }: View, places: &[HeldRoom]) 
     let may_fit =
         |shape: &AskShape| shape.owner.is_some() || rooms.values().any(|room| shape.request.fits_in(room));
     backlog.shapes().iter().filter(|(_, shape)| may_fit(shape)).map(|(id, _)| id).collect()
+}
+
+/// False if no ask on this side of where their paths part could [come before](comes_before) the holder.
+fn may_come_before(
+    View { ledger, backlog, .. }: View,
+    (id, branch): (PartitionId, QueueId),
+    holder: AskId,
+) -> bool {
+    let partition = &ledger.quota()[id];
+    let theirs = ledger.tree().apart_from(backlog.leaf_of(holder), branch).last();
+    theirs.is_some_and(|theirs| !partition.guarantee_covers(theirs, backlog.need(holder, id)))
+        || partition.accounts.get(&branch).is_some_and(|own| own.guarantee().devices().next().is_some())
 }
 
 /// Whether the queue's guarantee could be owed to an ask of any of these shapes.

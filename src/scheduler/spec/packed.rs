@@ -20,7 +20,7 @@ pub struct PackedLabels {
 
 impl PackedLabels {
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.values.split(END).nth(self.keys.iter().position(|own| **own == *key)?)
+        self.values().nth(self.keys.iter().position(|own| **own == *key)?)
     }
 
     pub fn contains_key(&self, key: &str) -> bool {
@@ -28,12 +28,17 @@ impl PackedLabels {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.keys.iter().map(|key| &**key).zip(self.values.split(END))
+        self.keys.iter().map(|key| &**key).zip(self.values())
     }
 
     /// The labels as an ordinary map.
     pub fn unpacked<'a, T: From<&'a str> + Ord>(&'a self) -> BTreeMap<T, T> {
         self.iter().map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// A set of characters is matched one by one, which is faster on such short values than a search for one.
+    fn values(&self) -> impl Iterator<Item = &str> {
+        self.values.split([END])
     }
 }
 

@@ -14,7 +14,7 @@ use crate::scheduler::limits;
 use crate::scheduler::lines::{BlockKind, QuotaBlock, ShapeSet};
 use crate::scheduler::meter::Steps;
 use crate::scheduler::nodes::HeldRoom;
-use crate::scheduler::pacing::{Effort, Pacing};
+use crate::scheduler::pacing::{Pacing, SearchFor};
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::Basis;
@@ -95,9 +95,9 @@ impl Scheduler {
         self.pacing.charge(ask, self.steps() - start, granted, &self.backlog, self.changes.now());
     }
 
-    /// Takes the ask out of line for a while if it may not do this work now, and returns whether it has.
-    fn rests_before(&mut self, effort: Effort, ask: AskId) -> bool {
-        let until = self.pacing.rests_until(effort, ask, &self.backlog, self.changes.now());
+    /// Takes the ask out of line for a while if it may not make such a search now, and returns whether it has.
+    fn rests_before(&mut self, aim: SearchFor, ask: AskId) -> bool {
+        let until = self.pacing.rests_until(aim, ask, &self.backlog, self.changes.now());
         until.inspect(|until| self.lines.rest(ask, *until, &self.ledger, &self.backlog)).is_some()
     }
 
@@ -127,7 +127,7 @@ impl Scheduler {
             let sooner = (set == ShapeSet::Open)
                 .then(|| guarantees::owed_sooner(self.view(), &self.holds, partition, turn));
             let turn = sooner.flatten().unwrap_or(turn);
-            let grants = if self.rests_before(Effort::Search, turn.ask) {
+            let grants = if self.rests_before(SearchFor::Node, turn.ask) {
                 None
             } else if self.backlog.ask(turn.ask).is_gang() {
                 self.gang_takes_turn(partition, set, turn)
@@ -346,7 +346,7 @@ impl Scheduler {
             partition,
             ask,
         ) {
-            if !self.rests_before(Effort::Hold, first.ask) {
+            if !self.rests_before(SearchFor::Hold, first.ask) {
                 if self.start_hold(partition, Hold::new(self.backlog.leader(first.ask))) {
                     return true;
                 }
@@ -365,7 +365,7 @@ impl Scheduler {
             && let Some(first) =
                 next_in_line(&mut self.lines, &self.ledger, &self.backlog, partition, ShapeSet::MayHold)
             && holding::may_be_told_a_bound(self.view(), &self.failed_searches, first.ask)
-            && !self.rests_before(Effort::Hold, first.ask)
+            && !self.rests_before(SearchFor::Hold, first.ask)
         {
             let (hold, now) = (Hold::new(self.backlog.leader(first.ask)), self.changes.now());
             match self.plan_hold(&hold) {
@@ -393,7 +393,8 @@ impl Scheduler {
         let (start, Self { ledger, backlog, lines, pacing, holds, changes, .. }) = (self.steps(), &mut *self);
         let now = changes.now();
         let is_due = |hold: &&Hold| {
-            hold.is_stale(ledger, now) && pacing.rests_until(Effort::Hold, hold.ask, backlog, now).is_none()
+            hold.is_stale(ledger, now)
+                && pacing.rests_until(SearchFor::Hold, hold.ask, backlog, now).is_none()
         };
         let Some(hold) = holds.hold(partition).filter(is_due) else { return false };
         let (ask, plan) = (hold.ask, holding::replan_hold(ledger, backlog, lines, holds, hold, now));
@@ -463,7 +464,7 @@ impl Scheduler {
     fn grant_earmarked_room(&mut self) -> Option<Vec<Grant>> {
         loop {
             let ask = self.holds.next_to_check()?;
-            if self.rests_before(Effort::Search, ask) {
+            if self.rests_before(SearchFor::Node, ask) {
                 continue;
             }
             // What could be taken whole starts only once the guarantees have had their pick of its room.
@@ -516,7 +517,7 @@ impl Scheduler {
     }
 
     fn overtake_holders(&mut self, partition: PartitionId, ask: AskId) -> Option<Vec<Grant>> {
-        if self.rests_before(Effort::Search, ask)
+        if self.rests_before(SearchFor::Node, ask)
             || !guarantees::may_overtake(self.view(), &self.holds, partition, ask)
         {
             return None;
