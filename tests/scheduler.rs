@@ -363,3 +363,32 @@ fn every_grant_is_legal_and_in_turn_and_nothing_waits_that_could_run_but_for_a_h
     let is_enough = judged.grants > 5000 && judged.turns > 150;
     assert!(is_enough || seeds::chosen().is_some(), "only {judged:?} were checked");
 }
+
+#[test]
+fn many_queues_that_have_been_passed_over_have_their_turns_in_order_once_there_is_room() {
+    let mut scheduler = Scheduler::new(Config::default());
+    let add_queue = |number: u64| {
+        let queue: Name = format!("root.q{number}").into();
+        let claim = CapacityClaim { capacity: Capacity::Weight(1), maximum: Maximum::Percent(WHOLE) };
+        let claims = [(DEFAULT_PARTITION.into(), claim)].into();
+        scheduler.set_queue(&queue, Some(QueueSpec { claims, created: number, ..QueueSpec::default() }));
+        let application = scheduler.add_application(ApplicationSpec { queue, ..ApplicationSpec::default() });
+        let request = resources(if number < 40 { 100 + number as i64 } else { 1 }, 0, 0, 1);
+        let ask = scheduler.add_ask(
+            application,
+            AskSpec { partition: DEFAULT_PARTITION.into(), request, ..AskSpec::default() },
+        );
+        scheduler.set_wanted(ask, 2);
+        ask
+    };
+    let asks: Vec<AskId> = (0..60).map(add_queue).collect();
+    let mut grants_on = |node: &str, cpu: i64, count: usize| {
+        scheduler.set_node(
+            node,
+            NodeSpec { allocatable: resources(cpu, 0, 0, 600), ready: true, ..NodeSpec::default() },
+        );
+        Vec::from_iter((0..count).map(|_| scheduler.grant(0)[0].ask))
+    };
+    assert_eq!(grants_on("small", 20, 20), asks[40..]);
+    assert_eq!(grants_on("large", 6000, 40), asks[..40]);
+}

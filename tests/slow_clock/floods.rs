@@ -1,7 +1,7 @@
 //! More objects than the stated limits allow, or than is polite. Times are the simulator's.
 //! These take long, so `make check` leaves them out.
 
-use bobbin::engine::{Kind, Target, Verb};
+use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, node};
 
 use super::{MINUTE, add_pod, create, job_status, simulation, status};
@@ -197,4 +197,38 @@ fn a_small_gang_with_two_spreads_steps_back_from_a_dead_end_behind_hundreds_of_n
     let job = create(&mut simulation, Kind::Application, "wide", "job", json!({"asks": [gang]}));
     simulation.run_for(5000);
     assert_eq!(status(&simulation, &job)["containers"]["running"], 3);
+}
+
+#[test]
+fn a_plan_with_hundreds_of_victims_stops_only_those_that_it_gave_notice() {
+    let mut simulation = idle_cluster();
+    let tiny = pod(1).needs("cpu", "80m").needs("memory", "1Mi");
+    for name in (3..=24).map(|number| format!("n{number}")) {
+        simulation.store.execute(&Key::new("", &name).of(Kind::Node), &Verb::Create(node(&name, &[])));
+    }
+    let mut submit = |queue: &str, pause: u64| {
+        create(
+            &mut simulation,
+            Kind::Queue,
+            "",
+            &format!("root.{queue}"),
+            json!({"capacity": {"percent": 50}}),
+        );
+        let spec = json!({"queue": queue, "asks": [workers(1200, tiny.clone(), json!({}))]});
+        create(&mut simulation, Kind::Application, queue, "job", spec);
+        simulation.run_for(pause);
+    };
+    submit("a", MINUTE);
+    submit("b", 5000);
+    let running = |simulation: &Simulation, namespace: &str| -> Vec<Target> {
+        let own = simulation.store.list(Kind::Pod).filter(|(pod, _)| &*pod.key.namespace == namespace);
+        let has_no_notice = |pod: &Value| pod["metadata"]["annotations"]["bobbin.dev/preempt-at"].is_null();
+        own.filter(|(_, pod)| pod["status"]["phase"] == "Running" && has_no_notice(pod))
+            .map(|(pod, _)| pod.clone())
+            .collect()
+    };
+    let without_notice = running(&simulation, "a");
+    simulation.run_for(2 * MINUTE);
+    assert_eq!((without_notice.len(), running(&simulation, "b").len()), (600, 600));
+    assert_eq!(running(&simulation, "a"), without_notice);
 }
