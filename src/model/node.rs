@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::amounts::bounded;
 use crate::api::ResourceList;
-use crate::scheduler::{Labels, NodeSpec, Taint, TaintEffect};
+use crate::scheduler::{Labels, NodeSpec, Taint, TaintEffect, shared};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -58,7 +58,7 @@ impl From<NodeObject> for NodeSpec {
             })
         };
         Self {
-            labels: metadata.labels,
+            labels: metadata.labels.iter().map(|(key, value)| (shared(key), shared(value))).collect(),
             taints: spec.taints.into_iter().filter_map(taint).collect(),
             allocatable: bounded(&status.allocatable),
             ready: status

@@ -24,7 +24,7 @@ const FIRST_VERDICT: Millis = 30_000;
 #[derive(Clone, Debug)]
 pub struct PodView {
     pub node: Option<Name>,
-    pub request: Resources,
+    pub request: ArcIntern<Resources>,
     pub presence: Presence,
     /// How it has ended, judged from this sight alone.
     pub ending: Option<Box<Ending>>,
@@ -45,7 +45,7 @@ pub struct PodView {
     /// When the first of its containers that now run started.
     pub started: Option<Millis>,
     pub priority_class: Option<Name>,
-    pub span: PodSpan,
+    pub span: ArcIntern<PodSpan>,
     pub unplaced: Option<Box<Unplaced>>,
 }
 
@@ -243,8 +243,8 @@ impl PodObject {
                 .min()
                 .map(millis),
             priority_class: self.spec.priority_class_name.clone(),
-            request: self.request(),
-            span: self.span(),
+            request: self.request().into(),
+            span: self.span().into(),
             presence,
             ending: self.ending().map(Box::new),
             stall,

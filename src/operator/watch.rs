@@ -17,7 +17,8 @@ use tokio::sync::mpsc::Sender;
 use super::Connection;
 use crate::model::{Kind, Object, Reply, Revision, Target};
 
-const PAGE_SIZE: u32 = 2000;
+/// A page of pods takes several MiB while it is read.
+const PAGE_SIZE: u32 = 1000;
 
 /// Each watch is asked to end after this long, so one that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 60;

@@ -141,7 +141,7 @@ impl Snapshot {
         let is_bobbins = |name: &str| {
             name == SCHEDULER_NAME || self.config.scheduler_names.iter().any(|other| other == name)
         };
-        let mut charged = view.request.clone();
+        let mut charged = Resources::clone(&view.request);
         if view.scheduler.as_deref().is_some_and(is_bobbins) {
             charged.raise_to(&bounded(&self.config.allocation.minimum));
         }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use internment::ArcIntern;
+
 use super::{Pod, Pods};
 use crate::engine::context::Context;
 use crate::engine::worklist::Alarm;
@@ -14,7 +16,7 @@ pub struct ForeignPod {
     node: Name,
     /// When a pod that has yet to be bound is no longer expected.
     until: Millis,
-    request: Resources,
+    request: ArcIntern<Resources>,
     constraints: Arc<PodConstraints>,
 }
 

@@ -139,11 +139,11 @@ impl ManagedPod {
             slot,
             role: None,
             seen: Sighting { node, attempt, placed_at, presence: view.presence, ending: None },
-            request: view.request.clone().into(),
+            request: view.request.clone(),
             sizing: None,
             constraints: view.constraints.clone(),
             names_partition: view.node_selector.contains_key(&cluster.settings().scheduler.partition_label),
-            span: view.span.into(),
+            span: view.span.clone(),
             timing: ArcIntern::default(),
             started: placed_at,
             payer: None,
@@ -281,9 +281,12 @@ impl Pods {
         cluster: &Cluster,
         cx: &mut Context,
     ) {
-        let key = &meta.key;
-        let (mut charge, mut known) =
-            self.all.remove(key).map_or((None, None), |pod| (pod.charge, pod.managed));
+        // The indexes and the charge share the key and the constraints of an earlier sight. Equal ones would be kept twice.
+        let (key, mut charge, mut known) = match self.all.remove_entry(&meta.key) {
+            Some((key, pod)) => (key, pod.charge, pod.managed),
+            None => (meta.key.clone(), None, None),
+        };
+        let key = &key;
         // Nothing stops a plain pod for an early result, so it ends only when it has finished or is deleted.
         let is_plain = identity.as_ref().is_some_and(|identity| identity.role.is_some());
         view.ending.take_if(|_| is_plain && view.presence.is_live() && meta.deleting.is_none());
@@ -308,7 +311,10 @@ impl Pods {
         };
         let mut pod = known.unwrap_or_else(|| {
             if handover.as_ref().is_some_and(|handover| handover.is_launch) {
-                cx.worklist.post(PodEvent::Launched { owner: owner.clone(), request: view.request.clone() });
+                cx.worklist.post(PodEvent::Launched {
+                    owner: owner.clone(),
+                    request: Resources::clone(&view.request),
+                });
             }
             self.by_owner.entry(owner.uid.clone()).or_default().insert(key.clone());
             // A notice survives a restart on the pod itself.
@@ -337,10 +343,12 @@ impl Pods {
         let has_succeeded = view.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
         pod.seen.ending.take_if(|first| has_succeeded && !is_plain && first.cause == Cause::Preempted);
         pod.seen.ending = pod.seen.ending.take().or(view.ending);
-        pod.span = view.span.into();
-        pod.request = view.request.into();
+        pod.span = view.span;
+        pod.request = view.request;
         pod.sizing = view.sizing;
-        pod.constraints = view.constraints;
+        if pod.constraints != view.constraints {
+            pod.constraints = view.constraints;
+        }
         pod.due_to_go = meta.deleting;
         pod.shown_notice = meta.notice();
         self.all.insert(
