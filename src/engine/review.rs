@@ -325,12 +325,7 @@ impl Engine {
         let span = probes.shape(&owner).map(|shape| shape.span).unwrap_or_default();
         (desired.timing, desired.grace) = (cache.workloads.allowance(&owner).timing(span), span.grace);
         if is_gated && is_pending {
-            spares::hold_back_if_hopeless(
-                &owner,
-                demands.of_source(&owner).and_then(|known| known.ask),
-                &mut desired,
-                cx,
-            );
+            spares::hold_back_if_hopeless(&owner, demands, &mut desired, cx);
         }
         let slots = if is_pending {
             self.spares.wanted_slots(&owner, &desired, is_gated, &cache.workloads)

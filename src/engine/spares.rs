@@ -21,7 +21,7 @@ use crate::scheduler::{AskId, Millis, Shortage};
 const GATED_AT_ONCE: u32 = 32;
 
 /// A larger gang has its pods made only if it could ever fit. For a smaller one, whoever lifts the gates may bring nodes.
-const GATED_ON_TRUST: u32 = 1000;
+const GATED_ON_TRUST: u64 = 1000;
 /// How many of one source's spares may have been asked for, and have yet to show.
 const MAX_ASKED: usize = 256;
 /// What it costs to go over one spare.
@@ -190,21 +190,23 @@ impl Spares {
     }
 }
 
-/// Keeps a large gated gang from having its pods made while it could never fit. `ask` is the scheduler's, if it has one yet.
-pub fn hold_back_if_hopeless(
-    owner: &Owner,
-    ask: Option<AskId>,
-    demand: &mut DesiredDemand,
-    cx: &mut Context,
-) {
-    if demand.floor() <= GATED_ON_TRUST || demand.wanted == 0 {
+/// Keeps a large gated gang from having its pods made while it could never fit.
+pub fn hold_back_if_hopeless(owner: &Owner, demands: &Demands, demand: &mut DesiredDemand, cx: &mut Context) {
+    if demand.floor() == 0 || demand.wanted == 0 {
         return;
     }
-    let obstacle = match ask {
-        Some(ask) => cx.scheduler.why_never(ask, demand.floor()).as_ref().map(Reason::from),
+    let obstacle = match demands.of_source(owner).and_then(|known| known.ask) {
+        Some(ask) => {
+            let floor = |other: AskId| Some((other, demands.get(demands.key_of(other)?)?.floor()));
+            let fellows = cx.scheduler.fellows_of(ask).filter_map(floor);
+            let roles: Vec<(AskId, u32)> = [(ask, demand.floor())].into_iter().chain(fellows).collect();
+            let is_large = roles.iter().map(|(_, floor)| u64::from(*floor)).sum::<u64>() > GATED_ON_TRUST;
+            is_large.then(|| cx.scheduler.why_never(&roles)).flatten().as_ref().map(Reason::from)
+        }
+        // The scheduler has yet to hear of it. An obstacle would cost it the pods that it has.
         None => {
-            cx.worklist.mark(owner.target.clone());
-            Some(Reason::gated())
+            demand.wanted = 0;
+            return cx.worklist.mark(owner.target.clone());
         }
     };
     if obstacle.is_some() {

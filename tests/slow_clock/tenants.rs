@@ -67,25 +67,50 @@ fn a_large_gated_gang_has_no_pods_made_until_it_could_fit() {
 }
 
 #[test]
-fn a_large_gated_gang_that_needs_more_nodes_than_there_are_has_no_pods_made() {
+fn a_gated_gang_keeps_its_pods_through_a_restart() {
+    let gated = pod(1).with(json!({"schedulingGates": [{"name": "example.com/gate"}]}));
+    let mut simulation = simulation(json!({"asks": [workers(3, gated, json!({"minCount": 3}))]}));
+    let uids = |simulation: &Simulation| {
+        Vec::from_iter(simulation.store.list(Kind::Pod).map(|(_, pod)| pod["metadata"]["uid"].clone()))
+    };
+    simulation.run_for(MINUTE);
+    let before = uids(&simulation);
+    simulation.start_operator();
+    simulation.run_for(MINUTE);
+    assert_eq!((before.len(), uids(&simulation)), (3, before));
+}
+
+#[test]
+fn a_large_gated_gang_has_no_pods_made_if_its_rules_or_its_roles_together_rule_it_out() {
+    let gated = |cpu| pod(cpu).with(json!({"schedulingGates": [{"name": "example.com/gate"}]}));
+    let gang = |template| json!({"asks": [workers(1001, template, json!({"minCount": 1001}))]});
+    let roles = |cpu| json!({"gang": true, "asks": (["a", "b"].map(|name| workers(600, gated(cpu), json!({"name": name}))))});
     let apart = json!([{"labelSelector": {}, "topologyKey": "kubernetes.io/hostname"}]);
-    let mut with_port = pod(0);
+    let repelling =
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}}});
+    let (mut with_port, mut on_one_node) = (gated(1), gang(gated(1)));
     with_port.0["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
-    let repelling = pod(0).with(
-        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}}}),
-    );
-    for (template, pods) in [(pod(0), 1001), (with_port, 0), (repelling, 0)] {
-        let gated = template.with(json!({"schedulingGates": [{"name": "example.com/gate"}]}));
-        let mut simulation = simulation(json!({"asks": [workers(1001, gated, json!({"minCount": 1001}))]}));
+    on_one_node["asks"][0]["topology"] = json!({"required": "kubernetes.io/hostname"});
+    for (spec, pods) in [
+        (gang(gated(1)), 1001),
+        (roles(1), 1200),
+        (gang(with_port), 0),
+        (gang(gated(1).with(repelling)), 0),
+        (on_one_node, 0),
+        (roles(2), 0),
+    ] {
+        let mut simulation = simulation(spec.clone());
         simulation.is_audited = false;
-        let mut huge = node("huge", &[]);
-        json_patch::merge(
-            &mut huge["status"]["allocatable"],
-            &json!({"cpu": "2000", "memory": "2Ti", "pods": "2000"}),
-        );
-        simulation.store.execute(&Key::new("", "huge").of(Kind::Node), &Verb::Create(huge));
+        for name in ["huge", "vast"] {
+            let mut huge = node(name, &[]);
+            json_patch::merge(
+                &mut huge["status"]["allocatable"],
+                &json!({"cpu": "800", "memory": "2Ti", "pods": "2000"}),
+            );
+            simulation.store.execute(&Key::new("", name).of(Kind::Node), &Verb::Create(huge));
+        }
         simulation.run_for(MINUTE);
-        assert_eq!(pods_in(&simulation, "default"), pods);
+        assert_eq!(pods_in(&simulation, "default"), pods, "{spec}");
     }
 }
 

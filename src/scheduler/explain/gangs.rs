@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::wait::{Limit, Outlook, Wait};
 use crate::scheduler::backlog::GangMember;
 use crate::scheduler::failed_searches::NoLayout;
-use crate::scheduler::ids::{AskId, Millis};
+use crate::scheduler::ids::{AskId, Millis, Name};
 use crate::scheduler::limits::LeafLimits;
 use crate::scheduler::neighbours::Company;
 use crate::scheduler::nodes::Node;
@@ -127,10 +127,14 @@ impl GangReasons {
     }
 }
 
-/// Why so many of the ask's containers would not fit with nothing else running, in a partition that has grown all it can.
-pub fn why_never(view @ View { ledger, backlog, .. }: View, id: AskId, containers: u32) -> Option<Wait> {
+/// Why so many containers of each role would not fit with nothing else running, in a partition that has grown all it can.
+pub fn why_never(view @ View { ledger, backlog, .. }: View, roles: &[(AskId, u32)]) -> Option<Wait> {
+    let &(id, own) = roles.first()?;
     let shape = &backlog.shapes()[backlog.home_shape(id)];
-    let need = shape.request.times(containers);
+    let beside = roles.iter().filter(|(ask, _)| backlog.home(*ask) == shape.partition);
+    let need =
+        beside.fold(NOTHING.clone(), |sum, (ask, count)| sum.plus(&backlog.charged(*ask).times(*count)));
+    let containers = roles.iter().map(|(_, count)| *count).fold(0, u32::saturating_add);
     let over_maximum =
         ledger.quota().accounts_upward(shape.partition, backlog.leaf_of(id)).find_map(|(queue, account)| {
             let (resource, amount) = account.exceeded_on_top_of(&NOTHING, &need)?;
@@ -140,14 +144,16 @@ pub fn why_never(view @ View { ledger, backlog, .. }: View, id: AskId, container
             ))
         });
 
-    let most = ledger.quota()[shape.partition].config.max_resources.as_ref();
+    let partition = &ledger.quota()[shape.partition];
+    let most = partition.config.max_resources.as_ref();
     let has_nodes = most.is_some_and(|most| most.exceeded_by(&NOTHING, &need).is_none())
-        || most_on_empty_nodes(view, id) >= containers.into();
+        || (need.fits_in(&partition.total) && most_on_empty_nodes(view, id) >= own.into());
     let outlook = over_maximum.or((!has_nodes).then_some(Outlook::NodesTooFew))?;
     Some(Wait::GangWait { containers, outlook, closest: None })
 }
 
-/// A bound on how many of the ask's containers could run at once, by their size and their rules about each other.
+/// A bound on how many of the ask's containers could run at once, by their size, ports, anti-affinity and required topology.
+/// A spread sets none, since other pods could even it out.
 fn most_on_empty_nodes(View { ledger, backlog, .. }: View, id: AskId) -> u64 {
     let (shape, spec, nodes) =
         (&backlog.shapes()[backlog.home_shape(id)], &backlog.ask(id).spec, ledger.nodes());
@@ -162,7 +168,16 @@ fn most_on_empty_nodes(View { ledger, backlog, .. }: View, id: AskId) -> u64 {
         .collect();
     let alone = ledger.neighbourhood_in(spec, Company { fellows: &[], heeds_running: false });
     let by_rules = alone.map_or(u64::MAX, |around| around.most_admitted(&room, &[]));
-    room.iter().map(|(_, fits)| u64::from(*fits)).sum::<u64>().min(by_rules)
+    let in_one_domain = spec.required_topology().map(|rule| {
+        let mut domains = FxHashMap::<&Name, u64>::default();
+        for (domain, fits) in
+            room.iter().filter_map(|(node, fits)| Some((node.spec.as_ref()?.labels.get(&rule.label)?, *fits)))
+        {
+            *domains.entry(domain).or_default() += u64::from(fits);
+        }
+        domains.into_values().max().unwrap_or(0)
+    });
+    in_one_domain.fold(by_rules, u64::min).min(room.iter().map(|(_, fits)| u64::from(*fits)).sum())
 }
 
 fn beyond_its_limits(view: View, id: AskId) -> Option<Outlook> {

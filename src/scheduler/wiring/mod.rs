@@ -297,10 +297,16 @@ impl Scheduler {
         explain::why(self.view(), &self.holds, &self.failed_searches, &mut gangs, id, now)
     }
 
-    /// Why so many of the ask's containers could never run at once, going by amounts alone.
-    pub fn why_never(&mut self, id: AskId, containers: u32) -> Option<Wait> {
+    /// Why so many containers of each of these asks could never run at once. The first is looked at closely, and the rest
+    /// only add their amounts.
+    pub fn why_never(&mut self, roles: &[(AskId, u32)]) -> Option<Wait> {
         self.apply_changes();
-        explain::why_never(self.view(), id, containers)
+        explain::why_never(self.view(), roles)
+    }
+
+    /// The other asks of the ask's gang.
+    pub fn fellows_of(&self, id: AskId) -> impl Iterator<Item = AskId> {
+        self.backlog.gang_asks(id).filter(move |other| *other != id)
     }
 
     /// When [`Self::why`] may give another answer although nothing else has changed.

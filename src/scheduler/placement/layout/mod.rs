@@ -37,8 +37,7 @@ const BUDGET: usize = 400_000;
 /// How many of the meter's steps a search may take in all or, if that is more, for each container.
 const MAX_STEPS: Steps = 60 * STEPS_PER_MILLI;
 const STEPS_PER_CONTAINER: Steps = 200;
-/// A search of empty nodes only words a reason.
-const MAX_STEPS_TO_EXPLAIN: Steps = 20 * STEPS_PER_MILLI;
+
 /// A gang of so few containers has more, since stepping back can still find its layout.
 const FEW_CONTAINERS: Steps = 32;
 const MAX_STEPS_FOR_FEW: Steps = 200 * STEPS_PER_MILLI;
@@ -89,12 +88,8 @@ impl<'a> LayoutSearch<'a> {
         let containers: Steps = asks.iter().map(|(_, count)| Steps::from(*count)).sum();
         let pods = asks.iter().filter_map(|(ask, _)| view.backlog.ask(*ask).spec.constraints.as_ref());
         let terms: usize = pods.map(|pod| pod.affinity().len() + pod.anti_affinity().len()).sum();
-        let mut end = view.steps()
-            + match supply {
-                _ if containers <= FEW_CONTAINERS => MAX_STEPS_FOR_FEW,
-                Supply::Empty => MAX_STEPS_TO_EXPLAIN,
-                _ => MAX_STEPS.max(STEPS_PER_CONTAINER * containers),
-            };
+        let most = if containers <= FEW_CONTAINERS { MAX_STEPS_FOR_FEW } else { MAX_STEPS };
+        let mut end = view.steps() + most.max(STEPS_PER_CONTAINER * containers);
         if asks.len() * terms > MAX_PAIRS {
             asks.truncate(1);
             end = 0;
