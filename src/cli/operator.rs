@@ -27,6 +27,8 @@ pub async fn run(
     config: kube::Config,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<ExitCode> {
+    // By default the allocator keeps freed memory for a second, or for good once all is idle. That adds up to a third to the peak.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let (listener, lease) = args.replica.start(&config).await?;
     let options = Options {
         identity: lease.identity.as_str().into(),
