@@ -3,6 +3,7 @@
 //!
 //! The same need gives the same plan, also after a restart, and a need that has passed gives a plan without its
 //! victims. When anything else has changed, those that already have notice cost nothing, so that they stay the victims.
+//! In a large plan they always do.
 
 mod across;
 mod claimant;

@@ -274,7 +274,6 @@ impl VictimSearch<'_, '_> {
         let mut tried = Vec::new();
         for (at, &(unit, kind)) in units.iter().enumerate() {
             // The units come cheapest first, so one that is like an earlier one can do no better.
-
             if tried.contains(&kind) {
                 continue;
             } else if !tried.is_empty() {
