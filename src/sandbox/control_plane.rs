@@ -21,7 +21,7 @@ pub struct ControlPlane {
 }
 
 impl ControlPlane {
-    pub fn start() -> anyhow::Result<Self> {
+    pub fn start(gates: &[&str]) -> anyhow::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("bobbin-sandbox-")
             .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
@@ -37,6 +37,7 @@ impl ControlPlane {
                  --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
             ),
         )?;
+        let gates: String = gates.iter().map(|gate| format!(",{gate}=true")).collect();
         // Streamed lists need a newer etcd than conda-forge has, and simulated nodes send no heartbeats.
         plane.spawn(
             "kube-apiserver",
@@ -47,7 +48,7 @@ impl ControlPlane {
                  --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
                  --service-account-key-file=server.crt --service-account-signing-key-file=server.key \
                  --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
-                 --feature-gates=WatchList=false --disable-admission-plugins=TaintNodesByCondition"
+                 --feature-gates=WatchList=false{gates} --disable-admission-plugins=TaintNodesByCondition"
             ),
         )?;
         Ok(plane)

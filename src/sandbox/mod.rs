@@ -51,7 +51,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// With the CRDs and the admission policies, and as yet no nodes and no operator.
     pub async fn start() -> anyhow::Result<Self> {
-        let plane = ControlPlane::start()?;
+        Self::with_feature_gates(&[]).await
+    }
+
+    /// The same, with these features of the API server turned on.
+    pub async fn with_feature_gates(gates: &[&str]) -> anyhow::Result<Self> {
+        let plane = ControlPlane::start(gates)?;
         let admin = connect(plane.admin_kubeconfig()).await?;
         let mut sandbox = Self {
             operator: JoinSet::new(),
@@ -145,8 +150,11 @@ impl Sandbox {
         let scope = if namespace.is_empty() { namespace } else { format!("/namespaces/{namespace}") };
         let plural = format!("{}s", text(&object["kind"]).to_lowercase())
             .replace("policys", "policies")
+            .replace("capacitys", "capacities")
             .replace("sss", "sses");
-        let path = format!("/{root}/{version}{scope}/{plural}?fieldValidation=Strict");
+        // A simulated node declares features, which older API servers do not know.
+        let validation = if object["kind"] == "Node" { "Ignore" } else { "Strict" };
+        let path = format!("/{root}/{version}{scope}/{plural}?fieldValidation={validation}");
         match self.admin.call(Method::POST, &path, Some(object)).await {
             Reply::Done(_) => Ok(()),
             Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),

@@ -8,8 +8,8 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, bail};
 
-/// Where `scripts/install-tools` puts them, within the user's cache.
-const CACHED_TOOLS: &str = "bobbin/kubernetes-1.34.3/bin";
+/// What `scripts/install-tools` installs unless `$KUBERNETES_VERSION` says otherwise.
+const DEFAULT_RELEASE: &str = "1.34.3";
 
 /// Runs its arguments beside a watcher, which ends them both when standard input closes. The kernel
 /// closes it however this process ends.
@@ -19,7 +19,9 @@ const TETHER: &str = r#"exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" 3<&
 pub fn search_path() -> anyhow::Result<OsString> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let own = variable("BOBBIN_TOOLS").or(cache.map(|cache| cache.join(CACHED_TOOLS)));
+    let release = variable("KUBERNETES_VERSION").unwrap_or(DEFAULT_RELEASE.into());
+    let cached = cache.map(|cache| cache.join(format!("bobbin/kubernetes-{}/bin", release.display())));
+    let own = variable("BOBBIN_TOOLS").or(cached);
     let usual = std::env::var_os("PATH").unwrap_or_default();
     Ok(std::env::join_paths(own.into_iter().chain(std::env::split_paths(&usual)))?)
 }
