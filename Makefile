@@ -1,12 +1,13 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && BOBBIN_TOOLS="$$tools" PATH="$$tools:$$PATH"
+# The agreement with kube-scheduler and the scenarios in tests/newest need this release.
+WITH_NEWEST = export KUBERNETES_VERSION=1.37 && $(WITH_TOOLS)
 # Several runs write at once, so a failure is printed beside its test and not at the end of its run.
 SANDBOX_TESTS = $(WITH_TOOLS) cargo test --locked --test sandbox -- --nocapture
-OTHER_TESTS = $(filter-out sandbox,$(basename $(notdir $(wildcard tests/*.rs))))
-PURE_TESTS = $(filter-out agreement,$(OTHER_TESTS))
+PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests/*.rs))))
 # Those that depend most on how a real API server behaves.
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
-.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-rest
+.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-newest test-rest
 .PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark bench bench-traces bench-hadoop crds
 
 build:
@@ -32,7 +33,7 @@ test: tools
 # Every tier but real nodes, on all its usual seeds. The longest parts start first.
 test-all: tools
 	cargo test --locked --no-run
-	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-outages test-federation
+	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-newest test-outages test-federation
 
 test-scenarios: test-main-scenarios test-other-scenarios
 
@@ -43,7 +44,7 @@ test-other-scenarios:
 	$(SANDBOX_TESTS) scenarios:: $(addprefix --skip ,$(MAIN_SCENARIOS))
 
 test-edge:
-	$(SANDBOX_TESTS) --skip scenarios:: --skip outages:: --skip federation::
+	$(SANDBOX_TESTS) --skip scenarios:: --skip outages:: --skip federation:: --skip newest::
 
 test-outages:
 	$(SANDBOX_TESTS) outages:: --skip federation::
@@ -51,8 +52,12 @@ test-outages:
 test-federation:
 	$(SANDBOX_TESTS) federation::
 
+test-newest:
+	$(WITH_NEWEST) cargo test --locked --test sandbox -- --nocapture newest:: versions:: manuals::
+	$(WITH_NEWEST) cargo test --locked --test agreement
+
 test-rest:
-	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(OTHER_TESTS))
+	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(PURE_TESTS))
 	MAKEFLAGS= nice cargo test --locked --doc
 
 # The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
@@ -70,7 +75,7 @@ conformance:
 
 # Compares with kube-scheduler on many more seeds than `make test-all` does.
 agreement:
-	$(WITH_TOOLS) SEEDS=$${SEEDS:-0..100} cargo test --locked --test agreement -- --nocapture
+	$(WITH_NEWEST) SEEDS=$${SEEDS:-0..100} cargo test --locked --test agreement -- --nocapture
 
 # The simulation under faults, on many more seeds than `make test-all` runs.
 soak:

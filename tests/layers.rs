@@ -48,14 +48,14 @@ const CORES: [Core; 2] = [
         holders: &["Engine", "Context", "Cache"],
         wiring: "mod intake review",
         modules: "pod_event rota worklist outbox context cluster auto_queues workloads pods groups cache reservations \
-                  admission launcher probes demands sources kept_room batches resizes spares gangs quarantine \
+                  admission launcher probes demands device_claims sources kept_room batches resizes spares gangs quarantine \
                   fairness predictor forecasts evictor audit status",
     },
     Core {
         folder: "scheduler",
         holders: &["Scheduler", "Ledger"],
         wiring: "wiring wiring/inputs wiring/grants",
-        modules: "ids meter throttle resources spec plan changes nodes quota charges neighbours ledger backlog lines pacing setbacks holds requeues rounds backfill_timer cycles failed_searches view \
+        modules: "ids meter throttle resources spec plan changes nodes quota charges devices neighbours ledger backlog lines pacing setbacks holds requeues rounds backfill_timer cycles failed_searches view \
                   trial reserved limits placement turn timeline holding preemption explain forecast",
     },
 ];

@@ -4,6 +4,7 @@
 
 mod edge;
 mod federation;
+mod newest;
 mod outages;
 mod real;
 #[path = "support/releases.rs"]

@@ -2,6 +2,7 @@
 
 mod faults;
 mod in_memory;
+mod newest;
 #[path = "support/releases.rs"]
 mod releases;
 mod scenarios;
@@ -10,5 +11,6 @@ mod seeds;
 mod slow_clock;
 mod stored;
 mod support;
+mod unvalidated;
 
 use in_memory::world;

@@ -70,7 +70,7 @@ pub struct SchedulerConfigSpec {
     /// oldest successes go first, then the oldest failures.
     #[schemars(range(max = 100_000))]
     pub finished_pods_kept: u32,
-    /// How long room is held for a pod whose volumes are being bound. It then waits as long again.
+    /// How long room is held for a pod whose volumes are being bound or whose devices are being readied. It then waits as long again.
     #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
     pub volume_timeout: Duration,
     /// How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.

@@ -53,6 +53,8 @@ pub mod keys {
     pub(crate) const MADE_FROM: &str = "bobbin.dev/made-from";
     /// On such a pod, if it was made for a grant and not ahead of one.
     pub(crate) const GRANTED: &str = "bobbin.dev/granted";
+    /// On a pod with no node: its reservations are void in each device claim that is at this revision or an earlier one.
+    pub(crate) const CLAIMS_WITHDRAWN: &str = "bobbin.dev/claims-withdrawn";
     /// On a plain pod, as a label or an annotation.
     pub const QUEUE: &str = "bobbin.dev/queue";
     /// On an application that Bobbin made for a group of plain pods.

@@ -240,8 +240,11 @@ impl Demands {
         cx.scheduler.set_placed(ask, placed);
     }
 
-    /// Tells the scheduler which pod of a batch is next, since their labels differ.
-    pub fn set_next_pod(&self, ask: AskId, constraints: Arc<PodConstraints>, cx: &mut Context) {
+    /// Tells the scheduler which pod of a batch is next, since their labels differ. They want the same devices.
+    pub fn set_next_pod(&self, ask: AskId, mut constraints: Arc<PodConstraints>, cx: &mut Context) {
+        if let Some(devices) = cx.scheduler.devices_wanted_by(ask) {
+            Arc::make_mut(&mut constraints).devices = Some(devices.clone().into());
+        }
         cx.scheduler.set_next_constraints(ask, Some(constraints));
     }
 

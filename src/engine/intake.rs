@@ -17,6 +17,10 @@ use crate::scheduler::Name;
 impl Engine {
     pub(super) fn watched(&mut self, object: Object, is_deleted: bool) {
         self.cache.cluster.note_watched(object.kind, object.meta.revision);
+        if object.kind == Kind::DeviceClaim {
+            // A reply may have shown it already, but a binding waits for the watch.
+            self.cx.worklist.mark_claim(object.meta.key.clone());
+        }
         if object.kind != Kind::Pod {
             return self.take_in(object, is_deleted);
         }
@@ -39,6 +43,9 @@ impl Engine {
         gone.sort();
         gone.iter().for_each(|key| self.remove(kind, key, false));
         objects.retain(|object| kind != Kind::Pod || !self.cache.pods.has_seen(&object.meta));
+        if kind == Kind::DeviceClaim {
+            objects.iter().for_each(|claim| self.cx.worklist.mark_claim(claim.meta.key.clone()));
+        }
         objects.into_iter().for_each(|object| self.take_in(object, false));
         self.cache.cluster.note_listed(kind, revision);
         if kind == Kind::Pod {

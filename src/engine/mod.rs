@@ -16,6 +16,7 @@ mod cache;
 mod cluster;
 mod context;
 mod demands;
+mod device_claims;
 mod evictor;
 mod fairness;
 mod forecasts;
@@ -51,6 +52,7 @@ use self::cache::Cache;
 use self::cluster::Cluster;
 use self::context::Context;
 use self::demands::{DemandKey, Demands};
+use self::device_claims::DeviceClaims;
 use self::fairness::Fairness;
 use self::forecasts::Forecaster;
 use self::gangs::Gangs;
@@ -123,6 +125,7 @@ pub struct Engine {
     launcher: Launcher,
     probes: Probes,
     demands: Demands,
+    device_claims: DeviceClaims,
     sources: Sources,
     spares: Spares,
     gangs: Gangs,
@@ -162,6 +165,7 @@ impl Engine {
             launcher: Launcher::default(),
             probes: Probes::default(),
             demands: Demands::default(),
+            device_claims: DeviceClaims::default(),
             sources: Sources::default(),
             spares: Spares::default(),
             gangs: Gangs::default(),
@@ -223,7 +227,7 @@ impl Engine {
                 work(self, end);
                 *left = end.saturating_sub(self.cx.steps());
             }
-            if !self.cx.worklist.has_marks() && !self.cx.worklist.is_requested(Pass::Storage) {
+            if !self.cx.worklist.has_work() {
                 break;
             }
         }
@@ -372,6 +376,7 @@ impl Engine {
         if placed.len() > 1 {
             self.launcher.bind_together(
                 placed.iter().filter(|member| member.is_in_gang).map(|member| member.pod.clone()).collect(),
+                &self.cx,
             );
         }
         placed.iter().for_each(|member| self.launcher.prepare(&member.pod, &self.cache, &mut self.cx));
@@ -443,6 +448,9 @@ impl Engine {
             }
             Purpose::Resize { owner, slot } => self.resizes.replied(owner, slot, &reply, cx),
             Purpose::OneOff => {
+                if target.kind == Kind::DeviceClaim {
+                    cx.worklist.mark_claim(target.key.clone());
+                }
                 if let Some(written) = cx.outbox.one_off_replied(&target, reply, &mut cx.worklist, cx.now) {
                     self.apply_reply(target.kind, &written);
                     self.end_one_off(&target);
@@ -466,8 +474,12 @@ impl Engine {
             Kind::Ask => cx.worklist.mark(target.clone()),
             Kind::Node => self.quarantine.publish(&target.key.name, &self.cache, cx),
             Kind::Claim | Kind::Volume => cx.worklist.request(Pass::Storage),
+            Kind::DeviceClaim => cx.worklist.mark_claim(target.key.clone()),
             Kind::Pod if launcher.is_being_deleted(&target.key) => launcher.delete_unbound(&target.key, cx),
-            Kind::Pod => self.reservations.recheck_signal(&target.key, cx),
+            Kind::Pod => {
+                launcher.review_claims_of(&target.key, &self.cache, cx);
+                self.reservations.recheck_signal(&target.key, cx);
+            }
             _ => {}
         }
     }

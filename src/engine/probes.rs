@@ -153,7 +153,7 @@ impl Probes {
         };
         // An API server that has device claims turned off drops them without a word.
         let (template, _) = probed;
-        if template.has_resource_claims {
+        if template.has_resource_claims && shape.device_claims.is_empty() {
             shape.unsupported = Some("resourceClaims".into());
         }
         state.shape = Some(shape.into());

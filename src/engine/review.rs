@@ -26,6 +26,13 @@ const ROLLED_BACK: &str = "Stopped: its gang could not be made whole.";
 impl Engine {
     /// Acts on the passes that are requested, then reviews what is marked. Whatever is left when the meter reaches `end` is put off.
     pub(super) fn review(&mut self, end: Steps) {
+        if self.cx.worklist.take_request(Pass::DeviceStock) {
+            self.cache.cluster.take_stock(&mut self.cx);
+        }
+        while let Some(claim) = self.cx.worklist.pop_claim() {
+            self.launcher.review_claim(&claim, &self.cache, &mut self.cx);
+            self.deliver();
+        }
         if self.cx.worklist.take_request(Pass::ReviewAll) {
             self.cache.cluster.limit_queues(&mut self.cx);
             self.cx.worklist.mark_all(Kind::Reservation, self.reservations.keys());
@@ -38,7 +45,7 @@ impl Engine {
             self.review_those_in_deleted_queues();
         }
         while self.cx.worklist.take_request(Pass::Storage) {
-            self.cx.scheduler.set_volumes(self.cache.cluster.storage().uses());
+            self.cx.scheduler.set_volumes(self.cache.cluster.storage().for_scheduler());
             self.cx.worklist.mark_storage_watchers();
             self.launcher.review_storage(&self.cache, &mut self.cx);
             self.deliver();
@@ -135,6 +142,7 @@ impl Engine {
                 Alarm::CooldownOver(target) => self.end_one_off(&target),
                 Alarm::Quarantine => self.quarantine.review(cache, cx),
                 Alarm::Recheck => self.reservations.resume_rechecks(cache, cx),
+                Alarm::DeviceStock => cx.worklist.request(Pass::DeviceStock),
                 Alarm::Sweep => cx.worklist.start_sweep(),
                 Alarm::Audit(stage) => self.audit(stage),
             }
@@ -262,7 +270,7 @@ impl Engine {
 
     fn update_demands_of_group(&mut self, key: &Key) {
         let mut asked_for = self.kept_room.roles(key);
-        let Self { cx, cache, demands, launcher, kept_room, .. } = self;
+        let Self { cx, cache, demands, launcher, kept_room, device_claims, .. } = self;
         let may_run = |group: &&Group| {
             group.host(key, &cache.workloads).is_ok_and(|host| host.admission.obstacle.is_none())
         };
@@ -270,7 +278,9 @@ impl Engine {
         for batch in cache.groups.take_empty_batches(key) {
             demands.remove(&DemandKey::Batch(key.clone(), batch), cx);
         }
-        for (demand, desired) in batches::desired_demands(key, kept_room, launcher, cache, cx) {
+        for (demand, desired) in
+            batches::desired_demands(key, kept_room, (launcher, device_claims), cache, cx)
+        {
             if let DemandKey::Followers(_, role) = &demand {
                 kept_room.add(key, role, None);
                 asked_for.retain(|other| other != role);
@@ -351,14 +361,16 @@ impl Engine {
     }
 
     fn desired_demand(&mut self, need: Need) -> DesiredDemand {
-        let Self { cx, cache, probes, sources, launcher, .. } = self;
+        let Self { cx, cache, probes, sources, launcher, device_claims, .. } = self;
         let destination = match need.destination.clone() {
             _ if !need.is_pending => return need.out_of_line(None, &cache.workloads),
             Err(obstacle) => return need.out_of_line(Some(obstacle), &cache.workloads),
             Ok(destination) => destination,
         };
         let spec = probes.require_shape(&need.owner, cache, cx).and_then(|shape| {
-            sources.describe(&need.owner, shape, &destination.partition, launcher, cache, cx).map_err(Some)
+            sources
+                .describe(&need.owner, shape, &destination.partition, (launcher, device_claims), cache, cx)
+                .map_err(Some)
         });
         match spec {
             Ok(spec) => need.in_line(&destination, spec, &cache.workloads),
@@ -527,7 +539,7 @@ impl Engine {
             !matches!(key, DemandKey::Growth(..)) && demand.wait.as_ref().is_some_and(Wait::is_for_nodes)
         });
         let shortages = self.cx.scheduler.shortages(lacking.map(|(ask, ..)| ask).collect());
-        self.spares.plan_signals(&shortages, &self.demands, &self.cache, &mut self.cx);
+        self.spares.plan_signals(&shortages, &self.demands, &self.sources, &self.cache, &mut self.cx);
         let (_, inputs, _) = self.for_statuses();
         for (pod, reason) in inputs.pod_conditions(&shortages) {
             self.cx.spend(STEPS_PER_OBJECT);
@@ -584,6 +596,10 @@ impl Engine {
         let next = match stage {
             AuditStage::Sums => {
                 auditor.check_sums(cx);
+                cx.worklist.forget_device_watchers(|Target { key, .. }| {
+                    !cache.workloads.applications().contains_key(key)
+                        && !cache.workloads.asks().contains_key(key)
+                });
                 AuditStage::StrayCharges
             }
             AuditStage::StrayCharges => {

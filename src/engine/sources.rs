@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::cache::Cache;
 use super::context::Context;
 use super::demands::{DesiredDemand, GangRole};
+use super::device_claims::{Claimants, DeviceClaims};
 use super::launcher::{Launcher, UnboundPod};
 use super::workloads::{Application, Ask, Destination, Workloads};
 use crate::lifecycle::{Regime, Slot};
@@ -167,7 +168,7 @@ impl Sources {
         owner: &Owner,
         shape: Arc<PodShape>,
         partition: &Name,
-        launcher: &Launcher,
+        (launcher, claims): (&Launcher, &mut DeviceClaims),
         cache: &Cache,
         cx: &mut Context,
     ) -> Result<Option<AskSpec>, Reason> {
@@ -176,8 +177,17 @@ impl Sources {
         let terms_version = workloads.terms_version(owner).unwrap_or_default();
         let is_current =
             |last: &Description| last.terms_version == terms_version && Arc::ptr_eq(&last.shape, &shape);
-        // Volumes and gates change without the source being edited.
-        if self.described.get(owner).is_some_and(is_current) && !shape.is_gated && shape.claims.is_empty() {
+        // Volumes, devices and gates change without the source being edited.
+        let has_devices = !shape.device_claims.is_empty()
+            || (shape.may_need_claims() && !cache.cluster.devices().catalogue().offers_nothing());
+        let is_steady = !shape.is_gated && shape.claims.is_empty() && !has_devices;
+        if self.described.get(owner).is_some_and(|last| is_current(last) && !last.is_made_unbound)
+            && is_steady
+        {
+            // A class may yet come to back a device that it requests.
+            if shape.may_need_claims() {
+                cx.worklist.mark_when_devices_change(owner.target.clone(), Vec::new());
+            }
             return Ok(None);
         }
         let Some(terms) = terms_of(owner, workloads, settings) else { return Ok(None) };
@@ -197,7 +207,11 @@ impl Sources {
         }
         let are_bound =
             launcher.volumes().constrain(&mut spec, &shape, None, cache.cluster.storage(), &cx.scheduler)?;
-        let is_made_unbound = shape.is_gated || !are_bound;
+        let is_gang = spec.gang.is_some() && !spec.is_master;
+        let pods =
+            Claimants { shape: &shape, first: None, is_shared_in_gang: &|_| is_gang, review: &owner.target };
+        let is_made_unbound =
+            claims.constrain(&mut spec, pods, &cache.cluster, cx)? || shape.is_gated || !are_bound;
         self.described.insert(
             owner.clone(),
             Description { terms_version, shape, partition: partition.clone(), is_made_unbound },
@@ -208,6 +222,11 @@ impl Sources {
     /// The source has left the scheduler, which must be told everything if it comes back.
     pub fn forget(&mut self, owner: &Owner) {
         self.described.remove(owner);
+    }
+
+    /// The source's partition, if each of its pods that is made gets device claims too.
+    pub fn partition_if_claiming(&self, owner: &Owner) -> Option<&Name> {
+        self.described.get(owner).filter(|own| !own.shape.device_claims.is_empty()).map(|own| &own.partition)
     }
 
     /// The pod of a container that has just been granted.

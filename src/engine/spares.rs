@@ -159,6 +159,7 @@ impl Spares {
         &mut self,
         shortages: &[Shortage],
         demands: &Demands,
+        sources: &Sources,
         cache: &Cache,
         cx: &mut Context,
     ) {
@@ -166,6 +167,10 @@ impl Spares {
         let mut signals: BTreeMap<AskId, (u32, bool)> = BTreeMap::new();
         for Shortage { ask, containers, rest } in shortages.iter().filter(|_| each > 0) {
             let Some(DemandKey::Source(owner)) = demands.key_of(*ask) else { continue };
+            // Demand for devices stays a count, unless an autoscaler is known to be looking.
+            if sources.partition_if_claiming(owner).is_some_and(|name| !cx.scheduler.is_autoscaled(name)) {
+                continue;
+            }
             let floor = demands.of_source(owner).map_or(0, |demand| demand.floor());
             let count = each.max(floor).min(*containers).min(left);
             left -= count;

@@ -1,6 +1,6 @@
 //! What the engine has yet to look at: objects to review, passes over everything, alarms and pod events.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::pod_event::PodEvent;
 use super::rota::Rota;
@@ -22,6 +22,7 @@ pub enum Alarm {
     Quarantine,
     /// The next slice of checking every booking.
     Recheck,
+    DeviceStock,
     Sweep,
     Audit(AuditStage),
 }
@@ -60,6 +61,8 @@ pub enum Pass {
     Nodes,
     /// Whatever waits for a volume looks again.
     Storage,
+    /// DeviceStock is taken of the devices, if that is due.
+    DeviceStock,
     /// The sweep runs although the scheduler has not changed.
     Sweep,
 }
@@ -73,6 +76,11 @@ pub struct Worklist {
     storage_watchers: BTreeSet<Target>,
     /// What to mark at the next sweep after a node has changed.
     node_watchers: BTreeSet<Target>,
+    /// What to mark when stock has been taken, and when a device claim or claim template with this key changes.
+    stock_watchers: BTreeSet<Target>,
+    claim_watchers: BTreeMap<Key, BTreeSet<Target>>,
+    /// The device claims that the launcher has yet to look at.
+    claims: BTreeSet<Key>,
     passes: BTreeSet<Pass>,
     alarms: TimerQueue<Alarm>,
     events: VecDeque<PodEvent>,
@@ -135,6 +143,46 @@ impl Worklist {
 
     pub fn mark_storage_watchers(&mut self) {
         self.marked.append(&mut self.storage_watchers);
+    }
+
+    pub fn mark_when_devices_change(&mut self, target: Target, claims: Vec<Key>) {
+        for claim in claims {
+            self.claim_watchers.entry(claim).or_default().insert(target.clone());
+        }
+        self.stock_watchers.insert(target);
+    }
+
+    pub fn mark_stock_watchers(&mut self) {
+        self.marked.append(&mut self.stock_watchers);
+    }
+
+    pub fn mark_claim_watchers(&mut self, claim: &Key) {
+        self.marked.extend(self.claim_watchers.remove(claim).into_iter().flatten());
+    }
+
+    /// What they watch may never change.
+    pub fn forget_device_watchers(&mut self, is_gone: impl Fn(&Target) -> bool) {
+        self.stock_watchers.retain(|target| !is_gone(target));
+        self.claim_watchers.retain(|_, targets| {
+            targets.retain(|target| !is_gone(target));
+            !targets.is_empty()
+        });
+    }
+
+    pub fn mark_claim(&mut self, claim: Key) {
+        self.claims.insert(claim);
+    }
+
+    pub fn pop_claim(&mut self) -> Option<Key> {
+        self.claims.pop_first()
+    }
+
+    /// Whether a review has anything to do at once.
+    pub fn has_work(&self) -> bool {
+        self.has_marks()
+            || !self.claims.is_empty()
+            || self.is_requested(Pass::Storage)
+            || self.is_requested(Pass::DeviceStock)
     }
 
     pub fn request(&mut self, pass: Pass) {
@@ -220,10 +268,7 @@ impl Worklist {
 
     /// When there is next something to look at.
     pub fn next_time(&self, now: Millis) -> Option<Millis> {
-        let (marks, sweep) = (
-            (self.has_marks() || self.is_requested(Pass::Storage)).then_some(now),
-            self.sweep.map(|_| now + 1),
-        );
+        let (marks, sweep) = (self.has_work().then_some(now), self.sweep.map(|_| now + 1));
         [marks, sweep, self.deferred.next_time(now), self.alarms.next_time()].into_iter().flatten().min()
     }
 }

@@ -13,7 +13,7 @@ const LARGEST_AMOUNT: i64 = 1 << 50;
 pub fn amounts<T: FromIterator<(Resource, i64)>>(list: &ResourceList) -> T {
     let amount = |(name, quantity): (&String, &Quantity)| {
         let resource = Resource::named(name);
-        let amount = if resource == Resource::Cpu { quantity.thousandths() } else { quantity.units() };
+        let amount = if resource.unit() > 1 { quantity.thousandths() } else { quantity.units() };
         (resource, amount.unwrap_or(0))
     };
     list.iter().map(amount).collect()
@@ -23,7 +23,7 @@ pub fn amounts<T: FromIterator<(Resource, i64)>>(list: &ResourceList) -> T {
 pub fn wide_amounts(list: &ResourceList) -> BTreeMap<Resource, u128> {
     let amount = |(name, quantity): (&String, &Quantity)| {
         let resource = Resource::named(name);
-        let amount = quantity.wide(if resource == Resource::Cpu { 3 } else { 0 });
+        let amount = quantity.wide(resource.unit().ilog10() as i32);
         (resource, amount.unwrap_or(0))
     };
     list.iter().map(amount).collect()
@@ -39,7 +39,7 @@ pub fn bounded(list: &ResourceList) -> Resources {
 
 pub fn quantity(resource: &Resource, amount: i64) -> Quantity {
     match resource {
-        Resource::Cpu => Quantity::from_thousandths(amount),
+        _ if resource.unit() > 1 => Quantity::from_thousandths(amount),
         _ if resource.is_bytes() => Quantity::from_bytes(amount),
         _ => Quantity::from_units(amount),
     }

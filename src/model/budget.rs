@@ -16,7 +16,9 @@ impl From<PodDisruptionBudget> for Budget {
     fn from(budget: PodDisruptionBudget) -> Self {
         Self {
             selector: budget.spec.and_then(|spec| spec.selector.as_ref().and_then(selector)),
-            disruptions_allowed: budget.status.map_or(0, |status| status.disruptions_allowed.into()),
+            disruptions_allowed: budget
+                .status
+                .map_or(0, |status| status.disruptions_allowed.unwrap_or(0).into()),
         }
     }
 }

@@ -19,6 +19,14 @@ pub enum Kind {
     Volume,
     StorageClass,
     CsiNode,
+    CsiDriver,
+    StorageCapacity,
+    Attachment,
+    DeviceClass,
+    DeviceSlice,
+    TaintRule,
+    ClaimTemplate,
+    DeviceClaim,
     Config,
     Queue,
     Reservation,
@@ -31,7 +39,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 15] = [
+    pub const WATCHED: [Self; 23] = [
         Self::Node,
         Self::Pod,
         Self::Budget,
@@ -42,6 +50,14 @@ impl Kind {
         Self::Volume,
         Self::StorageClass,
         Self::CsiNode,
+        Self::CsiDriver,
+        Self::StorageCapacity,
+        Self::Attachment,
+        Self::DeviceClass,
+        Self::DeviceSlice,
+        Self::TaintRule,
+        Self::ClaimTemplate,
+        Self::DeviceClaim,
         Self::Config,
         Self::Queue,
         Self::Reservation,
@@ -61,6 +77,14 @@ impl Kind {
             Self::Volume => "PersistentVolume",
             Self::StorageClass => "StorageClass",
             Self::CsiNode => "CSINode",
+            Self::CsiDriver => "CSIDriver",
+            Self::StorageCapacity => "CSIStorageCapacity",
+            Self::Attachment => "VolumeAttachment",
+            Self::DeviceClass => "DeviceClass",
+            Self::DeviceSlice => "ResourceSlice",
+            Self::TaintRule => "DeviceTaintRule",
+            Self::ClaimTemplate => "ResourceClaimTemplate",
+            Self::DeviceClaim => "ResourceClaim",
             Self::Config => "SchedulerConfig",
             Self::Queue => "Queue",
             Self::Reservation => "Reservation",
@@ -91,7 +115,12 @@ impl Kind {
             | Self::Secret
             | Self::Event => "v1",
             Self::Job => "batch/v1",
-            Self::StorageClass | Self::CsiNode => "storage.k8s.io/v1",
+            Self::StorageClass
+            | Self::CsiNode
+            | Self::CsiDriver
+            | Self::StorageCapacity
+            | Self::Attachment => "storage.k8s.io/v1",
+            _ if self.is_about_devices() => "resource.k8s.io/v1",
             Self::Budget => "policy/v1",
             _ => API_VERSION,
         }
@@ -105,6 +134,11 @@ impl Kind {
                 | Self::Volume
                 | Self::StorageClass
                 | Self::CsiNode
+                | Self::CsiDriver
+                | Self::Attachment
+                | Self::DeviceClass
+                | Self::DeviceSlice
+                | Self::TaintRule
                 | Self::Config
                 | Self::Queue
                 | Self::Member
@@ -113,7 +147,23 @@ impl Kind {
     }
 
     pub fn is_storage(self) -> bool {
-        matches!(self, Self::Claim | Self::Volume | Self::StorageClass)
+        matches!(
+            self,
+            Self::Claim
+                | Self::Volume
+                | Self::StorageClass
+                | Self::CsiDriver
+                | Self::StorageCapacity
+                | Self::Attachment
+        )
+    }
+
+    /// Older API servers do not have these.
+    pub fn is_about_devices(self) -> bool {
+        matches!(
+            self,
+            Self::DeviceClass | Self::DeviceSlice | Self::TaintRule | Self::ClaimTemplate | Self::DeviceClaim
+        )
     }
 
     /// The label that an object must have to be of any interest.
@@ -130,7 +180,8 @@ impl Kind {
 
     pub fn plural(self) -> String {
         match self {
-            Self::StorageClass => "storageclasses".into(),
+            Self::StorageClass | Self::DeviceClass => self.name().to_lowercase() + "es",
+            Self::StorageCapacity => "csistoragecapacities".into(),
             Self::Policy => "routingpolicies".into(),
             _ => self.name().to_lowercase() + "s",
         }

@@ -13,6 +13,7 @@ const MAX_VALUES: usize = 2000;
 const MAX_TOLERATIONS: usize = 128;
 const MAX_HOST_PORTS: usize = 256;
 const MAX_CLAIMS: usize = 256;
+const MAX_DEVICE_CLAIMS: usize = 16;
 
 impl PodShape {
     /// The first limit that the pod is past.
@@ -31,7 +32,8 @@ impl PodShape {
             (of_nodes.values, MAX_VALUES, "values in its node affinity"),
             (self.filter.tolerations.len(), MAX_TOLERATIONS, "tolerations"),
             (pod.ports.len(), MAX_HOST_PORTS, "host ports"),
-            (self.claims.len(), MAX_CLAIMS, "volume claims"),
+            (self.claims.len() + pod.own_volumes.len(), MAX_CLAIMS, "volume claims and disks"),
+            (self.device_claims.len(), MAX_DEVICE_CLAIMS, "device claims"),
         ];
         match limits.into_iter().find(|(count, most, _)| count > most) {
             Some((count, most, what)) => Err(Reason::new(

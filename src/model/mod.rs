@@ -5,6 +5,8 @@ mod amounts;
 mod booking;
 mod budget;
 mod conditions;
+mod devices;
+mod disks;
 mod kind;
 mod limits;
 mod manifest;
@@ -20,6 +22,7 @@ mod quarantine;
 mod reason;
 mod recent;
 mod records;
+mod requests;
 mod restarts;
 mod rules;
 mod settings;
@@ -33,6 +36,10 @@ pub use amounts::{bounded, default_requests, quantity, resource_list};
 pub use booking::{StoredReservation, plan_terms};
 pub use budget::Budget;
 pub use conditions::Conditions;
+pub use devices::{
+    CLAIM_FINALIZER, Catalogue, ClaimingPod, DeviceClaim, DeviceStock, ExtendedClaim, MatchBudget,
+    MatchFollowUp, Matcher, Readiness, Stocktaker,
+};
 pub use kind::{Key, Kind, Revision, Target};
 pub use manifest::{
     GrantedPod, PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
@@ -42,7 +49,7 @@ pub use meta::{Meta, millis, time};
 pub use object::{Body, JobEnd, JobView, Object, Stored, StoredApplication, StoredAsk};
 pub use owner::Owner;
 pub use placement_rules::{names_no_queue, placed};
-pub use pod::{PodSpan, PodView, Sizing, Unplaced};
+pub use pod::{ClaimNames, PodSpan, PodView, Sizing, Unplaced};
 pub use protocol::{Input, News, Reply, Request, RequestId, Verb};
 pub use quarantine::{QuarantineScope, Quarantines};
 pub use reason::{Reason, WITHHELD, amount};
@@ -50,7 +57,7 @@ pub use recent::MovingAverage;
 pub use records::{application_record, ask_record, run_record};
 pub use settings::{Settings, locality, queue_spec};
 pub use shape::{PodShape, claim_id};
-pub use storage::{ClaimTerms, Volume, VolumeClaim, VolumeClass};
+pub use storage::{Attachment, ClaimTerms, CsiDriver, FreeStorage, Volume, VolumeClaim, VolumeClass};
 pub use template::{HasTemplates, Template};
 pub use topology::{ask_topology, topology_rules};
 

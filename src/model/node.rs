@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::amounts::bounded;
 use crate::api::ResourceList;
-use crate::scheduler::{Labels, NodeSpec, Taint, TaintEffect, shared};
+use crate::scheduler::{DeviceCounts, Labels, NodeSpec, Taint, TaintEffect, shared};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -38,6 +38,8 @@ struct NodeTaint {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct NodeStatus {
+    #[serde(rename = "declaredFeatures")]
+    features: Vec<String>,
     allocatable: ResourceList,
     conditions: Vec<NodeCondition>,
 }
@@ -66,6 +68,8 @@ impl From<NodeObject> for NodeSpec {
                 .iter()
                 .any(|condition| condition.r#type == "Ready" && condition.status == "True"),
             cordoned: spec.unschedulable,
+            features: status.features.iter().map(|feature| shared(feature)).collect(),
+            devices: DeviceCounts::default(),
         }
     }
 }

@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use k8s_openapi::api::batch::v1::JobStatus;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use k8s_openapi::api::storage::v1::StorageClass;
+use k8s_openapi::api::resource::v1 as resource;
+use k8s_openapi::api::storage::v1 as storage;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::devices::{
+    ClaimObject, ClaimSpec, DeviceClaim, DeviceClass, DeviceSlice, TaintRule, claim_template,
+};
 use super::meta::Envelope;
 use super::pod::PodObject;
-use super::storage::attach_limits;
+use super::storage::{Attachment, CsiDriver, FreeStorage, attach_limits};
 use super::template::{HasTemplates, Template};
 use super::{
     Budget, Kind, Meta, PodView, Revision, Target, Volume, VolumeClaim, VolumeClass, ask_record, node,
@@ -44,6 +48,14 @@ pub enum Body {
     Volume(Box<Volume>),
     StorageClass(Box<VolumeClass>),
     CsiNode(BTreeMap<Name, i64>),
+    CsiDriver(CsiDriver),
+    StorageCapacity(Box<FreeStorage>),
+    Attachment(Box<Attachment>),
+    DeviceClass(Box<DeviceClass>),
+    DeviceSlice(Box<DeviceSlice>),
+    TaintRule(Box<TaintRule>),
+    ClaimTemplate(ClaimSpec),
+    DeviceClaim(Box<DeviceClaim>),
     Config(Box<Custom<api::SchedulerConfigSpec, api::SchedulerConfigStatus>>),
     Queue(Box<Custom<api::QueueSpec, api::QueueStatus>>),
     Reservation(Box<Custom<api::ReservationSpec, api::ReservationStatus>>),
@@ -210,8 +222,18 @@ fn body(kind: Kind, meta: &Meta, json: impl Json) -> anyhow::Result<Body> {
         Kind::Job => Body::Job(job_view(json)?),
         Kind::Claim => Body::Claim(Box::new(json.read::<PersistentVolumeClaim>()?.into())),
         Kind::Volume => Body::Volume(Volume::new(json.read()?, meta).into()),
-        Kind::StorageClass => Body::StorageClass(Box::new(json.read::<StorageClass>()?.into())),
+        Kind::StorageClass => Body::StorageClass(Box::new(json.read::<storage::StorageClass>()?.into())),
         Kind::CsiNode => Body::CsiNode(attach_limits(json.read()?)),
+        Kind::CsiDriver => Body::CsiDriver(json.read::<storage::CSIDriver>()?.into()),
+        Kind::StorageCapacity => {
+            Body::StorageCapacity(Box::new(json.read::<storage::CSIStorageCapacity>()?.into()))
+        }
+        Kind::Attachment => Body::Attachment(Box::new(json.read::<storage::VolumeAttachment>()?.into())),
+        Kind::DeviceClass => Body::DeviceClass(Box::new(json.read::<resource::DeviceClass>()?.into())),
+        Kind::DeviceSlice => Body::DeviceSlice(Box::new(json.read::<resource::ResourceSlice>()?.into())),
+        Kind::TaintRule => Body::TaintRule(Box::new(json.read::<resource::DeviceTaintRule>()?.into())),
+        Kind::ClaimTemplate => Body::ClaimTemplate(claim_template(&json.read()?)),
+        Kind::DeviceClaim => Body::DeviceClaim(Box::new(json.read::<ClaimObject>()?.try_into()?)),
         Kind::Config => Body::Config(json.read()?),
         Kind::Queue => Body::Queue(json.read()?),
         Kind::Reservation => Body::Reservation(json.read()?),

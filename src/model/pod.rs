@@ -1,5 +1,6 @@
 //! What the engine needs to know of a Pod: its node, its size and how far it has got.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use internment::ArcIntern;
@@ -7,14 +8,15 @@ use k8s_openapi::api::core::v1::{Affinity, ContainerPort, Toleration, TopologySp
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::amounts::{amounts, bounded};
+use super::amounts::bounded;
+use super::devices::PodClaim;
 use super::meta::any_time;
 use super::restarts::RestartRule;
 use super::shape::PodVolume;
 use super::{Meta, PodShape, Reason, millis};
 use crate::api::{ResourceList, Time};
 use crate::lifecycle::{Ending, Presence};
-use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resource, Resources, shared};
+use crate::scheduler::{Labels, Millis, Name, PodConstraints, Resources, shared};
 
 /// What kube-scheduler says of a node that passes the pod's filters, but is full.
 const LACK_OF_ROOM: [&str; 2] = ["Insufficient ", "Too many pods"];
@@ -68,6 +70,16 @@ pub struct Unplaced {
     pub shown: Option<Reason>,
     /// The node that another scheduler can be expected to give it, and until when.
     pub expected_on: Option<(Name, Millis)>,
+    pub nominated: Option<Name>,
+    pub claim_names: ClaimNames,
+}
+
+/// The device claims that have been made for a pod.
+#[derive(Clone, Debug, Default)]
+pub struct ClaimNames {
+    /// By the pod's own name for each. `None` where it needs none.
+    pub from_templates: BTreeMap<Name, Option<Name>>,
+    pub extended: Option<Name>,
 }
 
 /// The container that a resize applies to: the template's first.
@@ -101,31 +113,41 @@ pub struct PodSpec {
     pub tolerations: Vec<Toleration>,
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
     pub scheduling_gates: Vec<IgnoredAny>,
-    pub resource_claims: Vec<IgnoredAny>,
+    pub scheduling_group: Option<IgnoredAny>,
+    pub resource_claims: Vec<PodClaim>,
+    pub host_network: bool,
+    pub host_users: Option<bool>,
     pub volumes: Vec<PodVolume>,
     pub containers: Vec<ContainerSpec>,
     pub init_containers: Vec<ContainerSpec>,
     pub restart_policy: Option<String>,
-    overhead: ResourceList,
+    pub overhead: ResourceList,
     termination_grace_period_seconds: Option<i64>,
     active_deadline_seconds: Option<i64>,
-    resources: Requirements,
+    pub resources: Requirements,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ContainerSpec {
     pub name: String,
-    resources: Requirements,
+    pub resources: Requirements,
     pub restart_policy: Option<String>,
     pub restart_policy_rules: Vec<RestartRule>,
     pub ports: Vec<ContainerPort>,
+    pub volume_mounts: Vec<VolumeMount>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct VolumeMount {
+    pub bind_mount_options: Vec<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Requirements {
-    requests: ResourceList,
+pub struct Requirements {
+    pub requests: ResourceList,
     limits: ResourceList,
 }
 
@@ -139,6 +161,17 @@ pub struct PodStatus {
     nominated_node_name: Option<Name>,
     pub container_statuses: Vec<ContainerStatus>,
     pub init_container_statuses: Vec<ContainerStatus>,
+    pub resources: Option<Requirements>,
+    pub allocated_resources: ResourceList,
+    resource_claim_statuses: Vec<MadeClaim>,
+    pub extended_resource_claim_status: Option<MadeClaim>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct MadeClaim {
+    name: Name,
+    resource_claim_name: Option<Name>,
 }
 
 #[derive(Default, Deserialize)]
@@ -159,8 +192,8 @@ pub struct ContainerStatus {
     pub state: ContainerState,
     restart_count: u32,
     last_state: ContainerState,
-    resources: Option<Requirements>,
-    allocated_resources: ResourceList,
+    pub resources: Option<Requirements>,
+    pub allocated_resources: ResourceList,
 }
 
 #[derive(Default, Deserialize)]
@@ -264,11 +297,23 @@ impl PodObject {
     fn unplaced(&self, constraints: Arc<PodConstraints>) -> Box<Unplaced> {
         let shape = self.shape(constraints);
         let shown = self.status.conditions.iter().find(|condition| condition.r#type == "PodScheduled");
+        let made = self.status.resource_claim_statuses.iter();
         Box::new(Unplaced {
             shown: shown
                 .map(|shown| Reason { code: shown.reason.as_str().into(), message: shown.message.clone() }),
             expected_on: self.expected_on(&shape, shown).filter(|_| !shape.is_gated),
             shape: shape.into(),
+            nominated: self.status.nominated_node_name.clone().filter(|name| !name.is_empty()),
+            claim_names: ClaimNames {
+                from_templates: made
+                    .map(|each| (each.name.clone(), each.resource_claim_name.clone()))
+                    .collect(),
+                extended: self
+                    .status
+                    .extended_resource_claim_status
+                    .as_ref()
+                    .and_then(|own| own.resource_claim_name.clone()),
+            },
         })
     }
 
@@ -313,104 +358,5 @@ impl PodObject {
 
     pub fn finished_at(&self) -> Option<&Time> {
         self.statuses().filter_map(|status| status.state.terminated.as_ref()?.finished_at.as_ref()).max()
-    }
-
-    /// The effective request, as the kubelet works it out, with one pod slot.
-    pub fn request(&self) -> Resources {
-        let (mut total, mut init_peak) = (Resources::default(), Resources::default());
-        for container in &self.spec.init_containers {
-            if container.is_sidecar() {
-                total += &self.held_by(container);
-            } else {
-                let mut with_sidecars = bounded(&container.resources.requests);
-                with_sidecars += &total;
-                init_peak.raise_to(&with_sidecars);
-            }
-        }
-        self.spec.containers.iter().for_each(|container| total += &self.held_by(container));
-        total.raise_to(&init_peak);
-        let pod_level = bounded(&self.spec.resources.requests);
-        for (resource, _) in amounts::<Vec<_>>(&self.spec.resources.requests) {
-            total.set(&resource, pod_level.get(&resource));
-        }
-        total += &bounded(&self.spec.overhead);
-        total.set(&Resource::Pods, 1);
-        total
-    }
-
-    /// During a resize a container holds the larger of its old and new sizes.
-    fn held_by(&self, container: &ContainerSpec) -> Resources {
-        let wanted = || bounded(&container.resources.requests);
-        let status = self.statuses().find(|status| status.name == container.name);
-        let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?)))
-        else {
-            return wanted();
-        };
-        let mut held = bounded(&actual.requests);
-        held.raise_to(&bounded(&status.allocated_resources));
-        if self.condition("PodResizePending").is_none_or(|pending| pending.reason != "Infeasible") {
-            held.raise_to(&wanted());
-        }
-        held
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn cpu(pod: Value) -> i64 {
-        serde_json::from_value::<PodObject>(pod).unwrap().request().get(&Resource::Cpu)
-    }
-
-    fn container(cpu: &str) -> Value {
-        json!({"name": cpu, "resources": {"requests": {"cpu": cpu}}})
-    }
-
-    #[test]
-    fn an_init_container_counts_with_the_sidecars_that_start_before_it() {
-        let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "500m"}}});
-        let with = |init: Value| {
-            cpu(json!({"spec": {"initContainers": init, "containers": [container("1"), container("2")]}}))
-        };
-        assert_eq!(with(json!([container("1"), sidecar])), 3500);
-        assert_eq!(with(json!([container("4"), sidecar])), 4000);
-        assert_eq!(with(json!([sidecar, container("4")])), 4500);
-    }
-
-    #[test]
-    fn overhead_is_added_whichever_of_a_sidecar_and_an_init_container_comes_first() {
-        let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "1"}}});
-        let with = |init: Value| {
-            cpu(
-                json!({"spec": {"initContainers": init, "containers": [container("2")], "overhead": {"cpu": "250m"}}}),
-            )
-        };
-        assert_eq!(
-            [with(json!([sidecar, container("4")])), with(json!([container("4"), sidecar]))],
-            [5250, 4250]
-        );
-    }
-
-    #[test]
-    fn pod_level_resources_replace_the_sum_and_overhead_is_added() {
-        let spec = json!({"containers": [container("1")], "resources": {"requests": {"cpu": "3"}}, "overhead": {"cpu": "250m"}});
-        assert_eq!(cpu(json!({"spec": spec})), 3250);
-    }
-
-    #[test]
-    fn a_resizing_container_counts_its_larger_size_unless_that_can_never_be() {
-        let resizing = |wanted: &str, reason: &str| {
-            cpu(json!({"spec": {"containers": [container(wanted)]}, "status": {
-                "containerStatuses": [{"name": wanted, "resources": {"requests": {"cpu": "2"}}}],
-                "conditions": [{"type": "PodResizePending", "status": "True", "reason": reason}],
-            }}))
-        };
-        assert_eq!(
-            [resizing("1", ""), resizing("3", "Deferred"), resizing("3", "Infeasible")],
-            [2000, 3000, 2000]
-        );
     }
 }

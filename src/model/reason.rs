@@ -116,6 +116,10 @@ impl Reason {
         Self::new(ReasonCode::AwaitingVolume, message)
     }
 
+    pub fn awaiting_claim(message: impl AsRef<str>) -> Self {
+        Self::new(ReasonCode::AwaitingClaim, message)
+    }
+
     pub fn gated() -> Self {
         Self::new(ReasonCode::SchedulingGated, "Its pod has a scheduling gate.")
     }
@@ -315,6 +319,10 @@ fn clash(clash: Clash) -> &'static str {
         Clash::Port => "a host port in use",
         Clash::AttachLimit => "their limit on attached volumes",
         Clash::VolumeInUse => "a volume in use",
+        Clash::Disk => "a disk that another pod there has",
+        Clash::NoDriver => "the lack of its volume's CSI driver",
+        Clash::Devices => "the devices that are free there",
+        Clash::DeviceLimit => "a maximum or held room that its devices there would pass",
     }
 }
 
@@ -326,6 +334,8 @@ fn mismatch(mismatch: &Mismatch) -> String {
         Mismatch::Selector => "fails the nodeSelector".into(),
         Mismatch::Affinity => "fails the node affinity".into(),
         Mismatch::Volume => "is out of its volumes' reach".into(),
+        Mismatch::Feature(name) => format!("lacks the feature {name}"),
+        Mismatch::Devices => "lacks the devices that it claims".into(),
         Mismatch::Taint(key) => format!("has the taint {key}"),
     }
 }

@@ -48,7 +48,7 @@ impl MovingAverage {
     pub fn rounded(&self) -> ResourceList {
         let rounded = self.average.iter().map(|(resource, amount)| {
             let amount = match resource {
-                Resource::Cpu => quantity(resource, amount.round() as i64),
+                _ if resource.unit() > 1 => quantity(resource, amount.round() as i64),
                 _ if resource.is_bytes() => {
                     quantity(resource, ((amount / MEBIBYTE).round() * MEBIBYTE) as i64)
                 }
@@ -62,9 +62,10 @@ impl MovingAverage {
 
 impl From<&api::RecentUsage> for MovingAverage {
     fn from(stored: &api::RecentUsage) -> Self {
-        let average = stored.average.iter().map(|(name, amount)| match Resource::named(name) {
-            Resource::Cpu => (Resource::Cpu, amount.approximate() * 1000.0),
-            resource => (resource, amount.approximate()),
+        let average = stored.average.iter().map(|(name, amount)| {
+            let resource = Resource::named(name);
+            let amount = amount.approximate() * resource.unit() as f64;
+            (resource, amount)
         });
         Self {
             half_life: stored.half_life.millis,

@@ -6,6 +6,7 @@ use super::pod::{ContainerSpec, ContainerStatus, PodObject};
 
 /// The condition of a pod whose containers are all being restarted. It stays, as false, afterwards.
 const RESTARTING_ALL: &str = "AllContainersRestarting";
+const RESTART_ALL: &str = "RestartAllContainers";
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -22,6 +23,10 @@ struct ExitCodes {
 }
 
 impl ContainerSpec {
+    pub(super) fn may_restart_all(&self) -> bool {
+        self.restart_policy_rules.iter().any(|rule| rule.action == RESTART_ALL)
+    }
+
     fn rule_for(&self, exit_code: i32) -> Option<&RestartRule> {
         self.restart_policy_rules.iter().find(|RestartRule { exit_codes, .. }| {
             exit_codes.values.contains(&exit_code) == (exit_codes.operator == "In")
@@ -44,7 +49,7 @@ impl PodObject {
         let mut exits = self.statuses().filter_map(|status| self.exit_of(status));
         self.condition(RESTARTING_ALL).is_some()
             || exits.any(|(container, exit_code)| {
-                container.rule_for(exit_code).is_some_and(|rule| rule.action == "RestartAllContainers")
+                container.rule_for(exit_code).is_some_and(|rule| rule.action == RESTART_ALL)
             })
     }
 

@@ -3,9 +3,11 @@
 use k8s_openapi::api::core::v1::{self as core, NodeSelector, NodeSelectorTerm, PodAffinityTerm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use serde_json::{Value, json};
+
 use super::limits::terms_heeded;
 use super::node::effect;
-use super::pod::PodObject;
+use super::pod::{ContainerSpec, PodObject};
 use crate::scheduler::{Name, NodeFilter, PodTerm, Rules, Selector, Spread, Term, Test, Toleration};
 
 impl PodObject {
@@ -16,9 +18,30 @@ impl PodObject {
         NodeFilter {
             selector: self.spec.node_selector.clone(),
             affinity: required.map(node_terms),
-            tolerations: self.spec.tolerations.iter().filter_map(toleration).collect(),
-            volumes: Vec::new(),
+            tolerations: self
+                .spec
+                .tolerations
+                .iter()
+                .filter_map(|each| toleration(&each.key, &each.operator, &each.value, &each.effect))
+                .collect(),
+            features: self.features(),
+            ..NodeFilter::default()
         }
+    }
+
+    /// What a kubelet must declare, or it would turn the pod away.
+    fn features(&self) -> Vec<Name> {
+        let containers = || self.spec.containers.iter().chain(&self.spec.init_containers);
+        let mut mounts = containers().flat_map(|container| &container.volume_mounts);
+        let features = [
+            ("RestartAllContainersOnContainerExits", containers().any(ContainerSpec::may_restart_all)),
+            (
+                "UserNamespacesHostNetworkSupport",
+                self.spec.host_network && self.spec.host_users == Some(false),
+            ),
+            ("VolumeBindMountOptions", mounts.any(|mount| !mount.bind_mount_options.is_empty())),
+        ];
+        features.into_iter().filter(|(_, is_needed)| *is_needed).map(|(name, _)| name.into()).collect()
     }
 
     /// The API server has already merged an affinity term's `matchLabelKeys` into its selector.
@@ -108,6 +131,27 @@ pub fn node_terms(selector: &NodeSelector) -> Vec<Term> {
     selector.node_selector_terms.iter().filter_map(term).collect()
 }
 
+/// The counterpart of [`node_terms`].
+pub fn node_selector(terms: &[Term]) -> Value {
+    let requirement = |key: &str, test: &Test| {
+        let (operator, values) = match test {
+            Test::In(values) => ("In", json!(values)),
+            Test::NotIn(values) => ("NotIn", json!(values)),
+            Test::Exists => ("Exists", json!([])),
+            Test::DoesNotExist => ("DoesNotExist", json!([])),
+            Test::GreaterThan(bound) => ("Gt", json!([bound.to_string()])),
+            Test::LessThan(bound) => ("Lt", json!([bound.to_string()])),
+        };
+        json!({"key": key, "operator": operator, "values": values})
+    };
+    let term = |term: &Term| {
+        let labels: Value = term.labels.iter().map(|(key, test)| requirement(key, test)).collect();
+        let name: Value = term.node_name.iter().map(|test| requirement("metadata.name", test)).collect();
+        json!({"matchExpressions": labels, "matchFields": name})
+    };
+    json!({"nodeSelectorTerms": terms.iter().map(term).collect::<Value>()})
+}
+
 /// `None` for a selector that cannot be read, which matches nothing.
 pub fn selector(selector: &LabelSelector) -> Option<Selector> {
     let equal = selector
@@ -156,16 +200,25 @@ fn test(operator: &str, values: &Option<Vec<String>>) -> Option<Test> {
     })
 }
 
-fn toleration(toleration: &core::Toleration) -> Option<Toleration> {
+/// `None` for one that cannot be read, which tolerates nothing.
+pub fn toleration(
+    key: &Option<String>,
+    operator: &Option<String>,
+    value: &Option<String>,
+    effect_name: &Option<String>,
+) -> Option<Toleration> {
     let text = |field: &Option<String>| field.as_deref().filter(|text| !text.is_empty()).map(Name::from);
-    let takes_any_value = toleration.operator.as_deref() == Some("Exists");
-    let effect = match text(&toleration.effect) {
+    let operator = match operator.as_deref() {
+        None | Some("" | "Equal") => "In",
+        Some(other) => other,
+    };
+    let effect = match text(effect_name) {
         Some(name) => Some(effect(&name)?),
         None => None,
     };
     Some(Toleration {
-        key: text(&toleration.key),
-        value: (!takes_any_value).then(|| text(&toleration.value).unwrap_or_default()),
+        key: text(key),
+        value: test(operator, &Some(vec![value.clone().unwrap_or_default()]))?,
         effect,
     })
 }

@@ -1,32 +1,20 @@
 //! What a pod asks of a node. For a template it is read from the reply to a dry run, which shows the pod
 //! as admission will leave it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::EphemeralVolumeSource;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::PodSpan;
+use super::amounts::bounded;
+use super::devices::{ContainerDevices, PodClaim};
+use super::disks::DiskSources;
 use super::pod::PodObject;
 use super::storage::ClaimTerms;
 use super::{Key, SCHEDULER_NAME};
 use crate::api::keys;
-use crate::scheduler::{HostPort, Name, NodeFilter, PodConstraints, Resources, Test};
-
-/// Disks that are named in the pod itself, and that attach to a node.
-const INLINE_DISKS: [&str; 9] = [
-    "awsElasticBlockStore",
-    "azureDisk",
-    "cinder",
-    "gcePersistentDisk",
-    "iscsi",
-    "rbd",
-    "portworxVolume",
-    "vsphereVolume",
-    "photonPersistentDisk",
-];
+use crate::scheduler::{DeviceUse, HostPort, Name, NodeFilter, PodConstraints, Resource, Resources, Test};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PodShape {
@@ -35,6 +23,9 @@ pub struct PodShape {
     pub constraints: Arc<PodConstraints>,
     /// With the terms of those that are made for the pod.
     pub claims: Vec<(Key, Option<ClaimTerms>)>,
+    pub device_claims: Vec<PodClaim>,
+    /// The containers that request any device, in the order in which they start.
+    pub container_devices: Vec<ContainerDevices>,
     pub is_gated: bool,
     pub span: PodSpan,
     /// The field of a hard constraint that Bobbin cannot honour.
@@ -48,7 +39,7 @@ pub struct PodVolume {
     persistent_volume_claim: Option<ClaimSource>,
     ephemeral: Option<Box<EphemeralVolumeSource>>,
     #[serde(flatten)]
-    others: BTreeMap<String, IgnoredAny>,
+    disk: DiskSources,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +71,11 @@ impl PodShape {
         Ok(shape)
     }
 
+    /// A class may back any device that it requests.
+    pub fn may_need_claims(&self) -> bool {
+        !self.device_claims.is_empty() || !self.container_devices.is_empty()
+    }
+
     /// The one node that its affinity allows, as a DaemonSet's pod has it.
     pub fn pinned_to(&self) -> Option<&Name> {
         let [term] = self.filter.affinity.as_deref()? else { return None };
@@ -92,10 +88,6 @@ impl PodShape {
 
 impl PodObject {
     pub fn shape(&self, constraints: Arc<PodConstraints>) -> PodShape {
-        let mut sources = self.spec.volumes.iter().flat_map(|volume| volume.others.keys());
-        let disk = sources
-            .find(|source| INLINE_DISKS.contains(&source.as_str()))
-            .map(|source| format!("volumes[].{source}"));
         PodShape {
             request: self.request(),
             filter: self.filter(),
@@ -103,7 +95,9 @@ impl PodObject {
             claims: self.claims().collect(),
             span: self.span(),
             is_gated: !self.spec.scheduling_gates.is_empty(),
-            unsupported: (!self.spec.resource_claims.is_empty()).then(|| "resourceClaims".into()).or(disk),
+            unsupported: self.unsupported().map(String::from),
+            device_claims: self.spec.resource_claims.clone(),
+            container_devices: self.container_devices(),
         }
     }
 
@@ -130,9 +124,42 @@ impl PodObject {
             is_terminating: self.metadata.deleting.is_some(),
             ports: ports.collect(),
             claims: self.claims().map(|(claim, _)| claim_id(&claim)).collect(),
-            new_volumes: Box::default(),
+            own_volumes: self.spec.volumes.iter().filter_map(|volume| volume.disk.volume()).collect(),
+            devices: self.has_devices().then(|| DeviceUse::Held(self.metadata.uid.clone()).into()),
             rules: self.rules(),
         })
+    }
+
+    fn unsupported(&self) -> Option<&'static str> {
+        let is_known = |operator: &str| matches!(operator, "" | "Equal" | "Exists" | "Gt" | "Lt");
+        let mut operators =
+            self.spec.tolerations.iter().filter_map(|toleration| toleration.operator.as_deref());
+        (self.spec.scheduling_group.map(|_| "schedulingGroup"))
+            .or((!operators.all(is_known)).then_some("tolerations[].operator"))
+    }
+
+    /// Whether it has a node, and claims that may be reserved for it.
+    fn has_devices(&self) -> bool {
+        let has_claims =
+            !self.spec.resource_claims.is_empty() || self.status.extended_resource_claim_status.is_some();
+        has_claims && self.spec.node_name.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
+    fn container_devices(&self) -> Vec<ContainerDevices> {
+        let init = self.spec.init_containers.iter().map(|container| (container, container.is_sidecar()));
+        let all = init.chain(self.spec.containers.iter().map(|container| (container, true)));
+        let each = all.filter_map(|(container, is_lasting)| {
+            let requests: Resources = bounded(&container.resources.requests)
+                .iter()
+                .filter(|(resource, _)| Resource::is_device(resource))
+                .collect();
+            (!requests.is_zero()).then(|| ContainerDevices {
+                name: container.name.as_str().into(),
+                is_lasting,
+                requests,
+            })
+        });
+        each.collect()
     }
 
     fn claims(&self) -> impl Iterator<Item = (Key, Option<ClaimTerms>)> {

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, PersistentVolumeClaimSpec};
-use k8s_openapi::api::storage::v1::{CSINode, StorageClass};
+use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass, VolumeAttachment};
 use k8s_openapi::apimachinery::pkg::api::resource;
+use serde::Deserialize;
+use serde_json::json;
 
+use super::disks::{DiskSources, driver_for};
 use super::rules::{node_terms, selector};
 use super::{Key, Meta};
 use crate::api::Quantity;
@@ -45,6 +48,8 @@ pub struct Volume {
     /// For each, a node must match one of the terms.
     pub reach: Vec<Vec<Term>>,
     pub driver: Option<Name>,
+    /// The driver's name for it.
+    pub handle: Option<Name>,
     /// With its UID, unless the volume was set aside for it by name.
     pub claim: Option<(Key, Option<String>)>,
     pub is_available: bool,
@@ -56,6 +61,30 @@ pub struct VolumeClass {
     pub provisioner: Option<Name>,
     /// Empty is anywhere.
     pub topologies: Vec<Term>,
+}
+
+#[derive(Debug)]
+pub struct CsiDriver {
+    /// Whether it publishes how much it can provision, and where.
+    pub tracks_capacity: bool,
+    /// Whether its volumes keep a pod off the nodes that lack it.
+    pub is_required: bool,
+}
+
+/// The largest volume of a class that can be provisioned for some nodes.
+#[derive(Debug)]
+pub struct FreeStorage {
+    pub class: Name,
+    pub largest: Option<i64>,
+    /// `None` selects no node.
+    pub nodes: Option<Selector>,
+}
+
+#[derive(Debug)]
+pub struct Attachment {
+    pub node: Name,
+    pub driver: Name,
+    pub volume: Option<Name>,
 }
 
 fn size(list: Option<&BTreeMap<String, resource::Quantity>>) -> i64 {
@@ -105,6 +134,11 @@ impl Volume {
     pub fn new(volume: PersistentVolume, meta: &Meta) -> Self {
         let (spec, labels) = (volume.spec.unwrap_or_default(), meta.labels.unpacked());
         let zones = zone_terms(&labels);
+        let disk = || DiskSources::deserialize(json!(spec)).ok()?.volume();
+        let (driver, handle) = match &spec.csi {
+            Some(csi) => (Some(csi.driver.as_str().into()), Some(csi.volume_handle.as_str().into())),
+            None => disk().map(|disk| (disk.driver, disk.handle)).unwrap_or_default(),
+        };
         let affinity = spec.node_affinity.and_then(|affinity| affinity.required).as_ref().map(node_terms);
         let phase = volume.status.and_then(|status| status.phase);
         Self {
@@ -118,7 +152,8 @@ impl Volume {
             },
             labels,
             reach: affinity.into_iter().chain(zones).collect(),
-            driver: spec.csi.map(|csi| csi.driver.into()),
+            driver,
+            handle,
             claim: spec.claim_ref.map(|claim| {
                 (Key::new(&claim.namespace.unwrap_or_default(), &claim.name.unwrap_or_default()), claim.uid)
             }),
@@ -157,14 +192,49 @@ impl From<StorageClass> for VolumeClass {
         });
         Self {
             waits_for_pod: class.volume_binding_mode.as_deref() == Some("WaitForFirstConsumer"),
-            provisioner: Some(class.provisioner).filter(|name| name != NO_PROVISIONER).map(Name::from),
+            provisioner: Some(class.provisioner)
+                .filter(|name| name != NO_PROVISIONER)
+                .map(|name| driver_for(&name).into()),
             topologies: topologies.collect(),
         }
     }
 }
 
-/// By driver.
+impl From<CSIDriver> for CsiDriver {
+    fn from(CSIDriver { spec, .. }: CSIDriver) -> Self {
+        Self {
+            tracks_capacity: spec.storage_capacity == Some(true),
+            is_required: spec.prevent_pod_scheduling_if_missing == Some(true),
+        }
+    }
+}
+
+impl From<CSIStorageCapacity> for FreeStorage {
+    fn from(free: CSIStorageCapacity) -> Self {
+        Self {
+            class: free.storage_class_name.into(),
+            largest: free
+                .maximum_volume_size
+                .or(free.capacity)
+                .and_then(|size| Quantity::from(size.0.as_str()).units()),
+            nodes: free.node_topology.as_ref().and_then(selector),
+        }
+    }
+}
+
+impl From<VolumeAttachment> for Attachment {
+    fn from(VolumeAttachment { spec, .. }: VolumeAttachment) -> Self {
+        Self {
+            node: spec.node_name.into(),
+            driver: spec.attacher.into(),
+            volume: spec.source.persistent_volume_name.map(Name::from),
+        }
+    }
+}
+
+/// By each driver that the node has.
 pub fn attach_limits(node: CSINode) -> BTreeMap<Name, i64> {
     let drivers = node.spec.drivers.into_iter();
-    drivers.filter_map(|driver| Some((driver.name.into(), driver.allocatable?.count?.into()))).collect()
+    let limits = drivers.map(|driver| (driver.name.into(), driver.allocatable.and_then(|own| own.count)));
+    limits.map(|(driver, limit)| (driver, limit.map_or(i64::MAX, i64::from))).collect()
 }

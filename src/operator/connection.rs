@@ -19,6 +19,8 @@ const PING_INTERVAL: Duration = Duration::from_secs(2);
 
 /// A write's room stays charged, and its place in the pool taken, while a Retry-After is waited out.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10);
+/// A read holds nothing meanwhile, so it waits longer.
+pub(super) const LONGEST_PATIENCE: Duration = Duration::from_secs(60);
 /// As often as kubectl tries again.
 const PATIENT_RESENDS: u32 = 10;
 
@@ -137,7 +139,8 @@ impl Connection {
             Err(_) => (Reply::Unknown("the API server did not answer in time".into()), None),
         };
         if let Some(pause) = retry_after {
-            tokio::time::sleep(pause.min(LONGEST_RETRY_AFTER)).await;
+            let longest = if self.resends > 0 { LONGEST_PATIENCE } else { LONGEST_RETRY_AFTER };
+            tokio::time::sleep(pause.min(longest)).await;
         }
         (reply, retry_after)
     }

@@ -11,6 +11,7 @@ mod leader;
 mod metrics;
 mod mirror;
 mod routing_metrics;
+mod version;
 mod watch;
 
 use std::time::Duration;
@@ -21,6 +22,7 @@ pub use feed::Feed;
 use futures::FutureExt;
 use futures::future::OptionFuture;
 pub use health::Health;
+pub use version::NEWEST_KUBERNETES;
 pub use watch::{Change, Selection, Watched, Whole, follow, list};
 
 use self::leader::Leader;
@@ -55,13 +57,17 @@ impl Operator {
 
     /// On `stop` it finishes what it has begun and hands over. Dropping it is as safe as a crash at any moment.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        self.elector.supervise(self.serve_terms(stop)).await;
+        tokio::select! {
+        _ = self.elector.supervise(self.serve_terms(stop)) => {}
+        _ = version::warn_if_newer(&self.connection).then(|()| std::future::pending::<()>()) => {}
+        }
     }
 
     async fn serve_terms(&self, stop: impl Future<Output = ()>) {
         let lease = self.elector.options();
         let (stop, mut candidate) = (stop.shared(), None);
         let mut patience = Duration::from_secs(lease.seconds.into()) * CATCH_UP_LEASES;
+
         while stop.peek().is_none() {
             let vacancy = Vacancy::look_for(self.connection.client.clone(), lease).await;
             let mut feed = Feed::start(&self.connection);

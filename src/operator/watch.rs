@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use futures::{AsyncBufReadExt, TryStreamExt};
+use kube::core::Status;
 use kube::core::params::{ListParams, WatchParams};
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,6 +16,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc::Sender;
 
 use super::Connection;
+use super::connection::LONGEST_PATIENCE;
 use crate::model::{Kind, Object, Reply, Revision, Target};
 
 /// A page of pods takes several MiB while it is read.
@@ -27,6 +29,9 @@ const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// How often it asks whether an API server that lacks a kind has been upgraded.
+const ABSENT_PAUSE: Duration = Duration::from_secs(15);
+const GONE: u16 = 410;
 
 pub enum Change<T> {
     Listed { kind: Kind, objects: Vec<T>, revision: Revision },
@@ -139,6 +144,10 @@ pub async fn follow<T: Watched>(
         (Follower { connection, selection, changes, revision: None }, SHORTEST_PAUSE);
     loop {
         let outcome = match follower.revision {
+            Some(0) if kind.is_about_devices() => {
+                tokio::time::sleep(ABSENT_PAUSE).await;
+                follower.list().await
+            }
             Some(revision) => follower.watch(revision).await,
             None => follower.list().await,
         };
@@ -146,14 +155,26 @@ pub async fn follow<T: Watched>(
             Ok(()) => pause = SHORTEST_PAUSE,
             Err(error) => {
                 tracing::warn!(kind = kind.name(), error = ?format!("{error:#}"), "cannot follow changes; trying again");
-                tokio::time::sleep(pause).await;
+                tokio::time::sleep(pause.max(retry_after(&error))).await;
                 pause = LONGEST_PAUSE.min(pause * 2);
             }
         }
     }
 }
 
-/// A consistent read, in pages.
+fn retry_after(error: &anyhow::Error) -> Duration {
+    let Some(kube::Error::Api(status)) = error.downcast_ref() else { return Duration::ZERO };
+    let seconds = status.details.as_ref().map_or(0, |details| details.retry_after_seconds);
+    Duration::from_secs(seconds.into()).min(LONGEST_PATIENCE)
+}
+
+/// Whether a watch that was refused so cannot go on from where it was. A list is the costliest request, so a server that is
+/// merely failing is spared it.
+fn calls_for_a_list(status: &Status) -> bool {
+    matches!(status.code, GONE | Reply::NOT_FOUND) || status.message.contains("Too large resource version")
+}
+
+/// A consistent read, in pages. A kind about devices that the API server lacks is empty, at revision 0.
 pub async fn list<T: Watched>(
     connection: &Connection,
     selection: &Selection,
@@ -184,6 +205,11 @@ pub(super) async fn list_in<T: Watched>(
             {
                 bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
             }
+            // A gateway with no route says so of everything.
+            Reply::Refused { code: Reply::NOT_FOUND | Reply::MISDIRECTED, .. } if kind.is_about_devices() => {
+                connection.ping().await?;
+                return Ok((Vec::new(), 0));
+            }
             Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
         };
         let page: Page = serde_json::from_str(&text)?;
@@ -202,7 +228,9 @@ pub(super) async fn list_in<T: Watched>(
 impl<T: Watched> Follower<T> {
     async fn list(&mut self) -> anyhow::Result<()> {
         let (objects, revision) = list(&self.connection, &self.selection).await?;
-        self.revision = Some(revision);
+        if self.revision.replace(revision) == Some(revision) {
+            return Ok(());
+        }
         Ok(self.changes.send(Change::Listed { kind: self.selection.kind, objects, revision }).await?)
     }
 
@@ -212,7 +240,7 @@ impl<T: Watched> Follower<T> {
         let request = self.selection.collection().watch(&params, &from.to_string())?;
         let client = self.connection.client.clone();
         let opened = tokio::time::timeout(SILENCE, client.request_stream(request)).await?;
-        if matches!(&opened, Err(kube::Error::Api(status)) if status.code != Reply::THROTTLED) {
+        if matches!(&opened, Err(kube::Error::Api(status)) if calls_for_a_list(status)) {
             self.revision = None;
         }
         let (mut lines, began) = (std::pin::pin!(opened?.lines()), Instant::now());
@@ -224,8 +252,9 @@ impl<T: Watched> Follower<T> {
                     self.revision = serde_json::from_str::<Page>(json)?.metadata.resource_version.parse().ok()
                 }
                 "ERROR" => {
-                    self.revision = None;
-                    bail!(serde_json::from_str::<kube::core::Status>(json)?.message);
+                    let status: Status = serde_json::from_str(json)?;
+                    self.revision.take_if(|_| calls_for_a_list(&status));
+                    return Err(kube::Error::Api(status.into()).into());
                 }
                 verb => {
                     let object = T::decode(self.selection.kind, json)?;

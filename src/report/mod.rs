@@ -2,6 +2,7 @@
 //! read, and what people want to know of them.
 
 mod applications;
+mod devices;
 mod fleet;
 mod forecast;
 mod merged;
@@ -17,6 +18,7 @@ mod why;
 mod words;
 
 pub use applications::{ApplicationDetail, ApplicationRow, ContainerRow};
+pub use devices::DEVICE_KINDS;
 pub use fleet::{Fleet, Members, Wanted};
 pub use forecast::Forecast;
 pub use merged::Located;

@@ -8,7 +8,7 @@ use super::Located;
 use super::snapshot::Snapshot;
 use crate::api::{Allocation, Profile, ResourceList, Time};
 use crate::model::{Key, Kind, QuarantineScope, bounded, resource_list, time};
-use crate::scheduler::{DEFAULT_PARTITION, Labels, Name, Resources};
+use crate::scheduler::{DEFAULT_PARTITION, DeviceCounts, Labels, Name, Resources};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +24,9 @@ pub struct NodeRow {
     /// Who is kept off the node, or has yet to try it again.
     pub quarantines: Vec<QuarantineRow>,
     pub labels: Labels,
+    /// The devices that it reaches and that count towards a sum on another node.
+    #[serde(skip)]
+    counted_elsewhere: Resources,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,7 +62,17 @@ pub struct ClusterSummary {
 impl Snapshot {
     pub fn nodes(&self) -> Vec<NodeRow> {
         let mut used: BTreeMap<&str, Resources> = BTreeMap::new();
-        self.placed_pods().for_each(|(node, pod)| *used.entry(node).or_default() += &self.charged(pod));
+        let books = self.device_books();
+        self.charged_pods(books.as_ref())
+            .iter()
+            .for_each(|(node, _, charged)| *used.entry(node).or_default() += charged);
+        let counts: BTreeMap<&Name, &DeviceCounts> =
+            books.iter().flat_map(|books| books.stock.counts()).collect();
+        let with_devices = |name: &Name, own: &Resources| {
+            let mut all = own.clone();
+            counts.get(name).into_iter().for_each(|counts| all += &counts.reachable);
+            all
+        };
         let is_selected = |labels: &Labels| {
             self.config
                 .node_selector
@@ -83,7 +96,11 @@ impl Snapshot {
                     .cloned()
                     .unwrap_or(DEFAULT_PARTITION.into()),
                 rack: node.labels.get(self.config.rack_label.as_str()).cloned(),
-                allocatable: resource_list(&node.allocatable),
+                allocatable: resource_list(&with_devices(&key.name, &node.allocatable)),
+                counted_elsewhere: counts
+                    .get(&key.name)
+                    .map(|counts| counts.counted_elsewhere.clone())
+                    .unwrap_or_default(),
                 used: self
                     .has_all(Kind::Pod)
                     .then(|| resource_list(&used.remove(&*key.name).unwrap_or_default())),
@@ -120,11 +137,17 @@ impl Snapshot {
                 value,
                 nodes: nodes.len(),
                 ready: ready().count(),
-                allocatable: sum(ready().map(|node| &node.allocatable)),
+                allocatable: sum(&ready().map(NodeRow::contribution).collect::<Vec<ResourceList>>()),
                 used: self.has_all(Kind::Pod).then(|| sum(ready().flat_map(|node| &node.used))),
             }
         });
         each.collect()
+    }
+}
+
+impl NodeRow {
+    fn contribution(&self) -> ResourceList {
+        resource_list(&bounded(&self.allocatable).less(&self.counted_elsewhere))
     }
 }
 

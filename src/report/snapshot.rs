@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use crate::api;
 use crate::model::{
-    Body, Key, Kind, Meta, Object, PodView, Quarantines, SCHEDULER_NAME, Stored, StoredReservation, bounded,
-    millis,
+    Body, Catalogue, Key, Kind, Meta, Object, PodView, Quarantines, SCHEDULER_NAME, Stored,
+    StoredReservation, bounded, millis,
 };
 use crate::operator::Change;
 use crate::scheduler::{Labels, NodeSpec, Resources, Tenants};
@@ -28,6 +28,7 @@ pub struct Snapshot {
     pub(super) quarantines: BTreeMap<Key, Quarantines>,
     pub(super) pods: BTreeMap<Key, Pod>,
     pub(super) namespaces: BTreeMap<Key, Labels>,
+    pub(super) devices: Catalogue,
     /// The kinds of which it has every object in the cluster.
     pub(super) whole: BTreeSet<Kind>,
 }
@@ -71,7 +72,7 @@ impl Snapshot {
     }
 
     fn insert(&mut self, object: Object) {
-        let (meta, body) = object.into_parts();
+        let (kind, (meta, body)) = (object.kind, object.into_parts());
         let key = meta.key.clone();
         match body {
             Body::Config(config) => self.config = config.with(meta).spec,
@@ -88,7 +89,7 @@ impl Snapshot {
                 let application = view.scheduler.is_some().then(|| meta.group());
                 self.pods.insert(key, Pod { meta, view: *view, application });
             }
-            _ => {}
+            _ => self.devices.apply(kind, meta, body),
         }
     }
 
@@ -112,7 +113,10 @@ impl Snapshot {
             }
             Kind::Namespace => from(&mut self.namespaces, key),
             Kind::Pod => from(&mut self.pods, key),
-            _ => {}
+            _ => key
+                .map_or_else(|| self.devices.keys(kind), |key| vec![key.clone()])
+                .iter()
+                .for_each(|key| self.devices.remove(kind, key)),
         }
     }
 

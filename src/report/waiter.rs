@@ -33,13 +33,18 @@ impl Snapshot {
                 self.spec_of(application, &shape, master.partition.as_deref(), master.locality.as_ref());
             return Some((
                 "Its master needs".into(),
-                AskSpec { blacklist: names(&status.blacklisted_nodes), ..spec },
+                self.with_devices(
+                    AskSpec { blacklist: names(&status.blacklisted_nodes), ..spec },
+                    &shape,
+                    None,
+                ),
             ));
         }
         let waiting = self.asks_of(key).filter(|ask| ask.status.pending > 0);
         if let Some(ask) = waiting.min_by_key(|ask| ask.status.message != status.message) {
             let what = format!("{} has {} waiting, and each needs", ask.meta.key.name, ask.status.pending);
-            return Some((what, self.spec_of_ask(application, ask)?));
+            let shape = self.shape_of(application, ask.template(), ask.spec.terms.profile.as_deref())?;
+            return Some((what, self.with_devices(self.spec_of_ask(application, ask)?, &shape, None)));
         }
         let unbound = self.pods_of(key).filter_map(|pod| Some((&pod.meta, pod.view.unplaced.as_ref()?)));
         let (meta, pod) = unbound.min_by_key(|(meta, _)| (!meta.role().is_master, meta.created))?;
@@ -47,7 +52,10 @@ impl Snapshot {
             pod.shape.filter.selector.get(self.config.partition_label.as_str()).map(|name| &**name);
         let mut spec = self.spec_of(application, &pod.shape, partition, None);
         spec.topology.extend(meta.group_spec(SCHEDULER_NAME).into_iter().flat_map(|own| own.topology));
-        Some((format!("The pod {} needs", meta.key.name), spec))
+        Some((
+            format!("The pod {} needs", meta.key.name),
+            self.with_devices(spec, &pod.shape, Some((&meta.uid, &pod.claim_names))),
+        ))
     }
 
     /// From the template alone, without what admission would add to its pods.

@@ -8,10 +8,8 @@ use serde::Serialize;
 use super::amounts;
 use super::remedies::{remedy, remedy_for_withheld};
 use super::snapshot::{Application, Snapshot};
-use crate::model::{Key, Kind, ReasonCode, Settings, bounded, resource_list};
-use crate::scheduler::{
-    AskSpec, Clash, Millis, Mismatch, Name, NodeQuarantine, ROOT_QUEUE, Resources, Ruling, Scheduler, lineage,
-};
+use crate::model::{Key, Kind, ReasonCode, bounded, resource_list};
+use crate::scheduler::{AskSpec, Clash, Millis, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, lineage};
 
 const HOLDERS_SHOWN: usize = 3;
 
@@ -151,8 +149,9 @@ impl Snapshot {
         let partitions: BTreeMap<&str, &Name> =
             nodes.iter().map(|node| (&*node.name, &node.partition)).collect();
         let (mut held, mut total) = (BTreeMap::<String, Resources>::new(), Resources::default());
-        for (_, pod) in
-            self.placed_pods().filter(|(node, _)| partitions.get(node).is_none_or(|own| ***own == *partition))
+        let pods = self.charged_pods(self.device_books().as_ref());
+        for (_, pod, charged) in
+            pods.iter().filter(|(node, ..)| partitions.get(node).is_none_or(|own| ***own == *partition))
         {
             let application = pod.application.as_ref().and_then(|key| self.applications.get(key));
             let holder = match application {
@@ -164,8 +163,8 @@ impl Snapshot {
                 None if queue == ROOT_QUEUE => "pods of no application".into(),
                 _ => continue,
             };
-            *held.entry(holder).or_default() += &self.charged(pod);
-            total += &self.charged(pod);
+            *held.entry(holder).or_default() += charged;
+            total += charged;
         }
         let whole = self.usage(ROOT_QUEUE, partition).map_or(total, |root| bounded(&root.guaranteed));
         let mut held: Vec<(String, Resources)> = held.into_iter().collect();
@@ -188,22 +187,7 @@ impl Snapshot {
         if !self.has_all(Kind::Node) || !self.has_all(Kind::Pod) {
             return "Not counted: that takes the right to list nodes and all pods.".into();
         }
-        let mut scheduler = Scheduler::new(Settings::from(&self.config).scheduler);
-        for (key, node) in &self.nodes {
-            scheduler.set_node(&key.name, node.clone());
-            scheduler.set_quarantine(
-                &key.name,
-                NodeQuarantine { barred: self.barred_from(key), ..NodeQuarantine::default() },
-            );
-        }
-        self.namespaces
-            .iter()
-            .for_each(|(key, labels)| scheduler.set_namespace(&key.name, Some(labels.clone())));
-        for (node, pod) in self.placed_pods() {
-            let charge = scheduler.charge(node, self.charged(pod), None);
-            scheduler.set_constraints(charge, &pod.view.constraints);
-        }
-        let rulings = scheduler.rulings(spec);
+        let rulings = self.reconstruct().scheduler.rulings(spec);
         let each: Vec<String> =
             rulings.iter().map(|(ruling, count)| format!("{count} {}", describe(ruling))).collect();
         match rulings.values().sum::<usize>() {
@@ -225,7 +209,11 @@ fn describe(ruling: &Ruling) -> String {
         Ruling::Mismatch(Mismatch::Cordoned) => "cordoned",
         Ruling::Mismatch(Mismatch::Selector) => "outside its nodeSelector",
         Ruling::Mismatch(Mismatch::Affinity) => "outside its node affinity",
-        Ruling::Mismatch(Mismatch::Volume) | Ruling::Clash(Clash::AttachLimit | Clash::VolumeInUse) => {
+        Ruling::Mismatch(Mismatch::Feature(name)) => return format!("without the feature {name}"),
+        Ruling::Mismatch(Mismatch::Devices) => "without the devices that it claims",
+        Ruling::Clash(Clash::Devices | Clash::DeviceLimit) => "with no free devices that suit it",
+        Ruling::Mismatch(Mismatch::Volume)
+        | Ruling::Clash(Clash::Disk | Clash::NoDriver | Clash::AttachLimit | Clash::VolumeInUse) => {
             "barred by its volumes"
         }
         Ruling::Locality => "outside its locality",

@@ -34,7 +34,7 @@
 //! | The ask refuses the nodes that have room | Its own shape is closed | The same, `NodesEdited`, or an edit of the ask |
 //! | The gang does not fit | Its member's shape is closed | The same, `Loosened`, `GangEdited`, `SitesChanged` or `NeighbourChanged` |
 //! | The ask waits for locality | It is *deferred* | Its deadline, `RoomFreed`, `NodesEdited` or an edit |
-//! | Other pods rule out the nodes | It is deferred | `NeighbourChanged`, `RoomFreed`, `NodesEdited` or an edit |
+//! | Other pods, or the devices that claims hold, rule out the nodes | It is deferred | `NeighbourChanged`, `RoomFreed`, `NodesEdited` or an edit |
 //! | A maximum is in the way | The queue *blocks* the shape | The queue's usage falls enough, or `CapacityChanged` |
 //! | The rest of a maximum is for another | The queue blocks the shape | The same, a new head of a line below, or `EarmarksChanged` |
 //! | A user or master limit is in the way | The leaf *parks* the shape | The leaf's usage or heads change, or `CapacityChanged`; for masters and gangs, `PodEnded` too |
@@ -62,6 +62,8 @@ mod nodes;
 mod quota;
 
 mod charges;
+
+mod devices;
 
 mod neighbours;
 
@@ -105,6 +107,7 @@ mod forecast;
 
 mod wiring;
 
+pub use devices::{DeviceClash, GrantedClaim, StoredAllocation, could_allocate};
 pub use explain::{Limit, NoFit, Outlook, Ruling, Shortage, Usage, Usages, UserUsage, Wait};
 pub use forecast::{FORECAST_DEPTH, Forecasts, StartForecast};
 pub(crate) use ids::shared;
@@ -114,14 +117,18 @@ pub use neighbours::Clash;
 pub use placement::DomainFit;
 pub use preemption::{CandidateState, Preemption, PreemptionCandidate, Protection, Victim, Withheld};
 pub use quota::{NoLeaf, QueueTree, RecentUsage};
-pub use resources::{Limits, Resource, Resources};
+pub use resources::{Limits, Resource, Resources, WHOLE_DEVICE};
 pub use spec::{
-    ApplicationSpec, Arrival, AskSpec, BookedRoom, Capacity, CapacityClaim, ChargeOwner, Config, Counts,
-    DEFAULT_PARTITION, Expectation, GangId, HostPort, Labels, Locality, Maximum, Mismatch, NodeFilter,
-    NodeOrder, NodeQuarantine, NodeSpec, ONE, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
-    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, RequeueTerms, RoleId, RuleSize, Rules,
-    Selector, SelectorIndex, Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing, Toleration,
-    TopologyRule, TopologyScope, UpcomingSlot, UserLimit, VolumeUse, WHOLE, booked_path, lineage, matches,
+    ApplicationSpec, Arrival, AskSpec, Attribute, AttributeRule, BookedRoom, Capacity, CapacityClaim,
+    ChargeOwner, ClaimNeeds, ClaimOrigin, ClassResources, Config, Counts, DEFAULT_PARTITION, Device,
+    DeviceAllocation, DeviceAmount, DeviceCapacity, DeviceCounts, DeviceNeeds, DevicePick, DeviceReach,
+    DeviceRequest, DeviceTraits, DeviceUse, DeviceWant, DiskLock, Expectation, GangId, HostPort, Inventory,
+    Labels, Locality, Maximum, Mismatch, NodeFilter, NodeNames, NodeOrder, NodeQuarantine, NodeSpec, ONE,
+    OwnVolume, PackedLabels, PartitionConfig, PodConstraints, PodTerm, Prediction, PreemptionConfig,
+    QueueSpec, ROOT_QUEUE, Reach, ReachableDevices, RequeueTerms, RoleId, RuleSize, Rules, Selector,
+    SelectorIndex, ShareSizes, SharedCounter, Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing,
+    Toleration, TopologyRule, TopologyScope, UpcomingSlot, UserLimit, VolumeUse, Volumes, WHOLE, booked_path,
+    lineage, matches,
 };
 pub use throttle::Throttle;
 pub use wiring::{Grant, Scheduler};

@@ -1,4 +1,4 @@
-//! Amounts of cpu, memory and the rest, in integers: millicores for cpu, whole units otherwise.
+//! Amounts of cpu, memory and the rest, in integers: thousandths of cpu and of a class's devices, whole units otherwise.
 
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
@@ -17,7 +17,27 @@ pub enum Resource {
 /// The resources that nearly every node has, which are stored without allocating.
 const COMMON: [Resource; 4] = [Resource::Cpu, Resource::Memory, Resource::Storage, Resource::Pods];
 
+/// Begins the name of the resource that a device class's devices count as.
+const CLASS_PREFIX: &str = "deviceclass.resource.kubernetes.io/";
+
+/// One device of a class, which claims may divide.
+pub const WHOLE_DEVICE: i64 = 1000;
+
 impl Resource {
+    pub fn of_class(class: &str) -> Self {
+        Self::Extended(format!("{CLASS_PREFIX}{class}").into())
+    }
+
+    /// The device class that the resource is named after.
+    pub fn class(&self) -> Option<&str> {
+        self.name().strip_prefix(CLASS_PREFIX)
+    }
+
+    /// How much of it is one core, byte or device.
+    pub fn unit(&self) -> i64 {
+        if *self == Self::Cpu || self.class().is_some() { 1000 } else { 1 }
+    }
+
     pub fn named(name: &str) -> Self {
         let common = COMMON.into_iter().find(|resource| resource.name() == name);
         common.unwrap_or_else(|| Self::Extended(name.into()))
@@ -33,7 +53,7 @@ impl Resource {
         }
     }
 
-    /// Whether a device plug-in offers it, as with GPUs. Unlike huge pages, their names have a domain.
+    /// Whether a device plug-in or a device class offers it, as with GPUs. Unlike huge pages, their names have a domain.
     pub fn is_device(&self) -> bool {
         matches!(self, Self::Extended(name) if name.contains('/'))
     }

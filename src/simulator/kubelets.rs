@@ -14,6 +14,9 @@ use crate::model::{Kind, Target};
 use crate::scheduler::Millis;
 use crate::timers::TimerQueue;
 
+/// What a simulated kubelet declares that it can do.
+const FEATURES: [&str; 1] = ["RestartAllContainersOnContainerExits"];
+
 #[derive(Clone, Debug)]
 pub enum Step {
     /// With the fields to replace.
@@ -36,8 +39,7 @@ pub fn node(name: &str, labels: &[(&str, &str)]) -> Value {
         .chain([("kubernetes.io/hostname", name), ("kubernetes.io/os", "linux")])
         .collect();
     let size = json!({"cpu": "4", "memory": "16Gi", "ephemeral-storage": "100Gi", "pods": "110"});
-    let status =
-        json!({"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]});
+    let status = json!({"capacity": size, "allocatable": size, "declaredFeatures": FEATURES, "conditions": [{"type": "Ready", "status": "True"}]});
     json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}, "status": status})
 }
 

@@ -1,6 +1,7 @@
 //! The real engine on an in-memory cluster and clock. One seed replays any run, faults included.
 
 mod checker;
+mod claims;
 mod faults;
 mod garbage;
 mod history;
@@ -19,6 +20,7 @@ pub use script::Script;
 pub use store::{Change, Store, is_live};
 
 use self::checker::{Author, Checker};
+use self::claims::ClaimController;
 use self::operators::{Life, Lockstep, Operator};
 use crate::model::{Input, Kind, Reply, Request, RequestId, Target};
 use crate::scheduler::Millis;
@@ -27,6 +29,7 @@ use crate::scheduler::Millis;
 pub const START: Millis = 1_893_456_000_000;
 const MAX_LATENCY: Millis = 20;
 const GARBAGE_DELAY: Millis = 1000;
+const CLAIM_DELAY: Millis = 30;
 
 /// How long the pod garbage collector waits for a deleted node to come back.
 const NODE_QUARANTINE: Millis = 40_000;
@@ -60,6 +63,7 @@ enum Happening {
         kind: Kind,
     },
     GarbageCollection,
+    ClaimControl,
     PodCollection {
         node: Target,
     },
@@ -94,6 +98,7 @@ pub struct Simulation {
     /// The rightful leader's.
     life: Life,
     kubelets: Kubelets,
+    claim_controller: ClaimController,
     checker: Checker,
     agenda: BTreeMap<(Millis, u64), Happening>,
     planned: u64,
@@ -217,6 +222,7 @@ impl Simulation {
                 self.is_collection_planned = false;
                 self.store.collect_garbage();
             }
+            Happening::ClaimControl => self.claim_controller.run(&mut self.store),
             Happening::PodCollection { node } => self.store.collect_pods_of(&node),
         }
     }
@@ -253,6 +259,9 @@ impl Simulation {
                 && !std::mem::replace(&mut self.is_collection_planned, true)
             {
                 self.plan(GARBAGE_DELAY, Happening::GarbageCollection);
+            }
+            if self.claim_controller.see(&change, &self.store) {
+                self.plan(CLAIM_DELAY, Happening::ClaimControl);
             }
             if let Some(node) = self.store.missing_node(&change) {
                 self.plan(NODE_QUARANTINE, Happening::PodCollection { node });

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::garbage::{Ownership, owners};
 use crate::api::keys;
-use crate::model::{Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
+use crate::model::{CLAIM_FINALIZER, Key, Kind, Reply, Revision, Target, Verb, default_requests, time};
 use crate::scheduler::Millis;
 
 pub(super) const GRACE_SECONDS: u64 = 30;
@@ -86,9 +86,14 @@ impl Store {
             (Verb::Resize(patch), _) => self.update(target, &patch["metadata"], |pod| {
                 json_patch::merge(&mut pod["spec"]["containers"][0], &patch["spec"]["containers"][0]);
             }),
-            (Verb::PatchStatus(patch), _) => self.update(target, &patch["metadata"], |pod| {
-                set_condition(pod, &patch["status"]["conditions"][0])
-            }),
+            (Verb::PatchStatus(mut patch), _) => {
+                let mut status = patch["status"].take();
+                let conditions = status.as_object_mut().and_then(|fields| fields.remove("conditions"));
+                self.update(target, &patch["metadata"], |pod| {
+                    json_patch::merge(&mut pod["status"], &status);
+                    conditions.iter().for_each(|conditions| set_condition(pod, &conditions[0]));
+                })
+            }
             (Verb::Bind(_), Some(pod))
                 if pod["spec"].get("nodeName").is_some()
                     || pod["metadata"].get("deletionTimestamp").is_some() =>
@@ -100,7 +105,7 @@ impl Store {
                     json!({"type": "PodScheduled", "status": "True", "lastTransitionTime": time(self.now)});
                 self.update(target, &binding["metadata"], |pod| {
                     let annotations = &binding["metadata"]["annotations"];
-                    json_patch::merge(pod, &json!({"metadata": {"annotations": annotations}, "spec": {"nodeName": binding["target"]["name"]}}));
+                    json_patch::merge(pod, &json!({"metadata": {"annotations": annotations}, "spec": {"nodeName": binding["target"]["name"]}, "status": {"nominatedNodeName": null}}));
                     set_condition(pod, &scheduled);
                 })
             }
@@ -172,7 +177,7 @@ impl Store {
                 let marks = json!({"metadata": {"deletionTimestamp": due, "deletionGracePeriodSeconds": GRACE_SECONDS}});
                 self.execute(target, &Verb::MergePatch(marks))
             }
-            Some(object) if is_finalized_by_router(object) => {
+            Some(object) if is_finalized(object) => {
                 let at =
                     object["metadata"].get("deletionTimestamp").cloned().unwrap_or(json!(time(self.now)));
                 self.execute(target, &Verb::MergePatch(json!({"metadata": {"deletionTimestamp": at}})))
@@ -212,9 +217,7 @@ impl Store {
             !owners.is_empty() && owners.iter().all(|owner| self.owner(target, owner).is_none())
         });
         for target in garbage {
-            match self
-                .get(&target)
-                .is_some_and(|object| is_run(target.kind, object) || is_finalized_by_router(object))
+            match self.get(&target).is_some_and(|object| is_run(target.kind, object) || is_finalized(object))
             {
                 true => drop(self.delete(&target)),
                 false => drop(self.take_out(&target)),
@@ -287,7 +290,7 @@ impl Store {
             object["metadata"]["generation"] =
                 json!(before["metadata"]["generation"].as_i64().unwrap_or(0) + 1);
         }
-        let is_let_go = is_finalized_by_router(before) && !is_finalized_by_router(&object);
+        let is_let_go = is_finalized(before) && !is_finalized(&object);
         let is_deletion = is_let_go && object["metadata"].get("deletionTimestamp").is_some();
         self.commit(target, object, is_deletion)
     }
@@ -332,8 +335,10 @@ fn set_condition(pod: &mut Value, condition: &Value) {
 }
 
 /// No other finalizer has anything here to remove it.
-fn is_finalized_by_router(object: &Value) -> bool {
-    object["metadata"]["finalizers"].as_array().is_some_and(|all| all.iter().any(|each| each == keys::COPY))
+fn is_finalized(object: &Value) -> bool {
+    object["metadata"]["finalizers"]
+        .as_array()
+        .is_some_and(|all| all.iter().any(|each| each == keys::COPY || each == CLAIM_FINALIZER))
 }
 
 pub fn is_live(pod: &Value) -> bool {

@@ -4,6 +4,7 @@
 mod applications;
 mod chart;
 mod cli;
+mod devices;
 mod kube_scheduler;
 mod least_privilege;
 mod masters;

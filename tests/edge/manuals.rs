@@ -7,6 +7,7 @@ use glob::glob;
 use regex::Regex;
 
 use super::run;
+use super::versions::has_claims;
 use crate::support::*;
 
 #[track_caller]
@@ -31,7 +32,12 @@ fn every_manifest_in_the_docs_is_accepted() {
         let manifests: Vec<&str> =
             manifest.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()).collect();
         assert_eq!(objects_in(&manifests.concat()), objects_in(&text), "{}", page.display());
-        manifests.iter().for_each(|each| accepts(&c, &page, &variable.replace_all(each, "name")));
+        let is_served =
+            |manifest: &&&str| !manifest.contains("apiVersion: resource.k8s.io") || has_claims(&c);
+        manifests
+            .iter()
+            .filter(is_served)
+            .for_each(|each| accepts(&c, &page, &variable.replace_all(each, "name")));
         applied += manifests.len();
     }
     assert!(applied > 15, "{applied}");

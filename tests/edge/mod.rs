@@ -19,6 +19,7 @@ mod reservations;
 mod resizing;
 mod stored;
 mod validation;
+mod versions;
 mod volumes;
 mod workloads;
 

@@ -171,3 +171,41 @@ fn no_pod_of_a_gang_is_bound_until_all_have_their_volumes() {
     provision(&c, "data");
     ["quick", "slow"].iter().for_each(|name| drop(c.node_of(name)));
 }
+
+fn csi_node(c: &Cluster, node: &str, driver: &str, count: u32) {
+    let driver = json!({"name": driver, "nodeID": node, "allocatable": {"count": count}});
+    apply(c, "storage.k8s.io/v1", "CSINode", node, json!({"spec": {"drivers": [driver]}}));
+}
+
+#[test]
+fn an_in_tree_class_counts_against_the_limit_of_its_csi_driver_and_a_new_limit_is_followed() {
+    let c = with_class(1, "kubernetes.io/aws-ebs");
+    csi_node(&c, "n1", "ebs.csi.aws.com", 0);
+    claim(&c, "data", "ReadWriteOnce");
+    c.pod("user", using("data", 1));
+    c.waits("user", "Unschedulable", "limit on attached volumes");
+    // Before 1.35 a limit cannot be edited, so the driver registers again.
+    c.patch(Kind::CsiNode, "n1", json!({"spec": {"drivers": []}, "metadata": {"labels": {"again": "true"}}}));
+    csi_node(&c, "n1", "ebs.csi.aws.com", 1);
+    assert_eq!(selected_node(&c, "data"), "n1");
+    c.delete(Kind::CsiNode, "n1");
+}
+
+#[test]
+fn a_volume_is_provisioned_only_where_its_driver_reports_room() {
+    let driver = "counting.example.com";
+    let c = with_class(2, driver);
+    apply(&c, "storage.k8s.io/v1", "CSIDriver", driver, json!({"spec": {"storageCapacity": true}}));
+    let report = |node: &str, size: &str| {
+        let topology = json!({"matchLabels": {"kubernetes.io/hostname": node}});
+        let fields = json!({"storageClassName": c.namespace(), "nodeTopology": topology, "capacity": size});
+        apply(&c, "storage.k8s.io/v1", "CSIStorageCapacity", node, fields);
+    };
+    ["n1", "n2"].iter().for_each(|node| report(node, "1Gi"));
+    claim(&c, "data", "ReadWriteOnce");
+    c.pod("user", using("data", 1));
+    c.waits("user", "AwaitingVolume", "larger than the free storage of its class");
+    report("n2", "2Gi");
+    assert_eq!(provision(&c, "data"), "n2");
+    assert_eq!(c.node_of("user"), "n2");
+}

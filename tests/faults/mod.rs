@@ -7,6 +7,7 @@
 mod bookings;
 mod bounds;
 mod contention;
+mod devices;
 mod hardware;
 mod places;
 mod roles;
@@ -22,6 +23,7 @@ use bobbin::simulator::{Faults, Simulation, is_live};
 
 use self::bookings::Bookings;
 use self::contention::{Contention, delete_broken_gangs};
+use self::devices::Claims;
 use self::hardware::BadNode;
 use self::places::{Places, check_that_pods_are_with_their_volumes};
 use self::roles::RoleGangs;
@@ -93,6 +95,8 @@ fn run(seed: u64) -> u32 {
     let mut roles = (is_new && seed % 5 < 2).then(|| RoleGangs::new(seed));
     let mut bad_node = (is_new && seed % 11 < 3).then(|| BadNode::set_up(&mut simulation.store, seed));
     let mut sharing = (is_new && seed % 13 < 7).then(|| Sharing::set_up(&mut simulation.store, seed));
+    let mut claims = (is_new && !FULL_FINDS.contains(&seed) && seed % 19 < 5)
+        .then(|| Claims::set_up(&mut simulation.store, seed));
     for _ in 0..random.u32(STORM) {
         workload.act(&mut simulation.store);
         let now = simulation.now() as i64 / 1000;
@@ -102,12 +106,14 @@ fn run(seed: u64) -> u32 {
         roles.iter_mut().for_each(|roles| roles.act(&mut simulation.store));
         bad_node.iter_mut().for_each(|bad_node| bad_node.act(&mut simulation.store));
         sharing.iter_mut().for_each(|sharing| sharing.act(&mut simulation.store));
+        claims.iter_mut().for_each(|claims| claims.act(&mut simulation.store));
         simulation.run_for(random.u64(..1500));
     }
     simulation.faults = Faults::default();
     workload.let_finish(&mut simulation.store);
     places.iter_mut().for_each(|places| places.let_finish(&mut simulation.store));
     sharing.iter().for_each(|sharing| sharing.let_finish(&mut simulation.store));
+    claims.iter().for_each(|claims| claims.let_finish(&mut simulation.store));
     settle(&mut simulation, CALM);
     workload.check_that_only_gangs_are_left(&simulation.store);
     workload.make_room(&mut simulation.store);
@@ -121,6 +127,7 @@ fn run(seed: u64) -> u32 {
     workload.check_outcomes(&simulation.store);
     bad_node.iter().for_each(|bad_node| bad_node.check_outcomes(&simulation.store));
     sharing.iter().for_each(|sharing| sharing.check_outcomes(&simulation.store));
+    claims.iter().for_each(|claims| claims.check_outcomes(&simulation.store));
     check_that_pods_are_with_their_volumes(&simulation.store);
     if let Some(bookings) = &mut bookings {
         bookings.check_that_none_has_moved(&simulation.store);

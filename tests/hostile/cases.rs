@@ -15,6 +15,35 @@ pub struct Case {
 
 pub const CASES: &[Case] = &[
     Case {
+        name: "many claim templates, each with a costly selector of its own",
+        size: 200,
+        apply: |stage, size| {
+            with_devices(stage);
+            for at in 0..size {
+                let expression = format!(
+                    "lists.range(99).all(a, lists.range(40).all(b, a + b + {at} >= 0)) && device.driver == ''"
+                );
+                let request =
+                    json!({"deviceClassName": "gpu", "selectors": [{"cel": {"expression": expression}}]});
+                claim(stage, &format!("c{at}"), json!({"requests": [{"name": "gpu", "exactly": request}]}));
+            }
+        },
+    },
+    Case {
+        name: "a claim with many requests for distinct devices, of which there are too few",
+        size: 30,
+        apply: |stage, size| {
+            with_devices(stage);
+            let request = |at| json!({"name": format!("r{at}"), "exactly": {"deviceClassName": "gpu"}});
+            let constraints = json!([{"distinctAttribute": "example.com/root"}]);
+            claim(
+                stage,
+                "pigeons",
+                json!({"requests": list(size.max(4), request), "constraints": constraints}),
+            );
+        },
+    },
+    Case {
         name: "a gang whose template has many variables",
         size: 3000,
         apply: |stage, size| {
@@ -247,6 +276,29 @@ pub fn with_variables(count: u32) -> Template {
     template.0["spec"]["containers"][0]["env"] =
         list(count, |at| json!({"name": format!("V{at}"), "value": "x"})).into();
     template
+}
+
+/// Each node has 32, on three roots, and no two are alike.
+fn with_devices(stage: &mut Stage) {
+    stage.put(Kind::DeviceClass, "", "gpu", json!({"spec": {}}));
+    for node in (0..stage.nodes).map(|at| format!("n{at}")) {
+        let device = |at: u32| {
+            let attributes = json!({"root": {"int": at % 3}, "id": {"string": format!("{node}-{at}")}});
+            json!({"name": format!("gpu-{at}"), "attributes": attributes})
+        };
+        let pool = json!({"name": node, "generation": 1, "resourceSliceCount": 1});
+        let spec =
+            json!({"driver": "example.com", "nodeName": node, "pool": pool, "devices": list(32, device)});
+        stage.put(Kind::DeviceSlice, "", &node, json!({"spec": spec}));
+    }
+}
+
+/// An application whose containers each claim these devices.
+fn claim(stage: &mut Stage, name: &str, devices: Value) {
+    stage.put(Kind::ClaimTemplate, "noisy", name, json!({"spec": {"spec": {"devices": devices}}}));
+    let template =
+        tiny().with(json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": name}]}));
+    stage.submit(name, json!({"asks": [workers(10, template, json!({}))]}));
 }
 
 pub fn labelled(mut template: Template, job: &str) -> Template {

@@ -1,4 +1,5 @@
 use bobbin::engine::Kind;
+use http::StatusCode;
 
 use super::Replica;
 use super::proxy::{Mishap, Proxy};
@@ -153,4 +154,24 @@ fn a_new_leader_that_cannot_catch_up_lets_another_lead() {
     let third = Replica::start(&c, "--lease-seconds=6");
     c.eventually("a takeover", || third.leads());
     assert_eq!(second.writes(), 0);
+}
+
+#[test]
+fn a_watch_that_cannot_be_opened_is_tried_again_and_only_a_410_makes_it_list() {
+    for (status, lists) in
+        [(StatusCode::UNAUTHORIZED, 1), (StatusCode::BAD_GATEWAY, 1), (StatusCode::GONE, 2)]
+    {
+        let c = cluster(1);
+        lead_and_leave(&c);
+        let (proxy, mut requests) = (Proxy::start(&c), 0);
+        proxy.sabotage(move |path| {
+            requests += u32::from(path.ends_with("/storageclasses"));
+            (path.ends_with("/storageclasses") && requests == 2).then_some(Mishap::Refused(status))
+        });
+        let _operator = proxy.replica("");
+        c.eventually("a second watch", || {
+            proxy.count(|_, path| path.ends_with("/storageclasses")) >= lists + 2
+        });
+        assert_eq!(proxy.lists_of("storageclasses"), lists, "{status}");
+    }
 }

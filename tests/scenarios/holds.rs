@@ -97,6 +97,7 @@ fn a_hold_yields_to_a_higher_priority_in_its_leaf_though_another_queue_is_first_
     c.run("a-running", "a", workers(2, pod(3), json!({})));
     c.settles("a-running", 2, "");
     c.run("b-gang", "a", workers(2, pod(2), json!({"minCount": 2})));
+    c.settles("b-gang", 0, "GangWait");
     c.run("c-small", "a", plain(2));
     c.application("c-small", json!({"message": "~held for a larger"}));
     c.run("other", "b", workers(1, pod(5), json!({})));

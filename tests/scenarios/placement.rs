@@ -77,12 +77,11 @@ fn node_selectors_and_required_affinity_are_honoured() {
 #[test]
 fn a_constraint_that_bobbin_cannot_honour_is_named_and_nothing_runs() {
     let c = cluster(1);
-    let disk = json!({"name": "data", "iscsi": {"targetPortal": "192.0.2.1", "iqn": "iqn.2001-04.com.example:disk", "lun": 0}});
+
     let cases = [
         ("nodeName", json!({"nodeName": "n1"})),
         ("schedulerName", json!({"schedulerName": "another"})),
-        ("resourceClaims", json!({"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]})),
-        ("iscsi", json!({"volumes": [disk]})),
+        ("schedulingGroup", json!({"schedulingGroup": {"podGroupName": "gang"}})),
     ];
     cases.iter().for_each(|(field, spec)| c.submit(&field.to_lowercase(), one(pod(1).with(spec.clone()))));
     for (field, _) in cases {
@@ -128,4 +127,21 @@ fn only_the_nodes_that_the_settings_select_are_used() {
     c.stays(|| c.ask("job-w", json!({"running": 4, "reason": "NoNodeFits"})));
     c.delete(Kind::Config, "default");
     c.runs_on("job", &[("batch", 4), ("n1", 1)]);
+}
+
+#[test]
+fn two_pods_share_an_inline_disk_on_one_node_only_to_read_it() {
+    let c = cluster(2);
+    let with_disk = |name: &str, is_read_only: bool| {
+        let disk = json!({"targetPortal": "192.0.2.1", "iqn": format!("iqn.2001-04.com.example:{name}"), "lun": 0, "readOnly": is_read_only});
+        pod(0).with(json!({"volumes": [{"name": "data", "iscsi": disk}]}))
+    };
+    c.run("readers", "default", workers(3, with_disk("models", true), json!({})));
+    c.run("writers", "default", workers(3, with_disk("results", false), json!({})));
+    c.settles("readers", 3, "");
+    c.application(
+        "writers",
+        json!({"reason": "NoNodeFits", "message": "~a disk that another pod there has"}),
+    );
+    c.runs_on("writers", &[("n1", 1), ("n2", 1)]);
 }

@@ -1,5 +1,6 @@
 //! The words in which scenarios are written. They run on any [`World`].
 
+mod devices;
 mod manifests;
 mod plain;
 mod reservations;
@@ -10,6 +11,7 @@ use std::fmt::Debug;
 
 use bobbin::engine::{Key, Kind, Target};
 use bobbin::simulator::{is_live, node};
+pub use devices::*;
 pub use manifests::*;
 pub use plain::*;
 pub use reservations::*;

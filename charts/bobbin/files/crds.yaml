@@ -4070,7 +4070,7 @@ spec:
                   rule: '!(''default-scheduler'' in self)'
               volumeTimeout:
                 default: 5m
-                description: How long room is held for a pod whose volumes are being bound. It then waits as long again.
+                description: How long room is held for a pod whose volumes are being bound or whose devices are being readied. It then waits as long again.
                 maxLength: 40
                 pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d))+$
                 type: string

@@ -8,7 +8,7 @@ use crate::api::ResourceList;
 use crate::cli::table::{Table, labelled};
 use crate::model::Kind;
 use crate::operator::Selection;
-use crate::report::{ClusterSummary, Located, NodeGroup, NodeRow, Snapshot, Wanted, amounts};
+use crate::report::{ClusterSummary, DEVICE_KINDS, Located, NodeGroup, NodeRow, Snapshot, Wanted, amounts};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,11 @@ pub struct Args {
 pub async fn nodes(session: &Session, Args { by, selector, output }: Args) -> Result<()> {
     let needed = vec![Selection { labels: selector, ..Kind::Node.into() }];
     let fleet = session
-        .fleet(Wanted { needed, optional: vec![Kind::Config, Kind::Pod], ..Wanted::default() })
+        .fleet(Wanted {
+            needed,
+            optional: [&[Kind::Config, Kind::Pod][..], &DEVICE_KINDS].concat(),
+            ..Wanted::default()
+        })
         .await?;
     if let Some(label) = by {
         let text = |rows: &Vec<Located<NodeGroup>>| groups("VALUE", rows);
@@ -57,7 +61,9 @@ pub async fn nodes(session: &Session, Args { by, selector, output }: Args) -> Re
 
 pub async fn cluster(session: &Session, output: Output) -> Result<()> {
     let needed = [Kind::Config, Kind::Queue, Kind::Node, Kind::Application].map(Selection::from).into();
-    let fleet = session.fleet(Wanted { needed, optional: vec![Kind::Pod], ..Wanted::default() }).await?;
+    let fleet = session
+        .fleet(Wanted { needed, optional: [&[Kind::Pod][..], &DEVICE_KINDS].concat(), ..Wanted::default() })
+        .await?;
     let text = |summary: &ClusterSummary| {
         let phases: Vec<String> =
             summary.applications.iter().map(|(phase, count)| format!("{count} {phase}")).collect();

@@ -9,7 +9,7 @@ use super::{Session, missing};
 use crate::api::ContainerCounts;
 use crate::cli::table::{Table, labelled, printable};
 use crate::model::Kind;
-use crate::report::{ApplicationDetail, Why, amounts};
+use crate::report::{ApplicationDetail, DEVICE_KINDS, Why, amounts};
 
 /// A reason follows a change by about a second.
 const REASON_PATIENCE: Duration = Duration::from_secs(5);
@@ -53,7 +53,7 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
         session.reader(),
         [Kind::Config, Kind::Queue, Kind::Application, Kind::Ask, Kind::Node, Kind::Pod, Kind::Namespace],
     );
-    reader.read_what_is_allowed(&kinds, &key.namespace).await;
+    reader.read_what_is_allowed(&[&kinds[..], &DEVICE_KINDS].concat(), &key.namespace).await;
     let text = |why: &Why| {
         let parts = [
             ("Starts", &why.start),

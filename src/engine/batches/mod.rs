@@ -10,6 +10,7 @@ use self::floors::{Arrived, Circumstances, StartingGang};
 use super::cache::Cache;
 use super::context::Context;
 use super::demands::{DemandKey, DesiredDemand, GangRole};
+use super::device_claims::{Claimants, DeviceClaims};
 use super::groups::{Batch, BatchKey, Group};
 use super::kept_room::KeptRoom;
 use super::launcher::Launcher;
@@ -27,13 +28,15 @@ struct Describer<'a> {
     group: &'a Group,
     launcher: &'a Launcher,
     cache: &'a Cache,
+    /// How many of its waiting pods name each device claim.
+    sharers: BTreeMap<&'a Name, usize>,
 }
 
 /// The demands of an application's plain pods, oldest first.
 pub fn desired_demands(
     key: &Key,
     kept_room: &KeptRoom,
-    launcher: &Launcher,
+    (launcher, claims): (&Launcher, &mut DeviceClaims),
     cache: &Cache,
     cx: &mut Context,
 ) -> Vec<(DemandKey, DesiredDemand)> {
@@ -42,11 +45,11 @@ pub fn desired_demands(
     else {
         return Vec::new();
     };
-    let describer = Describer { key, group, launcher, cache };
+    let describer = Describer { key, group, launcher, cache, sharers: sharers(group) };
     let mut batches: Vec<(&Arc<BatchKey>, &Batch)> = group.batches.iter().collect();
     batches.sort_by_key(|(_, pods)| pods.first());
     let batches: Vec<_> =
-        batches.into_iter().map(|(batch, pods)| (batch, pods, describer.batch(batch, cx))).collect();
+        batches.into_iter().map(|(batch, pods)| (batch, pods, describer.batch(batch, claims, cx))).collect();
 
     let mut arrived = BTreeMap::<&Name, Arrived>::new();
     for (batch, pods, spec) in &batches {
@@ -104,6 +107,16 @@ pub fn desired_demands(
         demands.push((DemandKey::Batch(key.clone(), batch.clone()), timed(desired, batch.shape.span)));
     }
     demands
+}
+
+fn sharers(group: &Group) -> BTreeMap<&Name, usize> {
+    let mut sharers = BTreeMap::new();
+    for (batch, pods) in &group.batches {
+        for claim in batch.shape.device_claims.iter().filter_map(|entry| entry.claim.as_ref()) {
+            *sharers.entry(claim).or_default() += pods.len();
+        }
+    }
+    sharers
 }
 
 /// `floor` is `None` for pods that are in no gang.
@@ -167,7 +180,7 @@ impl<'a> FloorShares<'a> {
 
 impl Describer<'_> {
     /// The oldest pod stands for all.
-    fn batch(&self, batch: &BatchKey, cx: &mut Context) -> Described {
+    fn batch(&self, batch: &BatchKey, claims: &mut DeviceClaims, cx: &mut Context) -> Described {
         let (BatchKey { shape, role, bind_failure, .. }, review) = (batch, self.key.of(Kind::Application));
         let (application, spec) = self.spec(shape, role.id(), cx)?;
         let (created, pod) =
@@ -191,10 +204,16 @@ impl Describer<'_> {
             storage,
             &cx.scheduler,
         )?;
+        let is_shared_in_gang = |claim: &Key| role.gang.is_some() && self.sharers.get(&claim.name) > Some(&1);
+        let first = Some((&unbound.uid, &unbound.claim_names));
+        let pods = Claimants { shape, first, is_shared_in_gang: &is_shared_in_gang, review: &review };
+        claims.constrain(&mut spec, pods, &self.cache.cluster, cx)?;
         // A pod that failed for want of its volumes need not wait once they are bound.
-        let is_cured = are_bound && !shape.claims.is_empty();
+        let is_cured = |reason: &Reason| {
+            are_bound && !shape.claims.is_empty() && reason.code == ReasonCode::AwaitingVolume
+        };
         match bind_failure {
-            Some(BindFailure { reason, until, .. }) if cx.now < *until && !is_cured => {
+            Some(BindFailure { reason, until, .. }) if cx.now < *until && !is_cured(reason) => {
                 cx.worklist.review_at(*until, review);
                 Err(reason.clone())
             }

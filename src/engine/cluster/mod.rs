@@ -1,6 +1,7 @@
 //! The objects that the engine only consults, as the API server last showed them. Nodes, namespaces and attach
 //! limits are passed straight to the scheduler.
 
+mod devices;
 mod queues;
 mod storage;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::devices::DeviceCache;
 pub use self::queues::{Applicant, Queue};
 pub use self::storage::Storage;
 use super::context::Context;
@@ -38,6 +40,7 @@ pub struct Cluster {
     /// The Jobs, by that application.
     job_views: FxHashMap<Key, JobView>,
     storage: Storage,
+    devices: DeviceCache,
 }
 
 impl Cluster {
@@ -76,6 +79,22 @@ impl Cluster {
         &self.storage
     }
 
+    pub fn devices(&self) -> &DeviceCache {
+        &self.devices
+    }
+
+    /// Whether the API server has device claims. A kind that it lacks is listed as empty, at revision 0.
+    pub fn has_device_api(&self) -> bool {
+        self.cursors.iter().any(|(kind, cursor)| kind.is_about_devices() && *cursor > 0)
+    }
+
+    /// Brings the scheduler up to date with the slices and classes, unless that has been costly just now.
+    pub fn take_stock(&mut self, cx: &mut Context) {
+        if self.devices.take_stock_if_due(cx) {
+            self.pass_on_queues(cx);
+        }
+    }
+
     pub fn budgets(&self) -> impl Iterator<Item = (&Key, &Budget)> {
         self.budgets.iter()
     }
@@ -102,6 +121,7 @@ impl Cluster {
             Kind::Queue => self.queues.get(&key.name).map(|queue| &queue.stored.meta),
             Kind::Claim => self.storage.claims.get(key).map(|(meta, _)| meta),
             Kind::Volume => self.storage.volumes.get(&key.name).map(|(meta, _)| meta),
+            Kind::DeviceClaim => self.devices.catalogue().claim(key).map(|(meta, _)| meta),
             _ => None,
         }
     }
@@ -118,10 +138,8 @@ impl Cluster {
             Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
             Kind::Queue => self.queues.keys().map(key).collect(),
             Kind::Job => self.jobs.keys().cloned().collect(),
-            Kind::Claim => self.storage.claims.keys().cloned().collect(),
-            Kind::Volume => self.storage.volumes.keys().map(key).collect(),
-            Kind::StorageClass => self.storage.classes.keys().map(key).collect(),
-            _ => Vec::new(),
+            _ if kind.is_about_devices() => self.devices.catalogue().keys(kind),
+            _ => self.storage.keys(kind),
         };
         keys.extend(
             self.unreadable.iter().filter(|target| target.kind == kind).map(|target| target.key.clone()),
@@ -132,19 +150,23 @@ impl Cluster {
     /// Takes in an object that concerns no other component. The config and queues have methods of their own.
     pub fn apply(&mut self, kind: Kind, meta: Meta, body: Body, cx: &mut Context) {
         let key = meta.key.clone();
+        if let Body::Unreadable(error) = &body {
+            let event = Event::warning("Unreadable", format!("Bobbin cannot read this object: {error}"));
+            cx.outbox.announce(&key.of(kind), &meta.uid, event, cx.now);
+            self.unreadable.insert(key.of(kind));
+        }
         match body {
             Body::Node(spec) => {
                 let has_changed = cx.scheduler.set_node(&key.name, *spec);
                 if has_changed {
                     cx.worklist.request(Pass::Nodes);
+                    self.devices.note_node_change(cx);
                 }
             }
             Body::Namespace => cx.scheduler.set_namespace(&key.name, Some(meta.labels.unpacked())),
             Body::CsiNode(limits) => cx.scheduler.set_attach_limits(&key.name, Some(limits)),
             Body::Budget(budget) => drop(self.budgets.insert(key, *budget)),
-            Body::Claim(claim) => drop(self.storage.claims.insert(key, (meta, *claim))),
-            Body::Volume(volume) => drop(self.storage.volumes.insert(key.name, (meta, *volume))),
-            Body::StorageClass(class) => drop(self.storage.classes.insert(key.name, (meta, *class))),
+
             Body::Service => {
                 cx.worklist.mark(key.of(Kind::Application));
                 self.services.insert(key, meta.owner(Kind::Application).is_some());
@@ -156,12 +178,8 @@ impl Cluster {
                 self.job_views.insert(application.clone(), job);
                 self.jobs.insert(key, application);
             }
-            Body::Unreadable(error) => {
-                let event = Event::warning("Unreadable", format!("Bobbin cannot read this object: {error}"));
-                cx.outbox.announce(&key.of(kind), &meta.uid, event, cx.now);
-                self.unreadable.insert(key.of(kind));
-            }
-            _ => {}
+            _ if kind.is_about_devices() => self.devices.apply(kind, &key, Some((meta, body)), cx),
+            _ => self.storage.apply(meta, body),
         }
         if kind.is_storage() {
             cx.worklist.request(Pass::Storage);
@@ -171,19 +189,21 @@ impl Cluster {
     /// The counterpart of [`Self::apply`].
     pub fn remove(&mut self, kind: Kind, key: &Key, cx: &mut Context) {
         match kind {
-            Kind::Node => cx.scheduler.remove_node(&key.name),
+            Kind::Node => {
+                cx.scheduler.remove_node(&key.name);
+                self.devices.note_node_change(cx);
+            }
             Kind::Namespace => cx.scheduler.set_namespace(&key.name, None),
             Kind::CsiNode => cx.scheduler.set_attach_limits(&key.name, None),
             Kind::Budget => drop(self.budgets.remove(key)),
-            Kind::Claim => drop(self.storage.claims.remove(key)),
-            Kind::Volume => drop(self.storage.volumes.remove(&key.name)),
-            Kind::StorageClass => drop(self.storage.classes.remove(&key.name)),
+
             Kind::Service => {
                 self.services.remove(key);
                 cx.start_cooldown(key.of(Kind::Service), Some(key.clone()));
             }
             Kind::Job => self.remove_job(key, cx),
-            _ => {}
+            _ if kind.is_about_devices() => self.devices.apply(kind, key, None, cx),
+            _ => self.storage.remove(kind, key),
         }
         if kind.is_storage() {
             cx.worklist.request(Pass::Storage);
@@ -205,6 +225,7 @@ impl Cluster {
             return false;
         }
         cx.scheduler.set_config(settings.scheduler.clone());
+        self.devices.note_node_change(cx);
         cx.worklist.request(Pass::ReviewAll);
         self.settings = settings;
         true

@@ -7,7 +7,7 @@ use crate::api;
 use crate::api::keys;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
-use crate::model::{Key, Kind, Reason, ReasonCode, Stored, StoredApplication, queue_spec};
+use crate::model::{DeviceStock, Key, Kind, Reason, ReasonCode, Stored, StoredApplication, queue_spec};
 use crate::scheduler::{Millis, Name, QueueSpec, QueueTree, ROOT_QUEUE, lineage};
 
 #[derive(Debug)]
@@ -33,8 +33,9 @@ impl Queue {
         cx.worklist.request(Pass::Sweep);
     }
 
-    fn scheduler_spec(&self) -> Option<QueueSpec> {
-        (!self.is_surplus).then(|| queue_spec(&self.stored.spec, self.stored.meta.created))
+    fn scheduler_spec(&self, stock: &DeviceStock) -> Option<QueueSpec> {
+        (!self.is_surplus)
+            .then(|| queue_spec(&self.stored.spec, self.stored.meta.created).with_aliases(&stock.aliases()))
     }
 }
 
@@ -106,6 +107,12 @@ impl Cluster {
         }
     }
 
+    pub(super) fn pass_on_queues(&self, cx: &mut Context) {
+        for (path, queue) in &self.queues {
+            cx.scheduler.set_queue(path, queue.scheduler_spec(self.devices.stock()));
+        }
+    }
+
     /// Returns whether the queue is new or its spec has been edited.
     pub fn apply_queue(
         &mut self,
@@ -118,7 +125,7 @@ impl Cluster {
         let is_edited = known.is_none_or(|known| known.stored.meta.generation != stored.meta.generation);
         let queue = Queue { stored, is_surplus };
         if is_edited {
-            cx.scheduler.set_queue(&path, queue.scheduler_spec());
+            cx.scheduler.set_queue(&path, queue.scheduler_spec(self.devices.stock()));
             queue.request_reviews(cx);
         }
         self.queues.insert(path, queue);
@@ -148,7 +155,7 @@ impl Cluster {
             let is_surplus = place >= api::MAX_QUEUES;
             if queue.is_surplus != is_surplus {
                 queue.is_surplus = is_surplus;
-                cx.scheduler.set_queue(path, queue.scheduler_spec());
+                cx.scheduler.set_queue(path, queue.scheduler_spec(self.devices.stock()));
             }
         }
         cx.worklist.request(Pass::Sweep);

@@ -1,14 +1,14 @@
 //! Gives a node to a pod that already exists.
 //!
-//! Its room is held while its volumes are bound, which delays no other pod. A bind is safe to repeat.
+//! Its room is held while its volumes are bound and its claims are given their devices, which delays no other pod. A bind is safe to repeat.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::Launcher;
 use super::volumes::Preparation;
+use super::{Launcher, UnboundPod};
 use crate::engine::cache::Cache;
 use crate::engine::cluster::Cluster;
 use crate::engine::context::Context;
@@ -20,9 +20,11 @@ use crate::model::{Key, Kind, Reason, ReasonCode, Reply, Verb};
 use crate::scheduler::{ChargeId, Millis, Name};
 use crate::timers::back_off;
 
-/// How long a pod waits to be placed again after one of its volumes has failed, and after its bind was refused.
+/// How long a pod waits to be placed again after one of its volumes or devices has failed, and after its bind was refused.
 const VOLUME_PAUSE: Millis = 2000;
 const REFUSAL_PAUSE: Millis = 10_000;
+/// Writing a claim takes a moment. To say so on every pod would only add writes.
+const CLAIM_PATIENCE: Millis = 2000;
 
 #[derive(Debug)]
 pub struct Binding {
@@ -31,19 +33,23 @@ pub struct Binding {
     node: Name,
     annotations: Map<String, Value>,
     stage: BindingStage,
-    /// When the pod's room is given back if its volumes are still not bound.
+    /// When the pod's room is given back if its volumes or devices are still not ready.
     deadline: Millis,
+    /// Until when it does not say that it waits for devices.
+    quiet_until: Millis,
     /// The claims that have been seen to name the node.
     promised: BTreeSet<Key>,
-    has_its_volumes: bool,
-    /// The plain pods, itself among them, of which none is bound until all have their volumes.
+    /// The device claims that it has set out to reserve.
+    pub(super) claims: BTreeSet<Key>,
+    is_ready: bool,
+    /// The plain pods, itself among them, of which none is bound until all are ready.
     gang: Option<Arc<[Key]>>,
     sends: u32,
 }
 
 #[derive(Debug, PartialEq)]
 enum BindingStage {
-    /// The pod's volumes are being bound. The reason is what is awaited, once they have been looked at.
+    /// The pod's volumes and devices are being made ready. The reason is what is awaited, once that is worth saying.
     Preparing(Option<Reason>),
     ToSend,
     Sent,
@@ -52,6 +58,15 @@ enum BindingStage {
 impl Binding {
     pub fn wait(&self) -> Option<&Reason> {
         if let BindingStage::Preparing(reason) = &self.stage { reason.as_ref() } else { None }
+    }
+
+    pub(super) fn node(&self) -> &Name {
+        &self.node
+    }
+
+    /// The pod has been edited so that no earlier bind can land, and its claims must be looked at again.
+    pub(super) fn start_over(&mut self) {
+        self.stage = BindingStage::Preparing(None);
     }
 
     /// Whether a bind has been sent, so that the pod may have run.
@@ -79,15 +94,21 @@ impl Launcher {
             stage: BindingStage::Preparing(None),
             deadline: cx.now.saturating_add(cluster.settings().volume_timeout.millis),
             promised: BTreeSet::new(),
-            has_its_volumes: false,
+            claims: BTreeSet::new(),
+            quiet_until: cx.now + CLAIM_PATIENCE,
+            is_ready: false,
             gang: None,
             sends: 0,
         }));
     }
 
-    /// Has none of these pods bound until all have their volumes.
-    pub fn bind_together(&mut self, gang: Arc<[Key]>) {
-        if gang.iter().filter_map(|pod| self.unbound.get(pod)).all(|pod| pod.shape.claims.is_empty()) {
+    /// Has none of these pods bound until all have their volumes and devices.
+    pub fn bind_together(&mut self, gang: Arc<[Key]>, cx: &Context) {
+        if gang
+            .iter()
+            .filter_map(|pod| self.unbound.get(pod))
+            .all(|pod| pod.shape.claims.is_empty() && !self.has_claims(pod, cx))
+        {
             return;
         }
         for pod in gang.iter() {
@@ -103,7 +124,7 @@ impl Launcher {
         std::mem::take(&mut self.preparing).iter().for_each(|pod| self.prepare(pod, cache, cx));
     }
 
-    /// Takes the next step towards binding the pod's volumes, and schedules its bind once they are.
+    /// Takes the next step towards making the pod's volumes and devices ready, and schedules its bind once they are.
     pub fn prepare(&mut self, pod: &Key, cache: &Cache, cx: &mut Context) {
         let Some(unbound) = self.unbound.get_mut(pod) else { return };
         let Some(binding) =
@@ -111,7 +132,10 @@ impl Launcher {
         else {
             return;
         };
-        let (storage, deadline) = (cache.cluster.storage(), binding.deadline);
+        let (storage, deadline, node) = (cache.cluster.storage(), binding.deadline, binding.node.clone());
+        let is_about_devices = unbound.shape.may_need_claims();
+        let speaks_at =
+            if unbound.shape.claims.is_empty() && is_about_devices { binding.quiet_until } else { 0 };
         let preparation = match self.picks.prepare(
             &unbound.shape,
             &unbound.uid,
@@ -120,6 +144,10 @@ impl Launcher {
             storage,
             cx,
         ) {
+            Preparation::Done if is_about_devices => self.prepare_claims(pod, &node, cache, cx),
+            unfinished => unfinished,
+        };
+        let preparation = match preparation {
             Preparation::Done => self.await_gang(pod, &cache.pods, cx),
             unfinished => unfinished,
         };
@@ -129,11 +157,17 @@ impl Launcher {
                 BindingStage::ToSend
             }
             Preparation::Failed(reason) => return self.fail_binding(pod, reason, VOLUME_PAUSE, cx),
-            Preparation::Waiting(Reason { message, .. }) if deadline <= cx.now => {
+            Preparation::Waiting(Reason { code, message }) if deadline <= cx.now => {
                 let timeout = cache.cluster.settings().volume_timeout;
                 let message =
                     format!("{message} Its room was given back after the volumeTimeout of {timeout}.");
-                return self.fail_binding(pod, Reason::awaiting_volume(message), timeout.millis, cx);
+                let code = if code == ReasonCode::AwaitingClaim { code } else { ReasonCode::AwaitingVolume };
+                return self.fail_binding(pod, Reason::new(code, message), timeout.millis, cx);
+            }
+            Preparation::Waiting(_) if cx.now < speaks_at => {
+                cx.worklist.set_alarm(speaks_at.min(deadline), Alarm::Binding(pod.clone()));
+                self.preparing.insert(pod.clone());
+                BindingStage::Preparing(None)
             }
             Preparation::Waiting(reason) => {
                 cx.worklist.set_alarm(deadline, Alarm::Binding(pod.clone()));
@@ -147,27 +181,37 @@ impl Launcher {
         }
     }
 
-    /// How the rest of its gang stands, for a pod that has its own volumes.
+    /// How the rest of its gang stands, for a pod that is ready itself.
     fn await_gang(&mut self, pod: &Key, pods: &Pods, cx: &mut Context) -> Preparation {
         let Some(binding) = self.binding_mut(pod) else { return Preparation::Done };
         let Some(gang) = binding.gang.clone() else { return Preparation::Done };
-        if !std::mem::replace(&mut binding.has_its_volumes, true) {
-            cx.worklist.request(Pass::Storage);
-        }
+        let is_news = !std::mem::replace(&mut binding.is_ready, true);
         let gang_wait = |message: &str| Reason::new(ReasonCode::GangWait, message);
         let mut preparation = Preparation::Done;
         for fellow in gang.iter() {
             match self.unbound.get(fellow).map(|unbound| unbound.binding.as_ref()) {
                 None if pods.get(fellow).is_some() => {}
-                Some(Some(binding)) if binding.has_its_volumes => {}
+                Some(Some(binding)) if binding.is_ready => {}
                 Some(Some(_)) => {
-                    preparation =
-                        Preparation::Waiting(gang_wait("Waiting for the volumes of the rest of its gang."))
+                    preparation = Preparation::Waiting(gang_wait(
+                        "Waiting for the volumes of the rest of its gang, or their devices.",
+                    ))
                 }
                 _ => return Preparation::Failed(gang_wait("Another pod of its gang could not be bound.")),
             }
         }
+        if is_news && matches!(preparation, Preparation::Done) {
+            cx.worklist.request(Pass::Storage);
+        }
         preparation
+    }
+
+    /// Whether the pod's grant has devices for any claim.
+    fn has_claims(&self, pod: &UnboundPod, cx: &Context) -> bool {
+        let charge = pod.binding.as_ref().and_then(|binding| binding.charge);
+        charge
+            .and_then(|charge| cx.scheduler.granted_devices(charge))
+            .is_some_and(|claims| !claims.is_empty())
     }
 
     pub fn send_binding(&mut self, pod: &Key, cx: &mut Context) {
@@ -178,10 +222,13 @@ impl Launcher {
         };
         binding.stage = BindingStage::Sent;
         binding.sends = binding.sends.saturating_add(1);
-        let body = json!({
+        let mut body = json!({
             "apiVersion": "v1", "kind": "Binding", "target": {"kind": "Node", "name": binding.node},
             "metadata": {"name": pod.name, "uid": unbound.uid, "annotations": binding.annotations},
         });
+        if !unbound.shape.device_claims.is_empty() || unbound.claim_names.extended.is_some() {
+            body["metadata"]["resourceVersion"] = unbound.revision.to_string().into();
+        }
         cx.outbox.send(pod.of(Kind::Pod), Verb::Bind(body), Purpose::Bind { uid: unbound.uid.clone() });
     }
 
@@ -194,6 +241,7 @@ impl Launcher {
             Reply::Refused { code, message } if !reply.is_put_off() && *code != Reply::CONFLICT => {
                 self.fail_binding(&pod, Reason::new(ReasonCode::PodRefused, message), REFUSAL_PAUSE, cx)
             }
+            _ if binding.stage != BindingStage::Sent => {}
             _ => {
                 binding.stage = BindingStage::ToSend;
                 cx.outbox.schedule(cx.now + back_off(binding.sends), Task::Bind(pod));
@@ -210,6 +258,7 @@ impl Launcher {
         let binding = unbound.binding.take()?;
         cx.worklist.cancel_alarm(&Alarm::Binding(pod.clone()));
         self.preparing.remove(pod);
+        binding.claims.iter().for_each(|claim| cx.worklist.mark_claim(claim.clone()));
         let has_freed_a_volume = self.picks.forget_claims_of(&unbound.shape);
         if has_freed_a_volume || (binding.gang.is_some() && !binding.may_have_landed()) {
             cx.worklist.request(Pass::Storage);

@@ -4,6 +4,7 @@
 //! or a *spare*, which Bobbin made before it had a node.
 
 mod bindings;
+mod claims;
 mod launches;
 mod namesakes;
 mod unbound;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use self::claims::ClaimWrites;
 use self::launches::Launch;
 pub use self::launches::LaunchReply;
 pub use self::unbound::UnboundPod;
@@ -28,11 +30,12 @@ pub struct Launcher {
     held_back: BTreeMap<Key, Vec<(Object, bool)>>,
     /// The pods that wait for Bobbin to give them a node.
     unbound: FxHashMap<Key, UnboundPod>,
-    /// The unbound pods that have been granted a node and wait for their volumes.
+    /// The unbound pods that have been granted a node and wait for their volumes or devices.
     preparing: BTreeSet<Key>,
     /// The unbound pods that Bobbin made, by their owner's UID.
     spares_of: BTreeMap<Name, BTreeSet<Key>>,
     picks: VolumePicks,
+    claim_writes: ClaimWrites,
 }
 
 impl Launcher {
@@ -57,7 +60,7 @@ impl Launcher {
         self.unbound.get(pod)
     }
 
-    /// The pods that have been granted a node and wait for their volumes.
+    /// The pods that have been granted a node and wait for their volumes or devices.
     pub fn preparing(&self) -> &BTreeSet<Key> {
         &self.preparing
     }

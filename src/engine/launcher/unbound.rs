@@ -16,7 +16,8 @@ use crate::engine::worklist::Pass;
 use crate::engine::workloads::Workloads;
 use crate::lifecycle::{Cause, Ending, Slot};
 use crate::model::{
-    Key, Kind, Meta, Owner, PodShape, Reason, ReasonCode, Reply, RequestId, Revision, Unplaced, Verb, time,
+    ClaimNames, Key, Kind, Meta, Owner, PodShape, Reason, ReasonCode, Reply, RequestId, Revision, Unplaced,
+    Verb, time,
 };
 use crate::scheduler::Name;
 
@@ -27,7 +28,11 @@ pub struct UnboundPod {
     /// `None` for a plain pod.
     pub spare: Option<Spare>,
     pub(super) binding: Option<Box<Binding>>,
-    revision: Revision,
+    pub claim_names: ClaimNames,
+    pub(super) revision: Revision,
+    /// Its reservations are void in each device claim that is at this revision or an earlier one.
+    pub(super) withdrawn: Revision,
+    nominated: Option<Name>,
     /// Whether Bobbin has set out to delete the pod.
     is_unwanted: bool,
     is_deleting: bool,
@@ -65,6 +70,15 @@ impl UnboundPod {
     pub fn volume_wait(&self) -> Option<&Reason> {
         self.binding.as_ref()?.wait()
     }
+
+    /// A pod whose bind is delayed names its node, so that other schedulers leave it the room and autoscalers keep the node.
+    fn nomination(&self) -> Option<&Name> {
+        self.binding.as_ref().map(|binding| binding.node())
+    }
+
+    fn is_condition_due(&self) -> bool {
+        self.due != self.shown || self.nomination() != self.nominated.as_ref()
+    }
 }
 
 impl Launcher {
@@ -73,6 +87,11 @@ impl Launcher {
         let key = &meta.key;
         if meta.deleting.is_some() {
             self.lose_binding(key, cx);
+        }
+        let withdrawn =
+            meta.annotations.claims_withdrawn.as_ref().and_then(|text| text.parse().ok()).unwrap_or(0);
+        if let Some(known) = self.unbound.get_mut(key).filter(|known| known.withdrawn != withdrawn) {
+            known.binding.iter_mut().for_each(|binding| binding.start_over());
         }
         let known = self.unbound.remove(key).map(|known| (known.binding, known.is_unwanted, known.due));
         let (binding, is_unwanted, due) = known.unwrap_or_default();
@@ -90,6 +109,9 @@ impl Launcher {
             spare,
             binding,
             revision: meta.revision,
+            claim_names: unplaced.claim_names.clone(),
+            withdrawn,
+            nominated: unplaced.nominated.clone(),
             is_unwanted,
             is_deleting: meta.deleting.is_some(),
             shown: unplaced.shown.clone(),
@@ -99,7 +121,10 @@ impl Launcher {
         // A delete names a revision, so one that was refused may succeed now.
         if is_unwanted && cx.cancel_cooldown(&key.of(Kind::Pod)) {
             self.delete_unbound(key, cx);
+        } else if unplaced.shape.may_need_claims() {
+            cx.cancel_cooldown(&key.of(Kind::Pod));
         }
+        self.review_claims_of(key, cache, cx);
         self.resume_launch(key, cache, cx);
     }
 
@@ -173,7 +198,7 @@ impl Launcher {
             shown.code == ReasonCode::Unschedulable && reason.code == ReasonCode::Unschedulable
         };
         unbound.due = Some(unbound.shown.as_ref().filter(stays).cloned().unwrap_or(reason));
-        if unbound.due != unbound.shown {
+        if unbound.is_condition_due() {
             cx.plan_status(pod.of(Kind::Pod), Urgency::Report);
         }
     }
@@ -183,14 +208,18 @@ impl Launcher {
         let unbound = self
             .unbound
             .get_mut(pod)
-            .filter(|unbound| unbound.due != unbound.shown && !unbound.is_leaving())?;
+            .filter(|unbound| unbound.is_condition_due() && !unbound.is_leaving())?;
         let reason =
             unbound.due.clone().filter(|_| !unbound.is_granted() || unbound.volume_wait().is_some())?;
+        let nomination = unbound.nomination().cloned();
         let condition = json!({
             "type": "PodScheduled", "status": "False", "reason": reason.code.to_string(), "message": reason.message,
             "lastTransitionTime": time(cx.now),
         });
-        let patch = json!({"metadata": {"resourceVersion": unbound.revision.to_string()}, "status": {"conditions": [condition]}});
+        let mut patch = json!({"metadata": {"resourceVersion": unbound.revision.to_string()}, "status": {"conditions": [condition]}});
+        if std::mem::replace(&mut unbound.nominated, nomination) != unbound.nominated {
+            patch["status"]["nominatedNodeName"] = json!(unbound.nominated);
+        }
         unbound.shown = Some(reason);
         Some(cx.outbox.send(
             pod.of(Kind::Pod),

@@ -8,8 +8,8 @@ use serde_json::json;
 use crate::engine::cluster::Storage;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
-use crate::model::{ClaimTerms, Key, Kind, Meta, PodShape, Reason, Verb, Volume, VolumeClass};
-use crate::scheduler::{AskSpec, Name, Scheduler, Term, Test};
+use crate::model::{ClaimTerms, Key, Kind, Meta, PodShape, Reason, Verb, Volume};
+use crate::scheduler::{AskSpec, Name, OwnVolume, Scheduler, Term, Test};
 
 const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
@@ -24,10 +24,13 @@ pub struct VolumePicks {
 enum ClaimOptions<'a> {
     Bound(&'a Volume),
     /// The claim's volume is being provisioned for this node.
-    Promised(&'a str, &'a VolumeClass),
-    /// The claim can have one of these volumes, or a new one of the class.
-    Open(Vec<(&'a Meta, &'a Volume)>, Option<&'a VolumeClass>),
+    Promised(&'a str, Provisioning),
+    /// The claim can have one of these volumes, or a new one.
+    Open(Vec<(&'a Meta, &'a Volume)>, Option<Provisioning>),
 }
+
+/// The nodes for which a volume can be provisioned. `None` is any.
+type Provisioning = Option<Vec<Term>>;
 
 /// How the volumes of a pod that has been granted a node stand.
 pub enum Preparation {
@@ -51,15 +54,7 @@ impl VolumePicks {
         let (mut are_bound, mut choosers) = (true, Vec::new());
         for (key, own) in storage.smallest_first(shape) {
             let prospect = match own.as_ref().filter(|_| pod.is_none()) {
-                Some(terms) => {
-                    let driver = storage.class_of(terms).and_then(|(_, class)| class.provisioner.clone());
-                    if let Some(constraints) = &mut spec.constraints {
-                        let drivers = constraints.new_volumes.iter().cloned().chain(driver).collect();
-                        Arc::make_mut(constraints).new_volumes = drivers;
-                    }
-                    // A claim that binds at once may turn out to be anywhere.
-                    self.open(terms, None, storage).ok()
-                }
+                Some(terms) => self.prospect_of_template(spec, terms, storage)?,
                 None => Some(self.prospect(key, pod.filter(|_| own.is_some()), storage)?),
             };
             are_bound &= matches!(prospect, Some(ClaimOptions::Bound(_)));
@@ -104,12 +99,15 @@ impl VolumePicks {
             };
             let claim = &storage.claims[key].0;
             let write = match &prospect {
-                _ if !prospect.reach().iter().all(reaches) => return failure("cannot have a volume on"),
-                ClaimOptions::Bound(_) => continue,
-                ClaimOptions::Promised(..) => {
+                // The free storage that a promised claim had is soon taken by its own volume.
+                ClaimOptions::Promised(promised_node, _) if *promised_node == &**node => {
                     promised.insert(key.clone());
                     None
                 }
+                ClaimOptions::Promised(..) => return failure("cannot have a volume on"),
+                _ if !prospect.reach().iter().all(reaches) => return failure("cannot have a volume on"),
+                ClaimOptions::Bound(_) => continue,
+
                 ClaimOptions::Open(..) if promised.contains(key) => {
                     return failure("could not be provisioned on");
                 }
@@ -120,7 +118,9 @@ impl VolumePicks {
                             None
                         }
                         Some((volume, _)) => Some((volume.key.of(Kind::Volume), set_aside(volume, claim))),
-                        None if class.is_some() => Some((key.of(Kind::Claim), select_node(claim, node))),
+                        None if can_provision(class, node, &cx.scheduler) => {
+                            Some((key.of(Kind::Claim), select_node(claim, node)))
+                        }
                         None => return failure("cannot have a volume on"),
                     }
                 }
@@ -151,6 +151,27 @@ impl VolumePicks {
         self.claims.retain(|volume, _| storage.is_unclaimed(volume));
     }
 
+    /// The prospect of a claim that will be made for each pod. `None` if it binds at once, and so may turn out to be anywhere.
+    fn prospect_of_template<'a>(
+        &self,
+        spec: &mut AskSpec,
+        terms: &ClaimTerms,
+        storage: &'a Storage,
+    ) -> Result<Option<ClaimOptions<'a>>, Reason> {
+        let Some((name, class)) = storage.class_of(terms) else { return Ok(None) };
+        if let Some((pod, driver)) = spec.constraints.as_mut().zip(class.provisioner.clone()) {
+            let volume = OwnVolume { driver: Some(driver), ..OwnVolume::default() };
+            Arc::make_mut(pod).own_volumes = pod.own_volumes.iter().cloned().chain([volume]).collect();
+        }
+        if !class.waits_for_pod {
+            spec.filter.volumes.extend(Some(class.topologies.clone()).filter(|terms| !terms.is_empty()));
+            return Ok(None);
+        }
+        let awaiting =
+            |what: &str| Reason::awaiting_volume(format!("Its ephemeral claim of the class {name} {what}."));
+        self.open(terms, None, storage).map(Some).map_err(awaiting)
+    }
+
     /// `owner` is the UID of the pod that the claim must have been made for.
     fn prospect<'a>(
         &self,
@@ -173,9 +194,9 @@ impl VolumePicks {
                 .map(|(_, volume)| ClaimOptions::Bound(volume))
                 .ok_or_else(|| awaiting("has lost its volume")),
             (None, Some(node)) => match storage.class_of(&claim.terms) {
-                Some((_, class)) if class.waits_for_pod && class.provisioner.is_some() => {
-                    Ok(ClaimOptions::Promised(node, class))
-                }
+                Some((name, class)) if class.waits_for_pod && class.provisioner.is_some() => Ok(
+                    ClaimOptions::Promised(node, storage.provisioning_reach((name, class), claim.terms.size)),
+                ),
                 _ => Err(awaiting("is not bound yet")),
             },
             (None, None) => self.open(&claim.terms, Some(meta), storage).map_err(awaiting),
@@ -209,9 +230,14 @@ impl VolumePicks {
         };
         let free: Vec<_> =
             volumes().filter(is_free).filter(|(_, volume)| volume.suits(terms, name)).collect();
-        match class.provisioner {
+        let provisioning =
+            class.provisioner.as_ref().map(|_| storage.provisioning_reach((name, class), terms.size));
+        match &provisioning {
             None if free.is_empty() => Err("has no volume that suits it"),
-            _ => Ok(ClaimOptions::Open(free, class.provisioner.as_ref().map(|_| class))),
+            Some(Some(nowhere)) if free.is_empty() && nowhere.is_empty() => {
+                Err("is larger than the free storage of its class anywhere")
+            }
+            _ => Ok(ClaimOptions::Open(free, provisioning)),
         }
     }
 }
@@ -221,14 +247,13 @@ impl ClaimOptions<'_> {
     fn reach(&self) -> Vec<Vec<Term>> {
         match self {
             Self::Bound(volume) => volume.reach.clone(),
-            Self::Promised(node, class) => {
+            Self::Promised(node, provisioning) => {
                 let named = vec![Term { node_name: vec![Test::In(vec![(*node).into()])], ..Term::default() }];
-                [named, class.topologies.clone()].into_iter().filter(|terms| !terms.is_empty()).collect()
+                [named].into_iter().chain(provisioning.clone()).collect()
             }
             Self::Open(volumes, class) => {
                 let existing = volumes.iter().map(|(_, volume)| volume.reach.first());
-                let options = existing
-                    .chain(class.map(|class| Some(&class.topologies).filter(|terms| !terms.is_empty())));
+                let options = existing.chain(class.as_ref().map(Option::as_ref));
                 let limited: Option<Vec<&Vec<Term>>> = options.collect();
                 limited.map(|options| options.into_iter().flatten().cloned().collect()).into_iter().collect()
             }
@@ -247,9 +272,15 @@ fn has_a_volume_for_each(claims: &[ClaimOptions], node: &str, scheduler: &Schedu
             .filter(|(meta, volume)| !taken.contains(&meta.key) && volume.reach.iter().all(reaches));
         match near.min_by_key(|(_, volume)| volume.size()) {
             Some((meta, _)) => taken.insert(&meta.key),
-            None => class.is_some_and(|class| class.topologies.is_empty() || reaches(&class.topologies)),
+            None => can_provision(class, node, scheduler),
         }
     })
+}
+
+fn can_provision(provisioning: &Option<Provisioning>, node: &str, scheduler: &Scheduler) -> bool {
+    provisioning
+        .as_ref()
+        .is_some_and(|reach| reach.as_ref().is_none_or(|terms| scheduler.node_meets(node, terms)))
 }
 
 fn select_node(claim: &Meta, node: &str) -> Verb {

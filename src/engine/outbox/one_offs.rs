@@ -64,11 +64,14 @@ impl Outbox {
             self.cancel_cooldown(&target, worklist);
         }
         self.one_offs.entry(target.clone()).or_insert_with(|| {
-            // Nodes are kept with no revision, so only the watch may show one.
+            // Nodes are kept with no revision, and pods must be seen in order, so only the watch may show an edit of one.
             let kind = target.kind;
             self.tasks.enter(now, Task::OneOff(target));
-            let returns_object =
-                kind != Kind::Node && !matches!(verb, Verb::Delete { .. } | Verb::DeleteUnchanged(_));
+            let returns_object = match verb {
+                Verb::Delete { .. } | Verb::DeleteUnchanged(_) => false,
+                Verb::Create(_) => true,
+                _ => !matches!(kind, Kind::Node | Kind::Pod),
+            };
             OneOffWrite { manifest, returns_object, verb: Some(verb.into()), ..OneOffWrite::default() }
         });
     }

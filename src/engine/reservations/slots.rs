@@ -5,11 +5,11 @@ use crate::engine::cache::Cache;
 use crate::engine::context::Context;
 use crate::engine::worklist::Pass;
 use crate::model::{Key, Kind};
-use crate::scheduler::UpcomingSlot;
 use crate::scheduler::plan::{Booking, Profile, TimeSlot};
 use crate::scheduler::{
     BookedRoom, DEFAULT_PARTITION, Millis, Name, NodeFilter, Resources, Toleration, booked_path,
 };
+use crate::scheduler::{Test, UpcomingSlot};
 
 /// The time allowed for a notice that is rounded up, the sweeps that give and end it, and the deletes.
 const SLACK: Millis = 5000;
@@ -207,7 +207,7 @@ fn booked_room(
         }
     }
     // The taints of a named partition are there to keep other work out.
-    let any = Toleration { key: None, value: None, effect: None };
+    let any = Toleration { key: None, value: Test::Exists, effect: None };
     let filter = NodeFilter {
         tolerations: Vec::from_iter((&**partition != DEFAULT_PARTITION).then_some(any)),
         ..NodeFilter::default()

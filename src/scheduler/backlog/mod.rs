@@ -71,8 +71,9 @@ impl AskEntry {
 
     /// Whether finding it a node may take a look at many.
     pub fn is_particular(&self) -> bool {
-        let minds_neighbours =
-            |pod: &Arc<PodConstraints>| pod.rules.is_some() || !pod.ports.is_empty() || pod.has_volumes();
+        let minds_neighbours = |pod: &Arc<PodConstraints>| {
+            pod.rules.is_some() || !pod.ports.is_empty() || pod.has_volumes() || pod.devices.is_some()
+        };
         self.is_gang()
             || self.spec.may_refuse_room()
             || self.spec.locality.names_places()

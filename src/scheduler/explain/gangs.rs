@@ -166,7 +166,11 @@ fn most_on_empty_nodes(View { ledger, backlog, .. }: View, id: AskId) -> u64 {
         .map(|id| (&nodes[id], fits(&nodes[id])))
         .filter(|(_, fits)| *fits > 0)
         .collect();
-    let alone = ledger.neighbourhood_in(spec, Company { fellows: &[], heeds_running: false });
+    let alone = ledger.neighbourhood_in(
+        spec,
+        None,
+        Company { fellows: &[], heeds_running: false, heeds_devices: false },
+    );
     let by_rules = alone.map_or(u64::MAX, |around| around.most_admitted(&room, &[]));
     let in_one_domain = spec.required_topology().map(|rule| {
         let mut domains = FxHashMap::<&Name, u64>::default();

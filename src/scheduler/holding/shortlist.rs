@@ -26,8 +26,8 @@ pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Option<H
     let is_permitted = search.permission();
     let plan_on = |id: NodeId| {
         let node = &ledger.nodes()[id];
-        let timeline =
-            (is_permitted(id) && search.admits(node)).then(|| Timeline::on_node(view, ask, id, now))?;
+        let is_admitted = || search.neighbourhood().is_none_or(|around| around.admits_but_for_devices(node));
+        let timeline = (is_permitted(id) && is_admitted()).then(|| Timeline::on_node(view, ask, id, now))?;
         let freed = timeline.vacancies().iter().fold(NOTHING.clone(), |sum, each| sum.plus(&each.amount));
         let amount =
             Some(backlog.charged(ask)).filter(|need| need.fits_in(&room(view, hold, id, node, &freed)))?;

@@ -3,6 +3,7 @@
 //! It owns the nodes, the quota and the charges, and lends them out only to be read. So a pod's room is
 //! always taken from its node and its queues at once. It knows nothing of who waits.
 
+mod claims;
 mod recount;
 mod sites;
 
@@ -12,9 +13,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 
+pub use self::claims::Repricing;
 use self::sites::Sites;
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::charges::{Charge, Charges};
+use crate::scheduler::devices::Devices;
 use crate::scheduler::ids::{
     ApplicationId, AskId, ChargeId, Millis, Name, NodeId, PartitionId, PoolId, QueueId,
 };
@@ -25,7 +28,7 @@ use crate::scheduler::quota::{QueueTree, Quota, RecentUsage};
 use crate::scheduler::resources::{NOTHING, Resources};
 use crate::scheduler::spec::{
     AskSpec, Config, DEFAULT_PARTITION, Labels, NodeQuarantine, NodeSpec, PodConstraints, QueueSpec, RoleId,
-    Tally, TallyMark, Timing, TopologyRule, VolumeUse,
+    Tally, TallyMark, Timing, TopologyRule, Volumes,
 };
 
 /// What it costs to apply or lift a charge.
@@ -62,6 +65,7 @@ pub struct Ledger {
     nodes: Nodes,
     quota: Quota,
     charges: Charges,
+    devices: Devices,
     neighbours: Neighbours,
     sites: Sites,
     /// What each application uses, in every partition together.
@@ -79,6 +83,7 @@ impl Ledger {
             nodes: Nodes::default(),
             quota,
             charges: Charges::default(),
+            devices: Devices::default(),
             neighbours: Neighbours::default(),
             sites: Sites::default(),
             applications: SecondaryMap::new(),
@@ -129,15 +134,20 @@ impl Ledger {
 
     /// The other pods that matter to the ask's next one, or `None` if none can.
     pub fn neighbourhood<'a>(&'a self, spec: &'a AskSpec) -> Option<Neighbourhood<'a>> {
-        self.neighbourhood_in(spec, Company::RUNNING)
+        self.neighbourhood_in(spec, None, Company::RUNNING)
     }
 
+    /// With a `leaf`, the pod's devices are held to its maximums.
     pub fn neighbourhood_in<'a>(
         &'a self,
         spec: &'a AskSpec,
+        leaf: Option<QueueId>,
         company: Company<'a, '_>,
     ) -> Option<Neighbourhood<'a>> {
-        Neighbourhood::of(spec, company, &self.neighbours, &self.nodes, &self.charges)
+        let devices = self.device_check(spec.constraints.as_deref(), &spec.request, leaf);
+        let devices =
+            devices.map(|check| if company.heeds_devices { check } else { check.as_if_all_were_free() });
+        Neighbourhood::of(spec, company, &self.neighbours, &self.nodes, &self.charges, devices)
     }
 
     pub fn sites(&self) -> &Sites {
@@ -166,7 +176,7 @@ impl Ledger {
         self.tallies.get(&ask).unwrap_or(&NO_TALLY)
     }
 
-    /// Adds a charge and applies it. No limit is checked.
+    /// Adds a charge, with the devices that its pod wants, and applies it. No limit is checked.
     pub fn add_charge(&mut self, charge: Charge) -> (ChargeId, Posting) {
         if let Some(payer) = &charge.payer {
             self.quota.retain_queue(payer.queue);
@@ -174,6 +184,7 @@ impl Ledger {
         let node = charge.node;
         let id = self.charges.insert(charge);
         self.nodes.list_charge(node, id);
+        self.allocate_devices(id);
         (id, self.apply_charge(id))
     }
 
@@ -189,6 +200,7 @@ impl Ledger {
 
     /// Removes a charge that has been lifted.
     pub fn remove_charge(&mut self, id: ChargeId) -> Charge {
+        self.devices.unlink(id);
         let charge = self.charges.remove(id).expect("a lifted charge exists");
         debug_assert!(!charge.is_applied);
         self.nodes.unlist_charge(charge.node, id);
@@ -206,12 +218,15 @@ impl Ledger {
         }
     }
 
-    pub fn set_constraints(&mut self, id: ChargeId, constraints: Arc<PodConstraints>) {
+    /// Returns the charges that should have another request now, by the claims that they use.
+    pub fn set_constraints(&mut self, id: ChargeId, constraints: Arc<PodConstraints>) -> Repricing {
+        let outdated = self.link_devices(id, &constraints);
         let charge = &mut self.charges[id];
         let node = &self.nodes[charge.node];
         self.neighbours.post(id, charge, node, false);
         charge.constraints = Some(constraints);
         self.neighbours.post(id, charge, node, true);
+        outdated
     }
 
     /// A charge that came from a grant keeps the time of that grant.
@@ -395,7 +410,7 @@ impl Ledger {
     }
 
     /// Returns whether any volume has changed.
-    pub fn set_volumes(&mut self, volumes: FxHashMap<Name, VolumeUse>) -> bool {
+    pub fn set_volumes(&mut self, volumes: Volumes) -> bool {
         self.neighbours.set_volumes(volumes)
     }
 }

@@ -266,6 +266,14 @@ impl Lines {
         }
     }
 
+    /// Marks the watching asks that want devices for waking.
+    pub fn devices_freed(&mut self, backlog: &Backlog, changes: &mut Changes) {
+        for ask in self.watchers.take_wanting_devices(backlog) {
+            changes.push(Change::NeighbourChanged(ask));
+            changes.bump_version();
+        }
+    }
+
     /// Marks every watching ask for waking.
     pub fn all_neighbours_changed(&mut self, changes: &mut Changes) {
         for ask in std::mem::take(&mut self.watchers).into_asks() {

@@ -61,6 +61,18 @@ impl Watchers {
         affected
     }
 
+    /// Removes and returns the asks that want devices.
+    pub fn take_wanting_devices(&mut self, backlog: &Backlog) -> Vec<AskId> {
+        let wants_devices = |ask: &AskId| {
+            let pod = backlog.asks().get(*ask).and_then(|ask| ask.spec.constraints.as_ref());
+            pod.is_some_and(|pod| pod.devices.is_some())
+        };
+        let asks: Vec<AskId> =
+            self.by_scope.get(&None).into_iter().flatten().copied().filter(wants_devices).collect();
+        asks.iter().for_each(|ask| self.remove(*ask));
+        asks
+    }
+
     pub fn into_asks(self) -> impl Iterator<Item = AskId> {
         self.scopes.into_keys()
     }

@@ -4,6 +4,7 @@
 //! A pod that has no rule of its own is checked only against the anti-affinity terms in use that may select it.
 
 mod anti_affinities;
+mod attachments;
 mod domains;
 mod labels;
 mod neighbourhood;
@@ -22,15 +23,14 @@ use crate::scheduler::charges::Charge;
 use crate::scheduler::ids::{ChargeId, Name};
 use crate::scheduler::meter::Meter;
 use crate::scheduler::nodes::Node;
-use crate::scheduler::spec::{Labels, PodConstraints, PodTerm, VolumeUse, matches};
+use crate::scheduler::spec::{Labels, PodConstraints, PodTerm, Volumes, matches};
 
 /// What the dynamic filters need to know, beyond the nodes and the charges.
 #[derive(Debug, Default)]
 pub struct Neighbours {
     namespaces: FxHashMap<Name, Labels>,
-    /// How each volume is used, by its claim.
-    volumes: FxHashMap<Name, VolumeUse>,
-    /// How many volumes can be attached, by node and then driver.
+    volumes: Volumes,
+    /// How many volumes can be attached, by node and then by each driver that it has.
     attach_limits: FxHashMap<Name, BTreeMap<Name, i64>>,
     anti_affinities: AntiAffinities,
     labels: PodsByLabel,
@@ -94,7 +94,9 @@ impl Neighbours {
 
     /// The pod's claims that only one pod may have.
     fn exclusive_claims<'p>(&self, pod: &'p PodConstraints) -> impl Iterator<Item = &'p Name> {
-        pod.claims.iter().filter(|claim| self.volumes.get(*claim).is_some_and(|volume| volume.is_exclusive))
+        pod.claims
+            .iter()
+            .filter(|claim| self.volumes.by_claim.get(*claim).is_some_and(|volume| volume.is_exclusive))
     }
 
     /// Returns whether the namespace's labels have changed.
@@ -112,7 +114,7 @@ impl Neighbours {
     }
 
     /// Returns whether any volume has changed.
-    pub fn set_volumes(&mut self, volumes: FxHashMap<Name, VolumeUse>) -> bool {
+    pub fn set_volumes(&mut self, volumes: Volumes) -> bool {
         std::mem::replace(&mut self.volumes, volumes) != self.volumes
     }
 

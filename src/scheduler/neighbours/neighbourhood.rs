@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Neighbours;
 use super::domains::{CountedPods, PodQuery, PodsByDomain};
 use crate::scheduler::charges::Charges;
+use crate::scheduler::devices::DeviceCheck;
 use crate::scheduler::ids::{ChargeId, Name};
 use crate::scheduler::meter::Meter;
 use crate::scheduler::nodes::{Node, Nodes};
@@ -15,6 +16,8 @@ use crate::scheduler::spec::{AskSpec, HOSTNAME, PodConstraints, PodTerm, Spread}
 
 /// Up to this many terms that select a pod are followed one by one, and their answers serve other pods too.
 const FEW_TERMS: usize = 8;
+/// What a node loses for each alternative of a claim that it passes over: as much as the heaviest preference.
+const ALTERNATIVE_WEIGHT: i64 = 100;
 
 /// Why a node that has room will not do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +26,13 @@ pub enum Clash {
     AntiAffinity,
     Spread,
     Port,
+    Disk,
+    NoDriver,
     AttachLimit,
     VolumeInUse,
+    Devices,
+    /// The devices would take a queue past its maximum, or room that is held.
+    DeviceLimit,
 }
 
 struct SpreadCount<'a> {
@@ -66,10 +74,12 @@ pub struct Company<'a, 'f> {
     pub fellows: &'f [&'a PodConstraints],
     /// If false, what runs now is taken to have gone, except where the pod seeks it.
     pub heeds_running: bool,
+    /// If false, the devices that claims hold are taken to be free.
+    pub heeds_devices: bool,
 }
 
 impl Company<'_, '_> {
-    pub const RUNNING: Self = Self { fellows: &[], heeds_running: true };
+    pub const RUNNING: Self = Self { fellows: &[], heeds_running: true, heeds_devices: true };
 }
 
 /// The other pods that matter to one pod.
@@ -91,6 +101,7 @@ pub struct Neighbourhood<'a> {
     preferred: Vec<(i64, Arc<PodsByDomain>)>,
     /// By node, the supposed pods that may compete with this one for a port or a volume.
     supposed: FxHashMap<Name, Vec<&'a PodConstraints>>,
+    devices: Option<DeviceCheck<'a>>,
 }
 
 impl<'a> Neighbourhood<'a> {
@@ -101,8 +112,9 @@ impl<'a> Neighbourhood<'a> {
         neighbours: &'a Neighbours,
         nodes: &Nodes,
         charges: &'a Charges,
+        devices: Option<DeviceCheck<'a>>,
     ) -> Option<Self> {
-        let (pod, Company { fellows, heeds_running }) = (spec.constraints.as_deref()?, company);
+        let (pod, Company { fellows, heeds_running, .. }) = (spec.constraints.as_deref()?, company);
         let find_running = |query: PodQuery| neighbours.pods_by_domain(query, nodes, charges);
         let find = |query: PodQuery| {
             CountedPods::from(if heeds_running {
@@ -120,7 +132,12 @@ impl<'a> Neighbourhood<'a> {
                 against_it.push(query);
             }
         }
-        if against_it.is_empty() && pod.rules.is_none() && pod.ports.is_empty() && !pod.has_volumes() {
+        if against_it.is_empty()
+            && pod.rules.is_none()
+            && pod.ports.is_empty()
+            && !pod.has_volumes()
+            && devices.is_none()
+        {
             return None;
         }
         let volume_users = neighbours.exclusive_claims(pod).filter(|_| heeds_running).flat_map(|claim| {
@@ -141,6 +158,7 @@ impl<'a> Neighbourhood<'a> {
             volume_users: volume_users.collect(),
             preferred: Vec::new(),
             supposed: FxHashMap::default(),
+            devices,
         };
         around.steps_per_node = 2
             * (around.anti_affinity.len()
@@ -190,6 +208,9 @@ impl<'a> Neighbourhood<'a> {
             if spread.pods.suppose(self.neighbours, fellow, node, change) {
                 spread.follow(node, change, &self.neighbours.meter);
             }
+        }
+        if let Some((devices, want)) = self.devices.as_mut().zip(fellow.wanted_devices()) {
+            if change > 0 { devices.suppose(want, node) } else { devices.take_back() }
         }
         if self.pod.shares_a_port_with(fellow) || (self.pod.has_volumes() && fellow.has_volumes()) {
             // A search takes back what it supposed last, first.
@@ -249,16 +270,34 @@ impl<'a> Neighbourhood<'a> {
     }
 
     pub fn admits(&self, node: &Node) -> bool {
-        self.clashes(node, &[]).iter().all(|(_, count)| *count == 0)
+        self.clashes_among_pods(node, &[]).iter().all(|(_, count)| *count == 0)
+            && self.devices.as_ref().is_none_or(|devices| devices.find(node, &[]).is_some())
+    }
+
+    /// Whether only the devices that are in use, if anything, keep the pod off the node.
+    pub fn admits_but_for_devices(&self, node: &Node) -> bool {
+        self.clashes_among_pods(node, &[]).iter().all(|(_, count)| *count == 0)
     }
 
     /// The rules that the pod would break on the node.
     pub fn broken_rules(&self, node: &Node) -> impl Iterator<Item = Clash> + use<> {
-        self.clashes(node, &[]).into_iter().filter(|(_, count)| *count > 0).map(|(clash, _)| clash)
+        self.clashes(node, &[]).filter(|(_, count)| *count > 0).map(|(clash, _)| clash)
     }
 
     /// How far each rule is from being met on the node, supposing that the pods `without` had gone.
-    pub fn clashes(&self, node: &Node, without: &[ChargeId]) -> [(Clash, i64); 6] {
+    pub fn clashes(&self, node: &Node, without: &[ChargeId]) -> impl Iterator<Item = (Clash, i64)> + use<> {
+        self.clashes_among_pods(node, without).into_iter().chain(self.device_clash(node, without))
+    }
+
+    fn device_clash(&self, node: &Node, without: &[ChargeId]) -> Option<(Clash, i64)> {
+        let devices = self.devices.as_ref().filter(|devices| devices.find(node, without).is_none())?;
+        Some(match without.is_empty() && devices.is_only_limited(node) {
+            true => (Clash::DeviceLimit, 1),
+            false => (Clash::Devices, 1 + devices.pods_in_the_way(node, without) as i64),
+        })
+    }
+
+    fn clashes_among_pods(&self, node: &Node, without: &[ChargeId]) -> [(Clash, i64); 8] {
         self.neighbours.meter.spend(self.steps_per_node * (1 + without.len() / 8));
         [
             (Clash::Affinity, i64::from(!self.meets_affinity(node, without))),
@@ -268,6 +307,8 @@ impl<'a> Neighbourhood<'a> {
             ),
             (Clash::Spread, self.skew(node, without)),
             (Clash::Port, self.port_users(node, without)),
+            (Clash::Disk, self.disk_users(node, without)),
+            (Clash::NoDriver, self.neighbours.lacks_a_driver(self.pod, &node.name).into()),
             (Clash::AttachLimit, self.excess_volumes(node, without)),
             (Clash::VolumeInUse, self.rivals_for_volumes(without)),
         ]
@@ -275,6 +316,7 @@ impl<'a> Neighbourhood<'a> {
 
     pub fn has_preferences(&self) -> bool {
         !self.preferred.is_empty()
+            || self.devices.as_ref().is_some_and(DeviceCheck::has_alternatives)
             || self.pod.rules.as_ref().is_some_and(|rules| !rules.preferred_nodes.is_empty())
     }
 
@@ -287,7 +329,10 @@ impl<'a> Neighbourhood<'a> {
         let met = terms.filter(|(_, term)| {
             node.spec.as_ref().is_some_and(|spec| term.matches(&node.name, &spec.labels))
         });
-        met.map(|(weight, _)| *weight).chain(of_pods).sum()
+        let devices = self.devices.iter().filter(|devices| devices.has_alternatives());
+        let of_devices = devices
+            .filter_map(|devices| Some(-ALTERNATIVE_WEIGHT * devices.find(node, &[])?.passed_over as i64));
+        met.map(|(weight, _)| *weight).chain(of_pods).chain(of_devices).sum()
     }
 
     pub fn admits_a_new_node(&self) -> bool {
@@ -333,28 +378,22 @@ impl<'a> Neighbourhood<'a> {
         self.pods_on(node, without).filter(|other| self.pod.shares_a_port_with(other)).count() as i64
     }
 
+    fn disk_users(&self, node: &Node, without: &[ChargeId]) -> i64 {
+        if self.pod.own_volumes.is_empty() {
+            return 0;
+        }
+        self.pods_on(node, without).filter(|other| self.pod.shares_a_disk_with(other)).count() as i64
+    }
+
     fn excess_volumes(&self, node: &Node, without: &[ChargeId]) -> i64 {
-        let limits = self.neighbours.attach_limits.get(&node.name).filter(|_| self.pod.has_volumes());
-        let excess = limits.into_iter().flatten().map(|(driver, limit)| {
-            let is_drivers = |claim: &&Name| {
-                self.neighbours
-                    .volumes
-                    .get(*claim)
-                    .is_some_and(|volume| volume.driver.as_ref() == Some(driver))
-            };
-            let mut attached = BTreeSet::new();
-            let mut attach = |pod: &PodConstraints| {
-                let claims =
-                    pod.claims.iter().filter(is_drivers).filter(|claim| attached.insert(Name::clone(claim)));
-                (claims.count() + pod.new_volumes.iter().filter(|own| *own == driver).count()) as i64
-            };
-            let before: i64 = self.pods_on(node, without).map(&mut attach).sum();
-            match attach(self.pod) {
-                0 => 0,
-                added => (before + added - limit).max(0),
-            }
-        });
-        excess.sum()
+        if !self.pod.has_volumes() || !self.neighbours.attach_limits.contains_key(&node.name) {
+            return 0;
+        }
+        let gone = node.charges.iter().filter(|id| !self.charges[**id].is_applied || without.contains(id));
+        let leaving: Vec<&PodConstraints> =
+            gone.filter_map(|id| self.charges[*id].constraints.as_deref()).collect();
+        let staying: Vec<&PodConstraints> = self.pods_on(node, without).collect();
+        self.neighbours.excess_volumes(self.pod, &node.name, &staying, self.heeds_running.then_some(&leaving))
     }
 
     fn pods_on(&self, node: &Node, without: &[ChargeId]) -> impl Iterator<Item = &PodConstraints> {

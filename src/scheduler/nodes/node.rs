@@ -108,7 +108,7 @@ impl Node {
         Some(if self.is_closed() {
             room.less(&self.free.iter().filter(|(_, idle)| *idle > 0).collect())
         } else {
-            room
+            self.spec.iter().fold(room, |room, spec| room.less(&spec.devices.counted_elsewhere))
         })
     }
 

@@ -9,8 +9,9 @@ pub use self::layout::{DomainFit, Layout, LayoutSearch, Supply, must_choose_doma
 pub use self::search::{Confine, NodeSearch, Objection, Patience, Placement};
 use crate::scheduler::failed_searches::NoLayout;
 use crate::scheduler::ids::{AskId, NodeId, ShapeId};
+use crate::scheduler::neighbours::Company;
 use crate::scheduler::nodes::Node;
-use crate::scheduler::spec::NodeOrder;
+use crate::scheduler::spec::{DeviceWant, NodeOrder};
 use crate::scheduler::view::View;
 
 /// Chooses a node for the ask's next container.
@@ -68,7 +69,7 @@ fn place_within(
     }
     let order = view.ledger.quota()[shape.partition].config.node_order;
     let Some(node) = nodes.best_fit(shape.pool, &shape.request, order) else { return Placement::Full };
-    let neighbourhood = view.ledger.neighbourhood(&ask.spec);
+    let neighbourhood = view.neighbourhood(id, Company::RUNNING);
     let takes_any_node = ask.spec.locality.is_indifferent()
         && neighbourhood.is_none()
         && confines.is_empty()
@@ -88,6 +89,11 @@ fn has_preferences(View { ledger, backlog, .. }: View, id: AskId) -> bool {
     let spec = &backlog.ask(id).spec;
     let rules = spec.constraints.as_ref().and_then(|pod| pod.rules.as_ref());
     spec.locality.names_places()
+        || spec
+            .constraints
+            .as_ref()
+            .and_then(|pod| pod.wanted_devices())
+            .is_some_and(DeviceWant::has_alternatives)
         || rules.is_some_and(|rules| !rules.preferred_pods.is_empty() || !rules.preferred_nodes.is_empty())
         || ledger.quota()[backlog.home(id)].config.node_order == NodeOrder::Spread
 }

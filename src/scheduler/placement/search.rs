@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use crate::scheduler::backlog::{AskEntry, AskShape};
 use crate::scheduler::ids::{AskId, Millis, Name, NodeId, ShapeId};
 use crate::scheduler::ledger::Ledger;
-use crate::scheduler::neighbours::Neighbourhood;
+use crate::scheduler::neighbours::{Company, Neighbourhood};
 use crate::scheduler::nodes::{DomainKey, Node, Nodes, Pool};
 use crate::scheduler::spec::{Reach, Tally};
 use crate::scheduler::view::View;
@@ -79,7 +79,7 @@ pub struct NodeSearch<'a> {
 
 impl<'a> NodeSearch<'a> {
     pub fn new(view: View<'a>, id: AskId, shape: ShapeId) -> Self {
-        Self::with_neighbourhood(view, id, shape, view.ledger.neighbourhood(&view.backlog.ask(id).spec))
+        Self::with_neighbourhood(view, id, shape, view.neighbourhood(id, Company::RUNNING))
     }
 
     pub(super) fn with_neighbourhood(

@@ -87,6 +87,9 @@ impl Entitlement {
             }
         }
         let available = self.guarantee.get(resource);
+        // A share comes to whole devices. A queue that ran one on part of its guarantee could not be made to give it up.
+        let step = if resource.is_device() { resource.unit() } else { 1 };
+        let part = |all: i64, own: i64, whole: i64| scale(all, own, whole) / step * step;
         let absolute = AbsoluteClaims::new(&absolute, available);
         let after_absolute = absolute.left.unwrap_or(0);
         let after_percent = scale(after_absolute, WHOLE - percent.min(WHOLE), WHOLE);
@@ -96,12 +99,12 @@ impl Entitlement {
                     Some(own) => (absolute.granted(*own), absolute.left.is_none()),
                     None => continue,
                 },
-                Capacity::Percent(own) => (scale(after_absolute, *own, percent.max(WHOLE)), percent > WHOLE),
-                Capacity::Weight(own) => (scale(after_percent, *own, weight), false),
+                Capacity::Percent(own) => (part(after_absolute, *own, percent.max(WHOLE)), percent > WHOLE),
+                Capacity::Weight(own) => (part(after_percent, *own, weight), false),
             };
             let amount = amount.min(child.maximum.get(resource).unwrap_or(i64::MAX));
             child.guarantee.set(resource, amount);
-            child.basis.set(resource, amount.max(1));
+            child.basis.set(resource, if amount > 0 { amount } else { step });
             child.scaled_down |= scaled_down;
         }
     }

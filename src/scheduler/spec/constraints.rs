@@ -1,5 +1,10 @@
 //! What a pod means to the pods around it, and what it asks of them.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::claims::{DeviceUse, DeviceWant};
 use super::filter::{RuleSize, Selector, Term};
 use super::packed::PackedLabels;
 use crate::scheduler::ids::Name;
@@ -13,8 +18,9 @@ pub struct PodConstraints {
     pub ports: Box<[HostPort]>,
     /// The pod's volume claims, each by a name that is unique in the cluster.
     pub claims: Box<[Name]>,
-    /// The driver of each volume that will be made for this pod alone.
-    pub new_volumes: Box<[Name]>,
+    /// The volumes that no claim stands for.
+    pub own_volumes: Box<[OwnVolume]>,
+    pub devices: Option<Box<DeviceUse>>,
     pub rules: Option<Box<Rules>>,
 }
 
@@ -62,8 +68,38 @@ pub struct HostPort {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VolumeUse {
     pub driver: Option<Name>,
+    /// The driver's name for the volume, once it exists.
+    pub handle: Option<Name>,
     /// Whether only one pod may have the volume.
     pub is_exclusive: bool,
+}
+
+/// A disk that a pod names itself, or a volume that will be made for it alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct OwnVolume {
+    /// The driver whose limit it counts against.
+    pub driver: Option<Name>,
+    /// The driver's name for it. `None` if it has yet to be made.
+    pub handle: Option<Name>,
+    pub lock: Option<DiskLock>,
+}
+
+/// Two pods on one node can have the same disk only if both just read it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DiskLock {
+    /// Disks that share any of these are the same.
+    pub names: Box<[Name]>,
+    pub is_read_only: bool,
+}
+
+/// What the rules about volumes need to know of the cluster's storage.
+#[derive(Debug, Default, PartialEq)]
+pub struct Volumes {
+    pub by_claim: FxHashMap<Name, VolumeUse>,
+    /// By node, the driver and handle of each volume that is attached, whether or not a pod still uses it.
+    pub attached: FxHashMap<Name, Vec<(Name, Name)>>,
+    /// The drivers whose volumes can be used only on a node that has them installed.
+    pub required_drivers: BTreeSet<Name>,
 }
 
 impl PodTerm {
@@ -106,7 +142,7 @@ impl PodConstraints {
         let is_wide = |term: &PodTerm| {
             term.namespace_selector.is_some() || term.namespaces.iter().any(|name| *name != self.namespace)
         };
-        !self.ports.is_empty() || self.has_volumes() || self.terms().any(is_wide)
+        !self.ports.is_empty() || self.has_volumes() || self.devices.is_some() || self.terms().any(is_wide)
     }
 
     pub(crate) fn anti_affinity(&self) -> &[PodTerm] {
@@ -127,6 +163,19 @@ impl PodConstraints {
     }
 
     pub(crate) fn has_volumes(&self) -> bool {
-        !self.claims.is_empty() || !self.new_volumes.is_empty()
+        !self.claims.is_empty() || !self.own_volumes.is_empty()
+    }
+
+    pub(crate) fn shares_a_disk_with(&self, other: &Self) -> bool {
+        self.own_volumes.iter().filter_map(|volume| volume.lock.as_ref()).any(|own| {
+            other.own_volumes.iter().filter_map(|volume| volume.lock.as_ref()).any(|theirs| {
+                !(own.is_read_only && theirs.is_read_only)
+                    && own.names.iter().any(|name| theirs.names.contains(name))
+            })
+        })
+    }
+
+    pub(crate) fn wanted_devices(&self) -> Option<&DeviceWant> {
+        if let DeviceUse::Wanted(want) = self.devices.as_deref()? { Some(want) } else { None }
     }
 }

@@ -1,10 +1,13 @@
 //! Static filters: the rules about where a pod may run that depend on the node alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::iter::Sum;
+use std::sync::Arc;
 
+use super::devices::DeviceCounts;
 use crate::scheduler::ids::Name;
-use crate::scheduler::resources::Resources;
+use crate::scheduler::resources::{Resource, Resources};
 
 pub type Labels = BTreeMap<Name, Name>;
 
@@ -23,6 +26,9 @@ pub struct NodeSpec {
     pub allocatable: Resources,
     pub ready: bool,
     pub cordoned: bool,
+    /// What its kubelet declares that it can do.
+    pub features: BTreeSet<Name>,
+    pub devices: DeviceCounts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +39,20 @@ pub struct NodeFilter {
     pub tolerations: Vec<Toleration>,
     /// For each volume, the terms of which one must match.
     pub volumes: Vec<Vec<Term>>,
+    /// What a node's kubelet must declare.
+    pub features: Vec<Name>,
+    /// The nodes whose devices could never suit the pod's claims, where their number does not show it.
+    pub unsuitable_devices: NodeNames,
+}
+
+/// It may name thousands of nodes, and many asks share it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeNames(pub Option<Arc<BTreeSet<Name>>>);
+
+impl Hash for NodeNames {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_ref().map(|names| (names.len(), names.first())).hash(state);
+    }
 }
 
 /// Requirements that must all hold. An empty term matches no node, as in Kubernetes.
@@ -66,11 +86,11 @@ pub enum TaintEffect {
     PreferNoSchedule,
 }
 
-/// A toleration in which `None`, in any field, matches everything.
+/// A toleration in which `None`, in either field, matches everything.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Toleration {
     pub key: Option<Name>,
-    pub value: Option<Name>,
+    pub value: Test,
     pub effect: Option<TaintEffect>,
 }
 
@@ -82,6 +102,8 @@ pub enum Mismatch {
     Selector,
     Affinity,
     Volume,
+    Feature(Name),
+    Devices,
     Taint(Name),
     Quarantined,
 }
@@ -111,7 +133,10 @@ impl Sum for RuleSize {
 impl NodeFilter {
     /// A filter that accepts every ready node.
     pub fn tolerating_all() -> Self {
-        Self { tolerations: vec![Toleration { key: None, value: None, effect: None }], ..Self::default() }
+        Self {
+            tolerations: vec![Toleration { key: None, value: Test::Exists, effect: None }],
+            ..Self::default()
+        }
     }
 
     /// Its tolerations aside, which are read only on a node that has a taint.
@@ -125,6 +150,10 @@ impl NodeFilter {
             Some(mismatch)
         } else if !self.volumes.iter().all(|terms| node.meets(name, terms)) {
             Some(Mismatch::Volume)
+        } else if let Some(feature) = self.features.iter().find(|feature| !node.features.contains(*feature)) {
+            Some(Mismatch::Feature(feature.clone()))
+        } else if self.unsuitable_devices.0.as_ref().is_some_and(|nodes| nodes.contains(name)) {
+            Some(Mismatch::Devices)
         } else if !node.ready {
             Some(Mismatch::NotReady)
         } else if node.cordoned && !self.tolerates(CORDON, "", TaintEffect::NoSchedule) {
@@ -160,11 +189,19 @@ impl NodeFilter {
     }
 
     fn tolerates(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
-        self.tolerations.iter().any(|toleration| {
-            toleration.key.as_deref().is_none_or(|own| own == key)
-                && toleration.value.as_deref().is_none_or(|own| own == value)
-                && toleration.effect.is_none_or(|own| own == effect)
-        })
+        self.tolerations.iter().any(|toleration| toleration.tolerates(key, value, effect))
+    }
+}
+
+impl Toleration {
+    pub(crate) fn tolerates(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
+        // Unlike a label, a taint is a number only without a plus sign or a leading zero.
+        let is_comparable = !matches!(self.value, Test::GreaterThan(_) | Test::LessThan(_))
+            || value.parse::<i64>().is_ok_and(|number| number.to_string() == value);
+        self.key.as_deref().is_none_or(|own| own == key)
+            && is_comparable
+            && self.value.accepts(Some(value))
+            && self.effect.is_none_or(|own| own == effect)
     }
 }
 
@@ -177,6 +214,18 @@ pub fn has_labels(selector: &Labels, labels: &Labels) -> bool {
 }
 
 impl NodeSpec {
+    /// The same node with other devices.
+    pub fn with_devices(mut self, devices: DeviceCounts) -> Self {
+        self.allocatable -= &self.devices.reachable;
+        self.allocatable += &devices.reachable;
+        Self { devices, ..self }
+    }
+
+    /// How much of the resource the node has of its own, as from a device plug-in.
+    pub fn own_amount(&self, resource: &Resource) -> i64 {
+        self.allocatable.get(resource) - self.devices.reachable.get(resource)
+    }
+
     pub(crate) fn meets(&self, name: &str, any_of: &[Term]) -> bool {
         any_of.iter().any(|term| term.matches(name, &self.labels))
     }

@@ -1,8 +1,10 @@
 //! What the caller describes: the configuration, nodes, queues, applications and asks. Plain data, with no state.
 
 mod ask;
+mod claims;
 mod config;
 mod constraints;
+mod devices;
 mod filter;
 mod locality;
 mod packed;
@@ -13,11 +15,20 @@ mod timing;
 mod topology;
 
 pub use self::ask::{ApplicationSpec, Arrival, AskSpec, ChargeOwner, GangId};
+pub use self::claims::{
+    AttributeRule, ClaimNeeds, ClaimOrigin, DeviceNeeds, DeviceRequest, DeviceUse, DeviceWant,
+};
 pub use self::config::{Config, DEFAULT_PARTITION, NodeOrder, PartitionConfig, PreemptionConfig};
-pub use self::constraints::{HostPort, PodConstraints, PodTerm, Rules, Spread, VolumeUse};
+pub use self::constraints::{
+    DiskLock, HostPort, OwnVolume, PodConstraints, PodTerm, Rules, Spread, VolumeUse, Volumes,
+};
+pub use self::devices::{
+    Attribute, ClassResources, Device, DeviceAllocation, DeviceAmount, DeviceCapacity, DeviceCounts,
+    DevicePick, DeviceReach, DeviceTraits, Inventory, ReachableDevices, ShareSizes, SharedCounter,
+};
 pub use self::filter::{
-    HOSTNAME, Labels, Mismatch, NodeFilter, NodeSpec, RuleSize, Selector, Taint, TaintEffect, Term, Test,
-    Toleration, has_labels, matches,
+    HOSTNAME, Labels, Mismatch, NodeFilter, NodeNames, NodeSpec, RuleSize, Selector, Taint, TaintEffect,
+    Term, Test, Toleration, has_labels, matches,
 };
 pub use self::locality::{Counts, Locality, Reach, Tally, TallyMark};
 pub use self::packed::PackedLabels;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::ask::AskSpec;
+use super::devices::ClassResources;
 use super::filter::NodeFilter;
 use crate::scheduler::ids::{Millis, Name};
-use crate::scheduler::resources::{Limits, Resource, Resources};
+use crate::scheduler::resources::{Limits, Resource, Resources, WHOLE_DEVICE};
 
 pub const ROOT_QUEUE: &str = "root";
 
@@ -130,4 +131,26 @@ pub fn shown_path(path: &str) -> &str {
 
 pub fn is_hidden(path: &str) -> bool {
     path.contains(HIDDEN_MARK)
+}
+
+impl QueueSpec {
+    /// Has an amount of a class's devices stand for the extended resource that they count as too, unless that has its own.
+    pub fn with_aliases(mut self, classes: &[ClassResources]) -> Self {
+        for ClassResources { own, extended } in classes {
+            let Some(extended) = extended else { continue };
+            for CapacityClaim { capacity, maximum } in self.claims.values_mut() {
+                if let Capacity::Absolute(amounts) = capacity
+                    && let Some(amount) = amounts.get(own).copied()
+                {
+                    amounts.entry(extended.clone()).or_insert(amount / WHOLE_DEVICE as u128);
+                }
+                if let Maximum::Absolute(limits) = maximum
+                    && let Some(amount) = limits.get(own).filter(|_| limits.get(extended).is_none())
+                {
+                    limits.lower(extended.clone(), amount / WHOLE_DEVICE);
+                }
+            }
+        }
+        self
+    }
 }

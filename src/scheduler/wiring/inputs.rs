@@ -3,20 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::Scheduler;
 use crate::scheduler::changes::Change;
 use crate::scheduler::charges::Charge;
+use crate::scheduler::devices::{GrantedClaim, StoredAllocation};
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, NodeId, QueueId};
-use crate::scheduler::ledger::Posting;
+use crate::scheduler::ledger::{Posting, Repricing};
 use crate::scheduler::nodes::Heeded;
 use crate::scheduler::quota::RecentUsage;
 use crate::scheduler::reserved::{ActiveReservation, Placeholders, hidden_queue_spec};
 use crate::scheduler::resources::Resources;
 use crate::scheduler::spec::{
-    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, Expectation, Labels, NodeQuarantine, NodeSpec,
-    PodConstraints, QueueSpec, RequeueTerms, RoleId, Tally, Timing, UpcomingSlot, VolumeUse,
+    ApplicationSpec, AskSpec, BookedRoom, ChargeOwner, Config, DeviceCounts, Expectation, Labels,
+    NodeQuarantine, NodeSpec, PodConstraints, QueueSpec, RequeueTerms, RoleId, Tally, Timing, UpcomingSlot,
+    Volumes,
 };
 
 /// The configuration, queues and nodes.
@@ -65,8 +65,19 @@ impl Scheduler {
         }
     }
 
-    /// Returns whether the node is new or has changed.
+    /// Returns whether the node is new or has changed. It keeps its devices.
     pub fn set_node(&mut self, name: &str, spec: NodeSpec) -> bool {
+        let devices = self.ledger.nodes().spec_of(name).map(|known| known.devices.clone());
+        self.replace_node(name, spec.with_devices(devices.unwrap_or_default()))
+    }
+
+    /// Says how many devices of each class a node reaches. Returns whether that has changed.
+    pub fn set_node_devices(&mut self, name: &str, devices: &DeviceCounts) -> bool {
+        let known = self.ledger.nodes().spec_of(name).filter(|known| known.devices != *devices).cloned();
+        known.is_some_and(|known| self.replace_node(name, known.with_devices(devices.clone())))
+    }
+
+    fn replace_node(&mut self, name: &str, spec: NodeSpec) -> bool {
         let id = self.ledger.intern_node(name);
         let has_changed = self.ledger.nodes()[id].spec.as_ref() != Some(&spec);
         if has_changed {
@@ -137,8 +148,7 @@ impl Scheduler {
         }
     }
 
-    /// Replaces how each volume is used, by its claim.
-    pub fn set_volumes(&mut self, volumes: FxHashMap<Name, VolumeUse>) {
+    pub fn set_volumes(&mut self, volumes: Volumes) {
         if self.ledger.set_volumes(volumes) {
             self.lines.all_neighbours_changed(&mut self.changes);
         }
@@ -160,7 +170,8 @@ impl Scheduler {
             return;
         };
         if before.as_ref() != Some(constraints) {
-            self.ledger.set_constraints(id, constraints.clone());
+            let repricing = self.ledger.set_constraints(id, constraints.clone());
+            self.reprice(repricing);
             for pod in before.iter().chain([constraints]) {
                 self.lines.neighbour_changed(pod, &self.ledger, &self.backlog, &mut self.changes);
             }
@@ -197,7 +208,14 @@ impl Scheduler {
             return;
         }
         self.lift_charge(id);
+        let repricing = self.ledger.unlink_devices(id);
+        self.reprice(repricing);
         let charge = self.ledger.remove_charge(id);
+        if charge.request.devices().next().is_some()
+            || charge.constraints.iter().any(|pod| pod.devices.is_some())
+        {
+            self.lines.devices_freed(&self.backlog, &mut self.changes);
+        }
         self.requeues.note_freed(&charge, &self.ledger.nodes()[charge.node].name);
         let Charge { node: node_id, payer, constraints, timing, .. } = charge;
         if let Some(pod) = constraints {
@@ -260,6 +278,47 @@ impl Scheduler {
             }
             Posting::Capacity(partition) => self.changes.push(Change::CapacityChanged(partition)),
             Posting::Uncounted => {}
+        }
+    }
+}
+
+/// Device claims.
+impl Scheduler {
+    /// Says which devices a claim's status gives it, if any.
+    pub fn set_allocation(&mut self, claim: &Name, stored: Option<StoredAllocation>) {
+        let may_free_devices = self.ledger.devices().is_allocated(claim);
+        let repricing = self.ledger.store_allocation(claim, stored);
+        self.reprice(repricing);
+        self.changes.bump_version();
+        if may_free_devices {
+            self.devices_freed();
+        }
+    }
+
+    /// Keeps a grant's devices until [`Self::forget_assumed_allocations`], since they are being written to the claim.
+    pub fn assume_allocation(&mut self, claim: &Name, granted: &GrantedClaim) {
+        self.ledger.assume_allocation(claim, granted);
+    }
+
+    pub fn forget_assumed_allocations(&mut self, claim: &str) {
+        self.ledger.forget_assumed_allocations(claim);
+        self.devices_freed();
+    }
+
+    fn devices_freed(&mut self) {
+        self.lines.devices_freed(&self.backlog, &mut self.changes);
+        self.holds.check_all_again();
+    }
+
+    fn reprice(&mut self, repricing: Repricing) {
+        for (id, request) in repricing {
+            let node = self.ledger.charges()[id].node;
+            self.lift_charge(id);
+            self.ledger.set_request(id, request);
+            self.apply_charge(id);
+            self.holds.note_change(self.ledger.nodes()[node].partition);
+            self.changes.push(Change::RoomFreed(node));
+            self.changes.push(Change::Loosened);
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::scheduler::backfill_timer::BackfillTimer;
 use crate::scheduler::backlog::Backlog;
 use crate::scheduler::changes::{Change, Changes};
 use crate::scheduler::cycles::Cycles;
+use crate::scheduler::devices::{DeviceClash, GrantedClaim};
 use crate::scheduler::explain::{self, GangReasons, Ruling, Shortage, Usages, Wait};
 use crate::scheduler::failed_searches::FailedSearches;
 use crate::scheduler::forecast::{self, Forecasts};
@@ -30,10 +31,11 @@ use crate::scheduler::preemption::{self, CandidateState, Plan, PlanInputs, Preem
 use crate::scheduler::quota::QueueTree;
 use crate::scheduler::requeues::Requeues;
 use crate::scheduler::reserved::ActiveReservations;
-use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::resources::{NOTHING, Resource, Resources};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{
-    AskSpec, ChargeOwner, Config, Expectation, Locality, Tally, Term, is_hidden, shown_path,
+    AskSpec, ChargeOwner, Config, DevicePick, DeviceUse, Expectation, Inventory, Locality, NodeSpec, Tally,
+    Term, is_hidden, shown_path,
 };
 use crate::scheduler::view::View;
 use crate::scheduler::{holding, timeline};
@@ -157,6 +159,7 @@ impl Scheduler {
         }
         self.gang_reasons.get_mut().forget_nodes();
         self.lines.of_mut(partition).reset(self.ledger.quota());
+        self.lines.devices_freed(&self.backlog, &mut self.changes);
         self.lines.reset_hold_candidates();
         self.changes.push(Change::Loosened);
     }
@@ -217,7 +220,9 @@ impl Scheduler {
             candidates,
             now,
         };
+        ledger.set_foresees_releases(true);
         let Plan { preemption, earmarks, evictions } = preemption::plan(ledger, inputs, budgets);
+        ledger.set_foresees_releases(false);
         let leaving = candidates.iter().filter(|candidate| candidate.state >= CandidateState::Leaving);
         cycles.set_victims(evictions, leaving.map(|candidate| candidate.charge));
         let overdue = candidates.iter().filter(|candidate| candidate.state == CandidateState::Overdue);
@@ -403,6 +408,11 @@ impl Scheduler {
         self.ledger.charges().keys().filter(move |charge| !is_own(charge))
     }
 
+    /// With the devices of its pod's claims.
+    pub fn request_of(&self, id: ChargeId) -> Option<&Resources> {
+        self.ledger.charges().get(id).map(|charge| &charge.request)
+    }
+
     /// Whether the charge is exactly what [`Self::charge`] would make of these arguments.
     pub fn charge_is(
         &self,
@@ -416,9 +426,41 @@ impl Scheduler {
             let payer = charge.payer.as_ref().map(|payer| payer.application);
             let owner_is_gone = || due.is_some_and(|id| !self.backlog.applications().contains_key(id));
             *self.ledger.nodes()[charge.node].name == *node
-                && charge.request == *request
+                && self.ledger.own_request(id) == request
                 && (payer == due || (payer.is_none() && owner_is_gone()))
         })
+    }
+
+    /// The nodes that exist, each with the partition to whose total it adds all that it has, if any.
+    pub fn nodes(&self) -> impl Iterator<Item = (&Name, &NodeSpec, Option<&Name>)> {
+        self.ledger.nodes().values().filter_map(|node| {
+            let partition = (node.is_counted() && !node.is_closed()).then_some(&node.partition_name);
+            Some((&node.name, node.spec.as_ref()?, partition))
+        })
+    }
+
+    /// The devices of each of the pod's claims. `None` unless the charge is of a grant that has found them.
+    pub fn granted_devices(&self, charge: ChargeId) -> Option<&[GrantedClaim]> {
+        self.ledger.devices().granted(charge)
+    }
+
+    pub fn devices_wanted_by(&self, ask: AskId) -> Option<&DeviceUse> {
+        self.backlog.asks().get(ask)?.spec.constraints.as_ref()?.devices.as_deref()
+    }
+
+    /// Whether the claim has devices, or a grant has chosen them.
+    pub fn is_allocated(&self, claim: &str) -> bool {
+        self.ledger.devices().is_allocated(claim)
+    }
+
+    /// The first of these devices that other claims' statuses leave no room for.
+    pub fn device_clash(
+        &self,
+        claim: &str,
+        picks: &[DevicePick],
+        inventory: &Inventory,
+    ) -> Option<DeviceClash> {
+        self.ledger.devices().clash(claim, picks, inventory)
     }
 
     pub fn node_names(&self) -> impl Iterator<Item = &Name> {
@@ -427,6 +469,11 @@ impl Scheduler {
 
     pub fn node_is_ready(&self, name: &str) -> bool {
         self.ledger.nodes().spec_of(name).is_some_and(|spec| spec.ready)
+    }
+
+    /// How much of the resource the node has without any device class.
+    pub fn own_amount(&self, node: &str, resource: &Resource) -> i64 {
+        self.ledger.nodes().spec_of(node).map_or(0, |spec| spec.own_amount(resource))
     }
 
     pub fn node_meets(&self, name: &str, any_of: &[Term]) -> bool {
@@ -454,6 +501,11 @@ impl Scheduler {
         all.filter(|each| partition.is_none_or(|name| *each.name == *name)).map(|each| each.ready_nodes).sum()
     }
 
+    pub fn is_autoscaled(&self, partition: &str) -> bool {
+        let quota = self.ledger.quota();
+        quota.partition_id(partition).is_some_and(|id| quota[id].config.max_resources.is_some())
+    }
+
     /// Whether the partition's `max_resources` say that nodes could be added for this much more.
     pub fn can_grow_by(&self, amount: &Resources, partition: &str) -> bool {
         let partition = self.ledger.quota().partition_id(partition).map(|id| &self.ledger.quota()[id]);
@@ -469,7 +521,7 @@ impl Scheduler {
     pub fn could_fit_a_node(&self, size: &Resources, partition: &str) -> bool {
         let Some(id) = self.ledger.quota().partition_id(partition) else { return false };
         let nodes = self.ledger.nodes().values().filter(|node| node.partition == id);
-        self.ledger.quota()[id].config.max_resources.is_some()
+        self.is_autoscaled(partition)
             || nodes.filter_map(|node| node.room_when_empty()).any(|room| size.fits_in(&room))
     }
 

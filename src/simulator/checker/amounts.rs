@@ -50,6 +50,7 @@ impl Amounts {
     pub fn held_by(pod: &Value) -> Self {
         let mut held = Self::default();
         list(&pod["status"]["containerStatuses"]).for_each(|status| held.add(&Self::of_container(status)));
+        held.raise_to(&Self::of_container(&pod["status"]));
         held.raise_to(&Self::requested_by(pod));
         held
     }

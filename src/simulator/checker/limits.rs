@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 use super::amounts::Amounts;
+use super::devices::{is_backed, own_devices};
 use super::objects::{is_ready, is_under, list};
 use super::pods::Pod;
 use super::quarantines::is_quarantined;
@@ -23,6 +24,8 @@ pub enum Bound {
 pub fn check(view: &View, target: &Target, added: &Amounts) -> Result<()> {
     let Some(pod) = view.pods.get(target) else { return Ok(()) };
     check_room(view, pod, added)?;
+    let mut added = added.clone();
+    added.add(&own_devices(view, target, &pod.object));
     let (queues, Some(partition)) = (view.queues_of(target, pod), view.partition_of(pod)) else {
         return Ok(());
     };
@@ -51,7 +54,9 @@ fn check_room(view: &View, pod: &Pod, added: &Amounts) -> Result<()> {
         allocatable.raise_to(&Amounts::read(&node["status"]["allocatable"]));
     }
     view.booked().filter(|(_, other)| other.node == pod.node).for_each(|(_, other)| held.add(&other.held));
-    for (resource, _) in added.iter() {
+    for (resource, _) in
+        added.iter().filter(|(resource, _)| allocatable.of(resource) > 0 || !is_backed(view.store, resource))
+    {
         ensure!(held.of(resource) <= allocatable.of(resource), "it overfills its node with {resource}");
     }
     Ok(())
@@ -67,6 +72,7 @@ fn used(view: &View, queue: &str, partition: &str) -> Amounts {
             && view.partition_of(pod) == Some(partition)
         {
             used.add(&pod.held);
+            used.add(&own_devices(view, target, &pod.object));
         }
     }
     used

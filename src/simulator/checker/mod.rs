@@ -4,6 +4,7 @@
 //! engine or the scheduler. Where it cannot know what the leader knew, it gives the leader the benefit.
 
 mod amounts;
+mod devices;
 mod gangs;
 mod lag;
 mod limits;
@@ -22,6 +23,7 @@ mod waiters;
 
 use anyhow::Result;
 
+use self::devices::Allocations;
 use self::gangs::Gangs;
 use self::lag::Lag;
 use self::objects::{has_claims, is_bound, is_deleting};
@@ -52,6 +54,7 @@ pub struct Checker {
     pods: Pods,
     records: Records,
     gangs: Gangs,
+    allocations: Allocations,
     quarantines: Quarantines,
     /// The time of the last change, until progress has been checked after it.
     unsettled_since: Option<Millis>,
@@ -63,6 +66,9 @@ impl Checker {
         self.versions.see(change, store.now);
         match change.target.kind {
             Kind::Pod => self.check_pod(store, change, author),
+            Kind::DeviceClaim => {
+                self.allocations.check_claim(store, change, author, self.lag.horizon(store.now))
+            }
             _ if author == Author::Other => Ok(()),
             _ => self.records.check_status(change),
         }
@@ -75,6 +81,7 @@ impl Checker {
         let calm_since = self.lag.calm_since();
         if self.unsettled_since.take_if(|since| calm_since.max(*since) + SETTLING <= until).is_some() {
             findings.extend(progress::awaiting_no_victim(store));
+            findings.extend(devices::leaks(store));
             findings.extend(progress::waiting_though_fitting(&view));
             findings.extend(self.quarantines.findings(&view));
         }
@@ -110,8 +117,15 @@ impl Checker {
         if !is_bound(pod) {
             return Ok(());
         }
-        // A pod keeps its grant for as long as its volumes take.
-        let horizon = if has_claims(pod) { self.lag.last_takeover().min(horizon) } else { horizon };
+        if author != Author::Other && before.is_none() && !change.is_deletion {
+            devices::check_bound(store, target, pod)?;
+        }
+        // A pod keeps its grant for as long as its volumes and devices take.
+        let horizon = if has_claims(pod) || devices::involves_devices(store, pod) {
+            self.lag.last_takeover().min(horizon)
+        } else {
+            horizon
+        };
         let view = View { store, versions: &self.versions, pods: &self.pods, horizon };
         let is_stopped = |before| change.is_deletion || is_deleting(pod) != is_deleting(before);
         match (author, before) {

@@ -402,3 +402,37 @@ fn a_quarantine_can_be_ignored_or_cover_too_many_nodes() {
     quarantined(&["n1"], "another").unwrap();
     finds(quarantined(&["n1", "n2"], "another"), "too much of partition default is quarantined");
 }
+
+impl Play {
+    /// Makes a pod with a claim of the same name, and gives that the device gpu-0 of n1.
+    fn allocate(&mut self, name: &str) -> anyhow::Result<()> {
+        let references = json!({"spec": {"resourceClaims": [{"name": "gpu", "resourceClaimName": name}]}});
+        self.put(Kind::Pod, name, merged(template(cpu(1)), references));
+        let finalizers = json!({"metadata": {"finalizers": [crate::model::CLAIM_FINALIZER]}, "spec": {}});
+        self.put(Kind::DeviceClaim, name, finalizers);
+        let result = json!({"request": "gpu", "driver": "example.com", "pool": "n1", "device": "gpu-0"});
+        let pods =
+            json!([{"resource": "pods", "name": name, "uid": self.owned_by(Kind::Pod, name)[0]["uid"]}]);
+        self.set_claim(name, json!({"allocation": {"devices": {"results": [result]}}, "reservedFor": pods}))
+    }
+
+    fn set_claim(&mut self, name: &str, status: Value) -> anyhow::Result<()> {
+        self.store.execute(&target(Kind::DeviceClaim, name), &Verb::PatchStatus(json!({"status": status})));
+        let changes = std::mem::take(&mut self.store.changes);
+        changes.iter().try_for_each(|change| self.checker.check(&self.store, change, Author::Operator))
+    }
+}
+
+#[test]
+fn a_device_that_is_given_twice_or_leaks_or_is_taken_from_a_running_pod_is_found() {
+    let mut play = Play::unlimited();
+    play.allocate("first").unwrap();
+    assert_eq!(super::devices::leaks(&play.store).len(), 1);
+    play.bind("first", "n1").unwrap();
+    assert_eq!(super::devices::leaks(&play.store).len(), 0);
+    finds(play.allocate("second"), "is given twice");
+    let nothing = json!({"allocation": null, "reservedFor": null});
+    play.set_claim("second", nothing.clone()).unwrap();
+    finds(play.bind("second", "n1"), "is not reserved for it");
+    finds(play.set_claim("first", nothing), "taken from a pod that has a node");
+}

@@ -1,12 +1,13 @@
 //! What says that it waits for a node's room or a queue's maximum, and what it needs.
 //!
-//! The model leaves out volumes, spreads, node affinity, strict locality and `userLimit.factor`.
+//! The model leaves out volumes, device claims, spreads, node affinity, strict locality and `userLimit.factor`.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::amounts::Amounts;
+use super::devices::involves_devices;
 use super::gangs::{inline_asks, min_count_of_ask, min_count_of_plain};
 use super::objects::{annotation, has_labels, is_bound, is_made, is_ready, list, number, text, uid};
 use super::pods::application_of;
@@ -233,6 +234,7 @@ impl<'a> Reader<'a> {
         let leaf = &self.view.store.get(&Key::new("", queue).of(Kind::Queue))?["spec"];
         if UNMODELLED.iter().any(|field| pod["spec"].pointer(field).is_some())
             || !has_simple_terms(&pod)
+            || involves_devices(self.view.store, &pod)
             || leaf["userLimit"]["factor"].is_number()
         {
             return None;

@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use anyhow::{Result, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::{Node, Pod, PodTemplateSpec};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::api::resource::v1 as resource;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use regex::Regex;
 use schemars::SchemaGenerator;
@@ -28,6 +29,11 @@ static SCHEMAS: LazyLock<Schemas> = LazyLock::new(|| {
         (Kind::Node, generator.subschema_for::<Node>().to_value()),
         (Kind::Budget, generator.subschema_for::<PodDisruptionBudget>().to_value()),
         (Kind::Pod, generator.subschema_for::<Pod>().to_value()),
+        (Kind::DeviceClass, generator.subschema_for::<resource::DeviceClass>().to_value()),
+        (Kind::DeviceSlice, generator.subschema_for::<resource::ResourceSlice>().to_value()),
+        (Kind::TaintRule, generator.subschema_for::<resource::DeviceTaintRule>().to_value()),
+        (Kind::ClaimTemplate, generator.subschema_for::<resource::ResourceClaimTemplate>().to_value()),
+        (Kind::DeviceClaim, generator.subschema_for::<resource::ResourceClaim>().to_value()),
     ]);
     for crd in api::crds() {
         let mut schema = json!(crd.spec.versions[0].schema)["openAPIV3Schema"].take();

@@ -57,7 +57,11 @@ impl<'a> LayoutRole<'a> {
             asks.iter().map(|(id, _)| backlog.ask(*id).spec.constraints.as_deref()).collect();
         let repelling: Vec<&PodConstraints> =
             pods.iter().flatten().copied().filter(|pod| !pod.anti_affinity().is_empty()).collect();
-        let company = Company { fellows: &repelling, heeds_running: supply.heeds_running() };
+        let company = Company {
+            fellows: &repelling,
+            heeds_running: supply.heeds_running(),
+            heeds_devices: supply.is_now(),
+        };
         let role = |(at, &(id, count)): (usize, &(AskId, u32))| {
             let (ask, pod) = (backlog.ask(id), pods[at]);
             let locality = &ask.spec.locality;
@@ -67,7 +71,7 @@ impl<'a> LayoutRole<'a> {
                         .zip(pods[*other])
                         .is_some_and(|(own, other)| ledger.neighbours().meets_affinity_of(own, other))
             };
-            let neighbourhood = ledger.neighbourhood_in(&ask.spec, company);
+            let neighbourhood = view.neighbourhood(id, company);
             Self {
                 view,
                 id,

@@ -1,0 +1,7 @@
+//! The scenarios that need the newest Kubernetes. Like the others, each runs in the simulator too.
+
+mod claims;
+mod device_queues;
+mod extended;
+mod pods;
+mod recovery;
