@@ -4,8 +4,10 @@
 #[path = "support/seeds.rs"]
 mod seeds;
 mod agreement {
+    pub mod claims;
     pub mod cluster;
     pub mod coverage;
+    pub mod devices;
     pub mod dice;
     pub mod engine;
     pub mod oracle;
@@ -17,7 +19,7 @@ mod agreement {
 use std::collections::BTreeSet;
 
 use agreement::cluster::{Cluster, name};
-use agreement::coverage::Coverage;
+use agreement::coverage::{self, Constraint, Coverage};
 use agreement::oracle::{Oracle, Verdict};
 use agreement::state::State;
 use agreement::{engine, volumes};
@@ -28,12 +30,21 @@ const QUICK: std::ops::Range<u64> = 0..7;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
+    compare(State::new, coverage::OF_PODS).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bobbin_and_kube_scheduler_agree_on_which_nodes_have_devices_for_a_pod() {
+    compare(State::of_devices, coverage::OF_DEVICES).await;
+}
+
+async fn compare(state_of: fn(u64) -> State, constraints: &'static [Constraint]) {
     let seeds = seeds::chosen().unwrap_or(QUICK);
     let mut cluster = Cluster::start().await;
     let oracle = Oracle::new(&cluster).await;
-    let (mut coverage, mut disagreements) = (Coverage::default(), 0);
+    let (mut coverage, mut disagreements) = (Coverage::new(constraints), 0);
     for seed in seeds.clone() {
-        let state = State::new(seed);
+        let state = state_of(seed);
         let stored = cluster.set_up(&state).await;
         let verdicts = oracle.judge(&cluster, &state.probes).await;
         let mut disagree = |probe: &Value, verdict: &Verdict, bobbin: String| {
@@ -44,7 +55,9 @@ async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
                 verdict.message
             );
         };
-        for (probe, verdict) in state.probes.iter().zip(&verdicts) {
+        let mut all: Vec<_> =
+            state.probes.iter().zip(&verdicts).filter(|(_, verdict)| !verdict.is_abandoned).collect();
+        for &(probe, verdict) in &all {
             for node in stored[&Kind::Node].iter().map(name) {
                 let own = engine::judge(&stored, name(probe), node);
                 if own.is_ok() != verdict.fits.contains(node) {
@@ -57,7 +70,6 @@ async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
         // The whole operator, with every node on offer, on one pod that fits and one that does not.
         cluster.hand_to_operator().await;
         let mut seen = BTreeSet::new();
-        let mut all: Vec<_> = state.probes.iter().zip(&verdicts).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut all);
         for (probe, verdict) in all {
             if !volumes::has_any(probe) && seen.insert(verdict.fits.is_empty()) {
@@ -73,6 +85,7 @@ async fn bobbin_and_kube_scheduler_agree_on_which_nodes_a_pod_fits() {
     println!("{} states, {coverage}", seeds.end - seeds.start);
     assert_eq!(disagreements, 0, "the schedulers disagree");
     if seeds.start == QUICK.start && seeds.end >= QUICK.end {
+        assert!(coverage.verdicts() >= 1000);
         assert_eq!(coverage.gaps(), [""; 0], "these were not seen both to fit and to be refused");
     }
 }

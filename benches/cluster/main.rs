@@ -3,6 +3,7 @@
 //! Arguments pick the parts to run. `PEERS=NAME=PROGRAM,...` adds schedulers, `RUNS` says how often to
 //! run each, and `SHRINK=10` makes everything a tenth of its size.
 
+mod claims;
 mod contender;
 mod features;
 #[path = "../support/figures.rs"]
@@ -17,7 +18,7 @@ use anyhow::{Result, bail};
 
 use self::figures::Figures;
 
-const PARTS: [&str; 6] = ["asks", "binding", "applications", "latency", "features", "scale"];
+const PARTS: [&str; 7] = ["asks", "binding", "claims", "applications", "latency", "features", "scale"];
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name)
@@ -43,6 +44,7 @@ async fn main() -> Result<()> {
         match part.as_str() {
             "asks" => throughput::asks(&mut figures).await?,
             "binding" => throughput::binding(&mut figures).await?,
+            "claims" => claims::measure(&mut figures).await?,
             "applications" => throughput::applications(&mut figures).await?,
             "latency" => latency::measure(&mut figures).await?,
             "features" => features::measure(&mut figures).await?,

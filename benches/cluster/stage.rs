@@ -110,7 +110,12 @@ impl Stage {
     /// Has Bobbin make one pod on the first node, which shows a bare client what to send.
     pub async fn sample(&self) -> Result<Value> {
         self.warm(&Contender::Bobbin).await?.stop().await?;
-        Ok(serde_json::from_str::<Value>(&self.read(&Kind::Pod.path("default")).await?)?["items"][0].take())
+        self.items(Kind::Pod).await?.pop().context("it made no pod")
+    }
+
+    pub async fn items(&self, kind: Kind) -> Result<Vec<Value>> {
+        let mut list: Value = serde_json::from_str(&self.read(&kind.path("default")).await?)?;
+        Ok(serde_json::from_value(list["items"].take())?)
     }
 
     /// The operator's user, with the operator's watches, and no decisions to make.

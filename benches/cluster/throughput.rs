@@ -90,22 +90,30 @@ pub async fn binding(figures: &mut Figures) -> Result<()> {
     for _ in 0..runs() {
         figures.add(BARE_RATE, bind_bare().await?);
         for contender in Contender::all()? {
-            let (stage, name) = (Stage::with_nodes(sized(NODES)).await?, contender.name());
-            stage.create_all(Kind::Pod, pods(name)).await?;
-            let (writes, mut running) = (stage.writes_when_calm().await?, contender.start(&stage.sandbox)?);
-            figures.add(
-                format!("{name}, placed a second"),
-                running.during(rate_from_first(&stage, count)).await?,
-            );
-            figures.add(
-                format!("{name}, writes a container"),
-                (stage.writes_when_calm().await? - writes) / count as f64,
-            );
-            figures.add(format!("{name}, CPU seconds"), running.cpu_seconds()?);
-            stage.checked(count).await?;
+            let stage = Stage::with_nodes(sized(NODES)).await?;
+            stage.create_all(Kind::Pod, pods(contender.name())).await?;
+            time_binding(figures, &stage, &contender, count).await?;
         }
     }
     Ok(())
+}
+
+/// Starts the contender on so many pods that are already waiting.
+pub async fn time_binding(
+    figures: &mut Figures,
+    stage: &Stage,
+    contender: &Contender,
+    count: usize,
+) -> Result<()> {
+    let (name, writes) = (contender.name(), stage.writes_when_calm().await?);
+    let mut running = contender.start(&stage.sandbox)?;
+    figures.add(format!("{name}, placed a second"), running.during(rate_from_first(stage, count)).await?);
+    figures.add(
+        format!("{name}, writes a container"),
+        (stage.writes_when_calm().await? - writes) / count as f64,
+    );
+    figures.add(format!("{name}, CPU seconds"), running.cpu_seconds()?);
+    stage.checked(count).await.map(drop)
 }
 
 async fn bind_bare() -> Result<f64> {

@@ -10,8 +10,9 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::state::{Fate, GPU, NAMESPACES, State, object};
-use super::volumes;
+use super::{claims, volumes};
 
+pub const NUMERIC_TOLERATIONS: &str = "TaintTolerationComparisonOperators";
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -22,7 +23,7 @@ pub struct Cluster(Sandbox);
 
 impl Cluster {
     pub async fn start() -> Self {
-        let mut cluster = Self(Sandbox::start().await.unwrap());
+        let mut cluster = Self(Sandbox::with_feature_gates(&[NUMERIC_TOLERATIONS]).await.unwrap());
         let namespaces = NAMESPACES.map(|(name, tier)| {
             object(Kind::Namespace, name, json!({"metadata": {"labels": {"tier": tier}}}))
         });
@@ -56,6 +57,7 @@ impl Cluster {
     pub async fn set_up(&self, state: &State) -> Stored {
         let storage = &state.storage;
         self.create(state.nodes.iter().chain(&storage.classes).chain(&storage.volumes)).await;
+        self.create(state.devices.objects.iter().chain(&state.claims)).await;
         self.wait_for(Kind::Volume, |all| all.iter().all(|volume| volume["status"]["phase"] == "Available"))
             .await;
         self.create(
@@ -77,11 +79,28 @@ impl Cluster {
         let is_settled =
             |claim: &Value| claim["spec"]["volumeName"].is_null() || claim["status"]["phase"] == "Bound";
         self.wait_for(Kind::Claim, |all| all.len() == claims && all.iter().all(is_settled)).await;
+        self.settle_device_claims(state).await;
         let mut stored = Stored::new();
         for kind in Kind::WATCHED {
             stored.insert(kind, self.list(kind).await);
         }
         stored
+    }
+
+    async fn settle_device_claims(&self, state: &State) {
+        for (number, allocation) in state.devices.allocations.iter().enumerate() {
+            let (name, namespace) = (claims::held(number), NAMESPACES[0].0);
+            let pod = self.get(&format!("{}/{name}", Kind::Pod.path(namespace))).await;
+            let consumers = json!([{"resource": "pods", "name": name, "uid": pod["metadata"]["uid"]}]);
+            let patch = json!({"status": {"allocation": allocation.status, "reservedFor": consumers}});
+            self.send(Method::PATCH, &format!("{}/{name}/status", Kind::DeviceClaim.path(namespace)), patch)
+                .await;
+        }
+        let count = |part: &Value, word: &str| part.to_string().matches(word).count();
+        let has_claims = |pod: &Value| {
+            count(&pod["spec"], "resourceClaimTemplateName") == count(&pod["status"], "resourceClaimName")
+        };
+        self.wait_for(Kind::Pod, |all| all.iter().all(has_claims)).await;
     }
 
     /// Takes the probes away, lest one that is placed change the state for the next.
@@ -97,8 +116,9 @@ impl Cluster {
         self.create([probe]).await;
         let outcome = until("the operator's answer", async || {
             let pod = self.get(&path(probe)).await;
-            let refusal =
-                pod["status"]["conditions"][0]["message"].as_str().map(|message| Err(message.into()));
+            let condition =
+                Some(&pod["status"]["conditions"][0]).filter(|shown| shown["reason"] != "AwaitingClaim");
+            let refusal = condition.and_then(|shown| Some(Err(shown["message"].as_str()?.into())));
             pod["spec"]["nodeName"].as_str().map(|node| Ok(node.into())).or(refusal)
         });
         let outcome = outcome.await;
@@ -109,7 +129,22 @@ impl Cluster {
     pub async fn clear(&mut self) {
         self.0.check().unwrap();
         self.0.kill_operator().await.unwrap();
-        let kinds = [Kind::Pod, Kind::Claim, Kind::Volume, Kind::StorageClass, Kind::CsiNode, Kind::Node];
+        let kinds = [
+            Kind::Pod,
+            Kind::Claim,
+            Kind::Volume,
+            Kind::StorageClass,
+            Kind::CsiNode,
+            Kind::CsiDriver,
+            Kind::StorageCapacity,
+            Kind::Attachment,
+            Kind::DeviceClaim,
+            Kind::ClaimTemplate,
+            Kind::DeviceClass,
+            Kind::DeviceSlice,
+            Kind::TaintRule,
+            Kind::Node,
+        ];
         for kind in kinds {
             let scopes =
                 if kind.is_namespaced() { NAMESPACES.map(|(name, _)| name).into() } else { vec![""] };

@@ -25,7 +25,7 @@ pub fn judge(stored: &Stored, probe: &str, node: &str) -> Result<(), String> {
                 if kind == Kind::Node && name(each) != node { without_slots(each) } else { each.to_string() };
             Object::decode(kind, &text).unwrap()
         });
-        engine.handle(Input::Listed { kind, objects: objects.collect(), revision: 0 }, start);
+        engine.handle(Input::Listed { kind, objects: objects.collect(), revision: 1 }, start);
     }
     let mut reason = None;
     for now in (start..start + PATIENCE).step_by(1000) {
@@ -35,7 +35,7 @@ pub fn judge(stored: &Stored, probe: &str, node: &str) -> Result<(), String> {
                     assert_eq!(binding["target"]["name"], node);
                     return Ok(());
                 }
-                (Kind::Claim | Kind::Volume, _) => return Ok(()),
+                (Kind::Claim | Kind::Volume | Kind::DeviceClaim, _) => return Ok(()),
                 (Kind::Pod, Verb::PatchStatus(patch)) if *request.target.key.name == *probe => {
                     reason = patch["status"]["conditions"][0]["message"].as_str().map(String::from);
                 }

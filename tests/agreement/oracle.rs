@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::process::Command;
 
-use super::cluster::{Cluster, name, until};
+use super::cluster::{Cluster, NUMERIC_TOLERATIONS, name, until};
 use super::state::NODES;
 
 pub struct Oracle(TempDir);
@@ -20,6 +20,8 @@ pub struct Verdict {
     pub fits: BTreeSet<String>,
     /// It counts the other nodes by the first filter that each failed.
     pub message: String,
+    /// A claim that cannot be worked out on one node ends the whole attempt, so no node has a verdict.
+    pub is_abandoned: bool,
 }
 
 impl Oracle {
@@ -48,7 +50,11 @@ impl Oracle {
     pub async fn judge(&self, cluster: &Cluster, probes: &[Value]) -> Vec<Verdict> {
         let log = self.0.path().join("log");
         let mut process = Command::new("kube-scheduler")
-            .args(["--config=config", "--secure-port=0"])
+            .args([
+                "--config=config",
+                "--secure-port=0",
+                &format!("--feature-gates={NUMERIC_TOLERATIONS}=true"),
+            ])
             .env("PATH", search_path().unwrap())
             .current_dir(self.0.path())
             .stderr(File::create(&log).unwrap())
@@ -77,11 +83,16 @@ async fn refuse_all(body: String) -> String {
     json!({"NodeNames": [], "FailedAndUnresolvableNodes": refusals}).to_string()
 }
 
-/// An error of its own is no verdict, and it tries again.
+/// Any other error of its own is no verdict, and it tries again.
 fn verdict(pod: &Value) -> Option<Verdict> {
-    let condition =
-        Some(&pod["status"]["conditions"][0]).filter(|shown| shown["reason"] == "Unschedulable")?;
+    let condition = &pod["status"]["conditions"][0];
     let message = condition["message"].as_str()?.to_owned();
+    let is_abandoned =
+        condition["reason"] == "SchedulerError" && message.contains("running \"DynamicResources\" filter");
     let fits = NODES.into_iter().filter(|node| message.contains(&mark(node))).map(String::from).collect();
-    Some(Verdict { fits, message })
+    (is_abandoned || condition["reason"] == "Unschedulable").then_some(Verdict {
+        fits,
+        message,
+        is_abandoned,
+    })
 }

@@ -15,7 +15,7 @@ const TOPOLOGIES: [&str; 3] = [HOST, ZONE, "rack"];
 type Constraint = fn(&Dice) -> Value;
 
 /// Each probe takes the next of these, and others by chance. Those with the most variety come most often.
-const CONSTRAINTS: [Constraint; 14] = [
+const CONSTRAINTS: [Constraint; 17] = [
     size,
     selector,
     node_affinity,
@@ -26,6 +26,9 @@ const CONSTRAINTS: [Constraint; 14] = [
     spread,
     spread,
     port,
+    port,
+    restart_rule,
+    volumes::inline,
     volumes::of_probe,
     volumes::of_probe,
     volumes::of_probe,
@@ -45,8 +48,8 @@ pub fn probe(dice: &Dice, number: usize) -> Value {
 /// It is put on its node unchecked, so a node may be overcommitted and a rule already broken.
 pub fn resident(dice: &Dice, number: u32) -> Value {
     let mut pod = plain(dice);
-    let constraints: [(u32, Constraint); 4] =
-        [(15, size), (45, port), (15, anti_affinity), (45, volumes::of_resident)];
+    let constraints: [(u32, Constraint); 5] =
+        [(15, size), (45, port), (15, anti_affinity), (45, volumes::of_resident), (25, volumes::inline)];
     for (_, constraint) in constraints.iter().filter(|(percent, _)| dice.chance(*percent)) {
         json_patch::merge(&mut pod, &constraint(dice));
     }
@@ -96,11 +99,20 @@ fn size(dice: &Dice) -> Value {
 
 fn toleration(dice: &Dice) -> Value {
     let (key, effect) = (dice.pick(&["dedicated", "old", CORDON]), dice.maybe(40, dice.pick(&EFFECTS)));
-    if dice.chance(60) {
+    if dice.chance(25) {
+        json!({"key": key, "operator": dice.pick(&["Gt", "Lt"]), "value": dice.pick(&["5", "10"]), "effect": effect})
+    } else if dice.chance(60) {
         json!({"key": dice.maybe(75, key), "operator": "Exists", "effect": effect})
     } else {
         json!({"key": key, "operator": dice.maybe(50, "Equal"), "value": dice.maybe(50, "x"), "effect": effect})
     }
+}
+
+/// Only a kubelet that declares the feature can restart all containers.
+fn restart_rule(dice: &Dice) -> Value {
+    let action = dice.pick(&["Restart", "RestartAllContainers", "RestartAllContainers"]);
+    let rules = json!([{"action": action, "exitCodes": {"operator": "In", "values": [42]}}]);
+    json!({"spec": {"containers": [{"name": "main", "image": "x", "restartPolicy": "Never", "restartPolicyRules": rules}]}})
 }
 
 fn selector(dice: &Dice) -> Value {

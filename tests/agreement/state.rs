@@ -3,9 +3,10 @@
 use bobbin::engine::Kind;
 use serde_json::{Value, json};
 
+use super::devices::Devices;
 use super::dice::{Dice, without_nulls};
-use super::pods;
 use super::volumes::{self, Storage};
+use super::{claims, pods};
 
 pub const HOST: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
@@ -19,12 +20,17 @@ pub const EFFECTS: [&str; 3] = ["NoSchedule", "NoExecute", "PreferNoSchedule"];
 /// With the label `tier` of each. The first has the claims and most of the pods.
 pub const NAMESPACES: [(&str, &str); 3] = [("red", "front"), ("green", "front"), ("blue", "back")];
 
-const PROBES: usize = 40;
+const PROBES: usize = 51;
+const CLAIMING_PROBES: usize = 40;
 
+#[derive(Default)]
 pub struct State {
     /// With their CSINodes.
     pub nodes: Vec<Value>,
     pub storage: Storage,
+    pub devices: Devices,
+    /// Device claims and their templates.
+    pub claims: Vec<Value>,
     /// The pods that have a node.
     pub residents: Vec<(Value, Fate)>,
     pub probes: Vec<Value>,
@@ -56,7 +62,32 @@ impl State {
             storage,
             residents,
             probes: (0..PROBES).map(|number| pods::probe(dice, number)).collect(),
+            ..Self::default()
         }
+    }
+
+    /// Its nodes are roomy and untainted, so that every verdict is about devices.
+    pub fn of_devices(seed: u64) -> Self {
+        let dice = &Dice::new(seed);
+        let nodes = NODES.map(|name| {
+            let mut node = node(dice, name);
+            let size = json!({"cpu": "4", "memory": "8Gi", "pods": "110", GPU: dice.maybe(15, "2")});
+            (node["spec"], node["status"]["capacity"], node["status"]["allocatable"]) =
+                (json!({}), size.clone(), size);
+            without_nulls(node)
+        });
+        let mut state = Self { nodes: nodes.into(), devices: Devices::new(dice), ..Self::default() };
+        for (number, allocation) in state.devices.allocations.iter().enumerate() {
+            let [pod, claim] = claims::holder(number, allocation);
+            state.residents.push((pod, Fate::Stays));
+            state.claims.push(claim);
+        }
+        for number in 0..CLAIMING_PROBES {
+            let (probe, claims) = claims::probe(dice, number, state.residents.len());
+            state.probes.push(probe);
+            state.claims.extend(claims);
+        }
+        state
     }
 }
 
@@ -75,7 +106,10 @@ fn node(dice: &Dice, name: &str) -> Value {
         "cores": dice.maybe(80, dice.pick(&["2", "8", "16", "many"])),
     });
     let taint = |key: &str| {
-        dice.maybe(15, json!({"key": key, "value": dice.pick(&["", "x"]), "effect": dice.pick(&EFFECTS)}))
+        dice.maybe(
+            15,
+            json!({"key": key, "value": dice.pick(&["", "x", "5", "950"]), "effect": dice.pick(&EFFECTS)}),
+        )
     };
     // A cordon's taint follows it a moment later.
     let is_cordoned = dice.chance(8);
@@ -90,7 +124,10 @@ fn node(dice: &Dice, name: &str) -> Value {
     let fields = json!({
         "metadata": {"labels": labels},
         "spec": {"unschedulable": is_cordoned, "taints": [taint("dedicated"), taint("old"), cordon]},
-        "status": {"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]},
+        "status": {
+            "capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}],
+            "declaredFeatures": dice.maybe(60, ["RestartAllContainersOnContainerExits"]),
+        },
     });
     object(Kind::Node, name, fields)
 }

@@ -7,6 +7,8 @@ use super::dice::Dice;
 use super::state::{HOST, NAMESPACES, NODES, REGION, ZONE, ZONES, object, requirement};
 
 const DRIVERS: [&str; 2] = ["one.example.com", "two.example.com"];
+/// The driver that has taken over from `awsElasticBlockStore`.
+const MIGRATED: &str = "ebs.csi.aws.com";
 const NAMESPACE: &str = NAMESPACES[0].0;
 
 const BOUND: [&str; 7] = ["bound-1", "bound-2", "bound-3", "zoned-1", "zoned-2", "sole-1", "sole-2"];
@@ -14,7 +16,9 @@ const STATIC: [&str; 3] = ["static-1", "static-2", "static-3"];
 const PROVISIONED: [&str; 2] = ["provisioned-1", "provisioned-2"];
 const ODD: [&str; 4] = ["promised", "outgrown", "immediate", "missing"];
 
+#[derive(Default)]
 pub struct Storage {
+    /// With the drivers, their capacities and their attachments.
     pub classes: Vec<Value>,
     pub volumes: Vec<Value>,
     pub claims: Vec<Value>,
@@ -37,6 +41,10 @@ impl Storage {
             object(Kind::StorageClass, name, fields)
         });
         let mut storage = Self { classes: classes.into(), volumes: Vec::new(), claims: Vec::new() };
+        DRIVERS
+            .iter()
+            .zip(["zonal", "anywhere"])
+            .for_each(|(driver, class)| storage.add_driver(dice, driver, class));
         BOUND.iter().for_each(|name| storage.add_bound(dice, name));
         (0..dice.number(5..=9)).for_each(|number| storage.add_free(dice, number));
         STATIC.iter().for_each(|name| storage.add_claim(name, json!({"spec": wish(dice, "local")})));
@@ -54,6 +62,29 @@ impl Storage {
         storage
     }
 
+    fn add_driver(&mut self, dice: &Dice, name: &str, class: &str) {
+        let spec =
+            json!({"storageCapacity": dice.chance(50), "preventPodSchedulingIfMissing": dice.chance(30)});
+        self.classes.push(object(Kind::CsiDriver, name, json!({"spec": spec})));
+        // No probe uses this volume, since kube-scheduler would then count it twice.
+        let volume = format!("left-{class}");
+        self.add_volume(
+            dice,
+            &volume,
+            json!({"spec": {"claimRef": reference("another"), "csi": {"driver": name}}}),
+        );
+        let spec = json!({"attacher": name, "nodeName": dice.pick(&NODES), "source": {"persistentVolumeName": volume}});
+        self.classes.push(object(Kind::Attachment, &volume, json!({"spec": spec})));
+        for zone in dice.some(2..=3, &ZONES) {
+            let fields = json!({
+                "metadata": {"namespace": NAMESPACE}, "storageClassName": class,
+                "nodeTopology": dice.maybe(90, json!({"matchLabels": {ZONE: dice.maybe(90, zone)}})),
+                "capacity": dice.maybe(90, dice.pick(&["1Gi", "2Gi", "9Gi"])), "maximumVolumeSize": dice.maybe(30, "1Gi"),
+            });
+            self.classes.push(object(Kind::StorageCapacity, &format!("{class}-{zone}"), fields));
+        }
+    }
+
     fn add_bound(&mut self, dice: &Dice, name: &str) {
         let modes = [if name.starts_with("sole") { "ReadWriteOncePod" } else { "ReadWriteOnce" }];
         let mut volume = json!({"spec": {"accessModes": modes, "claimRef": reference(name)}});
@@ -66,6 +97,7 @@ impl Storage {
         volume["spec"]["nodeAffinity"] =
             dice.maybe(percent, reach(dice.several(1..=2, || requirement(dice))));
         self.add_volume(dice, name, volume);
+
         let spec = json!({
             "storageClassName": "", "volumeName": name, "accessModes": modes, "resources": {"requests": {"storage": "1Gi"}},
         });
@@ -129,7 +161,7 @@ fn wish(dice: &Dice, class: &str) -> Value {
 }
 
 pub fn attach_limits(dice: &Dice, node: &str) -> Value {
-    let drivers = DRIVERS.map(|name| {
+    let drivers = [DRIVERS[0], DRIVERS[1], MIGRATED].map(|name| {
         let allocatable = dice.maybe(70, json!({"count": dice.pick(&[0, 1, 1, 2, 2, 3])}));
         dice.maybe(85, json!({"name": name, "nodeID": node, "allocatable": allocatable}))
     });
@@ -144,8 +176,8 @@ pub fn of_probe(dice: &Dice) -> Value {
     let all = [&BOUND[..], &STATIC, &PROVISIONED].concat();
     let claims = match dice.number(0..=9) {
         0..=2 => dice.some(1..=2, &BOUND),
-        3..=5 => dice.some(1..=3, &STATIC),
-        6 => dice.some(1..=2, &PROVISIONED),
+        3..=4 => dice.some(1..=3, &STATIC),
+        5..=6 => dice.some(1..=2, &PROVISIONED),
         7 => dice.some(1..=1, &ODD),
         _ => dice.some(0..=3, &all),
     };
@@ -155,6 +187,22 @@ pub fn of_probe(dice: &Dice) -> Value {
         claims,
         dice.maybe(percent, json!({"name": "scratch", "ephemeral": {"volumeClaimTemplate": template}})),
     )
+}
+
+/// Disks that a pod names without a claim.
+pub fn inline(dice: &Dice) -> Value {
+    let (id, is_read_only) = (dice.pick(&["one", "one", "two"]), dice.chance(50));
+    let (source, mut disk) = dice.pick(&[
+        ("awsElasticBlockStore", json!({"volumeID": format!("vol-{id}")})),
+        ("gcePersistentDisk", json!({"pdName": id})),
+        (
+            "iscsi",
+            json!({"targetPortal": "192.0.2.1", "iqn": format!("iqn.2001-04.com.example:{id}"), "lun": 0}),
+        ),
+        ("rbd", json!({"monitors": dice.some(1..=2, &["192.0.2.1", "192.0.2.2"]), "image": id})),
+    ]);
+    disk["readOnly"] = is_read_only.into();
+    using(Vec::new(), json!({"name": "disk", source: disk}))
 }
 
 fn using(claims: Vec<&str>, other: Value) -> Value {
