@@ -129,10 +129,12 @@ impl Stage {
         Outcome { work: WORK.take(), waits }
     }
 
-    /// With the queues that have been made on demand.
+    /// With the queues that have been made on demand, and the devices that only its case has.
     pub fn bytes_stored_by(&self, namespace: &str) -> u64 {
         let all = Kind::WATCHED.into_iter().flat_map(|kind| self.simulation.store.list(kind));
         let is_own = |key: &Key| *key.namespace == *namespace || key.name.starts_with("root.users.");
-        all.filter(|(target, _)| is_own(&target.key)).map(|(_, object)| object.to_string().len() as u64).sum()
+        all.filter(|(target, _)| is_own(&target.key) || target.kind == Kind::DeviceSlice)
+            .map(|(_, object)| object.to_string().len() as u64)
+            .sum()
     }
 }

@@ -253,9 +253,9 @@ impl<'s, 'a> DeviceSearch<'s, '_, 'a> {
         self.site.meter.spend(4 + self.chosen.len() * (1 + rules.len()));
         let of_claim = || self.chosen.iter().filter(|(other, _)| other.claim == serving.claim);
         let meets_rules = rules.iter().filter(|rule| rule.covers(serving.request)).all(|rule| {
-            device.traits.attributes.get(&rule.attribute).is_some_and(|value| {
+            device.traits.attribute(&rule.attribute).is_some_and(|value| {
                 of_claim().filter(|(other, _)| rule.covers(other.request)).all(|(_, other)| {
-                    (other.device.traits.attributes.get(&rule.attribute) == Some(value)) != rule.is_distinct
+                    (other.device.traits.attribute(&rule.attribute) == Some(value)) != rule.is_distinct
                 })
             })
         });

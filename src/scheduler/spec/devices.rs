@@ -57,11 +57,17 @@ pub enum DeviceReach {
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct DeviceTraits {
     pub driver: Name,
-    /// By `domain/name`.
-    pub attributes: BTreeMap<Name, Attribute>,
+    /// With their names, as `domain/name`. There are at most 32, and a map would take several times the memory.
+    pub attributes: Box<[(Name, Attribute)]>,
     pub capacities: BTreeMap<Name, DeviceCapacity>,
     /// Whether several claims may each have a share of its capacities.
     pub is_shareable: bool,
+}
+
+impl DeviceTraits {
+    pub fn attribute(&self, name: &Name) -> Option<&Attribute> {
+        self.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
