@@ -328,7 +328,7 @@ impl Engine {
 
     /// Hands grants that were made together, each with its charge, to whoever carries them out.
     fn accept(&mut self, grants: Vec<Grant>) {
-        let mut placed: Vec<PlacedMember> = Vec::new();
+        let (mut placed, mut launched): (Vec<PlacedMember>, Vec<Key>) = Default::default();
         for grant in grants {
             self.cx.spend(STEPS_PER_GRANT);
             let demand = self.demands.key_of(grant.ask).cloned();
@@ -340,7 +340,7 @@ impl Engine {
                     self.kept_room.add(&application, &role, Some(grant.charge));
                     self.cx.worklist.mark(application.of(Kind::Application));
                 }
-                Some(DemandKey::Source(owner)) => self.accept_for_source(owner, grant),
+                Some(DemandKey::Source(owner)) => launched.extend(self.accept_for_source(owner, grant)),
                 Some(DemandKey::Batch(application, batch)) => {
                     let Some(mut member) = self.cache.groups.place_next(&application, &batch, &mut self.cx)
                     else {
@@ -373,6 +373,7 @@ impl Engine {
                 None => self.cx.scheduler.release(grant.charge),
             }
         }
+        self.launcher.launch_together(launched);
         if placed.len() > 1 {
             self.launcher.bind_together(
                 placed.iter().filter(|member| member.is_in_gang).map(|member| member.pod.clone()).collect(),
@@ -383,18 +384,28 @@ impl Engine {
         self.deliver();
     }
 
-    fn accept_for_source(&mut self, owner: Owner, grant: Grant) {
+    /// Returns the pod, if it is a gang's and must have its volumes or devices before it is bound.
+    fn accept_for_source(&mut self, owner: Owner, grant: Grant) -> Option<Key> {
         let Self { cx, cache, gangs, demands, spares, sources, launcher, .. } = self;
-        let Some(grant) = gangs.keep_if_early(&owner, grant, &cache.workloads, cx) else { return };
+        let grant = gangs.keep_if_early(&owner, grant, &cache.workloads, cx)?;
         let Some(slot) = cache.workloads.grant(&owner, grant.node.clone()) else {
-            return cx.scheduler.release(grant.charge);
+            cx.scheduler.release(grant.charge);
+            return None;
         };
         demands.set_disfavoured(grant.ask, cache.workloads.disfavoured(&owner), cx);
         spares.note_grant(&owner);
-        match sources.granted_pod(&owner, cache) {
-            Some(pod) => launcher.add_launch(owner, slot, grant, pod, cx),
-            None => cx.scheduler.release(grant.charge),
-        }
+        let Some(pod) = sources.granted_pod(&owner, cache) else {
+            cx.scheduler.release(grant.charge);
+            return None;
+        };
+        let has_devices =
+            || cx.scheduler.granted_devices(grant.charge).is_some_and(|claims| !claims.is_empty());
+        let awaits_gang = pod.unbound.is_some()
+            && cache.workloads.gang_of(&owner).is_some()
+            && (sources.has_volume_claims(&owner) || has_devices());
+        let key = awaits_gang.then(|| owner.pod(slot));
+        launcher.add_launch(owner, slot, grant, pod, cx);
+        key
     }
 
     fn run_tasks(&mut self, end: Steps) {

@@ -229,6 +229,10 @@ impl Sources {
         self.described.get(owner).filter(|own| !own.shape.device_claims.is_empty()).map(|own| &own.partition)
     }
 
+    pub fn has_volume_claims(&self, owner: &Owner) -> bool {
+        self.described.get(owner).is_some_and(|own| !own.shape.claims.is_empty())
+    }
+
     /// The pod of a container that has just been granted.
     pub fn granted_pod(&self, owner: &Owner, cache: &Cache) -> Option<GrantedPod> {
         let (settings, described) = (cache.cluster.settings(), self.described.get(owner)?);

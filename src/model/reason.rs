@@ -321,7 +321,7 @@ fn clash(clash: Clash) -> &'static str {
         Clash::VolumeInUse => "a volume in use",
         Clash::Disk => "a disk that another pod there has",
         Clash::NoDriver => "the lack of its volume's CSI driver",
-        Clash::Devices => "the devices that are free there",
+        Clash::Devices => "a lack of free devices that suit it",
         Clash::DeviceLimit => "a maximum or held room that its devices there would pass",
     }
 }
@@ -335,7 +335,7 @@ fn mismatch(mismatch: &Mismatch) -> String {
         Mismatch::Affinity => "fails the node affinity".into(),
         Mismatch::Volume => "is out of its volumes' reach".into(),
         Mismatch::Feature(name) => format!("lacks the feature {name}"),
-        Mismatch::Devices => "lacks the devices that it claims".into(),
+        Mismatch::Devices => "lacks the devices that it claims, or has only tainted ones".into(),
         Mismatch::Taint(key) => format!("has the taint {key}"),
     }
 }

@@ -16,6 +16,8 @@ pub enum Change {
     GangEdited(AskId),
     /// Room was earmarked, or ceased to be.
     EarmarksChanged,
+    /// Devices ceased to be earmarked.
+    DevicesFreed,
     /// A node was added, edited or removed.
     NodesEdited,
     /// A master has ended, or another pod that no hold had counted on.

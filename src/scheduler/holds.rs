@@ -344,7 +344,7 @@ impl Holds {
         } else if let Some(place) = take_place(places, node) {
             ledger.set_held(&place, false);
             changes.push(Change::EarmarksChanged);
-            changes.push(Change::RoomFreed(place.node));
+            announce_free(&place, changes);
         }
     }
 
@@ -369,7 +369,7 @@ impl Holds {
         changes: &mut Changes,
     ) {
         for place in granted.iter().filter_map(|node| take_place(&mut earmark.places, *node)) {
-            changes.push(Change::RoomFreed(place.node));
+            announce_free(&place, changes);
         }
         if earmark.places.is_empty() || backlog.ask(ask).wanted == 0 {
             self.end(ask, &earmark.places, changes);
@@ -432,13 +432,18 @@ impl Holds {
 
     /// Announces that a suspended earmark is over.
     fn end(&mut self, ask: AskId, places: &[HeldRoom], changes: &mut Changes) {
-        for place in places {
-            changes.push(Change::RoomFreed(place.node));
-        }
+        places.iter().for_each(|place| announce_free(place, changes));
         self.holds.retain(|_, hold| hold.ask != ask);
         // Another earmark on the same nodes, or a gang, may have waited for just this.
         changes.push(Change::Loosened);
         changes.bump_version();
+    }
+}
+
+fn announce_free(place: &HeldRoom, changes: &mut Changes) {
+    changes.push(Change::RoomFreed(place.node));
+    if !place.devices.is_empty() {
+        changes.push(Change::DevicesFreed);
     }
 }
 

@@ -46,7 +46,7 @@ fn a_selector_decides_the_node_and_the_device() {
     assert_eq!(c.devices_of("first"), ["n2/new"]);
     c.pod("second", pod(1).claiming("h100"));
     c.pod("dreamer", pod(1).claiming("b200"));
-    c.waits("second", "Unschedulable", "the devices that are free there");
+    c.waits("second", "Unschedulable", "a lack of free devices");
     c.waits("dreamer", "Unschedulable", "lacks the devices that it claims");
     c.finish("first", "0");
     assert_eq!(c.devices_of("second"), ["n2/new"]);
@@ -194,7 +194,7 @@ fn a_gpu_is_had_whole_or_in_partitions_but_not_both() {
     c.pod("half", pod(1).claiming("half"));
     c.node_of("half");
     c.pod("whole", pod(1).claiming("whole"));
-    c.waits("whole", "Unschedulable", "the devices that are free there");
+    c.waits("whole", "Unschedulable", "a lack of free devices");
     c.status(Kind::Queue, "root", json!({"partitions": [{"guaranteed": {GPUS: "2"}}]}));
     c.finish("half", "0");
     assert_eq!(c.devices_of("whole"), ["n1/whole"]);
@@ -292,4 +292,49 @@ fn an_ask_with_claims_shows_pods_to_an_autoscaler_only_in_a_partition_that_can_g
     c.node("n2", &[]);
     c.devices("n2", json!({"nodeName": "n2", "devices": gpus(2, json!({}))}));
     c.runs_on("job", &[("n1", 1), ("n2", 2)]);
+}
+
+#[test]
+fn a_gang_that_shares_a_claim_goes_to_a_node_with_room_for_all_of_it() {
+    let c = cluster_with_gpus(3, 1);
+    [("n1", 3), ("n3", 2)].iter().for_each(|(node, cpu)| c.occupy(node, *cpu));
+    c.device_claim("shared", json!({}));
+    c.run("job", "default", workers(3, pod(1).sharing("shared"), json!({"minCount": 3})));
+    c.runs_on("job", &[("n2", 3)]);
+}
+
+#[test]
+fn a_gang_that_shares_a_claim_passes_over_a_rack_that_is_too_small() {
+    let c = cluster_with_gpus(0, 0);
+    for (rack, nodes) in [("a", 1), ("b", 2), ("c", 1)] {
+        c.rack(rack, nodes);
+        let term = json!({"matchExpressions": [{"key": RACK, "operator": "In", "values": [rack]}]});
+        c.devices(
+            rack,
+            json!({"nodeSelector": {"nodeSelectorTerms": [term]}, "devices": gpus(1, json!({}))}),
+        );
+    }
+    c.device_claim("channel", json!({}));
+    c.run("job", "default", workers(4, pod(2).sharing("channel"), json!({"minCount": 4})));
+    c.runs_on("job", &[("b1", 2), ("b2", 2)]);
+}
+
+#[test]
+fn no_container_of_a_gang_starts_until_all_have_their_devices() {
+    let c = cluster_with_gpus(1, 0);
+    let slow = json!({"bindingConditions": ["Attached"], "bindingFailureConditions": ["Broken"]});
+    c.devices("n1", json!({"nodeName": "n1", "devices": [device("quick", json!({})), device("slow", slow)]}));
+    c.claim_template("one", json!({}));
+    c.run("job", "default", workers(2, pod(1).claiming("one"), json!({"minCount": 2})));
+    c.allocates(2);
+    c.stays(|| assert!(c.list(Kind::Pod).iter().all(|pod| pod["spec"].get("nodeName").is_none())));
+    let claim = c
+        .list(Kind::DeviceClaim)
+        .into_iter()
+        .find(|claim| claim["status"].to_string().contains("slow"))
+        .unwrap();
+    let conditions = json!([{"type": "Attached", "status": "True", "reason": "Test", "message": "", "lastTransitionTime": "2030-01-01T00:00:00Z"}]);
+    let devices = json!([{"driver": c.driver(), "pool": "n1", "device": "slow", "conditions": conditions}]);
+    c.patch(Kind::DeviceClaim, &text(&claim["metadata"]["name"]), json!({"status": {"devices": devices}}));
+    c.runs_on("job", &[("n1", 2)]);
 }

@@ -78,3 +78,13 @@ fn what_waits_for_an_extended_resource_starts_when_a_class_comes_to_back_it() {
     c.edit(Kind::DeviceClass, "gpu", json!({"extendedResourceName": ACCELERATOR}));
     assert_eq!(c.devices_of(&c.running("job", "index=0")), ["n1/gpu-0"]);
 }
+
+#[test]
+fn a_device_counts_once_after_its_class_is_given_another_name() {
+    let c = backed(1, 2);
+    c.pod("user", pod(1).needs(ACCELERATOR, 1));
+    c.uses("root.default", ACCELERATOR, "1");
+    c.node_of("user");
+    c.edit(Kind::DeviceClass, "gpu", json!({"extendedResourceName": "example.com/new"}));
+    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {ACCELERATOR: null, "example.com/new": "1"}}]}));
+}

@@ -1,6 +1,7 @@
 //! The scenarios that need the newest Kubernetes. Like the others, each runs in the simulator too.
 
 mod claims;
+mod device_preemption;
 mod device_queues;
 mod extended;
 mod pods;

@@ -42,8 +42,8 @@ pub struct Binding {
     /// The device claims that it has set out to reserve.
     pub(super) claims: BTreeSet<Key>,
     is_ready: bool,
-    /// The plain pods, itself among them, of which none is bound until all are ready.
-    gang: Option<Arc<[Key]>>,
+    /// The pods, itself among them, of which none is bound until all are ready.
+    pub(super) gang: Option<Arc<[Key]>>,
     sends: u32,
 }
 
@@ -187,16 +187,18 @@ impl Launcher {
         let Some(gang) = binding.gang.clone() else { return Preparation::Done };
         let is_news = !std::mem::replace(&mut binding.is_ready, true);
         let gang_wait = |message: &str| Reason::new(ReasonCode::GangWait, message);
+        let waiting = || {
+            Preparation::Waiting(gang_wait(
+                "Waiting for the volumes of the rest of its gang, or their devices.",
+            ))
+        };
         let mut preparation = Preparation::Done;
         for fellow in gang.iter() {
             match self.unbound.get(fellow).map(|unbound| unbound.binding.as_ref()) {
                 None if pods.get(fellow).is_some() => {}
                 Some(Some(binding)) if binding.is_ready => {}
-                Some(Some(_)) => {
-                    preparation = Preparation::Waiting(gang_wait(
-                        "Waiting for the volumes of the rest of its gang, or their devices.",
-                    ))
-                }
+                Some(Some(_)) => preparation = waiting(),
+                _ if self.launches.contains_key(fellow) => preparation = waiting(),
                 _ => return Preparation::Failed(gang_wait("Another pod of its gang could not be bound.")),
             }
         }

@@ -78,7 +78,7 @@ impl Launcher {
                 Some(None) => {}
                 None => {
                     waiting = Some(format!(
-                        "Kubernetes has yet to make its claim {} from the template.",
+                        "Kubernetes has yet to make its claim {} from the template. The pod's Events say if a quota forbids that.",
                         entry.name
                     ))
                 }

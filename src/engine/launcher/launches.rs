@@ -4,6 +4,7 @@
 //! is sent again, since a repeat counts against the namespace's quota even when it makes nothing.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -15,6 +16,7 @@ use crate::engine::context::Context;
 use crate::engine::outbox::{LaunchRequest, Purpose, Task};
 use crate::engine::pod_event::{BindFailure, PodEvent};
 use crate::engine::pods::Handover;
+use crate::engine::worklist::Pass;
 use crate::lifecycle::{Cause, Ending, Slot};
 use crate::model::{GrantedPod, Key, Kind, Meta, Owner, Reply, Revision, Verb};
 use crate::scheduler::{ChargeId, Grant, Name};
@@ -22,6 +24,9 @@ use crate::timers::back_off;
 
 /// After this many creates that came to nothing, the room is given back. They outlast a restart of the API server.
 const MAX_SENDS: u32 = 12;
+
+/// Each pod that waits for its gang looks at all the others, so the pods of a larger one are bound as they become ready.
+const MAX_BOUND_TOGETHER: usize = 512;
 
 #[derive(Debug)]
 pub struct Launch {
@@ -38,6 +43,8 @@ pub struct Launch {
     is_unwanted: bool,
     /// The UID and revision of the pod that a reply has shown.
     made: Option<(Name, Revision)>,
+    /// The pods, its own among them, of which none is bound until all are ready.
+    gang: Option<Arc<[Key]>>,
 }
 
 impl Launch {
@@ -152,10 +159,23 @@ impl Launcher {
             doubt: None,
             is_unwanted: false,
             made: None,
+            gang: None,
         };
         if let Some(Launch { owner, slot, charge, .. }) = self.launches.insert(pod, launch) {
             cx.scheduler.release(charge);
             cx.worklist.post(PodEvent::Vanished { owner, slot, ending: name_taken() });
+        }
+    }
+
+    /// Has none of these launches' pods bound until all have their volumes and devices.
+    pub fn launch_together(&mut self, pods: Vec<Key>) {
+        if (2..=MAX_BOUND_TOGETHER).contains(&pods.len()) {
+            let gang: Arc<[Key]> = pods.into();
+            for pod in gang.iter() {
+                if let Some(launch) = self.launches.get_mut(pod) {
+                    launch.gang = Some(gang.clone());
+                }
+            }
         }
     }
 
@@ -193,9 +213,12 @@ impl Launcher {
             self.delete_unbound(&pod, cx);
             self.advance(pod, LaunchStage::AwaitingPod(0), cx);
         } else {
-            let node = launch.node.clone();
+            let (node, gang) = (launch.node.clone(), launch.gang.clone());
             self.advance(pod.clone(), LaunchStage::Binding, cx);
             self.add_binding(&pod, node, None, Map::new(), &cache.cluster, cx);
+            if let Some(binding) = self.binding_mut(&pod) {
+                binding.gang = gang;
+            }
             self.prepare(&pod, cache, cx);
         }
     }
@@ -369,9 +392,13 @@ impl Launcher {
     }
 
     pub(super) fn abort(&mut self, pod: &Key, ending: Ending, cx: &mut Context) {
-        let Some(Launch { owner, slot, charge, stage, is_unwanted, .. }) = self.launches.remove(pod) else {
+        let Some(Launch { owner, slot, charge, stage, is_unwanted, gang, .. }) = self.launches.remove(pod)
+        else {
             return;
         };
+        if gang.is_some() {
+            cx.worklist.request(Pass::Storage);
+        }
         if stage == LaunchStage::Binding {
             self.take_binding(pod, cx);
         }

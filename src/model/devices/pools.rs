@@ -58,6 +58,7 @@ impl DevicePools {
                 let (first, access) =
                     (self.inventory.devices.len(), run[0].access.as_ref().or(slice.access.as_ref()));
                 run.iter().for_each(|device| self.add_device(device, access, &sets, catalogue));
+                self.inventory.has_remote |= !matches!(access, Some(NodeAccess::One(_)));
                 for node in nodes_with(access, nodes) {
                     self.inventory.nodes.entry(node).or_default().ranges.push(first..first + run.len());
                 }

@@ -190,6 +190,7 @@ impl DeviceStock {
         let mut allocation = DeviceAllocation {
             picks: stored.picks.clone(),
             reach: stored.reach.clone(),
+            is_extended: claim.is_extended,
             ..Default::default()
         };
         for pick in stored.picks.iter().filter(|pick| !pick.is_admin) {
@@ -202,9 +203,6 @@ impl DeviceStock {
             let share = pick.share.as_ref().zip(self.inventory.device(&pick.device));
             allocation.amounts += &resources
                 .amount_of(share.map_or(WHOLE_DEVICE, |(share, device)| device.traits.fraction(share)));
-            if claim.is_extended {
-                allocation.delivers.extend(resources.extended.into_iter().chain([resources.own]));
-            }
         }
         let consumers = stored.pods.iter().map(|(_, uid)| uid.clone()).collect();
         Some(StoredAllocation {

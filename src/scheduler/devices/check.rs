@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Devices;
 use super::search::{DeviceSite, STEPS_TO_BACKTRACK};
+use super::{Devices, Holding};
 use crate::scheduler::charges::Charges;
 use crate::scheduler::ids::{ChargeId, Name, QueueId};
 use crate::scheduler::meter::{Meter, STEPS_PER_MILLI, Steps};
@@ -80,26 +80,46 @@ impl<'a> DeviceCheck<'a> {
         self.limits.is_some() && self.find_for(self.want, node, &[], false).is_some()
     }
 
-    /// How many pods have devices that this one could use on the node, or that draw on the same counters. Each that goes
+    /// The pods that have devices which this one could use on the node, or which draw on the same counters. Each that goes
     /// brings it closer.
-    pub fn pods_in_the_way(&self, node: &Node, without: &[ChargeId]) -> usize {
+    pub fn pods_in_the_way(&self, node: &Node, without: &[ChargeId]) -> FxHashSet<ChargeId> {
         let needs = &self.want.needs;
         let is_selected = |device: &&Device| {
             let mut requests = needs.claims.iter().flat_map(|claim| &claim.requests).flatten();
             requests.any(|request| request.selected.contains(device.profile))
         };
         let mut pods = FxHashSet::default();
-        for device in needs.inventory.reached_from(&node.name).filter(is_selected) {
-            let counters = device.counters.iter().map(|(counter, _)| &needs.inventory.counters[*counter]);
-            let rivals =
-                counters.flat_map(|counter| &counter.users).map(|(user, _)| &needs.inventory.devices[*user]);
-            for rival in rivals.chain([device]) {
-                self.meter.spend(2);
-                let holdings = self.devices.in_use(&rival.id, self.charges, without);
-                pods.extend(holdings.flat_map(|holding| self.devices.users_of(holding)));
-            }
+        let selected = needs.inventory.reached_from(&node.name).filter(is_selected);
+        for rival in selected.flat_map(|device| needs.inventory.rivals_of(device)) {
+            self.meter.spend(2);
+            let holdings = self.devices.in_use(&rival.id, self.charges, without);
+            pods.extend(holdings.flat_map(|holding| self.devices.users_of(holding)));
         }
-        pods.into_iter().filter(|pod| self.charges[*pod].is_applied && !without.contains(pod)).count()
+        pods.retain(|pod| self.charges[*pod].is_applied && !without.contains(pod));
+        pods
+    }
+
+    /// Whether pods on other nodes may have devices that this one could use.
+    pub fn has_remote_devices(&self) -> bool {
+        self.want.needs.inventory.has_remote
+    }
+
+    /// Whether the first pod to be placed decides where the others that share a claim with it may go.
+    pub fn has_open_shared_claim(&self) -> bool {
+        let is_open = |source: &ClaimOrigin| {
+            matches!(source, ClaimOrigin::Shared(_)) && self.allocation_of(source).is_none()
+        };
+        self.want.sources.iter().any(is_open)
+    }
+
+    /// Whether a pod on this node would keep all those that share a claim with it to the same node.
+    pub fn would_confine_sharers(&self, node: &Node) -> bool {
+        let confines = |(at, allocation): &(usize, DeviceAllocation)| {
+            matches!(self.want.sources[*at], ClaimOrigin::Shared(_))
+                && allocation.reach.iter().flatten().any(|term| !term.node_name.is_empty())
+        };
+        self.has_open_shared_claim()
+            && self.find(node, &[]).is_some_and(|found| found.chosen.iter().any(confines))
     }
 
     /// Supposes that a pod with this want were on the node too.
@@ -159,7 +179,8 @@ impl<'a> DeviceCheck<'a> {
             let holdings = self.devices.in_use(device, self.charges, without).filter(|_| self.heeds_running);
             let picks = holdings.flat_map(|holding| &holding.allocation.picks);
             let picks = picks.filter(|pick| pick.device == *device && !pick.is_admin);
-            picks.chain(self.supposed.by_device.get(device).into_iter().flatten()).collect()
+            let earmarked = self.devices.earmarked.get(device).filter(|_| self.heeds_running);
+            picks.chain(earmarked.into_iter().chain(self.supposed.by_device.get(device)).flatten()).collect()
         };
         let may_take = |amounts: &Resources| !is_limited || self.is_within_limits(amounts, node);
         let (inventory, meter) = (&*want.needs.inventory, self.meter);
@@ -179,7 +200,15 @@ impl<'a> DeviceCheck<'a> {
     fn allocation_of(&self, source: &ClaimOrigin) -> Option<(&DeviceAllocation, usize)> {
         let ClaimOrigin::Shared(claim) = source else { return None };
         let supposed = self.supposed.sharers.get(claim).copied().unwrap_or(0);
-        let Some(holding) = self.devices.by_claim.get(claim).map(|id| &self.devices.holdings[*id]) else {
+        // A trial may have lifted the grants that chose its devices.
+        let stands = |holding: &&Holding| {
+            holding.is_stored
+                || holding.is_assumed
+                || holding.grantees.iter().any(|id| self.charges[*id].is_applied)
+        };
+        let Some(holding) =
+            self.devices.by_claim.get(claim).map(|id| &self.devices.holdings[*id]).filter(stands)
+        else {
             return Some((self.supposed.shared.get(claim)?, supposed));
         };
         // A grant's pod is among the consumers too, for the moment before it is bound.

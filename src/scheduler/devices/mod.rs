@@ -17,7 +17,7 @@ pub use self::check::DeviceCheck;
 pub use self::search::could_allocate;
 use crate::scheduler::charges::Charges;
 use crate::scheduler::ids::{ChargeId, Name};
-use crate::scheduler::resources::Resources;
+use crate::scheduler::resources::{Resource, Resources};
 use crate::scheduler::spec::{ClaimOrigin, DeviceAllocation, DevicePick, DeviceWant, Inventory, NodeSpec};
 
 type HoldingId = usize;
@@ -54,6 +54,8 @@ pub struct DeviceClash {
 struct Holding {
     allocation: Arc<DeviceAllocation>,
     claim: Option<Name>,
+    /// The claim's holding before this one, whose grants a trial has lifted.
+    displaced: Option<HoldingId>,
     is_stored: bool,
     is_assumed: bool,
     ends_with_pods: bool,
@@ -79,6 +81,8 @@ pub struct Devices {
     assumed: FxHashMap<Name, Vec<HoldingId>>,
     by_device: FxHashMap<Name, Vec<HoldingId>>,
     by_consumer: FxHashMap<Name, Vec<HoldingId>>,
+    /// By device, what is kept of it for asks that preempt.
+    earmarked: FxHashMap<Name, Vec<DevicePick>>,
     users: FxHashMap<ChargeId, DeviceUser>,
     charge_of_pod: FxHashMap<Name, ChargeId>,
     /// Whether the devices of claims whose pods have all ended count as free.
@@ -100,15 +104,59 @@ impl Devices {
         self.users.get(&charge).map(|user| &user.base)
     }
 
+    /// The devices that a grant has taken, without those of the claims that had theirs already.
+    pub fn chosen_for(&self, charge: ChargeId) -> Vec<DevicePick> {
+        let holdings = self.holdings_of(charge).map(|id| &self.holdings[id]);
+        let own = holdings.filter(|holding| !holding.is_stored && holding.grantees.first() == Some(&charge));
+        own.flat_map(|holding| &holding.allocation.picks).filter(|pick| !pick.is_admin).cloned().collect()
+    }
+
+    /// The other pods that use the claims which this charge pays for.
+    pub fn sharers_paid_for_by(&self, charge: ChargeId) -> Vec<ChargeId> {
+        let holdings = self.holdings_of(charge).map(|id| &self.holdings[id]);
+        let own = holdings.filter(|holding| self.users_of(holding).next() == Some(charge));
+        own.flat_map(|holding| self.users_of(holding).skip(1)).collect()
+    }
+
+    /// Whether Kubernetes has yet to free any of these devices, or one that draws on the same counters, after its pods have ended.
+    pub fn awaits_release(&self, picks: &[DevicePick], inventory: &Inventory) -> bool {
+        let rivals = picks
+            .iter()
+            .filter_map(|pick| inventory.device(&pick.device))
+            .flat_map(|device| inventory.rivals_of(device));
+        let mut holdings =
+            rivals.filter_map(|rival| self.by_device.get(&rival.id)).flatten().map(|id| &self.holdings[*id]);
+        holdings.any(|holding| {
+            holding.ends_with_pods && !holding.consumers.is_empty() && self.users_of(holding).next().is_none()
+        })
+    }
+
+    pub fn set_earmarked(&mut self, picks: &[DevicePick], is_earmarked: bool) {
+        for pick in picks {
+            let all = self.earmarked.entry(pick.device.clone()).or_default();
+            if is_earmarked {
+                all.push(pick.clone());
+            } else if let Some(at) = all.iter().position(|other| other == pick) {
+                all.swap_remove(at);
+            }
+            if all.is_empty() {
+                self.earmarked.remove(&pick.device);
+            }
+        }
+    }
+
     /// What the pod should be charged on its node. A claim that several share is charged to the first.
     pub fn request_of(&self, charge: ChargeId, node: Option<&NodeSpec>) -> Option<Resources> {
         let mut request = self.users.get(&charge)?.base.clone();
         let own =
             self.holdings_of(charge).filter(|id| self.users_of(&self.holdings[*id]).next() == Some(charge));
         let allocations: Vec<&DeviceAllocation> = own.map(|id| &*self.holdings[id].allocation).collect();
-        let delivered = allocations.iter().flat_map(|allocation| &allocation.delivers);
-        for resource in delivered.filter(|resource| node.is_none_or(|spec| spec.own_amount(resource) == 0)) {
-            request.set(resource, 0);
+        // A class may have been given another name since, so the pod's request says what its claim delivers.
+        let is_delivered = |resource: &Resource| {
+            resource.is_device() && node.is_none_or(|spec| spec.own_amount(resource) == 0)
+        };
+        if allocations.iter().any(|allocation| allocation.is_extended) {
+            request = request.iter().filter(|(resource, _)| !is_delivered(resource)).collect();
         }
         allocations.iter().for_each(|allocation| request += &allocation.amounts);
         Some(request)
@@ -266,10 +314,11 @@ impl Devices {
             let holders = self.by_device.entry(pick.device.clone()).or_default();
             holders.extend((holders.last() != Some(&id)).then_some(id));
         }
-        self.by_claim.extend(claim.map(|claim| (claim.clone(), id)));
+        let displaced = claim.and_then(|claim| self.by_claim.insert(claim.clone(), id));
         self.holdings.insert(Holding {
             allocation: allocation.into(),
             claim: claim.cloned(),
+            displaced,
             ..Holding::default()
         })
     }
@@ -279,10 +328,16 @@ impl Devices {
         if holding.is_stored || holding.is_assumed || !holding.grantees.is_empty() {
             return;
         }
-        let Holding { allocation, claim, .. } = self.holdings.remove(id);
+        let Holding { allocation, claim, displaced, .. } = self.holdings.remove(id);
         allocation.picks.iter().for_each(|pick| unlist(&mut self.by_device, &pick.device, id));
         if let Some(claim) = claim.filter(|claim| self.by_claim.get(claim) == Some(&id)) {
-            self.by_claim.remove(&claim);
+            let is_same = |id: &HoldingId| {
+                self.holdings.get(*id).is_some_and(|other| other.claim.as_ref() == Some(&claim))
+            };
+            match displaced.filter(is_same) {
+                Some(earlier) => self.by_claim.insert(claim, earlier),
+                None => self.by_claim.remove(&claim),
+            };
         }
     }
 }

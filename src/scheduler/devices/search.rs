@@ -279,7 +279,7 @@ impl<'s, 'a> DeviceSearch<'s, '_, 'a> {
             for (serving, option) in own {
                 allocation.picks.push(option.pick.clone());
                 allocation.amounts += &option.amounts;
-                allocation.delivers.extend(serving.request.delivers.clone());
+                allocation.is_extended |= serving.request.delivers.is_some();
             }
         }
         let requests = self.chosen.chunk_by(|(one, _), (other, _)| std::ptr::eq(one.request, other.request));

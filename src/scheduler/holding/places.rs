@@ -77,8 +77,12 @@ pub fn layout(
 ) -> Result<Vec<HeldRoom>, NoLayout> {
     let room = |id: NodeId, node: &Node| room(view, hold, id, node, freed.get(&id).unwrap_or(&NOTHING));
     let layout = LayoutSearch::new(view, hold.ask, Supply::Awaited(&room)).run()?;
-    let held =
-        |(ask, node): (AskId, NodeId)| HeldRoom { ask, node, amount: view.backlog.charged(ask).clone() };
+    let held = |(ask, node): (AskId, NodeId)| HeldRoom {
+        ask,
+        node,
+        amount: view.backlog.charged(ask).clone(),
+        devices: Vec::new(),
+    };
     Ok(layout.places.into_iter().map(held).collect())
 }
 

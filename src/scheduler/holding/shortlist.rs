@@ -31,7 +31,7 @@ pub fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Option<H
         let freed = timeline.vacancies().iter().fold(NOTHING.clone(), |sum, each| sum.plus(&each.amount));
         let amount =
             Some(backlog.charged(ask)).filter(|need| need.fits_in(&room(view, hold, id, node, &freed)))?;
-        let places = vec![HeldRoom { ask, node: id, amount: amount.clone() }];
+        let places = vec![HeldRoom { ask, node: id, amount: amount.clone(), devices: Vec::new() }];
         let by_limits = is_told.then(|| timeline.as_sure_as(Basis::Limit).when_free(view, &places));
         let moment = by_limits.flatten().or_else(|| timeline.when_free(view, &places))?;
         Some(HoldPlan { places, moment })

@@ -33,6 +33,14 @@ impl Ledger {
         self.devices.set_foresees_releases(foresees);
     }
 
+    /// Whether a trial has given the charge devices whose pods have ended, and which Kubernetes has yet to free.
+    pub fn awaits_devices(&self, id: ChargeId) -> bool {
+        let want = self.charges[id].constraints.as_deref().and_then(PodConstraints::wanted_devices);
+        want.is_some_and(|want| {
+            self.devices.awaits_release(&self.devices.chosen_for(id), &want.needs.inventory)
+        })
+    }
+
     /// Hands the shared claims that a lifted charge pays for to their other pods.
     pub fn unlink_devices(&mut self, id: ChargeId) -> Repricing {
         let others = self.devices.unlink(id);

@@ -247,6 +247,7 @@ impl Ledger {
     /// Keeps room on its node from every grant, or ceases to.
     pub fn set_held(&mut self, room: &HeldRoom, is_held: bool) {
         self.nodes.set_held(room, is_held);
+        self.devices.set_earmarked(&room.devices, is_held);
     }
 
     pub fn adjust_tally(&mut self, ask: AskId, mark: &TallyMark, is_added: bool) {

@@ -274,6 +274,10 @@ impl<'a> Neighbourhood<'a> {
             && self.devices.as_ref().is_none_or(|devices| devices.find(node, &[]).is_some())
     }
 
+    pub fn devices(&self) -> Option<&DeviceCheck<'a>> {
+        self.devices.as_ref()
+    }
+
     /// Whether only the devices that are in use, if anything, keep the pod off the node.
     pub fn admits_but_for_devices(&self, node: &Node) -> bool {
         self.clashes_among_pods(node, &[]).iter().all(|(_, count)| *count == 0)
@@ -293,7 +297,7 @@ impl<'a> Neighbourhood<'a> {
         let devices = self.devices.as_ref().filter(|devices| devices.find(node, without).is_none())?;
         Some(match without.is_empty() && devices.is_only_limited(node) {
             true => (Clash::DeviceLimit, 1),
-            false => (Clash::Devices, 1 + devices.pods_in_the_way(node, without) as i64),
+            false => (Clash::Devices, 1 + devices.pods_in_the_way(node, without).len() as i64),
         })
     }
 

@@ -3,7 +3,7 @@
 use super::index::IndexId;
 use crate::scheduler::ids::{AskId, ChargeId, DEFAULT_PARTITION_ID, Name, NodeId, PartitionId};
 use crate::scheduler::resources::{Resource, Resources};
-use crate::scheduler::spec::{DEFAULT_PARTITION, NodeQuarantine, NodeSpec, TaintEffect};
+use crate::scheduler::spec::{DEFAULT_PARTITION, DevicePick, NodeQuarantine, NodeSpec, TaintEffect};
 
 #[derive(Debug)]
 pub struct Node {
@@ -38,6 +38,8 @@ pub struct HeldRoom {
     pub ask: AskId,
     pub node: NodeId,
     pub amount: Resources,
+    /// The very devices, where preemption frees them. An amount alone would let a victim's replacement have them back.
+    pub devices: Vec<DevicePick>,
 }
 
 impl Node {

@@ -9,6 +9,7 @@ use crate::scheduler::ids::{AskId, NodeId, PartitionId};
 use crate::scheduler::nodes::Node;
 use crate::scheduler::placement::{Layout, LayoutSearch, NodeSearch, Supply, place_at_once, try_gang};
 use crate::scheduler::resources::{NOTHING, Resources};
+use crate::scheduler::spec::DeviceWant;
 
 /// In how many domains the victims are worked out and compared.
 const DOMAINS_COMPARED: usize = 8;
@@ -17,8 +18,9 @@ impl Planner<'_> {
     /// Whether the ask's next grant takes more than a node for each container in turn.
     pub fn is_intricate(&self, ask: AskId) -> bool {
         let members = self.backlog.members(ask);
-        let has_rules =
-            self.backlog.ask(ask).spec.constraints.as_ref().is_some_and(|pod| pod.rules.is_some());
+        let has_rules = self.backlog.ask(ask).spec.constraints.as_ref().is_some_and(|pod| {
+            pod.rules.is_some() || pod.wanted_devices().is_some_and(DeviceWant::shares_a_claim)
+        });
         members.len() > 1
             || (members[0].count > 1 && has_rules)
             || LayoutSearch::is_about_domains(self.view(), ask)

@@ -8,6 +8,7 @@
 mod across;
 mod claimant;
 mod cost;
+mod devices;
 mod gangs;
 mod held;
 mod nodes;

@@ -10,6 +10,7 @@ use super::cost::Cost;
 use super::planner::{Planner, SearchKey};
 use super::search::MAX_EFFORT;
 use super::victims::{RefusedUnits, Taking};
+use crate::scheduler::devices::DeviceCheck;
 use crate::scheduler::ids::{AskId, NodeId};
 use crate::scheduler::meter::{STEPS_PER_MILLI, Steps};
 use crate::scheduler::placement::{Confine, NodeSearch};
@@ -151,13 +152,14 @@ impl Planner<'_> {
         counts.fold(0, u32::saturating_add)
     }
 
-    /// The nodes that have a pod which might be taken, the one with the cheapest last. An ask that some pod repels may gain
-    /// any node by that one's going.
+    /// The nodes that have a pod which might be taken, the one with the cheapest last. An ask that some pod repels, or whose
+    /// devices several nodes reach, may gain any node by one pod's going.
     fn nodes_of_use_to(&self, ask: AskId) -> Vec<NodeToTry> {
         self.spend(self.exposed.len() / 100);
         let mut seen = FxHashSet::default();
-        let is_repelled =
-            self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| around.is_repelled());
+        let is_repelled = self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| {
+            around.is_repelled() || around.devices().is_some_and(DeviceCheck::has_remote_devices)
+        });
         let pool = self.ledger.nodes().pool(self.backlog.shapes()[self.backlog.home_shape(ask)].pool);
         let nodes = self.exposed_nodes.iter().copied().chain(pool.members().take_while(|_| is_repelled));
         let mut nodes: Vec<NodeToTry> =

@@ -215,8 +215,12 @@ impl<'a> Planner<'a> {
                 Step::Placed { ask, charge, earmark_for: Some(leader) } => {
                     let empty =
                         Earmark { places: Vec::new(), is_for_preemption: true, order: earmarks.len() };
-                    let place =
-                        HeldRoom { ask: *ask, node: self.node_of(*charge), amount: self.size(*charge) };
+                    let place = HeldRoom {
+                        ask: *ask,
+                        node: self.node_of(*charge),
+                        amount: self.size(*charge),
+                        devices: self.ledger.devices().chosen_for(*charge),
+                    };
                     earmarks.entry(*leader).or_insert(empty).places.push(place);
                 }
                 Step::Placed { earmark_for: None, .. } | Step::Judged(_) => {}

@@ -9,6 +9,7 @@ use super::held::{is_eligible_to_hold, may_hold_out_of_turn};
 use super::planner::{Planner, Step};
 use super::victims::Shortfall;
 use crate::scheduler::holding::guarantees::any_is_owed;
+use crate::scheduler::holds::Earmark;
 use crate::scheduler::ids::{AskId, ChargeId, NodeId, PartitionId, QueueId};
 use crate::scheduler::lines::{LinePosition, precedence};
 use crate::scheduler::meter::{STEPS_PER_MILLI, SharedBudget, Steps};
@@ -48,7 +49,11 @@ impl Planner<'_> {
     /// would grant them. `kept_out` are the claimants that another leaf's hold may be keeping out. Returns those that
     /// found no room.
     pub fn serve_claimants(&mut self, kept_out: &FxHashSet<AskId>) -> Vec<AskId> {
-        if self.exposed.is_empty() && self.gone.is_empty() {
+        let has_devices = |earmark: &Earmark| earmark.places.iter().any(|place| !place.devices.is_empty());
+        if self.exposed.is_empty()
+            && self.gone.is_empty()
+            && !self.inputs.holds.earmarks().values().any(has_devices)
+        {
             return Vec::new();
         }
         let mut lines = self.line_up_claimants();
@@ -294,5 +299,6 @@ impl Planner<'_> {
             claimant.is_owed() || self.is_lent(*other) || self.payer(*other).queue == claimant.leaf
         }) || (!leaving.is_empty() && (needs_theirs || is_under_way()))
             || quota.tree().upward(claimant.leaf).any(is_relieved)
+            || (self.inputs.holds.awaits_preemption(leader) && self.ledger.awaits_devices(charge))
     }
 }

@@ -118,6 +118,10 @@ impl<'a> Planner<'a> {
                 all.filter(|other| gang.is_none() || self.candidate(*other).gang.as_ref() == gang).collect()
             },
         );
+        self.unit_of(pod, pods)
+    }
+
+    pub fn unit_of(&self, pod: ChargeId, pods: Vec<ChargeId>) -> Unit {
         let mut sizes = BTreeMap::<PartitionId, Resources>::new();
         for &charge in &pods {
             *sizes.entry(self.partition_of(charge)).or_default() += &self.size(charge);
@@ -196,7 +200,15 @@ impl<'a> Planner<'a> {
         let mut afar: Vec<ChargeId> =
             repelling.iter().copied().filter(|pod| self.node_of(*pod) != id).collect();
         afar.sort_unstable();
-        let rivals = node.charges.iter().copied().filter(is_rival).chain(afar.iter().copied()).collect();
+        let devices = neighbourhood.and_then(Neighbourhood::devices).filter(|_| lack.clashes > 0);
+        let remote = devices.map(|devices| self.remote_holders(devices, id)).unwrap_or_default();
+        let rivals = node
+            .charges
+            .iter()
+            .copied()
+            .filter(is_rival)
+            .chain(afar.iter().chain(&remote).copied())
+            .collect();
         search.shortfall = Shortfall { resources: lack.room.kinds().collect(), rivals, repelling };
         // Those that repel it from other nodes must all go, so there is nothing to choose among them.
         if !afar.iter().all(|pod| self.is_exposed.contains_key(*pod)) {
@@ -211,7 +223,9 @@ impl<'a> Planner<'a> {
         };
         let is_open = |pod: &ChargeId| refusal(*pod).is_none_or(|own| !refused.borrow().contains(&own));
         let (mut units, mut is_last_plain): (Vec<(Cost, Unit)>, bool) = (Vec::new(), false);
-        for unit in self.units_of(node.charges.iter().copied().filter(is_open)) {
+        let pods = || node.charges.iter().chain(&remote).copied();
+        let sharing = self.units_with_sharers(pods().take_while(|_| devices.is_some()));
+        for unit in self.units_of(pods().filter(is_open)).chain(sharing) {
             // One pod that may be taken without any objection speaks for the next if that is like it.
             let is_plain = unit.pods.len() == 1
                 && unit.protected_until.is_none()
@@ -311,7 +325,7 @@ impl VictimSearch<'_, '_> {
     }
 }
 
-fn union(units: &[&Unit]) -> Vec<ChargeId> {
+pub(super) fn union(units: &[&Unit]) -> Vec<ChargeId> {
     let mut all: Vec<ChargeId> = units.iter().flat_map(|unit| &unit.pods).copied().collect();
     all.sort_unstable();
     all.dedup();

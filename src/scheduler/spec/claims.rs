@@ -80,6 +80,10 @@ pub struct AttributeRule {
 }
 
 impl DeviceWant {
+    pub(crate) fn shares_a_claim(&self) -> bool {
+        self.sources.iter().any(|source| matches!(source, ClaimOrigin::Shared(_)))
+    }
+
     pub(crate) fn has_alternatives(&self) -> bool {
         self.needs.claims.iter().flat_map(|claim| &claim.requests).any(|alternatives| alternatives.len() > 1)
     }

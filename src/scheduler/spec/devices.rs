@@ -20,6 +20,8 @@ pub struct Inventory {
     pub devices: Vec<Device>,
     pub by_id: FxHashMap<Name, usize>,
     pub counters: Vec<SharedCounter>,
+    /// Whether several nodes reach any of the devices.
+    pub has_remote: bool,
     /// The nodes that reach any pool.
     pub nodes: FxHashMap<Name, ReachableDevices>,
 }
@@ -110,8 +112,8 @@ pub struct DeviceAllocation {
     pub reach: Option<Vec<Term>>,
     /// What the devices count as in a queue.
     pub amounts: Resources,
-    /// The resources in its pod's own requests that the claim delivers, and that `amounts` stands in for.
-    pub delivers: Vec<Resource>,
+    /// Whether the claim delivers devices that its pod requests as resources, so that `amounts` stands in for those.
+    pub is_extended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -141,6 +143,12 @@ pub struct DeviceCounts {
 }
 
 impl Inventory {
+    /// The device, and those that draw on the same counters.
+    pub fn rivals_of<'a>(&'a self, device: &'a Device) -> impl Iterator<Item = &'a Device> {
+        let users = device.counters.iter().flat_map(|(counter, _)| &self.counters[*counter].users);
+        users.map(|(user, _)| &self.devices[*user]).chain([device])
+    }
+
     pub fn device(&self, id: &str) -> Option<&Device> {
         self.by_id.get(id).map(|at| &self.devices[*at])
     }

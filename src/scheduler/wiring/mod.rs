@@ -116,6 +116,7 @@ impl Scheduler {
                         lines.of_mut(partition).unblock_those_behind_holders(ledger.quota(), queue);
                     }
                 }
+                Change::DevicesFreed => lines.devices_freed(backlog, changes),
                 Change::NodesEdited => {
                     if backlog.set_cluster_total(ledger.quota().cluster_total()) {
                         lines.reorder_all(ledger, backlog, changes);

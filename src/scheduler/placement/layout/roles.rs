@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::supply::Supply;
 use crate::scheduler::backlog::AskEntry;
+use crate::scheduler::devices::DeviceCheck;
 use crate::scheduler::ids::{AskId, Name, NodeId};
 use crate::scheduler::neighbours::{Clash, Company, Neighbourhood};
 use crate::scheduler::nodes::{Node, Tier};
@@ -123,7 +124,9 @@ impl<'a> LayoutRole<'a> {
             let apart = self.view.ledger.neighbours().keeps_apart_by(pod);
             pod.spread().len() + apart.filter(|label| &***label != HOSTNAME).count()
         });
-        of_pod + usize::from(self.tally.is_some())
+        // The node of the first container settles a shared claim's devices, and may be a bad choice all by itself.
+        let of_claims = if self.devices().is_some_and(DeviceCheck::has_open_shared_claim) { 2 } else { 0 };
+        of_pod + of_claims + usize::from(self.tally.is_some())
     }
 
     /// Whether its next container is allowed on the node, beside those that are supposed so far.
@@ -156,6 +159,10 @@ impl<'a> LayoutRole<'a> {
             let limit = (is_allowed(node) && is_in_reach(id) && self.may_come_to_admit(node))
                 .then(|| self.limit_on(node))?;
             let fits = fits.min(limit);
+            if fits < self.count && self.devices().is_some_and(|devices| devices.would_confine_sharers(node))
+            {
+                return None;
+            }
             let fits_now =
                 if supply.is_now() { fits } else { fits.min(Supply::Now.count(self.request, id, node)) };
             let is_tainted = node
@@ -199,6 +206,10 @@ impl<'a> LayoutRole<'a> {
             && self.ask.disfavoured.is_empty()
             && self.ask.spec.blacklist.is_empty()
             && !is_discouraged
+    }
+
+    fn devices(&self) -> Option<&DeviceCheck<'a>> {
+        self.neighbourhood()?.devices()
     }
 
     /// A test of whether its locality could come to allow a node.
