@@ -10,9 +10,10 @@ fn each_member_of_a_gang_gets_its_own_device_from_the_driver() {
     let node = node.unwrap()["metadata"]["name"].as_str().unwrap();
     let kubelet =
         std::env::var("KUBELET_DIRECTORY").unwrap_or("/var/lib/kubelet".into()).replace("NODE", node);
-    let driver = include_str!("driver.yaml")
+    let image = std::env::var("DRIVER_IMAGE").expect("set DRIVER_IMAGE to an image of tests/e2e/driver");
+    let driver = include_str!("driver/pod.yaml")
         .replace("NODE", node)
-        .replace("IMAGE", &master_image())
+        .replace("IMAGE", &image)
         .replace("KUBELET", &kubelet);
     run("kubectl apply -f -", &driver);
     run("kubectl wait pod/driver --for=condition=Ready --timeout=180s", "");
@@ -30,12 +31,6 @@ fn each_member_of_a_gang_gets_its_own_device_from_the_driver() {
     spec["asks"][0]["minCount"] = 2.into();
     let gang = Application::submit("devices", spec);
 
-    // A kubelet removes its node's slices while their driver is not registered.
-    let slice = json!({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceSlice", "metadata": {"name": "e2e"}, "spec": {
-        "driver": "e2e.example.com", "nodeName": node, "pool": {"name": node, "generation": 1, "resourceSliceCount": 1},
-        "devices": [{"name": "left"}, {"name": "right"}],
-    }});
-    apply(&slice);
     gang.wait("condition=Complete");
     let mut devices: Vec<String> = gang.logs("role=worker").split_whitespace().map(String::from).collect();
     devices.sort();

@@ -1,17 +1,20 @@
-# The driver in driver.rs, with two devices on one node. The test fills in the words in capitals.
+# The driver in main.go, on one node. The test fills in the words in capitals.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: driver, namespace: default}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: driver, namespace: default}
-rules: [{apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get]}]
+kind: ClusterRole
+metadata: {name: driver}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list, watch, create, update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: driver, namespace: default}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: driver}
+kind: ClusterRoleBinding
+metadata: {name: driver}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: driver}
 subjects: [{kind: ServiceAccount, name: driver, namespace: default}]
 ---
 apiVersion: v1
@@ -24,8 +27,8 @@ spec:
   containers:
     - name: driver
       image: IMAGE
-      command: [sh, -c, "rm -f /registry/e2e.sock; exec /driver /registry"]
-      volumeMounts: [{name: registry, mountPath: /registry}, {name: prepared, mountPath: /prepared}]
+      args: [NODE, KUBELET]
+      volumeMounts: [{name: registry, mountPath: KUBELET/plugins_registry}, {name: prepared, mountPath: KUBELET/plugins/e2e}]
   volumes:
     - {name: registry, hostPath: {path: KUBELET/plugins_registry, type: Directory}}
     - {name: prepared, hostPath: {path: KUBELET/plugins/e2e, type: DirectoryOrCreate}}
