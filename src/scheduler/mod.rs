@@ -122,13 +122,13 @@ pub use spec::{
     ApplicationSpec, Arrival, AskSpec, Attribute, AttributeRule, BookedRoom, Capacity, CapacityClaim,
     ChargeOwner, ClaimNeeds, ClaimOrigin, ClassResources, Config, Counts, DEFAULT_PARTITION, Device,
     DeviceAllocation, DeviceAmount, DeviceCapacity, DeviceCounts, DeviceNeeds, DevicePick, DeviceReach,
-    DeviceRequest, DeviceTraits, DeviceUse, DeviceWant, DiskLock, Expectation, GangId, HostPort, Inventory,
-    Labels, Locality, Maximum, Mismatch, NodeFilter, NodeNames, NodeOrder, NodeQuarantine, NodeSpec, ONE,
-    OwnVolume, PackedLabels, PartitionConfig, PodConstraints, PodTerm, Prediction, PreemptionConfig,
-    QueueSpec, ROOT_QUEUE, Reach, ReachableDevices, RequeueTerms, RoleId, RuleSize, Rules, Selector,
-    SelectorIndex, ShareSizes, SharedCounter, Spread, Taint, TaintEffect, Tally, Tenants, Term, Test, Timing,
-    Toleration, TopologyRule, TopologyScope, UpcomingSlot, UserLimit, VolumeUse, Volumes, WHOLE, booked_path,
-    lineage, matches,
+    DeviceRequest, DeviceTraits, DeviceUse, DeviceWant, DeviceWeights, DiskLock, Expectation, GangId,
+    HostPort, Inventory, Labels, Locality, Maximum, Mismatch, NodeFilter, NodeNames, NodeOrder,
+    NodeQuarantine, NodeSpec, ONE, OwnVolume, PackedLabels, PartitionConfig, PodConstraints, PodTerm,
+    Prediction, PreemptionConfig, QueueSpec, ROOT_QUEUE, Reach, ReachableDevices, RequeueTerms, RoleId,
+    RuleSize, Rules, Selector, SelectorIndex, ShareSizes, SharedCounter, Spread, Taint, TaintEffect, Tally,
+    Tenants, Term, Test, Timing, Toleration, TopologyRule, TopologyScope, UpcomingSlot, UserLimit, VolumeUse,
+    Volumes, WHOLE, booked_path, lineage, matches,
 };
 pub use throttle::Throttle;
 pub use wiring::{Grant, Scheduler};

@@ -31,7 +31,7 @@ pub fn held(number: usize) -> String {
 /// The pod, and the claims and templates that it names. It may share one of so many claims that are `held`.
 pub fn probe(dice: &Dice, number: usize, holders: usize) -> (Value, Vec<Value>) {
     let (mut references, mut objects) = (Vec::new(), Vec::new());
-    let is_extended = number % 10 == 0;
+    let is_extended = number.is_multiple_of(10);
     let count = if is_extended { dice.pick(&[0, 0, 1]) } else { dice.pick(&[1, 1, 1, 1, 2]) };
     for place in 0..count {
         let (name, spec) = (format!("claim-{number}-{place}"), json!({"devices": devices(dice)}));

@@ -178,7 +178,7 @@ fn a_pod_is_bound_once_its_device_is_attached_and_placed_again_if_that_fails() {
 }
 
 #[test]
-fn a_gpu_is_had_whole_or_in_partitions_but_not_both() {
+fn a_whole_gpu_counts_as_all_its_partitions_and_is_not_overtaken_by_them() {
     let c = cluster_with_gpus(1, 0);
     let pool = json!({"name": "n1", "resourceSliceCount": 2});
     let part = |(name, size): (&str, &str)| {
@@ -194,10 +194,13 @@ fn a_gpu_is_had_whole_or_in_partitions_but_not_both() {
     c.pod("half", pod(1).claiming("half"));
     c.node_of("half");
     c.pod("whole", pod(1).claiming("whole"));
-    c.waits("whole", "Unschedulable", "a lack of free devices");
+    c.waits("whole", "Unschedulable", &format!("2 {GPUS}"));
+    c.pod("overtaker", pod(1).claiming("half"));
+    c.stays(|| assert!(c.get(Kind::Pod, "overtaker")["spec"].get("nodeName").is_none()));
     c.status(Kind::Queue, "root", json!({"partitions": [{"guaranteed": {GPUS: "2"}}]}));
     c.finish("half", "0");
     assert_eq!(c.devices_of("whole"), ["n1/whole"]);
+    c.uses("root.default", GPUS, "2");
 }
 
 #[test]

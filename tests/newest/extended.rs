@@ -86,5 +86,9 @@ fn a_device_counts_once_after_its_class_is_given_another_name() {
     c.uses("root.default", ACCELERATOR, "1");
     c.node_of("user");
     c.edit(Kind::DeviceClass, "gpu", json!({"extendedResourceName": "example.com/new"}));
-    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {ACCELERATOR: null, "example.com/new": "1"}}]}));
+    c.status(
+        Kind::Queue,
+        "root.default",
+        json!({"partitions": [{"used": {ACCELERATOR: null, "example.com/new": "1"}}]}),
+    );
 }

@@ -181,6 +181,7 @@ impl Matching {
         Ok(DeviceRequest {
             name: name.clone(),
             class: class.resources.clone(),
+            weights: class.weights.clone(),
             selected: verdicts.passed,
             count: request.count(),
             capacity: request.capacity(),

@@ -15,8 +15,8 @@ use super::selector::{DeviceSelector, Verdicts};
 use super::slices::BindingConditions;
 use crate::model::Reason;
 use crate::scheduler::{
-    ClassResources, Device, DeviceAllocation, DeviceAmount, DeviceCounts, DeviceTraits, Inventory, Meter,
-    Name, NodeSpec, Resource, Resources, Steps, StoredAllocation, WHOLE_DEVICE,
+    ClassResources, Device, DeviceAllocation, DeviceAmount, DeviceCounts, DeviceTraits, DeviceWeights,
+    Inventory, Meter, Name, NodeSpec, Resource, Resources, Steps, StoredAllocation, WHOLE_DEVICE,
 };
 
 /// What it costs to take stock of one device or node.
@@ -37,6 +37,7 @@ pub struct DeviceStock {
 #[derive(Debug)]
 pub(super) struct StockedClass {
     pub resources: ClassResources,
+    pub weights: Arc<DeviceWeights>,
     /// The error is why a selector does not compile.
     pub members: Result<Verdicts, String>,
     pub config: Vec<Value>,
@@ -62,7 +63,7 @@ impl Stocktaker {
         let pools =
             DevicePools::new(catalogue, &nodes.iter().map(|(name, spec, _)| (*name, *spec)).collect());
         meter.spend(STEPS_EACH * (nodes.len() + pools.inventory.devices.len()));
-        let classes = self.classes(catalogue, meter);
+        let classes = self.classes(catalogue, &pools, meter);
         let mut counted = BTreeSet::new();
         let nodes = nodes.into_iter().map(|(name, spec, partition)| {
             let all: Vec<&Device> = pools.inventory.reached_from(name).collect();
@@ -96,7 +97,12 @@ impl Stocktaker {
         }
     }
 
-    fn classes(&mut self, catalogue: &Catalogue, meter: &Meter) -> BTreeMap<Name, StockedClass> {
+    fn classes(
+        &mut self,
+        catalogue: &Catalogue,
+        pools: &DevicePools,
+        meter: &Meter,
+    ) -> BTreeMap<Name, StockedClass> {
         let is_current = std::mem::replace(&mut self.edition, catalogue.profiles.edition) == self.edition;
         let is_used =
             |source: &Name| catalogue.classes.values().any(|(_, class)| class.selectors.contains(source));
@@ -122,22 +128,41 @@ impl Stocktaker {
                 rival.extended == class.extended && (made, name) > (created, other)
             });
             let extended = class.extended.clone().filter(|_| !is_outranked);
+            // A pod that requests an extended resource says itself how much that is.
+            let weighed = members.as_ref().ok().filter(|_| extended.is_none());
+            let weights = weighed.map(|members| weigh(members, pools)).unwrap_or_default().into();
             let resources = ClassResources { own: Resource::of_class(name), extended };
-            (name.clone(), StockedClass { resources, members, config: class.config.clone() })
+            (name.clone(), StockedClass { resources, weights, members, config: class.config.clone() })
         });
         stocked.collect()
     }
 }
 
+/// A large partition counts as several small ones. Otherwise a whole GPU would look free beside its partitions, and no room would be held for it.
+fn weigh(members: &Verdicts, pools: &DevicePools) -> DeviceWeights {
+    let is_member =
+        |id: &Name| pools.inventory.device(id).is_some_and(|device| members.passed.contains(device.profile));
+    let parts = || pools.partitions.iter().filter(|(id, _)| is_member(id));
+    let mut smallest = FxHashMap::<usize, DeviceAmount>::default();
+    for (_, (set, part)) in parts() {
+        smallest.entry(*set).and_modify(|least| *least = *part.min(least)).or_insert(*part);
+    }
+    let weights = parts().filter_map(|(id, (set, part))| {
+        Some((id.clone(), u32::try_from(part.checked_div(smallest[set])?).ok().filter(|weight| *weight > 1)?))
+    });
+    DeviceWeights(weights.collect())
+}
+
 /// The most that could be allocated of these devices at once, of each class by itself.
 fn count(devices: &[&Device], classes: &BTreeMap<Name, StockedClass>, pools: &DevicePools) -> Resources {
     let mut counts = Resources::default();
-    for StockedClass { resources, members, .. } in classes.values() {
+    for StockedClass { resources, weights, members, .. } in classes.values() {
         let Ok(members) = members else { continue };
         let members = || devices.iter().copied().filter(|device| members.passed.contains(device.profile));
-        counts += &resources.amount_of(WHOLE_DEVICE).times(most_at_once(members(), pools));
+        counts += &resources.amount_of(WHOLE_DEVICE).times(most_at_once(members(), weights, pools));
         if resources.extended.is_some() {
-            let shareable = most_at_once(members().filter(|device| device.traits.is_shareable), pools);
+            let shareable =
+                most_at_once(members().filter(|device| device.traits.is_shareable), weights, pools);
             counts.set(&resources.own, WHOLE_DEVICE * i64::from(shareable));
         }
     }
@@ -145,20 +170,26 @@ fn count(devices: &[&Device], classes: &BTreeMap<Name, StockedClass>, pools: &De
 }
 
 /// A GPU may list dozens of overlapping partitions, of which no more can be had than of its smallest.
-fn most_at_once<'d>(devices: impl Iterator<Item = &'d Device>, pools: &DevicePools) -> u32 {
+fn most_at_once<'d>(
+    devices: impl Iterator<Item = &'d Device>,
+    weights: &DeviceWeights,
+    pools: &DevicePools,
+) -> u32 {
     let (mut whole, mut sets) = (0, BTreeMap::<usize, (u32, DeviceAmount)>::new());
     for device in devices {
         match pools.partitions.get(&device.id) {
             Some((set, part)) => {
+                let weight = weights.of(&device.id);
                 let (listed, smallest) = sets.entry(*set).or_insert((0, *part));
-                (*listed, *smallest) = (*listed + 1, *part.min(smallest));
+                (*listed, *smallest) =
+                    (listed.saturating_add(weight), (part / DeviceAmount::from(weight)).min(*smallest));
             }
             None => whole += 1,
         }
     }
     let bounds =
         sets.into_values().map(|(listed, smallest)| (WHOLE_SET / smallest.max(1)).min(listed.into()) as u32);
-    whole + bounds.sum::<u32>()
+    bounds.fold(whole, u32::saturating_add)
 }
 
 impl DeviceStock {
@@ -201,8 +232,9 @@ impl DeviceStock {
             let unknown = || ClassResources { own: Resource::of_class(class), extended: None };
             let resources = self.class(class).map_or_else(unknown, |class| class.resources.clone());
             let share = pick.share.as_ref().zip(self.inventory.device(&pick.device));
-            allocation.amounts += &resources
-                .amount_of(share.map_or(WHOLE_DEVICE, |(share, device)| device.traits.fraction(share)));
+            let fraction = share.map_or(WHOLE_DEVICE, |(share, device)| device.traits.fraction(share));
+            let weight = self.class(class).map_or(1, |class| class.weights.of(&pick.device));
+            allocation.amounts += &resources.amount_of(fraction).times(weight);
         }
         let consumers = stored.pods.iter().map(|(_, uid)| uid.clone()).collect();
         Some(StoredAllocation {

@@ -62,7 +62,7 @@ impl<'a> DeviceCheck<'a> {
         Self { limits: Some((request, quota, leaf)), ..self }
     }
 
-    pub fn as_if_all_were_free(self) -> Self {
+    pub fn ignoring_claims(self) -> Self {
         Self { heeds_running: false, ..self }
     }
 

@@ -166,7 +166,7 @@ impl<'a> DeviceSite<'_, 'a> {
             let Some(share) = share_of(device, request) else { continue };
             selected += 1;
             let fraction = share.as_ref().map_or(WHOLE_DEVICE, |share| device.traits.fraction(share));
-            let DeviceRequest { name, is_admin, class, tolerations, .. } = request;
+            let DeviceRequest { name, is_admin, class, weights, tolerations, .. } = request;
             let pick =
                 DevicePick { request: name.clone(), device: device.id.clone(), share, is_admin: *is_admin };
             let is_tolerated = device.taints.iter().all(|taint| {
@@ -175,7 +175,11 @@ impl<'a> DeviceSite<'_, 'a> {
                     .any(|toleration| toleration.tolerates(&taint.key, &taint.value, taint.effect))
             });
             if is_tolerated && self.has_room(device, &pick, self.held) {
-                let amounts = if *is_admin { Resources::default() } else { class.amount_of(fraction) };
+                let amounts = if *is_admin {
+                    Resources::default()
+                } else {
+                    class.amount_of(fraction).times(weights.of(&device.id))
+                };
                 options.push(DeviceOption { device, pick, amounts });
             }
         }

@@ -146,7 +146,7 @@ impl Ledger {
     ) -> Option<Neighbourhood<'a>> {
         let devices = self.device_check(spec.constraints.as_deref(), &spec.request, leaf);
         let devices =
-            devices.map(|check| if company.heeds_devices { check } else { check.as_if_all_were_free() });
+            devices.map(|check| if company.heeds_devices { check } else { check.ignoring_claims() });
         Neighbourhood::of(spec, company, &self.neighbours, &self.nodes, &self.charges, devices)
     }
 

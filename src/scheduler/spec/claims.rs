@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
-use super::devices::{ClassResources, DeviceAmount, Inventory};
+use super::devices::{ClassResources, DeviceAmount, DeviceWeights, Inventory};
 use super::filter::Toleration;
 use crate::scheduler::ids::Name;
 use crate::scheduler::resources::{Resource, Resources};
@@ -59,6 +59,7 @@ pub struct DeviceRequest {
     /// `request`, or `request/alternative`.
     pub name: Name,
     pub class: ClassResources,
+    pub weights: Arc<DeviceWeights>,
     /// The profiles that pass every selector.
     pub selected: FixedBitSet,
     /// `None` for all that the node reaches.

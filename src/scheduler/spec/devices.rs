@@ -134,6 +134,16 @@ pub struct ClassResources {
     pub extended: Option<Resource>,
 }
 
+/// By device, how many of its class's smallest partitions it is as large as, where that is more than one.
+#[derive(Debug, Default)]
+pub struct DeviceWeights(pub FxHashMap<Name, u32>);
+
+impl DeviceWeights {
+    pub fn of(&self, device: &str) -> u32 {
+        self.0.get(device).copied().unwrap_or(1)
+    }
+}
+
 /// The part of what a node can allocate that is the devices of classes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DeviceCounts {

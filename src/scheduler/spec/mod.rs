@@ -24,7 +24,8 @@ pub use self::constraints::{
 };
 pub use self::devices::{
     Attribute, ClassResources, Device, DeviceAllocation, DeviceAmount, DeviceCapacity, DeviceCounts,
-    DevicePick, DeviceReach, DeviceTraits, Inventory, ReachableDevices, ShareSizes, SharedCounter,
+    DevicePick, DeviceReach, DeviceTraits, DeviceWeights, Inventory, ReachableDevices, ShareSizes,
+    SharedCounter,
 };
 pub use self::filter::{
     HOSTNAME, Labels, Mismatch, NodeFilter, NodeNames, NodeSpec, RuleSize, Selector, Taint, TaintEffect,
