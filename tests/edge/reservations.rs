@@ -30,10 +30,7 @@ fn a_bad_reservation_is_refused_naming_the_field() {
     let c = cluster(0);
     let stage = |more: Value| json!({"stages": [merged(gang(4, 60), more)]});
     for (fault, naming) in [
-        (
-            stage(json!({"count": 10})),
-            "spec.stages[0]: Invalid value: \"object\": count must be a multiple of gangSize",
-        ),
+        (stage(json!({"count": 10})), "spec.stages[0]: Invalid value: count must be a multiple of gangSize"),
         (stage(json!({"gangSize": 0})), "spec.stages[0].gangSize"),
         (stage(json!({"duration": "0s"})), "spec.stages[0].duration"),
         (stage(json!({"resources": {"cpus": "1"}})), "spec.stages[0].resources"),
@@ -44,6 +41,8 @@ fn a_bad_reservation_is_refused_naming_the_field() {
     ] {
         let error =
             apply(&c, "Reservation", "bad", &merged(exactly(4, 0, 60), fault).to_string()).unwrap_err();
+        // Only older releases name the value's type.
+        let error = error.replace("\"object\": ", "");
         assert!(error.contains(naming), "{naming}: {error}");
     }
 }

@@ -8,7 +8,7 @@ use cel::common::ast::{EntryExpr, Expr};
 use cel::common::traits::{Container, Indexer, Iterable, Sizer};
 use cel::common::types::{CelMap, CelMapKey, Type};
 use cel::common::value::{CowVal, Val};
-use cel::{Context, Env, ExecutionError, IdedExpr, Program, Value, extensions};
+use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions};
 use fixedbitset::FixedBitSet;
 
 use super::functions::{declare, quantity_of, version_of};
@@ -16,8 +16,10 @@ use crate::scheduler::{Attribute, DeviceTraits, Meter, Name, Steps};
 
 /// Kubernetes' own limit on a selector's text.
 const MAX_BYTES: usize = 10 << 10;
-/// It is evaluated by recursion, and a chain of operators nests.
+/// It is parsed and evaluated by recursion. A chain of operators nests too, unless they are `&&` or `||`.
 const MAX_DEPTH: usize = 64;
+/// That takes more stack than a thread has, unless the build is optimised. Pages that are not touched cost nothing.
+const STACK_BYTES: usize = 32 << 20;
 /// The most that one device may cost: the expression's size, once for each turn of any loop in it.
 const MAX_COST: usize = 100_000;
 /// The longest list that `lists.range` makes.
@@ -49,7 +51,7 @@ static FUNCTIONS: LazyLock<Context<'static, 'static>> = LazyLock::new(|| {
 
 #[derive(Debug)]
 pub struct DeviceSelector {
-    program: Program,
+    expression: IdedExpr,
     size: usize,
     /// By profile.
     judged: FixedBitSet,
@@ -71,12 +73,12 @@ impl DeviceSelector {
             return Err(format!("it is longer than {} KiB", MAX_BYTES >> 10));
         }
         meter.spend(STEPS_PER_BYTE * source.len());
-        let program = ENV.compile(source).map_err(|errors| {
+        let parse = || ENV.parser().max_recursion_depth(MAX_DEPTH as u16).parse(source);
+        let expression = stacker::grow(STACK_BYTES, parse).map_err(|errors| {
             errors.errors.first().map_or_else(|| errors.to_string(), |first| first.msg.clone())
         })?;
-        let size =
-            size_of(program.expression(), MAX_DEPTH).ok_or(format!("it nests more than {MAX_DEPTH} deep"))?;
-        Ok(Self { program, size, judged: FixedBitSet::new(), verdicts: Verdicts::default() })
+        let size = size_of(&expression, MAX_DEPTH).ok_or(format!("it nests more than {MAX_DEPTH} deep"))?;
+        Ok(Self { expression, size, judged: FixedBitSet::new(), verdicts: Verdicts::default() })
     }
 
     /// Narrows `so_far` to what this passes too. Returns false if the meter reached `end` first; what is judged stays so.
@@ -117,7 +119,7 @@ impl DeviceSelector {
             let mut scope = FUNCTIONS.new_inner_scope();
             scope.add_variable_as_val("device", device);
             scope.set_interrupt(&is_too_costly);
-            self.program.execute(&scope)
+            stacker::grow(STACK_BYTES, || Value::resolve(&self.expression, &scope))
         });
         let cost = cost.load(Ordering::Relaxed);
         meter.spend(STEPS_PER_DEVICE + STEPS_PER_COST * cost);
@@ -306,10 +308,33 @@ mod tests {
     }
 
     #[test]
+    fn no_nesting_overflows_the_stack() {
+        let nestings = [
+            ("(", "true", ")"),
+            ("[", "true", "][0]"),
+            ("dyn(", "true", ")"),
+            ("{1:", "true", "}[1]"),
+            ("false?false:", "true", ""),
+            ("", "0<0", "+1"),
+            ("", "'a'=='a'", ".trim()"),
+            ("", "[]==[]", ".map(a,a)"),
+            ("[1].all(a,", "true", ")"),
+            ("!(!", "true", ")"),
+        ];
+        for (before, middle, after) in nestings {
+            let nested =
+                |depth: usize| judge(&format!("{}{middle}{}", before.repeat(depth), after.repeat(depth)));
+            let deepest = (1..2 * MAX_DEPTH).take_while(|depth| nested(*depth) == Ok(true)).count();
+            assert!((5..=MAX_DEPTH + 1).contains(&deepest), "{before}{middle}{after}: {deepest}");
+            let error = nested((MAX_BYTES - 100) / (before.len() + after.len())).unwrap_err();
+            assert!(error.contains("ecursion") || error.contains("deep"), "{before}{middle}{after}: {error}");
+        }
+    }
+
+    #[test]
     fn a_selector_that_cannot_be_used_says_why() {
         let loops = "lists.range(999).all(a, lists.range(999).all(b, a + b >= 0))";
-        let (chain, brackets) =
-            (format!("0{} == 0", "+0".repeat(5000)), format!("{}true{}", "(".repeat(5000), ")".repeat(5000)));
+
         for (source, error) in [
             ("OWN.model ==", "Syntax error"),
             ("OWN.absent == 1", "absent"),
@@ -317,9 +342,6 @@ mod tests {
             ("MEMORY.isLessThan(5)", "not a quantity"),
             ("url('x') == 1", "url"),
             (loops, "costs too much"),
-            (&format!("0{} == 0", "+0".repeat(MAX_DEPTH)), "deep"),
-            (&chain, "ecursion"),
-            (&brackets, "ecursion"),
             (&" ".repeat(20_000), "longer than"),
         ] {
             let found = judge(source).unwrap_err();
