@@ -90,19 +90,13 @@ impl DeviceSelector {
         end: Steps,
     ) -> bool {
         meter.spend(1 + profiles.len() / 512);
-        for profile in Vec::from_iter(so_far.passed.difference(&self.judged)) {
-            self.judged.grow_and_insert(profile);
-            match self.evaluate(&profiles[profile], meter) {
-                Ok(true) => self.verdicts.passed.grow_and_insert(profile),
-                Ok(false) => {}
-                Err(error) => {
-                    self.verdicts.failed.grow_and_insert(profile);
-                    self.verdicts.error.get_or_insert(error);
-                }
-            }
-            if meter.read() >= end {
-                return false;
-            }
+        let new = Vec::from_iter(so_far.passed.difference(&self.judged));
+        let is_in_time = |profile: &usize| {
+            self.judge(*profile, &profiles[*profile], meter);
+            meter.read() < end
+        };
+        if !new.is_empty() && !stacker::grow(STACK_BYTES, || new.iter().all(is_in_time)) {
+            return false;
         }
         for profile in Vec::from_iter(so_far.passed.intersection(&self.verdicts.failed)) {
             so_far.failed.grow_and_insert(profile);
@@ -112,6 +106,18 @@ impl DeviceSelector {
         true
     }
 
+    fn judge(&mut self, profile: usize, device: &DeviceTraits, meter: &Meter) {
+        self.judged.grow_and_insert(profile);
+        match self.evaluate(device, meter) {
+            Ok(true) => self.verdicts.passed.grow_and_insert(profile),
+            Ok(false) => {}
+            Err(error) => {
+                self.verdicts.failed.grow_and_insert(profile);
+                self.verdicts.error.get_or_insert(error);
+            }
+        }
+    }
+
     fn evaluate(&self, device: &DeviceTraits, meter: &Meter) -> Result<bool, String> {
         let cost = AtomicUsize::new(self.size);
         let is_too_costly = || cost.fetch_add(self.size, Ordering::Relaxed) > MAX_COST;
@@ -119,7 +125,7 @@ impl DeviceSelector {
             let mut scope = FUNCTIONS.new_inner_scope();
             scope.add_variable_as_val("device", device);
             scope.set_interrupt(&is_too_costly);
-            stacker::grow(STACK_BYTES, || Value::resolve(&self.expression, &scope))
+            Value::resolve(&self.expression, &scope)
         });
         let cost = cost.load(Ordering::Relaxed);
         meter.spend(STEPS_PER_DEVICE + STEPS_PER_COST * cost);
@@ -283,7 +289,10 @@ mod tests {
         };
         let source = source.replace("OWN", "device.attributes['gpu.example.com']");
         let source = source.replace("MEMORY", "device.capacity['gpu.example.com'].memory");
-        DeviceSelector::compile(&source, &Meter::default())?.evaluate(&device, &Meter::default())
+        let (meter, mut verdicts) =
+            (Meter::default(), Verdicts { passed: [0].into_iter().collect(), ..Verdicts::default() });
+        DeviceSelector::compile(&source, &meter)?.narrow(&mut verdicts, &[device.into()], &meter, Steps::MAX);
+        verdicts.error.map_or(Ok(verdicts.passed.contains(0)), Err)
     }
 
     #[test]
