@@ -10,7 +10,7 @@ pub const GPUS: &str = "deviceclass.resource.kubernetes.io/gpu";
 /// With the class `gpu`, and so many of its devices on each node.
 pub fn cluster_with_gpus(nodes: u32, each: u32) -> Cluster {
     let c = cluster(nodes);
-    for kind in [Kind::DeviceClass, Kind::DeviceSlice, Kind::TaintRule] {
+    for kind in [Kind::DeviceClass, Kind::DeviceSlice] {
         c.list(kind).iter().for_each(|earlier| c.delete(kind, &text(&earlier["metadata"]["name"])));
     }
     c.device_class("gpu", "true", json!({}));
