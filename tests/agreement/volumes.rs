@@ -108,7 +108,8 @@ impl Storage {
         let host = json!({"key": HOST, "operator": "In", "values": [dice.pick(&NODES)]});
         let spec = json!({
             "storageClassName": dice.pick(&["local", "local", "local", "zonal"]),
-            "capacity": {"storage": dice.pick(&["1Gi", "2Gi", "3Gi", "4Gi"])},
+            // No two are of one size, since kube-scheduler breaks that tie by chance.
+            "capacity": {"storage": format!("{}Mi", dice.pick(&[1, 2, 3, 4]) * 1024 + number)},
             "accessModes": ["ReadWriteOnce", dice.maybe(50, "ReadWriteMany")],
             "volumeMode": dice.maybe(10, "Block"),
             "volumeAttributesClassName": dice.maybe(10, "gold"),

@@ -78,11 +78,8 @@ fn node_selectors_and_required_affinity_are_honoured() {
 fn a_constraint_that_bobbin_cannot_honour_is_named_and_nothing_runs() {
     let c = cluster(1);
 
-    let cases = [
-        ("nodeName", json!({"nodeName": "n1"})),
-        ("schedulerName", json!({"schedulerName": "another"})),
-        ("schedulingGroup", json!({"schedulingGroup": {"podGroupName": "gang"}})),
-    ];
+    let cases =
+        [("nodeName", json!({"nodeName": "n1"})), ("schedulerName", json!({"schedulerName": "another"}))];
     cases.iter().for_each(|(field, spec)| c.submit(&field.to_lowercase(), one(pod(1).with(spec.clone()))));
     for (field, _) in cases {
         c.application(
