@@ -46,11 +46,11 @@ const CLASSINGS: &[Classing] = &[
     },
     Classing {
         irrelevant: "azureFile cephfs configMap csi downwardAPI emptyDir fc flexVolume flocker gitRepo glusterfs hostPath \
-            image nfs photonPersistentDisk projected quobyte scaleIO secret storageos",
+            image nfs photonPersistentDisk projected quobyte scaleIO secret storageos vsphereVolume",
         ..honoured(
             "Volume",
             "awsElasticBlockStore azureDisk cinder ephemeral gcePersistentDisk iscsi name persistentVolumeClaim \
-            portworxVolume rbd vsphereVolume",
+            portworxVolume rbd",
         )
     },
     Classing { irrelevant: "readOnly", ..honoured("PersistentVolumeClaimVolumeSource", "claimName") },
@@ -92,16 +92,8 @@ const TERMS: &str =
     "preferredDuringSchedulingIgnoredDuringExecution requiredDuringSchedulingIgnoredDuringExecution";
 
 /// The in-tree disks, which Kubernetes has deprecated, so that they gain no fields.
-const FROZEN: [&str; 8] = [
-    "awsElasticBlockStore",
-    "azureDisk",
-    "cinder",
-    "gcePersistentDisk",
-    "iscsi",
-    "portworxVolume",
-    "rbd",
-    "vsphereVolume",
-];
+const FROZEN: [&str; 7] =
+    ["awsElasticBlockStore", "azureDisk", "cinder", "gcePersistentDisk", "iscsi", "portworxVolume", "rbd"];
 
 #[test]
 fn each_field_of_a_pod_is_honoured_irrelevant_or_unsupported() {
