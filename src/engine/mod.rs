@@ -398,11 +398,10 @@ impl Engine {
             cx.scheduler.release(grant.charge);
             return None;
         };
-        let has_devices =
-            || cx.scheduler.granted_devices(grant.charge).is_some_and(|claims| !claims.is_empty());
+
         let awaits_gang = pod.unbound.is_some()
             && cache.workloads.gang_of(&owner).is_some()
-            && (sources.has_volume_claims(&owner) || has_devices());
+            && (sources.has_volume_claims(&owner) || cx.scheduler.has_granted_devices(grant.charge));
         let key = awaits_gang.then(|| owner.pod(slot));
         launcher.add_launch(owner, slot, grant, pod, cx);
         key

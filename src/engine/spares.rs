@@ -168,7 +168,10 @@ impl Spares {
         for Shortage { ask, containers, rest } in shortages.iter().filter(|_| each > 0) {
             let Some(DemandKey::Source(owner)) = demands.key_of(*ask) else { continue };
             // Demand for devices stays a count, unless an autoscaler is known to be looking.
-            if sources.partition_if_claiming(owner).is_some_and(|name| !cx.scheduler.is_autoscaled(name)) {
+            if sources
+                .partition_if_claiming(owner)
+                .is_some_and(|name| !cache.cluster.settings().scheduler.is_autoscaled(name))
+            {
                 continue;
             }
             let floor = demands.of_source(owner).map_or(0, |demand| demand.floor());

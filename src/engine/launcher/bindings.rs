@@ -104,11 +104,12 @@ impl Launcher {
 
     /// Has none of these pods bound until all have their volumes and devices.
     pub fn bind_together(&mut self, gang: Arc<[Key]>, cx: &Context) {
-        if gang
-            .iter()
-            .filter_map(|pod| self.unbound.get(pod))
-            .all(|pod| pod.shape.claims.is_empty() && !self.has_claims(pod, cx))
-        {
+        let needs_preparing = |pod: &UnboundPod| {
+            let charge = pod.binding.as_ref().and_then(|binding| binding.charge);
+            !pod.shape.claims.is_empty()
+                || charge.is_some_and(|charge| cx.scheduler.has_granted_devices(charge))
+        };
+        if !gang.iter().filter_map(|pod| self.unbound.get(pod)).any(needs_preparing) {
             return;
         }
         for pod in gang.iter() {
@@ -206,14 +207,6 @@ impl Launcher {
             cx.worklist.request(Pass::Storage);
         }
         preparation
-    }
-
-    /// Whether the pod's grant has devices for any claim.
-    fn has_claims(&self, pod: &UnboundPod, cx: &Context) -> bool {
-        let charge = pod.binding.as_ref().and_then(|binding| binding.charge);
-        charge
-            .and_then(|charge| cx.scheduler.granted_devices(charge))
-            .is_some_and(|claims| !claims.is_empty())
     }
 
     pub fn send_binding(&mut self, pod: &Key, cx: &mut Context) {

@@ -75,16 +75,9 @@ impl Reservations {
 
     /// How early nodes are asked for, in a partition that can grow.
     pub(super) fn scale_up_lead(partition: &str, cache: &Cache) -> Option<Millis> {
-        let can_grow = cache
-            .cluster
-            .settings()
-            .scheduler
-            .partitions
-            .get(partition)
-            .is_some_and(|own| own.max_resources.is_some());
-        can_grow
-            .then_some(cache.cluster.settings().scale_up_lead)
-            .filter(|_| cache.cluster.settings().autoscaler_pods > 0)
+        let settings = cache.cluster.settings();
+        (settings.scheduler.is_autoscaled(partition) && settings.autoscaler_pods > 0)
+            .then_some(settings.scale_up_lead)
     }
 
     pub(super) fn show_slots(&mut self, key: &Key, cache: &Cache, cx: &mut Context) {

@@ -157,11 +157,11 @@ impl Planner<'_> {
     fn nodes_of_use_to(&self, ask: AskId) -> Vec<NodeToTry> {
         self.spend(self.exposed.len() / 100);
         let mut seen = FxHashSet::default();
-        let is_repelled = self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| {
+        let may_gain_any = self.ledger.neighbourhood(&self.backlog.ask(ask).spec).is_some_and(|around| {
             around.is_repelled() || around.devices().is_some_and(DeviceCheck::has_remote_devices)
         });
         let pool = self.ledger.nodes().pool(self.backlog.shapes()[self.backlog.home_shape(ask)].pool);
-        let nodes = self.exposed_nodes.iter().copied().chain(pool.members().take_while(|_| is_repelled));
+        let nodes = self.exposed_nodes.iter().copied().chain(pool.members().take_while(|_| may_gain_any));
         let mut nodes: Vec<NodeToTry> =
             nodes.filter(|id| seen.insert(*id)).map(|id| NodeToTry { id, last_weighing: None }).collect();
         nodes.reverse();

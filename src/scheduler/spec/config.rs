@@ -50,6 +50,10 @@ pub enum NodeOrder {
 }
 
 impl Config {
+    pub fn is_autoscaled(&self, partition: &str) -> bool {
+        self.partitions.get(partition).is_some_and(|own| own.max_resources.is_some())
+    }
+
     /// The request, raised to the minimum. A request for no pod slot is the growth of a container that has
     /// been charged its minimum already.
     pub(crate) fn charged_for(&self, request: &Resources) -> Resources {

@@ -445,6 +445,10 @@ impl Scheduler {
         self.ledger.devices().granted(charge)
     }
 
+    pub fn has_granted_devices(&self, charge: ChargeId) -> bool {
+        self.granted_devices(charge).is_some_and(|claims| !claims.is_empty())
+    }
+
     pub fn devices_wanted_by(&self, ask: AskId) -> Option<&DeviceUse> {
         self.backlog.asks().get(ask)?.spec.constraints.as_ref()?.devices.as_deref()
     }
@@ -502,11 +506,6 @@ impl Scheduler {
         all.filter(|each| partition.is_none_or(|name| *each.name == *name)).map(|each| each.ready_nodes).sum()
     }
 
-    pub fn is_autoscaled(&self, partition: &str) -> bool {
-        let quota = self.ledger.quota();
-        quota.partition_id(partition).is_some_and(|id| quota[id].config.max_resources.is_some())
-    }
-
     /// Whether the partition's `max_resources` say that nodes could be added for this much more.
     pub fn can_grow_by(&self, amount: &Resources, partition: &str) -> bool {
         let partition = self.ledger.quota().partition_id(partition).map(|id| &self.ledger.quota()[id]);
@@ -522,7 +521,7 @@ impl Scheduler {
     pub fn could_fit_a_node(&self, size: &Resources, partition: &str) -> bool {
         let Some(id) = self.ledger.quota().partition_id(partition) else { return false };
         let nodes = self.ledger.nodes().values().filter(|node| node.partition == id);
-        self.is_autoscaled(partition)
+        self.ledger.config().is_autoscaled(partition)
             || nodes.filter_map(|node| node.room_when_empty()).any(|room| size.fits_in(&room))
     }
 
