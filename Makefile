@@ -1,6 +1,7 @@
 WITH_TOOLS = tools=$$(scripts/install-tools) && BOBBIN_TOOLS="$$tools" PATH="$$tools:$$PATH"
 # The agreement with kube-scheduler and the scenarios in tests/newest need this release.
 WITH_NEWEST = export KUBERNETES_VERSION=1.37 && $(WITH_TOOLS)
+WITH_FRAMEWORKS = frameworks=$$(scripts/install-frameworks) && export FRAMEWORKS="$$frameworks" && $(WITH_TOOLS)
 # Several runs write at once, so a failure is printed beside its test and not at the end of its run.
 SANDBOX_TESTS = $(WITH_TOOLS) cargo test --locked --test sandbox -- --nocapture
 PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests/*.rs))))
@@ -8,7 +9,7 @@ PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
 .PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-newest test-rest
-.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark bench bench-traces bench-hadoop crds
+.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark frameworks frameworks-sandbox frameworks-nodes bench bench-traces bench-hadoop crds
 
 build:
 	cargo build --locked
@@ -53,7 +54,7 @@ test-federation:
 	$(SANDBOX_TESTS) federation::
 
 test-newest:
-	$(WITH_NEWEST) cargo test --locked --test sandbox -- --nocapture newest:: versions:: manuals::
+	$(WITH_NEWEST) cargo test --locked --test sandbox -- --nocapture newest:: versions:: manuals:: enforcement:: argo_cd_could
 	$(WITH_NEWEST) cargo test --locked --test agreement
 
 test-rest:
@@ -62,7 +63,7 @@ test-rest:
 
 # The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
 outside:
-	$(WITH_TOOLS) cargo test --locked --test sandbox -- --ignored
+	$(WITH_TOOLS) cargo test --locked --test sandbox -- --ignored --skip frameworks::
 
 lint:
 	cargo fmt --check
@@ -91,7 +92,16 @@ e2e:
 
 # The same, with an image of Spark and its spark-submit.
 spark:
-	$(WITH_TOOLS) cargo test --locked --test e2e spark -- --ignored --nocapture --test-threads=1
+	$(WITH_TOOLS) cargo test --locked --test e2e spark:: -- --ignored --nocapture --test-threads=1
+
+# Other projects' real operators, in the sandbox and then on real nodes. docs/testing.md says what they need.
+frameworks: frameworks-sandbox frameworks-nodes
+
+frameworks-sandbox:
+	$(WITH_FRAMEWORKS) cargo test --locked --test sandbox frameworks:: -- --ignored
+
+frameworks-nodes:
+	$(WITH_FRAMEWORKS) cargo test --locked --test e2e frameworks:: -- --ignored --nocapture --test-threads=1
 
 bench: tools
 	cargo bench --locked --bench cluster --bench core --bench gangs --bench pages --bench preemption --bench reservations --bench routing --bench takeover --bench tenants

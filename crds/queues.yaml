@@ -1104,6 +1104,11 @@ spec:
                   - used
                   type: object
                 type: array
+              schedulerNames:
+                description: 'On root only: the SchedulerConfig''s schedulerNames. An admission policy reads them here, since root always exists.'
+                items:
+                  type: string
+                type: array
               state:
                 description: Running; Draining when stopped with applications still in it; Stopped.
                 enum:

@@ -122,6 +122,27 @@ spec:
                 maximum: 2147483647.0
                 minimum: -2147483648.0
                 type: integer
+              networkTiers:
+                default: []
+                description: The node labels that stand for the tiers of a Volcano PodGroup's networkTopology, the closest first.
+                items:
+                  properties:
+                    label:
+                      description: The node label whose value the nodes of one such domain share.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    name:
+                      description: What a PodGroup's highestTierName calls it.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - label
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
               nodeLostTimeout:
                 default: 5m
                 description: How long a pod may be overdue to go on a silent node before its replacement starts anyway.
@@ -365,6 +386,10 @@ spec:
                 maxLength: 317
                 pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
+              safeToEvict:
+                default: false
+                description: Whether Cluster Autoscaler may evict an ask's containers, other than a gang's, to remove their node.
+                type: boolean
               scaleUpLead:
                 default: 5m
                 description: In a partition with maxResources, how long before a reservation's slot its nodes are asked for.

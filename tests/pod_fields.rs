@@ -24,12 +24,12 @@ const CLASSINGS: &[Classing] = &[
         of: "PodSpec",
         honoured: "activeDeadlineSeconds affinity containers hostNetwork hostUsers initContainers nodeName nodeSelector \
             overhead priority priorityClassName resourceClaims resources restartPolicy runtimeClassName schedulerName \
-            schedulingGates serviceAccountName terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes",
+            schedulingGates schedulingGroup serviceAccountName terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes",
         // Queues decide who preempts, and not `preemptionPolicy`.
         irrelevant: "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers \
             evictionResponders hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets os preemptionPolicy \
             readinessGates securityContext serviceAccount setHostnameAsFQDN shareProcessNamespace subdomain",
-        unsupported: "schedulingGroup",
+        unsupported: "",
     },
     Classing {
         irrelevant: "args command env envFrom image imagePullPolicy lifecycle livenessProbe readinessProbe resizePolicy \
@@ -66,6 +66,7 @@ const CLASSINGS: &[Classing] = &[
     Classing { irrelevant: "limits", ..honoured("VolumeResourceRequirements", "requests") },
     honoured("PodResourceClaim", "name resourceClaimName resourceClaimTemplateName"),
     honoured("PodSchedulingGate", "name"),
+    honoured("PodSchedulingGroup", "podGroupName"),
     Classing { irrelevant: "tolerationSeconds", ..honoured("Toleration", "effect key operator value") },
     honoured(
         "TopologySpreadConstraint",

@@ -4,8 +4,11 @@
 
 mod edge;
 mod federation;
+mod frameworks;
 mod newest;
 mod outages;
+#[path = "support/peers.rs"]
+mod peers;
 mod real;
 #[path = "support/releases.rs"]
 mod releases;

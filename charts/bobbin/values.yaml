@@ -36,11 +36,18 @@ crds:
   # false: you apply crds/ yourself, before each install and upgrade.
   install: true
 
-# Whether to install the policies that check spec.user and spec.groups. Without them, access lists and
-# user limits rest on what each application claims.
+# The spec of each queue, by its path. For example:
+#   root.analytics: {capacity: {percent: 60}}
+queues: {}
+
+# The spec of the SchedulerConfig. Empty: the chart makes none.
+settings: {}
+
+# Whether to install the policies that check users and groups, and those for namespaces labelled bobbin.dev/enforce.
+# Without them, access lists and user limits rest on what each application claims.
 admissionPolicies: true
 
-# Whether to create root.default, with weight 0, when the operator starts with no queues.
+# Whether to create root.default, with weight 0, when the operator starts with no queues and `queues` is empty.
 defaultQueue: true
 
 # How many requests may be in flight to the API server.
@@ -67,6 +74,31 @@ resources:
     cpu: 100m
     memory: 256Mi
 
+# Further flags for the command, and further entries for the container's `env`.
+extraArgs: []
+extraEnv: []
+
+serviceAccount:
+  # false: you make it, and the chart gives it its rights.
+  create: true
+  # Empty: the release's name.
+  name: ""
+  annotations: {}
+
+# Set a field to null to leave it out, as OpenShift needs for runAsUser and runAsGroup.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# Empty: the chart makes a class above those of all workloads, which preempts nothing.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []

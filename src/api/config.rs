@@ -73,6 +73,11 @@ pub struct SchedulerConfigSpec {
     /// How long room is held for a pod whose volumes are being bound or whose devices are being readied. It then waits as long again.
     #[schemars(extend("x-kubernetes-validations" = [super::above_zero()]))]
     pub volume_timeout: Duration,
+    /// The node labels that stand for the tiers of a Volcano PodGroup's networkTopology, the closest first.
+    #[schemars(length(max = 16))]
+    pub network_tiers: Vec<NetworkTier>,
+    /// Whether Cluster Autoscaler may evict an ask's containers, other than a gang's, to remove their node.
+    pub safe_to_evict: bool,
     /// How many unbound pods an ask that lacks nodes shows to autoscalers; a gang shows all its members.
     /// 0 shows none.
     #[schemars(range(max = 1000))]
@@ -101,6 +106,8 @@ impl Default for SchedulerConfigSpec {
             finished_pods_kept: 50,
             scheduler_names: Vec::new(),
             volume_timeout: Duration::from_seconds(300),
+            network_tiers: Vec::new(),
+            safe_to_evict: false,
             autoscaler_pods: 10,
             scale_up_lead: Duration::from_seconds(300),
         }
@@ -286,4 +293,14 @@ pub struct SchedulerConfigStatus {
     /// The ready nodes that the node selector takes.
     #[serde(default)]
     pub nodes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NetworkTier {
+    /// What a PodGroup's highestTierName calls it.
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+    /// The node label whose value the nodes of one such domain share.
+    #[schemars(length(max = 317), pattern(super::LABEL_KEY))]
+    pub label: String,
 }

@@ -232,6 +232,9 @@ pub struct QueueStatus {
     /// The unfinished applications in this queue and those below it.
     #[serde(default)]
     pub applications: ApplicationCounts,
+    /// On root only: the SchedulerConfig's schedulerNames. An admission policy reads them here, since root always exists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scheduler_names: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -39,7 +39,8 @@ impl Engine {
         }
         let listed: FxHashSet<&Key> = objects.iter().map(|object| &object.meta.key).collect();
         let mut gone = self.known_keys(kind);
-        gone.retain(|key| !listed.contains(key) && !self.is_ahead_of(kind, key, revision));
+        // A kind that has gone is listed at revision 0.
+        gone.retain(|key| !listed.contains(key) && (revision == 0 || !self.is_ahead_of(kind, key, revision)));
         gone.sort();
         gone.iter().for_each(|key| self.remove(kind, key, false));
         objects.retain(|object| kind != Kind::Pod || !self.cache.pods.has_seen(&object.meta));
@@ -185,6 +186,7 @@ impl Engine {
 
     /// Forgets a group of plain pods and, if that was a lone pod, its application.
     pub(super) fn remove_group(&mut self, key: &Key) {
+        self.cache.groups.read_pod_groups(key, &self.cache.cluster, &mut self.cx);
         for batch in self.cache.groups.remove(key) {
             self.demands.remove(&DemandKey::Batch(key.clone(), batch), &mut self.cx);
         }
@@ -283,6 +285,10 @@ impl Engine {
                 self.cache.cluster.apply(kind, meta.clone(), node, &mut self.cx);
                 self.quarantine.see_node(&meta, &self.cache, &mut self.cx);
             }
+            other if kind.is_pod_group() => {
+                self.cache.groups.note_pod_group(&meta.key.of(kind), &mut self.cx);
+                self.cache.cluster.apply(kind, meta, other, &mut self.cx);
+            }
             other => self.cache.cluster.apply(kind, meta, other, &mut self.cx),
         }
         self.deliver();
@@ -305,6 +311,11 @@ impl Engine {
                 self.quarantine.forget_node(&key.name, &mut self.cx);
                 self.cache.cluster.remove(kind, key, &mut self.cx);
             }
+            _ if kind.is_pod_group() => {
+                self.cache.groups.note_pod_group(&key.of(kind), &mut self.cx);
+                self.statuses.forget_pod_group(&key.of(kind));
+                self.cache.cluster.remove(kind, key, &mut self.cx);
+            }
             _ => self.cache.cluster.remove(kind, key, &mut self.cx),
         }
         self.cx.outbox.forget_pace(&key.of(kind));
@@ -318,7 +329,8 @@ impl Engine {
         for (meta, view) in self.cache.groups.take_other_schedulers_pods() {
             self.apply_pod(&meta, view);
         }
-        let Cache { pods, workloads, cluster, .. } = &mut self.cache;
+        let Cache { pods, workloads, cluster, groups } = &mut self.cache;
+        cluster.pod_groups().for_each(|target| groups.note_pod_group(target, &mut self.cx));
         workloads.outdate_all_terms();
         self.cx.worklist.set_alarm(self.cx.now, Alarm::Quarantine);
         pods.review_all(workloads, cluster, &mut self.cx);

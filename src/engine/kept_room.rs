@@ -1,7 +1,8 @@
 //! Room that is kept for the workers which a master, such as Spark's driver, has yet to make.
 //!
 //! It is granted with the master and charged to its queue, but has no pod. Each worker that comes takes the place
-//! of one charge. Nothing is stored: a new leader asks for the room again, ahead of later applications.
+//! of one charge, or takes its size out of a PodGroup's balance. Nothing is stored: a new leader asks for a floor's room
+//! again, ahead of later applications, and does without a balance.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +10,15 @@ use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::demands::{DemandKey, Demands};
-use super::groups::Group;
+use super::groups::{Group, Groups};
 use crate::model::{Key, Kind};
-use crate::scheduler::{ChargeId, Grant, Name};
+use crate::scheduler::{AskId, ChargeId, Grant, Name};
+
+/// The role under which the balance of a group's `minResources` is kept.
+pub const BALANCE: &str = "/balance";
+
+/// Each draw lifts the whole balance. A grant brings another review, for the next ones.
+const DRAWS_PER_REVIEW: u32 = 8;
 
 #[derive(Debug, Default)]
 pub struct KeptRoom {
@@ -61,12 +68,17 @@ impl KeptRoom {
         self.charges.entry(application.clone()).or_default().entry(role.clone()).or_default().extend(charge);
     }
 
-    /// Gives back the room that the group's floors no longer need. With no group, that is all of it.
-    pub fn trim(&mut self, application: &Key, group: Option<&Group>, cx: &mut Context) {
+    /// Gives back the room that the group's floors no longer need. With no groups, that is all of it.
+    pub fn trim(&mut self, application: &Key, groups: Option<&Groups>, cx: &mut Context) {
         let Some(roles) = self.charges.get_mut(application) else { return };
-        let group = group.filter(|group| !group.has_started && group.keeps_room());
+        let keeps_balance = roles.contains_key(BALANCE)
+            && groups.is_some_and(|groups| groups.awaits_followers(application, cx));
+        let group = groups
+            .and_then(|groups| groups.get(application))
+            .filter(|group| !group.has_started && group.keeps_room());
         roles.retain(|role, charges| {
             let needed = group.and_then(|group| group.roles.floor(role)).map_or(0, |floor| floor.shortfall());
+            let needed = if keeps_balance && &**role == BALANCE { u32::MAX } else { needed };
             charges
                 .drain(charges.len().min(needed as usize)..)
                 .for_each(|charge| cx.scheduler.release(charge));
@@ -84,17 +96,21 @@ impl KeptRoom {
         let mut batches: Vec<_> = group.batches.iter().collect();
         batches.sort_by_key(|(_, pods)| pods.first());
         for (batch, _) in batches {
+            let demand = demands.get(&DemandKey::Batch(application.clone(), batch.clone()));
+            let Some((ask, wanted)) = demand.and_then(|demand| Some((demand.ask?, demand.wanted))) else {
+                continue;
+            };
+            if let Some(balance) = roles.get_mut(BALANCE) {
+                swaps.grants.extend(draw_on(balance, ask, wanted, cx));
+                continue;
+            }
             // A worker that names no task group would wait beside the room that is meant for it.
             if !batch.role.is_master
                 && batch.role.gang.as_ref().is_some_and(|role| group.roles.floor(role).is_none())
             {
                 swaps.has_failed |= roles.values().any(|charges| !charges.is_empty());
             }
-            let charges = batch.role.gang.as_ref().and_then(|role| roles.get_mut(role));
-            let demand = demands.get(&DemandKey::Batch(application.clone(), batch.clone()));
-            let Some((charges, (ask, wanted))) =
-                charges.zip(demand.and_then(|demand| Some((demand.ask?, demand.wanted))))
-            else {
+            let Some(charges) = batch.role.gang.as_ref().and_then(|role| roles.get_mut(role)) else {
                 continue;
             };
             for _ in 0..charges.len().min(wanted as usize) {
@@ -110,4 +126,15 @@ impl KeptRoom {
         }
         swaps
     }
+}
+
+/// Grants pods out of a balance while it covers any part of them. A balance in which a pod does not fit is given up.
+fn draw_on(balance: &mut Vec<ChargeId>, ask: AskId, wanted: u32, cx: &mut Context) -> Vec<Grant> {
+    let wanted = wanted.min(DRAWS_PER_REVIEW);
+    let grants: Vec<Grant> =
+        (0..wanted).map_while(|_| cx.scheduler.grant_out_of(ask, balance, cx.now)).collect();
+    if grants.len() < wanted as usize {
+        balance.drain(..).for_each(|charge| cx.scheduler.release(charge));
+    }
+    grants
 }

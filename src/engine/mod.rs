@@ -278,6 +278,7 @@ impl Engine {
     pub fn figures(&self, now: Millis) -> Figures {
         Figures {
             now,
+            held: self.cx.scheduler.held_room(),
             quarantined_nodes: self.quarantine.quarantined_nodes() as u32,
             ..self.statuses.figures(&self.cache)
         }
@@ -541,12 +542,17 @@ impl Engine {
         match target.kind {
             Kind::Queue => self.statuses.plan_queue(&target.key, &self.cache.cluster, &mut self.cx),
             Kind::Config => self.cx.plan_status(target, Urgency::Report),
+            kind if kind.is_pod_group() => {
+                let revision = self.meta(kind, &target.key).map(|meta| meta.revision);
+                self.statuses.note_pod_group_reply(&target, reply, revision.filter(|now| *now == replaces));
+                self.cx.plan_status(target, Urgency::Report);
+            }
             _ => self.cx.worklist.mark(target),
         }
     }
 
     /// Splits the engine into the writer of statuses, what it reads, and the context.
-    fn for_statuses(&mut self) -> (&Statuses, StatusInputs<'_>, &mut Context) {
+    fn for_statuses(&mut self) -> (&mut Statuses, StatusInputs<'_>, &mut Context) {
         let Self { statuses, cache, reservations, launcher, demands, resizes, forecaster, cx, .. } = self;
         (statuses, StatusInputs { cache, reservations, launcher, demands, resizes, forecaster }, cx)
     }

@@ -3,7 +3,7 @@
 use super::cache::Cache;
 use super::demands::{DemandKey, DesiredDemand, plan_reason};
 use super::evictor::{self, Eviction, EvictionPlan};
-use super::groups::Group;
+
 use super::outbox::Urgency;
 use super::sources::Need;
 use super::worklist::{Alarm, AuditStage, Pass, SweepStage};
@@ -115,6 +115,7 @@ impl Engine {
             _ => {
                 let Cache { groups, workloads, cluster, .. } = &mut self.cache;
                 self.cx.spend(workloads.count_asks(key) * STEPS_PER_ASK);
+                groups.read_pod_groups(key, cluster, &mut self.cx);
                 if let Some(lone) = groups.ensure_application(key, workloads, cluster, &mut self.cx) {
                     self.apply_application(lone);
                 }
@@ -271,10 +272,9 @@ impl Engine {
     fn update_demands_of_group(&mut self, key: &Key) {
         let mut asked_for = self.kept_room.roles(key);
         let Self { cx, cache, demands, launcher, kept_room, device_claims, .. } = self;
-        let may_run = |group: &&Group| {
-            group.host(key, &cache.workloads).is_ok_and(|host| host.admission.obstacle.is_none())
-        };
-        kept_room.trim(key, cache.groups.get(key).filter(may_run), cx);
+        let host = cache.groups.get(key).and_then(|group| group.host(key, &cache.workloads).ok());
+        let may_run = host.is_some_and(|host| host.admission.obstacle.is_none());
+        kept_room.trim(key, may_run.then_some(&cache.groups), cx);
         for batch in cache.groups.take_empty_batches(key) {
             demands.remove(&DemandKey::Batch(key.clone(), batch), cx);
         }

@@ -243,10 +243,15 @@ impl Sources {
     /// A pod with no node. Autoscalers see only the pod, so it names its partition and Bobbin's nodes.
     pub fn unbound_pod(&self, owner: &Owner, slot: Slot, cache: &Cache, cx: &Context) -> Option<Value> {
         let settings = cache.cluster.settings();
-        let selector = settings.selector_for(&self.described.get(owner)?.partition);
+        let Description { partition, shape, .. } = self.described.get(owner)?;
         let builder = cache.workloads.pod_builder(owner, settings)?;
         cx.spend(builder.template.steps());
-        Some(builder.unbound_pod(&owner.pod(slot).name, slot, &selector))
+        let mut pod = builder.unbound_pod(&owner.pod(slot).name, slot, &settings.selector_for(partition));
+        // A gated pod's affinity becomes its ask's, which could then borrow no other partition.
+        if !shape.is_gated {
+            settings.confine_to(partition, &mut pod);
+        }
+        Some(pod)
     }
 }
 

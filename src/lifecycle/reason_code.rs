@@ -36,6 +36,7 @@ pub enum ReasonCode {
     OutsideAllowedRange,
     PartitionNotAccessible,
     PodCannotStart,
+    PodGroupNotFound,
     PodRefused,
     PoolIncomplete,
     ProfileNotFound,

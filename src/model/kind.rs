@@ -15,6 +15,14 @@ pub enum Kind {
     Service,
     Namespace,
     Job,
+    JobSet,
+    MpiJob,
+    RayJob,
+    /// Kubernetes' own.
+    PodGroup,
+    /// That of scheduler-plugins.
+    PluginsGroup,
+    VolcanoGroup,
     Claim,
     Volume,
     StorageClass,
@@ -39,13 +47,19 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const WATCHED: [Self; 23] = [
+    pub const WATCHED: [Self; 29] = [
         Self::Node,
         Self::Pod,
         Self::Budget,
         Self::Service,
         Self::Namespace,
         Self::Job,
+        Self::JobSet,
+        Self::MpiJob,
+        Self::RayJob,
+        Self::PodGroup,
+        Self::PluginsGroup,
+        Self::VolcanoGroup,
         Self::Claim,
         Self::Volume,
         Self::StorageClass,
@@ -73,6 +87,10 @@ impl Kind {
             Self::Service => "Service",
             Self::Namespace => "Namespace",
             Self::Job => "Job",
+            Self::JobSet => "JobSet",
+            Self::MpiJob => "MPIJob",
+            Self::RayJob => "RayJob",
+            Self::PodGroup | Self::PluginsGroup | Self::VolcanoGroup => "PodGroup",
             Self::Claim => "PersistentVolumeClaim",
             Self::Volume => "PersistentVolume",
             Self::StorageClass => "StorageClass",
@@ -115,6 +133,12 @@ impl Kind {
             | Self::Secret
             | Self::Event => "v1",
             Self::Job => "batch/v1",
+            Self::JobSet => "jobset.x-k8s.io/v1alpha2",
+            Self::MpiJob => "kubeflow.org/v2beta1",
+            Self::RayJob => "ray.io/v1",
+            Self::PodGroup => "scheduling.k8s.io/v1beta1",
+            Self::PluginsGroup => "scheduling.x-k8s.io/v1alpha1",
+            Self::VolcanoGroup => "scheduling.volcano.sh/v1beta1",
             Self::StorageClass
             | Self::CsiNode
             | Self::CsiDriver
@@ -164,6 +188,25 @@ impl Kind {
             self,
             Self::DeviceClass | Self::DeviceSlice | Self::TaintRule | Self::ClaimTemplate | Self::DeviceClaim
         )
+    }
+
+    pub fn is_pod_group(self) -> bool {
+        matches!(self, Self::PodGroup | Self::PluginsGroup | Self::VolcanoGroup)
+    }
+
+    /// Whether its end is that of the application in which its pods are.
+    pub fn is_job(self) -> bool {
+        matches!(self, Self::Job | Self::JobSet | Self::MpiJob | Self::RayJob)
+    }
+
+    /// Whether it is there only once an admin has installed it, or turned it on.
+    pub fn is_add_on(self) -> bool {
+        self.is_pod_group() || (self.is_job() && self != Self::Job)
+    }
+
+    /// Whether an API server may lack it.
+    pub fn is_optional(self) -> bool {
+        self.is_add_on() || self.is_about_devices()
     }
 
     /// The label that an object must have to be of any interest.

@@ -12,9 +12,10 @@ use crate::scheduler::{Labels, Name};
 
 pub const SCHEDULER_NAME: &str = "bobbin";
 
+const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
 /// Keeps autoscalers from removing the node of a master or of a gang's member.
-pub const PROTECTION: [(&str, &str); 2] =
-    [("karpenter.sh/do-not-disrupt", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false")];
+pub const PROTECTION: [(&str, &str); 2] = [("karpenter.sh/do-not-disrupt", "true"), (SAFE_TO_EVICT, "false")];
 
 /// A pod's name is its host name, which is limited to this.
 const MAX_NAME_LENGTH: usize = 63;
@@ -35,6 +36,8 @@ pub struct PodBuilder {
     pub count: Option<u32>,
     pub has_service: bool,
     pub is_protected: bool,
+    /// Whether Cluster Autoscaler may evict it, unless it is protected.
+    pub is_safe_to_evict: bool,
 }
 
 /// The pod of a container as it was at its grant, so that it is what was charged whatever is edited meanwhile. It shares
@@ -183,6 +186,9 @@ impl PodBuilder {
             for (name, value) in PROTECTION.into_iter().filter(|_| self.is_protected) {
                 annotations.entry(name).or_insert(value.into());
             }
+            if self.is_safe_to_evict {
+                annotations.entry(SAFE_TO_EVICT).or_insert("true".into());
+            }
         }
     }
 
@@ -273,6 +279,7 @@ mod tests {
                 count: Some(1),
                 has_service: false,
                 is_protected: false,
+                is_safe_to_evict: false,
             }
             .probe()
             .1

@@ -8,12 +8,17 @@ use serde_json::{Value, json};
 
 use super::meta::given;
 use super::placement_rules::as_part;
-use super::{Key, Meta, PodShape, Reason, ReasonCode, SCHEDULER_NAME, default_requests, fingerprint};
+use super::{
+    Key, Kind, Meta, PodGroupName, PodShape, Reason, ReasonCode, SCHEDULER_NAME, default_requests,
+    fingerprint,
+};
 use crate::api::{DEFAULT_QUEUE, Duration, MAX_COUNT, keys};
 use crate::scheduler::{Name, RoleId, TopologyRule, TopologyScope};
 
 const YUNIKORN_APPLICATION: &str = "yunikorn.apache.org/app-id";
 const YUNIKORN_QUEUE: &str = "yunikorn.apache.org/queue";
+const FLINK_NATIVE: &str = "flink-native-kubernetes";
+const FLINK_STANDALONE: &str = "flink-standalone-kubernetes";
 
 /// KubeRay makes a job's submitter only once the cluster runs, so no gang can wait for it.
 const RAY_SUBMITTER: &str = "submittergroup";
@@ -28,7 +33,8 @@ const REPLACED_MASTERS: [(&str, &str); 2] = [("ray.io/node-type", "head"), ("com
 pub struct Role {
     pub is_master: bool,
     pub ends_application: bool,
-    /// The pod's task group. Workers that name none share the empty name, and such a master is in no gang.
+    pub pod_group: Option<PodGroupName>,
+    /// The pod's task group, or its part of its PodGroup. Workers that have neither share the empty name, and such a master is in no gang.
     pub gang: Option<Name>,
     /// Whether it is a master that makes its workers, which therefore cannot exist before it runs.
     pub makes_workers: bool,
@@ -95,6 +101,12 @@ pub fn named_after(workload: &str, uid: &str) -> String {
     format!("{}-{:06x}", kept[..kept.len().min(56)].trim_end_matches('-'), fingerprint(uid) >> 40)
 }
 
+/// The name of the application that a label gives.
+pub fn as_name(text: &str) -> String {
+    let is_fit = text.len() <= 63 && text.split('.').all(|part| as_part(part) == part);
+    if is_fit { text.into() } else { as_part(text) }
+}
+
 impl Key {
     /// Whether this is the application of a pod that is in no group. No object can have such a name.
     pub fn is_lone(&self) -> bool {
@@ -103,46 +115,88 @@ impl Key {
 }
 
 impl Meta {
-    fn label(&self, key: &str) -> Option<&str> {
+    pub(super) fn label(&self, key: &str) -> Option<&str> {
         self.labels.get(key).filter(|value| !value.is_empty())
     }
 
     pub fn group(&self) -> Key {
-        let is_flink = self.label("type") == Some("flink-native-kubernetes");
         let named = (self.label(keys::APPLICATION))
             .or(self.label(YUNIKORN_APPLICATION))
             .or(given(&self.annotations.yunikorn_application))
             .or(self.label("applicationId"))
             .or(self.label("spark-app-selector"))
             .or(self.label("ray.io/cluster"))
-            .or(self.label("app").filter(|_| is_flink));
-        let as_name = |text: &str| {
-            if text.len() <= 63 && text.split('.').all(|part| as_part(part) == part) {
-                text.into()
-            } else {
-                as_part(text)
-            }
-        };
-        let workload = self.owners.iter().find(|owner| owner.controller == Some(true));
-        let name = named.map(as_name).or_else(|| workload.map(|owner| named_after(&owner.name, &owner.uid)));
+            .or(self.label("app").filter(|_| self.is_flink()));
+        let pod_group = || self.pod_group().filter(|_| !self.is_ray_submitter());
+        let controller = || self.owners.iter().find(|owner| owner.controller == Some(true));
+        let name = (named.map(as_name))
+            .or_else(|| self.workload_of_many_controllers())
+            .or_else(|| pod_group().map(|group| as_name(&group.name)))
+            .or_else(|| controller().map(|owner| named_after(&owner.name, &owner.uid)));
         self.key.sibling(&name.unwrap_or_else(|| format!("{}/", self.key.name)))
+    }
+
+    /// The application of a JobSet, of an MPIJob, or of one replica of a LeaderWorkerSet at one revision.
+    fn workload_of_many_controllers(&self) -> Option<String> {
+        if let Some(name) = self.label("jobset.sigs.k8s.io/jobset-name") {
+            return Some(named_after(name, self.label("jobset.sigs.k8s.io/jobset-uid").unwrap_or_default()));
+        }
+        if self.label("training.kubeflow.org/operator-name") == Some("mpi-operator") {
+            return Some(named_after(self.label("training.kubeflow.org/job-name")?, Kind::MpiJob.name()));
+        }
+        let name = self.label("leaderworkerset.sigs.k8s.io/name")?;
+        let replica = format!("{name}-{}", self.label("leaderworkerset.sigs.k8s.io/group-index")?);
+        let revision = self.label("leaderworkerset.sigs.k8s.io/template-revision-hash").unwrap_or_default();
+        Some(named_after(&replica, &format!("{replica} {revision}")))
+    }
+
+    fn pod_group(&self) -> Option<PodGroupName> {
+        let notes = &self.annotations;
+        let names = [
+            (Kind::PodGroup, given(&notes.scheduling_group)),
+            (Kind::PluginsGroup, self.label("scheduling.x-k8s.io/pod-group")),
+            (Kind::VolcanoGroup, given(&notes.volcano_group).or(given(&notes.volcano_own_group))),
+        ];
+        names.into_iter().find_map(|(kind, name)| Some(PodGroupName { kind, name: name?.into() }))
+    }
+
+    fn is_flink(&self) -> bool {
+        matches!(self.label("type"), Some(FLINK_NATIVE | FLINK_STANDALONE))
+    }
+
+    fn is_ray_submitter(&self) -> bool {
+        given(&self.annotations.volcano_task) == Some(RAY_SUBMITTER)
     }
 
     pub fn role(&self) -> Role {
         let has_any =
             |labels: &[(&str, &str)]| labels.iter().any(|(key, value)| self.label(key) == Some(value));
-        let ends_application = has_any(&FINAL_MASTERS);
-        let is_flink = self.label("type") == Some("flink-native-kubernetes");
+        let (pod_group, ends_application) = (self.pod_group(), has_any(&FINAL_MASTERS));
         let is_master = ends_application
-            || ((is_flink || self.label("ray.io/cluster").is_some()) && has_any(&REPLACED_MASTERS));
-        let task_group = given(&self.annotations.task_group);
-        let pod_set = self.label("kueue.x-k8s.io/podset").or(task_group).or(self.label("ray.io/group"));
+            || ((self.is_flink() || self.label("ray.io/cluster").is_some()) && has_any(&REPLACED_MASTERS));
+        // A PodGroup's pods are made together, unless their framework is known to do otherwise.
+        let makes_workers = self.label("spark-role") == Some("driver")
+            || (is_master && self.label("type") == Some(FLINK_NATIVE))
+            || (ends_application && pod_group.is_none());
+        let task_group = match &pod_group {
+            Some(_) if makes_workers || self.is_ray_submitter() => None,
+            Some(group) => Some(
+                group
+                    .role(given(&self.annotations.volcano_task).filter(|_| group.kind == Kind::VolcanoGroup)),
+            ),
+            None => given(&self.annotations.task_group).map(Name::from),
+        };
+        let pod_set = (self.label("kueue.x-k8s.io/podset"))
+            .or(self.label("jobset.sigs.k8s.io/replicatedjob-name").filter(|_| task_group.is_none()))
+            .or(task_group.as_deref())
+            .or(self.label("ray.io/group"));
         Role {
             is_master,
             ends_application,
-            gang: task_group.map(Name::from).or((!is_master).then(Name::default)),
-            makes_workers: ends_application || (is_master && is_flink),
             pod_set: pod_set.unwrap_or_default().into(),
+            gang: task_group.or((!is_master && pod_group.is_none()).then(Name::default)),
+            pod_group,
+            makes_workers,
         }
     }
 
@@ -153,6 +207,7 @@ impl Meta {
             .or(given(&notes.queue))
             .or(self.label(YUNIKORN_QUEUE))
             .or(given(&notes.yunikorn_queue))
+            .or(given(&notes.volcano_queue).filter(|queue| *queue != "default"))
             // Too common a word to read on pods that were not written for YuniKorn.
             .or(self.label("queue").filter(|_| scheduler != SCHEDULER_NAME));
         let time_limit = parsed::<Duration>("time-limit", &notes.time_limit, "a duration such as 90s or 2h")?;
@@ -168,6 +223,7 @@ impl Meta {
             "reservation": given(&notes.reservation),
             // The user is not trimmed, since admission checked it as it is.
             "user": notes.user.as_deref().filter(|user| !user.is_empty()),
+            "groups": given(&notes.groups).map(|list| list.split(',').map(str::trim).filter(|group| !group.is_empty()).collect::<Vec<_>>()),
         });
         let min_count = parsed::<u32>("min-count", &notes.min_count, "a count")?;
         let groups = given(&notes.task_groups).map(serde_json::from_str::<Vec<TaskGroup>>).transpose();
@@ -195,7 +251,9 @@ impl Meta {
         });
         let scope = if role.is_master { TopologyScope::Application } else { TopologyScope::Workers };
         let topology = notes.topology(&scope, &TopologyScope::Role(role.id()));
-        Ok(GroupSpec { spec, floors: of_task_groups.chain(of_workers).collect(), topology })
+        // A PodGroup has the last word on its floors.
+        let floors = of_task_groups.chain(of_workers).filter(|_| role.pod_group.is_none()).collect();
+        Ok(GroupSpec { spec, floors, topology })
     }
 }
 

@@ -81,6 +81,8 @@ pub struct Annotations {
     pub min_count: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/user")]
     pub user: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/groups")]
+    pub groups: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/topology-required")]
     pub topology_required: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/topology-preferred")]
@@ -99,6 +101,17 @@ pub struct Annotations {
     pub task_group: Option<Box<str>>,
     #[serde(rename = "yunikorn.apache.org/task-groups")]
     pub task_groups: Option<Box<str>>,
+    /// A pod's `spec.schedulingGroup`, which stands for the label or annotation of the other kinds of PodGroup.
+    #[serde(skip)]
+    pub scheduling_group: Option<Box<str>>,
+    #[serde(rename = "scheduling.k8s.io/group-name")]
+    pub volcano_group: Option<Box<str>>,
+    #[serde(rename = "scheduling.volcano.sh/group-name")]
+    pub volcano_own_group: Option<Box<str>>,
+    #[serde(rename = "scheduling.volcano.sh/queue-name")]
+    pub volcano_queue: Option<Box<str>>,
+    #[serde(rename = "volcano.sh/task-spec")]
+    pub volcano_task: Option<Box<str>>,
     #[serde(rename = "karpenter.sh/do-not-disrupt")]
     pub do_not_disrupt: Option<Box<str>>,
     #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]

@@ -2,11 +2,13 @@
 //! the router and the reports can all share it.
 
 mod amounts;
+mod autoscaling;
 mod booking;
 mod budget;
 mod conditions;
 mod devices;
 mod disks;
+mod job;
 mod kind;
 mod limits;
 mod manifest;
@@ -17,6 +19,7 @@ mod object;
 mod owner;
 mod placement_rules;
 mod pod;
+mod pod_group;
 mod protocol;
 mod quarantine;
 mod reason;
@@ -40,16 +43,18 @@ pub use devices::{
     CLAIM_FINALIZER, Catalogue, ClaimingPod, DeviceClaim, DeviceStock, ExtendedClaim, MatchBudget,
     MatchFollowUp, Matcher, Readiness, Stocktaker,
 };
+pub use job::{JobEnd, JobView};
 pub use kind::{Key, Kind, Revision, Target};
 pub use manifest::{
     GrantedPod, PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
 };
-pub use membership::{GroupSpec, Role, RoleFloor, named_after};
+pub use membership::{GroupSpec, Role, RoleFloor};
 pub use meta::{Meta, millis, time};
-pub use object::{Body, JobEnd, JobView, Object, Stored, StoredApplication, StoredAsk};
+pub use object::{Body, Object, Stored, StoredApplication, StoredAsk};
 pub use owner::Owner;
 pub use placement_rules::{names_no_queue, placed};
 pub use pod::{ClaimNames, PodSpan, PodView, Sizing, Unplaced};
+pub use pod_group::{Disruption, PodGroup, PodGroupCondition, PodGroupName, PodGroupStatus};
 pub use protocol::{Input, News, Reply, Request, RequestId, Verb};
 pub use quarantine::{QuarantineScope, Quarantines};
 pub use reason::{Reason, WITHHELD, amount};

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::batch::v1::JobStatus;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::resource::v1 as resource;
@@ -14,8 +13,10 @@ use serde_json::Value;
 use super::devices::{
     ClaimObject, ClaimSpec, DeviceClaim, DeviceClass, DeviceSlice, TaintRule, claim_template,
 };
+use super::job::{JobObject, JobView};
 use super::meta::Envelope;
 use super::pod::PodObject;
+use super::pod_group::{PodGroup, PodGroupObject};
 use super::storage::{Attachment, CsiDriver, FreeStorage, attach_limits};
 use super::template::{HasTemplates, Template};
 use super::{
@@ -43,7 +44,8 @@ pub enum Body {
     Budget(Box<Budget>),
     Service,
     Namespace,
-    Job(JobView),
+    Job(Box<JobView>),
+    PodGroup(Box<PodGroup>),
     Claim(Box<VolumeClaim>),
     Volume(Box<Volume>),
     StorageClass(Box<VolumeClass>),
@@ -65,27 +67,6 @@ pub enum Body {
     Policy(Box<Custom<api::RoutingPolicySpec, api::RoutingPolicyStatus>>),
     /// With the error. One such object must not hide the rest of its kind.
     Unreadable(String),
-}
-
-#[derive(Debug)]
-pub struct JobView {
-    /// `None` until it has ended.
-    pub end: Option<JobEnd>,
-    /// How many pods it has at one time at most.
-    pub most_pods: u32,
-}
-
-#[derive(Deserialize)]
-struct JobSize {
-    parallelism: Option<u32>,
-    completions: Option<u32>,
-}
-
-#[derive(Debug)]
-pub enum JobEnd {
-    Complete,
-    /// With the message of its condition.
-    Failed(String),
 }
 
 #[derive(Debug, Deserialize)]
@@ -194,7 +175,7 @@ impl Object {
         // Pods are most of the traffic, so they are read in one pass.
         if kind == Kind::Pod {
             let pod: PodObject = json.read()?;
-            return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.metadata.into() });
+            return Ok(Self { kind, body: Body::Pod(pod.view().into()), meta: pod.into_meta().into() });
         }
         let Envelope { metadata: meta } = json.read()?;
         Ok(Self { kind, body: body(kind, &meta, json)?, meta: meta.into() })
@@ -219,7 +200,12 @@ fn body(kind: Kind, meta: &Meta, json: impl Json) -> anyhow::Result<Body> {
         Kind::Budget => Body::Budget(Box::new(json.read::<PodDisruptionBudget>()?.into())),
         Kind::Service => Body::Service,
         Kind::Namespace => Body::Namespace,
-        Kind::Job => Body::Job(job_view(json)?),
+        Kind::Job | Kind::JobSet | Kind::MpiJob | Kind::RayJob => {
+            Body::Job(json.read::<JobObject>()?.view(kind, meta).into())
+        }
+        Kind::PodGroup | Kind::PluginsGroup | Kind::VolcanoGroup => {
+            Body::PodGroup(json.read::<PodGroupObject>()?.view(kind, meta).into())
+        }
         Kind::Claim => Body::Claim(Box::new(json.read::<PersistentVolumeClaim>()?.into())),
         Kind::Volume => Body::Volume(Volume::new(json.read()?, meta).into()),
         Kind::StorageClass => Body::StorageClass(Box::new(json.read::<storage::StorageClass>()?.into())),
@@ -267,24 +253,6 @@ fn pruned(json: &str) -> String {
         is_escaped = character == '\\' && !is_escaped;
     }
     kept
-}
-
-fn job_view(json: impl Json) -> serde_json::Result<JobView> {
-    let job: Custom<JobSize, JobStatus> = json.read()?;
-    let mut conditions = job.status.and_then(|status| status.conditions).into_iter().flatten();
-    let end =
-        conditions.find(|each| each.status == "True" && matches!(each.type_.as_str(), "Complete" | "Failed"));
-    let end = end.map(|end| {
-        if end.type_ == "Complete" {
-            JobEnd::Complete
-        } else {
-            JobEnd::Failed(end.message.unwrap_or_default())
-        }
-    });
-    Ok(JobView {
-        end,
-        most_pods: job.spec.parallelism.unwrap_or(1).min(job.spec.completions.unwrap_or(u32::MAX)),
-    })
 }
 
 #[cfg(test)]

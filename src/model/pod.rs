@@ -113,7 +113,7 @@ pub struct PodSpec {
     pub tolerations: Vec<Toleration>,
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
     pub scheduling_gates: Vec<IgnoredAny>,
-    pub scheduling_group: Option<IgnoredAny>,
+    pub scheduling_group: Option<SchedulingGroup>,
     pub resource_claims: Vec<PodClaim>,
     pub host_network: bool,
     pub host_users: Option<bool>,
@@ -125,6 +125,12 @@ pub struct PodSpec {
     termination_grace_period_seconds: Option<i64>,
     active_deadline_seconds: Option<i64>,
     pub resources: Requirements,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct SchedulingGroup {
+    pod_group_name: Option<Box<str>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -240,6 +246,14 @@ impl ContainerSpec {
 }
 
 impl PodObject {
+    /// With all that says which group the pod is in.
+    pub fn into_meta(mut self) -> Meta {
+        if let Some(group) = self.spec.scheduling_group {
+            Arc::make_mut(&mut self.metadata.annotations).scheduling_group = group.pod_group_name;
+        }
+        self.metadata
+    }
+
     pub fn view(&self) -> PodView {
         let presence = match self.status.phase.as_str() {
             "Succeeded" | "Failed" => {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::amounts::{amounts, bounded, wide_amounts};
-use super::{PodShape, Reason};
+use super::{PodShape, Reason, SCHEDULER_NAME};
 use crate::api;
 use crate::scheduler::{
-    Capacity, CapacityClaim, Config, Counts, DEFAULT_PARTITION, Labels, Limits, Locality, Maximum, Millis,
-    Name, NodeOrder, ONE, PartitionConfig, PreemptionConfig, QueueSpec, Reach, Resources, UserLimit, WHOLE,
+    Capacity, CapacityClaim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder,
+    ONE, PartitionConfig, PreemptionConfig, QueueSpec, Reach, Resources, UserLimit, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Settings {
     pub finished_pods_kept: u32,
     pub scheduler_names: Vec<String>,
     pub volume_timeout: api::Duration,
+    pub network_tiers: Vec<api::NetworkTier>,
+    pub safe_to_evict: bool,
     pub autoscaler_pods: u32,
     pub scale_up_lead: Millis,
     pub allocation: api::Allocation,
@@ -31,6 +33,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Whether this `schedulerName` is one of Bobbin's.
+    pub fn answers_to(&self, scheduler: &str) -> bool {
+        scheduler == SCHEDULER_NAME || self.scheduler_names.iter().any(|name| name == scheduler)
+    }
+
     /// Why no pod of this shape may be placed.
     pub fn check_shape(&self, shape: &PodShape) -> Result<(), Reason> {
         match &shape.unsupported {
@@ -45,14 +52,6 @@ impl Settings {
             Some((resource, limit)) => Err(Reason::outside_range(resource, request.get(resource), *limit)),
             None => Ok(()),
         }
-    }
-
-    /// The nodeSelector that shows an autoscaler which nodes Bobbin would use in a partition.
-    pub fn selector_for(&self, partition: &Name) -> Labels {
-        let config = &self.scheduler;
-        let label =
-            (&**partition != DEFAULT_PARTITION).then(|| (config.partition_label.clone(), partition.clone()));
-        config.node_selector.clone().into_iter().chain(label).collect()
     }
 }
 
@@ -105,6 +104,8 @@ impl From<&api::SchedulerConfigSpec> for Settings {
             finished_pods_kept: spec.finished_pods_kept,
             scheduler_names: spec.scheduler_names.clone(),
             volume_timeout: spec.volume_timeout,
+            network_tiers: spec.network_tiers.clone(),
+            safe_to_evict: spec.safe_to_evict,
             autoscaler_pods: spec.autoscaler_pods,
             scale_up_lead: spec.scale_up_lead.millis,
             allocation: spec.allocation.clone(),

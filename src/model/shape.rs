@@ -62,6 +62,7 @@ impl PodShape {
         let fields = [
             ("nodeName", pod.spec.node_name.as_ref().is_some_and(|name| !name.is_empty())),
             ("schedulerName", pod.spec.scheduler_name.as_deref().is_some_and(|name| name != SCHEDULER_NAME)),
+            ("schedulingGroup", pod.spec.scheduling_group.is_some()),
         ];
         shape.unsupported = fields
             .into_iter()
@@ -134,8 +135,7 @@ impl PodObject {
         let is_known = |operator: &str| matches!(operator, "" | "Equal" | "Exists" | "Gt" | "Lt");
         let mut operators =
             self.spec.tolerations.iter().filter_map(|toleration| toleration.operator.as_deref());
-        (self.spec.scheduling_group.map(|_| "schedulingGroup"))
-            .or((!operators.all(is_known)).then_some("tolerations[].operator"))
+        (!operators.all(is_known)).then_some("tolerations[].operator")
     }
 
     /// Whether it has a node, and claims that may be reserved for it.

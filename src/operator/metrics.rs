@@ -1,6 +1,8 @@
 //! What `/metrics` shows. `docs/monitoring.md` lists it.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Mutex, PoisonError};
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -9,10 +11,10 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use super::routing_metrics::RoutingMetrics;
-use crate::api::{Quantity, ResourceList};
+use crate::api::{Quantity, QueueStatus, ResourceList};
 use crate::engine::Figures;
-use crate::model::{MovingAverage, News, Reply};
-use crate::scheduler::ROOT_QUEUE;
+use crate::model::{MovingAverage, News, Reply, resource_list};
+use crate::scheduler::{Name, ROOT_QUEUE};
 
 pub(super) type Labels = Vec<(&'static str, String)>;
 type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
@@ -37,6 +39,12 @@ pub struct Metrics {
     recent_usage: Gauges,
     applications: Gauges,
     waits: Gauges,
+    queue_waits: Gauges,
+    held: Gauges,
+    queue_start_seconds: Family<Labels, Histogram, fn() -> Histogram>,
+    queue_preemptions: Family<Labels, Counter>,
+    /// The queues that have a series in those two.
+    counted_queues: Mutex<BTreeSet<Name>>,
 }
 
 impl Default for Metrics {
@@ -124,6 +132,31 @@ impl Default for Metrics {
                 "Applications that show a reason to wait",
                 Gauges::default(),
             ),
+            queue_waits: add(
+                all,
+                "queue_applications_waiting",
+                "Applications in a leaf that show a reason to wait",
+                Gauges::default(),
+            ),
+            held: add(
+                all,
+                "queue_held",
+                "The room that is held on nodes for a leaf's waiting containers",
+                Gauges::default(),
+            ),
+            queue_start_seconds: add(
+                all,
+                "queue_start_seconds",
+                "From an application's creation until it runs, by leaf",
+                Family::new_with_constructor(|| Histogram::new(exponential_buckets(1.0, 4.0, 9))),
+            ),
+            queue_preemptions: add(
+                all,
+                "queue_preemptions",
+                "Containers that have been preempted, by their leaf",
+                Family::default(),
+            ),
+            counted_queues: Mutex::default(),
             routing: RoutingMetrics::register(all),
             registry,
         }
@@ -135,10 +168,34 @@ impl Metrics {
 
     pub fn count(&self, news: &News) {
         match news {
-            News::Started { waited, .. } => self.start_seconds.observe(*waited as f64 / 1000.0),
-            News::Preempted { .. } => drop(self.preemptions.inc()),
+            News::Started { queue, waited } => {
+                self.start_seconds.observe(*waited as f64 / 1000.0);
+                self.queue_start_seconds
+                    .get_or_create(&self.labels_of(queue))
+                    .observe(*waited as f64 / 1000.0);
+            }
+            News::Preempted { queue, .. } => {
+                self.preemptions.inc();
+                self.queue_preemptions.get_or_create(&self.labels_of(queue)).inc();
+            }
             News::Blacklisted => drop(self.blacklistings.inc()),
             News::Quarantined => drop(self.quarantines.inc()),
+        }
+    }
+
+    fn labels_of(&self, queue: &Name) -> Labels {
+        self.counted_queues.lock().unwrap_or_else(PoisonError::into_inner).insert(queue.clone());
+        vec![("queue", queue.to_string())]
+    }
+
+    /// Queues that are made on demand come and go, and their series would pile up.
+    fn forget_queues_but(&self, queues: &[(Name, QueueStatus)]) {
+        let existing: BTreeSet<&Name> = queues.iter().map(|(path, _)| path).collect();
+        let mut counted = self.counted_queues.lock().unwrap_or_else(PoisonError::into_inner);
+        for gone in counted.extract_if(.., |queue| !existing.contains(queue)) {
+            let labels = vec![("queue", gone.to_string())];
+            self.queue_start_seconds.remove(&labels);
+            self.queue_preemptions.remove(&labels);
         }
     }
 
@@ -148,11 +205,12 @@ impl Metrics {
     }
 
     /// The gauges are made afresh, so a queue that has gone leaves no series.
-    pub fn text(&self, Figures { queues, waits, quarantined_nodes, now }: &Figures) -> String {
+    pub fn text(&self, Figures { queues, waits, held, quarantined_nodes, now }: &Figures) -> String {
+        self.forget_queues_but(queues);
         self.quarantined.set((*quarantined_nodes).into());
         self.amounts
             .iter()
-            .chain([&self.recent_usage, &self.applications, &self.waits])
+            .chain([&self.recent_usage, &self.applications, &self.waits, &self.queue_waits, &self.held])
             .for_each(Family::clear);
         let totals =
             queues.iter().filter(|(path, _)| &**path == ROOT_QUEUE).flat_map(|(_, root)| &root.partitions);
@@ -168,6 +226,7 @@ impl Metrics {
             for own in &status.partitions {
                 let recent =
                     own.recent_usage.as_ref().map(|usage| MovingAverage::from(usage).at(*now).rounded());
+                let held = held.get(&(path.clone(), own.name.as_str().into())).map(resource_list);
                 // Only what nodes have, since a user can ask for a resource of any name.
                 for resource in
                     totals.iter().filter(|(name, _)| **name == own.name).flat_map(|(_, total)| total.keys())
@@ -176,8 +235,9 @@ impl Metrics {
                         of_queue(vec![("partition", own.name.clone()), ("resource", resource.clone())]);
                     let amounts =
                         self.amounts.iter().zip([&own.guaranteed, &own.maximum, &own.used, &own.pending]);
-                    for (gauges, list) in
-                        amounts.chain(recent.iter().map(|recent| (&self.recent_usage, recent)))
+                    for (gauges, list) in amounts
+                        .chain(recent.iter().map(|recent| (&self.recent_usage, recent)))
+                        .chain(held.iter().map(|held| (&self.held, held)))
                     {
                         gauges
                             .get_or_create(&labels)
@@ -186,8 +246,14 @@ impl Metrics {
                 }
             }
         }
-        for (reason, count) in waits {
-            self.waits.get_or_create(&vec![("reason", reason.clone())]).set((*count).into());
+        for ((queue, reason), count) in waits {
+            self.waits.get_or_create(&vec![("reason", reason.clone())]).inc_by((*count).into());
+            // A user can name any queue, so those that do not exist share one series.
+            let queue =
+                if queues.binary_search_by(|(path, _)| (**path).cmp(queue)).is_ok() { queue } else { "" };
+            self.queue_waits
+                .get_or_create(&vec![("queue", queue.into()), ("reason", reason.clone())])
+                .inc_by((*count).into());
         }
         let mut text = String::new();
         prometheus_client::encoding::prometheus_text::encode(&mut text, &self.registry)

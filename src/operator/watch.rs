@@ -29,8 +29,9 @@ const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-/// How often it asks whether an API server that lacks a kind has been upgraded.
-const ABSENT_PAUSE: Duration = Duration::from_secs(15);
+/// How often it asks whether an API server that lacks a kind has gained it.
+const ABSENT_PAUSE: Duration = Duration::from_secs(5);
+const FORBIDDEN: u16 = 403;
 const GONE: u16 = 410;
 
 pub enum Change<T> {
@@ -144,7 +145,7 @@ pub async fn follow<T: Watched>(
         (Follower { connection, selection, changes, revision: None }, SHORTEST_PAUSE);
     loop {
         let outcome = match follower.revision {
-            Some(0) if kind.is_about_devices() => {
+            Some(0) if kind.is_optional() => {
                 tokio::time::sleep(ABSENT_PAUSE).await;
                 follower.list().await
             }
@@ -174,7 +175,7 @@ fn calls_for_a_list(status: &Status) -> bool {
     matches!(status.code, GONE | Reply::NOT_FOUND) || status.message.contains("Too large resource version")
 }
 
-/// A consistent read, in pages. A kind about devices that the API server lacks is empty, at revision 0.
+/// A consistent read, in pages. An optional kind that the API server lacks is empty, at revision 0.
 pub async fn list<T: Watched>(
     connection: &Connection,
     selection: &Selection,
@@ -206,10 +207,12 @@ pub(super) async fn list_in<T: Watched>(
                 bail!("its CRD is missing: run `bobbin crds | kubectl apply -f -`")
             }
             // A gateway with no route says so of everything.
-            Reply::Refused { code: Reply::NOT_FOUND | Reply::MISDIRECTED, .. } if kind.is_about_devices() => {
+            Reply::Refused { code: Reply::NOT_FOUND | Reply::MISDIRECTED, .. } if kind.is_optional() => {
                 connection.ping().await?;
                 return Ok((Vec::new(), 0));
             }
+            // A role that was written for an earlier release has no rights to these.
+            Reply::Refused { code: FORBIDDEN, .. } if kind.is_add_on() => return Ok((Vec::new(), 0)),
             Reply::Refused { message, .. } | Reply::Unknown(message) => bail!(message),
         };
         let page: Page = serde_json::from_str(&text)?;

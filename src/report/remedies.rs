@@ -45,6 +45,7 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
         ReasonCode::PodCannotStart => "Make what is missing, or submit it again with a corrected template.".into(),
         ReasonCode::PodRefused | ReasonCode::AskRefused => "A quota passes by itself. Otherwise delete it, correct it and apply it again.".into(),
         ReasonCode::Unsupported | ReasonCode::OutsideAllowedRange => "Delete it, change what the message names, and apply it again.".into(),
+        ReasonCode::PodGroupNotFound => "Make the PodGroup. If it exists, the operator lacks the right to list its kind.".into(),
         ReasonCode::ProfileNotFound => "Use a profile that `bobbin cluster` lists, or have this one added.".into(),
         ReasonCode::AwaitingVolume => "Make the claim or a volume for it. `kubectl describe pvc` shows its Events.".into(),
         ReasonCode::AwaitingClaim => "Make the claim or template that is missing. Otherwise `kubectl describe resourceclaim` shows what its driver says.".into(),

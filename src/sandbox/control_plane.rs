@@ -2,20 +2,26 @@
 
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::process::Command;
 
 use k8s_openapi::ByteString;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::process::Process;
+use super::process::{Process, search_path};
 
 /// A service account's name, so that the API server's flow control treats it as it would in a pod.
 pub const OPERATOR_USER: &str = "system:serviceaccount:bobbin:sandbox";
 pub const ROUTER_USER: &str = "system:serviceaccount:bobbin:router";
 
+/// Kubernetes' own PodGroups are off by default, so the sandbox turns them on from this release.
+const POD_GROUPS_SINCE: u32 = 37;
+const POD_GROUP_GATES: [&str; 2] = ["GenericWorkload", "TopologyAwareWorkloadScheduling"];
+
 /// Fields drop in this order.
 pub struct ControlPlane {
     processes: Vec<Process>,
+    has_pod_groups: bool,
     folder: TempDir,
     _janitor: Process,
 }
@@ -26,7 +32,12 @@ impl ControlPlane {
             .prefix("bobbin-sandbox-")
             .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
             .tempdir()?;
-        let mut plane = Self { processes: Vec::new(), _janitor: Process::janitor(folder.path())?, folder };
+        let mut plane = Self {
+            processes: Vec::new(),
+            has_pod_groups: minor_version()? >= POD_GROUPS_SINCE,
+            _janitor: Process::janitor(folder.path())?,
+            folder,
+        };
         let [etcd, peer, api] = free_ports()?;
         plane.write_credentials(api)?;
         let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
@@ -37,7 +48,10 @@ impl ControlPlane {
                  --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
             ),
         )?;
-        let gates: String = gates.iter().map(|gate| format!(",{gate}=true")).collect();
+        let pod_groups = plane.has_pod_groups.then_some(POD_GROUP_GATES).into_iter().flatten();
+        let gates: String =
+            gates.iter().copied().chain(pod_groups).map(|gate| format!(",{gate}=true")).collect();
+        let apis = if plane.has_pod_groups { "--runtime-config=scheduling.k8s.io/v1beta1=true" } else { "" };
         // Streamed lists need a newer etcd than conda-forge has, and simulated nodes send no heartbeats.
         plane.spawn(
             "kube-apiserver",
@@ -48,18 +62,19 @@ impl ControlPlane {
                  --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
                  --service-account-key-file=server.crt --service-account-signing-key-file=server.key \
                  --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
-                 --feature-gates=WatchList=false{gates} --disable-admission-plugins=TaintNodesByCondition"
+                 --feature-gates=WatchList=false{gates} --disable-admission-plugins=TaintNodesByCondition {apis}"
             ),
         )?;
         Ok(plane)
     }
 
     pub fn start_controllers(&mut self) -> anyhow::Result<()> {
+        let gates = if self.has_pod_groups { "--feature-gates=GenericWorkload=true" } else { "" };
         self.spawn(
             "kube-controller-manager",
-            "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=server.crt \
+            &format!("--kubeconfig=controllers-kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=server.crt \
              --service-account-private-key-file=server.key --flex-volume-plugin-dir=. \
-             --controllers=*,-node-lifecycle-controller,-ttl-controller --kube-api-qps=100000 --kube-api-burst=100000",
+             --controllers=*,-node-lifecycle-controller,-ttl-controller --kube-api-qps=100000 --kube-api-burst=100000 {gates}"),
         )
     }
 
@@ -102,6 +117,7 @@ impl ControlPlane {
         let mut tokens = String::new();
         for (user, group, path) in [
             ("admin", "system:masters", self.admin_kubeconfig()),
+            ("system:kube-controller-manager", "system:masters", file("controllers-kubeconfig")),
             (OPERATOR_USER, "system:serviceaccounts", self.operator_kubeconfig()),
             (ROUTER_USER, "system:serviceaccounts", self.router_kubeconfig()),
         ] {
@@ -120,6 +136,13 @@ impl ControlPlane {
         }
         Ok(std::fs::write(file("tokens.csv"), tokens)?)
     }
+}
+
+/// That of the API server's program. 0 if it is missing, which starting it then explains.
+fn minor_version() -> anyhow::Result<u32> {
+    let output = Command::new("kube-apiserver").arg("--version").env("PATH", search_path()?).output();
+    let text = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    Ok(text.split('.').nth(1).and_then(|minor| minor.parse().ok()).unwrap_or(0))
 }
 
 fn free_ports() -> std::io::Result<[u16; 3]> {

@@ -31,10 +31,15 @@ const LEASE_RULES: &str = include_str!("../../charts/bobbin/files/lease-rules.ya
 
 const MASTER_RULES: &str = include_str!("../../charts/bobbin/files/master-rules.yaml");
 
-const POLICIES: [&str; 2] = [
+const POLICIES: [&str; 3] = [
+    include_str!("../../charts/bobbin/files/enforcement-policies.yaml"),
     include_str!("../../charts/bobbin/files/policies.yaml"),
     include_str!("../../charts/bobbin/files/master-policies.yaml"),
 ];
+
+const MUTATING_POLICIES: &str = include_str!("../../charts/bobbin/files/mutating-policies.yaml");
+/// Served from Kubernetes 1.36.
+const MUTATING_API: &str = "/apis/admissionregistration.k8s.io/v1/mutatingadmissionpolicies";
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -72,6 +77,9 @@ impl Sandbox {
         }
         for policies in POLICIES {
             sandbox.create_all(yaml::documents(policies)?).await?;
+        }
+        if matches!(sandbox.admin.call(Method::GET, MUTATING_API, None).await, Reply::Done(_)) {
+            sandbox.create_all(yaml::documents(MUTATING_POLICIES)?).await?;
         }
         // Only now, since its garbage collector looks for new kinds just twice a minute.
         sandbox.plane.start_controllers()?;

@@ -5,10 +5,13 @@ mod applications;
 mod chart;
 mod cli;
 mod devices;
+mod frameworks;
 mod kube_scheduler;
 mod least_privilege;
 mod masters;
 mod outages;
+#[path = "../support/peers.rs"]
+mod peers;
 mod queue;
 mod resizing;
 mod spark;

@@ -114,3 +114,58 @@ fn a_hub_runs_the_router_and_a_member_gives_it_an_account_that_can_touch_no_pod_
             .contains("cannot both be true")
     );
 }
+
+#[test]
+fn arguments_variables_the_account_and_the_security_context_can_be_set_and_the_operator_outranks_all_work() {
+    let c = cluster(0);
+    let flags = "--set extraArgs={--hang-seconds=9},extraEnv[0].name=A,extraEnv[0].value=b,podSecurityContext.runAsUser=null \
+                 --set serviceAccount.create=false,serviceAccount.name=mine";
+    let objects = rendered(&c, flags).unwrap();
+    let of_kind =
+        |kind: &str| objects.iter().find(|object| object["kind"] == kind).cloned().unwrap_or_default();
+    let pod = &of_kind("Deployment")["spec"]["template"]["spec"];
+    let context = json!({"runAsUser": null, "runAsNonRoot": true});
+    assert!(
+        shows(
+            pod,
+            &json!({"serviceAccountName": "mine", "priorityClassName": "bobbin", "securityContext": context})
+        ),
+        "{pod}"
+    );
+    let last = |list: &str| pod["containers"][0][list].as_array().unwrap().last().unwrap().clone();
+    assert_eq!([last("args"), last("env")], [json!("--hang-seconds=9"), json!({"name": "A", "value": "b"})]);
+    assert!(shows(&of_kind("PriorityClass"), &json!({"value": 1_000_000_000, "preemptionPolicy": "Never"})));
+    assert!(of_kind("ServiceAccount").is_null());
+    assert!(
+        objects
+            .iter()
+            .filter_map(|object| object["subjects"].get(0))
+            .all(|subject| subject["name"] == "mine")
+    );
+}
+
+#[test]
+fn the_api_server_fills_nothing_into_a_policy_that_argo_cd_could_take_for_a_difference() {
+    let c = cluster(0);
+    let minor = kubectl(&c, "version -o json").parse::<Value>().unwrap()["serverVersion"]["minor"].take();
+    let wanted =
+        rendered(&c, &format!("--show-only templates/policies.yaml --kube-version 1.{}.0", text(&minor)))
+            .unwrap();
+    let of_version = if text(&minor).as_str() >= "36" { 3 } else { 0 };
+    assert_eq!(
+        wanted.iter().filter(|object| object["kind"] == "MutatingAdmissionPolicy").count(),
+        of_version
+    );
+    let stored: Value = run(
+        &c,
+        "kubectl",
+        "get -o json -f -",
+        &json!({"apiVersion": "v1", "kind": "List", "items": wanted}).to_string(),
+    )
+    .unwrap()
+    .parse()
+    .unwrap();
+    for (at, policy) in wanted.iter().enumerate() {
+        assert_eq!(stored["items"][at]["spec"], policy["spec"], "{}", policy["metadata"]["name"]);
+    }
+}

@@ -43,12 +43,13 @@ fn every_manifest_in_the_docs_is_accepted() {
     assert!(applied > 15, "{applied}");
 }
 
-/// Scenario files are not for kubectl, and `tests/simulate.rs` plays them.
+/// Scenario files are not for kubectl, and `tests/simulate.rs` plays them. `make frameworks` runs the frameworks' examples.
 #[test]
 fn every_example_is_accepted() {
     let c = cluster(0);
     let mut examples: Vec<_> = glob("examples/**/*.yaml").unwrap().map(Result::unwrap).collect();
-    examples.retain(|file| !file.starts_with("examples/scenarios"));
+    examples
+        .retain(|file| !file.starts_with("examples/scenarios") && !file.starts_with("examples/frameworks"));
     assert!(examples.len() > 5, "{examples:?}");
     examples.iter().for_each(|file| accepts(&c, file, &fs::read_to_string(file).unwrap()));
 }

@@ -1,10 +1,12 @@
 //! What only a real API server and the real programs can show.
 
+mod add_ons;
 mod admission;
 pub mod browser;
 mod chart;
 pub mod cli;
 mod command;
+mod enforcement;
 mod forecasts;
 mod identity;
 mod import;

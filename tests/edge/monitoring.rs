@@ -38,6 +38,8 @@ fn eventful(c: &Cluster) -> (Replica, String) {
             r#"bobbin_applications_waiting{reason="NoNodeFits"} 2.0"#,
             "bobbin_blacklistings_total 1",
             "bobbin_application_start_seconds_count 2",
+            r#"bobbin_queue_applications_waiting{queue="root.a",reason="NoNodeFits"} 1.0"#,
+            r#"bobbin_queue_start_seconds_count{queue="root.b"} 1"#,
         ],
     );
     (operator, text)
@@ -49,12 +51,27 @@ fn metrics_follow_the_queues_and_hold_no_name_that_a_user_chose() {
     let (operator, text) = eventful(&c);
     assert!(
         operator.metric("preemptions_total") > 0
+            && text.contains(r#"bobbin_queue_preemptions_total{queue="root.a"}"#)
             && operator.metric("write_seconds_count") > 8
             && !text.contains("odd"),
         "{text}"
     );
     c.delete(Kind::Queue, "root.a");
     c.until("its series to go", || operator.get("/metrics").1, |text| !text.contains("root.a"));
+}
+
+#[test]
+fn held_room_shows_under_the_leaf_that_it_is_held_for() {
+    let c = cluster(1);
+    let operator = Replica::start(&c, "");
+    c.run_with("first", "default", plain(1), json!({"timeLimit": "1h"}));
+    c.settles("first", 1, "");
+    c.run("large", "default", workers(1, pod(4), json!({})));
+    publishes(
+        &c,
+        &operator,
+        &[r#"bobbin_queue_held{queue="root.default",partition="default",resource="cpu"} 4.0"#],
+    );
 }
 
 #[test]

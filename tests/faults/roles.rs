@@ -29,6 +29,7 @@ impl RoleGangs {
             2 => self.submit_followers(store, &name),
             3 => self.submit_ray(store, &name),
             4 if self.random.bool() => self.submit_driver(store, &name),
+            10 => self.submit_pod_group(store, &name),
             5..=9 => self.make_executors(store),
             _ => {}
         }
@@ -83,6 +84,27 @@ impl RoleGangs {
             let mut member = ray(name, if number == 0 { "head" } else { "worker" }, self.any_template());
             member.0["metadata"]["annotations"]["bobbin.dev/topology-required"] = zone.into();
             add_pod(store, &format!("{name}-{number}"), member.in_queue(queue).with_task_groups(&floors));
+        }
+    }
+
+    /// In two tasks, with the PodGroup made before its pods or among them. Now and then it is a driver's.
+    fn submit_pod_group(&mut self, store: &mut Store, name: &str) {
+        let (kind, count) = (self.random.choice(POD_GROUP_KINDS).unwrap(), self.random.u32(2..5));
+        if self.random.u32(..4) == 0 {
+            let spec = json!({"minMember": 1, "minResources": {"cpu": (1 + count).to_string()}});
+            create(store, Kind::PluginsGroup, name, spec);
+            let driver = spark(name, "driver", self.template(1)).in_pod_group(Kind::PluginsGroup, name);
+            add_pod(store, name, driver.in_queue("root.a"));
+            return self.executors.push((name.into(), count / 2));
+        }
+        let (queue, made_at) = (self.random.choice(QUEUES).unwrap(), self.random.u32(..count));
+        for number in 0..count {
+            if number == made_at {
+                create(store, kind, name, at_least(kind, count));
+            }
+            let member =
+                self.any_template().annotated("volcano.sh/task-spec", ["a", "b"][number as usize % 2]);
+            add_pod(store, &format!("{name}-{number}"), member.in_queue(queue).in_pod_group(kind, name));
         }
     }
 

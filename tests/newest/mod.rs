@@ -4,5 +4,7 @@ mod claims;
 mod device_preemption;
 mod device_queues;
 mod extended;
+mod pod_groups;
 mod pods;
 mod recovery;
+mod workloads;

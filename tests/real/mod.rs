@@ -9,7 +9,7 @@ use bobbin::engine::{Kind, Reply, Target};
 use bobbin::sandbox::Sandbox;
 use http::Method;
 
-use crate::support::{Value, World, json};
+use crate::support::{Value, World, crd_of, json};
 use crate::{OWES_OPERATOR, RUNTIME, sandbox};
 
 const STEP: Duration = Duration::from_millis(50);
@@ -89,6 +89,20 @@ impl World for Real {
 
     fn now(&self) -> i64 {
         jiff::Timestamp::now().as_second()
+    }
+
+    fn install(&mut self, kind: Kind) {
+        let list =
+            || self.site.with(|own| RUNTIME.block_on(own.admin().call(Method::GET, &kind.path(""), None)));
+        let is_served = || matches!(list(), Reply::Done(_));
+        // It is refused if the kind is there already, or is built in.
+        if !is_served() {
+            drop(self.site.with(|own| RUNTIME.block_on(own.create(&crd_of(kind, true)))));
+        }
+        for steps in (0..).take_while(|_| !is_served()) {
+            assert!(steps < MAX_STEPS, "{kind:?} is not served");
+            std::thread::sleep(STEP);
+        }
     }
 
     fn create(&mut self, _: Kind, object: Value) {

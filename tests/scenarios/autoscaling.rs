@@ -116,3 +116,32 @@ fn a_gang_of_unlike_pods_is_unschedulable_whole_or_not_at_all() {
     );
     c.unbound(&[("Unschedulable", 2)]);
 }
+
+#[test]
+fn a_pod_for_autoscalers_names_the_default_partition_and_is_replaced_when_its_container_borrows_another() {
+    let c = cluster(0);
+    c.partition("x", 1);
+    c.run("job", "default", plain(1));
+    let shown = c.unbound(&[("Unschedulable", 1)]).remove(0);
+    let terms = &shown["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+        ["nodeSelectorTerms"];
+    assert_eq!(
+        terms[0]["matchExpressions"],
+        json!([{"key": "bobbin.dev/partition", "operator": "DoesNotExist"}])
+    );
+    c.configure(json!({"partitions": [{"name": "x", "lendIdle": true}]}));
+    assert_eq!(c.made("job", 1)[0]["spec"]["affinity"], Value::Null);
+}
+
+#[test]
+fn with_safe_to_evict_only_containers_that_nothing_protects_may_be_evicted() {
+    let c = cluster(1);
+    c.configure(json!({"safeToEvict": true}));
+    c.run("loose", "default", plain(1));
+    c.run("gang", "default", workers(2, pod(1), json!({"minCount": 2})));
+    let mark = |name, pods| {
+        c.made(name, pods)[0]["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"]
+            .clone()
+    };
+    assert_eq!([mark("loose", 1), mark("gang", 2)], ["true", "false"]);
+}

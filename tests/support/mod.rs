@@ -3,6 +3,7 @@
 mod devices;
 mod manifests;
 mod plain;
+mod pod_groups;
 mod reservations;
 
 use std::cell::{Cell, RefCell};
@@ -14,6 +15,7 @@ use bobbin::simulator::{is_live, node};
 pub use devices::*;
 pub use manifests::*;
 pub use plain::*;
+pub use pod_groups::*;
 pub use reservations::*;
 pub use serde_json::{Value, json};
 
@@ -29,6 +31,8 @@ pub trait World {
     fn namespace(&self) -> String;
     /// In seconds since 1970.
     fn now(&self) -> i64;
+    /// Has the API server serve a kind that others install.
+    fn install(&mut self, _: Kind) {}
     fn create(&mut self, kind: Kind, object: Value);
     fn patch(&mut self, target: &Target, patch: Value);
     fn delete(&mut self, target: &Target);

@@ -28,10 +28,3 @@ fn a_toleration_compares_numbers_and_an_unknown_operator_is_unsupported() {
     c.application("near", json!({"reason": "Unsupported", "message": "~tolerations[].operator"}));
     c.stays(|| c.runs_on("gt", &[("n2", 4)]));
 }
-
-#[test]
-fn a_scheduling_group_is_unsupported() {
-    let c = cluster(1);
-    c.pod("member", pod(1).with(json!({"schedulingGroup": {"podGroupName": "gang"}})));
-    c.waits("member", "Unsupported", "schedulingGroup");
-}

@@ -7,9 +7,13 @@ metadata:
   name: master-application.bobbin.dev
 spec:
   # status.bobbin.dev keeps it to status.report.
+  failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications, batchapplications/status], operations: [UPDATE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [batchapplications, batchapplications/status], operations: [UPDATE], scope: "*"}
   matchConditions:
     - name: a-master
       expression: >-
@@ -47,9 +51,13 @@ metadata:
   name: master-asks.bobbin.dev
 spec:
   # What can be told from the ask alone.
+  failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE, UPDATE, DELETE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE, UPDATE, DELETE], scope: "*"}
   matchConditions:
     - name: a-master
       expression: >-
@@ -100,9 +108,13 @@ metadata:
 spec:
   # A failed pod's token works until the pod is deleted. This runs once for each application in the namespace.
   paramKind: {apiVersion: bobbin.dev/v1alpha1, kind: BatchApplication}
+  failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE, UPDATE, DELETE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE, UPDATE, DELETE], scope: "*"}
   matchConditions:
     - name: a-master
       expression: >-
@@ -127,8 +139,11 @@ spec:
   validationActions: [Deny]
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
   matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [UPDATE, DELETE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [UPDATE, DELETE], scope: "*"}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -140,7 +155,9 @@ spec:
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
   # Every caller pays for the params, so Bobbin's own creates are left out. No master can have that label.
   matchResources:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
     objectSelector:
       matchExpressions: [{key: bobbin.dev/inline, operator: DoesNotExist}]
     resourceRules:
-      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE]}
+      - {apiGroups: [bobbin.dev], apiVersions: ["*"], resources: [resourceasks], operations: [CREATE], scope: "*"}

@@ -2,6 +2,10 @@
 {{ ternary .Release.Name (printf "%s-bobbin" .Release.Name) (contains "bobbin" .Release.Name) }}
 {{- end }}
 
+{{- define "bobbin.serviceAccount" -}}
+{{ (.Values.serviceAccount).name | default (include "bobbin.name" .) | quote }}
+{{- end }}
+
 {{- define "bobbin.role" -}}
 {{ ternary "router" "operator" .Values.hub.enabled }}
 {{- end }}

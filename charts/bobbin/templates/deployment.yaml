@@ -20,14 +20,10 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: {{ include "bobbin.name" . }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      serviceAccountName: {{ include "bobbin.serviceAccount" . }}
+      priorityClassName: {{ .Values.priorityClassName | default (include "bobbin.name" .) | quote }}
+      securityContext: {{ toJson .Values.podSecurityContext }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{ toJson . }}
       {{- end }}
@@ -58,13 +54,19 @@ spec:
             {{- else }}
             - --write-pool={{ .Values.writePool }}
             - --audit-interval={{ .Values.auditInterval }}
-            {{- if not .Values.defaultQueue }}
+            {{- if or .Values.queues (not .Values.defaultQueue) }}
             - --no-default-queue
             {{- end }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
             {{- end }}
           env:
             - name: RUST_LOG
               value: {{ .Values.logLevel }},kube_client=off
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             - name: http
               containerPort: 8080
@@ -77,8 +79,4 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 10
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          securityContext: {{ toJson .Values.securityContext }}

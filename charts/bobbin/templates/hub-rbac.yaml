@@ -21,7 +21,7 @@ roleRef:
   name: {{ include "bobbin.name" $ }}-secrets
 subjects:
   - kind: ServiceAccount
-    name: {{ include "bobbin.name" $ }}
+    name: {{ include "bobbin.serviceAccount" $ }}
     namespace: {{ $.Release.Namespace | quote }}
 {{- end }}
 ---

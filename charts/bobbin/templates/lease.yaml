@@ -18,7 +18,7 @@ roleRef:
   name: {{ include "bobbin.name" . }}-lease
 subjects:
   - kind: ServiceAccount
-    name: {{ include "bobbin.name" . }}
+    name: {{ include "bobbin.serviceAccount" . }}
     namespace: {{ .Release.Namespace | quote }}
 {{- if .Values.lease.flowSchema }}
 ---
@@ -38,7 +38,7 @@ spec:
     - subjects:
         - kind: ServiceAccount
           serviceAccount:
-            name: {{ include "bobbin.name" . }}
+            name: {{ include "bobbin.serviceAccount" . }}
             namespace: {{ .Release.Namespace | quote }}
       resourceRules:
         - apiGroups: [coordination.k8s.io]

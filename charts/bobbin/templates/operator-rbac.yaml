@@ -1,9 +1,14 @@
+{{- if dig "create" true (.Values.serviceAccount | default dict) }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: {{ include "bobbin.name" . }}
+  name: {{ include "bobbin.serviceAccount" . }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "bobbin.labels" . | nindent 4 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -23,5 +28,5 @@ roleRef:
   name: {{ include "bobbin.name" . }}-{{ include "bobbin.role" . }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "bobbin.name" . }}
+    name: {{ include "bobbin.serviceAccount" . }}
     namespace: {{ .Release.Namespace | quote }}

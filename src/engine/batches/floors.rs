@@ -39,6 +39,8 @@ pub(super) struct StartingGang {
     pub pods: BTreeMap<Name, u32>,
     /// By role, for how many that the master has yet to make.
     pub followers: BTreeMap<Name, u32>,
+    /// Whether the balance of its `minResources` goes with it.
+    pub has_balance: bool,
 }
 
 impl StartingGang {
@@ -74,7 +76,13 @@ impl StartingGang {
         match incomplete.first() {
             None => Ok(gang),
             Some(_) if master_waits && none_is_made() => Ok(Self::default()),
-            Some(_) if group.has_started && has_passed(newest + SETTLING, key, cx) => Ok(gang),
+            Some(_)
+                if group.has_started
+                    && !group.pod_groups.are_several()
+                    && has_passed(newest + SETTLING, key, cx) =>
+            {
+                Ok(gang)
+            }
             Some(floor) => {
                 let is_stalled = newest > 0 && has_passed(newest + STALLED, key, cx);
                 Err(too_few_pods(key, floor, known.most_pods.filter(|_| !group.has_started), is_stalled))
@@ -96,9 +104,11 @@ fn has_passed(at: Millis, key: &Key, cx: &mut Context) -> bool {
 }
 
 fn too_few_pods(key: &Key, floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reason {
-    let count = floor.count;
-    let of_role =
-        if floor.role.is_empty() { String::new() } else { format!(" in the task group {}", floor.role) };
+    let (count, existing, of_role) = match floor.given {
+        Some(given) => (given.needed, given.existing, format!(" in {}", given.place)),
+        None if floor.role.is_empty() => (floor.count, floor.progress.existing(), String::new()),
+        None => (floor.count, floor.progress.existing(), format!(" in the task group {}", floor.role)),
+    };
     let outlook = match most_pods.filter(|most| *most < count) {
         Some(most) => format!(
             " It never will: its Job has at most {most} pods at one time, by its parallelism and completions."
@@ -107,8 +117,7 @@ fn too_few_pods(key: &Key, floor: &Floor, most_pods: Option<u32>, is_stalled: bo
             " It never will: the pod is in no group. Give its pods one label bobbin.dev/application.".into()
         }
         None if is_stalled => format!(
-            " It has {}, and has gained none for a minute: the floor may be larger than the group can be.",
-            floor.progress.waiting + floor.progress.placed + floor.progress.succeeded
+            " It has {existing}, and has gained none for a minute: the floor may be larger than the group can be."
         ),
         None => String::new(),
     };

@@ -1,6 +1,7 @@
 //! The demands of a group of plain pods: one for each batch that waits, and one for each role that its master has
 //! yet to make.
 
+mod balance;
 mod floors;
 
 use std::collections::BTreeMap;
@@ -12,13 +13,13 @@ use super::context::Context;
 use super::demands::{DemandKey, DesiredDemand, GangRole};
 use super::device_claims::{Claimants, DeviceClaims};
 use super::groups::{Batch, BatchKey, Group};
-use super::kept_room::KeptRoom;
+use super::kept_room::{BALANCE, KeptRoom};
 use super::launcher::Launcher;
 use super::pod_event::BindFailure;
 use crate::engine::workloads::Application;
 use crate::model::PodSpan;
 use crate::model::{Key, Kind, PodShape, Reason, ReasonCode};
-use crate::scheduler::{ApplicationId, Arrival, AskSpec, GangId, Name, Resources, RoleId};
+use crate::scheduler::{ApplicationId, Arrival, AskSpec, GangId, Name, NodeFilter, Resources, RoleId};
 
 /// What the scheduler should know of some pods, or why they cannot stand in line.
 type Described = Result<(ApplicationId, AskSpec), Reason>;
@@ -32,7 +33,7 @@ struct Describer<'a> {
     sharers: BTreeMap<&'a Name, usize>,
 }
 
-/// The demands of an application's plain pods, oldest first.
+/// The demands of an application's plain pods: its master's, and then the oldest first.
 pub fn desired_demands(
     key: &Key,
     kept_room: &KeptRoom,
@@ -47,7 +48,8 @@ pub fn desired_demands(
     };
     let describer = Describer { key, group, launcher, cache, sharers: sharers(group) };
     let mut batches: Vec<(&Arc<BatchKey>, &Batch)> = group.batches.iter().collect();
-    batches.sort_by_key(|(_, pods)| pods.first());
+    // A master that counts towards a floor has the first place in it.
+    batches.sort_by_key(|(batch, pods)| (!batch.role.is_master, pods.first()));
     let batches: Vec<_> =
         batches.into_iter().map(|(batch, pods)| (batch, pods, describer.batch(batch, claims, cx))).collect();
 
@@ -62,12 +64,12 @@ pub fn desired_demands(
     let known = Circumstances {
         arrived,
         has_room_kept: &has_room_kept,
-        most_pods: cache.cluster.most_pods(key),
+        most_pods: cache.cluster.job(key).and_then(|job| job.most_pods),
         can_grow: describer.can_grow(cx),
     };
     let can_master_go =
         !group.awaits_master() || batches.iter().any(|(batch, _, spec)| batch.role.is_master && spec.is_ok());
-    let gang = StartingGang::of(key, group, &known, cx)
+    let mut gang = StartingGang::of(key, group, &known, cx)
         .and_then(|gang| can_master_go.then_some(gang).ok_or_else(Reason::awaiting_master));
 
     let host = cache.workloads.host_of_plain_pods(key);
@@ -77,8 +79,19 @@ pub fn desired_demands(
         has_bound: host.is_some_and(Application::has_bound),
         ..desired
     };
-    let mut shares = FloorShares::new(group, gang);
     let mut demands = Vec::new();
+    let starting = batches
+        .iter()
+        .filter(|(.., spec)| spec.is_ok())
+        .map(|(batch, pods, _)| (&***batch, pods.len() as u32));
+    if let Ok(gang) = &mut gang
+        && let Some((spec, count)) = describer.balance(gang, starting, cx)
+    {
+        gang.has_balance = true;
+        let desired = timed(in_line(spec, count, Some(count)), PodSpan::default());
+        demands.push((DemandKey::Followers(key.clone(), BALANCE.into()), desired));
+    }
+    let mut shares = FloorShares::new(group, gang);
     for (role, count) in shares.gang.iter().flat_map(|gang| gang.followers.clone()) {
         let span = group
             .roles
@@ -132,6 +145,11 @@ fn in_line((application, spec): (ApplicationId, AskSpec), count: u32, floor: Opt
     }
 }
 
+/// Takes as many as there are, up to `pods`, from what a floor still needs.
+fn take_up_to(needed: Option<&mut u32>, pods: u32) -> u32 {
+    needed.map_or(0, |needed| std::mem::replace(needed, needed.saturating_sub(pods)).min(pods))
+}
+
 /// Divides what the gang needs among its batches, the oldest first.
 struct FloorShares<'a> {
     group: &'a Group,
@@ -145,7 +163,7 @@ struct FloorShares<'a> {
 impl<'a> FloorShares<'a> {
     fn new(group: &'a Group, gang: Result<StartingGang, Reason>) -> Self {
         let size = gang.as_ref().map_or(0, StartingGang::size);
-        let has_followers = gang.as_ref().is_ok_and(|gang| !gang.followers.is_empty());
+        let has_followers = gang.as_ref().is_ok_and(|gang| gang.has_balance || !gang.followers.is_empty());
         let is_gang = size > 1 || has_followers || (size == 1 && group.awaits_master());
         Self { group, gang, is_gang, lacks_master: group.awaits_master() }
     }
@@ -162,7 +180,7 @@ impl<'a> FloorShares<'a> {
         };
         let left = role.gang.as_ref().and_then(|name| gang.pods.get_mut(name)).filter(|_| self.is_gang);
         let is_starting = left.is_some();
-        let mut share = left.map_or(0, |left| std::mem::replace(left, left.saturating_sub(pods)).min(pods));
+        let mut share = take_up_to(left, pods);
         if role.is_master && self.is_gang && std::mem::take(&mut self.lacks_master) {
             share = share.max(1);
         }
@@ -182,7 +200,11 @@ impl Describer<'_> {
     /// The oldest pod stands for all.
     fn batch(&self, batch: &BatchKey, claims: &mut DeviceClaims, cx: &mut Context) -> Described {
         let (BatchKey { shape, role, bind_failure, .. }, review) = (batch, self.key.of(Kind::Application));
-        let (application, spec) = self.spec(shape, role.id(), cx)?;
+        if let Some(obstacle) = self.group.pod_groups.of(role).and_then(|named| named.obstacle.clone()) {
+            return Err(obstacle);
+        }
+        let (application, mut spec) = self.spec(shape, role.id(), cx)?;
+        spec.topology.extend(self.group.pod_groups.topology(role));
         let (created, pod) =
             self.group.batches[batch].first().filter(|_| !shape.is_gated).ok_or_else(Reason::gated)?;
         let unbound = self.launcher.unbound(pod).ok_or_else(Reason::gated)?;
@@ -227,6 +249,39 @@ impl Describer<'_> {
         let (application, spec) = self.spec(shape, RoleId::Workers(role.clone()), cx)?;
         let created = self.group.maker.as_ref().map_or(0, |maker| maker.created);
         Ok((application, AskSpec { arrival: Arrival { created, ..Arrival::default() }, ..spec }))
+    }
+
+    /// The pieces of what the group's `minResources` ask beyond the pods that are about to start.
+    fn balance<'b>(
+        &self,
+        gang: &StartingGang,
+        batches: impl Iterator<Item = (&'b BatchKey, u32)>,
+        cx: &Context,
+    ) -> Option<((ApplicationId, AskSpec), u32)> {
+        let Group { pod_groups, placed, has_started, .. } = self.group;
+        if pod_groups.min_resources.is_zero() || *placed > 0 || *has_started {
+            return None;
+        }
+        let (mut left, mut floors, mut first) = (pod_groups.min_resources.clone(), gang.pods.clone(), None);
+        for (batch, pods) in batches {
+            let floor = batch.role.gang.as_ref().and_then(|role| floors.get_mut(role));
+            let count = take_up_to(floor, pods).max(batch.role.is_master.into());
+            left = left.less(&batch.shape.request.times(count));
+            first = first.or((count > 0).then_some(batch));
+        }
+        let (BatchKey { shape, role, .. }, settings) = (first?, self.cache.cluster.settings());
+        let (application, mut spec) = self.spec(shape, RoleId::Workers(BALANCE.into()), cx).ok()?;
+        // Only pods can bring new nodes, so the first must start for the rest to be made.
+        if cx.scheduler.can_grow_by(&left, &spec.partition) {
+            return None;
+        }
+        let (request, count) = balance::pieces(&left, &settings.scheduler.minimum)?;
+        spec.topology.extend(pod_groups.topology(role).filter(|_| !pod_groups.are_several()));
+        let arrival = Arrival { created: self.group.created()?, ..Arrival::default() };
+        Some((
+            (application, AskSpec { request, filter: NodeFilter::tolerating_all(), arrival, ..spec }),
+            count,
+        ))
     }
 
     fn can_grow(&self, cx: &Context) -> bool {

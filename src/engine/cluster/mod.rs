@@ -16,9 +16,7 @@ use super::context::Context;
 use super::outbox::Event;
 use super::worklist::Pass;
 use crate::api;
-use crate::model::{
-    Body, Budget, JobEnd, JobView, Key, Kind, Meta, Revision, Settings, Stored, Target, named_after,
-};
+use crate::model::{Body, Budget, JobView, Key, Kind, Meta, PodGroup, Revision, Settings, Stored, Target};
 use crate::scheduler::Name;
 
 pub type StoredConfig = Stored<api::SchedulerConfigSpec, api::SchedulerConfigStatus>;
@@ -35,10 +33,11 @@ pub struct Cluster {
     budgets: BTreeMap<Key, Budget>,
     /// Each Service, with whether an application owns it.
     services: FxHashMap<Key, bool>,
-    /// By Job, the application that its pods would be in.
-    jobs: FxHashMap<Key, Key>,
-    /// The Jobs, by that application.
+    /// By job of any kind, the application that its pods would be in.
+    jobs: FxHashMap<Target, Key>,
+    /// The jobs, by that application.
     job_views: FxHashMap<Key, JobView>,
+    pod_groups: BTreeMap<Target, (Meta, PodGroup)>,
     storage: Storage,
     devices: DeviceCache,
 }
@@ -104,14 +103,17 @@ impl Cluster {
         self.services.get(key) == Some(&true)
     }
 
-    /// `None` if the application is not a Job's, and `Some(None)` while its Job runs.
-    pub fn job_end(&self, application: &Key) -> Option<Option<&JobEnd>> {
-        self.job_views.get(application).map(|job| job.end.as_ref())
+    /// The job whose pods the application is for.
+    pub fn job(&self, application: &Key) -> Option<&JobView> {
+        self.job_views.get(application)
     }
 
-    /// The most pods that the application can have at one time, if it is a Job's.
-    pub fn most_pods(&self, application: &Key) -> Option<u32> {
-        self.job_views.get(application).map(|job| job.most_pods)
+    pub fn pod_group(&self, target: &Target) -> Option<&(Meta, PodGroup)> {
+        self.pod_groups.get(target)
+    }
+
+    pub fn pod_groups(&self) -> impl Iterator<Item = &Target> {
+        self.pod_groups.keys()
     }
 
     /// The metadata of an object that is kept here, if it is of a kind that Bobbin writes.
@@ -122,6 +124,7 @@ impl Cluster {
             Kind::Claim => self.storage.claims.get(key).map(|(meta, _)| meta),
             Kind::Volume => self.storage.volumes.get(&key.name).map(|(meta, _)| meta),
             Kind::DeviceClaim => self.devices.catalogue().claim(key).map(|(meta, _)| meta),
+            _ if kind.is_pod_group() => self.pod_group(&key.of(kind)).map(|(meta, _)| meta),
             _ => None,
         }
     }
@@ -137,13 +140,12 @@ impl Cluster {
             Kind::Service => self.services.keys().cloned().collect(),
             Kind::Config => self.config.iter().map(|config| config.meta.key.clone()).collect(),
             Kind::Queue => self.queues.keys().map(key).collect(),
-            Kind::Job => self.jobs.keys().cloned().collect(),
+            _ if kind.is_job() => of_kind(kind, self.jobs.keys()),
+            _ if kind.is_pod_group() => of_kind(kind, self.pod_groups.keys()),
             _ if kind.is_about_devices() => self.devices.catalogue().keys(kind),
             _ => self.storage.keys(kind),
         };
-        keys.extend(
-            self.unreadable.iter().filter(|target| target.kind == kind).map(|target| target.key.clone()),
-        );
+        keys.extend(of_kind(kind, self.unreadable.iter()));
         keys
     }
 
@@ -172,12 +174,16 @@ impl Cluster {
                 self.services.insert(key, meta.owner(Kind::Application).is_some());
             }
             Body::Job(job) => {
-                self.remove_job(&key, cx);
-                let application = key.sibling(&named_after(&key.name, &meta.uid));
-                cx.worklist.mark(application.of(Kind::Application));
-                self.job_views.insert(application.clone(), job);
-                self.jobs.insert(key, application);
+                self.remove_job(&key.of(kind), cx);
+                if let Some(application) = job.application.as_ref().map(|name| key.sibling(name)) {
+                    cx.worklist.mark(application.of(Kind::Application));
+                    self.job_views.insert(application.clone(), *job);
+                    self.jobs.insert(key.of(kind), application);
+                }
             }
+            Body::PodGroup(group) => drop(self.pod_groups.insert(key.of(kind), (meta, *group))),
+            // What it said before it became unreadable may no longer hold.
+            _ if kind.is_add_on() => self.remove(kind, &key, cx),
             _ if kind.is_about_devices() => self.devices.apply(kind, &key, Some((meta, body)), cx),
             _ => self.storage.apply(meta, body),
         }
@@ -201,7 +207,8 @@ impl Cluster {
                 self.services.remove(key);
                 cx.start_cooldown(key.of(Kind::Service), Some(key.clone()));
             }
-            Kind::Job => self.remove_job(key, cx),
+            _ if kind.is_job() => self.remove_job(&key.of(kind), cx),
+            _ if kind.is_pod_group() => drop(self.pod_groups.remove(&key.of(kind))),
             _ if kind.is_about_devices() => self.devices.apply(kind, key, None, cx),
             _ => self.storage.remove(kind, key),
         }
@@ -231,10 +238,14 @@ impl Cluster {
         true
     }
 
-    fn remove_job(&mut self, job: &Key, cx: &mut Context) {
+    fn remove_job(&mut self, job: &Target, cx: &mut Context) {
         if let Some(application) = self.jobs.remove(job) {
             self.job_views.remove(&application);
             cx.worklist.mark(application.of(Kind::Application));
         }
     }
+}
+
+fn of_kind<'a>(kind: Kind, targets: impl Iterator<Item = &'a Target>) -> Vec<Key> {
+    targets.filter(|target| target.kind == kind).map(|target| target.key.clone()).collect()
 }

@@ -9,7 +9,7 @@ use crate::engine::context::Context;
 use crate::engine::pods::ManagedPod;
 use crate::engine::worklist::Alarm;
 use crate::lifecycle::Slot;
-use crate::model::Key;
+use crate::model::{Disruption, Key, Role};
 use crate::scheduler::{
     CandidateState, ChargeId, DEFAULT_PARTITION, GangId, Millis, PodConstraints, PreemptionCandidate,
     Selector, SelectorIndex,
@@ -148,6 +148,7 @@ fn state_of_leaving(pod: &ManagedPod, charge: ChargeId, cx: &mut Context) -> Can
 /// How many pods the pod's ask or role needs, if it can run on without the rest.
 fn floor_of(pod: &ManagedPod, cache: &Cache) -> Option<u32> {
     match &pod.role {
+        Some(role) if disruption_of(pod, role, cache).is_some_and(|mode| mode != Disruption::Floor) => None,
         Some(role) => Some(cache.groups.get(&pod.owner.target.key)?.roles.floor(role.gang.as_ref()?)?.count),
         None => cache.workloads.min_count(
             cache.workloads.ask_of(&pod.owner).filter(|ask| !ask.stored.spec.terms.restarts_gang())?,
@@ -158,12 +159,21 @@ fn floor_of(pod: &ManagedPod, cache: &Cache) -> Option<u32> {
 /// The gang that ends with the pod. An ask that restarts whole is one, even if its containers start one by one.
 fn gang_of(pod: &ManagedPod, cache: &Cache) -> Option<GangId> {
     if let Some(role) = &pod.role {
+        if let Some((group, mode)) = role.pod_group.as_ref().zip(disruption_of(pod, role, cache)) {
+            let is_whole = mode == Disruption::All || floor_of(pod, cache).is_some();
+            return is_whole.then(|| GangId::TaskGroup(group.name.clone()));
+        }
         // The roles of a group start together, but each is preempted by itself.
         return role.gang.clone().filter(|_| floor_of(pod, cache) > Some(1)).map(GangId::TaskGroup);
     }
     let restarts_whole =
         cache.workloads.ask_of(&pod.owner).is_some_and(|ask| ask.stored.spec.terms.restarts_gang());
     cache.workloads.gang_of(&pod.owner).or(restarts_whole.then(|| GangId::Ask(pod.owner.uid.clone())))
+}
+
+/// `None` for a pod that names no PodGroup.
+fn disruption_of(pod: &ManagedPod, role: &Role, cache: &Cache) -> Option<Disruption> {
+    Some(cache.groups.get(&pod.owner.target.key)?.pod_groups.of(role)?.disruption)
 }
 
 /// The partition that a worker belongs in, wherever it runs. `None` for a master that Bobbin made.

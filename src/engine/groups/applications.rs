@@ -1,15 +1,15 @@
-//! A group's application: made from its first pod, and ended with its master, its Job or its last pod.
+//! A group's application: made from its first pod, and ended with its master, its job or its last pod.
 
 use serde_json::{Value, json};
 
-use super::group::Unfinished;
+use super::group::{Member, MemberState, Unfinished};
 use super::{Group, Groups};
-use crate::api::{self, keys};
+use crate::api::{self, DEFAULT_QUEUE, keys};
 use crate::engine::cluster::Cluster;
 use crate::engine::context::Context;
 use crate::engine::workloads::{Application, Workloads};
 use crate::lifecycle::Outcome;
-use crate::model::{JobEnd, Key, Kind, Meta, Reason, ReasonCode, Stored, StoredApplication, Verb};
+use crate::model::{JobEnd, Key, Kind, Meta, PodGroup, Reason, ReasonCode, Stored, StoredApplication, Verb};
 use crate::scheduler::Millis;
 
 /// How long a controller has to replace a group's last pod.
@@ -27,6 +27,21 @@ pub struct StoppedMember {
 }
 
 impl Group {
+    /// The spec of the group's application, from its first pod and that pod's PodGroup.
+    fn terms(&self, first: &Member, cluster: &Cluster) -> Result<Value, Reason> {
+        let mut spec = first.group_spec.as_ref().map_err(Reason::clone)?.spec.clone();
+        let Some(name) = &first.role.pod_group else { return Ok(spec) };
+        match cluster.pod_group(&name.beside(&first.application)) {
+            Some((_, PodGroup { queue: Some(queue), .. })) if spec["queue"] == DEFAULT_QUEUE => {
+                spec["queue"] = queue.as_str().into()
+            }
+            // Pods that run already must be charged to some queue.
+            None if self.placed == 0 => return Err(name.not_found()),
+            _ => {}
+        }
+        Ok(spec)
+    }
+
     /// The application under which the group's pods may be placed.
     pub fn host<'a>(&self, key: &Key, workloads: &'a Workloads) -> Result<&'a Application, Reason> {
         let missing = |why: &str| {
@@ -69,16 +84,17 @@ impl Groups {
         let group = self.groups.get(key)?;
         let member = &self.members[&group.unfinished.first()?.pod];
         let target = key.of(Kind::Application);
-        let (mut trouble, mut lone) = (member.group_spec.as_ref().err().cloned(), None);
-        match (application, &member.group_spec) {
-            (_, Ok(group_spec)) if key.is_lone() => {
+        let terms = group.terms(member, cluster);
+        let (mut trouble, mut lone) = (terms.as_ref().err().cloned(), None);
+        match (application, terms) {
+            (_, Ok(terms)) if key.is_lone() => {
                 let meta = Meta {
                     key: key.clone(),
                     uid: member.uid.clone(),
                     created: member.created,
                     ..Meta::default()
                 };
-                match lone_application(meta, group_spec.spec.clone(), application) {
+                match lone_application(meta, terms, application) {
                     Ok(stored) => lone = stored,
                     Err(reason) => trouble = Some(reason),
                 }
@@ -86,11 +102,11 @@ impl Groups {
             (Some(found), _) if self.has_come_back(found, cluster, cx.now) => {
                 cx.write_once_for(key, target, Verb::Delete { uid: found.stored.meta.uid.clone() });
             }
-            (None, Ok(group_spec)) => {
+            (None, Ok(terms)) => {
                 let refusal = cx.outbox.refusal_of(&target);
                 let refusal = refusal.map(|message| Reason::new(ReasonCode::ApplicationRefused, message));
                 trouble = refusal.or(group.trouble.clone());
-                cx.write_once_for(key, target, Verb::Create(manifest(key, group_spec.spec.clone())));
+                cx.write_once_for(key, target, Verb::Create(manifest(key, terms)));
             }
             _ => {}
         }
@@ -106,13 +122,14 @@ impl Groups {
         now: Millis,
     ) -> Option<(Outcome, ReasonCode, String)> {
         let key = Some(&application.stored.meta.key).filter(|_| application.is_for_plain_pods())?;
-        if let Some(end) = cluster.job_end(key) {
-            return end.map(|end| match end {
+        if let Some(job) = cluster.job(key) {
+            let kind = job.kind.name();
+            return job.end.as_ref().map(|end| match end {
                 JobEnd::Complete => {
-                    (Outcome::Succeeded, ReasonCode::JobComplete, "Its Job is complete.".into())
+                    (Outcome::Succeeded, ReasonCode::JobComplete, format!("Its {kind} is complete."))
                 }
                 JobEnd::Failed(message) => {
-                    (Outcome::Failed, ReasonCode::JobFailed, format!("Its Job failed. {message}"))
+                    (Outcome::Failed, ReasonCode::JobFailed, format!("Its {kind} failed. {message}"))
                 }
             });
         }
@@ -182,6 +199,10 @@ impl Groups {
         };
         let is_new = |member: &Unfinished| match end.reason {
             ReasonCode::QueueFull => member.created > end.at,
+            // Workers may outlive their job, but only a new job of the same name has pods that wait.
+            ReasonCode::JobComplete | ReasonCode::JobFailed => {
+                matches!(self.members[&member.pod].state, MemberState::Waiting(_))
+            }
             // Workers may outlive their master's pod.
             ReasonCode::MasterSucceeded | ReasonCode::MasterFailed => !member.is_worker,
             _ => true,
@@ -226,6 +247,7 @@ fn lone_application(
         }));
     };
     spec.user = stored.spec.user.clone();
+    spec.groups = stored.spec.groups.clone();
     spec.partition = stored.spec.partition.clone();
     meta.generation = stored.meta.generation + 1;
     Ok((spec != stored.spec && !known.has_ended()).then(|| Stored {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::pod_groups::PodGroups;
 use super::roles::Roles;
 use super::start::Maker;
 use crate::api::ContainerCounts;
@@ -78,6 +79,7 @@ pub struct Group {
     pub had_begun: bool,
     pub batches: FxHashMap<Arc<BatchKey>, Batch>,
     pub roles: Roles,
+    pub pod_groups: PodGroups,
     pub maker: Option<Maker>,
     /// Whether the group's gang has started.
     pub has_started: bool,
@@ -120,6 +122,7 @@ impl Group {
             self.has_lost_master = false;
         }
         self.roles.post(pod, member, true);
+        self.pod_groups.post(member, true);
         if member.role.makes_workers && member.unfinished(pod).is_some() {
             let (is_placed, bound_at) =
                 (member.state == MemberState::Placed, member.bound.as_ref().map(|(_, at)| *at));
@@ -139,6 +142,7 @@ impl Group {
             self.has_lost_master = member.state != MemberState::Succeeded;
         }
         self.roles.post(pod, member, false);
+        self.pod_groups.post(member, false);
         self.maker.take_if(|maker| {
             member.role.makes_workers && member.unfinished(pod).is_some() && maker.created == member.created
         });

@@ -6,10 +6,11 @@
 
 mod applications;
 mod group;
+mod pod_groups;
 mod roles;
 mod start;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -17,12 +18,13 @@ use serde_json::{Map, Value};
 
 pub use self::group::{Batch, BatchKey, Group};
 use self::group::{Member, MemberState};
+pub use self::pod_groups::MemberTally;
 pub use self::roles::Floor;
 use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::BindFailure;
 use super::workloads::Workloads;
-use crate::model::{Key, Kind, Meta, PROTECTION, PodShape, PodView, Role, SCHEDULER_NAME};
+use crate::model::{Key, Kind, Meta, PROTECTION, PodShape, PodView, Role, Target};
 use crate::scheduler::Millis;
 
 #[derive(Debug, Default)]
@@ -30,6 +32,8 @@ pub struct Groups {
     members: FxHashMap<Key, Member>,
     /// By application, whether or not it exists.
     groups: BTreeMap<Key, Group>,
+    /// The groups that name each PodGroup, as of their last review.
+    by_pod_group: FxHashMap<Target, BTreeSet<Key>>,
     /// The pods of a third scheduler, whose name the settings may yet make Bobbin's.
     other_schedulers_pods: BTreeMap<Key, (Meta, PodView)>,
 }
@@ -64,9 +68,11 @@ impl Groups {
         self.groups.iter()
     }
 
-    /// The PriorityClass of the group's master, or else of its oldest pod that has yet to finish.
+    /// The PriorityClass of the group's PodGroup, or else of its master, or else of its oldest pod that has yet to finish.
     pub fn priority_class(&self, application: &Key) -> Option<&str> {
-        self.members[&self.groups.get(application)?.unfinished.first()?.pod].priority_class.as_deref()
+        let group = self.groups.get(application)?;
+        let of_pod = || self.members[&group.unfinished.first()?.pod].priority_class.as_deref();
+        group.pod_groups.priority_class.as_deref().or_else(of_pod)
     }
 
     /// When the first of the group's pods that have yet to finish was bound.
@@ -86,12 +92,11 @@ impl Groups {
     ) -> Membership {
         let known = self.take_member(&meta.key, cx);
         let Some(scheduler) = view.scheduler.as_deref() else { return Membership::Foreign };
-        let is_called = scheduler == SCHEDULER_NAME
-            || cluster.settings().scheduler_names.iter().any(|name| name == scheduler);
+
         let was = known.as_ref().map(|known| known.state.clone());
         let (application, role, bind_failure) = match known {
             Some(known) => (known.application, known.role, known.bind_failure),
-            None if !is_called => {
+            None if !cluster.settings().answers_to(scheduler) => {
                 self.other_schedulers_pods.insert(meta.key.clone(), (meta.clone(), view.clone()));
                 return Membership::Foreign;
             }

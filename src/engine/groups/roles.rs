@@ -18,6 +18,18 @@ pub struct Floor<'a> {
     pub progress: RoleProgress,
     /// What each pod will ask of a node, if the master that makes them says.
     pub shape: Option<&'a Arc<PodShape>>,
+    pub given: Option<&'a GivenFloor>,
+}
+
+/// A role's part of the minimum of a PodGroup, or of one of its tasks.
+#[derive(Debug)]
+pub struct GivenFloor {
+    pub count: u32,
+    /// The whole of that minimum, and how many pods there are towards it.
+    pub needed: u32,
+    pub existing: u32,
+    /// Whose minimum it is, in words.
+    pub place: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,6 +45,7 @@ pub struct RoleProgress {
 #[derive(Debug, Default)]
 pub struct Roles {
     floors: BTreeMap<Name, Stated<u32>>,
+    given: BTreeMap<Name, GivenFloor>,
     shapes: BTreeMap<Name, Arc<PodShape>>,
     progress: BTreeMap<Name, RoleProgress>,
     /// The finished pods that count towards `progress`, by when they were bound, with their role and whether they succeeded.
@@ -41,6 +54,13 @@ pub struct Roles {
     since: Millis,
     /// The label of each kind of topology rule: by its scope, and whether it is required.
     labels: BTreeMap<(TopologyScope, bool), Stated<Name>>,
+}
+
+impl RoleProgress {
+    /// The pods that count towards a floor, now or once they are placed.
+    pub fn existing(self) -> u32 {
+        self.waiting + self.placed + self.succeeded
+    }
 }
 
 impl Floor<'_> {
@@ -52,14 +72,30 @@ impl Floor<'_> {
 
 impl Roles {
     pub fn floor(&self, role: &Name) -> Option<Floor<'_>> {
-        let (role, stated) = self.floors.get_key_value(role)?;
-        let count = stated.values().next().copied().filter(|count| *count > 0)?;
-        let progress = self.progress.get(role).copied().unwrap_or_default();
-        Some(Floor { role, count, progress, shape: self.shapes.get(role) })
+        let given = self.given.get_key_value(role);
+        let (role, count) = match given {
+            Some((role, given)) => (role, given.count),
+            None => self
+                .floors
+                .get_key_value(role)
+                .and_then(|(role, stated)| Some((role, *stated.values().next()?)))?,
+        };
+        let (progress, shape) = (self.progress(role), self.shapes.get(role));
+        (count > 0).then_some(Floor { role, count, progress, shape, given: given.map(|(_, given)| given) })
     }
 
     pub fn floors(&self) -> impl Iterator<Item = Floor<'_>> {
-        self.floors.keys().filter_map(|role| self.floor(role))
+        let stated = self.floors.keys().filter(|role| !self.given.contains_key(*role));
+        stated.chain(self.given.keys()).filter_map(|role| self.floor(role))
+    }
+
+    pub(super) fn progress(&self, role: &Name) -> RoleProgress {
+        self.progress.get(role).copied().unwrap_or_default()
+    }
+
+    /// Replaces the floors that come from PodGroups.
+    pub(super) fn give(&mut self, floors: BTreeMap<Name, GivenFloor>) {
+        self.given = floors;
     }
 
     /// The rules that the group's pods state for one of its roles.

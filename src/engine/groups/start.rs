@@ -67,6 +67,18 @@ impl Groups {
         }
     }
 
+    /// Whether the room that the group's `minResources` have brought is still kept for pods to come.
+    pub fn awaits_followers(&self, key: &Key, cx: &mut Context) -> bool {
+        if !self.groups.get(key).is_some_and(|group| group.pod_groups.has_followers && group.placed > 0) {
+            return false;
+        }
+        let until = self.first_bound(key).unwrap_or(cx.now) + MAKING_TIME;
+        if until > cx.now {
+            cx.worklist.review_at(until, key.of(Kind::Application));
+        }
+        until > cx.now
+    }
+
     pub fn mark_started(&mut self, key: &Key, cx: &mut Context) {
         if let Some(group) = self.groups.get_mut(key) {
             group.has_started = true;

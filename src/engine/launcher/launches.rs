@@ -207,9 +207,18 @@ impl Launcher {
                 .zip(builder)
                 .is_some_and(|(spare, builder)| spare.is_made_from(&builder.made_from()))
         };
+        // A pod that was shown to autoscalers is kept to its own partition, and the grant may be in one that lends.
+        let is_barred = || {
+            unbound
+                .shape
+                .filter
+                .affinity
+                .as_ref()
+                .is_some_and(|terms| !cx.scheduler.node_meets(&launch.node, terms))
+        };
         if launch.is_unwanted || unbound.shape.is_gated {
             self.abort(&pod, never_bound(), cx);
-        } else if unbound.is_leaving() || (launch.sends == 0 && is_outdated()) {
+        } else if unbound.is_leaving() || (launch.sends == 0 && (is_outdated() || is_barred())) {
             self.delete_unbound(&pod, cx);
             self.advance(pod, LaunchStage::AwaitingPod(0), cx);
         } else {

@@ -131,13 +131,15 @@ impl Reservations {
             "seccompProfile": {"type": "RuntimeDefault"},
         });
         let container = json!({"name": "room", "image": "pause", "securityContext": security, "resources": {"requests": amounts, "limits": amounts}});
-        Some(json!({
+        let mut signal = json!({
             "apiVersion": "v1", "kind": "Pod",
             "metadata": {"name": pod.name, "namespace": pod.namespace, "ownerReferences": [owner]},
             "spec": {
                 "schedulerName": "bobbin-reservation", "nodeSelector": cache.cluster.settings().selector_for(partition),
                 "tolerations": tolerations, "containers": [container],
             },
-        }))
+        });
+        cache.cluster.settings().confine_to(partition, &mut signal);
+        Some(signal)
     }
 }

@@ -8,13 +8,15 @@ use crate::engine::cache::Cache;
 use crate::engine::context::Context;
 use crate::engine::workloads::Workloads;
 use crate::model::{Key, News, StoredApplication};
-use crate::scheduler::{Millis, Name};
+use crate::scheduler::{Millis, Name, Resources};
 
 #[derive(Debug, Default)]
 pub struct Figures {
     pub queues: Vec<(Name, QueueStatus)>,
-    /// How many applications wait, by reason.
-    pub waits: BTreeMap<String, u32>,
+    /// How many applications wait, by queue and reason.
+    pub waits: BTreeMap<(String, String), u32>,
+    /// The room that is held for what waits, by leaf and partition.
+    pub held: BTreeMap<(Name, Name), Resources>,
     pub quarantined_nodes: u32,
     /// The moment to which recent usage is to be carried forward.
     pub now: Millis,
@@ -29,7 +31,7 @@ impl Statuses {
         let mut waits = BTreeMap::new();
         for status in cache.workloads.applications().values().map(|application| &application.stored.status) {
             if status.finished_at.is_none() && !status.reason.is_empty() {
-                *waits.entry(status.reason.clone()).or_default() += 1;
+                *waits.entry((status.queue.clone(), status.reason.clone())).or_default() += 1;
             }
         }
         Figures { queues: queues.collect(), waits, ..Figures::default() }

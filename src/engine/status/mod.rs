@@ -5,6 +5,7 @@ mod application;
 mod ask;
 mod figures;
 mod pod_conditions;
+mod pod_group;
 mod queue;
 mod reservation;
 mod view;
@@ -12,11 +13,12 @@ mod waits;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use self::figures::Figures;
+use self::pod_group::PodGroupWriter;
 use super::cache::Cache;
 use super::context::Context;
 use super::demands::Demands;
@@ -29,7 +31,7 @@ use crate::api::{Duration, Time};
 use crate::engine::forecasts::Forecaster;
 use crate::lifecycle::RunRecord;
 use crate::model::time;
-use crate::model::{Key, Kind, Meta, RequestId, Target, Verb};
+use crate::model::{Key, Kind, Meta, RequestId, Target};
 use crate::scheduler::Name;
 
 #[derive(Debug, Default)]
@@ -38,6 +40,8 @@ pub struct Statuses {
     queues: BTreeMap<Name, QueueStatus>,
     /// The applications whose start has been news.
     have_run: FxHashSet<Key>,
+    /// The PodGroups whose status is Bobbin's to write.
+    pod_groups: FxHashMap<Target, PodGroupWriter>,
 }
 
 /// All that statuses are worked out from. It is only read, so writing a status changes no decision.
@@ -77,13 +81,14 @@ fn run_times(record: RunRecord) -> (Option<Time>, Option<Duration>, Option<Time>
 }
 
 impl Statuses {
-    /// Sends the status of one of Bobbin's own objects, if it has changed.
-    pub fn write(&self, target: Target, inputs: StatusInputs, cx: &mut Context) -> Option<RequestId> {
+    /// Sends the status of one of Bobbin's own objects or of a PodGroup, if it has changed.
+    pub fn write(&mut self, target: Target, inputs: StatusInputs, cx: &mut Context) -> Option<RequestId> {
         let StatusUpdate { meta, status, events } = match target.kind {
             Kind::Application => application::update(&target.key, inputs, cx),
             Kind::Ask => ask::update(&target.key, inputs, cx),
             Kind::Reservation => reservation::update(&target.key, inputs, cx),
             Kind::Queue => self.queue_update(&target.key, &inputs.cache.cluster),
+            kind if kind.is_pod_group() => self.pod_group_update(&target, inputs, cx),
             _ => queue::config_update(&inputs.cache.cluster, cx),
         }?;
         let metadata = json!({"name": meta.key.name, "namespace": meta.key.namespace, "resourceVersion": meta.revision.to_string()});
@@ -91,9 +96,10 @@ impl Statuses {
         // `json!` would copy them.
         (object["metadata"], object["status"]) = (metadata, status);
         cx.outbox.note_status_sent(&target);
+        let verb = self.verb_for(&target, object);
         Some(cx.outbox.send(
             target,
-            Verb::PutStatus(object),
+            verb,
             Purpose::Status { uid: meta.uid.clone(), replaces: meta.revision, events },
         ))
     }

@@ -13,7 +13,7 @@ use crate::engine::fairness::Fairness;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::Pass;
 use crate::model::{Conditions, Key, Kind, Reason, ReasonCode, resource_list};
-use crate::scheduler::{Millis, Name, NoLeaf, Usage, Usages, UserUsage, lineage};
+use crate::scheduler::{Millis, Name, NoLeaf, ROOT_QUEUE, Usage, Usages, UserUsage, lineage};
 
 const USERS_SHOWN: usize = 100;
 
@@ -53,6 +53,9 @@ impl Statuses {
                 cx,
             );
             status.partitions.iter_mut().for_each(|partition| fairness.show(path, partition));
+            if &**path == ROOT_QUEUE {
+                status.scheduler_names = cache.cluster.settings().scheduler_names.clone();
+            }
             if status != queue.stored.status {
                 self.plan_queue(&queue.stored.meta.key, &cache.cluster, cx);
             }
@@ -164,6 +167,7 @@ fn queue_status(
         state: Some(state),
         partitions,
         applications: applications.counts,
+        scheduler_names: Vec::new(),
     }
 }
 

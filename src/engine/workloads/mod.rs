@@ -205,6 +205,7 @@ impl Workloads {
             count,
             has_service: application.is_some_and(|application| application.stored.spec.service),
             is_protected: !owner.is_ask() || self.gang_of(owner).is_some(),
+            is_safe_to_evict: settings.safe_to_evict,
         })
     }
 

@@ -86,7 +86,7 @@ pub enum GangId {
     Application,
     /// One ask, by its UID.
     Ask(Name),
-    /// One role of a group of plain pods.
+    /// One role of a group of plain pods, or one PodGroup.
     TaskGroup(Name),
 }
 

@@ -16,6 +16,7 @@ use crate::scheduler::meter::Steps;
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::pacing::{Pacing, SearchFor};
 use crate::scheduler::placement::{self, Objection, Patience, Placement};
+use crate::scheduler::resources::Resources;
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::Basis;
 use crate::scheduler::trial::Trial;
@@ -24,6 +25,8 @@ use crate::scheduler::view::View;
 
 /// How often an ask that would repel a claimant looks again.
 const CLAIMANT_RECHECK: Millis = 1000;
+/// What it costs to lift one charge for a trial, and to put it back.
+const STEPS_PER_LIFT: usize = 10;
 
 type WayToGrant = fn(&mut Scheduler) -> Option<Vec<Grant>>;
 
@@ -682,22 +685,57 @@ impl Scheduler {
     /// not fit even so, the charge stays.
     pub fn grant_in_place_of(&mut self, ask: AskId, charge: ChargeId, now: Millis) -> Option<Grant> {
         self.catch_up(now);
-        let node = self.ledger.charges().get(charge)?.node;
-        // A hold on this node waits for the very room that is changing hands.
-        let holder = self.holds.holder(self.ledger.nodes()[node].partition);
-        let held = holder
-            .into_iter()
-            .flat_map(|holder| self.holds.places_of(holder))
-            .filter(|place| place.node == node);
-        let mut trial = Trial::default();
-        trial.free_held(&mut self.ledger, &held.cloned().collect::<Vec<HeldRoom>>());
-        trial.lift(&mut self.ledger, charge);
-        let place = self.place_if_allowed(ask);
-        trial.roll_back(&mut self.ledger);
-        let node = place?;
+        let node = self.place_without(ask, &[charge])?;
         self.release(charge);
         self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
         Some(self.commit(ask, node, true))
+    }
+
+    /// Grants one container, out of turn, in the room of charges of any sizes, and takes its size out of them.
+    /// `None` if it does not fit, or they hold nothing that it needs.
+    pub fn grant_out_of(&mut self, ask: AskId, charges: &mut Vec<ChargeId>, now: Millis) -> Option<Grant> {
+        self.catch_up(now);
+        let mut need = self.backlog.charged(ask).clone();
+        let covers = |need: &Resources, charge: &Charge| need.less(&charge.request) != *need;
+        charges.iter().find(|id| covers(&need, &self.ledger.charges()[**id]))?;
+        let node = self.place_without(ask, charges)?;
+        charges.sort_by_key(|id| self.ledger.charges()[*id].node != node);
+        for id in std::mem::take(charges) {
+            let charge = &self.ledger.charges()[id];
+            if !covers(&need, charge) {
+                charges.push(id);
+                continue;
+            }
+            let left = Charge::new(charge.node, charge.request.less(&need), charge.payer.clone(), None);
+            need = need.less(&charge.request);
+            self.release(id);
+            if !left.request.is_zero() && self.ledger.config().minimum.fits_in(&left.request) {
+                charges.push(self.add_charge(left));
+            }
+        }
+        self.holds.use_one(ask, node, &mut self.ledger, &mut self.changes);
+        Some(self.commit(ask, node, true))
+    }
+
+    /// Where the ask's next container would go if these charges were gone.
+    fn place_without(&mut self, ask: AskId, charges: &[ChargeId]) -> Option<NodeId> {
+        self.spend(STEPS_PER_LIFT * charges.len());
+        let nodes = charges
+            .iter()
+            .map(|charge| Some(self.ledger.charges().get(*charge)?.node))
+            .collect::<Option<BTreeSet<NodeId>>>()?;
+        // A hold on these nodes waits for the very room that is changing hands.
+        let holder = self.holds.holder(self.ledger.nodes()[*nodes.first()?].partition);
+        let held = holder
+            .into_iter()
+            .flat_map(|holder| self.holds.places_of(holder))
+            .filter(|place| nodes.contains(&place.node));
+        let mut trial = Trial::default();
+        trial.free_held(&mut self.ledger, &held.cloned().collect::<Vec<HeldRoom>>());
+        charges.iter().for_each(|charge| trial.lift(&mut self.ledger, *charge));
+        let place = self.place_if_allowed(ask);
+        trial.roll_back(&mut self.ledger);
+        place
     }
 
     /// Grants, out of turn, to a reservation: its placeholders' room first, and then free room.

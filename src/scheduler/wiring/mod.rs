@@ -360,6 +360,17 @@ impl Scheduler {
         explain::usage(self.view())
     }
 
+    /// The room that holds and preemption have earmarked, by leaf and partition.
+    pub fn held_room(&self) -> BTreeMap<(Name, Name), Resources> {
+        let mut held = BTreeMap::<(Name, Name), Resources>::new();
+        for place in self.holds.earmarks().values().flat_map(|earmark| &earmark.places) {
+            let leaf = self.ledger.tree().get(self.backlog.leaf_of(place.ask)).path.clone();
+            *held.entry((leaf, self.ledger.nodes()[place.node].partition_name.clone())).or_default() +=
+                &place.amount;
+        }
+        held
+    }
+
     /// How much more the application could be granted in a partition, as the limits and the free room stand.
     pub fn headroom(&self, application: ApplicationId, partition: &str) -> Resources {
         let found =

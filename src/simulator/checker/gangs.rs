@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::Author;
 use super::lag::{Lag, REACTION};
 use super::objects::{
-    ENDED, annotation, controller, indexes, is_bound, is_deleting, makes_workers, number, restarts_whole,
-    text, uid,
+    ENDED, annotation, controller, indexes, is_bound, is_deleting, label, makes_workers, number,
+    restarts_whole, text, uid,
 };
 use super::pods::{Pod, application_of};
 use super::view::View;
@@ -53,13 +53,27 @@ pub struct Gangs {
 }
 
 /// How many pods of its group must start together, in all its task groups.
-pub fn min_count_of_plain(pod: &Value) -> Option<u64> {
+pub fn min_count_of_plain(store: &Store, pod: &Value) -> Option<u64> {
+    if let Some(spec) = pod_group_of(store, pod).filter(|_| !makes_workers(pod)) {
+        return spec["minMember"].as_u64().or(spec["schedulingPolicy"]["gang"]["minCount"].as_u64());
+    }
     let groups: Option<Vec<Value>> =
         serde_json::from_str(annotation(pod, "yunikorn.apache.org/task-groups")).ok();
     let of_groups = groups
         .filter(|_| !makes_workers(pod))
         .map(|all| all.iter().map(|group| number(&group["minMember"])).sum());
     of_groups.or(annotation(pod, "bobbin.dev/min-count").parse().ok())
+}
+
+/// The spec of the PodGroup that a plain pod names.
+pub fn pod_group_of<'a>(store: &'a Store, pod: &Value) -> Option<&'a Value> {
+    let names = [
+        (Kind::PodGroup, text(&pod["spec"]["schedulingGroup"]["podGroupName"])),
+        (Kind::PluginsGroup, label(pod, "scheduling.x-k8s.io/pod-group")),
+        (Kind::VolcanoGroup, annotation(pod, "scheduling.k8s.io/group-name")),
+    ];
+    let (kind, name) = names.into_iter().find(|(_, name)| !name.is_empty())?;
+    Some(&store.get(&Key::new(text(&pod["metadata"]["namespace"]), name).of(kind))?["spec"])
 }
 
 /// In an application's gang, an ask that names no number takes part with all that it may run.
@@ -135,7 +149,7 @@ impl Gang {
             Some(Self { style, target: application.clone(), uid })
         };
         if !pod.is_made {
-            return whole(Style::PlainPods).filter(|_| min_count_of_plain(&pod.object).is_some());
+            return whole(Style::PlainPods).filter(|_| min_count_of_plain(view.store, &pod.object).is_some());
         }
         let owner = view.store.owner(target, controller(&pod.object))?;
         let is_inline = !annotation(owner, keys::PASSED_ON).is_empty();
@@ -185,7 +199,8 @@ impl Gang {
     fn missing(&self, view: &View, start: &Start) -> u64 {
         if self.style == Style::PlainPods {
             let waiting: Vec<&Value> = unbound_pods(view.store, &self.target.key).collect();
-            let least = waiting.iter().filter_map(|pod| min_count_of_plain(pod)).min().unwrap_or(0);
+            let least =
+                waiting.iter().filter_map(|pod| min_count_of_plain(view.store, pod)).min().unwrap_or(0);
             return least.saturating_sub(start.members.len() as u64).min(waiting.len() as u64);
         }
         let placed = |owner: &str| start.members.iter().filter(|(uid, _)| uid == owner).count() as u64;

@@ -41,7 +41,11 @@ pub struct Pods {
 
 /// The application of a pod, by whichever framework's labels it has.
 pub fn application_of(pod: &Value) -> Option<Key> {
-    Meta::deserialize(&pod["metadata"]).ok().map(|meta| meta.group())
+    let mut meta = Meta::deserialize(&pod["metadata"]).ok()?;
+    if let Some(name) = pod["spec"]["schedulingGroup"]["podGroupName"].as_str() {
+        Arc::make_mut(&mut meta.annotations).scheduling_group = Some(name.into());
+    }
+    Some(meta.group())
 }
 
 impl Pods {

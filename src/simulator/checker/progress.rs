@@ -5,6 +5,7 @@
 use serde_json::Value;
 
 use super::amounts::Amounts;
+use super::gangs::pod_group_of;
 
 use super::limits::{Bound, maximums};
 use super::objects::{annotation, is_bound, is_deleting, is_under, label, makes_workers, text};
@@ -73,7 +74,9 @@ impl<'a> Settled<'a> {
         let is_booked =
             |reservation: &Value| ["Accepted", "Active"].contains(&text(&reservation["status"]["phase"]));
         let is_unmodelled = |pod: &Value| {
-            let keeps_room = is_live(pod) && makes_workers(pod);
+            let has_balance =
+                || pod_group_of(store, pod).is_some_and(|spec| spec["minResources"].is_object());
+            let keeps_room = is_live(pod) && (makes_workers(pod) || has_balance());
             !has_simple_terms(pod) || (!is_bound(pod) && view.is_foreign(pod)) || keeps_room
         };
         if settings["allocation"].is_object()

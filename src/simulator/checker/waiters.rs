@@ -187,8 +187,11 @@ impl<'a> Reader<'a> {
             let application = self.view.store.get(&group.of(Kind::Application));
             let has_started =
                 application.is_some_and(|application| application["status"]["gangStarted"] == true);
-            let least =
-                waiting.iter().filter_map(|(_, pod)| min_count_of_plain(pod)).max().filter(|_| !has_started);
+            let least = waiting
+                .iter()
+                .filter_map(|(_, pod)| min_count_of_plain(self.view.store, pod))
+                .max()
+                .filter(|_| !has_started);
             for together in waiting.chunks(if least.is_some() { waiting.len() } else { 1 }) {
                 let pods: Vec<&Value> = together.iter().map(|(_, pod)| *pod).collect();
                 let demand =

@@ -4,6 +4,7 @@ mod submit;
 
 use std::time::Instant;
 
+pub use self::submit::prepare;
 use self::submit::submit;
 use crate::queue::Queue;
 use crate::support::*;

@@ -10,9 +10,9 @@ fn spark_home() -> String {
 }
 
 /// The job in a ConfigMap, and an account under which a driver can make its executors.
-fn prepare() {
+pub fn prepare(home: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let (built, home) = (folder.path().display(), spark_home());
+    let built = folder.path().display();
     run(&format!("javac --release 17 -proc:none -cp {home}/jars/* -d {built} tests/e2e/spark/Naps.java"), "");
     run(&format!("jar --create --file {built}/naps.jar -C {built} Naps.class"), "");
     let namespace = namespace();
@@ -32,7 +32,7 @@ fn namespace() -> String {
 /// Returns once the driver's pod, `name`, exists. It and each executor request 200m cpu.
 pub fn submit(name: &str, queue: &Queue, settings: &[&str], arguments: &str) {
     static PREPARED: Once = Once::new();
-    PREPARED.call_once(prepare);
+    PREPARED.call_once(|| prepare(&spark_home()));
     let image =
         std::env::var("SPARK_IMAGE").expect("set SPARK_IMAGE to an image of Spark that the nodes have");
     let server = run("kubectl config view --minify -o jsonpath={.clusters[0].cluster.server}", "");
