@@ -47,7 +47,7 @@ settings: {}
 # Without them, access lists and user limits rest on what each application claims.
 admissionPolicies: true
 
-# Whether to create root.default, with weight 0, when the operator starts with no queues and `queues` is empty.
+# Whether to create root.default, with weight 0, when the operator starts with no queues.
 defaultQueue: true
 
 # How many requests may be in flight to the API server.
@@ -85,18 +85,10 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Set a field to null to leave it out, as OpenShift needs for runAsUser and runAsGroup.
-podSecurityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  seccompProfile:
-    type: RuntimeDefault
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities:
-    drop: [ALL]
+# Fields to set over the defaults, which pass the restricted Pod Security level as the user 65532.
+# "" removes one, as OpenShift needs for runAsUser and runAsGroup.
+podSecurityContext: {}
+securityContext: {}
 
 # Empty: the chart makes a class above those of all workloads, which preempts nothing.
 priorityClassName: ""

@@ -11,7 +11,9 @@ fn work_runs_on_through_an_upgrade_an_uninstall_and_a_reinstall() {
         r#"kubectl patch crd queues.bobbin.dev --field-manager=helm --type=merge -p {"spec":{"names":{"shortNames":["old"]}}}"#,
         "",
     );
-    install("--set writePool=8 --server-side=false");
+    assert_eq!(get("bq/root.charted")["spec"]["capacity"], json!({"weight": 0}));
+    install(r"--set writePool=8,queues.root\.charted.state=Stopped --server-side=false");
+    assert_eq!(get("bq/root.charted")["spec"]["state"], "Stopped");
     assert_eq!(get("crd queues.bobbin.dev")["spec"]["names"]["shortNames"], json!(["bq"]));
     run("helm uninstall bobbin --namespace bobbin-e2e --wait", "");
     let_finish(&pod);

@@ -55,7 +55,8 @@ pub fn install(flags: &str) {
         .expect("set BOBBIN_IMAGE to an image of Bobbin that the nodes have, as NAME:TAG");
     let (repository, tag) = image.rsplit_once(':').expect("BOBBIN_IMAGE has no tag");
     let values = format!(
-        "--set image.repository={repository} --set-string image.tag={tag} --set auditInterval=1s {flags}"
+        "--set image.repository={repository} --set-string image.tag={tag} --set auditInterval=1s \
+         --values tests/e2e/values.yaml {flags}"
     );
     run(
         &format!(

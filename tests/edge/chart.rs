@@ -118,7 +118,7 @@ fn a_hub_runs_the_router_and_a_member_gives_it_an_account_that_can_touch_no_pod_
 #[test]
 fn arguments_variables_the_account_and_the_security_context_can_be_set_and_the_operator_outranks_all_work() {
     let c = cluster(0);
-    let flags = "--set extraArgs={--hang-seconds=9},extraEnv[0].name=A,extraEnv[0].value=b,podSecurityContext.runAsUser=null \
+    let flags = "--set extraArgs={--hang-seconds=9},extraEnv[0].name=A,extraEnv[0].value=b,podSecurityContext.runAsUser= \
                  --set serviceAccount.create=false,serviceAccount.name=mine";
     let objects = rendered(&c, flags).unwrap();
     let of_kind =
@@ -168,4 +168,22 @@ fn the_api_server_fills_nothing_into_a_policy_that_argo_cd_could_take_for_a_diff
     for (at, policy) in wanted.iter().enumerate() {
         assert_eq!(stored["items"][at]["spec"], policy["spec"], "{}", policy["metadata"]["name"]);
     }
+}
+
+#[test]
+fn a_release_needs_the_crates_version_as_its_tag_and_its_chart_names_the_published_image() {
+    let (c, dist) = (cluster(0), tempfile::tempdir().unwrap());
+    let package = |arguments: [&str; 2]| {
+        let mut command = std::process::Command::new("scripts/package");
+        command.args(arguments).env("DIST", dist.path()).env("PATH", bobbin::sandbox::search_path().unwrap());
+        command.env("KUBECONFIG", &crate::KUBECONFIGS.get().unwrap()[0]).output().unwrap().status.success()
+    };
+    let version = env!("CARGO_PKG_VERSION");
+    assert_eq!(
+        [["check", &format!("v{version}")], ["check", "v9"], ["chart", "example/bobbin"]].map(package),
+        [true, false, true]
+    );
+    let manifests =
+        run(&c, "helm", &format!("template {}/bobbin-{version}.tgz", dist.path().display()), "").unwrap();
+    assert!(manifests.contains(&format!("example/bobbin:{version}")));
 }

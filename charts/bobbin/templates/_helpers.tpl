@@ -6,6 +6,16 @@
 {{ (.Values.serviceAccount).name | default (include "bobbin.name" .) | quote }}
 {{- end }}
 
+{{- /* Takes defaults and overrides. An override that is "" removes its field. */}}
+{{- define "bobbin.merged" -}}
+{{- $fields := first . }}
+{{- range $name, $value := last . }}
+{{- $_ := set $fields $name $value }}
+{{- if eq (toJson $value) `""` }}{{ $_ = unset $fields $name }}{{ end }}
+{{- end }}
+{{- toJson $fields }}
+{{- end }}
+
 {{- define "bobbin.role" -}}
 {{ ternary "router" "operator" .Values.hub.enabled }}
 {{- end }}

@@ -1,3 +1,6 @@
+{{- /* These are not in values.yaml, since `helm upgrade --reuse-values` would then drop them. */}}
+{{- $podDefaults := dict "runAsNonRoot" true "runAsUser" 65532 "runAsGroup" 65532 "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- $defaults := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -22,7 +25,7 @@ spec:
     spec:
       serviceAccountName: {{ include "bobbin.serviceAccount" . }}
       priorityClassName: {{ .Values.priorityClassName | default (include "bobbin.name" .) | quote }}
-      securityContext: {{ toJson .Values.podSecurityContext }}
+      securityContext: {{ include "bobbin.merged" (list $podDefaults .Values.podSecurityContext) }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{ toJson . }}
@@ -54,7 +57,7 @@ spec:
             {{- else }}
             - --write-pool={{ .Values.writePool }}
             - --audit-interval={{ .Values.auditInterval }}
-            {{- if or .Values.queues (not .Values.defaultQueue) }}
+            {{- if or (hasKey (.Values.queues | default dict) "root.default") (not .Values.defaultQueue) }}
             - --no-default-queue
             {{- end }}
             {{- end }}
@@ -79,4 +82,4 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 10
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext: {{ toJson .Values.securityContext }}
+          securityContext: {{ include "bobbin.merged" (list $defaults .Values.securityContext) }}

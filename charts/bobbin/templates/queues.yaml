@@ -22,6 +22,7 @@ metadata:
     argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true
     {{- if $lacksCrds }}
     helm.sh/hook: post-install,post-upgrade
+    helm.sh/hook-delete-policy: hook-failed
     meta.helm.sh/release-name: {{ $.Release.Name | quote }}
     meta.helm.sh/release-namespace: {{ $.Release.Namespace | quote }}
     {{- end }}

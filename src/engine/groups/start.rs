@@ -11,6 +11,8 @@ use crate::scheduler::Millis;
 
 /// How long room is kept for the workers that a master has yet to make.
 const MAKING_TIME: Millis = 300_000;
+/// Once those workers have begun to come, the rest follow within this time of each other. Operators overstate `minResources`.
+const FOLLOWING_TIME: Millis = 15_000;
 /// A pod that is made this long after the first of its gang was bound is a replacement, and was no part of the start.
 const LATE: Millis = 10_000;
 /// Release 0.1.0 started each role by itself. Whole roles that have run for this long are not rolled back.
@@ -69,10 +71,17 @@ impl Groups {
 
     /// Whether the room that the group's `minResources` have brought is still kept for pods to come.
     pub fn awaits_followers(&self, key: &Key, cx: &mut Context) -> bool {
-        if !self.groups.get(key).is_some_and(|group| group.pod_groups.has_followers && group.placed > 0) {
+        let Some(group) =
+            self.groups.get(key).filter(|group| group.pod_groups.has_followers && group.placed > 0)
+        else {
             return false;
-        }
-        let until = self.first_bound(key).unwrap_or(cx.now) + MAKING_TIME;
+        };
+        cx.spend(group.unfinished.len());
+        let bound =
+            || group.unfinished.iter().filter_map(|each| Some(self.members[&each.pod].bound.as_ref()?.1));
+        let last_follower = bound().max().filter(|_| bound().nth(1).is_some());
+        let until = (bound().min().unwrap_or(cx.now) + MAKING_TIME)
+            .min(last_follower.map_or(Millis::MAX, |at| at + FOLLOWING_TIME));
         if until > cx.now {
             cx.worklist.review_at(until, key.of(Kind::Application));
         }

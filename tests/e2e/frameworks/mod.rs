@@ -73,7 +73,8 @@ fn spark_under_its_operator_lets_all_its_executors_go_and_gets_one_back() {
     let _operator = Peer::spark(&kubeconfig());
     crate::spark::prepare(frameworks("python/pyspark").to_str().unwrap());
     for scheduler in ["bobbin", "yunikorn"] {
-        let queue = Queue::with_cpu("root.spark", "800m", json!({}));
+        // The operator counts a driver by its `cores`, which is 1.
+        let queue = Queue::with_cpu("root.spark", "1400m", json!({}));
         let mut job =
             bobbin::yaml::documents(&example("spark.yaml", &[("root.default", queue.0)])).unwrap().remove(0);
         let mounts = json!([{"name": "job", "mountPath": "/job"}]);
