@@ -316,3 +316,22 @@ fn json_is_a_list_of_the_final_objects_and_nothing_else_however_long_the_run() {
     );
     assert!(list["items"][2]["status"]["startedAt"].is_string());
 }
+
+#[test]
+fn a_pod_group_is_told_from_its_namesakes_by_its_api_version() {
+    let group = |version: &str, spec: &str| {
+        format!("{{apiVersion: {version}, kind: PodGroup, metadata: {{name: job}}, spec: {spec}}}")
+    };
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {scheduling.x-k8s.io/pod-group: job}}, \
+               spec: {schedulerName: bobbin, containers: [{name: a, image: a}]}}";
+    let waits = "{expect: {kind: BatchApplication, name: job, status: {reason: GangWait}}}";
+    let own = group("scheduling.k8s.io/v1beta1", "{schedulingPolicy: {basic: {}}}");
+    passes(&[
+        NODE,
+        &own,
+        &group("scheduling.x-k8s.io/v1alpha1", "{minMember: 2, minResources: {cpu: 1}}"),
+        pod,
+        waits,
+    ]);
+    fails(&[NODE, &group("scheduling.volcano.sh/v1beta1", "{minMembers: 2}")], "minMembers");
+}

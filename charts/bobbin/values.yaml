@@ -47,7 +47,7 @@ settings: {}
 # Without them, access lists and user limits rest on what each application claims.
 admissionPolicies: true
 
-# Whether to create root.default, with weight 0, when the operator starts with no queues.
+# Whether to create root.default, with weight 0, when the operator starts with no queues and `queues` is empty.
 defaultQueue: true
 
 # How many requests may be in flight to the API server.

@@ -5,6 +5,8 @@ metadata:
   name: shared
   labels: {ray.io/gang-scheduling-enabled: "true"}
 spec:
+  rayVersion: 2.61.0
+  authOptions: {mode: token}
   headGroupSpec:
     template:
       metadata:

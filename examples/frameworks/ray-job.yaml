@@ -10,6 +10,8 @@ spec:
     print('Sum:', sum(ray.get([square.remote(n) for n in range(10)])))"
   shutdownAfterJobFinishes: true
   rayClusterSpec:
+    rayVersion: 2.61.0
+    authOptions: {mode: token}
     headGroupSpec:
       rayStartParams: {num-cpus: "0"}
       template:

@@ -13,7 +13,7 @@ use super::rota::Rota;
 use super::worklist::{Alarm, Pass};
 use super::workloads::Workloads;
 use crate::lifecycle::Slot;
-use crate::model::{Key, Kind, Owner, Reason};
+use crate::model::{Key, Kind, Owner, Reason, ReasonCode};
 use crate::scheduler::{
     ApplicationId, AskId, AskSpec, GangId, Millis, Name, NoFit, Outlook, PodConstraints, RequeueTerms, Tally,
     Timing, Wait, Withheld,
@@ -87,6 +87,8 @@ pub struct DesiredDemand {
     pub grace: Millis,
     /// Whether its status tells a bound on its start.
     pub has_bound: bool,
+    /// How many containers of its gang are pieces of a PodGroup's balance.
+    pub pieces: u32,
 }
 
 impl DesiredDemand {
@@ -112,6 +114,7 @@ pub struct Demand {
     withheld: Option<Box<Withheld>>,
     /// Whether pods that are not expected to end are in its way, as of the last forecast.
     is_blocked: bool,
+    pieces: u32,
     /// How long each of its containers may take to stop.
     pub grace: Millis,
 }
@@ -127,7 +130,13 @@ impl Demand {
     }
 
     pub fn reason_in_line(&self) -> Option<Reason> {
-        let reason = Reason::from(self.wait.as_ref()?);
+        let mut reason = Reason::from(self.wait.as_ref()?);
+        if self.pieces > 0 && reason.code == ReasonCode::GangWait {
+            reason.message += &format!(
+                " That counts the rest of its PodGroup's minResources, as {} small containers.",
+                self.pieces
+            );
+        }
         Some(match &self.withheld {
             Some(withheld) => reason.withheld_by(withheld),
             None if self.is_blocked && self.lacks_only_room() => reason.blocked(),
@@ -195,6 +204,7 @@ impl Demands {
             timing,
             grace,
             has_bound,
+            pieces,
         } = desired;
         if let Some((application, spec)) = spec {
             self.describe(key, application, spec, cx);
@@ -211,6 +221,7 @@ impl Demands {
         demand.awaits_fellows = awaits_fellows;
         demand.obstacle = obstacle;
         demand.grace = grace;
+        demand.pieces = pieces;
         if let Some(ask) = demand.ask {
             cx.scheduler.set_disfavoured(ask, disfavoured);
             cx.scheduler.set_expected(ask, expected);

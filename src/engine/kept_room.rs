@@ -14,11 +14,11 @@ use super::groups::{Group, Groups};
 use crate::model::{Key, Kind};
 use crate::scheduler::{AskId, ChargeId, Grant, Name};
 
-/// The role under which the balance of a group's `minResources` is kept.
+/// The role under which the balance of a group's `minResources` is kept. It is asked for under this and a number for each size of piece.
 pub const BALANCE: &str = "/balance";
 
 /// Each draw lifts the whole balance. A grant brings another review, for the next ones.
-const DRAWS_PER_REVIEW: u32 = 8;
+const DRAWS_PER_REVIEW: u32 = 2;
 
 #[derive(Debug, Default)]
 pub struct KeptRoom {
@@ -65,6 +65,7 @@ impl KeptRoom {
 
     /// Lists the role, with a charge if one has been granted.
     pub fn add(&mut self, application: &Key, role: &Name, charge: Option<ChargeId>) {
+        let role = if charge.is_some() && role.starts_with(BALANCE) { &BALANCE.into() } else { role };
         self.charges.entry(application.clone()).or_default().entry(role.clone()).or_default().extend(charge);
     }
 

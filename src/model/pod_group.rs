@@ -12,6 +12,7 @@ use crate::scheduler::{Name, Resources};
 
 /// The most entries in `minTaskMember`.
 const MAX_TASKS: usize = 100;
+const MAX_RESOURCES: usize = 32;
 
 /// The PodGroup that a pod names.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -167,15 +168,14 @@ impl PodGroupObject {
         let count = |number: i64| number.clamp(0, MAX_COUNT.into()) as u32;
         let labels =
             spec.scheduling_constraints.topology.iter().map(|each| Closeness::Label(each.key.clone()));
+        // Volcano too passes over the tasks' minimums if they add up to more than the group's.
+        let of_tasks = spec.min_task_member.values().fold(0, |sum: i64, least| sum.saturating_add(*least));
+        let tasks =
+            spec.min_task_member.iter().take(if (1..of_tasks).contains(&min_member) { 0 } else { MAX_TASKS });
         PodGroup {
             unsupported: spec.unsupported(min_member),
             min_member: count(min_member),
-            min_by_task: spec
-                .min_task_member
-                .iter()
-                .take(MAX_TASKS)
-                .map(|(task, least)| (task.clone(), count(*least)))
-                .collect(),
+            min_by_task: tasks.map(|(task, least)| (task.clone(), count(*least))).collect(),
             min_resources: spec.min_resources.map(of_nodes).unwrap_or_default(),
             queue: (meta.label(keys::QUEUE).or(given(&meta.annotations.queue)))
                 // Volcano's CRD fills this name in.
@@ -202,6 +202,9 @@ impl PodGroupSpec {
             _ if self.parent_composite_pod_group_name.is_some() => "spec.parentCompositePodGroupName".into(),
             _ if self.min_task_member.len() > MAX_TASKS => {
                 format!("more than {MAX_TASKS} tasks in spec.minTaskMember")
+            }
+            _ if self.min_resources.as_ref().is_some_and(|all| all.len() > MAX_RESOURCES) => {
+                format!("more than {MAX_RESOURCES} entries in spec.minResources")
             }
             _ if largest > MAX_COUNT.into() => format!("a minimum of more than {MAX_COUNT} pods"),
             _ => return None,

@@ -1,3 +1,4 @@
-# The first install makes this queue together with its CRD.
+# The first install makes these together with their CRD.
 queues:
+  root.default: {capacity: {weight: 0}}
   root.charted: {capacity: {weight: 0}}

@@ -215,3 +215,76 @@ fn a_ray_jobs_submitter_runs_in_its_groups_queue_without_being_part_of_the_gang(
     c.pod("submitter", pod(1).in_task("job", "submittergroup"));
     c.status(Kind::Queue, "root.b", json!({"partitions": [{"used": {"cpu": "1"}}]}));
 }
+
+#[test]
+fn a_task_that_the_minimum_does_not_need_still_waits_for_the_gang() {
+    let c = cluster(1);
+    c.add_on(VOLCANO, "job", json!({"minMember": 2, "minTaskMember": {"w": 2}}));
+    c.pod("extra", pod(1).in_task("job", "x"));
+    c.pod("w0", pod(3).in_task("job", "w"));
+    c.stays(|| c.unbound(&[("GangWait", 2)]));
+    c.pod("w1", pod(3).in_task("job", "w"));
+    c.stays(|| c.unbound(&[("GangWait", 1), ("Unschedulable", 2)]));
+    c.node("n2", &[]);
+    c.settles("job", 3, "");
+}
+
+#[test]
+fn the_smallest_ungated_pods_make_up_the_minimum_and_task_minimums_above_it_are_passed_over() {
+    let c = cluster(1);
+    c.add_on(VOLCANO, "job", json!({"minMember": 3, "minTaskMember": {"b": 4}}));
+    for at in 0..2 {
+        c.pod(
+            &format!("a{at}"),
+            pod(0).in_task("job", "a").with(json!({"schedulingGates": [{"name": "example.com/wait"}]})),
+        );
+        c.pod(&format!("b{at}"), pod(2).in_task("job", "b"));
+        c.pod(&format!("c{at}"), pod(1).in_task("job", "c"));
+    }
+    c.application("job", json!({"containers": {"running": 3}}));
+}
+
+#[test]
+fn a_new_group_under_an_old_name_is_a_new_gang_on_its_own_terms() {
+    let c = with_two_queues();
+    c.add_on(VOLCANO, "job", json!({"minMember": 2, "queue": "a"}));
+    c.members(VOLCANO, "job", 2, pod(1));
+    c.stays(|| c.application("job", json!({"gangStarted": true})));
+    ["job-0", "job-1"].iter().for_each(|name| c.finish(name, "1"));
+    c.status(VOLCANO, "job", json!({"phase": "Completed", "failed": 2}));
+    c.delete(VOLCANO, "job");
+    c.add_on(VOLCANO, "job", json!({"minMember": 2, "queue": "b"}));
+    c.pod("again", pod(1).in_pod_group(VOLCANO, "job"));
+    c.stays(|| c.application("job", json!({"queue": "root.b", "reason": "GangWait", "gangStarted": null})));
+}
+
+#[test]
+fn the_balance_has_all_its_cpu_beside_one_gpu_and_the_message_says_what_it_is() {
+    let c = cluster(0);
+    c.node_of_size("n1", json!({GPU: "1"}));
+    c.add_on(PLUGINS, "job", json!({"minMember": 1, "minResources": {"cpu": "8", GPU: "1"}}));
+    c.members(PLUGINS, "job", 1, pod(1));
+    c.application(
+        "job",
+        json!({"reason": "GangWait", "message": "~the rest of its PodGroup's minResources"}),
+    );
+    c.node_of_size("n2", json!({"cpu": "8"}));
+    c.status(Kind::Queue, "root.default", json!({"partitions": [{"used": {GPU: "1"}}]}));
+    c.pod("follower", pod(3).needs(GPU, 1).in_pod_group(PLUGINS, "job"));
+    assert_eq!(c.node_of("follower"), "n1");
+}
+
+#[test]
+fn the_balance_counts_on_tainted_nodes_only_if_the_others_could_never_hold_it() {
+    let c = with_two_queues();
+    c.node_of_size("tainted", json!({"cpu": "16"}));
+    c.edit(Kind::Node, "tainted", json!({"taints": [{"key": "special", "effect": "NoSchedule"}]}));
+    c.run("first", "a", plain(2));
+    c.settles("first", 2, "");
+    c.queue("root.default", json!({"maxMasterPercent": 100}));
+    spark_job(&c, "modest", 3);
+    c.stays(|| c.settles("modest", 0, "GangWait"));
+    c.delete(Kind::Pod, "modest");
+    spark_job(&c, "large", 10);
+    c.node_of("large");
+}

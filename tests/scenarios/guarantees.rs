@@ -321,6 +321,7 @@ fn applications_in_a_leaf_that_gains_a_child_finish_there_and_new_ones_wait() {
     c.run("old", "a", workers(2, pod(1), json!({"maxRunning": 1})));
     let first = c.running("old", "index=0");
     c.queue("root.a.child", json!({}));
+    c.status(Kind::Queue, "root.a.child", json!({"state": "Running"}));
     c.run("late", "root.a", plain(1));
     c.settles("late", 0, "QueueNotFound");
     c.kill_operator();

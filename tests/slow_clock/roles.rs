@@ -54,12 +54,15 @@ fn a_whole_task_group_that_has_long_run_without_the_others_is_left_running() {
 
 #[test]
 fn what_minimum_resources_overstate_is_given_back_soon_after_the_executors_have_come() {
-    let (c, kind) = (cluster(1), bobbin::engine::Kind::PluginsGroup);
+    let (c, kind) = (cluster(1), Kind::PluginsGroup);
     c.add_on(kind, "job", json!({"minMember": 1, "minResources": {"cpu": "4"}}));
     c.pod("driver", spark("job", "driver", pod(1)).in_pod_group(kind, "job"));
     c.node_of("driver");
     c.run("other", "default", plain(2));
     c.stays(|| c.settles("other", 0, "NoNodeFits"));
     c.pod("executor", spark("job", "executor", pod(1)).in_pod_group(kind, "job"));
-    c.settles("other", 2, "");
+    c.node_of("executor");
+    c.delete(Kind::Pod, "executor");
+    c.edit(Kind::Ask, "other-w", json!({"count": 3}));
+    c.settles("other", 3, "");
 }

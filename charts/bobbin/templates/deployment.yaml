@@ -57,7 +57,7 @@ spec:
             {{- else }}
             - --write-pool={{ .Values.writePool }}
             - --audit-interval={{ .Values.auditInterval }}
-            {{- if or (hasKey (.Values.queues | default dict) "root.default") (not .Values.defaultQueue) }}
+            {{- if or .Values.queues (not .Values.defaultQueue) }}
             - --no-default-queue
             {{- end }}
             {{- end }}

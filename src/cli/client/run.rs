@@ -54,7 +54,7 @@ pub struct Args {
     /// An annotation of each pod
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     annotation: Vec<(String, String)>,
-    /// Leave spec.user and spec.groups unset, so that the namespace is the user
+    /// Leave spec.user and spec.groups unset, so that the namespace is the user, unless it is enforced
     #[arg(long)]
     as_namespace: bool,
     /// Print its name and return at once

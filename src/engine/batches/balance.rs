@@ -1,33 +1,39 @@
 //! The *balance* of a PodGroup's `minResources`: what they ask beyond the pods that start. It stands for pods whose
-//! number and size are unknown, so it is asked for in small pieces, on any nodes.
+//! number and size are unknown, so it is asked for in small pieces.
 
 use crate::scheduler::{Resource, Resources};
 
-const MOST_PIECES: i64 = 256;
+/// Up to this many pieces are of one unit. Further on they grow to `USUAL_UNITS`, then become more, and then grow again.
+const SMALL_PIECES: i64 = 256;
+const USUAL_UNITS: i64 = 4;
+const MOST_PIECES: i64 = 1024;
+/// A piece that no node could hold would keep the group waiting for ever, so a very large balance is only partly asked for.
+const MOST_UNITS: i64 = 16;
 const GIB: i64 = 1 << 30;
 
-/// The size of a piece, and how many there are. `minimum` is the least that a container is charged.
-pub(super) fn pieces(balance: &Resources, minimum: &Resources) -> Option<(Resources, u32)> {
-    let units =
-        [(Resource::Cpu, Resource::Cpu.unit() / 4), (Resource::Memory, GIB), (Resource::Storage, 16 * GIB)];
+/// Each size of piece, and how many there are. `minimum` is the least that a container is charged.
+pub(super) fn pieces(balance: &Resources, minimum: &Resources) -> Vec<(Resources, u32)> {
     let unit = |resource: &Resource| {
-        units.iter().find(|(known, _)| known == resource).map(|(_, unit)| minimum.get(resource).max(*unit))
-    };
-    // A device cannot be divided, so the scarcest sets the count.
-    let devices = balance.iter().filter(|(resource, _)| resource.is_device());
-    let by_devices =
-        devices.map(|(resource, amount)| amount / resource.unit()).filter(|count| *count > 0).min();
-    let by_size = || balance.iter().filter_map(|(resource, amount)| Some(amount / unit(&resource)?)).max();
-    let count = by_devices.or_else(by_size).unwrap_or(1).clamp(1, MOST_PIECES);
-    // A piece that no node could hold would keep the group waiting for ever, so a very large balance is only partly asked for.
-    let share = |(resource, amount): (Resource, i64)| {
-        let each = match unit(&resource) {
-            Some(unit) => (amount / count).min(unit.saturating_mul(4)),
-            None if resource.is_device() => (amount / count / resource.unit()).min(1) * resource.unit(),
-            None => amount / count,
+        let usual = match resource {
+            Resource::Cpu => resource.unit() / 4,
+            Resource::Storage => 16 * GIB,
+            _ => GIB,
         };
-        (resource, each)
+        usual.max(minimum.get(resource))
     };
-    let piece: Resources = balance.iter().map(share).collect();
-    (!piece.is_zero()).then_some((piece, count as u32))
+    let divisible = || balance.iter().filter(|(resource, _)| !resource.is_device());
+    let units = divisible().map(|(resource, amount)| amount / unit(&resource)).max().unwrap_or(0);
+    let count = units.min(SMALL_PIECES).max(units / USUAL_UNITS).clamp(1, MOST_PIECES);
+    let share = |(resource, amount): (Resource, i64)| {
+        let most = unit(&resource).saturating_mul(MOST_UNITS);
+        (resource, most.min(amount / count))
+    };
+    let of_devices = balance.iter().filter(|(resource, _)| resource.is_device()).map(|(device, amount)| {
+        let one = device.unit();
+        (Resources::from_iter([(device, one)]), MOST_PIECES.min(amount / one))
+    });
+    let all = of_devices.chain([(divisible().map(share).collect(), count)]);
+    all.filter(|(piece, count)| !piece.is_zero() && *count > 0)
+        .map(|(piece, count)| (piece, count as u32))
+        .collect()
 }

@@ -30,6 +30,8 @@ pub(super) struct Circumstances<'a> {
     pub most_pods: Option<u32>,
     /// Whether nodes would be added for the workers, once they exist.
     pub can_grow: bool,
+    /// When the group's application was made.
+    pub since: Millis,
 }
 
 /// What must be granted at once. A master that waits goes with it.
@@ -78,7 +80,7 @@ impl StartingGang {
             Some(_) if master_waits && none_is_made() => Ok(Self::default()),
             Some(_)
                 if group.has_started
-                    && !group.pod_groups.are_several()
+                    && group.pod_groups.were_there_at(known.since)
                     && has_passed(newest + SETTLING, key, cx) =>
             {
                 Ok(gang)

@@ -61,7 +61,9 @@ pub fn desired_demands(
         *newest = pods.last().map_or(*newest, |(created, _)| *created.max(newest));
     }
     let has_room_kept = |role: &Name| kept_room.has_any(key, role);
+    let host = cache.workloads.host_of_plain_pods(key);
     let known = Circumstances {
+        since: host.map_or(0, |host| host.stored.meta.created),
         arrived,
         has_room_kept: &has_room_kept,
         most_pods: cache.cluster.job(key).and_then(|job| job.most_pods),
@@ -72,7 +74,6 @@ pub fn desired_demands(
     let mut gang = StartingGang::of(key, group, &known, cx)
         .and_then(|gang| can_master_go.then_some(gang).ok_or_else(Reason::awaiting_master));
 
-    let host = cache.workloads.host_of_plain_pods(key);
     let timed = |desired: DesiredDemand, span: PodSpan| DesiredDemand {
         timing: host.map(Application::allowance).unwrap_or_default().timing(span),
         grace: span.grace,
@@ -84,13 +85,14 @@ pub fn desired_demands(
         .iter()
         .filter(|(.., spec)| spec.is_ok())
         .map(|(batch, pods, _)| (&***batch, pods.len() as u32));
-    if let Ok(gang) = &mut gang
-        && let Some((spec, count)) = describer.balance(gang, starting, cx)
-    {
-        gang.has_balance = true;
+    let balance =
+        gang.as_ref().ok().and_then(|gang| describer.balance(gang, starting, cx)).unwrap_or_default();
+    let pieces: u32 = balance.iter().map(|(_, count)| count).sum();
+    for (at, (spec, count)) in balance.into_iter().enumerate() {
         let desired = timed(in_line(spec, count, Some(count)), PodSpan::default());
-        demands.push((DemandKey::Followers(key.clone(), BALANCE.into()), desired));
+        demands.push((DemandKey::Followers(key.clone(), format!("{BALANCE}{at}").into()), desired));
     }
+    gang.iter_mut().for_each(|gang| gang.has_balance = pieces > 0);
     let mut shares = FloorShares::new(group, gang);
     for (role, count) in shares.gang.iter().flat_map(|gang| gang.followers.clone()) {
         let span = group
@@ -115,6 +117,7 @@ pub fn desired_demands(
                 }
             },
         };
+        desired.pieces = pieces;
         desired.disfavoured = group.failed_on();
         desired.disfavoured.extend(batch.bind_failure.as_ref().map(|failure| failure.node.clone()));
         demands.push((DemandKey::Batch(key.clone(), batch.clone()), timed(desired, batch.shape.span)));
@@ -172,14 +175,17 @@ impl<'a> FloorShares<'a> {
     fn take(&mut self, batch: &BatchKey, pods: u32) -> Result<Option<u32>, Reason> {
         let role = &batch.role;
         let floor = role.gang.as_ref().and_then(|name| self.group.roles.floor(name));
+        // A PodGroup's minimum may be met without this role, whose pods must still not go first.
+        let awaits_start = role.gang.is_some()
+            && self.group.pod_groups.of(role).is_some_and(|named| named.tally.running == 0);
         let gang = match &mut self.gang {
             Ok(gang) => gang,
-            Err(reason) if floor.is_some() || role.is_master => return Err(reason.clone()),
+            Err(reason) if floor.is_some() || role.is_master || awaits_start => return Err(reason.clone()),
             Err(_) if self.group.awaits_master() => return Err(Reason::awaiting_master()),
             Err(_) => return Ok(None),
         };
         let left = role.gang.as_ref().and_then(|name| gang.pods.get_mut(name)).filter(|_| self.is_gang);
-        let is_starting = left.is_some();
+        let is_starting = left.is_some() || (awaits_start && self.is_gang);
         let mut share = take_up_to(left, pods);
         if role.is_master && self.is_gang && std::mem::take(&mut self.lacks_master) {
             share = share.max(1);
@@ -256,8 +262,8 @@ impl Describer<'_> {
         &self,
         gang: &StartingGang,
         batches: impl Iterator<Item = (&'b BatchKey, u32)>,
-        cx: &Context,
-    ) -> Option<((ApplicationId, AskSpec), u32)> {
+        cx: &mut Context,
+    ) -> Option<Vec<((ApplicationId, AskSpec), u32)>> {
         let Group { pod_groups, placed, has_started, .. } = self.group;
         if pod_groups.min_resources.is_zero() || *placed > 0 || *has_started {
             return None;
@@ -275,13 +281,21 @@ impl Describer<'_> {
         if cx.scheduler.can_grow_by(&left, &spec.partition) {
             return None;
         }
-        let (request, count) = balance::pieces(&left, &settings.scheduler.minimum)?;
         spec.topology.extend(pod_groups.topology(role).filter(|_| !pod_groups.are_several()));
         let arrival = Arrival { created: self.group.created()?, ..Arrival::default() };
-        Some((
-            (application, AskSpec { request, filter: NodeFilter::tolerating_all(), arrival, ..spec }),
-            count,
-        ))
+        // Later pods are taken to tolerate what the first does, unless they need devices, or such nodes could never hold them.
+        let alike = NodeFilter { tolerations: shape.filter.tolerations.clone(), ..NodeFilter::default() };
+        cx.worklist.mark_when_nodes_change(self.key.of(Kind::Application));
+        let are_alike = !left.kinds().any(|resource| resource.is_device())
+            && cx.scheduler.could_hold(&pod_groups.min_resources, &alike, &spec.partition);
+        let spec =
+            AskSpec { filter: if are_alike { alike } else { NodeFilter::tolerating_all() }, arrival, ..spec };
+        let pieces = balance::pieces(&left, &settings.scheduler.minimum).into_iter();
+        Some(
+            pieces
+                .map(|(request, count)| ((application, AskSpec { request, ..spec.clone() }), count))
+                .collect(),
+        )
     }
 
     fn can_grow(&self, cx: &Context) -> bool {

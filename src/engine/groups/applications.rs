@@ -42,6 +42,14 @@ impl Group {
         Ok(spec)
     }
 
+    /// Whether a new PodGroup has come under the name of an open application, of which nothing runs.
+    fn is_new_run_of(&self, application: &Application) -> bool {
+        is_open(application)
+            && self.placed == 0
+            && !application.stored.spec.suspend
+            && self.pod_groups.is_new_run(&application.stored.meta)
+    }
+
     /// The application under which the group's pods may be placed.
     pub fn host<'a>(&self, key: &Key, workloads: &'a Workloads) -> Result<&'a Application, Reason> {
         let missing = |why: &str| {
@@ -51,6 +59,7 @@ impl Group {
             return Err(self.trouble.clone().unwrap_or(missing("is being made")));
         };
         match &found.life.record.end {
+            _ if self.is_new_run_of(found) => Err(missing("is being made")),
             _ if !found.takes_plain_pods() => {
                 Err(missing("has a master or inline asks, and takes no other pods"))
             }
@@ -99,7 +108,7 @@ impl Groups {
                     Err(reason) => trouble = Some(reason),
                 }
             }
-            (Some(found), _) if self.has_come_back(found, cluster, cx.now) => {
+            (Some(found), _) if group.is_new_run_of(found) || self.has_come_back(found, cluster, cx.now) => {
                 cx.write_once_for(key, target, Verb::Delete { uid: found.stored.meta.uid.clone() });
             }
             (None, Ok(terms)) => {

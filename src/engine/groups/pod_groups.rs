@@ -4,15 +4,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
+use std::sync::Arc;
 
-use super::group::{Member, MemberState};
+use rustc_hash::FxHashMap;
+
+use super::group::{Batch, BatchKey, Member, MemberState};
 use super::roles::{GivenFloor, Roles};
 use super::{Group, Groups};
 use crate::engine::cluster::Cluster;
 use crate::engine::context::Context;
 use crate::engine::outbox::Urgency;
-use crate::model::{Disruption, Key, Kind, PodGroup, PodGroupName, Reason, Role, Target};
-use crate::scheduler::{Name, Resources, TopologyRule, TopologyScope};
+use crate::model::{Disruption, Key, Kind, Meta, PodGroup, PodGroupName, Reason, Role, Target};
+use crate::scheduler::{Millis, Name, Resource, Resources, TopologyRule, TopologyScope};
 
 /// What it costs to go over one role of a PodGroup.
 const STEPS_PER_ROLE: usize = 20;
@@ -25,6 +28,18 @@ pub struct PodGroups {
     /// Whether some pod is expected to start first and be followed by others.
     pub has_followers: bool,
     pub(super) priority_class: Option<Name>,
+    /// When the newest of them was made.
+    pub(super) made: Millis,
+    /// `None` while no pod is placed.
+    pub(super) arrivals: Option<Arrivals>,
+}
+
+/// When a group's pods were bound, though they may since have gone.
+#[derive(Debug)]
+pub(super) struct Arrivals {
+    first_pod: Name,
+    pub first: Millis,
+    pub last_follower: Option<Millis>,
 }
 
 /// One PodGroup, and the members that name it.
@@ -71,7 +86,17 @@ impl PodGroups {
         self.get(role.pod_group.as_ref()?)
     }
 
-    /// With several, that the gang has started says nothing of each.
+    /// Whether an application that was made at this time, and whose gang has started, has started with these very PodGroups.
+    pub fn were_there_at(&self, application_made: Millis) -> bool {
+        !self.are_several() && self.made <= application_made
+    }
+
+    /// Whether the only one has the application's name, and is newer than the application.
+    pub(super) fn is_new_run(&self, application: &Meta) -> bool {
+        self.made > application.created
+            && self.named.keys().map(|group| &group.name).eq([&application.key.name])
+    }
+
     pub fn are_several(&self) -> bool {
         self.named.len() > 1
     }
@@ -85,7 +110,17 @@ impl PodGroups {
         })
     }
 
-    pub(super) fn post(&mut self, Member { role, state, bound, .. }: &Member, is_added: bool) {
+    pub(super) fn post(&mut self, Member { uid, role, state, bound, .. }: &Member, is_added: bool) {
+        if let Some((_, at)) =
+            bound.as_ref().filter(|_| is_added && *state == MemberState::Placed && !self.named.is_empty())
+        {
+            let arrivals = self.arrivals.get_or_insert(Arrivals {
+                first_pod: uid.clone(),
+                first: *at,
+                last_follower: None,
+            });
+            arrivals.last_follower = arrivals.last_follower.max((arrivals.first_pod != *uid).then_some(*at));
+        }
         let Some(name) = &role.pod_group else { return };
         let named = self.named.entry(name.clone()).or_default();
         let step = |count: &mut u32| *count = if is_added { *count + 1 } else { *count - 1 };
@@ -110,8 +145,15 @@ impl PodGroups {
 }
 
 impl NamedGroup {
-    /// Divides `minMember` among the roles. Each has its own minimum, and the pods that have got furthest make up the rest.
-    fn floors(&self, name: &PodGroupName, object: &PodGroup, roles: &Roles) -> BTreeMap<Name, GivenFloor> {
+    /// Divides `minMember` among the roles. Each has its own minimum. The rest is made up of the master, the pods that
+    /// have been placed, and then the smallest that wait.
+    fn floors(
+        &self,
+        name: &PodGroupName,
+        object: &PodGroup,
+        roles: &Roles,
+        waiting: &WaitingByRole,
+    ) -> BTreeMap<Name, GivenFloor> {
         let existing = |role: &Name| roles.progress(role).existing();
         let of_task = |(task, count): (&Name, &u32)| {
             let (role, place) =
@@ -119,39 +161,52 @@ impl NamedGroup {
             (role.clone(), GivenFloor { count: *count, needed: *count, existing: existing(&role), place })
         };
         let mut floors: BTreeMap<Name, GivenFloor> = object.min_by_task.iter().map(of_task).collect();
-        let makers = self.makers.min(1);
-        let needed = object.min_member.max(u32::from(!object.min_resources.is_zero()));
+        let (makers, needed) =
+            (self.makers.min(1), object.min_member.max((!object.min_resources.is_zero()).into()));
         let all = self.roles.keys().map(existing).sum::<u32>() + makers;
         let mut left = floors
             .values()
             .fold(needed.saturating_sub(makers), |left, floor| left.saturating_sub(floor.count));
         let mut raise = |role: &Name, to: u32| {
-            let more = to.saturating_sub(floors.get(role).map_or(0, |floor| floor.count)).min(left);
+            let before = floors.get(role).map_or(0, |floor| floor.count);
+            let more = to.saturating_sub(before).min(left);
             if more > 0 {
-                let (count, place) = (
-                    floors.get(role).map_or(0, |floor| floor.count) + more,
-                    format!("the PodGroup {}", name.name),
-                );
-                floors.insert(role.clone(), GivenFloor { count, needed, existing: all, place });
+                let place = format!("the PodGroup {}", name.name);
+                floors
+                    .insert(role.clone(), GivenFloor { count: before + more, needed, existing: all, place });
                 left -= more;
             }
         };
-        let in_order = || self.master_role.iter().chain(self.roles.keys());
-        in_order().for_each(|role| raise(role, existing(role) - roles.progress(role).waiting));
-        in_order().for_each(|role| raise(role, existing(role)));
-        let is_workers = |role: &&Name| Some(*role) != self.master_role.as_ref();
-        raise(
-            &self
-                .roles
-                .keys()
-                .rfind(is_workers)
-                .or(self.master_role.as_ref())
-                .cloned()
-                .unwrap_or(name.role(None)),
-            u32::MAX,
-        );
+        let mut in_order: Vec<&Name> = self.roles.keys().collect();
+        in_order.sort_by_key(|role| {
+            (Some(*role) != self.master_role.as_ref(), waiting.get(role).map(|(_, size)| size))
+        });
+        let placed = |role: &Name| existing(role) - roles.progress(role).waiting;
+        in_order.iter().for_each(|role| raise(role, placed(role)));
+        in_order.iter().for_each(|role| {
+            raise(role, placed(role) + waiting.get(role).map_or(0, |(ungated, _)| *ungated))
+        });
+        in_order.iter().for_each(|role| raise(role, existing(role)));
+        // What is still missing keeps the whole gang waiting, whichever role has it.
+        raise(in_order.last().copied().unwrap_or(&name.role(None)), u32::MAX);
         floors
     }
+}
+
+/// For each role, how many of its waiting pods have no scheduling gate, and the devices, cpu and memory of the largest.
+type WaitingByRole<'a> = BTreeMap<&'a Name, (u32, [i64; 3])>;
+
+fn waiting_by_role(batches: &FxHashMap<Arc<BatchKey>, Batch>) -> WaitingByRole<'_> {
+    let mut waiting = WaitingByRole::new();
+    for (batch, pods) in batches.iter().filter(|(batch, _)| !batch.shape.is_gated) {
+        let (Some(role), request) = (&batch.role.gang, &batch.shape.request) else { continue };
+        let devices =
+            request.iter().filter(|(resource, _)| resource.is_device()).map(|(_, amount)| amount).max();
+        let size = [devices.unwrap_or(0), request.get(&Resource::Cpu), request.get(&Resource::Memory)];
+        let (count, largest) = waiting.entry(role).or_default();
+        (*count, *largest) = (*count + pods.len() as u32, size.max(*largest));
+    }
+    waiting
 }
 
 impl Groups {
@@ -172,7 +227,9 @@ impl Groups {
         let Some(group) = self.groups.get_mut(key).filter(|group| !group.pod_groups.named.is_empty()) else {
             return;
         };
-        let (mut read, mut floors) = (PodGroups::default(), BTreeMap::new());
+        let arrivals = group.pod_groups.arrivals.take().filter(|_| group.placed > 0);
+        let (mut read, mut floors) = (PodGroups { arrivals, ..PodGroups::default() }, BTreeMap::new());
+        let waiting = waiting_by_role(&group.batches);
         for (name, mut named) in std::mem::take(&mut group.pod_groups.named) {
             let target = name.beside(key);
             let object = cluster.pod_group(&target).map(|(_, object)| object);
@@ -180,7 +237,8 @@ impl Groups {
                 STEPS_PER_ROLE
                     * (1 + named.roles.len() + object.map_or(0, |object| object.min_by_task.len())),
             );
-            if object.is_some() {
+            if let Some((meta, _)) = cluster.pod_group(&target) {
+                read.made = read.made.max(meta.created);
                 cx.plan_status(target.clone(), Urgency::Report);
             }
             let applications = self.by_pod_group.entry(target.clone()).or_default();
@@ -203,7 +261,7 @@ impl Groups {
                 read.priority_class.or(object.and_then(|object| object.priority_class.clone()));
             // KubeRay's submitter takes its terms from the PodGroup, but has no part in it.
             if let Some(object) = object.filter(|_| named.makers > 0 || !named.roles.is_empty()) {
-                floors.extend(named.floors(&name, object, &group.roles));
+                floors.extend(named.floors(&name, object, &group.roles, &waiting));
                 read.min_resources += &object.min_resources;
                 read.has_followers |= named.makers > 0 || object.min_member <= 1;
             }

@@ -1,6 +1,7 @@
 //! Whether a group's gang has started, or has been left half bound.
 
 use super::group::{Member, MemberState};
+use super::pod_groups::Arrivals;
 use super::roles::Floor;
 use super::{Group, Groups};
 use crate::engine::context::Context;
@@ -76,12 +77,8 @@ impl Groups {
         else {
             return false;
         };
-        cx.spend(group.unfinished.len());
-        let bound =
-            || group.unfinished.iter().filter_map(|each| Some(self.members[&each.pod].bound.as_ref()?.1));
-        let last_follower = bound().max().filter(|_| bound().nth(1).is_some());
-        let until = (bound().min().unwrap_or(cx.now) + MAKING_TIME)
-            .min(last_follower.map_or(Millis::MAX, |at| at + FOLLOWING_TIME));
+        let Some(Arrivals { first, last_follower, .. }) = group.pod_groups.arrivals else { return true };
+        let until = (first + MAKING_TIME).min(last_follower.map_or(Millis::MAX, |at| at + FOLLOWING_TIME));
         if until > cx.now {
             cx.worklist.review_at(until, key.of(Kind::Application));
         }

@@ -127,7 +127,7 @@ impl PodGroupProgress {
             _ if all == 0 && matches!(stored.phase.as_str(), "Completed" | "Finished" | "Failed") => {
                 stored.clone()
             }
-            Kind::VolcanoGroup if is_met => counted(
+            Kind::VolcanoGroup if is_met || (is_over && succeeded + failed >= least) => counted(
                 if is_over { "Completed" } else { "Running" },
                 vec![condition("Scheduled", true, "Scheduled", "")],
             ),
@@ -139,7 +139,7 @@ impl PodGroupProgress {
             Kind::PluginsGroup => counted(
                 match () {
                     _ if is_over && is_met => "Finished",
-                    _ if is_over && failed > 0 => "Failed",
+                    _ if !is_met && waiting == 0 && failed > 0 => "Failed",
                     _ if is_met => "Running",
                     _ if waiting + running + succeeded >= least => "Scheduling",
                     _ => "Pending",

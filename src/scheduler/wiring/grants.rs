@@ -26,7 +26,7 @@ use crate::scheduler::view::View;
 /// How often an ask that would repel a claimant looks again.
 const CLAIMANT_RECHECK: Millis = 1000;
 /// What it costs to lift one charge for a trial, and to put it back.
-const STEPS_PER_LIFT: usize = 10;
+const STEPS_PER_LIFT: usize = 40;
 
 type WayToGrant = fn(&mut Scheduler) -> Option<Vec<Grant>>;
 

@@ -34,8 +34,8 @@ use crate::scheduler::reserved::ActiveReservations;
 use crate::scheduler::resources::{NOTHING, Resource, Resources};
 use crate::scheduler::rounds::Rounds;
 use crate::scheduler::spec::{
-    AskSpec, ChargeOwner, Config, DevicePick, DeviceUse, Expectation, Inventory, Locality, NodeSpec, Tally,
-    Term, is_hidden, shown_path,
+    AskSpec, ChargeOwner, Config, DevicePick, DeviceUse, Expectation, Inventory, Locality, NodeFilter,
+    NodeSpec, Tally, Term, is_hidden, shown_path,
 };
 use crate::scheduler::view::View;
 use crate::scheduler::{holding, timeline};
@@ -525,6 +525,17 @@ impl Scheduler {
                 .max_resources
                 .as_ref()
                 .is_some_and(|most| most.exceeded_by(&own.total, amount).is_none())
+        })
+    }
+
+    /// Whether the partition's nodes that pass the filter add up to this much.
+    pub fn could_hold(&self, total: &Resources, filter: &NodeFilter, partition: &Name) -> bool {
+        let mut left = total.clone();
+        self.ledger.nodes().values().filter(|node| node.partition_name == *partition).any(|node| {
+            self.spend(filter.size().steps());
+            let passes = node.selected_spec().is_some_and(|spec| filter.mismatch(&node.name, spec).is_none());
+            node.room_when_empty().filter(|_| passes).inspect(|room| left = left.less(room));
+            left.is_zero()
         })
     }
 

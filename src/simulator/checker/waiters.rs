@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::amounts::Amounts;
 use super::devices::involves_devices;
-use super::gangs::{inline_asks, min_count_of_ask, min_count_of_plain};
+use super::gangs::{inline_asks, min_count_of_ask, min_count_of_plain, pod_group_of};
 use super::objects::{annotation, has_labels, is_bound, is_made, is_ready, list, number, text, uid};
 use super::pods::application_of;
 use super::quarantines::is_quarantined;
@@ -217,7 +217,9 @@ impl<'a> Reader<'a> {
         };
         let members = |pod: &&Value| {
             let selected = pod["spec"]["nodeSelector"][partition_label(self.settings)].as_str();
-            let is_judged = is_among(&FOR_ROOM, reason_of_pod(pod));
+            let has_tasks =
+                pod_group_of(self.view.store, pod).is_some_and(|spec| spec["minTaskMember"].is_object());
+            let is_judged = is_among(&FOR_ROOM, reason_of_pod(pod)) && !has_tasks;
             self.members((*pod).clone(), 1, &queue, selected.or(partition), &[]).filter(|_| is_judged)
         };
         let members = pods.iter().map(members).collect::<Option<_>>()?;

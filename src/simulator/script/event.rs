@@ -142,9 +142,13 @@ fn check_patch(kind: Kind, patch: &Value) -> Result<()> {
 }
 
 fn kind_of(object: &Value) -> Result<Kind> {
-    let known = schema::kinds().find(|kind| object["kind"] == kind.name());
+    // Three kinds are called PodGroup.
+    let named = schema::kinds().filter(|kind| object["kind"] == kind.name());
+    let known = named.min_by_key(|kind| object["apiVersion"] != kind.api_version());
     known.with_context(|| {
-        let choices = schema::kinds().map(Kind::name).collect::<Vec<_>>().join(", ");
+        let mut choices: Vec<&str> = schema::kinds().map(Kind::name).collect();
+        choices.dedup();
+        let choices = choices.join(", ");
         match object.get("kind") {
             Some(kind) => format!("{kind} is not one of {choices}"),
             None => format!("missing; it is one of {choices}"),

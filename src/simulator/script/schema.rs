@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use k8s_openapi::api::core::v1::{Node, Pod, PodTemplateSpec};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::resource::v1 as resource;
+use k8s_openapi::api::scheduling::v1beta1::PodGroup;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use regex::Regex;
 use schemars::SchemaGenerator;
@@ -34,7 +35,21 @@ static SCHEMAS: LazyLock<Schemas> = LazyLock::new(|| {
         (Kind::TaintRule, generator.subschema_for::<resource::DeviceTaintRule>().to_value()),
         (Kind::ClaimTemplate, generator.subschema_for::<resource::ResourceClaimTemplate>().to_value()),
         (Kind::DeviceClaim, generator.subschema_for::<resource::ResourceClaim>().to_value()),
+        (Kind::PodGroup, generator.subschema_for::<PodGroup>().to_value()),
     ]);
+    let (count, text) = (json!({"type": "integer"}), json!({"type": "string"}));
+    let open = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let amounts =
+        json!({"type": "object", "additionalProperties": generator.subschema_for::<api::Quantity>()});
+    let plugins = json!({"minMember": count, "minResources": amounts, "scheduleTimeoutSeconds": count});
+    let volcano = json!({
+        "minMember": count, "minResources": amounts, "minTaskMember": {"type": "object", "additionalProperties": count},
+        "queue": text, "priorityClassName": text, "networkTopology": open, "subGroupPolicy": {"type": "array", "items": open},
+    });
+    for (kind, spec) in [(Kind::PluginsGroup, plugins), (Kind::VolcanoGroup, volcano)] {
+        let fields = json!({"apiVersion": text, "kind": text, "metadata": metadata, "spec": {"type": "object", "properties": spec}});
+        kinds.insert(kind, json!({"type": "object", "properties": fields}));
+    }
     for crd in api::crds() {
         let mut schema = json!(crd.spec.versions[0].schema)["openAPIV3Schema"].take();
         let common =
