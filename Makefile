@@ -98,7 +98,7 @@ spark:
 frameworks: frameworks-sandbox frameworks-nodes
 
 frameworks-sandbox:
-	$(WITH_FRAMEWORKS) cargo test --locked --test sandbox frameworks:: -- --ignored
+	export KUBERNETES_VERSION=1.37 && $(WITH_FRAMEWORKS) cargo test --locked --test sandbox frameworks:: -- --ignored
 
 frameworks-nodes:
 	$(WITH_FRAMEWORKS) cargo test --locked --test e2e frameworks:: -- --ignored --nocapture --test-threads=1

@@ -331,6 +331,7 @@ fn a_pod_group_is_told_from_its_namesakes_by_its_api_version() {
         &own,
         &group("scheduling.x-k8s.io/v1alpha1", "{minMember: 2, minResources: {cpu: 1}}"),
         pod,
+        "advance: 5s",
         waits,
     ]);
     fails(&[NODE, &group("scheduling.volcano.sh/v1beta1", "{minMembers: 2}")], "minMembers");

@@ -10,7 +10,7 @@ const ANN: &str = "ann --as-group=data";
 /// Another namespace's service account, as a framework's operator has.
 const OPERATOR: &str = "system:serviceaccount:kube-system:framework";
 
-fn enforced() -> Cluster {
+pub fn enforced() -> Cluster {
     let c = with_users(1);
     kubectl(&c, &format!("create rolebinding operator --clusterrole=edit --user={OPERATOR}"));
     kubectl(&c, &format!("label namespace {} bobbin.dev/enforce=true", c.namespace()));

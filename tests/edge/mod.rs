@@ -6,7 +6,7 @@ pub mod browser;
 mod chart;
 pub mod cli;
 mod command;
-mod enforcement;
+pub mod enforcement;
 mod forecasts;
 mod identity;
 mod import;

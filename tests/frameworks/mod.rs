@@ -2,6 +2,7 @@
 
 mod karpenter;
 mod operators;
+mod spark_submit;
 
 use std::path::Path;
 
