@@ -16,7 +16,7 @@ spec:
           containers:
             - name: launcher
               image: mpioperator/openmpi:v0.8.0
-              args: [mpirun, --allow-run-as-root, -n, "2", hostname]
+              command: [mpirun, --allow-run-as-root, -n, "2", hostname]
               resources: {requests: {cpu: "1"}}
     Worker:
       replicas: 2

@@ -11,7 +11,7 @@ use crate::outages::Running;
 use crate::peers::frameworks;
 use crate::support::*;
 
-/// In cluster mode its one pod is the driver. In client mode the driver, a shell that waits for input, runs here and makes two executors.
+/// In cluster mode its one pod is the driver. In client mode the driver runs here and makes two executors.
 #[test]
 #[ignore = "`make frameworks` runs it"]
 fn in_either_mode_it_lands_in_its_users_queue_under_their_name() {
@@ -28,24 +28,15 @@ fn in_either_mode_it_lands_in_its_users_queue_under_their_name() {
         ];
         let own = settings.iter().filter(|setting| mode == "client" || !setting.starts_with("driver."));
         let mut command = Command::new(frameworks("python/pyspark/bin/spark-submit"));
-        command.args([
-            "--master",
-            &format!("k8s://{server}"),
-            "--deploy-mode",
-            mode,
-            "--class",
-            "org.apache.spark.repl.Main",
-        ]);
+        command.args(["--master", &format!("k8s://{server}"), "--deploy-mode", mode]);
         command.args(own.map(|setting| format!("--conf=spark.{setting}")));
         command.arg(format!(
             "local://{}",
-            frameworks("python/pyspark/jars/spark-repl_2.13-4.0.1.jar").display()
+            frameworks("python/pyspark/examples/src/main/python/pi.py").display()
         ));
         command.env("KUBECONFIG", kubeconfig()).env("SPARK_HOME", frameworks("python/pyspark"));
         command.env("KUBERNETES_IMPERSONATE_USERNAME", "ann").env("KUBERNETES_IMPERSONATE_GROUP", "data");
-        let _submit = Running(
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
-        );
+        let _submit = Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
         c.application_of(
             "spark-",
             json!({"phase": "Running", "queue": "root.data", "containers": {"running": executors}}),

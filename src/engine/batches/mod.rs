@@ -19,7 +19,7 @@ use super::pod_event::BindFailure;
 use crate::engine::workloads::Application;
 use crate::model::PodSpan;
 use crate::model::{Key, Kind, PodShape, Reason, ReasonCode};
-use crate::scheduler::{ApplicationId, Arrival, AskSpec, GangId, Name, NodeFilter, Resources, RoleId};
+use crate::scheduler::{ApplicationId, Arrival, AskSpec, GangId, Name, Resources, RoleId};
 
 /// What the scheduler should know of some pods, or why they cannot stand in line.
 type Described = Result<(ApplicationId, AskSpec), Reason>;
@@ -255,47 +255,6 @@ impl Describer<'_> {
         let (application, spec) = self.spec(shape, RoleId::Workers(role.clone()), cx)?;
         let created = self.group.maker.as_ref().map_or(0, |maker| maker.created);
         Ok((application, AskSpec { arrival: Arrival { created, ..Arrival::default() }, ..spec }))
-    }
-
-    /// The pieces of what the group's `minResources` ask beyond the pods that are about to start.
-    fn balance<'b>(
-        &self,
-        gang: &StartingGang,
-        batches: impl Iterator<Item = (&'b BatchKey, u32)>,
-        cx: &mut Context,
-    ) -> Option<Vec<((ApplicationId, AskSpec), u32)>> {
-        let Group { pod_groups, placed, has_started, .. } = self.group;
-        if pod_groups.min_resources.is_zero() || *placed > 0 || *has_started {
-            return None;
-        }
-        let (mut left, mut floors, mut first) = (pod_groups.min_resources.clone(), gang.pods.clone(), None);
-        for (batch, pods) in batches {
-            let floor = batch.role.gang.as_ref().and_then(|role| floors.get_mut(role));
-            let count = take_up_to(floor, pods).max(batch.role.is_master.into());
-            left = left.less(&batch.shape.request.times(count));
-            first = first.or((count > 0).then_some(batch));
-        }
-        let (BatchKey { shape, role, .. }, settings) = (first?, self.cache.cluster.settings());
-        let (application, mut spec) = self.spec(shape, RoleId::Workers(BALANCE.into()), cx).ok()?;
-        // Only pods can bring new nodes, so the first must start for the rest to be made.
-        if cx.scheduler.can_grow_by(&left, &spec.partition) {
-            return None;
-        }
-        spec.topology.extend(pod_groups.topology(role).filter(|_| !pod_groups.are_several()));
-        let arrival = Arrival { created: self.group.created()?, ..Arrival::default() };
-        // Later pods are taken to tolerate what the first does, unless they need devices, or such nodes could never hold them.
-        let alike = NodeFilter { tolerations: shape.filter.tolerations.clone(), ..NodeFilter::default() };
-        cx.worklist.mark_when_nodes_change(self.key.of(Kind::Application));
-        let are_alike = !left.kinds().any(|resource| resource.is_device())
-            && cx.scheduler.could_hold(&pod_groups.min_resources, &alike, &spec.partition);
-        let spec =
-            AskSpec { filter: if are_alike { alike } else { NodeFilter::tolerating_all() }, arrival, ..spec };
-        let pieces = balance::pieces(&left, &settings.scheduler.minimum).into_iter();
-        Some(
-            pieces
-                .map(|(request, count)| ((application, AskSpec { request, ..spec.clone() }), count))
-                .collect(),
-        )
     }
 
     fn can_grow(&self, cx: &Context) -> bool {
