@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use bobbin::engine::Kind;
 use glob::glob;
 use regex::Regex;
 
@@ -24,6 +25,7 @@ fn objects_in(text: &str) -> usize {
 #[test]
 fn every_manifest_in_the_docs_is_accepted() {
     let c = cluster(0);
+    c.install(Kind::PluginsGroup);
     let manifest = Regex::new(r"(?ms)^(apiVersion:.*?)^(```|YAML)$").unwrap();
     let variable = Regex::new(r"\$\w+").unwrap();
     let mut applied = 0;

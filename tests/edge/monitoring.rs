@@ -60,18 +60,20 @@ fn metrics_follow_the_queues_and_hold_no_name_that_a_user_chose() {
     c.until("its series to go", || operator.get("/metrics").1, |text| !text.contains("root.a"));
 }
 
-#[test]
-fn held_room_shows_under_the_leaf_that_it_is_held_for() {
-    let c = cluster(1);
-    let operator = Replica::start(&c, "");
+/// A node is held for an application that needs all of it.
+fn holding(c: &Cluster) -> String {
+    let operator = Replica::start(c, "");
     c.run_with("first", "default", plain(1), json!({"timeLimit": "1h"}));
     c.settles("first", 1, "");
     c.run("large", "default", workers(1, pod(4), json!({})));
-    publishes(
-        &c,
-        &operator,
-        &[r#"bobbin_queue_held{queue="root.default",partition="default",resource="cpu"} 4.0"#],
-    );
+    c.until("held room", || operator.get("/metrics").1, |text| text.contains("bobbin_queue_held{"))
+}
+
+#[test]
+fn held_room_shows_under_the_leaf_that_it_is_held_for() {
+    let text = holding(&cluster(1));
+    let held = r#"bobbin_queue_held{queue="root.default",partition="default",resource="cpu"} 4.0"#;
+    assert!(text.lines().any(|line| line == held), "{text}");
 }
 
 #[test]
@@ -94,8 +96,9 @@ fn recent_usage_shows_in_the_metrics_and_the_listing_and_needs_no_write_to_rise(
 
 #[test]
 fn the_charts_alerts_and_dashboard_use_only_metrics_that_exist() {
+    let held = holding(&cluster(1));
     let c = cluster(2);
-    let (_operator, metrics) = eventful(&c);
+    let metrics = eventful(&c).1 + &held;
     let all = rendered(&c, "--set monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=ours").unwrap();
     let [service, monitor, rules, dashboard] = ["Service", "ServiceMonitor", "PrometheusRule", "ConfigMap"]
         .map(|kind| all.iter().find(|each| each["kind"] == kind).expect(kind));

@@ -45,9 +45,13 @@ impl Template {
 }
 
 impl Cluster {
+    pub fn install(&self, kind: Kind) {
+        self.world.borrow_mut().install(kind);
+    }
+
     /// An object of a kind that is not there until it is installed.
     pub fn add_on(&self, kind: Kind, name: &str, spec: Value) {
-        self.world.borrow_mut().install(kind);
+        self.install(kind);
         self.create(kind, name, spec);
     }
 
