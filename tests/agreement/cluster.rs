@@ -82,7 +82,7 @@ impl Cluster {
         self.settle_device_claims(state).await;
         let mut stored = Stored::new();
         for kind in Kind::WATCHED {
-            stored.insert(kind, self.list(kind).await);
+            stored.insert(kind, if kind.is_add_on() { Vec::new() } else { self.list(kind).await });
         }
         stored
     }
