@@ -2,7 +2,7 @@
 
 use super::outbox::{Outbox, Task, Urgency};
 use super::worklist::Worklist;
-use crate::model::{Key, Target, Verb};
+use crate::model::{Key, Kind, Target, Verb};
 use crate::scheduler::{Millis, Scheduler, Steps};
 
 #[derive(Debug)]
@@ -50,6 +50,14 @@ impl Context {
     pub fn write_once_for(&mut self, application: &Key, target: Target, verb: Verb) {
         self.write_once(target.clone(), verb);
         self.outbox.await_one_off(&target, application);
+    }
+
+    /// If the time has yet to come, the application is reviewed then.
+    pub fn has_passed(&mut self, at: Millis, application: &Key) -> bool {
+        if at > self.now {
+            self.worklist.review_at(at, application.of(Kind::Application));
+        }
+        at <= self.now
     }
 
     /// Keeps a deleted object from being made again at once: what it belongs to may be going too, unseen as yet.

@@ -3,7 +3,6 @@
 use super::cache::Cache;
 use super::demands::{DemandKey, DesiredDemand, plan_reason};
 use super::evictor::{self, Eviction, EvictionPlan};
-
 use super::outbox::Urgency;
 use super::sources::Need;
 use super::worklist::{Alarm, AuditStage, Pass, SweepStage};

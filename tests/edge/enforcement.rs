@@ -3,7 +3,7 @@
 use bobbin::engine::Kind;
 
 use super::identity::with_users;
-use super::{kubectl, run};
+use super::{kubectl, refused, run};
 use crate::support::*;
 
 const ANN: &str = "ann --as-group=data";
@@ -60,11 +60,6 @@ fn send(c: &Cluster, verb: &str, who: &str, object: &Value) -> Result<Value, Str
 
 fn create(c: &Cluster, who: &str, object: &Value) -> Result<Value, String> {
     send(c, "create", who, object)
-}
-
-#[track_caller]
-fn refused(outcome: Result<Value, String>, why: &str) {
-    assert!(outcome.as_ref().is_err_and(|error| error.contains(why)), "{outcome:?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! With the tokens that the API server issues for particular pods.
 
-use super::{kubectl, run};
+use super::{kubectl, refused, run};
 use crate::support::*;
 
 const NOT_CURRENT: &str = "only the current master";
@@ -52,11 +52,6 @@ impl<'a> Caller<'a> {
             self.run(&format!("delete ask/{application}-w --dry-run=server"), ""),
         ]
     }
-}
-
-#[track_caller]
-fn refused(outcome: Result<String, String>, why: &str) {
-    assert!(outcome.as_ref().is_err_and(|error| error.contains(why)), "{outcome:?}");
 }
 
 #[test]

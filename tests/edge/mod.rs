@@ -54,6 +54,11 @@ pub fn kubectl(c: &Cluster, arguments: &str) -> String {
     run(c, "kubectl", arguments, "").unwrap()
 }
 
+#[track_caller]
+fn refused(outcome: Result<impl std::fmt::Debug, String>, why: &str) {
+    assert!(outcome.as_ref().is_err_and(|error| error.contains(why)), "{outcome:?}");
+}
+
 fn apply(c: &Cluster, kind: &str, name: &str, spec: &str) -> Result<String, String> {
     run(
         c,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::engine::context::Context;
 use crate::engine::groups::{Floor, Group};
-use crate::model::{Key, Kind, Reason, ReasonCode};
+use crate::model::{Key, Reason, ReasonCode};
 use crate::scheduler::{Millis, Name};
 
 /// How long after its newest pod a gang that starts again stops waiting for more. Its controller may never make
@@ -81,12 +81,12 @@ impl StartingGang {
             Some(_)
                 if group.has_started
                     && group.pod_groups.were_there_at(known.since)
-                    && has_passed(newest + SETTLING, key, cx) =>
+                    && cx.has_passed(newest + SETTLING, key) =>
             {
                 Ok(gang)
             }
             Some(floor) => {
-                let is_stalled = newest > 0 && has_passed(newest + STALLED, key, cx);
+                let is_stalled = newest > 0 && cx.has_passed(newest + STALLED, key);
                 Err(too_few_pods(key, floor, known.most_pods.filter(|_| !group.has_started), is_stalled))
             }
         }
@@ -95,14 +95,6 @@ impl StartingGang {
     pub fn size(&self) -> u32 {
         self.pods.values().chain(self.followers.values()).fold(0, |sum, count| sum.saturating_add(*count))
     }
-}
-
-/// If the time has yet to come, the application is reviewed then.
-fn has_passed(at: Millis, key: &Key, cx: &mut Context) -> bool {
-    if at > cx.now {
-        cx.worklist.review_at(at, key.of(Kind::Application));
-    }
-    at <= cx.now
 }
 
 fn too_few_pods(key: &Key, floor: &Floor, most_pods: Option<u32>, is_stalled: bool) -> Reason {

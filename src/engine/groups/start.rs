@@ -79,10 +79,7 @@ impl Groups {
         };
         let Some(Arrivals { first, last_follower, .. }) = group.pod_groups.arrivals else { return true };
         let until = (first + MAKING_TIME).min(last_follower.map_or(Millis::MAX, |at| at + FOLLOWING_TIME));
-        if until > cx.now {
-            cx.worklist.review_at(until, key.of(Kind::Application));
-        }
-        until > cx.now
+        !cx.has_passed(until, key)
     }
 
     pub fn mark_started(&mut self, key: &Key, cx: &mut Context) {
