@@ -100,3 +100,15 @@ fn a_borrowed_claim_is_taken_with_all_the_pods_that_share_it() {
     c.stays(|| assert_eq!(c.pods("first").len() + c.pods("second").len(), 2));
     c.status(Kind::Queue, "root.a", json!({"partitions": [{"used": {GPUS: "2"}}]}));
 }
+
+#[test]
+fn a_victims_replacement_does_not_join_the_shared_claim_while_its_fellow_is_stopping() {
+    let c = contended(1, 2, 100);
+    c.device_claim("both", json!({"count": 2}));
+    let sharer = pod(1).sharing("both").pretends("stop-for", "index=1:4s");
+    c.run("borrower", "a", workers(2, sharer, json!({})));
+    c.made("borrower", 2);
+    c.pod("owner", pod(1).claiming("one").in_queue("b"));
+    c.node_of("owner");
+    loses_two(&c);
+}

@@ -169,7 +169,8 @@ impl<'a> DeviceCheck<'a> {
                 Some((allocation, pods)) => {
                     let is_in_reach =
                         allocation.reach.as_ref().is_none_or(|terms| spec.meets(&node.name, terms));
-                    (is_in_reach && pods < MAX_CONSUMERS).then_some(())?
+                    (is_in_reach && pods < MAX_CONSUMERS && !self.is_being_taken(want, allocation))
+                        .then_some(())?
                 }
                 None => open.push((at, want.needs.claims.get(at)?)),
             }
@@ -194,6 +195,16 @@ impl<'a> DeviceCheck<'a> {
             want.sources[*at] != ClaimOrigin::Extended || !allocation.picks.is_empty()
         };
         Some(FoundDevices { chosen: chosen.filter(is_needed).collect(), passed_over: choice.passed_over })
+    }
+
+    /// Whether a shared claim's devices are kept for an ask that preempts. A pod that joined the claim would keep them allocated.
+    fn is_being_taken(&self, want: &DeviceWant, allocation: &DeviceAllocation) -> bool {
+        let (inventory, earmarked) = (&want.needs.inventory, &self.devices.earmarked);
+        let picks = allocation.picks.iter().filter(|pick| !pick.is_admin);
+        let mut rivals = picks
+            .filter_map(|pick| inventory.device(&pick.device))
+            .flat_map(|device| inventory.rivals_of(device));
+        self.heeds_running && !earmarked.is_empty() && rivals.any(|rival| earmarked.contains_key(&rival.id))
     }
 
     /// The devices that a shared claim has already, and how many pods use it.
