@@ -76,7 +76,7 @@ pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId
 use crate::model::{Owner, Settings};
 use crate::scheduler::{Grant, Millis, Name, STEPS_PER_MILLI, Scheduler, Steps};
 
-/// How long the first grant may wait for the asks found at start to get in line.
+/// How long the first grant and the first report may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
 /// What it costs to take in one input, to hand on one grant, and to work out one status.
 const STEPS_PER_INPUT: usize = 100;
@@ -307,6 +307,7 @@ impl Engine {
             || outbox.is_idle() && !worklist.has_marks() && worklist.deferred().is_empty() && is_settled();
         if !self.is_granting && (patience_is_up || all_are_in_line()) {
             self.is_granting = true;
+            outbox.start_reports();
             worklist.request(Pass::Sweep);
             // The first grants must already go by recent usage.
             self.fairness.sample(&self.cx.scheduler.usage(), &self.cache.cluster, &mut self.cx);

@@ -60,6 +60,20 @@ fn an_ask_whose_pods_for_autoscalers_were_refused_shows_them_once_they_are_admit
     assert_eq!(live_pods(&simulation), 3);
 }
 
+#[test]
+fn a_new_leader_keeps_the_reason_of_a_wait_while_a_slow_webhook_holds_up_its_dry_run() {
+    let mut simulation = simulation(json!({"asks": [plain(9)]}));
+    let job = Key::new("default", "job").of(Kind::Application);
+    simulation.run_for(MINUTE);
+    simulation.webhook = Some(|request| if request.target.kind == Kind::Pod { 2000 } else { 0 });
+    simulation.kill_operator();
+    simulation.start_operator();
+    let end = simulation.now() + MINUTE;
+    while simulation.step_before(end) {
+        assert_eq!(status(&simulation, &job)["reason"], "NoNodeFits");
+    }
+}
+
 /// Preempts the plain pod `victim` while its mark fails, for this long. Returns it a minute later.
 fn victim_after_outage(outage: u64) -> Value {
     let mut simulation = simulation(json!({}));

@@ -112,6 +112,8 @@ pub struct Outbox {
     one_offs: FxHashMap<Target, OneOffWrite>,
     /// Statuses in which only counters or reasons may have changed.
     reports: FairQueue<Target>,
+    /// False until a new leader knows why everything waits. Its reports would wipe out the last leader's reasons.
+    sends_reports: bool,
     /// One report may always be in flight, so that a flood of pods cannot freeze the counters.
     extra_report: Option<RequestId>,
     paces: FxHashMap<Target, Pace>,

@@ -62,6 +62,10 @@ impl Outbox {
         self.reports.cancel(target);
     }
 
+    pub fn start_reports(&mut self) {
+        self.sends_reports = true;
+    }
+
     /// The next report that is due, while there is room for one.
     pub fn pop_report(&mut self, now: Millis) -> Option<Target> {
         let is_open = |namespace: &str| self.extra_report.is_none() || self.pool.is_open_to(namespace);
@@ -73,7 +77,7 @@ impl Outbox {
     }
 
     pub(super) fn has_room_for_report(&self) -> bool {
-        self.has_room() || self.extra_report.is_none()
+        self.sends_reports && (self.has_room() || self.extra_report.is_none())
     }
 
     pub fn is_writing_status(&self, target: &Target) -> bool {
