@@ -9,7 +9,7 @@ PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
 .PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-newest test-rest
-.PHONY: build tools demo lint outside conformance agreement soak planted-bugs e2e spark frameworks frameworks-sandbox frameworks-nodes bench bench-traces bench-hadoop crds
+.PHONY: build tools demo lint outside conformance agreement jitter soak planted-bugs e2e spark frameworks frameworks-sandbox frameworks-nodes bench bench-traces bench-hadoop crds
 
 build:
 	cargo build --locked
@@ -77,6 +77,12 @@ conformance:
 # Compares with kube-scheduler on many more seeds than `make test-all` does.
 agreement:
 	$(WITH_NEWEST) SEEDS=$${SEEDS:-0..100} cargo test --locked --test agreement -- --nocapture
+
+# The scenarios in the simulator with uneven latencies, to find those that would fail now and then on a real API server.
+jitter:
+	for seed in $$(seq $${RUNS:-100}); do \
+	  JITTER=$$seed cargo test --locked --quiet --test simulated -- scenarios:: newest:: || { echo "JITTER=$$seed failed"; exit 1; }; \
+	done
 
 # The simulation under faults, on many more seeds than `make test-all` runs.
 soak:

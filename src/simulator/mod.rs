@@ -87,6 +87,8 @@ pub struct Simulation {
     pub stopwatch: Option<Stopwatch>,
     /// How long each request is held up, as by an admission webhook.
     pub webhook: Option<fn(&Request) -> Millis>,
+    /// Whether requests, replies and changes overtake each other as they do on a busy machine.
+    pub has_jitter: bool,
     /// Whether its objects were copied from a cluster, in which their owners may be of any kind.
     is_copy: bool,
     /// Set if all that happens at one instant takes equally long, and is shown to the operator before it decides.

@@ -12,6 +12,8 @@ use crate::scheduler::{Millis, Steps};
 
 const MAX_CLOCK_ERROR: i64 = 300_000;
 
+const MAX_JITTER: Millis = 300;
+
 const AUDIT_OF_LONG_RUN: Millis = 30 * 86_400_000;
 
 /// Numbers the operators, so that what was meant for one never reaches the next.
@@ -102,7 +104,8 @@ impl Simulation {
             Operator { engine, watches: BTreeMap::new(), clock_error: 0, busy_until: 0, is_poll_due: false },
         );
         for kind in Kind::WATCHED {
-            let delay = self.latency();
+            // The real operator hands over its first lists together, however late each one came.
+            let delay = if self.has_jitter { 1 } else { self.latency() };
             self.plan(delay, Happening::List { life: self.life, kind });
         }
     }
@@ -274,6 +277,9 @@ impl Simulation {
     }
 
     fn latency(&mut self) -> Millis {
+        if self.has_jitter && self.chance(250) {
+            return self.random.u64(1..=MAX_JITTER);
+        }
         let Some(Lockstep { latency: (at, latency), .. }) = &mut self.lockstep else {
             return self.random.u64(1..=MAX_LATENCY);
         };

@@ -1,7 +1,7 @@
 //! The simulator as a [`World`], with the checker auditing every step.
 
 use bobbin::engine::{Kind, Reply, Target, Verb};
-use bobbin::simulator::Simulation;
+use bobbin::simulator::{START, Simulation};
 
 use crate::support::{Value, World};
 
@@ -15,8 +15,13 @@ struct Simulated {
     is_operator_down: bool,
 }
 
+/// `JITTER` is a seed for uneven latencies, and for the part of a second at which the scenario begins.
 pub fn world() -> Box<dyn World> {
-    world_of(Simulation::new(0))
+    let Ok(seed) = std::env::var("JITTER") else { return world_of(Simulation::new(0)) };
+    let seed: u64 = seed.parse().expect("JITTER is a number");
+    let mut simulation = Simulation::starting_at(START + fastrand::Rng::with_seed(seed).u64(..1000), seed);
+    simulation.has_jitter = true;
+    world_of(simulation)
 }
 
 pub fn world_of(simulation: Simulation) -> Box<dyn World> {

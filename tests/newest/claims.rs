@@ -195,8 +195,9 @@ fn a_whole_gpu_counts_as_all_its_partitions_and_is_not_overtaken_by_them() {
     c.node_of("half");
     c.pod("whole", pod(1).claiming("whole"));
     c.waits("whole", "Unschedulable", &format!("2 {GPUS}"));
-    c.pod("overtaker", pod(1).claiming("half"));
-    c.stays(|| assert!(c.get(Kind::Pod, "overtaker")["spec"].get("nodeName").is_none()));
+    // Pods that are made within one second are served by name.
+    c.pod("younger", pod(1).claiming("half"));
+    c.stays(|| assert!(c.get(Kind::Pod, "younger")["spec"].get("nodeName").is_none()));
     c.status(Kind::Queue, "root", json!({"partitions": [{"guaranteed": {GPUS: "2"}}]}));
     c.finish("half", "0");
     assert_eq!(c.devices_of("whole"), ["n1/whole"]);
@@ -289,6 +290,7 @@ fn an_ask_with_claims_shows_pods_to_an_autoscaler_only_in_a_partition_that_can_g
     c.claim_template("one", json!({}));
     c.run("job", "default", workers(3, pod(1).claiming("one"), json!({})));
     c.settles("job", 1, "NoNodeFits");
+    c.made("job", 1);
     c.stays(|| assert_eq!(c.list(Kind::Pod).len(), 1));
     c.configure(json!({"partitions": [{"name": "default", "maxResources": {"cpu": "40", "memory": "1Ti", GPUS: "10"}}]}));
     c.until(3, || c.list(Kind::Pod).len(), |count| *count == 3);

@@ -121,11 +121,12 @@ fn devices_are_held_for_a_gang_that_is_first_in_line_and_short_work_backfills_th
     c.settles("next", 0, "GangWait");
     c.run("overtaker", "a", claiming(1, "one"));
     c.stays(|| c.application("overtaker", json!({"message": "~is held for a larger"})));
+    // As the same user's, it would predict that the overtaker is short too.
     c.run_with(
         "short",
         "a",
         workers(1, pod(0).claiming("one").ends("", "0"), json!({})),
-        json!({"timeLimit": "5m"}),
+        json!({"timeLimit": "5m", "user": "another"}),
     );
     c.application("short", json!({"phase": "Succeeded"}));
     c.finish(&long, "0");

@@ -59,6 +59,7 @@ fn a_pod_waits_for_its_missing_group_and_then_takes_its_queue_and_priority_class
     c.add_on(VOLCANO, "job", json!({"minMember": 1, "queue": "Research", "priorityClassName": "high"}));
     c.application("job", json!({"phase": "Running", "queue": "root.research", "priority": 7}));
     c.delete(VOLCANO, "job");
+    c.stays(|| c.settles("job", 1, ""));
     c.pod("late", pod(1).in_pod_group(VOLCANO, "job"));
     c.stays(|| c.settles("job", 1, "PodGroupNotFound"));
 }
@@ -105,7 +106,10 @@ fn each_task_must_have_its_own_minimum_however_many_pods_the_others_have() {
 fn a_driver_starts_only_with_its_minimum_resources_which_are_kept_for_executors_of_any_size() {
     let c = cluster(2);
     c.queue("root.default", json!({"maxMasterPercent": 100}));
-    ["one", "two"].iter().for_each(|name| spark_job(&c, name, 6));
+    for name in ["one", "two"] {
+        spark_job(&c, name, 6);
+        c.lines_up(name);
+    }
     c.node_of("one");
     c.run("other", "default", plain(8));
     c.stays(|| c.settles("two", 0, "GangWait"));

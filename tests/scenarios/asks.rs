@@ -154,6 +154,7 @@ fn an_ask_waits_for_its_application_and_is_deleted_with_it() {
     c.ask("early", json!({"pending": 2, "reason": "ApplicationNotFound"}));
     c.submit("job", json!({}));
     c.application("job", json!({"phase": "Running", "containers": {"running": 2}}));
+    c.until("an owner", || c.get(Kind::Ask, "early"), |ask| ask["metadata"]["ownerReferences"].is_array());
     c.delete(Kind::Application, "job");
     c.has_none(Kind::Ask);
     c.has_none(Kind::Pod);

@@ -320,6 +320,7 @@ fn applications_in_a_leaf_that_gains_a_child_finish_there_and_new_ones_wait() {
     let c = halves(json!({}));
     c.run("old", "a", workers(2, pod(1), json!({"maxRunning": 1})));
     let first = c.running("old", "index=0");
+    c.application("old", json!({"phase": "Running", "queue": "root.a"}));
     c.queue("root.a.child", json!({}));
     c.status(Kind::Queue, "root.a.child", json!({"state": "Running"}));
     c.run("late", "root.a", plain(1));

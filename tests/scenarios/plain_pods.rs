@@ -50,7 +50,10 @@ fn a_group_gets_an_application_on_its_first_pods_terms_which_can_be_edited_and_k
 fn spark_drivers_count_as_masters_so_they_cannot_starve_their_executors() {
     let c = cluster(1);
     c.occupy("n1", 1);
-    ["one", "two"].iter().for_each(|name| c.pod(name, spark(&format!("spark-{name}"), "driver", pod(1))));
+    for (name, application) in [("one", "spark-one"), ("two", "spark-two")] {
+        c.pod(name, spark(application, "driver", pod(1)));
+        c.lines_up(application);
+    }
     c.node_of("one");
     c.stays(|| c.waits("two", "MasterLimit", ""));
     c.pod("executor", spark("spark-one", "executor", pod(2)));

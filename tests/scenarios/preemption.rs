@@ -38,7 +38,7 @@ fn borrows_in_order(c: &Cluster, count: u32) {
         c.made("borrower", made);
         c.edit(Kind::Ask, "borrower-w", json!({"maxRunning": next}));
     }
-    fills(c, "borrower", 4);
+    c.stays(|| fills(c, "borrower", 4));
 }
 
 #[test]

@@ -43,8 +43,12 @@ fn with_room_for_one_of_two_task_groups_neither_starts() {
 
 #[test]
 fn of_two_ray_clusters_that_cannot_both_fit_one_runs_whole_and_then_the_other() {
-    let c = with_no_master_limit(2);
-    ["one", "two"].iter().for_each(|name| ray_cluster(&c, name, 2));
+    let c = with_no_master_limit(0);
+    for name in ["one", "two"] {
+        ray_cluster(&c, name, 2);
+        c.lines_up(name);
+    }
+    ["n1", "n2"].iter().for_each(|name| c.node(name, &[]));
     c.settles("one", 2, "");
     c.stays(|| c.unbound(&[("Unschedulable", 3)]));
     ["one-head", "one-0", "one-1"].iter().for_each(|name| c.delete(Kind::Pod, name));
@@ -195,7 +199,7 @@ fn a_second_run_under_the_same_name_does_not_count_the_first_runs_pods() {
     c.application("job", json!({"containers": {"succeeded": 2}}));
     c.stays(|| c.application("job", json!({"phase": "Running"})));
     c.finish("monday", "0");
-    c.application("job", json!({"phase": "Succeeded"}));
+    c.stays(|| c.application("job", json!({"phase": "Succeeded"})));
     c.pod("tuesday", master());
     c.node_of("tuesday");
     c.pod("p3", member(2));

@@ -71,6 +71,12 @@ impl Cluster {
         self.world.borrow_mut().create(Kind::Pod, pod);
     }
 
+    /// Waits until a group of plain pods has its place in line. Two groups that come at once may get theirs in either order.
+    #[track_caller]
+    pub fn lines_up(&self, application: &str) {
+        self.application(application, json!({"queue": "~root."}));
+    }
+
     /// Waits for the pod to have a node, and gives its name.
     #[track_caller]
     pub fn node_of(&self, pod: &str) -> String {
