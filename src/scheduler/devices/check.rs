@@ -201,9 +201,7 @@ impl<'a> DeviceCheck<'a> {
     fn is_being_taken(&self, want: &DeviceWant, allocation: &DeviceAllocation) -> bool {
         let (inventory, earmarked) = (&want.needs.inventory, &self.devices.earmarked);
         let picks = allocation.picks.iter().filter(|pick| !pick.is_admin);
-        let mut rivals = picks
-            .filter_map(|pick| inventory.device(&pick.device))
-            .flat_map(|device| inventory.rivals_of(device));
+        let mut rivals = picks.flat_map(|pick| inventory.rivals_of_pick(pick));
         self.heeds_running && !earmarked.is_empty() && rivals.any(|rival| earmarked.contains_key(&rival.id))
     }
 

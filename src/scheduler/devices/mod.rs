@@ -120,10 +120,7 @@ impl Devices {
 
     /// Whether Kubernetes has yet to free any of these devices, or one that draws on the same counters, after its pods have ended.
     pub fn awaits_release(&self, picks: &[DevicePick], inventory: &Inventory) -> bool {
-        let rivals = picks
-            .iter()
-            .filter_map(|pick| inventory.device(&pick.device))
-            .flat_map(|device| inventory.rivals_of(device));
+        let rivals = picks.iter().flat_map(|pick| inventory.rivals_of_pick(pick));
         let mut holdings =
             rivals.filter_map(|rival| self.by_device.get(&rival.id)).flatten().map(|id| &self.holdings[*id]);
         holdings.any(|holding| {

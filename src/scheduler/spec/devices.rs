@@ -159,6 +159,11 @@ impl Inventory {
         users.map(|(user, _)| &self.devices[*user]).chain([device])
     }
 
+    /// Nothing if the pick's device is no longer published.
+    pub fn rivals_of_pick(&self, pick: &DevicePick) -> impl Iterator<Item = &Device> {
+        self.device(&pick.device).into_iter().flat_map(|device| self.rivals_of(device))
+    }
+
     pub fn device(&self, id: &str) -> Option<&Device> {
         self.by_id.get(id).map(|at| &self.devices[*at])
     }
