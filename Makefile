@@ -8,7 +8,7 @@ PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests
 # Those that depend most on how a real API server behaves.
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
-.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-newest test-rest
+.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-server test-newest test-rest
 .PHONY: build tools demo lint outside conformance agreement jitter soak planted-bugs e2e spark frameworks frameworks-sandbox frameworks-nodes bench bench-traces bench-hadoop crds
 
 build:
@@ -24,7 +24,7 @@ demo: build tools
 # The tiers that need no server, on a few seeds each and without their slowest tests.
 check:
 	SEEDS=$${SEEDS:-0..10} cargo test --locked --quiet --lib --bins $(addprefix --test ,$(PURE_TESTS)) \
-	  -- --skip floods:: --skip routing::faults::
+	  -- --skip floods:: --skip routing::faults:: --skip postgres
 
 # `check`, the edge and the main scenarios. A sandbox mostly waits, so two run beside the rest.
 test: tools
@@ -34,7 +34,7 @@ test: tools
 # Every tier but real nodes, on all its usual seeds. The longest parts start first.
 test-all: tools
 	cargo test --locked --no-run
-	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-newest test-outages test-federation
+	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-newest test-outages test-federation test-server
 
 test-scenarios: test-main-scenarios test-other-scenarios
 
@@ -45,13 +45,16 @@ test-other-scenarios:
 	$(SANDBOX_TESTS) scenarios:: $(addprefix --skip ,$(MAIN_SCENARIOS))
 
 test-edge:
-	$(SANDBOX_TESTS) --skip scenarios:: --skip outages:: --skip federation:: --skip newest::
+	$(SANDBOX_TESTS) --skip scenarios:: --skip outages:: --skip federation:: --skip newest:: --skip server::
 
 test-outages:
-	$(SANDBOX_TESTS) outages:: --skip federation::
+	$(SANDBOX_TESTS) outages:: --skip federation:: --skip server::
 
 test-federation:
 	$(SANDBOX_TESTS) federation::
+
+test-server:
+	$(SANDBOX_TESTS) server::
 
 test-newest:
 	$(WITH_NEWEST) cargo test --locked --test sandbox -- --nocapture newest:: versions:: manuals:: enforcement:: argo_cd_could
@@ -61,7 +64,7 @@ test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(PURE_TESTS))
 	MAKEFLAGS= nice cargo test --locked --doc
 
-# The pages in Chromium, and the metrics under promtool. It needs chromedriver and promtool.
+# The pages in Chromium, the metrics under promtool, and YARN's API under a real client. docs/testing.md says what it needs.
 outside:
 	$(WITH_TOOLS) cargo test --locked --test sandbox -- --ignored --skip frameworks::
 
@@ -110,7 +113,7 @@ frameworks-nodes:
 	$(WITH_FRAMEWORKS) cargo test --locked --test e2e frameworks:: -- --ignored --nocapture --test-threads=1
 
 bench: tools
-	cargo bench --locked --bench cluster --bench core --bench gangs --bench pages --bench preemption --bench reservations --bench routing --bench takeover --bench tenants
+	cargo bench --locked --bench cluster --bench core --bench gangs --bench history --bench pages --bench preemption --bench reservations --bench routing --bench takeover --bench tenants
 
 # TRACES is a folder of them: see docs/replay.md.
 bench-traces:

@@ -424,6 +424,49 @@ spec:
               message:
                 description: The reason in full.
                 type: string
+              meter:
+                description: The record that resourceSeconds comes from, which has the running containers too.
+                nullable: true
+                properties:
+                  asOf:
+                    description: When a container last came, went or was resized.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  covers:
+                    description: The containers or asks that it counts, by which a new leader tells what came and went unseen.
+                    type: string
+                  preemptions:
+                    description: How many containers were preempted.
+                    format: int64
+                    type: integer
+                  resources:
+                    description: The figures for each resource, in thousandths of a core, a MiB or a unit.
+                    items:
+                      properties:
+                        ended:
+                          description: The part of total whose containers have ended.
+                          format: int64
+                          type: integer
+                        held:
+                          description: What has been held since asOf.
+                          format: int64
+                          type: integer
+                        name:
+                          default: ''
+                          description: The resource.
+                          type: string
+                        preempted:
+                          description: The part of ended whose containers were preempted.
+                          format: int64
+                          type: integer
+                        total:
+                          description: What was held until asOf, times seconds.
+                          format: int64
+                          type: integer
+                      type: object
+                    type: array
+                type: object
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
@@ -486,6 +529,13 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              preemptedResourceSeconds:
+                additionalProperties:
+                  format: uint64
+                  minimum: 0.0
+                  type: integer
+                description: The part of resourceSeconds whose containers were preempted.
+                type: object
               preemptionNotices:
                 description: 'The containers that are about to be preempted, or stopped at a time limit: the first 1,000.'
                 items:
@@ -570,6 +620,13 @@ spec:
                   - tries
                   type: object
                 type: array
+              resourceSeconds:
+                additionalProperties:
+                  format: uint64
+                  minimum: 0.0
+                  type: integer
+                description: The core-seconds, MiB-seconds and unit-seconds of its containers that have ended.
+                type: object
               retriesUsed:
                 default: 0
                 description: The retries that all the containers have used.
@@ -708,6 +765,18 @@ spec:
                   - reason
                   type: object
                 type: array
+              waited:
+                additionalProperties:
+                  format: uint64
+                  minimum: 0.0
+                  type: integer
+                description: Seconds under each reason for which it has waited, before waitingSince.
+                type: object
+              waitingSince:
+                description: Since when it has waited for its present reason.
+                format: date-time
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -21,6 +21,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod federation;
 #[doc(hidden)]
+pub mod history;
+#[doc(hidden)]
 pub mod import;
 #[doc(hidden)]
 pub mod leadership;
@@ -36,6 +38,8 @@ pub mod replay;
 pub mod sandbox;
 #[doc(hidden)]
 pub mod scheduler;
+#[doc(hidden)]
+pub mod server;
 #[doc(hidden)]
 pub mod simulator;
 #[doc(hidden)]

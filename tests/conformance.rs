@@ -3,6 +3,8 @@
 
 #[path = "support/seeds.rs"]
 mod seeds;
+#[path = "support/shapes.rs"]
+mod shapes;
 mod conformance {
     pub mod answers;
     pub mod differences;
@@ -11,6 +13,7 @@ mod conformance {
     pub mod imports;
     pub mod parallel;
     pub mod preemption;
+    pub mod rest;
     pub mod standing;
     pub mod tree;
     pub mod workload;
@@ -41,6 +44,12 @@ fn hadoop_answers_again() {
 fn hadoop_loads_the_imported_files_again() {
     let files = imports::files().map(|Scenario { name, text }| (name, text));
     hadoop::record("Imports", &QUICK_START, files, "imports", imports::ANSWERS.as_ref());
+}
+
+#[test]
+#[ignore = "needs Java and Maven: make conformance"]
+fn hadoop_serves_its_rest_api_again() {
+    conformance::rest::record();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use glob::glob;
 use regex::Regex;
 
-const MAY_USE: [(&str, &str); 18] = [
+const MAY_USE: [(&str, &str); 20] = [
     ("api", ""),
     ("scheduler", ""),
     ("leadership", ""),
@@ -20,14 +20,16 @@ const MAY_USE: [(&str, &str); 18] = [
     ("import", "api scheduler"),
     ("operator", "api engine leadership model scheduler"),
     ("simulator", "api engine lifecycle model scheduler timers yaml"),
-    ("replay", "api model scheduler simulator"),
+    ("history", "api lifecycle model operator scheduler"),
+    ("replay", "api history model scheduler simulator"),
     ("federation", "api leadership lifecycle model operator scheduler timers"),
     ("report", "api lifecycle model operator scheduler simulator"),
-    ("sandbox", "api engine federation leadership model operator scheduler simulator yaml"),
     ("web", "model operator report scheduler simulator"),
+    ("server", "api federation history lifecycle model operator report scheduler web"),
+    ("sandbox", "api engine federation history leadership model operator scheduler server simulator yaml"),
     (
         "cli",
-        "api engine federation import leadership model operator replay report sandbox scheduler simulator web yaml",
+        "api engine federation history import leadership model operator replay report sandbox scheduler server simulator web yaml",
     ),
 ];
 

@@ -9,10 +9,15 @@ mod newest;
 mod outages;
 #[path = "support/peers.rs"]
 mod peers;
+#[path = "support/postgres.rs"]
+mod postgres;
 mod real;
 #[path = "support/releases.rs"]
 mod releases;
 mod scenarios;
+mod server;
+#[path = "support/shapes.rs"]
+mod shapes;
 mod support;
 
 use std::path::PathBuf;

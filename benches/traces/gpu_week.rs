@@ -31,8 +31,9 @@ pub fn jobs(seed: u64, has_limits: bool) -> Vec<Job> {
                 containers,
                 requests: json!({GPU: gpus.to_string(), "cpu": (8 * gpus).to_string(), "memory": format!("{}Gi", 64 * gpus)}),
                 user: format!("user-{team}-{}", random.u32(..6)),
-                group: None,
+                min_count: Some(containers),
                 queue: Some(format!("root.team-{team}")),
+                ..Job::default()
             });
         }
     }

@@ -32,6 +32,37 @@ member:
   # true: also make an account for a hub's router.
   enabled: false
 
+server:
+  # true: also run `bobbin server`, for history, usage, shared pages and YARN's REST API.
+  enabled: false
+  # Where users reach it, for the command line. Empty: its Service, which only pods can reach.
+  url: ""
+  serviceType: ClusterIP
+  # A Secret whose key `url` is postgres://USER:PASSWORD@HOST/NAME. Empty: SQLite, on the volume.
+  databaseSecret: ""
+  # More than one needs PostgreSQL.
+  replicas: 1
+  volume:
+    size: 10Gi
+    storageClassName: ""
+    # A claim of your own, in place of the one that the chart makes.
+    existingClaim: ""
+  retention: 400d
+  tls:
+    # false: plain HTTP, for when a mesh or a proxy in its pod encrypts.
+    enabled: true
+    # A Secret of type kubernetes.io/tls. Empty: the chart makes a certificate once, and keeps it.
+    secret: ""
+    # With a Secret of your own: what vouches for it, in PEM, unless users' machines trust that already.
+    caCertificate: ""
+  # A request with no credentials may read what this user may. Empty: it is refused.
+  anonymousAs: ""
+  # The addresses or ranges of an authenticating proxy. With any, the server may impersonate users.
+  trustedProxies: []
+  # Empty: 100m of cpu and 384Mi.
+  resources: {}
+  extraArgs: []
+
 crds:
   # false: you apply crds/ yourself, before each install and upgrade.
   install: true

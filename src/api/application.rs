@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AskTerms, Condition, Duration, LABEL_VALUE, Locality, OBJECT_NAME, PodTemplate, ResourceList, Time,
-    Topology, above_zero, immutable_field, rule,
+    AskTerms, Condition, Duration, LABEL_VALUE, Locality, Meters, OBJECT_NAME, PodTemplate, ResourceList,
+    Seconds, Time, Topology, above_zero, immutable_field, rule,
 };
 
 /// What to run, and in which queue.
@@ -249,6 +249,21 @@ pub struct BatchApplicationStatus {
     /// Since when it has held room without a break.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub running_since: Option<Time>,
+    /// Seconds under each reason for which it has waited, before waitingSince.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub waited: Seconds,
+    /// Since when it has waited for its present reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+    /// The core-seconds, MiB-seconds and unit-seconds of its containers that have ended.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub resource_seconds: Seconds,
+    /// The part of resourceSeconds whose containers were preempted.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub preempted_resource_seconds: Seconds,
+    /// The record that resourceSeconds comes from, which has the running containers too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meters: Option<Box<Meters>>,
     /// While it waits: its place in its leaf's line, from 1. Only for the first 100.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<u32>,

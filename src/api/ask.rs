@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Condition, Duration, LABEL_VALUE, OBJECT_NAME, PodTemplate, ResourceList, StartBasis, Time, Topology,
-    above_zero, immutable, immutable_field, rule,
+    Condition, Duration, LABEL_VALUE, Meter, OBJECT_NAME, PodTemplate, ResourceList, Seconds, StartBasis,
+    Time, Topology, above_zero, immutable, immutable_field, rule,
 };
 
 pub(crate) const MAX_COUNT: u32 = 100_000;
@@ -239,6 +239,21 @@ pub struct ResourceAskStatus {
     /// Since when it has held room without a break.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub running_since: Option<Time>,
+    /// Seconds under each reason for which it has waited, before waitingSince.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub waited: Seconds,
+    /// Since when it has waited for its present reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+    /// The core-seconds, MiB-seconds and unit-seconds of its containers that have ended.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub resource_seconds: Seconds,
+    /// The part of resourceSeconds whose containers were preempted.
+    #[serde(skip_serializing_if = "Seconds::is_empty")]
+    pub preempted_resource_seconds: Seconds,
+    /// The record that resourceSeconds comes from, which has the running containers too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meter: Option<Box<Meter>>,
     /// While it waits: its application's place in its leaf's line, from 1. Only for the first 100.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<u32>,

@@ -14,6 +14,7 @@ mod queue;
 mod reservation;
 mod template;
 mod topology;
+mod usage;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray,
@@ -33,6 +34,7 @@ pub use queue::*;
 pub use reservation::*;
 pub use template::PodTemplate;
 pub use topology::Topology;
+pub use usage::*;
 
 pub const API_VERSION: &str = "bobbin.dev/v1alpha1";
 
@@ -55,8 +57,12 @@ pub mod keys {
     pub(crate) const GRANTED: &str = "bobbin.dev/granted";
     /// On a pod with no node: its reservations are void in each device claim that is at this revision or an earlier one.
     pub(crate) const CLAIMS_WITHDRAWN: &str = "bobbin.dev/claims-withdrawn";
+    /// On a pod that is in no application: the queue in which it was granted its node.
+    pub const GRANTED_IN: &str = "bobbin.dev/granted-in";
     /// On a plain pod, as a label or an annotation.
     pub const QUEUE: &str = "bobbin.dev/queue";
+    /// A label that gives an application's type in YARN's REST API, such as SPARK.
+    pub const TYPE: &str = "bobbin.dev/type";
     /// On an application that Bobbin made for a group of plain pods.
     pub const PLAIN_PODS: &str = "bobbin.dev/plain-pods";
     /// On a node on which work keeps failing: who is kept off it, and until when. Removing it lifts that.

@@ -9,6 +9,7 @@ mod replica;
 mod reservations;
 mod router;
 mod sandbox;
+mod server;
 mod simulate;
 mod table;
 
@@ -17,11 +18,14 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use futures::future::BoxFuture;
+use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
 /// As a shell reports Ctrl-C.
 const INTERRUPTED: u8 = 130;
+/// Enough that long answers leave one to record with.
+const SERVER_THREADS: usize = 6;
 
 /// Hadoop YARN's capacity scheduler as a Kubernetes operator.
 #[derive(Parser)]
@@ -43,12 +47,14 @@ enum Command {
     Import(import::Args),
     /// Run the scheduler, in a pod or against the current kubeconfig
     Operator(operator::Args),
-    /// Play a trace of real jobs on an in-memory cluster, and print waits and utilisation
+    /// Play a trace or recorded history on an in-memory cluster, and print waits and utilisation
     Replay(replay::Args),
     /// Run the router, which places a hub's applications in its member clusters
     Router(router::Args),
     /// Run a throwaway control plane with simulated nodes and the operator
     Sandbox(sandbox::Args),
+    /// Record history, and serve the pages and YARN's REST API to everyone who may see them
+    Server(server::Args),
     /// Play manifests or a scenario on an in-memory cluster, and print how it went
     Simulate(simulate::Args),
     /// Print a shell's completions
@@ -70,6 +76,11 @@ pub fn main() -> ExitCode {
         Command::Router(args) => {
             serve("info,kube_client=off", async |stop| router::run(args, access.config().await?, stop).await)
         }
+        Command::Server(args) => serve_on(
+            Builder::new_multi_thread().worker_threads(SERVER_THREADS),
+            "info,kube_client=off,sqlx=error",
+            async |stop| server::run(args, access.config().await?, stop).await,
+        ),
         _ if access.is_given() => Err(anyhow::anyhow!(
             "this command uses no cluster, so it takes no namespace, context or kubeconfig"
         )),
@@ -81,7 +92,7 @@ pub fn main() -> ExitCode {
         Command::Crds(args) => crds::run(args),
         Command::Import(args) => import::run(args),
         Command::Replay(args) => replay::run(args),
-        Command::Sandbox(args) => serve("warn,kube_client=off", async |stop| {
+        Command::Sandbox(args) => serve("warn,kube_client=off,sqlx=error", async |stop| {
             // Dropping the sandbox cleans up.
             tokio::select! {
                 outcome = sandbox::run(args) => outcome,
@@ -104,8 +115,16 @@ fn print(text: &str) -> std::io::Result<()> {
     }
 }
 
-/// `work` is given the first SIGINT or SIGTERM to wait for.
 fn serve(
+    logs: &str,
+    work: impl AsyncFnOnce(BoxFuture<'static, ()>) -> anyhow::Result<ExitCode>,
+) -> anyhow::Result<ExitCode> {
+    serve_on(&mut Builder::new_current_thread(), logs, work)
+}
+
+/// `work` is given the first SIGINT or SIGTERM to wait for.
+fn serve_on(
+    runtime: &mut Builder,
     logs: &str,
     work: impl AsyncFnOnce(BoxFuture<'static, ()>) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
@@ -116,7 +135,7 @@ fn serve(
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .init();
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    runtime.enable_all().build()?.block_on(async {
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         let stop = async move {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::IsTerminal;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use super::simulate::{Format, read_scripts};
 use super::table::{Table, printable};
-use crate::replay::{self, Job, QueueFigures, Replay, Report, Spread, Stage, Trace, TraceJob};
+use crate::replay::{self, Job, QueueFigures, Replay, Report, Spread, Stage, Workload};
 use crate::report::span;
 use crate::scheduler::Millis;
 
@@ -20,7 +21,7 @@ const REASONS_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A trace in the Standard Workload Format, gzipped or not; - is standard input
+    /// A trace in the Standard Workload Format, or what `bobbin history -o json` prints, gzipped or not; - is standard input
     file: PathBuf,
     /// A file or a folder of queues, nodes and settings [default: one queue, on a cluster of the trace's size]
     #[arg(short, long, value_name = "PATH")]
@@ -55,20 +56,21 @@ pub struct Args {
 type Outcome = (String, Replay);
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = read(&args.file).with_context(|| args.file.display().to_string())?;
-    ensure!(args.skip < trace.jobs.len(), "--skip leaves none of the {} jobs", trace.jobs.len());
-    let window = &trace.jobs[args.skip..];
-    let window = &window[..args.jobs.map_or(window.len(), |most| window.len().min(most as usize))];
+    let workload = read(&args.file).with_context(|| args.file.display().to_string())?;
+    let (count, (left_out, why)) = (workload.count_jobs(), workload.left_out());
+    ensure!(args.skip < count, "--skip leaves none of the {count} jobs");
+    let window = args.skip..args.jobs.map_or(count, |most| count.min(args.skip + most as usize));
     // A mistake in either tree, or in the page's path, must not cost a long run.
     let trees =
         [Some(args.filename.clone()), args.against.clone().map(|path| vec![path])].into_iter().flatten();
-    let stages = trees.map(|paths| stage(&paths, &trace, window, &args)).collect::<Result<Vec<_>>>()?;
+    let stages =
+        trees.map(|paths| stage(&paths, &workload, window.clone(), &args)).collect::<Result<Vec<_>>>()?;
     let cannot_write = |file: &Path| format!("cannot write {}", file.display());
     if let Some(file) = &args.timeline {
         File::options().create(true).append(true).open(file).with_context(|| cannot_write(file))?;
     }
-    if trace.left_out > 0 {
-        eprintln!("Left out {} of the whole file's jobs, for having no run time or no size.", trace.left_out);
+    if left_out > 0 {
+        eprintln!("Left out {left_out} of the whole file's jobs, for {why}.");
     }
     let play = |(name, stage, jobs): (String, Stage, Vec<Job>)| {
         let replay = replay::play(stage, &jobs, |done| show_progress(&name, done, jobs.len()));
@@ -76,7 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let outcomes: Vec<Outcome> = stages.into_iter().map(play).collect();
     super::print(&match args.output {
-        Some(Format::Json) => as_json(&outcomes, trace.left_out)?,
+        Some(Format::Json) => as_json(&outcomes, left_out)?,
         None => as_text(&outcomes),
     })?;
     if let Some(file) = &args.timeline {
@@ -87,14 +89,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read(file: &Path) -> Result<Trace> {
-    if file == "-" { Trace::read(std::io::stdin()) } else { Trace::read(File::open(file)?) }
+fn read(file: &Path) -> Result<Workload> {
+    if file == "-" { Workload::read(std::io::stdin()) } else { Workload::read(File::open(file)?) }
 }
 
 fn stage(
     paths: &[PathBuf],
-    trace: &Trace,
-    window: &[TraceJob],
+    workload: &Workload,
+    window: Range<usize>,
     args: &Args,
 ) -> Result<(String, Stage, Vec<Job>)> {
     let names: Vec<String> = paths.iter().map(|path| printable(&path.display().to_string())).collect();
@@ -105,10 +107,21 @@ fn stage(
         args.node_cpu.is_none() || args.against.is_some() || !stage.has_own_nodes(),
         "--node-cpu would change nothing, since {name} has its own nodes"
     );
-    stage
-        .fill(trace.processors, args.node_cpu.unwrap_or(1))
-        .with_context(|| args.file.display().to_string())?;
-    let jobs = stage.jobs(window, args.spread_by, !args.no_limits);
+    let file = || args.file.display().to_string();
+    let jobs = match workload {
+        Workload::Trace(trace) => {
+            stage.fill(trace.processors, args.node_cpu.unwrap_or(1)).with_context(file)?;
+            stage.jobs(&trace.jobs[window], args.spread_by, !args.no_limits)
+        }
+        Workload::History(history) => {
+            ensure!(
+                args.node_cpu.is_none(),
+                "--node-cpu would change nothing, since a history has its own nodes"
+            );
+            stage.copy_nodes(&history.nodes).with_context(file)?;
+            stage.recorded_jobs(&history.jobs[window], !args.no_limits)
+        }
+    };
     Ok((name, stage, jobs))
 }
 

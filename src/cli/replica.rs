@@ -31,14 +31,12 @@ pub struct Args {
 
 impl Args {
     pub async fn start(self, config: &kube::Config) -> Result<(TcpListener, leadership::Options)> {
-        let candidates = match self.listen.as_deref() {
-            Some(port) if port.starts_with(':') => vec![format!("[::]{port}"), format!("0.0.0.0{port}")],
-            Some(address) => vec![address.to_owned()],
-            None => vec![DEFAULT_ADDRESS.into(), "127.0.0.1:0".into()],
+        let listener = match &self.listen {
+            Some(address) => listen_on(address).await,
+            None => listen(&[DEFAULT_ADDRESS.into(), "127.0.0.1:0".into()]).await,
         };
-        let listener = listen(&candidates)
-            .await
-            .with_context(|| format!("cannot listen on {}", self.listen.unwrap_or_default()))?;
+        let listener =
+            listener.with_context(|| format!("cannot listen on {}", self.listen.unwrap_or_default()))?;
         // A container that is restarted keeps its host name, and must not take itself for the old process.
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "bobbin".into());
         let identity = format!("{host}_{:08x}", getrandom::u32().map_err(anyhow::Error::msg)?);
@@ -61,6 +59,14 @@ pub async fn serve_during(
     tokio::select! {
         () = work => Ok(ExitCode::SUCCESS),
         served = health.serve(listener) => served.map(|()| ExitCode::FAILURE).context("cannot serve health"),
+    }
+}
+
+/// `:PORT` is every interface.
+pub async fn listen_on(address: &str) -> std::io::Result<TcpListener> {
+    match address.starts_with(':') {
+        true => listen(&[format!("[::]{address}"), format!("0.0.0.0{address}")]).await,
+        false => listen(&[address.into()]).await,
     }
 }
 

@@ -20,6 +20,9 @@ pub struct Args {
     /// Leave the operator out, or with --members the router, so that you can run your own
     #[arg(long)]
     no_operator: bool,
+    /// Leave out the server that records history
+    #[arg(long)]
+    no_server: bool,
     /// Run this with KUBECONFIG set, then stop and exit as it did
     #[arg(last = true)]
     command: Vec<String>,
@@ -29,6 +32,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let Some(members) = args.members else {
         let mut sandbox = Sandbox::start().await?;
         populate(&mut sandbox, args.nodes, "", !args.no_operator).await?;
+        start_server(&mut sandbox, &args).await?;
         return stay(&args, &sandbox.kubeconfig(), vec![&mut sandbox]).await;
     };
     let mut federation = Federation::start(members.into()).await?;
@@ -39,6 +43,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     if !args.no_operator {
         federation.start_router().await?;
     }
+    start_server(&mut federation.hub, &args).await?;
     let kubeconfig = federation.kubeconfig();
     stay(&args, &kubeconfig, federation.members.iter_mut().chain([&mut federation.hub]).collect()).await
 }
@@ -51,6 +56,13 @@ async fn populate(sandbox: &mut Sandbox, nodes: u16, prefix: &str, has_operator:
     sandbox.create_all(each).await?;
     sandbox.start_kubelets();
     if has_operator { sandbox.start_operator().await } else { Ok(()) }
+}
+
+async fn start_server(sandbox: &mut Sandbox, args: &Args) -> Result<()> {
+    if !args.no_server {
+        eprintln!("The pages and YARN's REST API are at {}", sandbox.start_server().await?);
+    }
+    Ok(())
 }
 
 /// Until the command ends, or some part fails.

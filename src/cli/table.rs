@@ -33,6 +33,12 @@ impl Table {
         self.0.len() == 1
     }
 
+    /// The text, and then each table that has rows.
+    pub fn after(text: String, tables: impl IntoIterator<Item = Self>) -> String {
+        let filled = tables.into_iter().filter(|table| !table.is_empty());
+        filled.fold(text, |text, table| format!("{text}\n{}", table.text()))
+    }
+
     pub fn text(&self) -> String {
         let width =
             |column: usize| self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();

@@ -344,7 +344,8 @@ impl Engine {
                 }
                 Some(DemandKey::Source(owner)) => launched.extend(self.accept_for_source(owner, grant)),
                 Some(DemandKey::Batch(application, batch)) => {
-                    let Some(mut member) = self.cache.groups.place_next(&application, &batch, &mut self.cx)
+                    let Cache { groups, workloads, .. } = &mut self.cache;
+                    let Some(mut member) = groups.place_next(&application, &batch, workloads, &mut self.cx)
                     else {
                         self.cx.scheduler.release(grant.charge);
                         continue;

@@ -156,7 +156,7 @@ impl Engine {
         }
         self.defer_to_other_leaders(key);
         self.review_clock(key);
-        let Self { cx, cache: Cache { workloads, groups, cluster, .. }, .. } = self;
+        let Self { cx, cache: Cache { workloads, groups, cluster, pods }, .. } = self;
         let Some(application) = workloads.applications().get(key) else { return };
         let (master, group_end) = (application.owner(), groups.end_of(application, cluster, cx.now));
         let asks_are_in_step = workloads.pass_on_asks(key, cx);
@@ -165,6 +165,7 @@ impl Engine {
         else {
             return;
         };
+        pods.meter_application(key, workloads, cx);
         self.predictor.review(key, workloads, &self.reservations, cx);
         let need = Need::of_master(key, workloads, cx);
         self.carry_out_effects(&master);
@@ -206,6 +207,7 @@ impl Engine {
             self.introduce_pods_of(&owner.uid);
         }
         let Some(urgency) = self.cache.workloads.review_ask(&owner, &mut self.cx) else { return };
+        self.cache.pods.meter_ask(&owner, &self.cache.workloads, &self.cx);
         if self.cache.workloads.take_retiming_of_ask(key) {
             self.review_pods_of(&owner);
         }

@@ -23,4 +23,4 @@ mod transport;
 pub use protocol::{Contact, HUB_KINDS, Input, MEMBER_KINDS, Operation, Place, ROUTED_KINDS, Request};
 pub use router::Router;
 pub use seen::Seen;
-pub use transport::Service;
+pub use transport::{Service, kubeconfig};

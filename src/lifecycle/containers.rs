@@ -179,7 +179,7 @@ impl Containers {
         self.all.get(&slot).map(|container| &container.seen)
     }
 
-    pub(super) fn unrecorded_endings(&self) -> impl Iterator<Item = (Slot, &Name, &Ending)> {
+    pub fn unrecorded_endings(&self) -> impl Iterator<Item = (Slot, &Name, &Ending)> {
         self.unrecorded.iter().filter_map(|slot| {
             let seen = self.get(*slot)?;
             Some((*slot, &seen.node, seen.ending.as_deref()?))

@@ -61,6 +61,8 @@ pub struct Annotations {
     pub made_from: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/granted")]
     pub granted: Option<Box<str>>,
+    #[serde(rename = "bobbin.dev/granted-in")]
+    pub granted_in: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/claims-withdrawn")]
     pub claims_withdrawn: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/held")]

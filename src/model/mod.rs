@@ -33,6 +33,7 @@ mod shape;
 mod storage;
 mod template;
 mod topology;
+mod usage;
 mod verdict;
 
 pub use amounts::{bounded, default_requests, quantity, resource_list};
@@ -65,5 +66,6 @@ pub use shape::{PodShape, claim_id};
 pub use storage::{Attachment, ClaimTerms, CsiDriver, FreeStorage, Volume, VolumeClaim, VolumeClass};
 pub use template::{HasTemplates, Template};
 pub use topology::{ask_topology, topology_rules};
+pub use usage::{MEBIBYTE, METER_SCALE, waited_until};
 
 pub use crate::lifecycle::ReasonCode;

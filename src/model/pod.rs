@@ -1,6 +1,7 @@
 //! What the engine needs to know of a Pod: its node, its size and how far it has got.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use internment::ArcIntern;
@@ -46,6 +47,8 @@ pub struct PodView {
     pub placed: Millis,
     /// When the first of its containers that now run started.
     pub started: Option<Millis>,
+    /// When it finished or its deletion was asked for, if it says.
+    pub ended: Option<NonZeroU64>,
     pub priority_class: Option<Name>,
     pub span: ArcIntern<PodSpan>,
     pub unplaced: Option<Box<Unplaced>>,
@@ -289,6 +292,7 @@ impl PodObject {
                 .filter_map(|status| status.state.running.as_ref()?.started_at.as_ref())
                 .min()
                 .map(millis),
+            ended: self.ended(presence),
             priority_class: self.spec.priority_class_name.clone(),
             request: self.request().into(),
             span: self.span().into(),
@@ -297,6 +301,15 @@ impl PodObject {
             stall,
             sizing: (presence == Presence::Running).then(|| self.sizing()).flatten(),
         }
+    }
+
+    /// A pod that was failed from outside may show containers that still run.
+    fn ended(&self, presence: Presence) -> Option<NonZeroU64> {
+        let has_stopped = !presence.is_live() && self.statuses().all(|status| status.state.running.is_none());
+        let grace = self.metadata.grace_seconds.unsigned_abs().saturating_mul(1000);
+        let deleted = self.metadata.deleting.map(|due| due.saturating_sub(grace));
+        let finished = self.finished_at().filter(|_| has_stopped).map(millis);
+        finished.into_iter().chain(deleted).filter_map(NonZeroU64::new).min()
     }
 
     pub fn span(&self) -> PodSpan {

@@ -9,7 +9,7 @@ use super::{Change, Connection, Selection, Watched, follow};
 use crate::model::{Input, Kind, Object};
 
 /// How many changes may wait, and so how many the engine takes in one step.
-const BATCH: usize = 1024;
+pub const FEED_BATCH: usize = 1024;
 
 pub struct Feed<T = Object> {
     changes: mpsc::Receiver<Change<T>>,
@@ -24,7 +24,7 @@ impl Feed {
 
 impl<T: Watched> Feed<T> {
     pub fn of(connection: &Connection, selections: impl IntoIterator<Item = Selection>) -> Self {
-        let (sender, changes) = mpsc::channel(BATCH);
+        let (sender, changes) = mpsc::channel(FEED_BATCH);
         let watches =
             selections.into_iter().map(|selection| follow(connection.clone(), selection, sender.clone()));
         Self { changes, watches: watches.collect() }
@@ -34,7 +34,7 @@ impl<T: Watched> Feed<T> {
     pub async fn next(&mut self) -> Vec<Change<T>> {
         let mut batch = Vec::new();
         tokio::select! {
-            _ = self.changes.recv_many(&mut batch, BATCH) => batch,
+            _ = self.changes.recv_many(&mut batch, FEED_BATCH) => batch,
             Some(Err(failure)) = self.watches.join_next() => panic!("a watch has stopped: {failure}"),
         }
     }

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use clock::Clock;
 pub use connection::Connection;
-pub use feed::Feed;
+pub use feed::{FEED_BATCH, Feed};
 use futures::FutureExt;
 use futures::future::OptionFuture;
 pub use health::Health;

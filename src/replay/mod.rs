@@ -2,16 +2,20 @@
 
 mod figures;
 mod observer;
+mod recorded;
 mod stage;
 mod swf;
+mod workload;
 
 use serde_json::{Value, json};
 
 pub use self::figures::{Figures, ForecastErrors, QueueFigures, Report, Writes};
 use self::observer::Observer;
 pub use self::observer::Played;
+pub use self::recorded::{RecordedHistory, RecordedJob, RecordedNode};
 pub use self::stage::{Spread, Stage};
 pub use self::swf::{Trace, TraceJob};
+pub use self::workload::Workload;
 use crate::api::{API_VERSION, Duration};
 use crate::model::{Kind, Target, Verb};
 use crate::scheduler::Millis;
@@ -20,18 +24,23 @@ use crate::simulator::History;
 /// After the last job is submitted, the run goes on in steps of this length for as long as any job runs.
 const STRIDE: Millis = 3_600_000;
 
-/// A gang of like containers, which becomes one application.
-#[derive(Clone, Debug)]
+/// Like containers, which become one application.
+#[derive(Clone, Debug, Default)]
 pub struct Job {
     /// From the start of the run.
     pub submitted: Millis,
     pub run: Millis,
     pub time_limit: Option<Millis>,
     pub containers: u32,
+    pub min_count: Option<u32>,
+    pub max_running: Option<u32>,
+    pub priority: Option<i32>,
+    pub partition: Option<String>,
     /// What each container requests.
     pub requests: Value,
     pub user: String,
-    pub group: Option<String>,
+    pub namespace: Option<String>,
+    pub groups: Vec<String>,
     /// `None` leaves it to the placement rules.
     pub queue: Option<String>,
 }
@@ -75,18 +84,21 @@ impl Job {
             "metadata": {"annotations": {"sandbox.bobbin.dev/run-for": run_for}},
             "spec": {"containers": [{"name": "job", "image": "job", "resources": {"requests": self.requests}}]},
         });
-        let ask = json!({"name": "all", "count": self.containers, "minCount": self.containers, "template": template});
+        let mut ask = json!({"name": "all", "count": self.containers, "template": template});
+        // A merge leaves out the fields that are null.
+        json_patch::merge(&mut ask, &json!({"minCount": self.min_count, "maxRunning": self.max_running}));
         let mut application = json!({
             "apiVersion": API_VERSION, "kind": Kind::Application.name(),
-            "metadata": {"namespace": "default", "name": format!("job-{index:08}")},
+            "metadata": {"namespace": self.namespace.as_deref().unwrap_or("default"), "name": format!("job-{index:08}")},
             "spec": {"user": self.user, "ttlSecondsAfterFinished": 0, "asks": [ask]},
         });
         let optional = json!({
             "queue": self.queue,
-            "groups": self.group.as_ref().map(|group| [group]),
+            "groups": Some(&self.groups).filter(|groups| !groups.is_empty()),
+            "priority": self.priority,
+            "partition": self.partition,
             "timeLimit": self.time_limit.map(|millis| Duration { millis }),
         });
-        // A merge leaves out the fields that are null.
         json_patch::merge(&mut application["spec"], &optional);
         application
     }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Job, TraceJob};
-use crate::api::API_VERSION;
+use super::{Job, RecordedJob, RecordedNode, TraceJob};
+use crate::api::{API_VERSION, SchedulerConfigSpec};
 use crate::model::{Key, Kind, Target, Verb};
+use crate::scheduler::DEFAULT_PARTITION;
 use crate::simulator::{Script, Simulation, node};
 
 const MAX_NODES: u32 = 20_000;
@@ -27,6 +28,7 @@ pub struct Stage {
     simulation: Simulation,
     /// Whether the nodes came from the manifests, and so say how much memory there is.
     has_own_nodes: bool,
+    has_own_queues: bool,
 }
 
 impl Stage {
@@ -47,7 +49,9 @@ impl Stage {
         store.execute(&config, &Verb::Create(new));
         store.execute(&config, &Verb::MergePatch(json!({"spec": spec})));
         let has_own_nodes = store.list(Kind::Node).next().is_some();
-        Ok(Self { simulation, has_own_nodes })
+        let has_own_queues =
+            store.list(Kind::Queue).any(|(queue, _)| !["root", "root.default"].contains(&&*queue.key.name));
+        Ok(Self { simulation, has_own_nodes, has_own_queues })
     }
 
     pub fn has_own_nodes(&self) -> bool {
@@ -68,9 +72,38 @@ impl Stage {
         Ok(())
     }
 
+    /// Adds the nodes that came with a history, unless the manifests had nodes.
+    pub fn copy_nodes(&mut self, nodes: &[RecordedNode]) -> Result<()> {
+        if self.has_own_nodes {
+            return Ok(());
+        }
+        ensure!(
+            !nodes.is_empty(),
+            "it has no nodes, since its maker could not list them: give some with --filename"
+        );
+        ensure!(
+            nodes.len() <= MAX_NODES as usize,
+            "it has {} nodes, and the most is {MAX_NODES}",
+            nodes.len()
+        );
+        let config =
+            self.simulation.store.list(Kind::Config).next().map(|(_, config)| config["spec"].clone());
+        let label =
+            serde_json::from_value::<SchedulerConfigSpec>(config.unwrap_or_default())?.partition_label;
+        for RecordedNode { partition, allocatable } in nodes {
+            let labels = Vec::from_iter((partition != DEFAULT_PARTITION).then_some((&*label, &**partition)));
+            self.add_labelled_node(json!(allocatable), &labels);
+        }
+        Ok(())
+    }
+
     pub fn add_node(&mut self, allocatable: Value) {
+        self.add_labelled_node(allocatable, &[]);
+    }
+
+    fn add_labelled_node(&mut self, allocatable: Value, labels: &[(&str, &str)]) {
         let store = &mut self.simulation.store;
-        let mut node = node(&format!("node-{}", store.revision), &[]);
+        let mut node = node(&format!("node-{}", store.revision), labels);
         (node["status"]["capacity"], node["status"]["allocatable"]) = (allocatable.clone(), allocatable);
         store.execute(&Target::of(Kind::Node, &node), &Verb::Create(node));
     }
@@ -97,13 +130,33 @@ impl Stage {
                 run: job.run,
                 time_limit: job.estimate.filter(|_| has_limits),
                 containers: job.processors,
+                min_count: Some(job.processors),
                 requests,
                 user: job.user.map_or("unknown".into(), |user| format!("user-{user}")),
-                group: job.group.map(|group| format!("group-{group}")),
+                groups: job.group.iter().map(|group| format!("group-{group}")).collect(),
                 queue: leaves[&number(job)].clone(),
+                ..Job::default()
             }
         };
         trace.iter().map(job).collect()
+    }
+
+    /// Recorded jobs, each in the queue in which it ran. With placement rules it asks for the queue that it asked for
+    /// then, and with no queues at all it takes the one that Bobbin makes.
+    pub fn recorded_jobs(&self, recorded: &[RecordedJob], has_limits: bool) -> Vec<Job> {
+        let first = recorded.first().map_or(0, |each| each.job.submitted);
+        let (has_rules, has_queues) = (self.has_rules(), self.has_own_queues);
+        let job = |RecordedJob { job, requested_queue }: &RecordedJob| Job {
+            submitted: job.submitted - first,
+            time_limit: job.time_limit.filter(|_| has_limits),
+            queue: if has_rules {
+                Some(requested_queue.clone())
+            } else {
+                job.queue.clone().filter(|_| has_queues)
+            },
+            ..job.clone()
+        };
+        recorded.iter().map(job).collect()
     }
 
     pub(super) fn into_simulation(mut self) -> Simulation {
@@ -112,10 +165,15 @@ impl Stage {
         self.simulation
     }
 
+    fn has_rules(&self) -> bool {
+        let mut configs = self.simulation.store.list(Kind::Config);
+        configs.any(|(_, config)| config["spec"]["placementRules"].get(0).is_some())
+    }
+
     /// None if placement rules choose.
     fn leaves(&self) -> Vec<String> {
         let store = &self.simulation.store;
-        if store.list(Kind::Config).any(|(_, config)| config["spec"]["placementRules"].get(0).is_some()) {
+        if self.has_rules() {
             return Vec::new();
         }
         let paths = || store.list(Kind::Queue).map(|(target, queue)| (&*target.key.name, queue));

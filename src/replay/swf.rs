@@ -4,13 +4,11 @@
 use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
-use flate2::read::MultiGzDecoder;
 
+use super::workload::text_of;
 use crate::api::MAX_COUNT;
 use crate::scheduler::Millis;
 
-const MAX_BYTES: u64 = 256 << 20;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// A hundred years.
 const MAX_SECONDS: f64 = 3_155_760_000.0;
 
@@ -62,13 +60,7 @@ pub struct TraceJob {
 impl Trace {
     /// The source may be gzipped.
     pub fn read(source: impl Read) -> Result<Self> {
-        let mut bytes = bounded(source)?;
-        if bytes.starts_with(&GZIP_MAGIC) {
-            bytes =
-                bounded(MultiGzDecoder::new(&bytes[..])).context("it is gzipped, and cannot be unpacked")?;
-        }
-        // Headers name people, in any encoding, and are only comments.
-        Self::parse(&String::from_utf8_lossy(&bytes))
+        Self::parse(&text_of(source)?)
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -96,13 +88,6 @@ impl Trace {
         let processors = sizes[0].unwrap_or(sizes[1].map_or(widest, |nodes: u32| nodes.max(widest)));
         Ok(Self { processors, jobs, left_out })
     }
-}
-
-fn bounded(source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-    Ok(bytes)
 }
 
 /// `None` for another header, or a number that is unknown.

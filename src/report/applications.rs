@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::snapshot::{Application, Ask, Pod, Snapshot};
 use crate::api::{
-    Attempt, ContainerCounts, ContainerEnding, Duration, Phase, Place, Relax, ResourceList, StartBasis, Time,
-    UpdateError, keys,
+    Attempt, ContainerCounts, ContainerEnding, Duration, Meter, MeteredResource, Phase, Place, Relax,
+    ResourceList, Seconds, StartBasis, Time, UpdateError, keys,
 };
 use crate::lifecycle::{IndexSet, Presence};
-use crate::model::{Key, resource_list, time};
+use crate::model::{Key, MEBIBYTE, METER_SCALE, millis, resource_list, time, waited_until};
 use crate::scheduler::{Millis, Name, Resource, Resources};
 
 #[derive(Debug, Serialize)]
@@ -55,8 +55,15 @@ pub struct ApplicationDetail {
     /// What all its waiting containers ask for.
     pub outstanding: ResourceList,
     pub pods: Vec<ContainerRow>,
-    /// Cores and bytes, times seconds, of the pods that still exist.
+    /// Cores and bytes, times seconds, with what its running containers have used so far.
     pub resource_seconds: BTreeMap<String, f64>,
+    /// The part of that whose containers were preempted.
+    pub preempted_resource_seconds: BTreeMap<String, f64>,
+    /// Seconds under each reason, with the present wait.
+    pub waited: Seconds,
+    /// What the two amounts come from.
+    #[serde(skip)]
+    pub meter: Meter,
 }
 
 #[derive(Debug, Serialize)]
@@ -101,19 +108,14 @@ impl Snapshot {
         let (status, mut outstanding) = (&application.status, Resources::default());
         let asks: Vec<AskRow> =
             self.asks_of(key).map(|ask| self.ask_row(application, ask, &mut outstanding)).collect();
-        let mut resource_seconds = BTreeMap::new();
         for Pod { meta, view, .. } in self.pods_of(key) {
             if view.node.is_none() && view.presence.is_live() && meta.own_containers.is_none() {
                 outstanding += &view.request;
             }
-            let until = if let Presence::Finished(at) = view.presence { at } else { now };
-            let seconds = view.node.as_ref().map_or(0, |_| until.saturating_sub(view.placed) / 1000) as f64;
-            for (name, amount) in
-                resource_list(&view.request).into_iter().filter(|(name, _)| name != Resource::Pods.name())
-            {
-                *resource_seconds.entry(name).or_default() += amount.approximate() * seconds;
-            }
         }
+        let until = status.finished_at.as_ref().map_or(now, millis);
+        let meter = status.meters.as_ref().map(|meters| meters.sum().at(until)).unwrap_or_default();
+        let present_wait = status.waiting_since.as_ref().map(|since| (&*status.reason, millis(since)));
         Some(ApplicationDetail {
             row: row(application),
             cluster: None,
@@ -128,7 +130,10 @@ impl Snapshot {
             asks,
             outstanding: resource_list(&outstanding),
             pods: self.pods_of(key).map(container_row).collect(),
-            resource_seconds,
+            resource_seconds: in_cores_and_bytes(&meter, |line| line.total),
+            preempted_resource_seconds: in_cores_and_bytes(&meter, |line| line.preempted),
+            waited: waited_until(&status.waited, present_wait, now),
+            meter,
         })
     }
 
@@ -159,6 +164,14 @@ impl Snapshot {
             failure: failure.map(|ending| ending.exit_status),
         }
     }
+}
+
+fn in_cores_and_bytes(meter: &Meter, figure: fn(&MeteredResource) -> i64) -> BTreeMap<String, f64> {
+    let each = meter.resources.iter().filter(|line| line.is_shown()).map(|line| {
+        let unit = if Resource::named(&line.name).is_bytes() { MEBIBYTE } else { 1 };
+        (line.name.clone(), figure(line) as f64 * unit as f64 / METER_SCALE as f64)
+    });
+    each.collect()
 }
 
 pub(super) fn row(application: &Application) -> ApplicationRow {

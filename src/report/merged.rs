@@ -12,7 +12,7 @@ use crate::model::{Key, ReasonCode, Stored};
 use crate::scheduler::{Name, ROOT_QUEUE};
 
 /// In place of a member's name, which it cannot be.
-const ALL: &str = "(all)";
+pub(super) const ALL: &str = "(all)";
 
 #[derive(Debug, Serialize)]
 pub struct Located<T> {

@@ -125,6 +125,11 @@ impl Snapshot {
         self.quarantines[node].barred_at(millis(&api::Time(Timestamp::now())))
     }
 
+    /// By path.
+    pub fn stored_queues(&self) -> impl Iterator<Item = (&str, &api::QueueSpec, &api::QueueStatus)> {
+        self.queues.iter().map(|(key, queue)| (&*key.name, &queue.spec, &queue.status))
+    }
+
     pub(super) fn queue(&self, path: &str) -> Option<&Queue> {
         self.queues.get(&Key::new("", path))
     }

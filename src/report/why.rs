@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::amounts;
 use super::remedies::{remedy, remedy_for_withheld};
 use super::snapshot::{Application, Snapshot};
+use super::{amounts, waits};
 use crate::model::{Key, Kind, ReasonCode, bounded, resource_list};
 use crate::scheduler::{AskSpec, Clash, Millis, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, lineage};
 
@@ -32,6 +32,8 @@ pub struct Why {
     /// Its asks that wait for something else.
     pub others: Option<String>,
     pub remedy: Option<String>,
+    /// How long it has spent under each reason that is past.
+    pub waited: Option<String>,
 }
 
 impl Snapshot {
@@ -50,7 +52,8 @@ impl Snapshot {
         let application = self.applications.get(key)?;
         let (name, status) = (&key.name, &application.status);
         let (phase, reason) = (status.phase, status.reason.as_str());
-        let settled = |verdict: String| Some(Why { verdict, ..Why::default() });
+        let waited = Some(waits(&status.waited)).filter(|text| !text.is_empty());
+        let settled = |verdict: String| Some(Why { verdict, waited: waited.clone(), ..Why::default() });
         if status.observed_generation.is_none() {
             return settled(format!(
                 "The operator has not seen {name}. See whether it runs: kubectl get lease bobbin --namespace kube-system"
@@ -66,8 +69,7 @@ impl Snapshot {
         } else if reason.is_empty() {
             return settled(format!("{name} is {phase:?}, and nothing of it waits."));
         }
-        let mut why =
-            Why { verdict: format!("{name} waits as {reason}. {}", status.message), ..Why::default() };
+        let mut why = settled(format!("{name} waits as {reason}. {}", status.message))?;
         why.start = self.start_in_words(application, now);
         why.sooner = self.sooner_in_words(application, now);
         let limited = lineage(&status.queue)

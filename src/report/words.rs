@@ -1,7 +1,7 @@
 //! Amounts and times, as people say them.
 
-use crate::api::{Duration, Quantity, ResourceList};
-use crate::scheduler::Millis;
+use crate::api::{Duration, Quantity, ResourceList, Seconds};
+use crate::scheduler::{Millis, Resource};
 
 /// Such as `4 cpu, 1.5Gi`, without the resources that every node has and few containers ask for.
 pub fn amounts(list: &ResourceList) -> String {
@@ -30,6 +30,25 @@ pub fn span(millis: Millis) -> String {
         .find(|(least, _)| millis >= *least)
         .map_or(1000, |(_, step)| step);
     Duration { millis: millis / step * step }.to_string()
+}
+
+/// Such as `40 cpu-seconds, 640 memory MiB-seconds`.
+pub fn used(seconds: &Seconds) -> String {
+    let each = seconds.iter().map(|(name, count)| match Resource::named(name).is_bytes() {
+        true => format!("{count} {name} MiB-seconds"),
+        false => format!("{count} {name}-seconds"),
+    });
+    each.collect::<Vec<String>>().join(", ")
+}
+
+/// Such as `3h as QueueLimit, 2m as GangWait`: the longest first.
+pub fn waits(waited: &Seconds) -> String {
+    let mut each: Vec<(&String, &u64)> = waited.iter().collect();
+    each.sort_by_key(|(_, seconds)| std::cmp::Reverse(**seconds));
+    let each = each
+        .into_iter()
+        .map(|(reason, seconds)| format!("{} as {reason}", span(seconds.saturating_mul(1000))));
+    each.collect::<Vec<String>>().join(", ")
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ use super::process::{Process, search_path};
 /// A service account's name, so that the API server's flow control treats it as it would in a pod.
 pub const OPERATOR_USER: &str = "system:serviceaccount:bobbin:sandbox";
 pub const ROUTER_USER: &str = "system:serviceaccount:bobbin:router";
+pub const SERVER_USER: &str = "system:serviceaccount:bobbin:server";
 
 /// Kubernetes' own PodGroups are off by default, so the sandbox turns them on from this release.
 const POD_GROUPS_SINCE: u32 = 37;
@@ -90,6 +91,10 @@ impl ControlPlane {
         self.folder.path().join("router-kubeconfig")
     }
 
+    pub fn server_kubeconfig(&self) -> PathBuf {
+        self.folder.path().join("server-kubeconfig")
+    }
+
     pub fn check(&mut self) -> anyhow::Result<()> {
         self.processes.iter_mut().try_for_each(Process::check)
     }
@@ -120,6 +125,7 @@ impl ControlPlane {
             ("system:kube-controller-manager", "system:masters", file("controllers-kubeconfig")),
             (OPERATOR_USER, "system:serviceaccounts", self.operator_kubeconfig()),
             (ROUTER_USER, "system:serviceaccounts", self.router_kubeconfig()),
+            (SERVER_USER, "system:serviceaccounts", self.server_kubeconfig()),
         ] {
             let mut secret = [0; 16];
             getrandom::fill(&mut secret).map_err(anyhow::Error::msg)?;

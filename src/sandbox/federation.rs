@@ -6,7 +6,7 @@ use anyhow::Result;
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 
-use super::control_plane::ROUTER_USER;
+use super::control_plane::{ROUTER_USER, SERVER_USER};
 use super::{LEASE_RULES, Sandbox, config, granted, lease_options};
 use crate::federation::Service;
 use crate::{api, yaml};
@@ -27,6 +27,7 @@ impl Federation {
         let mut members = futures::future::try_join_all((0..=members).map(|_| Sandbox::start())).await?;
         let hub = members.remove(0);
         hub.create_all(granted("bobbin-hub", ROUTER_USER, &[HUB_RULES, SECRET_RULES, LEASE_RULES])?).await?;
+        hub.create_all(granted("bobbin-hub-server", SERVER_USER, &[SECRET_RULES])?).await?;
         for member in &members {
             member.create_all(granted("bobbin-member", ROUTER_USER, &[MEMBER_RULES])?).await?;
         }

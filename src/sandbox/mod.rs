@@ -5,6 +5,7 @@ mod control_plane;
 mod federation;
 mod kubelets;
 mod process;
+mod server;
 
 use std::convert::Infallible;
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ pub use process::search_path;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use self::control_plane::{ControlPlane, OPERATOR_USER};
+use self::control_plane::{ControlPlane, OPERATOR_USER, SERVER_USER};
 use crate::engine::Options;
 use crate::model::Reply;
 use crate::operator::{Connection, Health, Operator};
@@ -28,6 +29,8 @@ use crate::{api, leadership, yaml};
 const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-rules.yaml");
 
 const LEASE_RULES: &str = include_str!("../../charts/bobbin/files/lease-rules.yaml");
+
+const SERVER_RULES: &str = include_str!("../../charts/bobbin/files/server-rules.yaml");
 
 const MASTER_RULES: &str = include_str!("../../charts/bobbin/files/master-rules.yaml");
 
@@ -49,6 +52,7 @@ pub struct Sandbox {
     operator: JoinSet<()>,
     health: Health,
     kubelets: JoinSet<Infallible>,
+    server: JoinSet<()>,
     admin: Connection,
     plane: ControlPlane,
 }
@@ -67,6 +71,7 @@ impl Sandbox {
             operator: JoinSet::new(),
             health: Health::default(),
             kubelets: JoinSet::new(),
+            server: JoinSet::new(),
             admin,
             plane,
         };
@@ -186,8 +191,8 @@ impl Sandbox {
 
     /// Fails if some part of the sandbox has stopped.
     pub fn check(&mut self) -> anyhow::Result<()> {
-        match self.operator.try_join_next().or_else(|| self.kubelets.try_join_next().map(|end| end.map(drop)))
-        {
+        let stopped = self.operator.try_join_next().or_else(|| self.server.try_join_next());
+        match stopped.or_else(|| self.kubelets.try_join_next().map(|end| end.map(drop))) {
             Some(Err(panic)) => Err(anyhow!(panic)),
             _ => self.plane.check().and(check_books(&self.health)),
         }
@@ -245,7 +250,8 @@ fn lease_options() -> leadership::Options {
 
 fn roles() -> anyhow::Result<Vec<Value>> {
     let operator = granted("bobbin-sandbox", OPERATOR_USER, &[OPERATOR_RULES, LEASE_RULES])?;
-    Ok(operator.into_iter().chain([role("bobbin-master", &[MASTER_RULES])?]).collect())
+    let server = granted("bobbin-sandbox-server", SERVER_USER, &[SERVER_RULES])?;
+    Ok(operator.into_iter().chain(server).chain([role("bobbin-master", &[MASTER_RULES])?]).collect())
 }
 
 fn role(name: &str, rules: &[&str]) -> anyhow::Result<Value> {

@@ -12,6 +12,7 @@ mod store;
 
 use std::collections::BTreeMap;
 
+pub use checker::Accuracy;
 pub use faults::Faults;
 pub use history::{History, Level};
 pub use kubelets::{Kubelets, Step, node};
@@ -155,8 +156,14 @@ impl Simulation {
         self.store.now
     }
 
+    /// How close `resourceSeconds` is to the truth: where Bobbin made the pods, and where they are plain.
+    pub fn accuracy_of_usage(&self) -> [Accuracy; 2] {
+        self.checker.accuracy_of_usage(&self.store)
+    }
+
     /// What it had already sent may still take effect.
     pub fn kill_operator(&mut self) {
+        self.checker.note_outage(self.now());
         self.operators.remove(&self.life);
         self.life += 1;
     }

@@ -218,6 +218,7 @@ impl Simulation {
             self.replace_leader("the operator crashes");
         } else if self.chance(self.faults.overlap) {
             self.narrate(|| "another operator takes over, unnoticed".into());
+            self.checker.note_outage(self.now());
             let overlap = self.random.u64(..3000);
             self.plan(overlap, Happening::End { life: self.life });
             (self.life, self.takeovers) = (self.life + 1, self.takeovers + 1);
@@ -225,6 +226,7 @@ impl Simulation {
         } else if self.chance(self.faults.clock_jump) {
             let error = self.random.i64(-MAX_CLOCK_ERROR..MAX_CLOCK_ERROR) >> self.random.u32(..8);
             self.narrate(|| format!("the operator's clock is out by {error} ms"));
+            self.checker.note_clock_error(error.unsigned_abs());
             let Some(operator) = self.operators.get_mut(&self.life) else { return };
             if let Ok(setback) = (std::mem::replace(&mut operator.clock_error, error) - error).try_into() {
                 self.checker.note_setback(self.store.now, setback);

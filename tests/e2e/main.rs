@@ -14,6 +14,7 @@ mod outages;
 mod peers;
 mod queue;
 mod resizing;
+mod server;
 mod spark;
 mod support;
 mod workloads;

@@ -1,5 +1,5 @@
 # For `promtool test rules`: each alert fires for its own fault, and none on a healthy cluster.
-rule_files: [../../charts/bobbin/files/alerts.yaml]
+rule_files: [../../charts/bobbin/files/alerts.yaml, ../../charts/bobbin/files/server-alerts.yaml]
 tests:
   - interval: 1m
     input_series:
@@ -10,6 +10,8 @@ tests:
       - {series: 'bobbin_queue_guaranteed{queue="root.a",partition="default",resource="cpu"}', values: 10x100}
       - {series: 'bobbin_queue_used{queue="root.a",partition="default",resource="cpu"}', values: 9x60 1x40}
       - {series: 'bobbin_queue_pending{queue="root.a",partition="default",resource="cpu"}', values: 5x100}
+      - {series: 'bobbin_server_recorded_timestamp_seconds{member=""}', values: 0+60x60 3600x40}
+      - {series: 'bobbin_server_write_failures_total{member=""}', values: 0x60 0+60x40}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 55m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -19,3 +21,5 @@ tests:
           - {labels: '{alertname="BobbinMendedItsBooks"}', value: 1}
           - {labels: '{alertname="BobbinWritesFail"}', value: 1}
           - {labels: '{alertname="BobbinQueueIsStarved"}', value: 1}
+          - {labels: '{alertname="BobbinHistoryCannotBeWritten"}', value: 1}
+          - {labels: '{alertname="BobbinHistoryIsBehind"}', value: 1}

@@ -86,6 +86,27 @@ fn the_operators_pod_passes_the_restricted_level_and_users_get_rights_by_aggrega
 }
 
 #[test]
+fn the_server_has_a_volume_that_is_kept_or_a_database_secret_and_impersonates_only_for_a_proxy() {
+    let c = cluster(0);
+    let server =
+        |flags: &str| json!(rendered(&c, &format!("--set server.enabled=true{flags}")).unwrap()).to_string();
+    let parts = [
+        r#""kind":"PersistentVolumeClaim""#,
+        r#""secretKeyRef":{"key":"url","name":"db"}"#,
+        r#"["impersonate"]"#,
+    ];
+    let has = |flags: &str| parts.map(|part| server(flags).contains(part));
+    assert_eq!(has(""), [true, false, false]);
+    assert_eq!(
+        has(",server.databaseSecret=db,server.replicas=2,server.trustedProxies={10.0.0.7}"),
+        [false, true, true]
+    );
+    assert!(
+        rendered(&c, "--set server.enabled=true,server.replicas=2").unwrap_err().contains("needs PostgreSQL")
+    );
+}
+
+#[test]
 fn a_hub_runs_the_router_and_a_member_gives_it_an_account_that_can_touch_no_pod_or_secret() {
     let c = cluster(0);
     let flags = "--set crds.install=false,admissionPolicies=false,replicas=0";

@@ -98,15 +98,16 @@ fn recent_usage_shows_in_the_metrics_and_the_listing_and_needs_no_write_to_rise(
 fn the_charts_alerts_and_dashboard_use_only_metrics_that_exist() {
     let held = holding(&cluster(1));
     let c = cluster(2);
-    let metrics = eventful(&c).1 + &held;
+    let metrics = eventful(&c).1 + &held + &crate::server::Server::start(&c, "").process.get("/metrics").1;
     let all = rendered(&c, "--set monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=ours").unwrap();
     let [service, monitor, rules, dashboard] = ["Service", "ServiceMonitor", "PrometheusRule", "ConfigMap"]
         .map(|kind| all.iter().find(|each| each["kind"] == kind).expect(kind));
     assert!(shows(&service["metadata"]["labels"], &monitor["spec"]["selector"]["matchLabels"]));
     assert!(shows(&dashboard["metadata"]["labels"], &json!({"release": "ours", "grafana_dashboard": "1"})));
     let uses = format!(
-        "{}{}",
+        "{}{}{}",
         rules["spec"],
+        include_str!("../../charts/bobbin/files/server-alerts.yaml"),
         serde_json::from_str::<Value>(&text(&dashboard["data"]["bobbin.json"])).unwrap()
     );
     let names: Vec<&str> =

@@ -15,11 +15,11 @@ mod sharing;
 mod workload;
 
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 use bobbin::engine::Kind;
-use bobbin::simulator::{Faults, Simulation, is_live};
+use bobbin::simulator::{Accuracy, Faults, Simulation, is_live};
 
 use self::bookings::Bookings;
 use self::contention::{Contention, delete_broken_gangs};
@@ -45,6 +45,9 @@ const FINDS: [u64; 14] =
 
 /// The same, but these need all that their seeds add to the workload.
 const FULL_FINDS: [u64; 8] = [369, 880, 4187, 7060, 17100, 19593, 56520, 74135];
+
+/// How close the usage came over all the seeds: where Bobbin made the pods, and where they were plain.
+static ACCURACY: LazyLock<Mutex<[Accuracy; 2]>> = LazyLock::new(Mutex::default);
 
 fn seeds() -> Box<dyn Iterator<Item = u64> + Send> {
     match crate::seeds::chosen() {
@@ -124,6 +127,12 @@ fn run(seed: u64) -> u32 {
         settle(&mut simulation, CALM);
     }
 
+    ACCURACY
+        .lock()
+        .unwrap()
+        .iter_mut()
+        .zip(simulation.accuracy_of_usage())
+        .for_each(|(all, own)| *all += own);
     workload.check_outcomes(&simulation.store);
     bad_node.iter().for_each(|bad_node| bad_node.check_outcomes(&simulation.store));
     sharing.iter().for_each(|sharing| sharing.check_outcomes(&simulation.store));
@@ -183,6 +192,14 @@ fn the_promises_hold_under_faults_and_everything_finishes_once_they_stop() {
     let takeovers = sum_over(seeds(), run);
     assert!(takeovers > 0 || seeds().count() < 20, "no seed changed the leader");
     println!("{} seeds, {takeovers} changes of leader", seeds().count());
+    for (pods, Accuracy { applications, exact, used, error }) in
+        ["made", "plain"].iter().zip(*ACCURACY.lock().unwrap())
+    {
+        assert!(exact > 0 || seeds().count() < 20, "no usage of {pods} pods was checked");
+        println!(
+            "{pods} pods: {exact} of {applications} applications are exact, and {used} cpu-seconds are out by {error}"
+        );
+    }
 }
 
 #[test]

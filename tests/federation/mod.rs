@@ -1,6 +1,7 @@
 //! A hub and two members, all real API servers, with `bobbin router` under the chart's rights.
 
 mod control;
+mod history;
 mod joining;
 mod outages;
 mod reads;

@@ -38,7 +38,7 @@ pub fn get(address: &str, path: &str) -> (String, String) {
 pub struct Replica {
     pub process: Running,
     pub log: Arc<Mutex<Vec<String>>>,
-    address: String,
+    pub address: String,
 }
 
 impl Replica {
@@ -54,7 +54,11 @@ impl Replica {
 
     pub fn run(role: &str, kubeconfig: &Path, flags: &str) -> Self {
         let mut command = bobbin(&[role, "--listen=127.0.0.1:0"]);
-        let mut child = command.args(flags.split_whitespace()).env("KUBECONFIG", kubeconfig).spawn().unwrap();
+        Self::of(command.args(flags.split_whitespace()).env("KUBECONFIG", kubeconfig))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let (first, log) = (lines.next().unwrap(), Arc::new(Mutex::new(Vec::new())));
         let written = log.clone();

@@ -10,6 +10,7 @@ mod restart_rules;
 mod roles;
 mod tenants;
 mod time;
+mod usage;
 
 use bobbin::engine::{Key, Kind, Target, Verb};
 use bobbin::simulator::{Simulation, is_live, node};

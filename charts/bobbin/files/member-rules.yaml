@@ -2,6 +2,14 @@
 - apiGroups: [""]
   resources: [nodes, namespaces]
   verbs: [list, watch]
+- apiGroups: [""]
+  # For the hub's server, which shows them, and records those that are in no application.
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [authorization.k8s.io]
+  # For the hub's server, which asks what a caller may see here.
+  resources: [subjectaccessreviews]
+  verbs: [create]
 - apiGroups: [bobbin.dev]
   resources: [queues, schedulerconfigs]
   verbs: [list, watch]

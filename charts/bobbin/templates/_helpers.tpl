@@ -30,3 +30,31 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
+
+{{- define "bobbin.image" -}}
+{{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- end }}
+
+{{- /* These two are not in values.yaml, since `helm upgrade --reuse-values` would then drop them. */}}
+{{- define "bobbin.podDefaults" -}}
+{"runAsNonRoot": true, "runAsUser": 65532, "runAsGroup": 65532, "seccompProfile": {"type": "RuntimeDefault"}}
+{{- end }}
+
+{{- define "bobbin.containerDefaults" -}}
+{"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}}
+{{- end }}
+
+{{- define "bobbin.serverName" -}}
+{{ include "bobbin.name" . }}-server
+{{- end }}
+
+{{- define "bobbin.serverSelector" -}}
+app.kubernetes.io/name: bobbin-server
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "bobbin.serverLabels" -}}
+{{ include "bobbin.serverSelector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}

@@ -1,6 +1,3 @@
-{{- /* These are not in values.yaml, since `helm upgrade --reuse-values` would then drop them. */}}
-{{- $podDefaults := dict "runAsNonRoot" true "runAsUser" 65532 "runAsGroup" 65532 "seccompProfile" (dict "type" "RuntimeDefault") }}
-{{- $defaults := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -25,7 +22,7 @@ spec:
     spec:
       serviceAccountName: {{ include "bobbin.serviceAccount" . }}
       priorityClassName: {{ .Values.priorityClassName | default (include "bobbin.name" .) | quote }}
-      securityContext: {{ include "bobbin.merged" (list $podDefaults .Values.podSecurityContext) }}
+      securityContext: {{ include "bobbin.merged" (list (include "bobbin.podDefaults" . | fromJson) .Values.podSecurityContext) }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{ toJson . }}
@@ -40,7 +37,7 @@ spec:
             matchLabels: {{- include "bobbin.selector" . | nindent 14 }}
       containers:
         - name: {{ include "bobbin.role" . }}
-          image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "bobbin.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - {{ include "bobbin.role" . }}
@@ -82,4 +79,4 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 10
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext: {{ include "bobbin.merged" (list $defaults .Values.securityContext) }}
+          securityContext: {{ include "bobbin.merged" (list (include "bobbin.containerDefaults" . | fromJson) .Values.securityContext) }}

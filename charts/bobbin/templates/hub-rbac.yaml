@@ -23,6 +23,11 @@ subjects:
   - kind: ServiceAccount
     name: {{ include "bobbin.serviceAccount" $ }}
     namespace: {{ $.Release.Namespace | quote }}
+  {{- if ($.Values.server).enabled }}
+  - kind: ServiceAccount
+    name: {{ include "bobbin.serverName" $ }}
+    namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
 {{- end }}
 ---
 # The command line needs the members' names.

@@ -2,6 +2,7 @@
 
 mod apps;
 mod edits;
+mod history;
 mod hub;
 mod logs;
 mod nodes;
@@ -10,9 +11,11 @@ mod plan;
 mod queues;
 mod reservations;
 mod run;
+mod server;
 mod signal;
 mod status;
 mod ui;
+mod usage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,6 +37,10 @@ pub enum Command {
     Status(status::Args),
     /// Say why an application waits, who holds the room, and what would help
     Why(status::Args),
+    /// List applications that have ended, deleted ones too
+    History(history::Args),
+    /// Sum resource-hours by queue, user or namespace, for this month or any period
+    Usage(usage::Args),
     /// Print the logs of an application's master or containers
     Logs(logs::Args),
     /// End an application, and keep its record
@@ -100,6 +107,8 @@ pub async fn run(command: Command, access: Access) -> Result<ExitCode> {
         Command::Apps(args) => apps::run(&session, args).await,
         Command::Status(args) => status::status(&session, args).await,
         Command::Why(args) => status::why(&session, args).await,
+        Command::History(args) => history::run(&session, args).await,
+        Command::Usage(args) => usage::run(&session, args).await,
         Command::Logs(args) => logs::run(&session, args).await,
         Command::Kill { application } => edits::run(&session, &application, edits::Edit::Kill).await,
         Command::Move { application, queue } => {

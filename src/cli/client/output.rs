@@ -52,6 +52,11 @@ impl Output {
         if self.output == Some(Format::Wide) { format!("{narrow} {more}") } else { narrow.into() }
     }
 
+    /// For what cannot change.
+    pub fn show_once<T: Serialize>(&self, value: &T, text: impl Fn(&T) -> String) -> Result<()> {
+        Ok(crate::cli::print(&render(self.output, value, text)?)?)
+    }
+
     pub async fn show<T: Serialize>(
         &self,
         mut fleet: Fleet,

@@ -5,11 +5,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::output::Output;
-use super::{Session, missing};
-use crate::api::ContainerCounts;
+use super::{Session, history, missing, server};
+use crate::api::{Attempt, ContainerCounts};
 use crate::cli::table::{Table, labelled, printable};
-use crate::model::Kind;
-use crate::report::{ApplicationDetail, DEVICE_KINDS, Why, amounts};
+use crate::history::Detail;
+use crate::model::{Key, Kind, Reply, Verb};
+use crate::report::{ApplicationDetail, DEVICE_KINDS, Why, amounts, used, waits};
 
 /// A reason follows a change by about a second.
 const REASON_PATIENCE: Duration = Duration::from_secs(5);
@@ -19,10 +20,15 @@ pub struct Args {
     application: String,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    server: server::Args,
 }
 
 pub async fn status(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
+    if let Some(detail) = recorded(session, &args, &key).await? {
+        return args.output.show_once(&detail, history::describe);
+    }
     let session = &session.at_home_or_hub(&key, args.output.strict).await?;
     let mut reader = session.read_with_pods(&key).await?;
     reader.read_what_is_allowed(&[Kind::Config, Kind::Queue], &key.namespace).await;
@@ -40,6 +46,10 @@ pub async fn status(session: &Session, args: Args) -> Result<()> {
 
 pub async fn why(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
+    if let Some(Detail { record, .. }) = recorded(session, &args, &key).await? {
+        let text = |why: &Why| Table::after(explain(why), [history::table_of_waits(&record)]);
+        return args.output.show_once(&history::why(&record), text);
+    }
     let session = &session.at_home_or_hub(&key, args.output.strict).await?;
     let mut own = session.read_application(&key).await?;
     let reasoned = async {
@@ -54,26 +64,39 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
         [Kind::Config, Kind::Queue, Kind::Application, Kind::Ask, Kind::Node, Kind::Pod, Kind::Namespace],
     );
     reader.read_what_is_allowed(&[&kinds[..], &DEVICE_KINDS].concat(), &key.namespace).await;
-    let text = |why: &Why| {
-        let parts = [
-            ("Starts", &why.start),
-            ("Sooner", &why.sooner),
-            ("Needs", &why.need),
-            ("Queue", &why.queue),
-            ("Held by", &why.holders),
-            ("Nodes", &why.nodes),
-            ("To unblock", &why.remedy),
-            ("Also", &why.others),
-        ];
-        format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
-    };
     args.output
         .show(
             reader.into(),
             |fleet| fleet.own().why(&key, session.clock.now()).with_context(|| missing(&key)),
-            text,
+            explain,
         )
         .await
+}
+
+/// The record of an application that no longer exists.
+async fn recorded(session: &Session, args: &Args, key: &Key) -> Result<Option<Detail>> {
+    if !session.connection.send(&key.of(Kind::Application), &Verb::Get).await.is_refusal(Reply::NOT_FOUND) {
+        return Ok(None);
+    }
+    session
+        .recorded(&args.server, key)
+        .await
+        .with_context(|| format!("{}, and its history cannot be read", missing(key)))
+}
+
+fn explain(why: &Why) -> String {
+    let parts = [
+        ("Starts", &why.start),
+        ("Sooner", &why.sooner),
+        ("Needs", &why.need),
+        ("Queue", &why.queue),
+        ("Held by", &why.holders),
+        ("Nodes", &why.nodes),
+        ("To unblock", &why.remedy),
+        ("Also", &why.others),
+        ("Waited", &why.waited),
+    ];
+    format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
 }
 
 pub fn counts(ContainerCounts { pending, running, succeeded, failed }: ContainerCounts) -> String {
@@ -82,13 +105,6 @@ pub fn counts(ContainerCounts { pending, running, succeeded, failed }: Container
 
 fn describe(detail: &ApplicationDetail) -> String {
     let row = &detail.row;
-    let used =
-        detail.resource_seconds.iter().filter(|(_, amount)| **amount > 0.0).map(|(name, amount)| match name
-            .as_str()
-        {
-            "memory" | "ephemeral-storage" => format!("{:.0} {name} MiB-seconds", amount / 2_f64.powi(20)),
-            _ => format!("{amount:.1} {name}-seconds"),
-        });
     let refused = detail.update_errors.iter().map(|error| format!("{}: {}", error.field, error.message));
     let expected = row.expected_start.as_ref().zip(row.expected_start_basis);
     let head = labelled([
@@ -110,27 +126,16 @@ fn describe(detail: &ApplicationDetail) -> String {
         ("Tracking URL", detail.tracking_url.clone()),
         ("Containers", Some(counts(row.containers))),
         ("Outstanding", Some(amounts(&detail.outstanding))),
-        ("Used by its pods", Some(used.collect::<Vec<String>>().join(", "))),
+        ("Waited", Some(waits(&detail.waited))),
+        ("Used by its pods", Some(used(&detail.meter.seconds(|line| line.total)))),
+        ("Lost to preemption", Some(used(&detail.meter.seconds(|line| line.preempted)))),
         ("Blacklist", Some(detail.blacklisted_nodes.join(", "))),
         ("Edits refused", Some(refused.collect::<Vec<String>>().join(" "))),
     ]);
-    let mut tables = [
-        "ATTEMPT NODE EXIT DIAGNOSTICS",
-        "ASK PRIORITY PLACE SIZE COUNT PENDING RELAX PARTITION REASON",
-        "CONTAINER STATE NODE SIZE POD",
-    ]
-    .map(Table::new);
-    for attempt in &detail.attempts {
-        let exit = attempt.exit_status.map(|status| status.to_string());
-        tables[0].row([
-            attempt.number.to_string(),
-            attempt.node.clone().unwrap_or_default(),
-            exit.unwrap_or_default(),
-            attempt.diagnostics.clone(),
-        ]);
-    }
+    let mut asks = Table::new("ASK PRIORITY PLACE SIZE COUNT PENDING RELAX PARTITION REASON");
+    let mut pods = Table::new("CONTAINER STATE NODE SIZE POD");
     for ask in &detail.asks {
-        tables[1].row([
+        asks.row([
             ask.name.to_string(),
             ask.priority.to_string(),
             ask.places.join(","),
@@ -143,7 +148,7 @@ fn describe(detail: &ApplicationDetail) -> String {
         ]);
     }
     for pod in &detail.pods {
-        tables[2].row([
+        pods.row([
             pod.container.clone(),
             pod.state.into(),
             pod.node.as_deref().unwrap_or_default().into(),
@@ -151,8 +156,19 @@ fn describe(detail: &ApplicationDetail) -> String {
             pod.pod.to_string(),
         ]);
     }
-    tables
-        .iter()
-        .filter(|table| !table.is_empty())
-        .fold(head, |text, table| format!("{text}\n{}", table.text()))
+    Table::after(head, [attempts(&detail.attempts), asks, pods])
+}
+
+pub fn attempts(attempts: &[Attempt]) -> Table {
+    let mut table = Table::new("ATTEMPT NODE EXIT DIAGNOSTICS");
+    for attempt in attempts {
+        let exit = attempt.exit_status.map(|status| status.to_string());
+        table.row([
+            attempt.number.to_string(),
+            attempt.node.clone().unwrap_or_default(),
+            exit.unwrap_or_default(),
+            attempt.diagnostics.clone(),
+        ]);
+    }
+    table
 }

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 use super::Session;
 use crate::model::Kind;
 use crate::operator::Selection;
-use crate::report::{DEVICE_KINDS, Wanted};
+use crate::report::Wanted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,18 +25,7 @@ pub async fn run(session: &Session, Args { port, strict }: Args) -> Result<()> {
         .await
         .with_context(|| format!("cannot listen on port {port}"))?;
     let needed = vec![Selection::from(Kind::Application).within(&session.namespace)];
-    let optional = [
-        Kind::Application,
-        Kind::Config,
-        Kind::Queue,
-        Kind::Reservation,
-        Kind::Ask,
-        Kind::Node,
-        Kind::Pod,
-        Kind::Namespace,
-    ];
-    let optional = [&optional[..], &DEVICE_KINDS].concat();
-    let fleet = session.fleet(Wanted { needed, optional, ..Wanted::default() }).await?;
+    let fleet = session.fleet(Wanted { needed, optional: crate::web::kinds(), ..Wanted::default() }).await?;
     super::hub::warn_of(&fleet.silent(), strict)?;
     crate::cli::print(&format!("http://{}/\n", listener.local_addr()?))?;
     Ok(crate::web::serve(listener, fleet).await?)

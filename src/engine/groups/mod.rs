@@ -24,6 +24,7 @@ use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::BindFailure;
 use super::workloads::Workloads;
+use crate::api::keys;
 use crate::model::{Key, Kind, Meta, PROTECTION, PodShape, PodView, Role, Target};
 use crate::scheduler::Millis;
 
@@ -184,6 +185,7 @@ impl Groups {
         &mut self,
         application: &Key,
         batch: &BatchKey,
+        workloads: &Workloads,
         cx: &mut Context,
     ) -> Option<PlacedMember> {
         let pod = self.next_in(application, batch)?.clone();
@@ -192,7 +194,11 @@ impl Groups {
         let is_in_gang = floor.is_some_and(|floor| floor.progress.placed < floor.count);
         let member = self.take_member(&pod, cx)?;
         let protection = member.missing_protection.iter().filter(|_| member.role.is_master || is_in_gang);
-        let annotations = protection.map(|&(name, value)| (name.into(), value.into())).collect();
+        // A lone pod has no status to say which queue pays for it.
+        let lone = workloads.applications().get(application).filter(|_| application.is_lone());
+        let queue = lone.map(|lone| (keys::GRANTED_IN, &*lone.admission.queue));
+        let annotations =
+            protection.copied().chain(queue).map(|(name, value)| (name.into(), value.into())).collect();
         self.put_member(&pod, Member { state: MemberState::Placed, ..member }, cx);
         Some(PlacedMember { pod, is_in_gang, annotations })
     }

@@ -1,17 +1,20 @@
 //! The pods in the cluster: whose each is, and what it is charged. For those that Bobbin has placed, also their
-//! timeouts, their notice of preemption and their deletion.
+//! timeouts, their notice of preemption, their deletion and what they have used.
 
 mod charges;
+mod metering;
 mod requests;
 mod testimony;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use internment::ArcIntern;
 use rustc_hash::FxHashMap;
 
 use self::charges::ForeignPod;
+use self::metering::{Accounts, Metering};
 use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::PodEvent;
@@ -39,6 +42,7 @@ pub struct Pods {
     limit_notices: BTreeMap<Key, Millis>,
     /// The pods whose review there were no steps left for.
     deferred: Rota<Key>,
+    accounts: Accounts,
 }
 
 /// A pod that holds no room, such as one that waits for a node, is neither managed nor foreign.
@@ -75,6 +79,9 @@ pub struct ManagedPod {
     /// When it will have gone, by its own limits and those of its owners.
     timing: ArcIntern<Timing>,
     running_since: Option<Millis>,
+    /// When it finished or its deletion was asked for, if it says.
+    ended_at: Option<NonZeroU64>,
+    metering: Metering,
     /// Whether the pod has shown how it fares on its node.
     has_testified: bool,
     /// The notice of preemption that the pod itself shows.
@@ -149,6 +156,8 @@ impl ManagedPod {
             payer: None,
             role_id: None,
             running_since: (view.presence >= Presence::Running).then_some(placed_at),
+            ended_at: None,
+            metering: Metering::default(),
             has_testified: false,
             shown_notice: None,
             owes_mark: false,
@@ -294,8 +303,8 @@ impl Pods {
             known.testify(key, &view, cx);
         }
         let placed_owner = identity.as_ref().filter(|_| view.node.is_some()).map(|identity| &identity.owner);
-        if let Some(before) = known.take_if(|known| Some(&*known.owner) != placed_owner) {
-            self.disown(key, &before, cx);
+        if let Some(mut before) = known.take_if(|known| Some(&*known.owner) != placed_owner) {
+            self.disown(key, &mut before, cx);
         }
         if let Some(replaced) = handover.as_ref().and_then(|handover| charge.replace(handover.charge)) {
             cx.scheduler.release(replaced);
@@ -343,6 +352,7 @@ impl Pods {
         let has_succeeded = view.ending.as_ref().is_some_and(|ending| ending.cause == Cause::Succeeded);
         pod.seen.ending.take_if(|first| has_succeeded && !is_plain && first.cause == Cause::Preempted);
         pod.seen.ending = pod.seen.ending.take().or(view.ending);
+        pod.ended_at = view.ended;
         pod.span = view.span;
         pod.request = view.request;
         pod.sizing = view.sizing;
@@ -362,8 +372,8 @@ impl Pods {
         if let Some(charge) = pod.charge {
             cx.scheduler.release(charge);
         }
-        if let Some(managed) = pod.managed {
-            self.disown(key, &managed, cx);
+        if let Some(mut managed) = pod.managed {
+            self.disown(key, &mut managed, cx);
         }
     }
 
@@ -388,7 +398,8 @@ impl Pods {
         self.review(key, workloads, cluster, cx);
     }
 
-    fn disown(&mut self, key: &Key, pod: &ManagedPod, cx: &mut Context) {
+    fn disown(&mut self, key: &Key, pod: &mut ManagedPod, cx: &mut Context) {
+        self.meter_disappearance(key, pod, cx.now);
         let ManagedPod { owner, slot, .. } = pod;
         self.notices.remove(key);
         self.limit_notices.remove(key);

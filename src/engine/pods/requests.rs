@@ -89,7 +89,7 @@ impl ManagedPod {
 }
 
 impl Pods {
-    /// Brings a managed pod's charge up to date, and acts on or sets its next deadline.
+    /// Brings a managed pod's charge and its owner's meter up to date, and acts on or sets its next deadline.
     pub fn review(&mut self, key: &Key, workloads: &Workloads, cluster: &Cluster, cx: &mut Context) {
         cx.spend(STEPS_PER_REVIEW);
         cx.worklist.cancel_alarm(&Alarm::Pod(key.clone()));
@@ -107,6 +107,7 @@ impl Pods {
             cx.outbox.schedule(cx.now + pause, Task::Pod(key.clone()));
         }
         self.settle_charge(key, cx);
+        self.meter(key, cx);
     }
 
     /// Works out when the pod will have gone, and gives it notice if a time limit is near.

@@ -2,6 +2,7 @@
 
 use super::run_times;
 use super::view::{ClusterView, VIEW_GAP};
+use super::waits::StoredWaits;
 use super::{StatusInputs, StatusUpdate};
 use crate::api::{self, BatchApplicationStatus, ContainerCounts, Phase, UpdateError};
 use crate::engine::cache::Cache;
@@ -86,6 +87,21 @@ fn next_status(application: &Application, inputs: StatusInputs, cx: &Context) ->
         report: stored.status.report.clone().filter(|_| !starts_afresh),
         ..status_holding(&record, &owner)
     };
+    let waits = StoredWaits {
+        conditions: &stored.status.conditions,
+        waited: &stored.status.waited,
+        since: stored.status.waiting_since.as_ref(),
+        unseen_since: stored.status.observed_generation.is_none().then_some(stored.meta.created),
+    };
+    (status.waited, status.waiting_since) = waits.next(&status.conditions, cx.now);
+    if let Some(meters) = inputs.cache.pods.application_meters(application, &inputs.cache.workloads) {
+        // The write that ends an application may be its last, and its asks record their endings only afterwards.
+        let sum = meters.sum().at(record.end.as_ref().map_or(0, |end| end.at));
+        status.resource_seconds =
+            sum.seconds(|line| if record.end.is_some() { line.total } else { line.ended });
+        status.preempted_resource_seconds = sum.seconds(|line| line.preempted);
+        status.meters = Some(meters.into());
+    }
     if condition == Some("Waiting") {
         let is_running = application.clock.is_running();
         let shown = inputs.forecaster.shown(&owner.target, (&stored.status).into(), is_running, cx.now);

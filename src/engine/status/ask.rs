@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::run_times;
+use super::waits::StoredWaits;
 use super::{StatusInputs, StatusUpdate};
 use crate::api::Time;
 use crate::api::{ContainerEnding, Place, Places, PreemptionNotice, Rerun, ResizeError, ResourceAskStatus};
@@ -62,6 +63,18 @@ pub(super) fn update<'a>(key: &Key, inputs: StatusInputs<'a>, cx: &Context) -> O
         message: reason.message,
         ..status_holding(&record)
     };
+    let waits = StoredWaits {
+        conditions: &stored.conditions,
+        waited: &stored.waited,
+        since: stored.waiting_since.as_ref(),
+        unseen_since: stored.observed_generation.is_none().then_some(ask.stored.meta.created),
+    };
+    (status.waited, status.waiting_since) = waits.next(&status.conditions, cx.now);
+    if let Some(meter) = inputs.cache.pods.ask_meter(ask) {
+        status.resource_seconds = meter.seconds(|line| line.ended);
+        status.preempted_resource_seconds = meter.seconds(|line| line.preempted);
+        status.meter = Some(meter.into());
+    }
     if condition == Some("Waiting") {
         inputs
             .forecaster

@@ -1,10 +1,41 @@
-//! The one reason that a status gives for waiting, from the reasons of all its parts.
+//! The one reason that a status gives for waiting, from the reasons of all its parts, and the time under each reason.
 
 use super::StatusInputs;
+use crate::api::{Condition, Seconds, Time};
 use crate::engine::demands::DemandKey;
 use crate::engine::workloads::Application;
-use crate::model::{Owner, Reason, ReasonCode};
-use crate::scheduler::Wait;
+use crate::model::{Owner, Reason, ReasonCode, millis, time, waited_until};
+use crate::scheduler::{Millis, Wait};
+
+/// What a stored status says of its waits.
+pub struct StoredWaits<'a> {
+    pub conditions: &'a [Condition],
+    pub waited: &'a Seconds,
+    pub since: Option<&'a Time>,
+    /// The object's creation, if this is its first status.
+    pub unseen_since: Option<Millis>,
+}
+
+impl StoredWaits<'_> {
+    /// `waited` and `waitingSince` for a status with these conditions. They follow from the stored status alone, so
+    /// each wait is added by the one write that ends it.
+    pub fn next(&self, conditions: &[Condition], now: Millis) -> (Seconds, Option<Time>) {
+        let is_wait = |condition: &&Condition| condition.type_ == "Waiting";
+        // A status of an earlier release has only the condition's time.
+        let before = (self.conditions.iter().find(is_wait))
+            .map(|wait| (wait.reason.as_str(), millis(self.since.unwrap_or(&wait.last_transition_time))));
+        match (before, conditions.iter().find(is_wait)) {
+            (Some((reason, since)), Some(next)) if next.reason == reason => {
+                (self.waited.clone(), Some(time(since)))
+            }
+            (_, next) => {
+                // A clock that has been set back must not count a second twice.
+                let since = self.unseen_since.unwrap_or(before.map_or(now, |(_, since)| since.max(now)));
+                (waited_until(self.waited, before, now), next.map(|_| time(since)))
+            }
+        }
+    }
+}
 
 impl StatusInputs<'_> {
     /// Why an ask or a master waits.

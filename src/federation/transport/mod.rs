@@ -1,6 +1,6 @@
 //! Transport only: carries watches and replies to the router, and its requests to the hub and the members.
 
-mod kubeconfig;
+pub mod kubeconfig;
 mod link;
 mod term;
 

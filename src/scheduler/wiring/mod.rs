@@ -425,6 +425,11 @@ impl Scheduler {
         self.ledger.charges().get(id).map(|charge| &charge.request)
     }
 
+    /// The room that a charge takes, with the devices of its pod's claims.
+    pub fn charged(&self, id: ChargeId) -> Option<&Resources> {
+        self.ledger.charges().get(id).map(|charge| &charge.request)
+    }
+
     /// Whether the charge is exactly what [`Self::charge`] would make of these arguments.
     pub fn charge_is(
         &self,

@@ -17,6 +17,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 mod topology;
+mod usage;
 mod versions;
 mod view;
 mod waiters;
@@ -30,6 +31,8 @@ use self::objects::{has_claims, is_bound, is_deleting};
 use self::pods::Pods;
 use self::quarantines::Quarantines;
 use self::records::Records;
+pub use self::usage::Accuracy;
+use self::usage::Usage;
 use self::versions::Versions;
 use self::view::View;
 use super::store::{Change, Store, is_live};
@@ -56,6 +59,7 @@ pub struct Checker {
     gangs: Gangs,
     allocations: Allocations,
     quarantines: Quarantines,
+    usage: Usage,
     /// The time of the last change, until progress has been checked after it.
     unsettled_since: Option<Millis>,
 }
@@ -64,6 +68,7 @@ impl Checker {
     pub fn check(&mut self, store: &Store, change: &Change, author: Author) -> Result<()> {
         self.unsettled_since = Some(store.now);
         self.versions.see(change, store.now);
+        self.usage.see(store, change, author);
         match change.target.kind {
             Kind::Pod => self.check_pod(store, change, author),
             Kind::DeviceClaim => {
@@ -84,8 +89,13 @@ impl Checker {
             findings.extend(devices::leaks(store));
             findings.extend(progress::waiting_though_fitting(&view));
             findings.extend(self.quarantines.findings(&view));
+            findings.extend(self.usage.findings(store));
         }
         findings
+    }
+
+    pub fn accuracy_of_usage(&self, store: &Store) -> [Accuracy; 2] {
+        self.usage.accuracy(store)
     }
 
     /// An operator has read this object afresh.
@@ -98,6 +108,16 @@ impl Checker {
     /// A request has failed, or a watch is behind for this long.
     pub fn note_fault(&mut self, now: Millis, lasting: Millis) {
         self.lag.note_fault(now, lasting);
+        self.usage.note_trouble(now..self.lag.calm_since());
+    }
+
+    /// The leader is gone, or is about to be replaced.
+    pub fn note_outage(&mut self, now: Millis) {
+        self.usage.note_trouble(now..now);
+    }
+
+    pub fn note_clock_error(&mut self, error: Millis) {
+        self.usage.note_clock_error(error);
     }
 
     /// The leader's clock has been set back.
@@ -108,6 +128,7 @@ impl Checker {
     pub fn note_takeover(&mut self, now: Millis) {
         self.lag.note_takeover(now);
         self.quarantines.note_takeover();
+        self.usage.note_takeover(now);
     }
 
     fn check_pod(&mut self, store: &Store, change: &Change, author: Author) -> Result<()> {

@@ -225,6 +225,34 @@ fn a_new_leader_has_no_excuse_for_an_old_maximum() {
 }
 
 #[test]
+fn usage_can_be_out_by_one_second() {
+    let reports = |seconds: u32| {
+        let mut play = Play::unlimited();
+        play.grant(0, "n1", cpu(2)).unwrap();
+        play.store.now += 10_000;
+        let (pod, _) = play.store.list(Kind::Pod).next().unwrap();
+        play.put(Kind::Pod, &pod.key.name.clone(), json!({"status": {"phase": "Succeeded"}}));
+        play.put(Kind::Application, "job", json!({"status": {"resourceSeconds": {"cpu": seconds}}}));
+        play.checker.usage.findings(&play.store)
+    };
+    assert_eq!(
+        [20, 19].map(reports),
+        [vec![], vec!["BatchApplication default/job shows 19 cpu-seconds, and has used 20"]]
+    );
+}
+
+#[test]
+fn a_wait_can_go_uncounted() {
+    let mut play = Play::unlimited();
+    let waiting =
+        json!({"observedGeneration": 1, "conditions": [{"type": "Waiting", "reason": "QueueLimit"}]});
+    play.put(Kind::Application, "late", json!({"spec": {}, "status": waiting}));
+    play.store.now += 60_000;
+    play.put(Kind::Application, "late", json!({"status": {"conditions": null}}));
+    finds(play.wait(60_000), "shows 0 s of QueueLimit, and waited 60000 ms");
+}
+
+#[test]
 fn a_gang_of_any_kind_can_be_left_half_made() {
     let mut play = Play::unlimited();
     play.ask(json!({"minCount": 3}), json!({"pending": 2}));

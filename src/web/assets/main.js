@@ -1,8 +1,11 @@
 // Follows the address, and draws the page again whenever its data changes.
 
-import * as pages from "./pages.js";
+import * as past from "./history.js";
+import * as present from "./pages.js";
 
-const REFRESH_MILLIS = 1000;
+const pages = { ...present, ...past };
+/** A page of history is a query of the database, so it is read less often. */
+const REFRESH_MILLIS = { present: 1000, past: 10_000 };
 const [main, search, trouble] = ["main", "#search", "#trouble"].map((name) => document.querySelector(name));
 let drawn = "";
 let latest = 0;
@@ -11,7 +14,7 @@ let timer = 0;
 /** @returns {{path: string, query: URLSearchParams}} */
 function address() {
   const [path, query] = location.hash.slice(1).split("?");
-  const isKnown = /^(queues|nodes|reservations|applications(\/[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9.]*)?)$/.test(path);
+  const isKnown = /^(queues|nodes|reservations|usage|charts|history(\/\w+)?|applications(\/[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9.]*)?)$/.test(path);
   return { path: isKnown ? path : "queues", query: new URLSearchParams(query) };
 }
 
@@ -25,15 +28,16 @@ function draw(nodes) {
 async function refresh() {
   clearTimeout(timer);
   const [turn, { path, query }] = [++latest, address()];
-  const response = await fetch(`/data/${path}?${query}`).catch(() => null);
-  const text = (await response?.text().catch(() => "")) || "`bobbin ui` has stopped, so this page is out of date.";
+  const response = await fetch(`${location.origin}/data/${path}?${query}`).catch(() => null);
+  const text = (await response?.text().catch(() => "")) || "The server has stopped, so this page is out of date.";
   if (turn !== latest) return;
-  timer = setTimeout(refresh, REFRESH_MILLIS);
+  const page = path.includes("/") ? { applications: "application", history: "record" }[path.split("/")[0]] : path;
+  timer = setTimeout(refresh, REFRESH_MILLIS[page in past ? "past" : "present"]);
   trouble.hidden = response?.ok ?? false;
   trouble.textContent = trouble.hidden ? "" : text;
   if (!response || drawn === location.hash + text) return;
   drawn = location.hash + text;
-  draw(response.ok ? pages[path.includes("/") ? "application" : path](JSON.parse(text), query) : []);
+  draw(response.ok ? pages[page](JSON.parse(text), query) : []);
 }
 
 function arrive() {
@@ -57,7 +61,10 @@ addEventListener("keydown", (event) => {
   search.focus();
 });
 search.addEventListener("input", () => {
-  history.replaceState(null, "", `#${address().path}?${new URLSearchParams({ q: search.value })}`);
+  const { path, query } = address();
+  query.set("q", search.value);
+  ["page", "before"].forEach((name) => query.delete(name));
+  history.replaceState(null, "", `#${path}?${query}`);
   refresh();
 });
 arrive();

@@ -1,17 +1,11 @@
 // Each takes what the server gives for its page, and the address's query, and returns the page's nodes.
 
-import { amounts, badge, bar, booked, facts, link, make, number, outsideLink, pager, table, trend, when } from "./parts.js";
+import { amounts, badge, bar, booked, facts, link, located, make, number, outsideLink, pager, section, table, trend, when } from "./parts.js";
 
 /** @typedef {(data: any, query: URLSearchParams) => Node[]} Page */
 
 /** @param {string} queue */
 const inQueue = (queue) => `#applications?${new URLSearchParams({ q: queue })}`;
-
-/** Given a hub, with a first column for the cluster. @param {string[]} headings @param {any[]} rows @param {(each: any) => any[]} cells */
-function located(headings, rows, cells) {
-  if (!rows.some((each) => "cluster" in each)) return table(headings, rows.map(cells));
-  return table(["Cluster", ...headings], rows.map((each) => [each.cluster, ...cells(each)]));
-}
 
 /** @param {{cluster?: string}} each @param {string} title */
 const inCluster = ({ cluster }, title) => (cluster ? `${title} in ${cluster}` : title);
@@ -54,11 +48,10 @@ export function applications(found, query) {
 
 /** @type {Page} */
 export function application({ application: own, pods, why }, query) {
-  const section = (title, headings, rows) => (rows.length ? [make("h2", {}, title), table(headings, rows)] : []);
   const asks = own.asks.map((ask) => [ask.name, ask.priority, ask.places.join(", ") || "anywhere", amounts(ask.size), ask.count, ask.pending, ask.relax, ask.partition, ask.reason]);
   return [
     make("h1", {}, `${own.namespace}/${own.name} `, badge(own.phase)),
-    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Starts: why.start, Sooner: why.sooner, Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others })),
+    make("section", { class: "why" }, make("p", {}, why.verdict), facts({ Starts: why.start, Sooner: why.sooner, Needs: why.need, Queue: why.queue, "Held by": why.holders, Nodes: why.nodes, "To unblock": why.remedy, Also: why.others, Waited: why.waited })),
     facts({
       Cluster: query.get("cluster"), Queue: link(inQueue(own.queue), own.queue), User: own.user, Priority: own.priority,
       Containers: Object.entries(own.containers).map(([state, count]) => `${count} ${state}`).join(", "),

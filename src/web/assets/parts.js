@@ -33,6 +33,15 @@ export function table(headings, rows) {
   return make("table", {}, make("thead", {}, head), make("tbody", {}, ...body));
 }
 
+/** Given a hub, with a first column for the cluster. @param {string[]} headings @param {any[]} rows @param {(each: any) => any[]} cells */
+export function located(headings, rows, cells) {
+  if (!rows.some((each) => "cluster" in each)) return table(headings, rows.map(cells));
+  return table(["Cluster", ...headings], rows.map((each) => [each.cluster, ...cells(each)]));
+}
+
+/** Nothing if it has no rows. @param {string} title @param {string[]} headings @param {Child[][]} rows */
+export const section = (title, headings, rows) => (rows.length ? [make("h2", {}, title), table(headings, rows)] : []);
+
 /** Those without a value are left out. @param {Record<string, Child>} pairs */
 export function facts(pairs) {
   const given = Object.entries(pairs).filter(([, value]) => value != null && value !== "");
