@@ -27,6 +27,10 @@ macro_rules! on_both {
 on_both! {
     records::a_deleted_application_keeps_its_attempts_waits_moves_and_failed_containers,
     records::a_lone_pod_is_recorded_in_the_queue_that_it_was_granted_in,
+    records::a_pod_that_is_relabelled_into_or_out_of_a_group_is_charged_once,
+    records::a_pod_that_waited_alone_is_closed_when_it_goes_whatever_its_labels,
+    records::a_pod_cannot_name_a_queue_to_pay_for_it,
+    records::an_application_that_leaves_its_pods_running_is_incomplete,
     records::what_went_unseen_is_incomplete_and_counts_only_as_far_as_it_was_seen,
     records::endings_that_a_status_could_not_hold_are_counted_as_missed,
     records::a_namesake_has_a_record_and_an_id_of_its_own,

@@ -57,7 +57,7 @@ pub mod keys {
     pub(crate) const GRANTED: &str = "bobbin.dev/granted";
     /// On a pod with no node: its reservations are void in each device claim that is at this revision or an earlier one.
     pub(crate) const CLAIMS_WITHDRAWN: &str = "bobbin.dev/claims-withdrawn";
-    /// On a pod that is in no application: the queue in which it was granted its node.
+    /// On a pod that is in no application: the queue in which it was granted its node, a space, and its UID.
     pub const GRANTED_IN: &str = "bobbin.dev/granted-in";
     /// On a plain pod, as a label or an annotation.
     pub const QUEUE: &str = "bobbin.dev/queue";

@@ -410,7 +410,7 @@ impl Engine {
         self.admission.remove(key, &mut self.cx);
         self.statuses.forget_application(key);
         let gone = self.cache.workloads.remove_application(key, is_orphaning, &mut self.cx);
-        gone.iter().for_each(|gone| self.cache.pods.close_application_account(gone));
+        gone.iter().for_each(|gone| self.cache.pods.close_application_meter(gone));
         self.predictor.forget(key);
         self.reservations.note_application(gone.as_ref().map(|gone| &gone.stored), None, &mut self.cx);
         self.forget_source(&master, is_orphaning);
@@ -434,7 +434,7 @@ impl Engine {
     fn remove_ask(&mut self, key: &Key, is_orphaning: bool) {
         let Some(owner) = self.cache.workloads.asks().get(key).map(|ask| ask.owner()) else { return };
         self.withdraw_source(&owner);
-        self.cache.pods.close_ask_account(&owner, &self.cache.workloads, self.cx.now);
+        self.cache.pods.close_ask_meter(&owner, &self.cache.workloads, self.cx.now);
         self.cache.workloads.remove_ask(key, &mut self.cx);
         self.forget_source(&owner, is_orphaning);
     }

@@ -57,9 +57,9 @@ pub struct Record {
     /// Whether it was submitted to that member, and not to the hub.
     #[serde(skip_serializing_if = "is_false")]
     pub is_local: bool,
-    /// Whether it is a router's copy, for which the original at the hub stands.
+    /// On a router's copy, the identity of the hub that has its original.
     #[serde(skip)]
-    pub is_copy: bool,
+    pub hub: Option<String>,
     /// The UID of its copy in the member.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_uid: Option<String>,

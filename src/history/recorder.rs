@@ -42,12 +42,15 @@ pub struct Recorder {
     /// A member's name, or empty for the server's own cluster.
     pub source: String,
     pub connection: Connection,
+    /// For a member, its hub's identity. The hub's originals stand for the copies that are labelled with it.
+    pub hub: Option<String>,
     pub metrics: RecorderMetrics,
 }
 
 /// What a recorder knows from one list until it loses touch.
 struct Session {
     unlisted: BTreeSet<Kind>,
+    hub: Option<String>,
     scheduler_names: Vec<String>,
     levels: LevelTracker,
     levels_due: Second,
@@ -112,6 +115,7 @@ impl Recorder {
         }
         let mut session = Session {
             unlisted: first.into_iter().chain(later.iter().map(|selection| selection.kind)).collect(),
+            hub: self.hub.clone(),
             scheduler_names: Vec::new(),
             levels: LevelTracker::starting_at(now()),
             levels_due: now() + FIRST_LEVELS,
@@ -201,6 +205,8 @@ impl Session {
             }
             Subject::Work { scheduler: Some(name), .. }
                 if *name != *SCHEDULER_NAME && !self.scheduler_names.iter().any(|own| **own == *name) => {}
+            Subject::Work { record, .. } if self.hub.is_some() && record.hub == self.hub => {}
+            Subject::Member(_, None) if !is_deleted => {}
             other => sighting.subject = other,
         }
         !matches!(sighting.subject, Subject::Nothing)

@@ -37,8 +37,8 @@ pub(super) enum Subject {
         scheduler: Option<Name>,
     },
     Ask(Box<AskSighting>),
-    /// A plain pod of this application has ended badly.
-    Member(Key, Box<Mishap>),
+    /// A plain pod that is not counted by itself, with its application and how it has ended, if badly.
+    Member(Key, Option<Box<Mishap>>),
     /// Its levels by resource.
     Queue(Name, BTreeMap<String, Level>),
     SchedulerNames(Vec<String>),
@@ -90,7 +90,7 @@ impl Sighting {
 
 fn of_application(stored: StoredApplication) -> Record {
     let named = named(&stored.meta, stored.user(), APPLICATION_TYPE);
-    let StoredApplication { spec, status, .. } = stored;
+    let StoredApplication { meta, spec, status, .. } = stored;
     let (report, meters) = (status.report.unwrap_or_default(), status.meters.unwrap_or_default());
     let own_pods = meters.own.as_ref().and_then(|own| own.get(Resource::Pods.name()));
     let has_run =
@@ -105,8 +105,9 @@ fn of_application(stored: StoredApplication) -> Record {
         partition: spec.partition,
         priority: status.priority,
         state: status.phase.into(),
-        // Either an earlier release ran it and kept no usage, or its member went while it ran.
-        incomplete: (has_run && meters.sum().is_empty()) || (is_lost && meters.sum().is_running()),
+        // An earlier release ran it and kept no usage, or its pods run on where nothing counts them.
+        incomplete: (has_run && meters.sum().is_empty())
+            || ((is_lost || meta.orphaning) && meters.sum().is_running()),
         reason: status.reason,
         message: clipped(&status.message),
         started_at: status.started_at,
@@ -140,7 +141,7 @@ fn named(meta: &Meta, user: &str, usual_type: &str) -> Record {
         uid: meta.uid.to_string(),
         namespace: meta.key.namespace.to_string(),
         name: meta.key.name.to_string(),
-        is_copy: meta.labels.contains_key(keys::HUB) && usual_type != POD_TYPE,
+        hub: meta.labels.get(keys::HUB).filter(|_| usual_type != POD_TYPE).map(String::from),
         user: bounded(user),
         type_: meta.labels.get(keys::TYPE).unwrap_or(usual_type).into(),
         tags: tags.collect(),
@@ -184,7 +185,7 @@ fn of_ask(StoredAsk { meta, spec, status, .. }: StoredAsk, at: Second) -> Option
     Some(AskSighting { owner, summary, endings, mishaps: bad.map(mishap).collect() })
 }
 
-/// `None` for a pod that Bobbin made, or that has nothing to add to its application's status.
+/// `None` for a pod that Bobbin made.
 fn of_pod(meta: &Meta, view: &PodView, at: Second) -> Option<Subject> {
     if Owner::of_pod(meta).is_some() || meta.owner(Kind::Reservation).is_some() {
         return None;
@@ -192,18 +193,23 @@ fn of_pod(meta: &Meta, view: &PodView, at: Second) -> Option<Subject> {
     let (scheduler, application) = (view.scheduler.clone()?, meta.group());
     let ending = view.ending.as_deref().filter(|_| !view.presence.is_live() || meta.deleting.is_some());
     let end = view.ended.map_or(at, |ended| second_of(&time(ended.get())).min(at));
-    if !application.is_lone() {
+    // Labels can be edited, so once a pod has a node its binding says who counts it.
+    let is_lone = if view.node.is_some() { meta.granted_in().is_some() } else { application.is_lone() };
+    if !is_lone {
         // A framework deletes its pods as a matter of course.
-        let ending = ending.filter(|ending| !matches!(ending.cause, Cause::Succeeded | Cause::Lost))?;
-        let mishap = Mishap {
-            container: meta.key.name.to_string(),
-            node: view.node.as_deref()?.into(),
-            exit_status: ending.cause.exit_status()?,
-            diagnostics: ending.diagnostics.clone(),
-            ended_by: time_of(end),
-        };
-        return Some(Subject::Member(application, mishap.into()));
+        let ending = ending.filter(|ending| !matches!(ending.cause, Cause::Succeeded | Cause::Lost));
+        let mishap = ending.and_then(|ending| {
+            Some(Mishap {
+                container: meta.key.name.to_string(),
+                node: view.node.as_deref()?.into(),
+                exit_status: ending.cause.exit_status()?,
+                diagnostics: ending.diagnostics.clone(),
+                ended_by: time_of(end),
+            })
+        });
+        return Some(Subject::Member(application, mishap.map(Box::new)));
     }
+    let ending = ending.filter(|_| view.node.is_some());
     let spec = meta.group_spec(&scheduler).map(|group| group.spec).unwrap_or_default();
     let requested_queue = bounded(spec["queue"].as_str().unwrap_or(api::DEFAULT_QUEUE));
     let shown = view.unplaced.as_ref().and_then(|unplaced| unplaced.shown.as_ref());
@@ -216,7 +222,7 @@ fn of_pod(meta: &Meta, view: &PodView, at: Second) -> Option<Subject> {
     let placed = view.node.as_ref().map(|_| view.placed.max(meta.created));
     let mut record = Record {
         is_pod: true,
-        queue: meta.annotations.granted_in.as_deref().map_or(requested_queue.clone(), bounded),
+        queue: meta.granted_in().map_or(requested_queue.clone(), bounded),
         requested_queue,
         priority: spec["priority"].as_i64().and_then(|priority| priority.try_into().ok()).unwrap_or(0),
         time_limit: spec["timeLimit"].as_str().and_then(|limit| limit.parse().ok()),
@@ -257,7 +263,7 @@ impl Record {
                 *own = if is_same_wait { before } else { time_of(at) };
             }
             if earlier.meter.is_running() {
-                // Its user can edit the annotation that says where it was granted.
+                // Without the admission policies, its user can edit the annotation that says where it was granted.
                 self.queue = earlier.queue.clone();
                 let size = std::mem::replace(&mut self.meter, earlier.meter.clone());
                 if end.is_none() {

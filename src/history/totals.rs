@@ -208,13 +208,20 @@ fn in_hours(sums: BTreeMap<String, f64>) -> BTreeMap<String, f64> {
     hours.filter(|(_, hours)| *hours != 0.0).collect()
 }
 
+/// Those of one cluster that overlap are made one.
 fn within(gaps: Vec<(String, Second, Second)>, period: &Range<Second>) -> Vec<Gap> {
     let cut = gaps
         .into_iter()
-        .map(|(source, since, until)| (since.max(period.start), until.min(period.end), source));
-    let left: BTreeSet<(Second, Second, String)> = cut.filter(|(since, until, _)| since < until).collect();
+        .map(|(source, since, until)| (source, since.max(period.start), until.min(period.end)));
+    let mut left: Vec<(String, Second, Second)> = cut.filter(|(_, since, until)| since < until).collect();
+    left.sort();
+    left.dedup_by(|(source, since, until), earlier| {
+        let overlaps = *source == earlier.0 && *since <= earlier.2;
+        earlier.2 = if overlaps { earlier.2.max(*until) } else { earlier.2 };
+        overlaps
+    });
     left.into_iter()
-        .map(|(since, until, cluster)| Gap { cluster, from: time_of(since), to: time_of(until) })
+        .map(|(cluster, since, until)| Gap { cluster, from: time_of(since), to: time_of(until) })
         .collect()
 }
 

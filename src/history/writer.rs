@@ -146,20 +146,27 @@ impl Writer<'_> {
     async fn see_all(&mut self, sightings: &[(&Sighting, Arrival)]) -> Result<()> {
         // In parts, so that a long list does not have all its rows in memory.
         for part in sightings.chunks(16 * CHUNK) {
-            let is_work = |sighting: &&Sighting| matches!(sighting.subject, Subject::Work { .. });
-            let uids =
-                part.iter().map(|(sighting, _)| *sighting).filter(is_work).map(|sighting| &*sighting.uid);
-            self.load(uids.collect()).await?;
+            let may_have_rows = part.iter().filter(|(sighting, arrival)| {
+                matches!(
+                    (&sighting.subject, arrival),
+                    (Subject::Work { .. }, _) | (Subject::Member(..), Arrival::Deleted)
+                )
+            });
+            self.load(may_have_rows.map(|(sighting, _)| &*sighting.uid).collect()).await?;
             for (sighting, arrival) in part {
-                if let Subject::Work { record, deleted, .. } = &sighting.subject {
-                    self.see_work(sighting, record, *deleted, *arrival).await?;
+                match (&sighting.subject, arrival) {
+                    (Subject::Work { record, deleted, .. }, _) => {
+                        self.see_work(sighting, record, *deleted, *arrival).await?
+                    }
+                    (Subject::Member(..), Arrival::Deleted) => self.close_once_lone(sighting).await?,
+                    _ => {}
                 }
             }
             self.save().await?;
             for (sighting, _) in part {
                 match &sighting.subject {
                     Subject::Ask(ask) => self.see_ask(sighting, ask).await?,
-                    Subject::Member(application, mishap) => {
+                    Subject::Member(application, Some(mishap)) => {
                         self.see_member(sighting, application, mishap).await?
                     }
                     _ => {}
@@ -178,9 +185,8 @@ impl Writer<'_> {
     ) -> Result<()> {
         let (source, revision) = (&self.batch.source, sighting.revision as i64);
         // What a list found missing is not final, since another replica's watch may yet show how it went.
-        let is_copy = !source.is_empty() && seen.is_copy;
         let earlier = self.rows.get(&*sighting.uid);
-        if is_copy || earlier.is_some_and(|row| row.revision >= revision || row.record.deleted_at.is_some()) {
+        if earlier.is_some_and(|row| row.revision >= revision || row.record.deleted_at.is_some()) {
             return Ok(());
         }
         let earlier = earlier.map(|row| &row.record);
@@ -211,6 +217,16 @@ impl Writer<'_> {
             None => {}
         }
         self.replace(record, revision, moved_at, arrival == Arrival::Listed).await
+    }
+
+    /// A pod that waited by itself and then joined a group has a record that nothing else would close.
+    async fn close_once_lone(&mut self, sighting: &Sighting) -> Result<()> {
+        let Some(row) = self.rows.get(&*sighting.uid).filter(|row| row.record.is_present()) else {
+            return Ok(());
+        };
+        let mut record = row.record.clone();
+        record.close(sighting.at, true);
+        self.replace(record, sighting.revision as i64, 0, false).await
     }
 
     /// Closes the records of what the list does not have, and notes the time in which nobody was watching.

@@ -62,7 +62,7 @@ pub struct Annotations {
     #[serde(rename = "bobbin.dev/granted")]
     pub granted: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/granted-in")]
-    pub granted_in: Option<Box<str>>,
+    granted_in: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/claims-withdrawn")]
     pub claims_withdrawn: Option<Box<str>>,
     #[serde(rename = "bobbin.dev/held")]
@@ -187,6 +187,13 @@ impl Meta {
     /// When a pod says that it will be preempted.
     pub fn notice(&self) -> Option<Millis> {
         self.annotations.preempt_at.as_ref()?.parse().ok().map(|at| millis(&Time(at)))
+    }
+
+    /// The queue in which a lone pod was granted its node. Only a binding can add the pod's UID to that, since a pod
+    /// has none before it is made, and the annotation cannot be edited afterwards.
+    pub fn granted_in(&self) -> Option<&str> {
+        let (queue, uid) = self.annotations.granted_in.as_deref()?.split_once(' ')?;
+        (*uid == *self.uid).then_some(queue)
     }
 
     /// The object's owner of this kind, which is one of Bobbin's.

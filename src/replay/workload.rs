@@ -21,6 +21,10 @@ impl Workload {
     pub fn read(source: impl Read) -> Result<Self> {
         let text = text_of(source)?;
         let text = text.trim_start_matches('\u{feff}');
+        ensure!(
+            !text.starts_with("---"),
+            "it is YAML, and neither a trace nor what `bobbin history -o json` prints"
+        );
         match text.trim_start().starts_with(['{', '[']) {
             true => RecordedHistory::parse(text).map(Self::History),
             false => Trace::parse(text).map(Self::Trace),

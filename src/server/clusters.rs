@@ -14,7 +14,7 @@ use crate::api::{MemberClusterSpec, MemberState};
 use crate::federation::kubeconfig;
 use crate::history::{self, Database, Recorder, RecorderMetrics};
 use crate::model::Kind;
-use crate::operator::{Connection, Whole, list};
+use crate::operator::{Connection, Selection, Whole, list};
 use crate::report::{Fleet, Members, Wanted};
 use crate::scheduler::Name;
 use crate::web::{self, Live};
@@ -38,7 +38,7 @@ pub struct Clusters {
 impl Clusters {
     pub async fn follow(&self) -> Infallible {
         let mut recorder = JoinSet::new();
-        recorder.spawn(self.recorder("", &self.own).run());
+        recorder.spawn(self.recorder("", &self.own, None).run());
         let mut kubeconfigs = self.other_kubeconfigs(None).await;
         loop {
             let next = tokio::select! {
@@ -56,6 +56,7 @@ impl Clusters {
 
     async fn follow_members(&self, kubeconfigs: &Kubeconfigs) -> Infallible {
         let (mut members, mut recorders) = (Members::new(), JoinSet::new());
+        let hub = if kubeconfigs.is_empty() { None } else { Some(self.hub_id().await) };
         for (name, text) in kubeconfigs {
             let connection = match text {
                 Ok(text) => {
@@ -65,7 +66,7 @@ impl Clusters {
             };
             self.metrics.expect(name);
             match &connection {
-                Ok(connection) => drop(recorders.spawn(self.recorder(name, connection).run())),
+                Ok(connection) => drop(recorders.spawn(self.recorder(name, connection, hub.clone()).run())),
                 Err(error) => tracing::warn!(member = &**name, ?error, "cannot be read"),
             }
             members.insert(name.clone(), connection);
@@ -128,8 +129,21 @@ impl Clusters {
         Ok(kubeconfigs)
     }
 
-    fn recorder(&self, source: &str, connection: &Connection) -> Recorder {
+    /// What the router labels its copies with.
+    async fn hub_id(&self) -> String {
+        let namespace = Selection { fields: "metadata.name=kube-system".into(), ..Kind::Namespace.into() };
+        loop {
+            let found = list::<Whole>(&self.own, &namespace).await.ok().and_then(|(mut all, _)| all.pop());
+            match found.as_ref().and_then(|Whole(_, object)| object["metadata"]["uid"].as_str()) {
+                Some(uid) => return uid.into(),
+                None => tracing::warn!("cannot read the hub's identity; trying again"),
+            }
+            sleep(RETRY_PAUSE).await;
+        }
+    }
+
+    fn recorder(&self, source: &str, connection: &Connection, hub: Option<String>) -> Recorder {
         let (database, metrics) = (self.database.clone(), self.metrics.clone());
-        Recorder { database, source: source.into(), connection: connection.clone(), metrics }
+        Recorder { database, source: source.into(), connection: connection.clone(), hub, metrics }
     }
 }

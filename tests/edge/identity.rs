@@ -94,6 +94,8 @@ fn a_user_may_relabel_a_container_but_not_disown_it() {
     };
     patch(json!({"labels": {"colour": "red"}})).unwrap();
     assert!(patch(json!({"ownerReferences": null})).unwrap_err().contains("or take one away"));
+    let billed_elsewhere = json!({"annotations": {"bobbin.dev/granted-in": "root.other"}});
+    assert!(patch(billed_elsewhere).unwrap_err().contains("change its annotation"));
 }
 
 #[test]

@@ -14,7 +14,10 @@ fn a_hubs_server_records_each_application_once_and_shows_a_members_own_by_that_m
         workers(2, pod(1).pretends("run-for", "1s").pretends("exit", "index=1:3"), json!({})),
     );
     f.hub.application("routed", json!({"phase": "Failed"}));
-    f.members[1].run("local", "b", brief());
+    let mut local = json!({"apiVersion": Kind::Application.api_version(), "kind": Kind::Application.name()});
+    local["metadata"] = json!({"name": "local", "namespace": f.members[1].namespace(), "labels": {"bobbin.dev/hub": "not-ours"}});
+    local["spec"] = json!({"queue": "b", "asks": [brief()]});
+    Site::Member(1).with(|member| RUNTIME.block_on(member.create(&local))).unwrap();
     let rows = json!([{"name": "local", "cluster": "member-2"}, {"name": "routed", "cluster": "member-1", "asks": [{"containers": 2}]}]);
     for (name, row) in ["local", "routed"].into_iter().zip(rows.as_array().unwrap()) {
         server.shows(&f.hub, &format!("/data/history?name={name}"), json!({"rows": [row]}));

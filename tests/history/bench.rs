@@ -81,6 +81,13 @@ impl Bench {
         self.create(Kind::Application, name, json!({"queue": queue, "user": "ann", "asks": [ask]}));
     }
 
+    pub fn add_pod(&mut self, name: &str, template: Template, metadata: Value) {
+        let mut pod = template.with(json!({"schedulerName": "bobbin", "restartPolicy": "Never"})).0;
+        json_patch::merge(&mut pod, &json!({"metadata": metadata}));
+        json_patch::merge(&mut pod, &json!({"metadata": {"name": name, "namespace": "default"}}));
+        self.simulation.store.execute(&target(Kind::Pod, name), &Verb::Create(pod));
+    }
+
     pub fn edit(&mut self, kind: Kind, name: &str, patch: Value) {
         self.simulation.store.execute(&target(kind, name), &Verb::MergePatch(patch));
     }

@@ -1,6 +1,6 @@
 //! What is kept of each application.
 
-use bobbin::engine::Kind;
+use bobbin::engine::{Key, Kind};
 use bobbin::history::{Batch, DAY, Dimension, Filter, Level, LevelTracker};
 
 use super::bench::*;
@@ -34,21 +34,57 @@ pub fn a_deleted_application_keeps_its_attempts_waits_moves_and_failed_container
 pub fn a_lone_pod_is_recorded_in_the_queue_that_it_was_granted_in(mut b: Bench) {
     b.pass(10);
     for name in ["first", "second", "third"] {
-        let spec =
-            lasting(100).needs("cpu", 4).with(json!({"schedulerName": "bobbin", "restartPolicy": "Never"})).0;
-        b.create(Kind::Pod, name, spec["spec"].clone());
-        let metadata =
-            json!({"labels": {"bobbin.dev/queue": "b"}, "annotations": spec["metadata"]["annotations"]});
-        b.edit(Kind::Pod, name, json!({"metadata": metadata}));
+        b.add_pod(name, lasting(100).needs("cpu", 4), json!({"labels": {"bobbin.dev/queue": "b"}}));
     }
-    b.pass(50);
-    b.edit(Kind::Pod, "first", json!({"metadata": {"annotations": {"bobbin.dev/granted-in": "root.a"}}}));
     b.pass(HOUR);
     has(
         &b.record("third"),
         json!({"isPod": true, "phase": "Succeeded", "queue": "root.b", "waited": {"Unschedulable": 100}, "moves": null}),
     );
     assert_eq!(b.cpu_seconds(0..HOUR), [1200]);
+}
+
+pub fn a_pod_that_is_relabelled_into_or_out_of_a_group_is_charged_once(mut b: Bench) {
+    let in_group = |name: Value| json!({"labels": {"bobbin.dev/queue": "a", "bobbin.dev/application": name}});
+    b.pass(10);
+    b.add_pod("stays", lasting(1000), in_group("job".into()));
+    b.add_pod("leaves", lasting(100), in_group("job".into()));
+    b.add_pod("joins", lasting(300), in_group(Value::Null));
+    b.pass(50);
+    b.edit(Kind::Pod, "leaves", json!({"metadata": in_group(Value::Null)}));
+    b.edit(Kind::Pod, "joins", json!({"metadata": in_group("job".into())}));
+    b.pass(100);
+    b.simulation.kill_operator();
+    b.simulation.start_operator();
+    b.pass(HOUR);
+    has(&b.record("joins"), json!({"phase": "Succeeded", "resourceSeconds": {"cpu": 300}}));
+    assert_eq!((b.record("leaves"), b.cpu_seconds(0..DAY)), (Value::Null, vec![1400]));
+}
+
+pub fn a_pod_that_waited_alone_is_closed_when_it_goes_whatever_its_labels(mut b: Bench) {
+    b.add_pod("huge", pod(100), json!({}));
+    b.pass(50);
+    b.edit(Kind::Pod, "huge", json!({"metadata": {"labels": {"bobbin.dev/application": "job"}}}));
+    b.pass(50);
+    b.simulation.store.delete(&Key::new("default", "huge").of(Kind::Pod));
+    b.pass(50);
+    has(&b.record("huge"), json!({"phase": "Deleted", "deletedAt": "2030-01-01T00:01:40Z"}));
+}
+
+pub fn a_pod_cannot_name_a_queue_to_pay_for_it(mut b: Bench) {
+    let forged = json!({"annotations": {"bobbin.dev/granted-in": "root.a 1"}});
+    b.add_pod("placed", lasting(100).with(json!({"nodeName": "n1"})), forged);
+    b.pass(HOUR);
+    assert_eq!((b.records(), b.cpu_seconds(0..DAY)), (vec![], vec![]));
+}
+
+pub fn an_application_that_leaves_its_pods_running_is_incomplete(mut b: Bench) {
+    b.run("job", "a", plain(1));
+    b.pass(100);
+    b.edit(Kind::Application, "job", json!({"metadata": {"finalizers": ["orphan"]}}));
+    b.delete("job");
+    b.pass(100);
+    has(&b.record("job"), json!({"phase": "Deleted", "incomplete": true, "resourceSeconds": {"cpu": 100}}));
 }
 
 pub fn what_went_unseen_is_incomplete_and_counts_only_as_far_as_it_was_seen(mut b: Bench) {
@@ -140,7 +176,7 @@ pub fn the_retention_takes_what_is_old_and_gone_and_gives_no_id_twice(mut b: Ben
         json!([{"id": format!("application_{}_0003", b.database.epoch())}, {"name": "kept"}]),
     );
     assert_eq!(b.cpu_seconds(1..9 * DAY), [50]);
-    has(&json!(b.usage(0..9 * DAY, Dimension::Queue)), json!({"gaps": [{"to": "2030-01-03T00:00:00Z"}]}));
+    has(&json!(b.usage(-DAY..9 * DAY, Dimension::Queue)), json!({"gaps": [{"to": "2030-01-03T00:00:00Z"}]}));
 }
 
 pub fn a_queues_chart_averages_its_levels_once_however_many_replicas_write(b: Bench) {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use bobbin::engine::Kind;
 use bobbin::history::{DAY, Database, DatabaseUrl, Dimension};
+use bobbin::operator::Change;
 
 use super::bench::*;
 
@@ -39,7 +40,8 @@ pub fn each_stored_database_opens_whole(mut b: Bench) {
         b.database = b.runtime.block_on(Database::open(&b.url)).unwrap();
         has(&contents(&b), std::fs::read_to_string(file(version, name)).unwrap().parse().unwrap());
         // It takes new writes too.
-        b.list();
+        let none = Change::Listed { kind: Kind::Application, objects: Vec::new(), revision: u64::MAX };
+        b.write(vec![none], b.now());
         has(&b.record("running"), json!({"phase": "Incomplete"}));
     }
 }

@@ -116,6 +116,8 @@ fn recorded_history_is_replayed_against_a_proposed_tree() {
         .unwrap();
     ends_with(bobbin(&["replay", &history]), 0, &["root.default 2 "]);
     ends_with(bobbin(&["replay", &history, "-f", &tree]), 0, &["root.a 1 ", "1 as QueueNotFound"]);
+    std::fs::write(&history, server.command(&c, "history -o yaml").output().unwrap().stdout).unwrap();
+    ends_with(bobbin(&["replay", &history]), 1, &["it is YAML, and neither a trace nor"]);
 }
 
 #[test]

@@ -83,7 +83,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: owners.bobbin.dev
 spec:
-  # A pod is charged to the queue of its Bobbin owner.
+  # A pod is charged to the queue of its Bobbin owner, or to the one that its binding names.
   failurePolicy: Fail
   matchConstraints:
     matchPolicy: Equivalent
@@ -92,17 +92,19 @@ spec:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE], scope: "*"}
   matchConditions:
-    - name: changes-its-bobbin-owners
+    - name: changes-who-pays-for-it
       expression: >-
         [[object, oldObject].map(pod, pod == null ? [] :
           pod.metadata.?ownerReferences.orValue([]).filter(owner, owner.apiVersion.startsWith('bobbin.dev/')))
         ].exists(owners, owners[0] != owners[1])
+        || (oldObject != null
+          && object.metadata.?annotations[?'bobbin.dev/granted-in'] != oldObject.metadata.?annotations[?'bobbin.dev/granted-in'])
     - name: not-the-garbage-collector
       expression: >-
         !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager'])
   validations:
     - expression: authorizer.group('bobbin.dev').resource('resourceasks').subresource('status').check('update').allowed()
-      message: only Bobbin may give a pod an owner in bobbin.dev, or take one away
+      message: only Bobbin may give a pod an owner in bobbin.dev, or take one away, or change its annotation bobbin.dev/granted-in
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -208,11 +208,7 @@ pub fn why(record: &Record) -> Why {
         ),
     };
     let waited = Some(waits(&record.waited)).filter(|text| !text.is_empty());
-    Why {
-        verdict,
-        waited: waited.or(Some("Under no reason for as long as a second.".into())),
-        ..Why::default()
-    }
+    Why { verdict, waited: waited.or(Some("Under a second.".into())), ..Why::default() }
 }
 
 pub fn table_of_waits(record: &Record) -> Table {

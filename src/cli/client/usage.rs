@@ -49,6 +49,12 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
 }
 
 fn table(report: &UsageReport) -> String {
+    if report.rows.is_empty() {
+        return format!(
+            "No usage that you may see is recorded from {} until {}.\n",
+            report.from.0, report.to.0
+        );
+    }
     let (resources, has_doubts) = (report.resources(), report.rows.iter().any(|row| row.incomplete));
     let amounts = resources.iter().map(|resource| format!("{resource}-{}", unit_of(resource)));
     let heading =

@@ -196,9 +196,9 @@ impl Groups {
         let protection = member.missing_protection.iter().filter(|_| member.role.is_master || is_in_gang);
         // A lone pod has no status to say which queue pays for it.
         let lone = workloads.applications().get(application).filter(|_| application.is_lone());
-        let queue = lone.map(|lone| (keys::GRANTED_IN, &*lone.admission.queue));
-        let annotations =
-            protection.copied().chain(queue).map(|(name, value)| (name.into(), value.into())).collect();
+        let queue = lone
+            .map(|lone| (keys::GRANTED_IN.into(), format!("{} {}", lone.admission.queue, member.uid).into()));
+        let annotations = protection.map(|&(name, value)| (name.into(), value.into())).chain(queue).collect();
         self.put_member(&pod, Member { state: MemberState::Placed, ..member }, cx);
         Some(PlacedMember { pod, is_in_gang, annotations })
     }

@@ -11,7 +11,7 @@ use crate::api::{Meter, Meters};
 use crate::engine::context::Context;
 use crate::engine::workloads::{Application, Ask, Workloads};
 use crate::lifecycle::{Cause, IndexSet, Slot};
-use crate::model::{Key, Owner};
+use crate::model::{Key, Meta, Owner};
 use crate::scheduler::{Millis, Name, Resources};
 
 /// How far ahead of the leader's clock a pod's own times are believed.
@@ -20,10 +20,10 @@ const CLOCK_SKEW: Millis = 5000;
 const UID_SUFFIX: usize = 8;
 
 /// By the UID of the pods' owner.
-pub type Accounts = FxHashMap<Name, Account>;
+pub type OwnerMeters = FxHashMap<Name, OwnerMeter>;
 
 #[derive(Debug, Default)]
-pub struct Account {
+pub struct OwnerMeter {
     meter: Meter,
     /// How many pods the meter counts as running and, if Bobbin made them, their indexes.
     running: u32,
@@ -32,20 +32,27 @@ pub struct Account {
     opened: Millis,
     /// A meter of its own for each running pod that has been resized.
     resized: FxHashMap<Key, Meter>,
-    /// In an application's account.
+    /// In an application's own.
     deleted_asks: Meter,
 }
 
 /// How one pod stands with its owner's meter.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub enum Metering {
-    #[default]
     Unseen,
     Running(ArcIntern<Resources>),
     Ended,
+    /// It was placed as a lone pod and has joined a group since. The history goes on counting it by itself.
+    Apart,
 }
 
-impl Account {
+impl Metering {
+    pub fn of(meta: &Meta) -> Self {
+        if meta.granted_in().is_some() { Self::Apart } else { Self::Unseen }
+    }
+}
+
+impl OwnerMeter {
     fn start_of(&self, pod: &ManagedPod, now: Millis) -> Millis {
         pod.seen.placed_at.min(now + CLOCK_SKEW).max(self.opened)
     }
@@ -114,46 +121,46 @@ impl Pods {
     pub fn meter_application(&mut self, key: &Key, workloads: &Workloads, cx: &Context) {
         let Some(application) = workloads.applications().get(key).filter(|_| !key.is_lone()) else { return };
         let (owner, stored) = (own_pods_owner(application), application.stored.status.meters.as_deref());
-        if let Some(account) = self.resume(&owner, stored.and_then(|all| all.own.as_ref()), workloads, cx) {
-            account.deleted_asks = stored.and_then(|all| all.deleted_asks.clone()).unwrap_or_default();
+        if let Some(kept) = self.resume(&owner, stored.and_then(|all| all.own.as_ref()), workloads, cx) {
+            kept.deleted_asks = stored.and_then(|all| all.deleted_asks.clone()).unwrap_or_default();
             if let Some(asks) = stored.and_then(|all| all.asks.as_ref()) {
-                account.deleted_asks.add(&deleted_unseen(asks, workloads.asks_in(key), cx.now));
+                kept.deleted_asks.add(&deleted_unseen(asks, workloads.asks_in(key), cx.now));
             }
         }
         self.meter_endings(&owner, workloads, cx.now);
     }
 
     /// Hands what an ask has used to its application, since the ask is being deleted.
-    pub fn close_ask_account(&mut self, owner: &Owner, workloads: &Workloads, now: Millis) {
-        let Some(Account { meter, .. }) = self.accounts.remove(&owner.uid) else { return };
+    pub fn close_ask_meter(&mut self, owner: &Owner, workloads: &Workloads, now: Millis) {
+        let Some(OwnerMeter { meter, .. }) = self.meters.remove(&owner.uid) else { return };
         let heir = workloads.application_of(owner).map(own_pods_owner);
-        if let Some(account) = heir.and_then(|heir| self.accounts.get_mut(&heir.uid)) {
+        if let Some(kept) = heir.and_then(|heir| self.meters.get_mut(&heir.uid)) {
             let mut last = if meter.is_running() { meter.at(now) } else { meter };
             last.stop();
-            account.deleted_asks.add(&last);
+            kept.deleted_asks.add(&last);
         }
     }
 
-    pub fn close_application_account(&mut self, application: &Application) {
-        self.accounts.remove(&application.stored.meta.uid);
-        self.accounts.remove(&Owner::of_group(&application.stored.meta.key).uid);
+    pub fn close_application_meter(&mut self, application: &Application) {
+        self.meters.remove(&application.stored.meta.uid);
+        self.meters.remove(&Owner::of_group(&application.stored.meta.key).uid);
     }
 
     pub fn ask_meter(&self, ask: &Ask) -> Option<Meter> {
-        match self.accounts.get(&ask.stored.meta.uid) {
-            Some(account) => account.reading(),
+        match self.meters.get(&ask.stored.meta.uid) {
+            Some(kept) => kept.reading(),
             None => ask.stored.status.meter.as_deref().cloned(),
         }
     }
 
     pub fn application_meters(&self, application: &Application, workloads: &Workloads) -> Option<Meters> {
-        let Some(account) = self.accounts.get(&own_pods_owner(application).uid) else {
+        let Some(kept) = self.meters.get(&own_pods_owner(application).uid) else {
             return application.stored.status.meters.as_deref().cloned();
         };
         let (mut asks, mut covers) = (Meter::default(), Vec::new());
         for ask in workloads.asks_in(&application.stored.meta.key) {
             // An ending that the ask has yet to store may never happen.
-            let own = self.accounts.get(&ask.stored.meta.uid).filter(|_| !ask.life.needs_recording());
+            let own = self.meters.get(&ask.stored.meta.uid).filter(|_| !ask.life.needs_recording());
             let meter = own.map(|own| &own.meter).or(ask.stored.status.meter.as_deref());
             if let Some(meter) = meter.filter(|meter| !meter.is_empty()) {
                 asks.add(meter);
@@ -162,39 +169,39 @@ impl Pods {
         }
         asks.covers = covers.join(",");
         let [asks, deleted_asks] =
-            [asks, account.deleted_asks.clone()].map(|meter| Some(meter).filter(|meter| !meter.is_empty()));
-        Some(Meters { own: account.reading(), asks, deleted_asks }).filter(|all| *all != Meters::default())
+            [asks, kept.deleted_asks.clone()].map(|meter| Some(meter).filter(|meter| !meter.is_empty()));
+        Some(Meters { own: kept.reading(), asks, deleted_asks }).filter(|all| *all != Meters::default())
     }
 
     /// Brings the owner's meter up to date with the pod and its charge.
     pub(super) fn meter(&mut self, key: &Key, cx: &Context) {
         let Some(Pod { charge, managed: Some(pod), .. }) = self.all.get_mut(key) else { return };
-        if let Some(account) = self.accounts.get_mut(&pod.owner.uid) {
-            account.see(key, pod, charge.and_then(|charge| cx.scheduler.charged(charge)), cx.now);
+        if let Some(kept) = self.meters.get_mut(&pod.owner.uid) {
+            kept.see(key, pod, charge.and_then(|charge| cx.scheduler.charged(charge)), cx.now);
         }
     }
 
     pub(super) fn meter_disappearance(&mut self, key: &Key, pod: &mut ManagedPod, now: Millis) {
-        if let Some(account) = self.accounts.get_mut(&pod.owner.uid) {
-            account.end(key, pod, None, now);
+        if let Some(kept) = self.meters.get_mut(&pod.owner.uid) {
+            kept.end(key, pod, None, now);
         }
     }
 
     /// A pod that its owner's lifecycle has ended hears of that only once it is stored.
     fn meter_endings(&mut self, owner: &Owner, workloads: &Workloads, now: Millis) {
-        let Some((account, containers)) = self.accounts.get_mut(&owner.uid).zip(workloads.containers(owner))
+        let Some((kept, containers)) = self.meters.get_mut(&owner.uid).zip(workloads.containers(owner))
         else {
             return;
         };
         for (slot, _, ending) in containers.unrecorded_endings() {
-            let Some(key) = account.indexes.contains(slot.index).then(|| owner.pod(slot)) else { continue };
+            let Some(key) = kept.indexes.contains(slot.index).then(|| owner.pod(slot)) else { continue };
             if let Some(pod) = self.all.get_mut(&key).and_then(|pod| pod.managed.as_deref_mut()) {
-                account.end(&key, pod, Some(ending.cause), now);
+                kept.end(&key, pod, Some(ending.cause), now);
             }
         }
     }
 
-    /// Opens the owner's account, unless it has one. What ended or changed its size while nobody led, and left no
+    /// Takes up the owner's stored meter, unless it has been. What ended or changed its size while nobody led, and left no
     /// trace of when, counts as it was until now.
     fn resume(
         &mut self,
@@ -202,8 +209,8 @@ impl Pods {
         stored: Option<&Meter>,
         workloads: &Workloads,
         cx: &Context,
-    ) -> Option<&mut Account> {
-        if self.accounts.contains_key(&owner.uid) {
+    ) -> Option<&mut OwnerMeter> {
+        if self.meters.contains_key(&owner.uid) {
             return None;
         }
         let host = workloads.host_of_plain_pods(&owner.target.key).filter(|_| !owner.is_ask());
@@ -216,17 +223,20 @@ impl Pods {
             .flat_map(|all| all.unsettled())
             .map(|(slot, _)| slot)
             .collect();
-        let (mut account, mut found) = (Account { meter, opened, ..Account::default() }, Meter::default());
+        let (mut kept, mut found) = (OwnerMeter { meter, opened, ..OwnerMeter::default() }, Meter::default());
         let keys = self.of_owner(&owner.uid);
         for key in &keys {
             let Some(Pod { charge, managed: Some(pod), .. }) = self.all.get_mut(key) else { continue };
+            if matches!(pod.metering, Metering::Apart) {
+                continue;
+            }
             // Nothing is stored of one plain pod, so only its times say whether the meter has it.
             let (has_ended, is_covered) = match host {
                 Some(host) => (
                     pod.is_leaving()
                         && (pod.ended_at.is_none_or(|at| at.get() <= as_of.max(opened))
                             || (host.has_ended() && stored.is_none())),
-                    account.start_of(pod, cx.now) <= as_of,
+                    kept.start_of(pod, cx.now) <= as_of,
                 ),
                 None => (!unrecorded.contains(&pod.slot), covered.contains(pod.slot.index)),
             };
@@ -235,17 +245,17 @@ impl Pods {
                 let size =
                     charge.and_then(|charge| cx.scheduler.charged(charge)).unwrap_or(&pod.request).clone();
                 found.change(&size, 1, as_of);
-                account.count_in(pod, size);
+                kept.count_in(pod, size);
             }
         }
         // A plain pod that seems to be one too many was placed within the meter's last second.
-        account.meter.correct_held(&found, cx.now, if host.is_some() { as_of } else { cx.now });
-        if account.running == 0 {
-            account.meter.stop();
+        kept.meter.correct_held(&found, cx.now, if host.is_some() { as_of } else { cx.now });
+        if kept.running == 0 {
+            kept.meter.stop();
         }
-        self.accounts.insert(owner.uid.clone(), account);
+        self.meters.insert(owner.uid.clone(), kept);
         keys.iter().for_each(|key| self.meter(key, cx));
-        self.accounts.get_mut(&owner.uid)
+        self.meters.get_mut(&owner.uid)
     }
 }
 

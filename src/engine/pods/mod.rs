@@ -14,7 +14,7 @@ use internment::ArcIntern;
 use rustc_hash::FxHashMap;
 
 use self::charges::ForeignPod;
-use self::metering::{Accounts, Metering};
+use self::metering::{Metering, OwnerMeters};
 use super::cluster::Cluster;
 use super::context::Context;
 use super::pod_event::PodEvent;
@@ -42,7 +42,7 @@ pub struct Pods {
     limit_notices: BTreeMap<Key, Millis>,
     /// The pods whose review there were no steps left for.
     deferred: Rota<Key>,
-    accounts: Accounts,
+    meters: OwnerMeters,
 }
 
 /// A pod that holds no room, such as one that waits for a node, is neither managed nor foreign.
@@ -157,7 +157,7 @@ impl ManagedPod {
             role_id: None,
             running_since: (view.presence >= Presence::Running).then_some(placed_at),
             ended_at: None,
-            metering: Metering::default(),
+            metering: Metering::of(meta),
             has_testified: false,
             shown_notice: None,
             owes_mark: false,

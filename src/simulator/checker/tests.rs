@@ -230,8 +230,8 @@ fn usage_can_be_out_by_one_second() {
         let mut play = Play::unlimited();
         play.grant(0, "n1", cpu(2)).unwrap();
         play.store.now += 10_000;
-        let (pod, _) = play.store.list(Kind::Pod).next().unwrap();
-        play.put(Kind::Pod, &pod.key.name.clone(), json!({"status": {"phase": "Succeeded"}}));
+        let ended = json!({"name": "main", "state": {"terminated": {"exitCode": 0}}});
+        play.put(Kind::Pod, "w-0", json!({"status": {"phase": "Succeeded", "containerStatuses": [ended]}}));
         play.put(Kind::Application, "job", json!({"status": {"resourceSeconds": {"cpu": seconds}}}));
         play.checker.usage.findings(&play.store)
     };
@@ -287,6 +287,7 @@ fn after_a_takeover_a_half_made_gang_has_time_to_be_completed_or_rolled_back() {
     completed.grant(1, "n1", cpu(1)).unwrap();
     completed.wait(60_000).unwrap();
     rolled_back.put(Kind::Pod, "w-0", json!({"status": {"phase": "Failed"}}));
+    rolled_back.put(Kind::Application, "job", json!({"status": {"resourceSeconds": {"cpu": 10}}}));
     rolled_back.wait(60_000).unwrap();
     finds(left.wait(10_000), "a gang is left half made after a fault, 1 short");
 }

@@ -6,6 +6,7 @@ import { badge, bar, facts, link, located, make, outsideLink, section, table, wh
 
 const UNITS = { d: 86_400, h: 3600, m: 60, s: 1 };
 const SPANS = { "6h": "6 hours", "2d": "2 days", "7d": "A week", "30d": "30 days", "365d": "A year" };
+const RESULTS = { "": "All", Succeeded: "Succeeded", Failed: "Failed", Killed: "Killed", Deleted: "Deleted", Incomplete: "Incomplete" };
 const TEAMS = { queue: "By queue", user: "By user", namespace: "By namespace", "queue,user": "By queue and user" };
 
 /** In its two largest units at most. @param {number} seconds */
@@ -33,7 +34,7 @@ const changed = (path, query, changes) => `#${path}?${new URLSearchParams({ ...O
 
 /** A link for each value. @param {string} path @param {URLSearchParams} query @param {string} name @param {Record<string, string>} values @param {string} chosen */
 function choices(path, query, name, values, chosen) {
-  const links = Object.entries(values).map(([value, text]) => Object.assign(link(changed(path, query, { [name]: value }), text), { ariaCurrent: value === chosen ? "true" : null }));
+  const links = Object.entries(values).map(([value, text]) => Object.assign(link(changed(path, query, { [name]: value, ...(query.has("before") ? { before: "" } : {}) }), text), { ariaCurrent: value === chosen ? "true" : null }));
   return make("p", { class: "pager" }, ...links);
 }
 
@@ -46,7 +47,7 @@ export function history({ rows, next }, query) {
   const headings = ["Application", "Queue", "User", "Result", "Reason", "Created", "Ended", "Waited", "Used"];
   const newest = query.get("before") ? link(changed("history", query, { before: "" }), "Newest") : null;
   const pager = make("p", { class: "pager" }, rows.length ? "Those that ended last come first." : "None found.", newest, next && link(changed("history", query, { before: next }), "Older"));
-  return [make("h1", {}, "History"), pager, located(headings, rows, row)];
+  return [make("h1", {}, "History"), choices("history", query, "result", RESULTS, query.get("result") ?? ""), pager, located(headings, rows, row)];
 }
 
 /** @type {Page} */
@@ -85,18 +86,21 @@ export function usage({ from, to, by, rows, gaps }, query) {
     make("h1", {}, "Usage"), choices("usage", query, "by", TEAMS, by.join()),
     make("p", { class: "pager" }, `From ${from} until ${to}.`, other(-1, "Earlier month"), other(1, "Later month"), csv),
     table(headings, rows.toSorted((one, next) => cpu(next) - cpu(one)).map(row)),
-    ...gaps.map((gap) => make("small", {}, `Nothing was being recorded${gap.cluster ? ` of ${gap.cluster}` : ""} from ${when(gap.from)} until ${when(gap.to)}.`)),
+    ...gaps.map((gap) => make("p", { role: "alert" }, `Nothing was being recorded${gap.cluster ? ` of ${gap.cluster}` : ""} from ${when(gap.from)} until ${when(gap.to)}.`)),
   ];
 }
 
 /** @param {{queue: string, cluster: string, since: number, step: number, levels: any[]}} own @param {string} resource */
 function chart({ queue, cluster, since, step, levels }, resource) {
-  const top = Math.max(0, ...levels.filter(Boolean).flatMap((level) => [level.used + level.pending, level.guaranteed]));
-  const steps = (height) => levels.map((level, at) => (level ? `M${at},100V${100 - (100 * height(level)) / (top || 1)}h1V100` : "")).join("");
+  const most = (height) => Math.max(0, ...levels.filter(Boolean).map(height));
+  // A backlog can be thousands of times the queue, and would flatten the rest.
+  const [held, wanted] = [most((level) => Math.max(level.used, level.guaranteed)), most((level) => level.used + level.pending)];
+  const top = Math.max(held, Math.min(wanted, 3 * held || wanted));
+  const steps = (height) => levels.map((level, at) => (level ? `M${at},100V${100 - (100 * Math.min(top, height(level))) / (top || 1)}h1V100` : "")).join("");
   const line = levels.map((level, at) => (level ? `M${at},${100 - (100 * level.guaranteed) / (top || 1)}h1` : "")).join("");
-  const height = isBytes(resource) ? `${rounded(top / 2 ** 30)} GiB` : `${rounded(top)} ${resource}`;
+  const amount = (size) => (isBytes(resource) ? `${rounded(size / 2 ** 30)} GiB` : `${rounded(size)} ${resource}`);
   return [
-    make("h2", {}, `${queue}${cluster ? ` in ${cluster}` : ""}, up to ${height}`),
+    make("h2", {}, `${queue}${cluster ? ` in ${cluster}` : ""}, up to ${amount(top)}${wanted > top ? `, of ${amount(wanted)} wanted` : ""}`),
     make(
       "svg",
       { class: "timeline", viewBox: `0 -2 ${levels.length} 102`, preserveAspectRatio: "none", role: "img", "aria-label": `${resource} of ${queue} over time` },
