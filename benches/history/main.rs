@@ -28,6 +28,8 @@ const LIVE: usize = 10_000;
 const NODES: usize = 625;
 /// How many applications the operator is timed on.
 const BRIEF: usize = 2000;
+/// Deleting an ask costs the API server time for each application in its namespace, which would flatter the recorder.
+const NAMESPACES: usize = 200;
 /// How many changes go into one transaction when recording is timed. A recorder that is behind takes up to 1,024.
 const CHANGES_AT_ONCE: usize = 32;
 const RUNS: usize = 7;
@@ -35,12 +37,14 @@ const RUNS: usize = 7;
 /// One change that a watch showed: the kind, the object, and whether it was deleted.
 pub type Event = (Kind, Value, bool);
 
-fn application(name: String, run_for: Option<&str>) -> Value {
+fn application(prefix: &str, number: usize, run_for: Option<&str>) -> Value {
+    let metadata =
+        json!({"name": format!("{prefix}-{number}"), "namespace": format!("n-{}", number % NAMESPACES)});
     let container = json!({"name": "main", "image": "busybox:1", "resources": {"requests": {"cpu": "500m"}}});
     let annotations = run_for.map(|time| json!({"sandbox.bobbin.dev/run-for": time}));
     let template = json!({"metadata": {"annotations": annotations.unwrap_or(json!({}))}, "spec": {"containers": [container]}});
     json!({
-        "apiVersion": "bobbin.dev/v1alpha1", "kind": "BatchApplication", "metadata": {"name": name, "namespace": "default"},
+        "apiVersion": "bobbin.dev/v1alpha1", "kind": "BatchApplication", "metadata": metadata,
         "spec": {"ttlSecondsAfterFinished": 0, "asks": [{"name": "w", "count": 1, "template": template}]},
     })
 }
@@ -48,7 +52,7 @@ fn application(name: String, run_for: Option<&str>) -> Value {
 /// Has the operator finish applications that are all there when it starts, and returns what a recorder would see of them.
 async fn finish_brief(sandbox: &mut Sandbox, figures: &mut Figures) -> Result<Vec<Event>> {
     let mut feed = Feed::<Whole>::of(sandbox.admin(), [Kind::Application, Kind::Ask].map(Selection::from));
-    sandbox.create_all((0..BRIEF).map(|number| application(format!("brief-{number}"), Some("1s")))).await?;
+    sandbox.create_all((0..BRIEF).map(|number| application("brief", number, Some("1s")))).await?;
     sandbox.start_operator().await?;
     let (start, mut events, mut finished) = (Instant::now(), Vec::new(), std::collections::BTreeSet::new());
     while finished.len() < BRIEF {
@@ -110,6 +114,18 @@ async fn get(server: &Connection, path: &str) -> Result<String> {
     }
 }
 
+async fn until_half_run(server: &Connection) -> Result<()> {
+    loop {
+        let reply: Value = serde_json::from_str(&get(server, "/ws/v1/cluster/metrics").await?)?;
+        let [waiting, running] = ["appsPending", "appsRunning"].map(|name| &reply["clusterMetrics"][name]);
+        eprintln!("  .. {waiting} wait and {running} run");
+        if *waiting == LIVE / 2 && *running == LIVE / 2 {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_secs(10)).await;
+    }
+}
+
 /// Each with something that its answer must hold.
 fn questions() -> Vec<(&'static str, String, &'static str)> {
     let [from, to] = [30 * DAY, 777].map(|ago| time_of(history::now() - ago).0);
@@ -138,6 +154,8 @@ async fn main() -> Result<()> {
         .unwrap_or(format!("sqlite://{}/history.db", folder.path().display()));
     let mut sandbox = Sandbox::start().await?;
     sandbox.create_all((0..NODES).map(|number| node(&format!("node-{number}"), &[]))).await?;
+    let namespace = |number: usize| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": format!("n-{number}")}});
+    sandbox.create_all((0..NAMESPACES).map(namespace)).await?;
     sandbox.start_kubelets();
     let events = finish_brief(&mut sandbox, &mut figures).await?;
 
@@ -152,11 +170,8 @@ async fn main() -> Result<()> {
     }
 
     let (recording, server) = serve(&sandbox, &url).await?;
-    sandbox.create_all((0..LIVE).map(|number| application(format!("live-{number}"), None))).await?;
-    let settled = format!(r#""appsPending":{0},"appsRunning":{0},"#, LIVE / 2);
-    while !get(&server, "/ws/v1/cluster/metrics").await?.contains(&settled) {
-        tokio::time::sleep(Duration::from_secs(2)).await;
-    }
+    sandbox.create_all((0..LIVE).map(|number| application("live", number, None))).await?;
+    until_half_run(&server).await?;
     sandbox.kill_operator().await?;
     figures.add("most memory resident while the live ones came, MiB", most_memory(&recording)?);
     drop(recording);
@@ -175,11 +190,11 @@ async fn main() -> Result<()> {
             ensure!(get(&server, &path).await?.contains(part), "{path} lacks {part}");
             figures.add(format!("{name}, ms"), start.elapsed().as_secs_f64() * 1000.0);
         }
-        futures::future::try_join_all([(); 8].map(|()| get(&server, "/ws/v1/cluster/apps"))).await?;
-        figures.add(
-            "most memory resident, after 8 lists of all applications at once, MiB",
-            most_memory(&process)?,
-        );
+        for path in ["/ws/v1/cluster/apps", "/ws/v1/cluster/scheduler"] {
+            futures::future::try_join_all([(); 8].map(|()| get(&server, path))).await?;
+        }
+        figures
+            .add("most memory resident, after the largest answers, 8 at once, MiB", most_memory(&process)?);
     }
     print!("{figures}");
     Ok(())

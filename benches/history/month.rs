@@ -28,7 +28,7 @@ pub async fn fill(database: &Database, events: &[Event], count: usize) -> Result
         let (mut changes, now) = (Vec::new(), start + MONTH * first as Second / count as Second);
         for number in first..first + AT_ONCE {
             let (user, begun, run) =
-                (random.usize(..USERS), now + random.i64(..2600), random.i64(10..4 * 3600));
+                (random.usize(..USERS), now + random.i64(0..2600), random.i64(10..4 * 3600));
             let (team, uid) = (format!("team-{}", user % TEAMS), format!("{:036x}", random.u128(..)));
             let see = |kind: Kind, object: &Value| Sighting::at(kind, &object.to_string(), now);
             let metadata = json!({"name": format!("old-{number:07}"), "namespace": team, "uid": uid, "creationTimestamp": time_of(begun)});
@@ -64,6 +64,9 @@ pub async fn fill(database: &Database, events: &[Event], count: usize) -> Result
                 ..Batch::default()
             })
             .await?;
+        if (first + AT_ONCE).is_multiple_of(count / 10) {
+            eprintln!("  .. {} have ended", first + AT_ONCE);
+        }
     }
     Ok(())
 }

@@ -13,6 +13,8 @@ use crate::api::Seconds;
 
 /// How many of an application's failed containers are shown: the latest.
 const MISHAPS_SHOWN: i64 = 100;
+/// How many records `for_each` holds. They take several times the memory of an answer made from them.
+const PAGE: usize = 500;
 
 /// The last record of a page, by its end and its number.
 pub type Cursor = (Second, i64);
@@ -127,6 +129,22 @@ impl Database {
         let next = rows.last().filter(|_| has_more).map(|(ended, id, _)| (*ended, *id));
         let records = rows.iter().map(|(.., text)| serde_json::from_str(text)).collect::<Result<_, _>>()?;
         Ok(Found { records, next })
+    }
+
+    /// Like `search`, but holds only a page of records at a time.
+    pub async fn for_each(
+        &self,
+        mut filter: Filter,
+        most: usize,
+        mut take: impl FnMut(Record),
+    ) -> Result<()> {
+        let mut left = most;
+        while left > 0 {
+            let Found { records, next } = self.search(&filter, left.min(PAGE)).await?;
+            (left, filter.before) = (next.map_or(0, |_| left - records.len()), next);
+            records.into_iter().for_each(&mut take);
+        }
+        Ok(())
     }
 
     /// By the number at the end of its id.

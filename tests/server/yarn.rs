@@ -151,6 +151,20 @@ fn the_figures_are_the_clusters_and_the_filters_find_what_they_would_in_yarn() {
 }
 
 #[test]
+fn a_list_of_hundreds_has_each_application_once_up_to_its_limit() {
+    let c = cluster(0);
+    let server = Server::start(&c, "");
+    (0..520).for_each(|number| c.submit(&format!("job-{number}"), json!({"kill": number < 5})));
+    let metrics = json!({"clusterMetrics": {"appsPending": 515, "appsKilled": 5}});
+    server.shows(&c, &format!("{API}/metrics"), metrics);
+    for (query, count) in [("", 520), ("limit=500", 500), ("limit=501", 501), ("limit=517", 517)] {
+        let found = server.get(&format!("{API}/apps?{query}"))["apps"]["app"].as_array().unwrap().clone();
+        let names: BTreeSet<String> = found.iter().map(|own| text(&own["name"])).collect();
+        assert_eq!((found.len(), names.len()), (count, count), "{query}");
+    }
+}
+
+#[test]
 fn edits_reach_the_spec_and_a_refused_move_leaves_none_behind() {
     let (c, server, paths) = like_hadoops();
     let put = |route: &str, body: &str| server.ask(&format!("PUT {}/{route}", paths[4].1), &[], body);

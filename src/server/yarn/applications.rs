@@ -69,31 +69,32 @@ pub async fn list(State(shared): Server, who: Who, form: Form, asked: Parameters
         ended: asked.times("finishedTime")?,
         ..Filter::default()
     };
-    // Those that go on come first, so one that ends between the two reads is found twice and not missed.
-    let mut records: Vec<Record> = Vec::new();
+    let (dropped, now, epoch) = (asked.many("deSelects")?, history::now(), shared.database.epoch());
+    let (mut list, mut listed) = (form.begin_list("apps", "app"), BTreeSet::<String>::new());
+    // Those that go on come first, so one that ends between two reads is found twice and not missed.
     for has_ended in [false, true] {
         let most = if has_ended { limit.unwrap_or(USUAL_ENDED).min(MOST_ENDED) } else { MOST_LIVE };
-        let most = most.min(limit.map_or(most, |limit| limit - records.len()));
+        let most = most.min(limit.map_or(most, |limit| limit - listed.len()));
         let states: Vec<history::State> =
             states.iter().copied().filter(|state| state.has_ended() == has_ended).collect();
-        if most > 0 && !states.is_empty() {
+        if !states.is_empty() {
             let filter = Filter { states, has_ended: Some(has_ended), ..filter.clone() };
-            let found = shared.database.search(&filter, most).await?.records;
-            let again: BTreeSet<&String> = found.iter().map(|record| &record.id).collect();
-            records.retain(|record| !again.contains(&record.id));
-            records.extend(found);
+            let add = |record: Record| {
+                if listed.insert(record.id.clone()) {
+                    list.push(&without(describe(&record, tree.as_ref(), epoch, now), &dropped));
+                }
+            };
+            shared.database.for_each(filter, most, add).await?;
         }
     }
-    let (dropped, now, epoch) = (asked.many("deSelects")?, history::now(), shared.database.epoch());
-    let each = records.into_iter().map(|record| {
-        let mut fields = describe(&record, tree.as_ref(), epoch, now);
-        fields
-            .as_object_mut()
-            .into_iter()
-            .for_each(|all| all.retain(|name, _| !dropped.iter().any(|own| own.eq_ignore_ascii_case(name))));
-        fields
-    });
-    Ok(form.list("apps", "app", each))
+    Ok(list.finish())
+}
+
+fn without(mut fields: Value, dropped: &[String]) -> Value {
+    if let Some(all) = fields.as_object_mut() {
+        all.retain(|name, _| !dropped.iter().any(|own| own.eq_ignore_ascii_case(name)));
+    }
+    fields
 }
 
 pub async fn one(State(shared): Server, who: Who, form: Form, Path(id): Path<String>) -> Answer {

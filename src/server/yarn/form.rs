@@ -21,6 +21,14 @@ pub enum Form {
     Xml,
 }
 
+/// Holds its items only as text, since there may be tens of thousands.
+pub struct List {
+    form: Form,
+    name: &'static str,
+    item_name: &'static str,
+    text: String,
+}
+
 impl<S: Sync> FromRequestParts<S> for Form {
     type Rejection = Infallible;
 
@@ -73,22 +81,19 @@ impl Form {
         self.answer(text)
     }
 
-    /// Items are made one at a time, since a list may have tens of thousands.
-    pub fn list(self, name: &str, item_name: &str, items: impl Iterator<Item = Value>) -> Response {
-        let mut text = String::new();
-        for item in items {
-            match self {
-                Self::Json => {
-                    text += &format!("{}{}", if text.is_empty() { "" } else { "," }, json_text(&item))
-                }
-                Self::Xml => write_element(&mut text, item_name, &item),
-            }
-        }
-        self.answer(match self {
-            Self::Json if text.is_empty() => format!(r#"{{"{name}":{{}}}}"#),
-            Self::Json => format!(r#"{{"{name}":{{"{item_name}":[{text}]}}}}"#),
-            Self::Xml => format!("<{name}>{text}</{name}>"),
-        })
+    pub fn list(
+        self,
+        name: &'static str,
+        item_name: &'static str,
+        items: impl Iterator<Item = Value>,
+    ) -> Response {
+        let mut list = self.begin_list(name, item_name);
+        items.for_each(|item| list.push(&item));
+        list.finish()
+    }
+
+    pub fn begin_list(self, name: &'static str, item_name: &'static str) -> List {
+        List { form: self, name, item_name, text: String::new() }
     }
 
     /// Puts any refusal's text into YARN's error body.
@@ -123,6 +128,27 @@ impl Form {
             Self::Json => "application/json; charset=utf-8",
             Self::Xml => "application/xml; charset=utf-8",
         })
+    }
+}
+
+impl List {
+    pub fn push(&mut self, item: &Value) {
+        match self.form {
+            Form::Json if self.text.is_empty() => self.text += &json_text(item),
+            Form::Json => self.text.extend([",", &json_text(item)]),
+            Form::Xml => write_element(&mut self.text, self.item_name, item),
+        }
+    }
+
+    pub fn finish(self) -> Response {
+        let Self { form, name, item_name, mut text } = self;
+        let (head, tail) = match form {
+            Form::Json if text.is_empty() => (format!(r#"{{"{name}":{{"#), "}}".into()),
+            Form::Json => (format!(r#"{{"{name}":{{"{item_name}":["#), "]}}".into()),
+            Form::Xml => (format!("<{name}>"), format!("</{name}>")),
+        };
+        text.insert_str(0, &head);
+        form.answer(text + &tail)
     }
 }
 

@@ -39,8 +39,23 @@ pub struct Amounts {
     master_limit: Size,
 }
 
-/// The applications that have not ended, by queue.
-type Occupants<'a> = BTreeMap<&'a str, Vec<&'a Record>>;
+/// What one queue's applications add up to, of those that have not ended.
+#[derive(Default)]
+struct Occupants {
+    /// How many of each user's run, and how many wait.
+    by_user: BTreeMap<String, [u32; 2]>,
+    masters: Size,
+}
+
+impl Occupants {
+    fn add(&mut self, record: Record) {
+        self.by_user.entry(record.user).or_default()[usize::from(record.state != history::State::Running)] +=
+            1;
+        if record.has_master {
+            self.masters = record.own_meter.iter().map(Size::held_in).fold(self.masters, Size::plus);
+        }
+    }
+}
 
 impl Amounts {
     fn of(own: &PartitionUsage) -> Self {
@@ -71,12 +86,10 @@ pub async fn scheduler(State(shared): Server, who: Who, form: Form) -> Answer {
     let tree =
         tree.ok_or_else(|| Refusal::new(StatusCode::FORBIDDEN, "this takes the right to list queues"))?;
     let accounts = who.accounts(&shared.database).await?.ids(|_| true);
-    let live = shared
-        .database
-        .search(&Filter { accounts, has_ended: Some(false), ..Filter::default() }, MOST_LIVE)
-        .await?;
-    let mut occupants = Occupants::new();
-    live.records.iter().for_each(|record| occupants.entry(&record.queue).or_default().push(record));
+    let live = Filter { accounts, has_ended: Some(false), ..Filter::default() };
+    let mut occupants: BTreeMap<String, Occupants> = BTreeMap::new();
+    let add = |record: Record| occupants.entry(record.queue.clone()).or_default().add(record);
+    shared.database.for_each(live, MOST_LIVE, add).await?;
     let capacities = tree.capacities(ROOT_QUEUE, DEFAULT_PARTITION);
     let root = json!({
         "type": "capacityScheduler", "queueName": ROOT_QUEUE, "queuePath": ROOT_QUEUE, "queueType": "parent",
@@ -165,13 +178,13 @@ impl Tree {
         json!({"queueCapacitiesByPartition": each.collect::<Vec<Value>>()})
     }
 
-    fn children(&self, parent: &str, occupants: &Occupants) -> Vec<Value> {
+    fn children(&self, parent: &str, occupants: &BTreeMap<String, Occupants>) -> Vec<Value> {
         let below = self.0.range(format!("{parent}.")..format!("{parent}/"));
         let children = below.filter(|(path, _)| lineage(path).nth(1) == Some(parent));
         children.map(|(path, queue)| self.describe(path, queue, occupants)).collect()
     }
 
-    fn describe(&self, path: &str, queue: &Queue, occupants: &Occupants) -> Value {
+    fn describe(&self, path: &str, queue: &Queue, occupants: &BTreeMap<String, Occupants>) -> Value {
         let (sum, children) = (self.sum(path), self.children(path, occupants));
         let state = match queue.state {
             Some(ObservedQueueState::Stopped) => "STOPPED",
@@ -185,7 +198,7 @@ impl Tree {
             "minEffectiveCapacity": sum.guaranteed.json(), "maxEffectiveCapacity": sum.maximum.json(),
         });
         let own = match children.is_empty() && queue.spec.on_demand.is_none() {
-            true => queue.as_leaf(sum, occupants.get(path).map_or(&[], Vec::as_slice)),
+            true => queue.as_leaf(sum, occupants.get(path).unwrap_or(&Occupants::default())),
             false => json!({"queueType": "parent", "queues": {"queue": children}}),
         };
         merged(merged(fields, self.capacities(path, &queue.spec.terms.default_partition)), own)
@@ -194,21 +207,15 @@ impl Tree {
 
 impl Queue {
     /// What users' applications add comes only from those that the caller may see.
-    fn as_leaf(&self, sum: Amounts, applications: &[&Record]) -> Value {
-        let (terms, mut counts) = (&self.spec.terms, BTreeMap::<&str, [u32; 2]>::new());
-        for record in applications {
-            counts.entry(&record.user).or_default()[usize::from(record.state != history::State::Running)] +=
-                1;
-        }
+    fn as_leaf(&self, sum: Amounts, occupants: &Occupants) -> Value {
+        let terms = &self.spec.terms;
         let user = |(name, (used, limit)): (&String, &(Size, Size))| {
-            let [active, pending] = counts.get(name.as_str()).copied().unwrap_or_default();
+            let [active, pending] = occupants.by_user.get(name).copied().unwrap_or_default();
             json!({
                 "username": name, "resourcesUsed": used.json(), "userResourceLimit": limit.json(),
                 "numActiveApplications": active, "numPendingApplications": pending,
             })
         };
-        let masters =
-            applications.iter().filter(|record| record.has_master).flat_map(|record| &record.own_meter);
         let most = terms.max_applications.unwrap_or(i32::MAX.unsigned_abs());
         let users: Vec<Value> = self.users.iter().map(user).collect();
         json!({
@@ -218,7 +225,7 @@ impl Queue {
             "userLimit": terms.user_limit.as_ref().map_or(100.0, |limit| limit.minimum_percent),
             "userLimitFactor": terms.user_limit.as_ref().and_then(|limit| limit.factor).unwrap_or(-1.0),
             "AMResourceLimit": sum.master_limit.json(), "userAMResourceLimit": sum.master_limit.json(),
-            "usedAMResource": masters.map(Size::held_in).fold(Size::default(), Size::plus).json(),
+            "usedAMResource": occupants.masters.json(),
             "users": {"user": (!users.is_empty()).then_some(users)},
         })
     }
