@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,10 +24,10 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 const MOST_CONNECTIONS: usize = 512;
 const LARGEST_HEAD: usize = 64 << 10;
-/// For the handshake, and for each request's headers.
+/// For the handshake, and for the request's headers.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
-/// A connection is closed after its next answer once it is this old, and at twice that in any case.
-const CONNECTION_LIFE: Duration = Duration::from_secs(60);
+/// Leaves a slow client time to read a large answer.
+const CONNECTION_LIFE: Duration = Duration::from_secs(120);
 /// How soon a renewed certificate is used.
 const RELOAD_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -106,9 +105,7 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, peer: SocketAddr,
     let service = TowerToHyperService::new(routes.layer(Extension(ConnectInfo(peer))));
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(LARGEST_HEAD);
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    if timeout(CONNECTION_LIFE, connection.as_mut()).await.is_err() {
-        connection.as_mut().graceful_shutdown();
-        drop(timeout(CONNECTION_LIFE, connection).await);
-    }
+    // An idle connection would have to time out, and a monitor that polls at that interval would lose requests.
+    builder.keep_alive(false);
+    drop(timeout(CONNECTION_LIFE, builder.serve_connection(TokioIo::new(stream), service)).await);
 }

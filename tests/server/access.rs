@@ -210,6 +210,16 @@ fn a_request_that_is_too_large_or_too_slow_is_cut_off() {
 }
 
 #[test]
+fn an_answer_ends_its_connection_so_that_no_poll_meets_an_idle_timeout() {
+    let c = cluster(0);
+    let server = Server::start(&c, "");
+    let (mut stream, mut answer) = (TcpStream::connect(&server.process.address).unwrap(), String::new());
+    stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    assert!(answer.contains("\r\nconnection: close\r\n"), "{answer}");
+}
+
+#[test]
 fn a_bad_flag_is_refused_by_name_and_no_password_is_repeated() {
     let _turn = cluster(0);
     for (flag, code, complaint) in [
