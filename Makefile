@@ -64,7 +64,7 @@ test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(PURE_TESTS))
 	MAKEFLAGS= nice cargo test --locked --doc
 
-# The pages in Chromium, the metrics under promtool, and YARN's API under a real client. docs/testing.md says what it needs.
+# The pages in Chromium, the metrics under promtool, and YARN's API under a real client. docs/internals/testing.md says what it needs.
 outside:
 	$(WITH_TOOLS) cargo test --locked --test sandbox -- --ignored --skip frameworks::
 
@@ -95,7 +95,7 @@ soak:
 planted-bugs:
 	scripts/planted-bugs
 
-# Against the cluster in KUBECONFIG. docs/testing.md says what it needs.
+# Against the cluster in KUBECONFIG. docs/internals/testing.md says what it needs.
 e2e:
 	$(WITH_TOOLS) cargo test --locked --test e2e
 
@@ -103,7 +103,7 @@ e2e:
 spark:
 	$(WITH_TOOLS) cargo test --locked --test e2e spark:: -- --ignored --nocapture --test-threads=1
 
-# Other projects' real operators, in the sandbox and then on real nodes. docs/testing.md says what they need.
+# Other projects' real operators, in the sandbox and then on real nodes. docs/internals/testing.md says what they need.
 frameworks: frameworks-sandbox frameworks-nodes
 
 frameworks-sandbox:
@@ -115,7 +115,7 @@ frameworks-nodes:
 bench: tools
 	cargo bench --locked --bench cluster --bench core --bench gangs --bench history --bench pages --bench preemption --bench reservations --bench routing --bench takeover --bench tenants
 
-# TRACES is a folder of them: see docs/replay.md.
+# TRACES is a folder of them: see docs/reference/replay.md.
 bench-traces:
 	TRACES=$(TRACES) cargo bench --locked --bench traces
 

@@ -1,6 +1,6 @@
 //! The share of a cluster's GPUs that is handed out as pods arrive and none leave, beside first fit and best fit.
 //!
-//! `cargo bench --bench packing -- FOLDER` reads Alibaba's `openb_*.csv`. `docs/performance.md` says where they are.
+//! `cargo bench --bench packing -- FOLDER` reads Alibaba's `openb_*.csv`. `docs/internals/performance.md` says where they are.
 
 #[path = "support/figures.rs"]
 mod figures;

@@ -1,5 +1,5 @@
 //! Bobbin and the real kube-scheduler judge the same seeded pods against the same cluster, node by node.
-//! `docs/conformance.md` gives the method.
+//! `docs/internals/conformance.md` gives the method.
 
 #[path = "support/seeds.rs"]
 mod seeds;

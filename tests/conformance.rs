@@ -1,4 +1,4 @@
-//! Bobbin against Hadoop's own CapacityScheduler, on the same scenario files. `docs/conformance.md`
+//! Bobbin against Hadoop's own CapacityScheduler, on the same scenario files. `docs/internals/conformance.md`
 //! has the method.
 
 #[path = "support/seeds.rs"]

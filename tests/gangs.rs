@@ -1,6 +1,6 @@
 //! The search for a gang's layout: against a search of every placement, and on clusters too large for that.
 //!
-//! `SEEDS=0..300000 cargo test --release --test gangs -- --nocapture` prints the figure in `docs/gangs.md`.
+//! `SEEDS=0..300000 cargo test --release --test gangs -- --nocapture` prints the figure in `docs/reference/gangs.md`.
 
 #[path = "gangs/model.rs"]
 mod model;

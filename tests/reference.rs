@@ -1,10 +1,10 @@
-//! `docs/fields.md` is generated from the types. With `REWRITE` set, as by `make crds`, this writes it.
+//! `docs/reference/fields.md` is generated from the types. With `REWRITE` set, as by `make crds`, this writes it.
 
 use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-const PAGE: &str = "docs/fields.md";
+const PAGE: &str = "docs/reference/fields.md";
 const INTRODUCTION: &str = "# Fields
 
 Every field of `bobbin.dev/v1alpha1`, as `kubectl explain` describes it. `make crds` generates this page from the types.

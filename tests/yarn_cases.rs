@@ -1,5 +1,5 @@
 //! Cases from Hadoop's own tests and documentation, on the simulator. Each gives Hadoop's value, or the
-//! one that docs/differences-from-yarn.md explains.
+//! one that docs/reference/differences-from-yarn.md explains.
 
 mod in_memory;
 // Public, since these cases use only some of its words.

@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 publishes the image, the chart and the command. docs/releasing.md says what it needs.
+# A tag such as v0.2.0 publishes the image, the chart and the command. docs/internals/releasing.md says what it needs.
 name: Release
 
 on:

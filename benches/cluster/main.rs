@@ -1,4 +1,4 @@
-//! Schedulers at work through a real API server, on simulated nodes. docs/performance.md has the method.
+//! Schedulers at work through a real API server, on simulated nodes. docs/internals/performance.md has the method.
 //!
 //! Arguments pick the parts to run. `PEERS=NAME=PROGRAM,...` adds schedulers, `RUNS` says how often to
 //! run each, and `SHRINK=10` makes everything a tenth of its size.

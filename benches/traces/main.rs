@@ -1,4 +1,4 @@
-//! The schedule on real workloads, beside first come, first served and EASY backfill. `docs/replay.md` has the results.
+//! The schedule on real workloads, beside first come, first served and EASY backfill. `docs/reference/replay.md` has the results.
 //!
 //! `TRACES=FOLDER cargo bench --bench traces` plays every `.swf` or `.swf.gz` file in the folder, and then the generated
 //! GPU week. Words after `--` choose among the runs, as in `-- KTH 1-cpu limits` or `-- gpu`.
@@ -27,7 +27,7 @@ fn main() {
     let is_chosen = |run: &str| words.iter().all(|word| run.split(' ').any(|part| part.starts_with(word)));
     if !words.contains(&"gpu".into()) {
         let folder =
-            std::env::var("TRACES").expect("TRACES must name a folder of traces: see docs/replay.md");
+            std::env::var("TRACES").expect("TRACES must name a folder of traces: see docs/reference/replay.md");
         let files = glob::glob(&format!("{folder}/*.swf*")).unwrap().collect::<Result<Vec<_>, _>>().unwrap();
         assert!(!files.is_empty(), "{folder} holds no trace");
         files.iter().for_each(|file| play_trace(file, &is_chosen));

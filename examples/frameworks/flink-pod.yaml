@@ -1,4 +1,4 @@
-# The template of Flink's job manager and task managers. docs/frameworks.md has the command that takes it.
+# The template of Flink's job manager and task managers. docs/guides/frameworks.md has the command that takes it.
 apiVersion: v1
 kind: Pod
 metadata:

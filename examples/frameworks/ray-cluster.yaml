@@ -1,4 +1,4 @@
-# For any of KubeRay's --batch-scheduler=volcano, scheduler-plugins and yunikorn. docs/frameworks.md has the name to list for each.
+# For any of KubeRay's --batch-scheduler=volcano, scheduler-plugins and yunikorn. docs/guides/frameworks.md has the name to list for each.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

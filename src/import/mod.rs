@@ -1,4 +1,4 @@
-//! Hadoop's configuration in, Queues and a SchedulerConfig out. `docs/importing.md` has the rules.
+//! Hadoop's configuration in, Queues and a SchedulerConfig out. `docs/reference/importing.md` has the rules.
 
 mod access;
 mod capacity;

@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-/// Each is written as its name. `docs/reasons.md` says what they mean to users.
+/// Each is written as its name. `docs/reference/reasons.md` says what they mean to users.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Display, EnumString)]
 pub enum ReasonCode {
     #[default]

@@ -1,5 +1,5 @@
 //! For writing an application master: the container that asks for others, learns how they ended and
-//! decides what comes next. `docs/masters.md` describes the protocol beneath it.
+//! decides what comes next. `docs/guides/masters.md` describes the protocol beneath it.
 //!
 //! ```no_run
 //! use bobbin::api::{AskTerms, FinalStatus, PodTemplate};

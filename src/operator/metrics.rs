@@ -1,4 +1,4 @@
-//! What `/metrics` shows. `docs/monitoring.md` lists it.
+//! What `/metrics` shows. `docs/reference/monitoring.md` lists it.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;

@@ -1,4 +1,4 @@
-//! How good a schedule was. `docs/replay.md` defines each figure.
+//! How good a schedule was. `docs/reference/replay.md` defines each figure.
 
 use std::collections::BTreeMap;
 

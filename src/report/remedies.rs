@@ -1,4 +1,4 @@
-//! What would unblock an application, for each reason in `docs/reasons.md`.
+//! What would unblock an application, for each reason in `docs/reference/reasons.md`.
 
 use crate::model::{ReasonCode, WITHHELD};
 

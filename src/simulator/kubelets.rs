@@ -1,5 +1,5 @@
 //! Simulated kubelets, for the simulator and the sandbox. They run nothing: a pod's annotations say
-//! how long it takes and how it ends. `docs/sandbox.md` lists them.
+//! how long it takes and how it ends. `docs/reference/sandbox.md` lists them.
 
 mod container;
 mod pod;

@@ -1,5 +1,5 @@
 //! Real containers on real nodes: the cluster in `KUBECONFIG`, with the operator installed by Helm.
-//! `docs/testing.md` says what the cluster needs.
+//! `docs/internals/testing.md` says what the cluster needs.
 
 mod applications;
 mod chart;

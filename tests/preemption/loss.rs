@@ -15,7 +15,7 @@ const BORROWERS: [&str; 2] = ["root.x", "root.y"];
 /// No more units than this run, so that every set of them can be tried.
 const MAX_UNITS: usize = 14;
 
-/// As `docs/preemption.md` has it.
+/// As `docs/reference/preemption.md` has it.
 const RESTART_MINUTES: u64 = 10;
 
 /// The work that the plan loses over the least that would do, or `None` if the seed needs no victim or allows none.

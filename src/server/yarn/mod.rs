@@ -1,4 +1,4 @@
-//! The REST API of YARN's ResourceManager, as far as `docs/yarn-api.md` lists it. Applications come from the history,
+//! The REST API of YARN's ResourceManager, as far as `docs/reference/yarn-api.md` lists it. Applications come from the history,
 //! and queues and nodes from the pages' view of the cluster.
 
 mod applications;

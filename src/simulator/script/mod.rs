@@ -1,4 +1,4 @@
-//! Scenario files: manifests and timed events, played on a [`Simulation`]. `docs/scenarios.md` has
+//! Scenario files: manifests and timed events, played on a [`Simulation`]. `docs/reference/scenarios.md` has
 //! the format.
 
 mod admission;

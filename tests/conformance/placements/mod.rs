@@ -69,7 +69,7 @@ fn scenario(seed: u64) -> Scenario {
     let (mut random, is_fair) = (Rng::with_seed(seed), seed >= CAPACITY_CASES);
     let Case { site, file, mut names } =
         if is_fair { fair::generate(&mut random) } else { capacity::generate(&mut random) };
-    // `docs/conformance.md` lists this name as a difference.
+    // `docs/internals/conformance.md` lists this name as a difference.
     names.retain(|name| name != "root.default");
     let job = |_| {
         let (user, groups) = pick(&mut random, &USERS);

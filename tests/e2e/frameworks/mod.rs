@@ -1,4 +1,4 @@
-//! Ray and Spark under their own operators, and Flink, each run to its result. `docs/testing.md` says what they need.
+//! Ray and Spark under their own operators, and Flink, each run to its result. `docs/internals/testing.md` says what they need.
 
 use std::path::PathBuf;
 use std::time::Instant;

@@ -1,4 +1,4 @@
-//! Real Spark in cluster mode. `docs/testing.md` says what it needs.
+//! Real Spark in cluster mode. `docs/internals/testing.md` says what it needs.
 
 mod submit;
 
