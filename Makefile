@@ -8,7 +8,7 @@ PURE_TESTS = $(filter-out sandbox agreement,$(basename $(notdir $(wildcard tests
 # Those that depend most on how a real API server behaves.
 MAIN_SCENARIOS = $(patsubst %,scenarios::%::,applications autoscaling endings plain_pods preemption resizing restart)
 
-.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-server test-newest test-rest
+.PHONY: check test test-all test-scenarios test-main-scenarios test-other-scenarios test-edge test-outages test-federation test-server test-newest test-manual test-rest
 .PHONY: build tools demo lint outside conformance agreement jitter soak planted-bugs e2e spark frameworks frameworks-sandbox frameworks-nodes bench bench-traces bench-hadoop crds
 
 build:
@@ -34,7 +34,7 @@ test: tools
 # Every tier but real nodes, on all its usual seeds. The longest parts start first.
 test-all: tools
 	cargo test --locked --no-run
-	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-newest test-outages test-federation test-server
+	$(MAKE) --no-print-directory --jobs=4 test-rest test-other-scenarios test-main-scenarios test-edge test-newest test-outages test-federation test-server test-manual
 
 test-scenarios: test-main-scenarios test-other-scenarios
 
@@ -59,6 +59,9 @@ test-server:
 test-newest:
 	$(WITH_NEWEST) cargo test --locked --test sandbox -- --nocapture newest:: versions:: manuals:: enforcement:: argo_cd_could
 	$(WITH_NEWEST) cargo test --locked --test agreement
+
+test-manual:
+	$(WITH_TOOLS) cargo test --locked --test manual -- --nocapture
 
 test-rest:
 	$(WITH_TOOLS) nice cargo test --locked --lib --bins $(addprefix --test ,$(PURE_TESTS))

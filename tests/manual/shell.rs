@@ -1,0 +1,95 @@
+//! A reader's folder and terminal, with a sandbox if the page needs one.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+use tempfile::TempDir;
+
+use crate::page::Step;
+use crate::{BOBBIN, output};
+
+const PATIENCE: Duration = Duration::from_secs(90);
+const PAUSE: Duration = Duration::from_millis(250);
+/// These change nothing, so they can be repeated until the cluster has caught up with the page.
+const READS: &str = r"^(kubectl( --as[ =]\S+)? (get|describe|events|logs)|bobbin (why|apps|status|queues|nodes|cluster|history|usage|reservations|plan))\b";
+
+pub struct Shell {
+    folder: TempDir,
+    /// With its kubeconfig.
+    sandbox: Option<(Child, PathBuf)>,
+}
+
+/// It stops when its standard input closes.
+fn start_sandbox() -> (Child, PathBuf) {
+    let mut command = Command::new(BOBBIN);
+    let mut child =
+        command.args(["sandbox", "--", "cat"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut line = String::new();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    let kubeconfig = line.trim().strip_prefix("export KUBECONFIG=");
+    (child, kubeconfig.expect("the sandbox did not start: `make tools` installs what it needs").into())
+}
+
+impl Shell {
+    pub fn open(has_cluster: bool) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["examples", "charts"] {
+            symlink(std::path::absolute(name).unwrap(), folder.path().join(name)).unwrap();
+        }
+        Self { folder, sandbox: has_cluster.then(start_sandbox) }
+    }
+
+    /// Whether it succeeded, and all that it printed.
+    fn run(&self, command: &str) -> (bool, String) {
+        let tools = bobbin::sandbox::search_path().unwrap();
+        let path =
+            [Path::new(BOBBIN).parent().unwrap().into()].into_iter().chain(std::env::split_paths(&tools));
+        let none = self.folder.path().join("no-cluster");
+        let output = Command::new("bash")
+            .args(["-o", "pipefail", "-c", &format!("exec 2>&1; {command}")])
+            .current_dir(&self.folder)
+            .env("PATH", std::env::join_paths(path).unwrap())
+            .env("KUBECONFIG", self.sandbox.as_ref().map_or(&none, |(_, kubeconfig)| kubeconfig))
+            .env("KUBECACHEDIR", self.folder.path().join(".cache"))
+            .output()
+            .unwrap();
+        (output.status.success(), String::from_utf8_lossy(&output.stdout).into())
+    }
+
+    fn check(&self, command: &str, shown: &str) -> Result<(), String> {
+        let (only_reads, deadline) =
+            (Regex::new(READS).unwrap().is_match(command), Instant::now() + PATIENCE);
+        loop {
+            let (has_succeeded, printed) = self.run(command);
+            if if shown.trim().is_empty() { has_succeeded } else { output::matches(shown, &printed) } {
+                return Ok(());
+            }
+            if !only_reads || Instant::now() > deadline {
+                return Err(format!("$ {command}\n--- the page shows\n{shown}\n--- it printed\n{printed}"));
+            }
+            std::thread::sleep(PAUSE);
+        }
+    }
+
+    pub fn take(&self, step: &Step) -> Result<(), String> {
+        match step {
+            Step::Save { name, text } => {
+                std::fs::write(self.folder.path().join(name), text).map_err(|error| error.to_string())
+            }
+            Step::Run { command, shown } => self.check(command, shown),
+        }
+    }
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        if let Some((child, _)) = &mut self.sandbox {
+            // Waiting closes its standard input.
+            drop(child.wait());
+        }
+    }
+}
