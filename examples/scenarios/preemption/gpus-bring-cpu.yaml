@@ -1,0 +1,52 @@
+# Guaranteed GPUs bring their cpu from a queue that has the cpu by weight, but not from one that names an amount.
+apiVersion: v1
+kind: Node
+metadata: {name: n1}
+status: {allocatable: {cpu: 4, memory: 256Gi, nvidia.com/gpu: 4}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Queue
+metadata: {name: root.a}
+spec: {capacity: {resources: {nvidia.com/gpu: 4}}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Queue
+metadata: {name: root.b}
+spec: {capacity: {resources: {cpu: 4}}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: etl}
+spec:
+  queue: b
+  asks:
+    - name: workers
+      count: 4
+      template:
+        spec: {containers: [{name: main, image: "busybox:1", resources: {requests: {cpu: 1}}}]}
+---
+advance: 1m
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: train}
+spec:
+  queue: a
+  asks:
+    - name: workers
+      count: 2
+      template:
+        spec:
+          containers: [{name: main, image: "busybox:1", resources: {requests: {cpu: 1}, limits: {nvidia.com/gpu: 1}}}]
+---
+advance: 1m
+---
+expect: {kind: BatchApplication, name: train, status: {containers: {running: 0}}}
+---
+patch: {kind: Queue, name: root.b, with: {spec: {capacity: {resources: null, weight: 1}}}}
+---
+advance: 1m
+---
+expect: {kind: BatchApplication, name: train, status: {containers: {running: 2}}}
+---
+expect: {kind: BatchApplication, name: etl, status: {containers: {running: 2}}}

@@ -1,0 +1,49 @@
+# With oversized: Take, a gang's hold never becomes firm.
+apiVersion: v1
+kind: Node
+metadata: {name: n1}
+status: {allocatable: {cpu: 64, memory: 256Gi, nvidia.com/gpu: 16}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Queue
+metadata: {name: root.a}
+spec: {capacity: {percent: 50}, preemption: {oversized: Take}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Queue
+metadata: {name: root.b}
+spec: {capacity: {percent: 50}}
+---
+# The containers end at different times, so b is never wholly idle.
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: stream}
+spec:
+  queue: b
+  asks:
+    - name: workers
+      count: 1000
+      maxRunning: 8
+      template:
+        metadata: {annotations: {sandbox.bobbin.dev/run-for: "index=0:10m 20m"}}
+        spec: {containers: [{name: main, image: "busybox:1", resources: {limits: {nvidia.com/gpu: 1}}}]}
+---
+advance: 1m
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: wide}
+spec:
+  queue: a
+  asks:
+    - name: workers
+      count: 16
+      minCount: 16
+      template:
+        spec: {containers: [{name: main, image: "busybox:1", resources: {limits: {nvidia.com/gpu: 1}}}]}
+---
+advance: 6h
+---
+expect: {kind: BatchApplication, name: wide, status: {containers: {running: 0}}}
+---
+expect: {kind: BatchApplication, name: stream, status: {containers: {running: 8}}}
