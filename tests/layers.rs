@@ -24,7 +24,7 @@ const MAY_USE: [(&str, &str); 20] = [
     ("replay", "api history model scheduler simulator"),
     ("federation", "api leadership lifecycle model operator scheduler timers"),
     ("report", "api lifecycle model operator scheduler simulator"),
-    ("web", "model operator report scheduler simulator"),
+    ("web", "api model operator report scheduler simulator"),
     ("server", "api federation history lifecycle model operator report scheduler web"),
     ("sandbox", "api engine federation history leadership model operator scheduler server simulator yaml"),
     (

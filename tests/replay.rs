@@ -110,7 +110,7 @@ fn a_second_tree_stands_beside_the_first_and_jobs_that_never_start_are_counted()
     assert!(printed.contains("1 as GangWait: The gang can never fit"), "{printed}");
     assert!(progress.contains("plain: 4 of 4 jobs submitted"), "{progress}");
     let page = std::fs::read_to_string(folder.path().join("page.html")).unwrap();
-    assert!(page.contains("&lt;capped>") && page.contains("<h2>root.b</h2>"));
+    assert!(page.contains("&lt;capped>") && page.contains("<h3>root.b</h3>"));
 }
 
 #[test]

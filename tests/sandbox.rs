@@ -7,6 +7,7 @@ mod federation;
 mod frameworks;
 mod newest;
 mod outages;
+mod pages;
 #[path = "support/peers.rs"]
 mod peers;
 #[path = "support/postgres.rs"]

@@ -26,8 +26,8 @@ fn main() {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_chosen = |run: &str| words.iter().all(|word| run.split(' ').any(|part| part.starts_with(word)));
     if !words.contains(&"gpu".into()) {
-        let folder =
-            std::env::var("TRACES").expect("TRACES must name a folder of traces: see docs/reference/replay.md");
+        let folder = std::env::var("TRACES")
+            .expect("TRACES must name a folder of traces: see docs/reference/replay.md");
         let files = glob::glob(&format!("{folder}/*.swf*")).unwrap().collect::<Result<Vec<_>, _>>().unwrap();
         assert!(!files.is_empty(), "{folder} holds no trace");
         files.iter().for_each(|file| play_trace(file, &is_chosen));

@@ -296,6 +296,21 @@ pub struct QueueStatus {
     /// On root only: the SchedulerConfig's schedulerNames. An admission policy reads them here, since root always exists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scheduler_names: Vec<String>,
+    /// On root only: the first 100 applications for which room is set aside as it frees, being next in line or having preempted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<RoomHeld>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RoomHeld {
+    /// The application's namespace.
+    pub namespace: String,
+    /// The application, or else the pod or the reservation.
+    pub name: String,
+    /// The partition in which the room is.
+    pub partition: String,
+    /// All that is to be set aside. Running containers may still use part of it.
+    pub resources: ResourceList,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! The `bobbin` command.
 
 mod client;
+mod colour;
 mod crds;
 mod import;
 mod operator;
@@ -13,7 +14,7 @@ mod server;
 mod simulate;
 mod table;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -35,6 +36,9 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     access: client::Access,
+    /// When to use colour. With auto, only in a terminal and unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value_t, help_heading = "Options")]
+    color: clap::ColorChoice,
 }
 
 #[derive(Subcommand)]
@@ -62,7 +66,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, access } = Cli::parse();
+    let Cli { command, access, color } = Cli::parse();
+    colour::choose(color);
     let outcome = match command {
         Command::Client(command) => serve("warn,kube_client=off", async |stop| {
             tokio::select! {
@@ -102,7 +107,7 @@ pub fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {}", table::printable(&format!("{error:#}")));
+        colour::error(&format!("{error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -133,7 +138,7 @@ fn serve_on(
         .with_env_filter(filter)
         .with_target(false)
         .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
+        .with_ansi(anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never)
         .init();
     runtime.enable_all().build()?.block_on(async {
         let (mut interrupt, mut terminate) =

@@ -74,9 +74,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .and_then(|ends| ends.into_iter().max())
         .filter(|_| args.file.is_none())
         .unwrap_or(simulation.now());
+    // Work that can never start would otherwise spread the figures over all of --at-most.
+    let is_stuck = args.file.is_none()
+        && !store.list(Kind::Pod).any(|(_, pod)| is_live(pod) && pod["spec"]["nodeName"].is_string());
+    let measured_end = if is_stuck { end.min(history.last_change()) } else { end };
     super::print(&match args.output {
         Some(Format::Json) => as_list(store)?,
-        None => as_tables(store, &history, end)?,
+        None => as_tables(store, &history, measured_end)?,
     })?;
     if let Some(file) = &args.timeline {
         std::fs::write(file, crate::web::timeline(&[("", &history, end)]))

@@ -44,6 +44,8 @@ mod tests;
 mod worklist;
 mod workloads;
 
+use std::collections::BTreeMap;
+
 use self::admission::Admission;
 use self::audit::Auditor;
 pub use self::audit::Audits;
@@ -74,7 +76,7 @@ use self::worklist::{Pass, Worklist};
 use self::workloads::Workloads;
 pub use crate::model::{Input, Key, Kind, News, Object, Reply, Request, RequestId, Revision, Target, Verb};
 use crate::model::{Owner, Settings};
-use crate::scheduler::{Grant, Millis, Name, STEPS_PER_MILLI, Scheduler, Steps};
+use crate::scheduler::{Grant, Millis, Name, Resources, STEPS_PER_MILLI, Scheduler, Steps};
 
 /// How long the first grant and the first report may wait for the asks found at start to get in line.
 const START_PATIENCE: Millis = 5000;
@@ -276,9 +278,13 @@ impl Engine {
     }
 
     pub fn figures(&self, now: Millis) -> Figures {
+        let mut held = BTreeMap::<(Name, Name), Resources>::new();
+        for place in self.cx.scheduler.held_room() {
+            *held.entry((place.leaf.clone(), place.partition.clone())).or_default() += place.amount;
+        }
         Figures {
             now,
-            held: self.cx.scheduler.held_room(),
+            held,
             quarantined_nodes: self.quarantine.quarantined_nodes() as u32,
             ..self.statuses.figures(&self.cache)
         }

@@ -15,7 +15,7 @@ use super::levels::LevelTracker;
 use super::sighting::Subject;
 use super::{Batch, Database, Second, Sighting, now};
 use crate::model::{Kind, SCHEDULER_NAME};
-use crate::operator::{Change, Connection, FEED_BATCH, Feed, Selection, list};
+use crate::operator::{Change, Connection, FEED_BATCH, Feed, Heartbeat, Selection, list};
 
 /// How often it records that it is still watching.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -121,6 +121,7 @@ impl Recorder {
             levels_due: now() + FIRST_LEVELS,
             current_from: 0,
         };
+        let heartbeat = Heartbeat::start(&self.connection);
         let (mut feed, mut later_feed) = (Feed::of(&self.connection, first.map(Selection::from)), None);
         loop {
             // Pods are judged by the settings, and filed under their applications.
@@ -140,6 +141,8 @@ impl Recorder {
                 session.levels_due = now + LEVELS_INTERVAL;
                 session.levels.take(now)
             });
+            // The queues' statuses stand still while no operator writes them, so the charts get a gap.
+            let levels = levels.filter(|_| !heartbeat.pulse().is_silent());
             let recorded_at = self.metrics.recorded_at.get_or_create_owned(&labels(&self.source));
             if changes.is_empty() && levels.is_none() && (!is_current || recorded_at.get() == now) {
                 continue;

@@ -119,6 +119,7 @@ pub enum News {
     },
     Preempted {
         queue: Name,
+        partition: Name,
         application: Key,
     },
     Blacklisted,

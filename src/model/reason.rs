@@ -10,6 +10,8 @@ use crate::scheduler::{
 
 /// What a message says before it names a protected borrower.
 pub const WITHHELD: &str = "Its guarantee is withheld:";
+/// What a message says of room that a hold keeps from it.
+pub const HELD: &str = "is held for a larger container or gang that is ahead in line.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
@@ -155,11 +157,7 @@ impl From<&Wait> for Reason {
             ),
             Wait::QueueLimit { limit, is_held: true } => Self::new(
                 ReasonCode::QueueLimit,
-                format!(
-                    "What is left of {}'s maximum of {} is held for a larger container or gang that is ahead in line.",
-                    limit.queue,
-                    extent(limit)
-                ),
+                format!("What is left of {}'s maximum of {} {HELD}", limit.queue, extent(limit)),
             ),
             Wait::OverMaximum { need, limit } => Self::new(
                 ReasonCode::QueueLimit,
@@ -289,9 +287,7 @@ fn no_fit(partition: &str, request: &Resources, cause: &NoFit) -> String {
         NoFit::Domain { label, value: None } => format!(
             "No node with room for {size} in partition {partition} has a value of {label} at which all of its application could run."
         ),
-        NoFit::Held => format!(
-            "The only room for {size} in partition {partition} is held for a larger container or gang that is ahead in line."
-        ),
+        NoFit::Held => format!("The only room for {size} in partition {partition} {HELD}"),
         NoFit::Locality => {
             format!(
                 "The places that locality allows in partition {partition} are missing, have had their counts, or have no room for {size}."

@@ -7,6 +7,7 @@ mod clock;
 mod connection;
 mod feed;
 mod health;
+mod heartbeat;
 mod leader;
 mod metrics;
 mod mirror;
@@ -22,6 +23,7 @@ pub use feed::{FEED_BATCH, Feed};
 use futures::FutureExt;
 use futures::future::OptionFuture;
 pub use health::Health;
+pub use heartbeat::{Heartbeat, Pulse};
 pub use version::NEWEST_KUBERNETES;
 pub use watch::{Change, Selection, Watched, Whole, follow, list};
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::containers::{ContainerRow, FailureRow};
 use super::snapshot::{Application, Ask, Pod, Snapshot};
 use crate::api;
 use crate::api::{
     Attempt, ContainerCounts, ContainerEnding, Duration, Meter, MeteredResource, Phase, Place, Relax,
-    ResourceList, Seconds, StartBasis, Time, UpdateError, keys,
+    ResourceList, Seconds, StartBasis, Time, UpdateError,
 };
-use crate::lifecycle::{IndexSet, Presence};
+use crate::lifecycle::IndexSet;
 use crate::model::{
     Key, Kind, MEBIBYTE, METER_SCALE, QueueChoice, Stored, millis, place, resource_list, time, waited_until,
 };
@@ -58,6 +59,7 @@ pub struct ApplicationDetail {
     /// What all its waiting containers ask for.
     pub outstanding: ResourceList,
     pub pods: Vec<ContainerRow>,
+    pub failures: Vec<FailureRow>,
     /// Cores and bytes, times seconds, with what its running containers have used so far.
     pub resource_seconds: BTreeMap<String, f64>,
     /// The part of that whose containers were preempted.
@@ -79,24 +81,18 @@ pub struct AskRow {
     pub count: u32,
     pub pending: u32,
     pub relax: Relax,
+    /// Empty where only its queue says, and the caller may not read that.
     pub partition: Name,
     pub reason: String,
     /// The last exit status of the first container that failed for good, of those that it has the details of.
     pub failure: Option<i32>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ContainerRow {
-    pub pod: Name,
-    /// `master`, `ASK/INDEX`, or for a plain pod its name.
-    pub container: String,
-    /// The first of the pod's own containers, if Bobbin made it.
-    pub main: Option<String>,
-    pub node: Option<Name>,
-    pub state: &'static str,
-    pub size: ResourceList,
-    pub created_at: Time,
+impl ApplicationRow {
+    /// Whether some of it has yet to start, though the rest may run.
+    pub fn is_waiting(&self) -> bool {
+        self.finished_at.is_none() && (self.phase != Phase::Running || !self.reason.is_empty())
+    }
 }
 
 impl Snapshot {
@@ -124,14 +120,7 @@ impl Snapshot {
 
     pub fn application(&self, key: &Key, now: Millis) -> Option<ApplicationDetail> {
         let application = self.applications.get(key)?;
-        let (status, mut outstanding) = (&application.status, Resources::default());
-        let asks: Vec<AskRow> =
-            self.asks_of(key).map(|ask| self.ask_row(application, ask, &mut outstanding)).collect();
-        for Pod { meta, view, .. } in self.pods_of(key) {
-            if view.node.is_none() && view.presence.is_live() && meta.own_containers.is_none() {
-                outstanding += &view.request;
-            }
-        }
+        let status = &application.status;
         let until = status.finished_at.as_ref().map_or(now, millis);
         let meter = status.meters.as_ref().map(|meters| meters.sum().at(until)).unwrap_or_default();
         let present_wait = status.waiting_since.as_ref().map(|since| (&*status.reason, millis(since)));
@@ -146,9 +135,10 @@ impl Snapshot {
             update_errors: status.update_errors.clone(),
             attempts: status.attempts.clone(),
             blacklisted_nodes: status.blacklisted_nodes.clone(),
-            asks,
-            outstanding: resource_list(&outstanding),
-            pods: self.pods_of(key).map(container_row).collect(),
+            asks: self.asks_of(key).map(|ask| self.ask_row(application, ask)).collect(),
+            outstanding: resource_list(&self.outstanding(application)),
+            pods: self.containers_of(key),
+            failures: self.failures_of(key),
             resource_seconds: in_cores_and_bytes(&meter, |line| line.total),
             preempted_resource_seconds: in_cores_and_bytes(&meter, |line| line.preempted),
             waited: waited_until(&status.waited, present_wait, now),
@@ -156,9 +146,23 @@ impl Snapshot {
         })
     }
 
-    fn ask_row(&self, application: &Application, ask: &Ask, outstanding: &mut Resources) -> AskRow {
+    /// What all its waiting workers and plain pods ask for.
+    pub(super) fn outstanding(&self, application: &Application) -> Resources {
+        let mut outstanding = Resources::default();
+        for ask in self.asks_of(&application.meta.key).filter(|ask| ask.status.pending > 0) {
+            outstanding +=
+                &self.spec_of_ask(application, ask).unwrap_or_default().request.times(ask.status.pending);
+        }
+        for Pod { meta, view, .. } in self.pods_of(&application.meta.key) {
+            if view.node.is_none() && view.presence.is_live() && meta.own_containers.is_none() {
+                outstanding += &view.request;
+            }
+        }
+        outstanding
+    }
+
+    fn ask_row(&self, application: &Application, ask: &Ask) -> AskRow {
         let (terms, spec) = (&ask.spec.terms, self.spec_of_ask(application, ask).unwrap_or_default());
-        *outstanding += &spec.request.times(ask.status.pending);
         let places = terms.locality.iter().flat_map(|locality| locality.nodes.iter().chain(&locality.racks));
         let has_failed = |index: u32| {
             ask.status.failed_indexes.parse::<IndexSet>().is_ok_and(|failed| failed.contains(index))
@@ -212,28 +216,5 @@ pub(super) fn row(application: &Application) -> ApplicationRow {
         expected_start_basis: status.expected_start_basis,
         started_at: status.started_at.clone(),
         finished_at: status.finished_at.clone(),
-    }
-}
-
-fn container_row(Pod { meta, view, .. }: &Pod) -> ContainerRow {
-    let container = match meta.labels.get(keys::ASK).zip(meta.labels.get(keys::INDEX)) {
-        _ if meta.role().is_master => "master".into(),
-        Some((ask, index)) => format!("{ask}/{index}"),
-        None => meta.key.name.to_string(),
-    };
-    ContainerRow {
-        pod: meta.key.name.clone(),
-        container,
-        main: meta.own_containers.as_ref().and_then(|names| names.split(',').next()).map(String::from),
-        node: view.node.clone(),
-        state: match view.presence {
-            Presence::Finished(_) if view.has_succeeded => "Succeeded",
-            Presence::Finished(_) => "Failed",
-            Presence::Running => "Running",
-            _ if view.node.is_some() => "Starting",
-            _ => "Waiting",
-        },
-        size: resource_list(&view.request),
-        created_at: time(meta.created),
     }
 }

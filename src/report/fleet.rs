@@ -99,6 +99,19 @@ impl Fleet {
         members.chain((!self.is_hub()).then_some((None, self.own())))
     }
 
+    pub fn member_names(&self) -> impl Iterator<Item = &Name> {
+        self.members.keys()
+    }
+
+    /// To the caller's own cluster, and to each member that there is a way to.
+    pub(super) fn connections(&self) -> impl Iterator<Item = (Option<Name>, &Connection)> {
+        let members = self
+            .members
+            .iter()
+            .filter_map(|(name, member)| Some((Some(name.clone()), member.connection.as_ref()?)));
+        members.chain([(None, &self.own.connection)])
+    }
+
     /// A sentence for each member that is left out.
     pub fn silent(&self) -> Vec<String> {
         let each =

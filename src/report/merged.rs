@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::nodes::sum;
-use super::queues::{Shares, sort_as_tree};
+use super::queues::sort_as_tree;
 use super::{ApplicationRow, ClusterSummary, Fleet, NodeGroup, QueueRow, ReservationRow, Snapshot};
 use crate::api::{Routing, keys};
 use crate::model::{Key, ReasonCode, Stored};
 use crate::scheduler::{Name, ROOT_QUEUE};
 
 /// In place of a member's name, which it cannot be.
-pub(super) const ALL: &str = "(all)";
+pub const ALL: &str = "(all)";
 
 #[derive(Debug, Serialize)]
 pub struct Located<T> {
@@ -74,7 +74,7 @@ impl Fleet {
                 .iter()
                 .filter(|root| root.row.partition == total.partition)
                 .map(|root| &root.row.guaranteed);
-            total.shares = Shares::of([&total.used, &total.guaranteed, &total.maximum], &sum(whole));
+            total.measure(&sum(whole));
         }
         sort_as_tree(&mut totals);
         with_totals(rows, totals)

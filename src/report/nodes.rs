@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use alphanumeric_sort::compare_str;
 use serde::Serialize;
 
 use super::Located;
+use super::bars::amount_in;
 use super::snapshot::Snapshot;
 use crate::api::{Allocation, Profile, ResourceList, Time};
 use crate::model::{Key, Kind, QuarantineScope, bounded, resource_list, time};
-use crate::scheduler::{DEFAULT_PARTITION, DeviceCounts, Labels, Name, Resources};
+use crate::scheduler::{DEFAULT_PARTITION, DeviceCounts, Labels, Name, NodeSpec, Resources};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -73,42 +75,48 @@ impl Snapshot {
             counts.get(name).into_iter().for_each(|counts| all += &counts.reachable);
             all
         };
-        let is_selected = |labels: &Labels| {
-            self.config
-                .node_selector
-                .iter()
-                .all(|(key, value)| labels.get(key.as_str()).is_some_and(|own| **own == **value))
-        };
-        let rows =
-            self.nodes.iter().filter(|(_, node)| is_selected(&node.labels)).map(|(key, node)| NodeRow {
-                name: key.name.clone(),
-                state: match (node.ready, node.cordoned) {
-                    (false, _) => "NotReady",
-                    (true, true) => "Cordoned",
-                    (true, false) if !self.barred_from(key).is_empty() => "Quarantined",
-                    (true, false) if !self.quarantines[key].0.is_empty() => "OnTrial",
-                    (true, false) => "Ready",
-                },
-                partition: node
-                    .labels
-                    .get(self.config.partition_label.as_str())
-                    .filter(|name| !name.is_empty())
-                    .cloned()
-                    .unwrap_or(DEFAULT_PARTITION.into()),
-                rack: node.labels.get(self.config.rack_label.as_str()).cloned(),
-                allocatable: resource_list(&with_devices(&key.name, &node.allocatable)),
-                counted_elsewhere: counts
-                    .get(&key.name)
-                    .map(|counts| counts.counted_elsewhere.clone())
-                    .unwrap_or_default(),
-                used: self
-                    .has_all(Kind::Pod)
-                    .then(|| resource_list(&used.remove(&*key.name).unwrap_or_default())),
-                taints: node.taints.iter().map(|taint| taint.key.clone()).collect(),
-                quarantines: self.quarantine_rows(key),
-                labels: node.labels.clone(),
-            });
-        rows.collect()
+        let rows = self.nodes.iter().filter(|(_, node)| self.is_selected(node)).map(|(key, node)| NodeRow {
+            name: key.name.clone(),
+            state: match (node.ready, node.cordoned) {
+                (false, _) => "NotReady",
+                (true, true) => "Cordoned",
+                (true, false) if !self.barred_from(key).is_empty() => "Quarantined",
+                (true, false) if !self.quarantines[key].0.is_empty() => "OnTrial",
+                (true, false) => "Ready",
+            },
+            partition: self.partition_of(node),
+            rack: node.labels.get(self.config.rack_label.as_str()).cloned(),
+            allocatable: resource_list(&with_devices(&key.name, &node.allocatable)),
+            counted_elsewhere: counts
+                .get(&key.name)
+                .map(|counts| counts.counted_elsewhere.clone())
+                .unwrap_or_default(),
+            used: self
+                .has_all(Kind::Pod)
+                .then(|| resource_list(&used.remove(&*key.name).unwrap_or_default())),
+            taints: node.taints.iter().map(|taint| taint.key.clone()).collect(),
+            quarantines: self.quarantine_rows(key),
+            labels: node.labels.clone(),
+        });
+        let mut rows: Vec<NodeRow> = rows.collect();
+        rows.sort_by(|one, other| compare_str(&one.name, &other.name));
+        rows
+    }
+
+    /// Of the nodes that are Bobbin's.
+    pub(super) fn partitions_by_node(&self) -> BTreeMap<&str, Name> {
+        let own = self.nodes.iter().filter(|(_, node)| self.is_selected(node));
+        own.map(|(key, node)| (&*key.name, self.partition_of(node))).collect()
+    }
+
+    fn is_selected(&self, node: &NodeSpec) -> bool {
+        let mut wanted = self.config.node_selector.iter();
+        wanted.all(|(key, value)| node.labels.get(key.as_str()).is_some_and(|own| **own == **value))
+    }
+
+    fn partition_of(&self, node: &NodeSpec) -> Name {
+        let named = node.labels.get(self.config.partition_label.as_str()).filter(|name| !name.is_empty());
+        named.cloned().unwrap_or(DEFAULT_PARTITION.into())
     }
 
     /// Nodes without the label have an empty value.
@@ -146,6 +154,13 @@ impl Snapshot {
 }
 
 impl NodeRow {
+    /// The used part of the resource of which least is left, if the caller can see that.
+    pub fn fullness(&self) -> Option<f64> {
+        let used = self.used.as_ref()?;
+        let each = self.allocatable.iter().map(|(name, all)| amount_in(used, name) / all.approximate());
+        Some(each.filter(|share| share.is_finite()).fold(0.0, f64::max))
+    }
+
     fn contribution(&self) -> ResourceList {
         resource_list(&bounded(&self.allocatable).less(&self.counted_elsewhere))
     }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::bars::{Bar, Shares};
 use super::nodes::sum;
 use super::snapshot::{Queue, Snapshot};
 use crate::api::{
-    ApplicationCounts, ObservedQueueState, PartitionUsage, Quantity, QueueSpec, QueueState, RecentUsage,
-    ResourceList,
+    ApplicationCounts, ObservedQueueState, PartitionUsage, QueueSpec, QueueState, RecentUsage, ResourceList,
 };
 use crate::model::{Meta, QueueDirectory, answers_to};
 use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE, lineage};
@@ -28,17 +28,11 @@ pub struct QueueRow {
     pub recent_usage: Option<RecentUsage>,
     /// Those of every partition, so only in the row of its default one.
     pub applications: Option<ApplicationCounts>,
+    pub bars: Vec<Bar>,
+    /// Those of the bar by which the scheduler ranks the queue.
     pub shares: Shares,
     /// The messages of its conditions that call for an admin.
     pub warnings: Vec<String>,
-}
-
-/// Of the partition, from 0 to 1, in the resource of which the queue uses most.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Shares {
-    pub used: f64,
-    pub guaranteed: f64,
-    pub maximum: f64,
 }
 
 #[derive(Debug)]
@@ -59,30 +53,25 @@ impl Snapshot {
                 .conditions
                 .iter()
                 .filter(|condition| (condition.type_ == "Ready") != (condition.status == "True"));
-            rows.extend(
-                if status.partitions.is_empty() { &unseen[..] } else { &status.partitions }.iter().map(
-                    |own| QueueRow {
-                        path: meta.key.name.clone(),
-                        partition: own.name.clone(),
-                        is_leaf: !parents.contains(&*meta.key.name) && spec.on_demand.is_none(),
-                        state: status.state,
-                        guaranteed: own.guaranteed.clone(),
-                        maximum: own.maximum.clone(),
-                        used: own.used.clone(),
-                        pending: own.pending.clone(),
-                        recent_usage: own.recent_usage.clone(),
-                        applications: (own.name == spec.terms.default_partition)
-                            .then_some(status.applications),
-                        shares: self
-                            .usage(ROOT_QUEUE, &own.name)
-                            .map(|total| {
-                                Shares::of([&own.used, &own.guaranteed, &own.maximum], &total.guaranteed)
-                            })
-                            .unwrap_or_default(),
-                        warnings: warnings.clone().map(|condition| condition.message.clone()).collect(),
-                    },
-                ),
-            );
+            for own in if status.partitions.is_empty() { &unseen[..] } else { &status.partitions } {
+                let mut row = QueueRow {
+                    path: meta.key.name.clone(),
+                    partition: own.name.clone(),
+                    is_leaf: !parents.contains(&*meta.key.name) && spec.on_demand.is_none(),
+                    state: status.state,
+                    guaranteed: own.guaranteed.clone(),
+                    maximum: own.maximum.clone(),
+                    used: own.used.clone(),
+                    pending: own.pending.clone(),
+                    recent_usage: own.recent_usage.clone(),
+                    applications: (own.name == spec.terms.default_partition).then_some(status.applications),
+                    bars: Vec::new(),
+                    shares: Shares::default(),
+                    warnings: warnings.clone().map(|condition| condition.message.clone()).collect(),
+                };
+                row.measure(&self.usage(ROOT_QUEUE, &own.name).unwrap_or(&unseen[0]).guaranteed);
+                rows.push(row);
+            }
         }
         sort_as_tree(&mut rows);
         rows
@@ -142,7 +131,7 @@ pub(super) fn sort_as_tree(rows: &mut [QueueRow]) {
 }
 
 impl QueueRow {
-    /// The same queue in another cluster. Its shares are left for the caller.
+    /// The same queue in another cluster. Its bars are left for the caller.
     pub(super) fn add(&mut self, other: &Self) {
         self.used = sum([&self.used, &other.used]);
         self.pending = sum([&self.pending, &other.pending]);
@@ -156,19 +145,5 @@ impl QueueRow {
         self.state = self.state.filter(|_| self.state == other.state);
         self.recent_usage = None;
         self.warnings.clear();
-    }
-}
-
-impl Shares {
-    pub(super) fn of([used, guaranteed, maximum]: [&ResourceList; 3], total: &ResourceList) -> Self {
-        let each = total.iter().filter(|(name, whole)| *name != "pods" && whole.approximate() > 0.0).map(
-            |(name, whole)| {
-                let share = |list: &ResourceList| {
-                    (list.get(name).map_or(0.0, Quantity::approximate) / whole.approximate()).min(1.0)
-                };
-                Self { used: share(used), guaranteed: share(guaranteed), maximum: share(maximum) }
-            },
-        );
-        each.reduce(|most, next| if next.used > most.used { next } else { most }).unwrap_or_default()
     }
 }

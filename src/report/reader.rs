@@ -7,7 +7,7 @@ use crate::model::Kind;
 use crate::operator::{Change, Connection, Feed, Selection, list};
 
 pub struct Reader {
-    connection: Connection,
+    pub(super) connection: Connection,
     pub snapshot: Snapshot,
     selections: Vec<Selection>,
 }

@@ -1,6 +1,6 @@
 //! What would unblock an application, for each reason in `docs/reference/reasons.md`.
 
-use crate::model::{ReasonCode, WITHHELD};
+use crate::model::{HELD, ReasonCode, WITHHELD};
 
 /// For each setting that can protect a borrower, the change that ends that.
 const UNPROTECTING: [(&str, &str); 4] = [
@@ -21,6 +21,12 @@ pub fn remedy_for_withheld(reason: &str, message: &str, queue: &str) -> Option<S
     let at_maximum = (ReasonCode::from(reason) == ReasonCode::QueueLimit)
         .then(|| format!(" Or have maxCapacity of {queue} raised."));
     Some(format!("Wait, or have {}.{}", changes.join(", and "), at_maximum.unwrap_or_default()))
+}
+
+/// `None` unless the message of a wait says that there is room, which is held for another.
+pub fn remedy_for_held(message: &str) -> Option<String> {
+    let remedy = "Wait for the work that is ahead in line, or set a timeLimit by which it would end before that starts.";
+    message.contains(HELD).then(|| remedy.into())
 }
 
 pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
@@ -51,10 +57,10 @@ pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
         ReasonCode::ProfileNotFound => "Use a profile that `bobbin cluster` lists, or have this one added.".into(),
         ReasonCode::AwaitingVolume => "Make the claim or a volume for it. `kubectl describe pvc` shows its Events.".into(),
         ReasonCode::AwaitingClaim => "Make the claim or template that is missing. Otherwise `kubectl describe resourceclaim` shows what its driver says.".into(),
- ReasonCode::DeviceClassNotFound => "Name a class that `kubectl get deviceclasses` lists, or have its driver installed.".into(),
- ReasonCode::InvalidSelector => "Correct the selector. Test for an attribute that some devices lack with has(), and compare quantities with compareTo().".into(),
- ReasonCode::PoolIncomplete => "Have the pool's driver looked at. `kubectl get resourceslices` shows what it has published.".into(),
- ReasonCode::SchedulingGated => "Have its pods' scheduling gates lifted.".into(),
+        ReasonCode::DeviceClassNotFound => "Name a class that `kubectl get deviceclasses` lists, or have its driver installed.".into(),
+        ReasonCode::InvalidSelector => "Correct the selector. Test for an attribute that some devices lack with has(), and compare quantities with compareTo().".into(),
+        ReasonCode::PoolIncomplete => "Have the pool's driver looked at. `kubectl get resourceslices` shows what it has published.".into(),
+        ReasonCode::SchedulingGated => "Have its pods' scheduling gates lifted.".into(),
         ReasonCode::MaxRunning => "Wait, or raise the ask's maxRunning.".into(),
         ReasonCode::NothingAsked => "Scale an ask up: `kubectl scale ask NAME --replicas=COUNT`.".into(),
         ReasonCode::NoMemberFits => "Have what the message names made in a member. `kubectl get bmc -o wide` shows the members.".into(),

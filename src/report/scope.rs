@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::merged::ALL;
+use super::why::{HIDDEN_HOLDERS, HIDDEN_NODES, HIDDEN_QUEUE, HOLDER_KINDS};
 use super::{ApplicationDetail, Fleet, Located, NodeRow, Snapshot, Why};
 use crate::model::{Key, Kind};
 use crate::scheduler::Name;
@@ -48,9 +49,18 @@ impl Scope {
             detail.pods.clear();
             why.need.take_if(|_| detail.asks.is_empty() && !detail.has_master);
         }
-        why.queue.take_if(|_| !sees_all(&[Kind::Queue]));
-        why.holders.take_if(|_| !sees_all(&[Kind::Application, Kind::Pod]));
-        why.nodes.take_if(|_| !sees_all(&[Kind::Node, Kind::Pod]));
+        detail.failures.retain(|row| {
+            self.allows(cluster, if row.is_from_ask { Kind::Ask } else { Kind::Pod }, &namespace)
+        });
+        for (part, kinds, hidden) in [
+            (&mut why.queue, &[Kind::Queue][..], HIDDEN_QUEUE),
+            (&mut why.holders, &HOLDER_KINDS, HIDDEN_HOLDERS),
+            (&mut why.nodes, &[Kind::Node, Kind::Pod], HIDDEN_NODES),
+        ] {
+            if part.is_some() && !sees_all(kinds) {
+                *part = Some(hidden.into());
+            }
+        }
     }
 }
 
@@ -73,12 +83,29 @@ impl Fleet {
         rights
     }
 
+    pub fn rights_to_pods_on(&self, node: &str) -> BTreeSet<Right> {
+        let each = self.clusters().flat_map(|(cluster, snapshot)| {
+            let right = move |namespace: Name| {
+                Right::new(cluster.as_deref().unwrap_or_default(), Kind::Pod, &namespace)
+            };
+            snapshot.namespaces_on(node).into_iter().map(right)
+        });
+        each.collect()
+    }
+
     /// Whether the caller may see all of a kind in one cluster. A row of totals takes that right in every member.
     pub fn shows_all(&self, scope: &Scope, cluster: Option<&str>, kind: Kind) -> bool {
         match cluster {
             Some(ALL) => self.clusters().all(|(member, _)| self.shows_all(scope, member.as_deref(), kind)),
             _ => scope.allows(cluster.unwrap_or_default(), kind, ""),
         }
+    }
+
+    /// Whether that goes for each of these kinds, and the fleet has all of them too.
+    pub fn shows_whole(&self, scope: &Scope, cluster: Option<&str>, kinds: &[Kind]) -> bool {
+        kinds
+            .iter()
+            .all(|kind| self.snapshot_of(cluster).has_all(*kind) && self.shows_all(scope, cluster, *kind))
     }
 
     /// What a node's pods use is shown only to those who may list them all.

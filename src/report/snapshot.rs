@@ -135,14 +135,16 @@ impl Snapshot {
     }
 
     pub(super) fn pods_of<'a>(&'a self, application: &'a Key) -> impl Iterator<Item = &'a Pod> {
-        self.pods.values().filter(move |pod| pod.application.as_ref() == Some(application))
+        within(&self.pods, &application.namespace)
+            .filter(move |pod| pod.application.as_ref() == Some(application))
     }
 
     pub(super) fn asks_of<'a>(&'a self, application: &'a Key) -> impl Iterator<Item = &'a Ask> {
-        let is_own = |ask: &&Ask| {
-            ask.meta.key.namespace == application.namespace && ask.spec.application == *application.name
-        };
-        self.asks.values().filter(is_own)
+        within(&self.asks, &application.namespace).filter(|ask| ask.spec.application == *application.name)
+    }
+
+    pub(super) fn application_of(&self, pod: &Pod) -> Option<&Application> {
+        self.applications.get(pod.application.as_ref()?)
     }
 
     /// Bobbin charges its own pods at least the minimum allocation.
@@ -164,4 +166,9 @@ impl Snapshot {
             .filter(|pod| pod.view.presence.is_live())
             .filter_map(|pod| Some((pod.view.node.as_deref()?, pod)))
     }
+}
+
+fn within<'a, T>(objects: &'a BTreeMap<Key, T>, namespace: &'a str) -> impl Iterator<Item = &'a T> {
+    let from = objects.range(Key::new(namespace, "")..);
+    from.take_while(move |(key, _)| *key.namespace == *namespace).map(|(_, object)| object)
 }

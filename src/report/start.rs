@@ -3,15 +3,15 @@
 use super::snapshot::{Application, Snapshot};
 use super::words::span;
 use crate::api::{Duration, StartBasis, Time};
-use crate::model::{millis, time};
+use crate::model::{ReasonCode, millis, time};
 use crate::scheduler::Millis;
 
 const MINUTE: Millis = 60_000;
 
 /// The forecast in the status of an application, or of the ask for which a running one waits.
-struct Told<'a> {
+pub(super) struct Told<'a> {
     subject: String,
-    start: Option<(&'a Time, StartBasis)>,
+    pub start: Option<(&'a Time, StartBasis)>,
     backfill_until: Option<&'a Time>,
     /// How much of a time limit it has used.
     run_time: Option<Duration>,
@@ -33,6 +33,9 @@ impl Snapshot {
             Some((at, StartBasis::Guess)) => {
                 format!("{place} {subject} is expected to start around {}. That is a guess.", when(at))
             }
+            None if ReasonCode::from(&*application.status.reason) == ReasonCode::AwaitingPreemption => {
+                format!("{place} It starts once the pods that are being preempted have stopped.")
+            }
             None => format!("{place} Its start cannot be told."),
         })
     }
@@ -50,7 +53,7 @@ impl Snapshot {
         ))
     }
 
-    fn told<'a>(&'a self, Application { meta, status, .. }: &'a Application) -> Told<'a> {
+    pub(super) fn told<'a>(&'a self, Application { meta, status, .. }: &'a Application) -> Told<'a> {
         let waiting = self
             .asks_of(&meta.key)
             .find(|ask| ask.status.position.is_some() && ask.status.running_since.is_none());

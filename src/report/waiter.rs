@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::snapshot::{Application, Ask, Snapshot};
 use crate::api::{Locality, keys};
 use crate::model::{
-    PodShape, SCHEDULER_NAME, Settings, Template, apply_profile, ask_topology, default_requests, locality,
-    topology_rules,
+    Kind, PodShape, SCHEDULER_NAME, Settings, Template, apply_profile, ask_topology, default_requests,
+    locality, topology_rules,
 };
 use crate::scheduler::{AskSpec, DEFAULT_PARTITION, Name, RoleId, TopologyScope};
 
@@ -34,7 +34,7 @@ impl Snapshot {
             return Some((
                 "Its master needs".into(),
                 self.with_devices(
-                    AskSpec { blacklist: names(&status.blacklisted_nodes), ..spec },
+                    AskSpec { blacklist: names(&status.blacklisted_nodes), is_master: true, ..spec },
                     &shape,
                     None,
                 ),
@@ -78,6 +78,7 @@ impl Snapshot {
         PodShape::of_template(&pod.to_string()).ok()
     }
 
+    /// Its partition is empty where only the queue says, and the caller may not read that.
     fn spec_of(
         &self,
         application: &Application,
@@ -93,7 +94,7 @@ impl Snapshot {
             partition: partition
                 .or(application.spec.partition.as_deref())
                 .or(of_queue)
-                .unwrap_or(DEFAULT_PARTITION)
+                .unwrap_or(if self.has_all(Kind::Queue) { DEFAULT_PARTITION } else { "" })
                 .into(),
             request,
             filter: shape.filter.clone(),

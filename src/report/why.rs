@@ -5,13 +5,20 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::remedies::{remedy, remedy_for_withheld};
+use super::remedies::{remedy, remedy_for_held, remedy_for_withheld};
 use super::snapshot::{Application, Snapshot};
 use super::{amounts, waits};
 use crate::model::{Key, Kind, ReasonCode, bounded, resource_list};
-use crate::scheduler::{AskSpec, Clash, Millis, Mismatch, Name, ROOT_QUEUE, Resources, Ruling, lineage};
+use crate::scheduler::{AskSpec, Clash, Millis, Mismatch, ROOT_QUEUE, Resources, Ruling, lineage};
 
 const HOLDERS_SHOWN: usize = 3;
+
+/// Only a pod's node says which partition it is in.
+pub(super) const HOLDER_KINDS: [Kind; 3] = [Kind::Application, Kind::Node, Kind::Pod];
+pub(super) const HIDDEN_HOLDERS: &str =
+    "Hidden: that takes the right to list queues, nodes, and all applications and pods.";
+pub(super) const HIDDEN_NODES: &str = "Hidden: that takes the right to list queues, nodes and all pods.";
+pub(super) const HIDDEN_QUEUE: &str = "Hidden: that takes the right to list queues.";
 
 /// The reasons for which it matters who holds the room, within a queue and on the nodes.
 const OF_QUEUE: [&str; 5] =
@@ -57,7 +64,7 @@ impl Snapshot {
         let settled = |verdict: String| Some(Why { verdict, waited: waited.clone(), ..Why::default() });
         if status.observed_generation.is_none() {
             return settled(format!(
-                "The operator has not seen {name}. See whether it runs: kubectl get lease bobbin --namespace kube-system"
+                "The operator has not seen {name}. See when it last ran: kubectl describe lease bobbin --namespace kube-system"
             ));
         } else if status.finished_at.is_some() {
             return settled(
@@ -76,8 +83,9 @@ impl Snapshot {
         let limited = lineage(&status.queue)
             .find(|path| status.message.split([' ', ',']).any(|word| word.trim_end_matches('.') == *path));
         let queue = limited.filter(|_| OF_QUEUE.contains(&reason)).unwrap_or(&status.queue);
-        why.remedy =
-            remedy_for_withheld(reason, &status.message, queue).or_else(|| remedy(reason, name, queue));
+        why.remedy = (remedy_for_withheld(reason, &status.message, queue))
+            .or_else(|| remedy_for_held(&status.message))
+            .or_else(|| remedy(reason, name, queue));
         let others =
             self.asks_of(key).filter(|ask| ask.status.pending > 0 && ask.status.message != status.message);
         let others = others
@@ -93,20 +101,20 @@ impl Snapshot {
         if let Some((what, spec)) =
             self.first_waiter(application).filter(|_| is_for_nodes || OF_QUEUE.contains(&reason))
         {
-            why.need = Some(format!(
-                "{what} {} in partition {}.",
-                amounts(&resource_list(&spec.request)),
-                spec.partition
-            ));
-            let hidden = (!self.has_all(Kind::Queue))
-                .then(|| "Not shown: that takes the right to list queues.".into());
+            let place = if spec.partition.is_empty() {
+                "its queue's partition".into()
+            } else {
+                format!("partition {}", spec.partition)
+            };
+            why.need = Some(format!("{what} {} in {place}.", amounts(&resource_list(&spec.request))));
+            let hidden = (!self.has_all(Kind::Queue)).then(|| HIDDEN_QUEUE.into());
             why.queue = self.standing(application, queue, &spec.partition).or(hidden);
             why.remedy = self.particular_remedy(reason, queue, &spec).or(why.remedy);
             why.holders = self.holders(if is_for_nodes { ROOT_QUEUE } else { queue }, &spec.partition);
             why.nodes = is_for_nodes.then(|| self.rulings(&spec));
         } else if OF_QUEUE.contains(&reason) {
-            why.holders =
-                self.queue(queue).and_then(|own| self.holders(queue, &own.spec.terms.default_partition));
+            let partition = self.queue(queue).map_or("", |own| &own.spec.terms.default_partition);
+            why.holders = self.holders(queue, partition);
         }
         Some(why)
     }
@@ -148,16 +156,16 @@ impl Snapshot {
 
     /// The largest, in and below `queue`. Of the whole partition, other schedulers' pods count too.
     fn holders(&self, queue: &str, partition: &str) -> Option<String> {
-        let nodes = self.nodes();
-        let partitions: BTreeMap<&str, &Name> =
-            nodes.iter().map(|node| (&*node.name, &node.partition)).collect();
+        if partition.is_empty() || !HOLDER_KINDS.iter().all(|kind| self.has_all(*kind)) {
+            return Some(HIDDEN_HOLDERS.into());
+        }
+        let partitions = self.partitions_by_node();
         let (mut held, mut total) = (BTreeMap::<String, Resources>::new(), Resources::default());
         let pods = self.charged_pods(self.device_books().as_ref());
         for (_, pod, charged) in
-            pods.iter().filter(|(node, ..)| partitions.get(node).is_none_or(|own| ***own == *partition))
+            pods.iter().filter(|(node, ..)| partitions.get(node).is_some_and(|own| **own == *partition))
         {
-            let application = pod.application.as_ref().and_then(|key| self.applications.get(key));
-            let holder = match application {
+            let holder = match self.application_of(pod) {
                 Some(Application { meta, status, .. })
                     if lineage(&status.queue).any(|above| above == queue) =>
                 {
@@ -177,18 +185,12 @@ impl Snapshot {
             .take(HOLDERS_SHOWN)
             .map(|(holder, amount)| format!("{holder} ({})", amounts(&resource_list(amount))));
         let more = (held.len() > HOLDERS_SHOWN).then(|| format!("and {} more", held.len() - HOLDERS_SHOWN));
-        let scope = if self.has_all(Kind::Pod) && self.has_all(Kind::Application) {
-            ""
-        } else {
-            " Other namespaces are hidden from you."
-        };
-        (!held.is_empty())
-            .then(|| format!("{}.{scope}", each.chain(more).collect::<Vec<String>>().join("; ")))
+        (!held.is_empty()).then(|| format!("{}.", each.chain(more).collect::<Vec<String>>().join("; ")))
     }
 
     fn rulings(&self, spec: &AskSpec) -> String {
-        if !self.has_all(Kind::Node) || !self.has_all(Kind::Pod) {
-            return "Not counted: that takes the right to list nodes and all pods.".into();
+        if spec.partition.is_empty() || !self.has_all(Kind::Node) || !self.has_all(Kind::Pod) {
+            return HIDDEN_NODES.into();
         }
         let rulings = self.reconstruct().scheduler.rulings(spec);
         let each: Vec<String> =

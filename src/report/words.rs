@@ -1,24 +1,29 @@
 //! Amounts and times, as people say them.
 
-use crate::api::{Duration, Quantity, ResourceList, Seconds};
+use crate::api::{Duration, ResourceList, Seconds};
 use crate::scheduler::{Millis, Resource};
 
 /// Such as `4 cpu, 1.5Gi`, without the resources that every node has and few containers ask for.
 pub fn amounts(list: &ResourceList) -> String {
-    let each =
-        list.iter().filter(|(_, amount)| amount.approximate() > 0.0).filter_map(|(name, amount)| match name
-            .as_str()
-        {
-            "pods" | "ephemeral-storage" => None,
-            "memory" => Some(bytes(amount)),
-            _ => Some(format!("{} {name}", (amount.approximate() * 1000.0).round() / 1000.0)),
-        });
+    let each = list
+        .iter()
+        .map(|(name, amount)| (name.as_str(), amount.approximate()))
+        .filter(|(_, size)| *size > 0.0);
+    let each = each.filter_map(|(name, size)| match name {
+        "pods" | "ephemeral-storage" => None,
+        "memory" => Some(amount(name, size)),
+        _ => Some(format!("{} {name}", amount(name, size))),
+    });
     Some(each.collect::<Vec<String>>().join(", ")).filter(|text| !text.is_empty()).unwrap_or("0".into())
 }
 
-fn bytes(amount: &Quantity) -> String {
+/// Such as `1.5` or `24Gi`, from cores, bytes or units.
+pub fn amount(resource: &str, size: f64) -> String {
+    if size == 0.0 || !Resource::named(resource).is_bytes() {
+        return ((size * 1000.0).round() / 1000.0).to_string();
+    }
     let units = [("Pi", 50), ("Ti", 40), ("Gi", 30), ("Mi", 20)]
-        .map(|(unit, power)| (amount.approximate() / 2_f64.powi(power), unit));
+        .map(|(unit, power)| (size / 2_f64.powi(power), unit));
     let (count, unit) = units.into_iter().find(|(count, _)| *count >= 1.0).unwrap_or(units[3]);
     format!("{}{unit}", (count * 10.0).round() / 10.0)
 }

@@ -30,6 +30,8 @@ const OPERATOR_RULES: &str = include_str!("../../charts/bobbin/files/operator-ru
 
 const LEASE_RULES: &str = include_str!("../../charts/bobbin/files/lease-rules.yaml");
 
+const HEARTBEAT_RULES: &str = include_str!("../../charts/bobbin/files/heartbeat-rules.yaml");
+
 const SERVER_RULES: &str = include_str!("../../charts/bobbin/files/server-rules.yaml");
 
 const MASTER_RULES: &str = include_str!("../../charts/bobbin/files/master-rules.yaml");
@@ -251,7 +253,15 @@ fn lease_options() -> leadership::Options {
 fn roles() -> anyhow::Result<Vec<Value>> {
     let operator = granted("bobbin-sandbox", OPERATOR_USER, &[OPERATOR_RULES, LEASE_RULES])?;
     let server = granted("bobbin-sandbox-server", SERVER_USER, &[SERVER_RULES])?;
-    Ok(operator.into_iter().chain(server).chain([role("bobbin-master", &[MASTER_RULES])?]).collect())
+    let [heartbeat, mut to_all] =
+        granted("bobbin-sandbox-heartbeat", "system:authenticated", &[HEARTBEAT_RULES])?;
+    to_all["subjects"][0]["kind"] = "Group".into();
+    Ok(operator
+        .into_iter()
+        .chain(server)
+        .chain([heartbeat, to_all])
+        .chain([role("bobbin-master", &[MASTER_RULES])?])
+        .collect())
 }
 
 fn role(name: &str, rules: &[&str]) -> anyhow::Result<Value> {

@@ -14,7 +14,7 @@ use crate::scheduler::ledger::Ledger;
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::resources::{NOTHING, Resource, Resources};
 use crate::scheduler::setbacks::Setbacks;
-use crate::scheduler::spec::{Basis, Moment};
+use crate::scheduler::spec::{Arrival, Basis, Moment};
 
 /// Planning a hold reads every charge. So it is planned again at once only when one in this many has changed, and else
 /// after a pause.
@@ -30,6 +30,14 @@ pub struct Earmark {
     pub is_for_preemption: bool,
     /// Earmarks are granted in this order, which is their plan's, since one grant can bring a user to the limit.
     pub order: usize,
+}
+
+/// One place of an earmark, as it is reported.
+pub struct HeldFor<'a> {
+    pub application: &'a Arrival,
+    pub leaf: &'a Name,
+    pub partition: &'a Name,
+    pub amount: &'a Resources,
 }
 
 /// Where a hold is to keep room, and when that is expected to be free.

@@ -119,7 +119,7 @@ pub use preemption::{CandidateState, Preemption, PreemptionCandidate, Protection
 pub use quota::{NoLeaf, QueueTree, RecentUsage};
 pub use resources::{Limits, Resource, Resources, WHOLE_DEVICE};
 pub use spec::{
-    ApplicationSpec, Arrival, AskSpec, Attribute, AttributeRule, BookedRoom, Capacity, CapacityClaim,
+    ApplicationSpec, Arrival, AskSpec, Attribute, AttributeRule, Basis, BookedRoom, Capacity, CapacityClaim,
     ChargeOwner, ClaimNeeds, ClaimOrigin, ClassResources, Config, Counts, DEFAULT_PARTITION, Device,
     DeviceAllocation, DeviceAmount, DeviceCapacity, DeviceCounts, DeviceNeeds, DevicePick, DeviceReach,
     DeviceRequest, DeviceTraits, DeviceUse, DeviceWant, DeviceWeights, DiskLock, Expectation, GangId,

@@ -130,9 +130,11 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .with_state(shared.clone());
+        .with_state(shared.clone())
+        .merge(web::open_routes(shared.live.clone()));
     web::routes(shared.live.clone(), true)
         .merge(past::routes().merge(yarn::routes()).with_state(shared.clone()))
+        .fallback(web::not_found)
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(from_fn_with_state(shared.clone(), admit))
         .merge(open)

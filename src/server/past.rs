@@ -220,7 +220,9 @@ async fn charts(
     charted.retain(|(source, ..)| scope.allows(source, Kind::Queue, ""));
     let resources: BTreeSet<String> = charted.iter().map(|(.., resource)| resource.clone()).collect();
     charted.retain(|(source, queue, own)| {
-        own == resource && words.iter().all(|word| queue.contains(word) || source.contains(word))
+        own == resource
+            && (asked.queue.is_empty() || is_under(queue, &asked.queue))
+            && words.iter().all(|word| queue.contains(word) || source.contains(word))
     });
     charted
         .sort_by_cached_key(|(source, queue, _)| (queue.matches('.').count(), queue.clone(), source.clone()));

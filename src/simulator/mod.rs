@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 pub use checker::Accuracy;
 pub use faults::Faults;
-pub use history::{History, Level};
+pub use history::{History, Level, averaged};
 pub use kubelets::{Kubelets, Step, node};
 pub use operators::Stopwatch;
 pub use script::Script;

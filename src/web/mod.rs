@@ -1,6 +1,8 @@
 //! Read-only pages. The server gives the read model as JSON, and `assets/` draws it.
 
+mod columns;
 mod data;
+mod listing;
 mod live;
 mod timeline;
 mod trend;
@@ -27,6 +29,30 @@ const STYLE: &str = include_str!("assets/style.css");
 const INDEX: &str = include_str!("assets/index.html");
 /// Where the links to the pages of history go.
 const MORE_PAGES: &str = "<!-- history -->";
+
+macro_rules! scripts {
+    ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("assets/", $name)))),*] };
+}
+
+/// Each with its path.
+const SCRIPTS: [(&str, &str); 16] = scripts![
+    "main.js",
+    "address.js",
+    "charts.js",
+    "dom.js",
+    "health.js",
+    "pages.js",
+    "parts.js",
+    "place.js",
+    "toolbar.js",
+    "words.js",
+    "pages/applications.js",
+    "pages/history.js",
+    "pages/nodes.js",
+    "pages/queues.js",
+    "pages/reservations.js",
+    "pages/schedule.js"
+];
 
 /// For every answer.
 pub const HEADERS: [(HeaderName, &str); 3] = [
@@ -66,20 +92,29 @@ pub fn routes(live: Live, has_history: bool) -> Router {
         get(move || std::future::ready(answer))
     };
     let links = if has_history { include_str!("assets/history.html") } else { "" };
-    Router::new()
+    let routes = Router::new()
         .route("/", asset("html", &INDEX.replace(MORE_PAGES, links)))
-        .route("/style.css", asset("css", STYLE))
-        .route("/main.js", asset("javascript", include_str!("assets/main.js")))
-        .route("/pages.js", asset("javascript", include_str!("assets/pages.js")))
-        .route("/history.js", asset("javascript", include_str!("assets/history.js")))
-        .route("/parts.js", asset("javascript", include_str!("assets/parts.js")))
-        .merge(data::routes(live))
+        .route("/style.css", asset("css", STYLE));
+    let routes = SCRIPTS
+        .into_iter()
+        .fold(routes, |routes, (path, text)| routes.route(path, asset("javascript", text)));
+    routes.merge(data::routes(live))
+}
+
+/// Those that need no viewer.
+pub fn open_routes(live: Live) -> Router {
+    Router::new().route("/data/health", get(live::health)).with_state(live)
+}
+
+pub async fn not_found() -> (StatusCode, &'static str) {
+    (StatusCode::NOT_FOUND, "Not found. The pages are at /\n")
 }
 
 /// Serves one person, on loopback.
 pub async fn serve(listener: TcpListener, fleet: Fleet) -> std::io::Result<()> {
     let (live, owner): (Live, Arc<dyn Viewer>) = (Live::default(), Arc::new(Owner));
-    let routes = routes(live.clone(), false).layer(Extension(owner)).layer(axum::middleware::from_fn(guard));
+    let routes = routes(live.clone(), false).merge(open_routes(live.clone())).fallback(not_found);
+    let routes = routes.layer(Extension(owner)).layer(axum::middleware::from_fn(guard));
     tokio::select! {
         served = axum::serve(listener, routes).into_future() => served,
         never = live.follow(fleet) => match never {},

@@ -59,7 +59,7 @@ fn uses(c: &Cluster, queue: &str, cpu: &str) {
 }
 
 /// The flag for a kubeconfig that acts as this user.
-fn as_user(user: &str) -> String {
+pub fn as_user(user: &str) -> String {
     let admin = &crate::KUBECONFIGS.get().unwrap()[0];
     let mut config = bobbin::yaml::documents(&std::fs::read_to_string(admin).unwrap()).unwrap().remove(0);
     config["users"][0]["user"]["as"] = user.into();
@@ -260,7 +260,7 @@ fn a_user_of_one_namespace_is_answered_from_what_they_may_read() {
     let ann = as_user("ann");
     says(&c, &format!("{ann} run big --detach --image busybox:1 --queue ours --count 5"), &["big"]);
     c.settles("big", 4, "NoNodeFits");
-    says(&c, &format!("{ann} why big"), &["Other namespaces are hidden", "Nodes: Not counted"]);
+    says(&c, &format!("{ann} why big"), &["Held by: Hidden", "Nodes: Hidden"]);
     exits(&c, &format!("{ann} queues"), 1, &["cannot list queues", "forbidden"]);
     kubectl(&c, "create clusterrolebinding ann-views --clusterrole=users-bobbin-view --user=ann");
     let mine =

@@ -1,9 +1,8 @@
 //! Where people see when an application will start.
 
-use super::browser::Browser;
 use super::cli::says;
 use super::kubectl;
-use super::pages::serve;
+use crate::pages::{Browser, serve};
 use crate::support::*;
 
 const BOUND: [&str; 2] = ["It is number 1 in the line of root.default. It starts by", "That is a bound"];
@@ -25,6 +24,7 @@ fn the_commands_tell_a_bound_from_a_guess_and_say_what_would_start_now() {
     line_up(&c);
     says(&c, "why large", &BOUND);
     says(&c, "why long", &GUESS);
+    says(&c, "why long", &["To unblock: Wait for the work that is ahead in line"]);
     says(&c, "apps", &["1 <", "2 ~"]);
     let row = kubectl(&c, "get bapp large -o wide");
     assert!(row.contains("EXPECTED-START") && row.contains("Z   Bound"), "{row}");

@@ -2,20 +2,18 @@
 
 mod add_ons;
 mod admission;
-pub mod browser;
 mod chart;
 pub mod cli;
 mod command;
 pub mod enforcement;
 mod forecasts;
-mod identity;
+pub mod identity;
 mod import;
 mod kubectl;
 mod least_privilege;
 mod library;
 mod manuals;
 mod monitoring;
-pub mod pages;
 mod quarantine;
 mod reservations;
 mod resizing;

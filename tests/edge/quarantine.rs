@@ -2,12 +2,11 @@
 
 use bobbin::engine::Kind;
 
-use super::browser::Browser;
 use super::cli::says;
 use super::kubectl;
 use super::monitoring::publishes;
-use super::pages::serve;
 use crate::outages::Replica;
+use crate::pages::{Browser, serve};
 use crate::support::*;
 
 /// Of two nodes, n1 is quarantined.
@@ -42,10 +41,12 @@ fn a_quarantine_shows_in_the_commands_an_event_and_the_metrics_until_an_admin_li
 
 #[test]
 #[ignore = "needs Chromium: make outside"]
-fn the_page_of_nodes_shows_who_is_kept_off_one() {
+fn the_pages_of_nodes_show_who_is_kept_off_one() {
     let c = cluster(2);
     fail_on_n1(&c);
     let (_server, url) = serve(&c);
-    Browser::open(&format!("{url}#nodes"))
-        .shows(&c, &["n1 Quarantined", &format!("{} until", c.namespace())]);
+    let (browser, until) = (Browser::open(&format!("{url}#nodes")), format!("{} until", c.namespace()));
+    browser.shows(&c, &["n1 Quarantined", &until]);
+    browser.follow("n1");
+    browser.shows(&c, &[&format!("Quarantine {until}")]);
 }

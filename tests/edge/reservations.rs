@@ -2,11 +2,10 @@
 
 use bobbin::engine::Kind;
 
-use super::browser::Browser;
 use super::cli::{outcome, says};
 use super::identity::with_users;
-use super::pages::serve;
 use super::{apply, run};
+use crate::pages::{Browser, serve};
 use crate::support::*;
 
 const HOUR: i64 = 3600;
@@ -101,6 +100,6 @@ fn the_page_draws_each_queues_plan_and_each_reservations_part_in_it() {
         &c,
         &["3 found", "Booked in partition default, out of 4 cpu", "The earliest window that would work"],
     );
-    let labels = browser.evaluate("[...document.querySelectorAll('main svg')].map((each) => each.ariaLabel)");
-    assert_eq!(labels, json!(["At most 100% booked", "At most 50% booked", "At most 100% booked"]));
+    let labels = browser.images();
+    assert_eq!(labels, ["At most 100% booked", "At most 50% booked", "At most 100% booked"]);
 }

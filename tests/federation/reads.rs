@@ -3,10 +3,9 @@ use std::io::{BufRead, BufReader};
 use bobbin::engine::Kind;
 
 use super::{Fleet, fleet, sandboxes};
-use crate::edge::browser::Browser;
 use crate::edge::cli::ends_with;
-use crate::edge::pages::request;
 use crate::outages::{Mishap, Proxy, Running, bobbin};
+use crate::pages::{Browser, request};
 use crate::real::Site;
 use crate::support::*;
 
@@ -68,7 +67,10 @@ fn every_listing_shows_all_members_with_totals_and_the_rest_reach_the_home() {
     );
     f.says(
         "queues",
-        &["member-2 a default [##########..........] 2 cpu", "(all) a default [#######===..........] 3 cpu"],
+        &[
+            "member-2 a default cpu [##########..........] 2 2 4",
+            "(all) a default cpu [########==..........] 3 4 8",
+        ],
     );
     f.says("nodes", &["member-1 one Ready", "member-2 two Ready"]);
     f.says("cluster", &["member-1 default 1 1 1 cpu", "(all) default 2 2 3 cpu", "1 Pending, 2 Running"]);
@@ -122,13 +124,50 @@ fn the_pages_of_a_hub_show_each_cluster_and_name_one_that_is_silent() {
     let (_server, url) = f.serve(kubeconfig);
     let browser = Browser::open(&url);
     browser.shows(&f.hub, &["Partition default in member-2", "Partition default in (all)"]);
-    browser.evaluate("location.hash = 'applications'");
+    browser.go("applications");
     browser.shows(&f.hub, &["Cluster", "member-1", "/routed", "/direct", "/homeless"]);
-    browser.evaluate("document.querySelector('a[href*=direct]').click()");
-    browser.shows(&f.hub, &["member-2", "direct-w/1"]);
+    browser.choose("cluster", "member-2");
+    browser.shows(&f.hub, &["1 found"]);
+    browser.follow("/direct");
+    browser.shows(&f.hub, &["Cluster member-2", "direct-w/1"]);
+    browser.follow("two");
+    browser.shows(&f.hub, &["two Ready Cluster member-2", "cpu 2 2 4", "/direct root.a"]);
+    browser.go("schedule");
+    browser
+        .shows(&f.hub, &["Partition default in member-1", "/routed root.a", "Partition default in member-2"]);
     proxy.sabotage(|_| Some(Mishap::Refused(http::StatusCode::BAD_GATEWAY)));
-    browser.evaluate("location.hash = 'nodes'");
-    browser.shows(&f.hub, &["member-1 is left out", "two"]);
+    browser.go("nodes");
+    browser
+        .shows(&f.hub, &["member-1 is left out", "two", "The API server of member-1 has been silent since"]);
+}
+
+#[test]
+#[ignore = "needs Chromium: make outside"]
+fn the_pages_of_a_hub_say_when_its_router_or_a_members_operator_is_silent() {
+    let (f, router) = fleet();
+    let (_proxy, kubeconfig) = f.with_proxy();
+    let (_server, url) = f.serve(kubeconfig);
+    let browser = Browser::open(&url);
+    router.signal("STOP");
+    f.members[1].kill_operator();
+    let restart = Restart(Site::Member(1));
+    browser.shows(
+        &f.hub,
+        &["The router of the hub has been silent since", "The operator of member-2 has been silent since"],
+    );
+    assert!(!browser.text().contains("member-1 has been silent"));
+    drop(restart);
+    router.signal("CONT");
+    browser.lacks(&f.hub, "silent");
+}
+
+/// The next test needs the member's operator, however this one ends.
+struct Restart(Site);
+
+impl Drop for Restart {
+    fn drop(&mut self) {
+        self.0.with(|own| crate::RUNTIME.block_on(own.start_operator())).unwrap();
+    }
 }
 
 #[test]

@@ -13,6 +13,15 @@ use crate::support::Cluster;
 /// Killed when dropped.
 pub struct Running(pub Child);
 
+impl Running {
+    pub fn signal(&self, name: &str) {
+        let pid = self.0.id().to_string();
+        assert!(
+            Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &pid]).status().unwrap().success()
+        );
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         self.0.kill().unwrap();
@@ -87,9 +96,6 @@ impl Replica {
     }
 
     pub fn signal(&self, name: &str) {
-        let pid = self.process.0.id().to_string();
-        assert!(
-            Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &pid]).status().unwrap().success()
-        );
+        self.process.signal(name);
     }
 }

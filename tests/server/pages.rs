@@ -1,7 +1,7 @@
 //! The pages of history, in a browser.
 
 use super::*;
-use crate::edge::browser::Browser;
+use crate::pages::Browser;
 
 #[test]
 #[ignore = "needs Chromium: make outside"]
@@ -16,19 +16,14 @@ fn the_pages_show_history_usage_and_charts_with_users_text_as_text() {
     server.shows(&c, "/data/charts?q=root.a", json!({"total": 1}));
     let browser =
         Browser::open(&format!("http://me:{}@{}/#history", server.token.borrow(), server.process.address));
-    let follow = |text: &str| {
-        browser.evaluate(&format!(
-            "[...document.links].find((link) => link.textContent.endsWith('{text}')).click()"
-        ))
-    };
     browser.shows(&c, &[&format!("job root.a {markup} Failed ContainersFailed")]);
-    follow("/job");
+    browser.follow("/job");
     browser.shows(&c, &["Containers that ended badly", "job-w/1 n1"]);
-    follow("Usage");
+    browser.follow("Usage");
     browser.shows(&c, &["Share of the cpu", "root.a 0.001"]);
-    follow("By user");
+    browser.follow("By user");
     browser.shows(&c, &[markup]);
     assert_eq!(browser.evaluate("document.images.length"), 0);
-    follow("Charts");
-    browser.shows(&c, &["root.a, up to 4 cpu"]);
+    browser.follow("Charts");
+    browser.shows(&c, &["root.a 4 0"]);
 }

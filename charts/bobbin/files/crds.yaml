@@ -3799,6 +3799,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              holds:
+                description: 'On root only: the first 100 applications for which room is set aside as it frees, being next in line or having preempted.'
+                items:
+                  properties:
+                    name:
+                      description: The application, or else the pod or the reservation.
+                      type: string
+                    namespace:
+                      description: The application's namespace.
+                      type: string
+                    partition:
+                      description: The partition in which the room is.
+                      type: string
+                    resources:
+                      additionalProperties:
+                        maxLength: 40
+                        minimum: 0.0
+                        pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,3})?$
+                        x-kubernetes-int-or-string: true
+                      description: All that is to be set aside. Running containers may still use part of it.
+                      type: object
+                  required:
+                  - name
+                  - namespace
+                  - partition
+                  - resources
+                  type: object
+                type: array
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64

@@ -20,6 +20,25 @@ subjects:
   - kind: ServiceAccount
     name: {{ include "bobbin.serviceAccount" . }}
     namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "bobbin.name" . }}-heartbeat
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+rules: {{- .Files.Get "files/heartbeat-rules.yaml" | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "bobbin.name" . }}-heartbeat
+  labels: {{- include "bobbin.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "bobbin.name" . }}-heartbeat
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 {{- if .Values.lease.flowSchema }}
 ---
 # Without this, renewals would wait in the API server behind the operator's own pod writes.

@@ -85,6 +85,6 @@ pub fn warn_of(silent: &[String], is_strict: bool) -> Result<()> {
     if is_strict && !silent.is_empty() {
         bail!(silent.join("; "));
     }
-    silent.iter().for_each(|line| eprintln!("warning: {}", crate::cli::table::printable(line)));
+    silent.iter().for_each(|line| crate::cli::colour::warning(line));
     Ok(())
 }

@@ -7,11 +7,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::hub::warn_of;
-use crate::report::Fleet;
+use crate::cli::colour::warning;
+use crate::report::{Fleet, Heartbeats, Silence};
 use crate::yaml;
 
 /// Changes that come closer together than this are shown as one.
 const PACE: Duration = Duration::from_millis(250);
+const LOOK_FOR_SILENCE: Duration = Duration::from_secs(1);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
@@ -67,6 +69,11 @@ impl Output {
         warn_of(&silent, self.strict)?;
         let mut shown = render(self.output, &view(&fleet)?, &text)?;
         crate::cli::print(&shown)?;
+        let warn = |silence: &Silence| warning(&silence.to_string());
+        if !self.watch {
+            fleet.silent_leaders().await.iter().for_each(warn);
+            return Ok(());
+        }
         let is_text = matches!(self.output, None | Some(Format::Wide));
         let gap = if !is_text {
             ""
@@ -75,9 +82,14 @@ impl Output {
         } else {
             "\n"
         };
-        let Some(mut feed) = self.watch.then(|| fleet.follow()) else { return Ok(()) };
+        let mut feed = fleet.follow();
+        let (heartbeats, mut silences) = (Heartbeats::of(&fleet), Vec::new());
         loop {
-            fleet.apply(feed.next().await);
+            let change = tokio::time::timeout(LOOK_FOR_SILENCE, feed.next()).await;
+            let earlier = std::mem::replace(&mut silences, heartbeats.silences(&fleet));
+            silences.iter().filter(|silence| !earlier.contains(silence)).for_each(warn);
+            let Ok(change) = change else { continue };
+            fleet.apply(change);
             let pause = async {
                 loop {
                     fleet.apply(feed.next().await);

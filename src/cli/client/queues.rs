@@ -6,13 +6,14 @@ use serde_json::json;
 
 use super::output::Output;
 use super::{Session, answer};
-use crate::cli::table::Table;
+use crate::api::Quantity;
+use crate::cli::table::{Table, marks};
 use crate::model::{Kind, MovingAverage};
-use crate::report::{Identity, Located, QueueRow, Snapshot, Wanted, amounts};
+use crate::report::{Bar, Identity, Located, QueueRow, Snapshot, Wanted, amount};
 
 const BAR_WIDTH: usize = 20;
-const RECENT_COLUMN: usize = 4;
-const LEGEND: &str = "\nOf the partition:  # used   + borrowed   = guaranteed and idle   . may borrow\n";
+const RECENT_COLUMN: usize = 5;
+const LEGEND: &str = "\nOf the partition:  # used   + borrowed   o used, and not part of its guarantee   = guaranteed and idle   . may borrow\n";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,47 +46,59 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
             Some((above, last)) => format!("{}{last}", "  ".repeat(above.split('.').count())),
             None => row.path.to_string(),
         };
-        let recent = |usage| amounts(&MovingAverage::from(usage).at(session.clock.now()).rounded());
+        let each = |line: &dyn Fn(&Bar) -> String| Vec::from_iter(row.bars.iter().map(line)).join("\n");
+        let amounts = |size: &dyn Fn(&Bar) -> f64| each(&|bar| amount(&bar.resource, size(bar)));
         let mut cells = vec![
             name,
             row.partition.clone(),
-            bar(row),
-            amounts(&row.used),
-            amounts(&row.guaranteed),
-            amounts(&row.maximum),
+            each(&|bar| bar.resource.clone()),
+            each(&draw),
+            amounts(&|bar| bar.used),
+            amounts(&|bar| bar.guaranteed),
+            amounts(&|bar| bar.maximum),
             row.applications.map(|counts| counts.running.to_string()).unwrap_or_default(),
             row.applications.map(|counts| counts.pending.to_string()).unwrap_or_default(),
             row.state.map(|state| format!("{state:?}")).unwrap_or_default(),
-            amounts(&row.pending),
+            amounts(&|bar| bar.pending),
             row.warnings.join(" "),
         ];
         if has_recent {
-            cells.insert(RECENT_COLUMN, row.recent_usage.as_ref().map(recent).unwrap_or_default());
+            let recent = row
+                .recent_usage
+                .as_ref()
+                .map(|usage| MovingAverage::from(usage).at(session.clock.now()).rounded());
+            let recent =
+                recent.map(|list| amounts(&|bar| list.get(&bar.resource).map_or(0.0, Quantity::approximate)));
+            cells.insert(RECENT_COLUMN, recent.unwrap_or_default());
         }
         cells
     };
     let table = |rows: &[Located<QueueRow>]| {
         let has_recent = rows.iter().any(|row| row.row.recent_usage.is_some());
         let recent = if has_recent { "RECENT " } else { "" };
-        let heading = format!("QUEUE PARTITION SHARE USED {recent}GUARANTEED MAXIMUM RUNNING WAITING STATE");
+        let heading =
+            format!("QUEUE PARTITION RESOURCE SHARE USED {recent}GUARANTEED MAXIMUM RUNNING WAITING STATE");
         Table::of(&args.output.heading(&heading, "PENDING WARNINGS"), rows, |row| cells(row, has_recent))
             .text()
-            + LEGEND
+            + &marks(LEGEND)
     };
     args.output.show(fleet, |fleet| Ok(fleet.queues(view)), |rows| table(rows)).await
 }
 
-fn bar(QueueRow { shares, .. }: &QueueRow) -> String {
-    let cells = (0..BAR_WIDTH).map(|cell| (cell as f64 + 0.5) / BAR_WIDTH as f64).map(|at| {
-        match (at < shares.used, at < shares.guaranteed) {
-            (true, true) => '#',
-            (true, false) => '+',
-            (false, true) => '=',
-            (false, false) if at < shares.maximum => '.',
-            (false, false) => ' ',
-        }
-    });
-    format!("[{}]", cells.collect::<String>())
+/// Rounded up, so that a small queue's use, guarantee and borrowing each show.
+fn draw(bar: &Bar) -> String {
+    let (shares, cells) = (bar.shares(), |share: f64| (share * BAR_WIDTH as f64 - 1e-6).ceil() as usize);
+    let guaranteed = cells(shares.guaranteed);
+    let used = cells(shares.used).max(if bar.used > bar.guaranteed { guaranteed + 1 } else { 0 });
+    let mark = |cell: usize| match (cell < used, cell < guaranteed) {
+        (true, true) => '#',
+        (true, false) if bar.is_outside_guarantee => 'o',
+        (true, false) => '+',
+        (false, true) => '=',
+        (false, false) if cell < cells(shares.maximum) => '.',
+        (false, false) => ' ',
+    };
+    format!("[{}]", (0..BAR_WIDTH).map(mark).collect::<String>())
 }
 
 impl Session {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::output::Output;
 use super::{Session, history, missing, server};
 use crate::api::{Attempt, ContainerCounts};
+use crate::cli::colour::{STRONG, paint};
 use crate::cli::table::{Table, labelled, printable};
 use crate::history::Detail;
 use crate::model::{Key, Kind, Reply, Verb};
@@ -96,7 +97,11 @@ fn explain(why: &Why) -> String {
         ("Also", &why.others),
         ("Waited", &why.waited),
     ];
-    format!("{}\n{}", printable(&why.verdict), labelled(parts.map(|(label, text)| (label, text.clone()))))
+    format!(
+        "{}\n{}",
+        paint(STRONG, &printable(&why.verdict)),
+        labelled(parts.map(|(label, text)| (label, text.clone())))
+    )
 }
 
 pub fn counts(ContainerCounts { pending, running, succeeded, failed }: ContainerCounts) -> String {
@@ -156,7 +161,16 @@ fn describe(detail: &ApplicationDetail) -> String {
             pod.pod.to_string(),
         ]);
     }
-    Table::after(head, [attempts(&detail.attempts), asks, pods])
+    let mut failures = Table::new("ENDED-BADLY NODE EXIT DIAGNOSTICS");
+    for each in &detail.failures {
+        failures.row([
+            each.container.clone(),
+            each.node.to_string(),
+            each.exit_status.to_string(),
+            each.diagnostics.clone(),
+        ]);
+    }
+    Table::after(head, [attempts(&detail.attempts), failures, asks, pods])
 }
 
 pub fn attempts(attempts: &[Attempt]) -> Table {

@@ -13,7 +13,7 @@ use super::kept_room::KeptRoom;
 use super::pods::ManagedPod;
 use super::worklist::Alarm;
 use crate::model::{Key, News};
-use crate::scheduler::{AskId, CandidateState, Millis, Name, PreemptionCandidate, Withheld};
+use crate::scheduler::{AskId, CandidateState, Millis, Name, PreemptionCandidate, Victim, Withheld};
 
 #[derive(Debug)]
 pub enum Eviction {
@@ -53,26 +53,25 @@ pub fn plan(cache: &Cache, kept_room: &mut KeptRoom, cx: &mut Context) -> Evicti
     }));
     let budgets = cache.cluster.budgets().map(|(_, budget)| budget.disruptions_allowed).collect();
 
-    let mut victims: BTreeMap<&Key, (&ManagedPod, AskId)> = BTreeMap::new();
+    let mut victims: BTreeMap<&Key, (&ManagedPod, Victim)> = BTreeMap::new();
     let plan = cx.scheduler.plan_preemption(&candidates, budgets, cx.now);
     if let Some(at) = plan.replan_at {
         cx.worklist.set_alarm(at, Alarm::Sweep);
     }
     for victim in plan.victims {
         match pods.get(victim.charge) {
-            Some(&(key, pod)) => drop(victims.insert(key, (pod, victim.ask))),
+            Some(&(key, pod)) => drop(victims.insert(key, (pod, victim))),
             None => kept_room.give_up(victim.charge, cx),
         }
     }
     let spared =
         notices.keys().filter(|key| !victims.contains_key(key)).map(|key| (key.clone(), Eviction::Spare));
-    let taken = victims
-        .iter()
-        .map(|(key, (pod, claimant))| ((*key).clone(), eviction(key, pod, *claimant, cache, cx)));
+    let taken =
+        victims.iter().map(|(key, (pod, victim))| ((*key).clone(), eviction(key, pod, victim, cache, cx)));
     EvictionPlan { evictions: spared.chain(taken).collect(), withheld: plan.withheld }
 }
 
-fn eviction(key: &Key, pod: &ManagedPod, claimant: AskId, cache: &Cache, cx: &mut Context) -> Eviction {
+fn eviction(key: &Key, pod: &ManagedPod, victim: &Victim, cache: &Cache, cx: &mut Context) -> Eviction {
     let application = pod.application(&cache.workloads);
     let queue: Name = application.map(|found| found.admission.queue.clone()).unwrap_or_default();
     let notice = cache.cluster.notice(&queue);
@@ -86,7 +85,12 @@ fn eviction(key: &Key, pod: &ManagedPod, claimant: AskId, cache: &Cache, cx: &mu
     }
     cx.worklist.set_alarm(cx.now.saturating_add(pod.span.grace).saturating_add(OVERDUE_AFTER), Alarm::Sweep);
     if let Some(application) = application {
-        cx.outbox.add_news(News::Preempted { queue, application: application.stored.meta.key.clone() });
+        let partition = cx.scheduler.partition_of(victim.charge).cloned().unwrap_or_default();
+        cx.outbox.add_news(News::Preempted {
+            queue,
+            partition,
+            application: application.stored.meta.key.clone(),
+        });
     }
-    Eviction::Stop(format!("Preempted to make room for {}.", cx.scheduler.claimant(claimant)))
+    Eviction::Stop(format!("Preempted to make room for {}.", cx.scheduler.claimant(victim.ask)))
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{StatusUpdate, Statuses};
 use crate::api::{
-    self, ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, SchedulerConfigStatus,
+    self, ApplicationCounts, ObservedQueueState, PartitionUsage, Phase, QueueStatus, RoomHeld,
+    SchedulerConfigStatus,
 };
 use crate::engine::cache::Cache;
 use crate::engine::cluster::{Cluster, Queue};
@@ -13,9 +14,12 @@ use crate::engine::fairness::Fairness;
 use crate::engine::outbox::Urgency;
 use crate::engine::worklist::Pass;
 use crate::model::{Conditions, Key, Kind, Reason, ReasonCode, resource_list};
-use crate::scheduler::{Millis, Name, NoLeaf, ROOT_QUEUE, Usage, Usages, UserUsage, lineage};
+use crate::scheduler::{
+    Arrival, Millis, Name, NoLeaf, ROOT_QUEUE, Resources, Usage, Usages, UserUsage, lineage,
+};
 
 const USERS_SHOWN: usize = 100;
+const HOLDS_SHOWN: usize = 100;
 
 /// Each queue makes all of them wait this much longer between writes, which bounds their writes together.
 const GAP_PER_QUEUE: Millis = 20;
@@ -55,6 +59,7 @@ impl Statuses {
             status.partitions.iter_mut().for_each(|partition| fairness.show(path, partition));
             if &**path == ROOT_QUEUE {
                 status.scheduler_names = cache.cluster.settings().scheduler_names.clone();
+                status.holds = holds(cx);
             }
             if status != queue.stored.status {
                 self.plan_queue(&queue.stored.meta.key, &cache.cluster, cx);
@@ -98,6 +103,20 @@ pub(super) fn config_update<'a>(cluster: &'a Cluster, cx: &Context) -> Option<St
         nodes: cx.scheduler.ready_nodes(None).try_into().unwrap_or(u32::MAX),
     };
     StatusUpdate::between(&config.meta, &config.status, &status, Vec::new)
+}
+
+fn holds(cx: &Context) -> Vec<RoomHeld> {
+    let mut held = BTreeMap::<(&Arrival, &Name), Resources>::new();
+    for place in cx.scheduler.held_room() {
+        *held.entry((place.application, place.partition)).or_default() += place.amount;
+    }
+    let each = held.into_iter().take(HOLDS_SHOWN).map(|((application, partition), amount)| RoomHeld {
+        namespace: application.namespace.to_string(),
+        name: application.name.trim_end_matches('/').into(),
+        partition: partition.to_string(),
+        resources: resource_list(&amount),
+    });
+    each.collect()
 }
 
 fn applications_by_queue(cache: &Cache) -> BTreeMap<&str, QueueApplications> {
@@ -167,7 +186,7 @@ fn queue_status(
         state: Some(state),
         partitions,
         applications: applications.counts,
-        scheduler_names: Vec::new(),
+        ..QueueStatus::default()
     }
 }
 

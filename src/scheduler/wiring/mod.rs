@@ -19,7 +19,7 @@ use crate::scheduler::devices::{DeviceClash, GrantedClaim};
 use crate::scheduler::explain::{self, GangReasons, Ruling, Shortage, Usages, Wait};
 use crate::scheduler::failed_searches::FailedSearches;
 use crate::scheduler::forecast::{self, Forecasts};
-use crate::scheduler::holds::Holds;
+use crate::scheduler::holds::{HeldFor, Holds};
 use crate::scheduler::ids::{ApplicationId, AskId, ChargeId, Millis, Name, PartitionId};
 use crate::scheduler::ledger::Ledger;
 use crate::scheduler::limits::LeafLimits;
@@ -360,15 +360,14 @@ impl Scheduler {
         explain::usage(self.view())
     }
 
-    /// The room that holds and preemption have earmarked, by leaf and partition.
-    pub fn held_room(&self) -> BTreeMap<(Name, Name), Resources> {
-        let mut held = BTreeMap::<(Name, Name), Resources>::new();
-        for place in self.holds.earmarks().values().flat_map(|earmark| &earmark.places) {
-            let leaf = self.ledger.tree().get(self.backlog.leaf_of(place.ask)).path.clone();
-            *held.entry((leaf, self.ledger.nodes()[place.node].partition_name.clone())).or_default() +=
-                &place.amount;
-        }
-        held
+    /// Each piece of room that holds and preemption have earmarked.
+    pub fn held_room(&self) -> impl Iterator<Item = HeldFor<'_>> {
+        self.holds.earmarks().values().flat_map(|earmark| &earmark.places).map(|place| HeldFor {
+            application: &self.backlog.applications()[self.backlog.ask(place.ask).application].spec.arrival,
+            leaf: &self.ledger.tree().get(self.backlog.leaf_of(place.ask)).path,
+            partition: &self.ledger.nodes()[place.node].partition_name,
+            amount: &place.amount,
+        })
     }
 
     /// How much more the application could be granted in a partition, as the limits and the free room stand.
@@ -423,6 +422,10 @@ impl Scheduler {
     /// With the devices of its pod's claims.
     pub fn request_of(&self, id: ChargeId) -> Option<&Resources> {
         self.ledger.charges().get(id).map(|charge| &charge.request)
+    }
+
+    pub fn partition_of(&self, id: ChargeId) -> Option<&Name> {
+        self.ledger.charges().get(id).map(|charge| &self.ledger.nodes()[charge.node].partition_name)
     }
 
     /// The room that a charge takes, with the devices of its pod's claims.

@@ -1,70 +1,84 @@
-// Follows the address, and draws the page again whenever its data changes.
+// Follows the address, and brings the page up to date whenever its data changes.
 
-import * as past from "./history.js";
-import * as present from "./pages.js";
+import { address } from "./address.js";
+import { patch } from "./dom.js";
+import { followHealth, showRefusal } from "./health.js";
+import { notFound, pageAt } from "./pages.js";
+import { restorePlace, savePlace } from "./place.js";
+import { drawToolbar, followToolbar } from "./toolbar.js";
 
-const pages = { ...present, ...past };
-/** A page of history is a query of the database, so it is read less often. */
 const REFRESH_MILLIS = { present: 1000, past: 10_000 };
-const [main, search, trouble] = ["main", "#search", "#trouble"].map((name) => document.querySelector(name));
-let drawn = "";
+/** Longer than the server takes to give up. */
+const PATIENCE_MILLIS = 35_000;
+const main = document.querySelector("main");
+/** What is on the page, and whether that is still an earlier address's. */
+let drawn = { path: null, state: null };
+let isArriving = true;
 let latest = 0;
 let timer = 0;
 
-/** @returns {{path: string, query: URLSearchParams}} */
-function address() {
-  const [path, query] = location.hash.slice(1).split("?");
-  const isKnown = /^(queues|nodes|reservations|usage|charts|history(\/\w+)?|applications(\/[a-z0-9][-a-z0-9.]*\/[a-z0-9][-a-z0-9.]*)?)$/.test(path);
-  return { path: isKnown ? path : "queues", query: new URLSearchParams(query) };
+/** @param {string} path @param {Node[]} nodes */
+function draw(path, nodes) {
+  const isAnotherPage = path !== drawn.path;
+  if (isAnotherPage && main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  if (isAnotherPage) main.replaceChildren();
+  patch(main, nodes.filter(Boolean));
+  if (isArriving) restorePlace(isAnotherPage);
+  [drawn, isArriving] = [{ path, state: null }, false];
 }
 
-/** Keeps the keyboard's place. @param {Node[]} nodes */
-function draw(nodes) {
-  const focused = main.contains(document.activeElement) && document.activeElement.dataset.place;
-  main.replaceChildren(...nodes);
-  [...main.querySelectorAll("a")].find((link) => link.dataset.place === focused)?.focus({ preventScroll: true });
+/** With the status 0 if there is no answer, of which the alert tells. @param {string} route */
+async function read(route) {
+  try {
+    const response = await fetch(`${location.origin}/data/${route}`, { signal: AbortSignal.timeout(PATIENCE_MILLIS) });
+    return { status: response.status, text: await response.text() };
+  } catch {
+    return { status: 0, text: null };
+  }
 }
 
 async function refresh() {
   clearTimeout(timer);
   const [turn, { path, query }] = [++latest, address()];
-  const response = await fetch(`${location.origin}/data/${path}?${query}`).catch(() => null);
-  const text = (await response?.text().catch(() => "")) || "The server has stopped, so this page is out of date.";
+  const page = pageAt(path);
+  const { status, text } = page
+    ? await read(`${path}?${query}`)
+    : { status: 404, text: `There is no page ${location.hash}.` };
   if (turn !== latest) return;
-  const page = path.includes("/") ? { applications: "application", history: "record" }[path.split("/")[0]] : path;
-  timer = setTimeout(refresh, REFRESH_MILLIS[page in past ? "past" : "present"]);
-  trouble.hidden = response?.ok ?? false;
-  trouble.textContent = trouble.hidden ? "" : text;
-  if (!response || drawn === location.hash + text) return;
-  drawn = location.hash + text;
-  draw(response.ok ? pages[page](JSON.parse(text), query) : []);
+  timer = setTimeout(refresh, REFRESH_MILLIS[page?.isPast && status === 200 ? "past" : "present"]);
+  showRefusal([200, 404].includes(status) ? null : text);
+  const state = `${location.hash} ${innerWidth} ${text}`;
+  if (status === 200 && state !== drawn.state) {
+    const data = JSON.parse(text);
+    drawToolbar(page, data.choices);
+    draw(path, page.draw(data, query));
+    drawn.state = state;
+  } else if (status === 404) {
+    drawToolbar({});
+    draw(path, notFound(text));
+  } else if (status !== 200 && isArriving) {
+    // What could not be refreshed stays under its alert, but it must not pass for another address's.
+    drawToolbar(page);
+    main.replaceChildren();
+  }
+  if (status !== 200) drawn.state = null;
 }
 
 function arrive() {
-  const { path, query } = address();
-  search.value = query.get("q") ?? "";
-  search.hidden = path.includes("/");
-  document.title = `${path} - Bobbin`;
+  savePlace();
+  const { path } = address();
+  [isArriving, drawn.state, document.title] = [true, null, `${path} - Bobbin`];
   for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = path.startsWith(link.hash.slice(1)) ? "page" : null;
+    link.ariaCurrent = path.split("/")[0] === link.hash.slice(1) ? "page" : null;
   }
   refresh();
 }
 
-addEventListener("hashchange", () => {
-  if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
-  arrive();
+addEventListener("hashchange", arrive);
+addEventListener("resize", () => {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, 100);
 });
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === search) return;
-  event.preventDefault();
-  search.focus();
-});
-search.addEventListener("input", () => {
-  const { path, query } = address();
-  query.set("q", search.value);
-  ["page", "before"].forEach((name) => query.delete(name));
-  history.replaceState(null, "", `#${path}?${query}`);
-  refresh();
-});
+followToolbar(refresh);
+followHealth();
 arrive();

@@ -1,104 +1,135 @@
-// What the pages are made of. Text only ever becomes text nodes, never markup.
+// What the pages are made of, charts aside.
 
-/** @typedef {Node | string | number | null | undefined} Child */
+import { address, addressOf, changed } from "./address.js";
+import { make } from "./dom.js";
 
-const GRAPHICS = ["svg", "rect", "path"];
-const SUFFIXES = { m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40, Pi: 2 ** 50 };
-const TREND_SAMPLES = 120;
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {(data: any, query: URLSearchParams) => Child[]} Page */
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: any, part?: any) => Child} cell
+ * @property {string} [sort] Its name in the address, if the list can be sorted by it.
+ * @property {string} [kind] The class of its cells.
+ * @property {boolean} [isOfParts] Whether it has a cell for each part of a row.
+ */
 
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {...Child} children */
-export function make(tag, attributes, ...children) {
-  const element = GRAPHICS.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, value));
-  element.append(...children.filter((child) => child != null));
-  return element;
-}
+/** @param {string} href @param {Child} text */
+export const link = (href, text) => make("a", { href }, text);
 
-/** @param {string} href @param {string} text */
-export const link = (href, text) => make("a", { href, "data-place": text }, text);
+/** A total of the members is no member. @param {string | undefined} cluster */
+const member = (cluster) => (cluster === "(all)" ? null : cluster);
+
+/** @param {{namespace: string, name: string, cluster?: string}} application */
+export const applicationLink = ({ namespace, name, cluster }) =>
+  link(addressOf(`applications/${namespace}/${name}`, { cluster }), `${namespace}/${name}`);
+
+/** @param {string | null} queue @param {string} [cluster] @param {string} [text] */
+export const queueLink = (queue, cluster, text = queue) =>
+  queue && link(addressOf("applications", { queue, cluster: member(cluster) }), text);
+
+/** @param {string | null} node @param {string} [cluster] */
+export const nodeLink = (node, cluster) => node && link(addressOf(`nodes/${node}`, { cluster }), node);
 
 /** @param {string | null} url */
 export function outsideLink(url) {
   if (!/^https?:\/\//i.test(url ?? "") || !URL.canParse(url)) return url;
-  return make("a", { href: url, rel: "noopener noreferrer", "data-place": url }, url);
+  return make("a", { href: url, rel: "noopener noreferrer" }, url);
 }
 
 /** @param {string} word */
 export const badge = (word) => make("span", { class: "badge", "data-word": word }, word);
 
-/** @param {string[]} headings @param {Child[][]} rows */
-export function table(headings, rows) {
-  const head = make("tr", {}, ...headings.map((heading) => make("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => make("tr", {}, ...cells.map((cell) => make("td", {}, cell))));
-  return make("table", {}, make("thead", {}, head), make("tbody", {}, ...body));
+/** @param {Child} text */
+export const note = (text) => make("p", { class: "note" }, text);
+
+/** @param {string} key @param {...Child} children */
+export const section = (key, ...children) => make("section", { "data-key": key }, ...children);
+
+/** A sortable one goes from ascending to descending, and then to the usual order. @param {Column} column */
+function heading({ title, sort, kind }) {
+  if (!sort) return make("th", { scope: "col", class: kind }, title);
+  const orders = [null, sort, `-${sort}`];
+  const turn = Math.max(0, orders.indexOf(address().query.get("sort")));
+  const attributes = { scope: "col", class: kind, "aria-sort": [null, "ascending", "descending"][turn] };
+  return make("th", attributes, link(changed({ sort: orders[(turn + 1) % 3] }), title));
 }
 
-/** Given a hub, with a first column for the cluster. @param {string[]} headings @param {any[]} rows @param {(each: any) => any[]} cells */
-export function located(headings, rows, cells) {
-  if (!rows.some((each) => "cluster" in each)) return table(headings, rows.map(cells));
-  return table(["Cluster", ...headings], rows.map((each) => [each.cluster, ...cells(each)]));
+/**
+ * One that is wider than the window scrolls by itself, and takes the focus so that the arrow keys can do that.
+ * @param {string} label @param {Column[]} columns @param {any[]} rows
+ * @param {{key?: (row: any) => string, parts?: (row: any) => any[]}} options A row's identity, and its lines if it has several.
+ */
+export function table(label, columns, rows, { key = () => null, parts = () => [null] } = {}) {
+  const lines = (row) => {
+    const all = parts(row);
+    const cell = ({ cell, kind, isOfParts }, part) =>
+      make("td", { class: kind, rowspan: isOfParts || all.length === 1 ? null : all.length }, cell(row, part));
+    const line = (part, index) =>
+      columns.filter((column) => !index || column.isOfParts).map((column) => cell(column, part));
+    return all.map((part, index) =>
+      make(
+        "tr",
+        { "data-key": key(row) && `${key(row)} ${index}`, class: index ? "more" : null },
+        ...line(part, index),
+      ),
+    );
+  };
+  const head = make("thead", {}, make("tr", {}, ...columns.map(heading)));
+  const region = { class: "scroller", role: "region", "aria-label": label, tabindex: 0, "data-key": label };
+  return make("div", region, make("table", {}, head, make("tbody", {}, ...rows.flatMap(lines))));
 }
 
-/** Nothing if it has no rows. @param {string} title @param {string[]} headings @param {Child[][]} rows */
-export const section = (title, headings, rows) => (rows.length ? [make("h2", {}, title), table(headings, rows)] : []);
+/** Under a heading, or nothing if it has no rows. @type {typeof table} */
+export const titledTable = (title, columns, rows, options) =>
+  rows.length > 0 && section(title, make("h2", {}, title), table(title, columns, rows, options));
+
+/** Given a hub, a column for the cluster. @param {any[]} rows @param {string} [sort] @returns {Column[]} */
+export const clusterColumn = (rows, sort) =>
+  rows.some((row) => row.cluster != null) ? [{ title: "Cluster", sort, cell: (row) => row.cluster }] : [];
+
+/** The columns that say how a container or an attempt ended. @type {Column[]} */
+export const ENDING_COLUMNS = [
+  { title: "Exit status", kind: "number", cell: (row) => row.exitStatus },
+  { title: "Cause", kind: "lines", cell: (row) => row.diagnostics },
+];
 
 /** Those without a value are left out. @param {Record<string, Child>} pairs */
 export function facts(pairs) {
   const given = Object.entries(pairs).filter(([, value]) => value != null && value !== "");
-  return make("dl", {}, ...given.flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]));
+  const pair = ([name, value]) => [make("dt", { "data-key": name }, name), make("dd", { "data-key": name }, value)];
+  return make("dl", {}, ...given.flatMap(pair));
 }
 
-/** @param {string | undefined} quantity */
-export function number(quantity = "0") {
-  const [, digits, suffix] = quantity.match(/^([\d.]*)(.*)$/);
-  return Number(digits) * (SUFFIXES[suffix] ?? 1);
-}
-
-/** @param {Record<string, string> | null} list */
-export function amounts(list) {
-  if (!list) return "unknown";
-  const shown = Object.entries(list).filter(([name, amount]) => number(amount) > 0 && !["pods", "ephemeral-storage"].includes(name));
-  const bytes = (count) => {
-    const unit = ["Pi", "Ti", "Gi"].find((each) => count >= SUFFIXES[each]) ?? "Mi";
-    return `${+(count / SUFFIXES[unit]).toFixed(1)}${unit}`;
-  };
-  return shown.map(([name, amount]) => (name === "memory" ? bytes(number(amount)) : `${+number(amount).toFixed(3)} ${name}`)).join(", ") || "0";
-}
-
-/** @param {string | null} time */
-export const when = (time) => time && new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
-
-/** Each is a share from 0 to 1. @param {{used: number, guaranteed: number, maximum: number}} shares */
-export function bar({ used, guaranteed, maximum }) {
-  const part = (kind, share) => make("rect", { class: kind, width: 100 * share, height: 10 });
-  const label = `${Math.round(100 * used)}% used, of at most ${Math.round(100 * maximum)}%`;
-  return make(
-    "svg",
-    { class: "bar", viewBox: "0 0 100 10", preserveAspectRatio: "none", role: "img", "aria-label": label },
-    part("maximum", maximum), part("guaranteed", guaranteed), part("borrowed", used), part("used", Math.min(used, guaranteed)),
+/** A link for each value of one part of the address. @param {string} name @param {Record<string, string>} values @param {string} chosen */
+export const choices = (name, values, chosen) =>
+  Object.entries(values).map(([value, text]) =>
+    make("a", { href: changed({ [name]: value }), "aria-current": value === chosen ? "true" : null }, text),
   );
-}
 
-/** @param {number[]} percents Oldest first. */
-export const trend = (percents) => columns("trend", percents, TREND_SAMPLES, "lately");
+/** @param {string} key @param {...Child} children */
+export const controls = (key, ...children) => make("p", { class: "controls", "data-key": key }, ...children);
 
-/** @param {string} kind @param {number[]} percents One for each column of a timeline. */
-export const booked = (kind, percents) => columns(kind, percents, percents.length, "booked");
-
-/** They end at the right edge. @param {string} kind @param {number[]} percents @param {number} width @param {string} what */
-function columns(kind, percents, width, what) {
-  const steps = percents.map((percent) => `V${100 - percent}h1`).join("");
-  return make(
-    "svg",
-    { class: kind, viewBox: `0 0 ${width} 100`, preserveAspectRatio: "none", role: "img", "aria-label": `At most ${Math.max(0, ...percents)}% ${what}` },
-    make("path", { class: "used", d: `M${width - percents.length},100${steps}V100` }),
+/** @param {Record<string, string>} kinds The words for each class of shape. @param {...Child} more */
+export const legend = (kinds, ...more) =>
+  make(
+    "p",
+    { class: "legend" },
+    ...Object.entries(kinds).map(([kind, text]) => make("span", { class: kind }, text)),
+    ...more,
   );
-}
 
-/** @param {string} path @param {{total: number, page: number, pages: number, isWhole: boolean, silent: string[]}} found @param {URLSearchParams} query */
-export function pager(path, { total, page, pages, isWhole, silent }, query) {
-  const to = (other, text) => (other >= 0 && other < pages ? link(`#${path}?${new URLSearchParams({ q: query.get("q") ?? "", page: other })}`, text) : null);
+/** @param {{total: number, page: number, pages: number, isWhole?: boolean, silent?: string[]}} found */
+export function pager({ total, page, pages, isWhole = true, silent = [] }) {
+  const to = (other, text) =>
+    other >= 0 && other < pages && make("a", { href: changed({ page: other }), "data-key": text }, text);
   const count = `${total.toLocaleString()} found${pages > 1 ? `, page ${page + 1} of ${pages}` : ""}.`;
-  const gaps = silent.map((sentence) => make("strong", { role: "alert" }, ` ${sentence}.`));
-  return make("p", { class: "pager" }, count, isWhole ? null : " You may not list them all.", ...gaps, to(page - 1, "Previous"), to(page + 1, "Next"));
+  const gaps = [...(isWhole ? [] : ["You may not list them all, so some may be hidden"]), ...silent];
+  return controls(
+    "pager",
+    count,
+    ...gaps.map((sentence) => make("strong", {}, `${sentence}.`)),
+    to(page - 1, "Previous"),
+    to(page + 1, "Next"),
+  );
 }

@@ -2,19 +2,16 @@
 //! its user's finished applications. Both are read from the objects, so a new leader comes to the same predictions as
 //! far as those still exist. A prediction never stops anything.
 
-mod history;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use self::history::{FOR_LONGEST, Likeness, Run, UserHistory, prediction};
 use crate::engine::context::Context;
 use crate::engine::reservations::Reservations;
 use crate::engine::worklist::Pass;
 use crate::engine::workloads::{Application, Workloads};
 use crate::lifecycle::{Cause, Outcome, Presence, Sighting};
-use crate::model::{Key, Meta, Owner, PodView};
+use crate::model::{FOR_LONGEST, Key, Likeness, Meta, Owner, PodView, Run, UserHistory, prediction};
 use crate::scheduler::{Expectation, Millis, Name, Prediction};
 
 /// Past this, the half of the users whose last work is oldest are forgotten.

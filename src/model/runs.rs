@@ -3,22 +3,22 @@
 //! Tsafrir, Etsion and Feitelson (2007) found that the mean of a user's last two jobs predicts about as well as
 //! anything. Of recent work, this prefers what is most like the new.
 
-use serde::Deserialize;
-use serde_json::Value;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{StoredApplication, fingerprint};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{StoredApplication, fingerprint};
 use crate::scheduler::{Millis, Name, Prediction};
 
-const RUNS_KEPT: usize = 16;
 /// How many runs the typical length is the mean of, and how many the longest is taken from.
 const FOR_TYPICAL: usize = 2;
-pub(super) const FOR_LONGEST: usize = 4;
+pub const FOR_LONGEST: usize = 4;
 
 /// What applications are compared by. Plain pods have no templates, and so are all alike but for their limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Likeness {
+pub struct Likeness {
     /// A hash of the images. Only runs of the same program say anything of each other.
     program: u64,
     time_limit: Option<Millis>,
@@ -80,22 +80,24 @@ fn without_version(image: &str) -> &str {
 }
 
 #[derive(Debug)]
-pub(super) struct Run {
+pub struct Run {
     pub likeness: Likeness,
     pub length: Millis,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct UserHistory {
+pub struct UserHistory {
     /// By when each ended, and its UID.
     runs: BTreeMap<(Millis, Name), Run>,
 }
 
 impl UserHistory {
+    pub const RUNS_KEPT: usize = 16;
+
     /// Returns whether the run is new.
     pub fn add(&mut self, ended: Millis, uid: Name, run: Run) -> bool {
         let is_new = self.runs.insert((ended, uid), run).is_none();
-        if self.runs.len() > RUNS_KEPT {
+        if self.runs.len() > Self::RUNS_KEPT {
             self.runs.pop_first();
         }
         is_new
@@ -121,7 +123,7 @@ impl UserHistory {
 }
 
 /// Each of the two has the most telling lengths first.
-pub(super) fn prediction(
+pub fn prediction(
     closest: impl Iterator<Item = Millis>,
     similar: impl Iterator<Item = Millis>,
 ) -> Option<Prediction> {

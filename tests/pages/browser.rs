@@ -48,18 +48,74 @@ impl Browser {
         self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []}))
     }
 
+    /// With each run of blanks as one.
+    pub fn text(&self) -> String {
+        text(&self.evaluate("document.body.innerText")).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
     /// Waits for the page to show all of these.
     #[track_caller]
     pub fn shows(&self, c: &Cluster, parts: &[&str]) {
-        let look = || {
-            text(&self.evaluate("document.body.innerText")).split_whitespace().collect::<Vec<_>>().join(" ")
-        };
-        c.until(parts, look, |page| parts.iter().all(|part| page.contains(part)));
+        c.until(parts, || self.text(), |page| parts.iter().all(|part| page.contains(part)));
     }
 
-    /// Tab and a new line stand for those keys.
+    #[track_caller]
+    pub fn lacks(&self, c: &Cluster, part: &str) {
+        c.until(format!("no {part}"), || self.text(), |page| !page.contains(part));
+    }
+
+    /// Waits for the expression to come to this.
+    #[track_caller]
+    pub fn finds(&self, c: &Cluster, expression: &str, expected: Value) {
+        c.until(&expected, || self.evaluate(expression), |actual| *actual == expected);
+    }
+
+    /// A property of each element that the selector finds.
+    pub fn each(&self, selector: &str, property: &str) -> Vec<String> {
+        let all = self.evaluate(&format!(
+            "[...document.querySelectorAll({selector:?})].map((each) => each.{property})"
+        ));
+        serde_json::from_value(all).unwrap()
+    }
+
+    /// What a screen reader says of each bar and chart.
+    pub fn images(&self) -> Vec<String> {
+        self.each("main [role=img]", "ariaLabel")
+    }
+
+    pub fn go(&self, address: &str) {
+        self.evaluate(&format!("location.hash = {address:?}"));
+    }
+
+    /// Clicks the first link whose text ends so.
+    #[track_caller]
+    pub fn follow(&self, ending: &str) {
+        let link = format!("[...document.links].find((link) => link.textContent.endsWith({ending:?}))");
+        self.evaluate(&format!("((link) => (link.focus({{preventScroll: true}}), link.click()))({link})"));
+    }
+
+    #[track_caller]
+    pub fn choose(&self, filter: &str, value: &str) {
+        let option = format!("select[name={filter}] option[value={value:?}]");
+        let found = self.post("/element", json!({"using": "css selector", "value": option}));
+        let id = found.as_object().unwrap().values().next().unwrap();
+        self.post(&format!("/element/{}/click", text(id)), json!({}));
+    }
+
+    pub fn back(&self) {
+        self.post("/back", json!({}));
+    }
+
+    pub fn resize(&self, width: u32) {
+        self.emulate(
+            "setDeviceMetricsOverride",
+            json!({"width": width, "height": 600, "deviceScaleFactor": 1, "mobile": false}),
+        );
+    }
+
+    /// A tab, a new line and `→` stand for those keys.
     pub fn press(&self, keys: &str) {
-        let keys = keys.replace('\t', "\u{e004}").replace('\n', "\u{e007}");
+        let keys = keys.replace('\t', "\u{e004}").replace('\n', "\u{e007}").replace('→', "\u{e014}");
         let actions: Vec<Value> = keys
             .chars()
             .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})))
@@ -69,10 +125,11 @@ impl Browser {
 
     pub fn prefer(&self, scheme: &str) {
         let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
-        self.post(
-            "/goog/cdp/execute",
-            json!({"cmd": "Emulation.setEmulatedMedia", "params": {"features": features}}),
-        );
+        self.emulate("setEmulatedMedia", json!({"features": features}));
+    }
+
+    pub fn emulate(&self, command: &str, parameters: Value) {
+        self.post("/goog/cdp/execute", json!({"cmd": format!("Emulation.{command}"), "params": parameters}));
     }
 
     #[track_caller]
