@@ -19,7 +19,7 @@ tools:
 	@scripts/install-tools
 
 demo: build tools
-	cargo run --locked --quiet -- sandbox --nodes 7 -- scripts/demo
+	BOBBIN=$${CARGO_TARGET_DIR:-target}/debug/bobbin cargo run --locked --quiet -- sandbox --nodes 7 -- scripts/demo
 
 # The tiers that need no server, on a few seeds each and without their slowest tests.
 check:

@@ -264,7 +264,7 @@ spec:
                       - Next
                       - Reject
                       type: string
-                    elseIf:
+                    elseWhen:
                       description: |-
                         The cases in which else applies. In the others the application waits. Missing: there is no such queue, or a
                         variable has no value. Parent: it is no leaf. Closed: it is stopped, or does not admit the user. Unset: all three.

@@ -35,8 +35,10 @@ impl Reference {
     fn fields(&mut self, kind: &str, parent: &str, schema: &Value) {
         let mut fields: Vec<(&String, &Value)> =
             schema["properties"].as_object().into_iter().flatten().collect();
-        // Its template repeats a queue's other fields, which are better listed in their own place.
-        fields.sort_by_key(|(name, _)| *name == "onDemand");
+        // These repeat other fields, which are better listed in their own place.
+        fields.sort_by_key(|(name, _)| {
+            ["onDemand", "nestedTemplate", "parentTemplate"].contains(&name.as_str())
+        });
         for (name, field) in fields {
             let (path, item) = (format!("{parent}.{name}"), field.get("items").unwrap_or(field));
             let default = match field.get("default") {

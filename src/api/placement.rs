@@ -62,7 +62,7 @@ pub struct PlacementRule {
     /// variable has no value. Parent: it is no leaf. Closed: it is stopped, or does not admit the user. Unset: all three.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 3))]
-    pub else_if: Vec<Unusable>,
+    pub else_when: Vec<Unusable>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

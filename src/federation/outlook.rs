@@ -25,17 +25,9 @@ impl Member {
             Some(placement) => placement.queue,
             None => self.shelves.path_named(&demand.queue),
         };
-        let is_leaf = |path: &&str| {
-            lineage(path).all(|path| self.queue(path).is_some()) && !self.shelves.is_parent(path)
-        };
-        let found: Vec<Name> = if self.shelves.maker_of(&wanted).is_some() || is_leaf(&wanted.as_str()) {
-            vec![wanted.as_str().into()]
-        } else {
-            self.shelves.called(&wanted).filter(is_leaf).map(Name::from).collect()
-        };
-        match &found[..] {
+        match self.shelves.leaves_named(&wanted)[..] {
             [] => Err(format!("it has no leaf queue {wanted}")),
-            [leaf] => Ok(leaf.clone()),
+            [leaf] => Ok(leaf.into()),
             [one, other, ..] => Err(format!("{wanted} could be {one} or {other}")),
         }
     }

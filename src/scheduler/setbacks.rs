@@ -3,6 +3,7 @@
 //! Such a holder cedes its room to queues below their guarantees, and on a busy cluster they take it as fast as it
 //! frees. Its own queue then gets nothing, though it is below its guarantee too. So a hold that keeps being set back
 //! becomes *firm* for a while, and cedes nothing. It is firm no longer than it has been set back, or half a day.
+//! One that may not become firm lapses instead, while the guarantees leave it no chance.
 
 use rustc_hash::FxHashMap;
 
@@ -39,6 +40,11 @@ impl Setbacks {
         if let Some(record) = self.by_holder.get_mut(&holder) {
             (record.firm_until, record.due) = (Some(until), until.saturating_add(until - now));
         }
+    }
+
+    /// Whether the holder has been set back for long enough that its hold would be firm, if it could be.
+    pub fn have_lasted(&self, holder: AskId, now: Millis) -> bool {
+        self.by_holder.get(&holder).is_some_and(|record| now.saturating_sub(record.first) >= CEDING)
     }
 
     pub fn is_firm(&self, holder: AskId) -> bool {

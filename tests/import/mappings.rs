@@ -16,7 +16,7 @@ fn a_listed_mapping_falls_back_on_the_default_queue() {
     let rules = json!([
         {"user": "ann", "queue": "root.ad-hoc"},
         {"group": "ml", "queue": "root.default"},
-        {"queue": "{secondaryGroup}", "else": "Next", "elseIf": ["Missing", "Parent"]},
+        {"queue": "{secondaryGroup}", "else": "Next", "elseWhen": ["Missing", "Parent"]},
         {"queue": "root.default"},
     ]);
     assert_eq!(*imported.rules(), rules);
@@ -33,7 +33,7 @@ fn json_rules_keep_the_named_queue_rejection_and_creation() {
         ]),
     );
     let rules = json!([
-        {"queue": "{specified}", "else": "Next", "elseIf": ["Missing", "Parent"], "override": true},
+        {"queue": "{specified}", "else": "Next", "elseWhen": ["Missing", "Parent"], "override": true},
         {"group": "interns", "reject": true, "override": true},
         {"queue": "root.b.{user}", "create": false, "else": "Reject", "override": true},
     ]);

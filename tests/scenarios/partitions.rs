@@ -96,6 +96,18 @@ fn a_partition_that_lends_idle_room_serves_its_own_asks_first_and_lends_to_no_ma
 }
 
 #[test]
+fn a_preferred_topology_does_not_keep_an_ask_from_lent_room_and_a_required_one_does() {
+    let c = cluster(0);
+    c.node("x1", &[("bobbin.dev/partition", "x"), ("rack", "r1")]);
+    c.configure(json!({"partitions": [{"name": "x", "lendIdle": true}]}));
+    for kind in ["preferred", "required"] {
+        c.run(kind, "default", workers(2, pod(1), json!({"topology": {kind: "rack"}})));
+    }
+    c.settles("preferred", 2, "");
+    c.stays(|| c.settles("required", 0, "NoNodeFits"));
+}
+
+#[test]
 fn relabelling_a_node_moves_it_and_what_it_holds() {
     let c = cluster(1);
     c.queue("root.a", defaulting_to("x"));

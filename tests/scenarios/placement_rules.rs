@@ -128,7 +128,7 @@ fn a_rule_whose_queue_is_missing_or_closed_waits_falls_through_or_rejects() {
     c.configure(json!({"placementRules": [
         {"user": "waits", "queue": "root.{group}"},
         {"user": "strict", "queue": "root.{group}", "else": "Reject"},
-        {"user": "hadoop", "queue": "root.{group}", "else": "Next", "elseIf": ["Missing"]},
+        {"user": "hadoop", "queue": "root.{group}", "else": "Next", "elseWhen": ["Missing"]},
         {"queue": "root.{group}", "else": "Next"},
         {"queue": "root.rest"},
     ]}));

@@ -100,6 +100,26 @@ fn a_gang_that_has_been_taken_does_not_come_back_between_the_claimants_container
 }
 
 #[test]
+fn room_does_not_idle_for_ever_for_a_gang_that_guarantees_always_keep_out() {
+    for (oversized, queue) in [("Take", "b"), ("Keep", "unguaranteed")] {
+        let mut simulation = teams(json!({"oversized": oversized}));
+        create(&mut simulation, Kind::Queue, "", "root.unguaranteed", json!({"capacity": {"weight": 0}}));
+        let stream = run(
+            &mut simulation,
+            "stream",
+            "a",
+            workers(300, pod(1).pretends("run-for", "index=0:7m 20m"), json!({})),
+        );
+        simulation.run_for(MINUTE);
+        let gang = run(&mut simulation, "gang", queue, workers(8, pod(1), json!({"minCount": 8})));
+        simulation.run_for(4 * HOUR);
+        assert_eq!([&stream, &gang].map(|each| running(&simulation, each)), [8, 0], "{oversized}");
+        simulation.run_for(20 * HOUR);
+        assert_eq!(running(&simulation, &gang), 8, "{oversized}");
+    }
+}
+
+#[test]
 fn balance_does_not_undo_what_recent_usage_has_handed_out() {
     let mut simulation = teams(json!({"balance": true}));
     simulation.keep_history();

@@ -133,13 +133,12 @@ fn source(snapshot: &Snapshot, name: &str) -> Result<String> {
 /// A move that cannot be made stays in each application's spec, so a mistyped name is caught first.
 fn destination(snapshot: &Snapshot, name: &str) -> Result<String> {
     let path = snapshot.path_named(name);
-    let leaves: Vec<&str> = snapshot.called(&path).filter(|path| !snapshot.is_parent(path)).take(2).collect();
     let exists = |path: &str| QueueDirectory::queue(snapshot, path).is_some();
-    match leaves[..] {
+    match snapshot.leaves_named(&path)[..] {
         [only] => Ok(only.into()),
-        [one, other] => bail!("{name} could be {one} or {other}: give the whole path"),
+        [one, other, ..] => bail!("{name} could be {one} or {other}: give the whole path"),
         _ if snapshot.is_parent(&path) => bail!("{path} is a parent, and applications run only in leaves"),
-        _ if exists(&path) || !exists("root") || snapshot.maker_of(&path).is_some() => Ok(path),
+        _ if exists(&path) || !exists("root") => Ok(path),
         _ => bail!("there is no queue {name} to move to"),
     }
 }

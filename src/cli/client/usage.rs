@@ -7,6 +7,7 @@ use super::hub::warn_of;
 use super::{Session, server};
 use crate::cli::table::Table;
 use crate::history::{Dimension, Gap, UsageReport, unit_of};
+use crate::scheduler::Resource;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,14 +58,23 @@ fn table(report: &UsageReport) -> String {
     }
     let (resources, has_doubts) = (report.resources(), report.rows.iter().any(|row| row.incomplete));
     let amounts = resources.iter().map(|resource| format!("{resource}-{}", unit_of(resource)));
-    let heading =
-        report.by.iter().map(Dimension::to_string).chain(amounts).chain(["preempted-cpu-hours".into()]);
+    let lost = || {
+        ["cpu"].into_iter().chain(resources.iter().copied().filter(|name| Resource::named(name).is_device()))
+    };
+    let heading = report
+        .by
+        .iter()
+        .map(Dimension::to_string)
+        .chain(amounts)
+        .chain(lost().map(|name| format!("preempted-{name}-hours")));
     let heading: Vec<String> = heading.chain(has_doubts.then(|| "record".into())).collect();
     let mut table = Table::new(&heading.join(" ").to_uppercase());
     for row in &report.rows {
         let names = report.by.iter().map(|dimension| row.name(*dimension).to_owned());
-        let hours =
-            resources.iter().map(|resource| row.hours.get(*resource)).chain([row.preempted_hours.get("cpu")]);
+        let hours = resources
+            .iter()
+            .map(|resource| row.hours.get(*resource))
+            .chain(lost().map(|name| row.preempted_hours.get(name)));
         let hours = hours.map(|hours| format!("{:.3}", hours.unwrap_or(&0.0)));
         table.row(names.chain(hours).chain([if row.incomplete { "Incomplete" } else { "" }.into()]));
     }

@@ -98,7 +98,7 @@ impl Translator<'_> {
             // Hadoop looks at access and state only once its rules have chosen.
             Target::Open(queue) => self.push(
                 subject,
-                json!({"queue": queue, "create": create, "else": "Next", "elseIf": ["Missing", "Parent"]}),
+                json!({"queue": queue, "create": create, "else": "Next", "elseWhen": ["Missing", "Parent"]}),
             ),
             Target::Unusable => {}
         }

@@ -90,9 +90,9 @@ impl Policy {
         // Hadoop tries the next rule only for a queue that is missing, and refuses the job if the queue is a parent or closed.
         let terms = match parent {
             _ if is_declared => json!({}),
-            _ if !creates(rule) => json!({"declared": "Leaf", "else": "Next", "elseIf": ["Missing"]}),
+            _ if !creates(rule) => json!({"declared": "Leaf", "else": "Next", "elseWhen": ["Missing"]}),
             Some(_) => {
-                json!({"declared": (!makes_parents).then_some("Parent"), "else": "Next", "elseIf": ["Missing"]})
+                json!({"declared": (!makes_parents).then_some("Parent"), "else": "Next", "elseWhen": ["Missing"]})
             }
             None => json!({"else": "Reject"}),
         };

@@ -33,6 +33,17 @@ pub trait QueueDirectory: Sized {
         if could_be_made || self.queue(&path).is_some() { path } else { name.into() }
     }
 
+    /// The leaves that a path, an alias or a last part could stand for. One that would be made on demand counts.
+    fn leaves_named<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
+        let is_leaf =
+            |path: &&str| lineage(path).all(|path| self.queue(path).is_some()) && !self.is_parent(path);
+        if is_leaf(&name) || self.maker_of(name).is_some() {
+            vec![name]
+        } else {
+            self.called(name).filter(is_leaf).collect()
+        }
+    }
+
     /// Who would make what is missing of this path. `None` if nothing is missing, or nobody would.
     fn maker_of<'a>(&'a self, path: &'a str) -> Option<OnDemandParent<'a>> {
         if path.len() > MAX_NAME_LENGTH || path.matches('.').count() > MAX_QUEUE_DEPTH {

@@ -58,7 +58,7 @@ impl<Q: QueueDirectory> Evaluation<'_, Q> {
         }
         let fallback = |case: Unusable| {
             rule.otherwise
-                .filter(|_| rule.else_if.is_empty() || rule.else_if.contains(&case))
+                .filter(|_| rule.else_when.is_empty() || rule.else_when.contains(&case))
                 .unwrap_or_default()
         };
         let queue = match self.target() {

@@ -109,6 +109,27 @@ pub fn is_at_risk(view: View, ask: AskId) -> bool {
     ledger.gives_up_oversized(leaf) && (backlog.ask(ask).is_gang() || straddles())
 }
 
+/// Whether the holder's hold could become firm: a guarantee is owed to it, and could not be made to give it up.
+pub fn may_become_firm(view: View, holder: AskId) -> bool {
+    any_is_owed(view, holder) && !is_at_risk(view, holder)
+}
+
+/// Whether the other leaves that wait would leave the holder too little, if each had only what it wants of its guarantee.
+pub fn is_crowded_out(View { ledger, backlog, lines }: View, holder: AskId) -> bool {
+    let (id, own) = (backlog.home(holder), backlog.leaf_of(holder));
+    let (partition, mut left) = (&ledger.quota()[id], ledger.quota()[id].total.clone());
+    for (leaf, lines) in lines.of(id).waiting_leaves().filter(|(leaf, _)| *leaf != own) {
+        ledger.spend(1);
+        let Some((account, (head, _))) = partition.accounts.get(&leaf).zip(lines.heads().next()) else {
+            continue;
+        };
+        let mut wanted = account.used.plus(&backlog.charged(head.ask).times(backlog.ask(head.ask).wanted));
+        wanted.lower_to(account.guarantee());
+        left = left.less(&wanted);
+    }
+    !backlog.need(holder, id).fits_in(&left)
+}
+
 /// Whether the queue's guarantee is owed to the ask.
 pub fn is_owed(View { ledger, backlog, .. }: View, queue: QueueId, ask: AskId) -> bool {
     let account = ledger.quota()[backlog.home(ask)].accounts.get(&queue);

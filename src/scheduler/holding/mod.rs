@@ -55,10 +55,19 @@ pub fn plan_hold(view: View, holds: &Holds, hold: &Hold, now: Millis) -> Result<
     if holds.earmarks().contains_key(&hold.ask)
         || backlog.members(hold.ask).iter().any(is_too_large)
         || !limits::allow(view, hold.ask)
+        || has_lapsed(view, holds, hold.ask, now)
     {
         return Err(NoLayout::NoRoom);
     }
     plan(view, hold, &[], now)
+}
+
+/// Whether a hold would only keep room idle: guarantees have long been taking it, always may, and still have work waiting.
+fn has_lapsed(view: View, holds: &Holds, holder: AskId, now: Millis) -> bool {
+    holds.setbacks().have_lasted(holder, now)
+        && !holds.is_firm(holder)
+        && !guarantees::may_become_firm(view, holder)
+        && guarantees::is_crowded_out(view, holder)
 }
 
 fn plan(view: View, hold: &Hold, held: &[HeldRoom], now: Millis) -> Result<HoldPlan, NoLayout> {

@@ -71,7 +71,7 @@ impl AskSpec {
     pub(crate) fn may_borrow(&self) -> bool {
         !self.is_master
             && self.gang.is_none()
-            && self.topology.is_empty()
+            && self.required_topology().next().is_none()
             && !self.is_placeholder
             && self.grows_from.is_none()
             && &*self.partition == DEFAULT_PARTITION

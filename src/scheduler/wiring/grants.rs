@@ -455,9 +455,13 @@ impl Scheduler {
                 next_in_line(lines, ledger, backlog, partition, ShapeSet::MayHold),
                 next_in_leaf(lines, ledger, backlog, partition, backlog.leaf_of(holder), ShapeSet::MayHold),
             ];
-            if firsts.iter().flatten().any(|first| {
-                holding::must_yield(self.view(), &self.holds, holder, first.ask, self.changes.now())
-            }) {
+            let now = self.changes.now();
+            let outranks =
+                |first: &&Turn| holding::must_yield(self.view(), &self.holds, holder, first.ask, now);
+            if let Some(first) = firsts.iter().flatten().find(outranks) {
+                if self.backlog.leaf_of(first.ask) != self.backlog.leaf_of(holder) {
+                    self.holds.setbacks_mut().note(holder, now);
+                }
                 self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
             }
         }
@@ -552,7 +556,7 @@ impl Scheduler {
     fn becomes_firm(&mut self, holder: AskId) -> bool {
         let now = self.changes.now();
         let Some(until) = self.holds.setbacks_mut().note(holder, now) else { return false };
-        if !guarantees::any_is_owed(self.view(), holder) || guarantees::is_at_risk(self.view(), holder) {
+        if !guarantees::may_become_firm(self.view(), holder) {
             return false;
         }
         let Self { ledger, backlog, lines, holds, .. } = self;

@@ -1,10 +1,10 @@
-# With elseIf [Missing], a job whose team has no queue goes to the next rule, and one whose team's queue is stopped waits.
+# With elseWhen [Missing], a job whose team has no queue goes to the next rule, and one whose team's queue is stopped waits.
 apiVersion: bobbin.dev/v1alpha1
 kind: SchedulerConfig
 metadata: {name: default}
 spec:
   placementRules:
-    - {queue: "root.{group}", else: Next, elseIf: [Missing]}
+    - {queue: "root.{group}", else: Next, elseWhen: [Missing]}
     - {queue: root.other}
 ---
 apiVersion: bobbin.dev/v1alpha1
