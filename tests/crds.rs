@@ -59,3 +59,19 @@ fn every_kind_has_an_observed_generation_and_conditions_keyed_by_type() {
         kinds
     );
 }
+
+/// A difference between them would be a way round the queues.
+#[test]
+fn every_policy_for_enforced_namespaces_exempts_the_same_pods() {
+    let read =
+        |name: &str| std::fs::read_to_string(format!("charts/bobbin/files/{name}-policies.yaml")).unwrap();
+    let policies =
+        ["enforcement", "mutating"].map(|name| bobbin::yaml::documents(&read(name)).unwrap()).concat();
+    let exemptions = policies.iter().filter_map(|policy| {
+        let conditions = policy["spec"]["matchConditions"].as_array()?;
+        Some(&conditions[conditions.iter().position(|each| each["name"] == "not-made-by-bobbin")?..])
+    });
+    let exemptions: Vec<_> =
+        exemptions.filter(|all| all.iter().any(|each| each["name"] == "not-static")).collect();
+    assert!(exemptions.len() == 3 && exemptions.iter().all(|each| *each == exemptions[0]), "{exemptions:#?}");
+}

@@ -36,3 +36,11 @@ fn a_release_comes_from_conda_forge_or_else_from_its_makers_or_else_is_built() {
         assert!(said.contains(expected), "{version}: {said}");
     }
 }
+
+#[test]
+fn the_sandbox_looks_where_the_script_installs_by_default() {
+    let script = std::fs::read_to_string("scripts/install-tools").unwrap();
+    let after = |text: &str| script.split_once(text).unwrap().1.split([' ', '}']).next().unwrap();
+    let release = after(&format!("{}) kubernetes=", after("${KUBERNETES_VERSION:-")));
+    assert_eq!(release, bobbin::sandbox::DEFAULT_RELEASE);
+}

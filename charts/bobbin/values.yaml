@@ -14,7 +14,7 @@ lease:
   namespace: kube-system
   # How long a standby waits for a leader that has gone silent.
   seconds: 15
-  # How long one step may take before a replica counts as hung, gives the Lease up and is restarted.
+  # How long one step may take before a replica counts as hung, stops renewing the Lease and is restarted.
   # null: the default of 120.
   hangSeconds: null
   # Whether renewals get the API server's priority level for leader election.

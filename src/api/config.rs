@@ -267,6 +267,7 @@ pub struct SchedulerConfigStatus {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct NetworkTier {
     /// What a PodGroup's highestTierName calls it.
     #[schemars(length(min = 1, max = 253))]

@@ -24,7 +24,7 @@ pub struct Args {
     /// How long a standby waits for a leader that has gone silent
     #[arg(long, value_name = "SECONDS", default_value_t = leadership::Options::SECONDS, value_parser = clap::value_parser!(u16).range(1..=3600))]
     lease_seconds: u16,
-    /// How long one step may take before this replica counts as hung, gives the Lease up and fails /healthz
+    /// How long one step may take before this replica counts as hung, stops renewing the Lease and fails /healthz
     #[arg(long, value_name = "SECONDS", default_value_t = leadership::Options::HANG_SECONDS, value_parser = clap::value_parser!(u16).range(1..=3600))]
     hang_seconds: u16,
 }

@@ -76,7 +76,7 @@ impl Engine {
         }
     }
 
-    /// Hands each event that `Pods` and `Launcher` have posted to the components that it concerns.
+    /// Hands each event that has been posted to the components that it concerns.
     pub(super) fn deliver(&mut self) {
         while let Some(event) = self.cx.worklist.pop_event() {
             let Self { cx, cache: Cache { workloads, groups, .. }, probes, .. } = self;

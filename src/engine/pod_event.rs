@@ -6,7 +6,7 @@ use crate::lifecycle::{Ending, Sighting, Slot};
 use crate::model::{Key, Owner, PodShape, Reason};
 use crate::scheduler::{ApplicationId, Millis, Name, Resources};
 
-/// `Pods` and `Launcher` post these to the worklist, and `Engine::deliver` hands each to whoever it concerns.
+/// The component that sees one posts it to the worklist, and `Engine::deliver` hands each to whoever it concerns.
 #[derive(Debug)]
 pub enum PodEvent {
     /// The watch has shown a container's pod.

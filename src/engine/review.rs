@@ -505,18 +505,16 @@ impl Engine {
     }
 
     pub(super) fn forecast(&mut self) {
-        self.forecaster.refresh(
-            &mut self.demands,
-            &self.admission,
-            &self.reservations,
-            &self.cache,
-            &mut self.cx,
-        );
+        let Self { forecaster, demands, admission, reservations, cache, cx, .. } = self;
+        if let Some(blocked) = forecaster.refresh(demands, admission, reservations, cache, cx) {
+            demands.set_blocked(|ask| blocked.contains(&ask), &cache.workloads, cx);
+        }
     }
 
     fn preempt(&mut self) {
-        let EvictionPlan { evictions, withheld } =
-            evictor::plan(&self.cache, &mut self.kept_room, &mut self.cx);
+        let EvictionPlan { evictions, given_up, withheld } =
+            evictor::plan(&self.cache, &self.kept_room, &mut self.cx);
+        given_up.into_iter().for_each(|charge| self.kept_room.give_up(charge, &mut self.cx));
         self.demands.set_withheld(withheld, &self.cache.workloads, &mut self.cx);
         for (pod, eviction) in evictions {
             let Self { cx, cache: Cache { pods, workloads, cluster, .. }, .. } = self;

@@ -61,7 +61,7 @@ pub enum Pass {
     Nodes,
     /// Whatever waits for a volume looks again.
     Storage,
-    /// DeviceStock is taken of the devices, if that is due.
+    /// Stock is taken of the devices, if that is due.
     DeviceStock,
     /// The sweep runs although the scheduler has not changed.
     Sweep,

@@ -1,13 +1,13 @@
 //! Makes a copy, starts it, passes edits on to it, and deletes it. Each follows from what the hub has stored.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::router::{Step, Task};
 use super::seen::{Mark, Routed};
 use super::status::put_status;
 use super::{Operation, Place, Router};
 use crate::api::{self, MemberState, keys};
-use crate::model::{Kind, Target, Verb};
+use crate::model::{Kind, Target, Verb, merge_patch};
 use crate::scheduler::Name;
 
 impl Router {
@@ -99,7 +99,7 @@ fn pass_on_spec(
     {
         master.entry("resize").or_insert(resize.clone());
     }
-    let (mut edit, mut metadata) = (difference(&before, &spec).as_object()?.clone(), copy.preconditions());
+    let (mut edit, mut metadata) = (merge_patch(&before, &spec).as_object()?.clone(), copy.preconditions());
     // An edit that the member refuses must not stand in the way of stopping it.
     let stops = |field: &str| {
         field == "kill" || (!mark.is_held && ["suspend", "lifetime", "timeLimit"].contains(&field))
@@ -132,16 +132,4 @@ fn pass_on_report(original: &Routed, copy: &Routed, place: &Place) -> Option<Ste
     let mut status = copy.status.clone();
     status["report"] = report.clone();
     Some(Step::new(place.clone(), Operation::Report, put_status(copy.kind, &copy.meta, status)))
-}
-
-/// The JSON merge patch from one to the other.
-fn difference(before: &Value, after: &Value) -> Value {
-    let (Value::Object(old), Value::Object(new)) = (before, after) else { return after.clone() };
-    let removed =
-        old.keys().filter(|field| !new.contains_key(*field)).map(|field| (field.clone(), Value::Null));
-    let changed = new.iter().filter(|(field, value)| before[field] != **value);
-    removed
-        .chain(changed.map(|(field, value)| (field.clone(), difference(&before[field], value))))
-        .collect::<Map<_, _>>()
-        .into()
 }

@@ -6,7 +6,7 @@ use super::demand::{Demand, Part};
 use super::member::{Member, Promise};
 use super::seen::{Content, Queue, Routed};
 use crate::api::{PartitionUsage, QueueState, Relax, ResourceList, SchedulerConfigSpec};
-use crate::model::{Kind, QueueChoice, QueueDirectory, bounded, place};
+use crate::model::{Kind, QueueChoice, QueueDirectory, bounded, partition_of, place};
 use crate::scheduler::{DEFAULT_PARTITION, Name, NodeSpec, ROOT_QUEUE, Resource, Resources, lineage};
 
 static DEFAULTS: LazyLock<SchedulerConfigSpec> = LazyLock::new(SchedulerConfigSpec::default);
@@ -35,16 +35,14 @@ impl Member {
     /// What it would ask of `leaf`, or why it would only wait there.
     pub fn consider(&self, original: &Routed, demand: &Demand, leaf: Name) -> Result<Promise, String> {
         let (namespace, queues) = (&original.meta.key.namespace, Vec::from_iter(self.lineage(&leaf)));
-        let access = queues.iter().find_map(|queue| queue.spec.terms.access.as_ref());
         let nearest = queues.first().ok_or("no operator has run there")?;
         let maker = self.shelves.maker_of(&leaf);
         let template = maker.as_ref().and_then(|maker| maker.on_demand.leaf_template(maker.levels));
-        let mut lists = access.into_iter().chain(maker.as_ref().and_then(|maker| maker.access()));
         if self.shelves.named(Kind::Namespace, namespace).is_none() {
             return Err(format!("it has no namespace {namespace}"));
         } else if queues.iter().any(|queue| queue.spec.state == QueueState::Stopped) {
             return Err(format!("{leaf} is stopped"));
-        } else if lists.any(|access| !access.admits(namespace, original.user(), &demand.groups)) {
+        } else if !self.shelves.admits(&leaf, namespace, original.user(), &demand.groups) {
             return Err(format!("{leaf} does not admit {}", original.user()));
         } else if original.kind == Kind::Reservation && !nearest.spec.reservable {
             return Err(format!("{leaf} is not reservable"));
@@ -87,17 +85,15 @@ impl Member {
 
     /// Whether each container would fit some node that is in service, once that was empty.
     pub fn has_nodes_for(&self, demand: &Demand, promise: &Promise) -> bool {
-        let label = self.config().partition_label.as_str();
         demand.parts.iter().all(|part| {
             let size = self.size_of(part).unwrap_or_default();
-            self.nodes().filter(|node| node.ready && !node.cordoned && size.fits_in(&node.allocatable)).any(
-                |node| {
-                    let own = node.labels.get(label).map_or(DEFAULT_PARTITION, |name| name);
-                    part.partition
-                        .as_ref()
-                        .map_or(promise.amounts.contains_key(own), |partition| partition == own)
-                },
-            )
+            let large =
+                self.nodes().filter(|node| node.ready && !node.cordoned && size.fits_in(&node.allocatable));
+            large.filter_map(|node| partition_of(&node.labels, self.config())).any(|own| {
+                part.partition
+                    .as_ref()
+                    .map_or(promise.amounts.contains_key(own), |partition| partition == own)
+            })
         })
     }
 
@@ -135,11 +131,13 @@ impl Member {
 
     fn size_of(&self, part: &Part) -> Result<Resources, String> {
         let (config, mut size) = (self.config(), part.size.clone());
-        size.raise_to(&bounded(&config.allocation.minimum));
         if let Some(name) = &part.profile {
             let profile = config.profiles.iter().find(|profile| profile.name == *name);
-            size.raise_to(&bounded(&profile.ok_or_else(|| format!("it has no profile {name}"))?.resources));
+            let profile = bounded(&profile.ok_or_else(|| format!("it has no profile {name}"))?.resources);
+            // What the template itself says of a resource stands.
+            size += &profile.iter().filter(|(resource, _)| part.size.get(resource) == 0).collect();
         }
+        size.raise_to(&bounded(&config.allocation.minimum));
         Ok(size)
     }
 

@@ -47,7 +47,7 @@ pub struct Chart {
 }
 
 impl Level {
-    pub(super) fn add(&mut self, other: Self, times: f64) {
+    fn add(&mut self, other: Self, times: f64) {
         self.used += other.used * times;
         self.pending += other.pending * times;
         self.guaranteed += other.guaranteed * times;

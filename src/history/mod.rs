@@ -19,12 +19,12 @@ mod writer;
 
 pub use accounts::Account;
 pub use database::{Database, DatabaseUrl};
-pub use levels::{Chart, Level, LevelTracker};
+pub use levels::{Level, LevelTracker};
 pub use record::{AskSummary, Mishap, Record, State};
 pub use recorder::{Recorder, RecorderMetrics};
 pub use search::{Cursor, Detail, Filter, Found, Tally};
 pub use sighting::Sighting;
-pub use totals::{Dimension, Gap, UsageReport, UsageRow, unit_of};
+pub use totals::{Dimension, Gap, UsageReport, unit_of};
 pub use writer::Batch;
 
 use crate::api::Time;

@@ -14,7 +14,7 @@ use tokio::time::sleep;
 use super::levels::LevelTracker;
 use super::sighting::Subject;
 use super::{Batch, Database, Second, Sighting, now};
-use crate::model::{Kind, SCHEDULER_NAME};
+use crate::model::{Kind, is_bobbins};
 use crate::operator::{Change, Connection, FEED_BATCH, Feed, Heartbeat, Selection, list};
 
 /// How often it records that it is still watching.
@@ -206,8 +206,7 @@ impl Session {
             Subject::SchedulerNames(names) => {
                 self.scheduler_names = if is_deleted { Vec::new() } else { names }
             }
-            Subject::Work { scheduler: Some(name), .. }
-                if *name != *SCHEDULER_NAME && !self.scheduler_names.iter().any(|own| **own == *name) => {}
+            Subject::Work { scheduler: Some(name), .. } if !is_bobbins(&name, &self.scheduler_names) => {}
             Subject::Work { record, .. } if self.hub.is_some() && record.hub == self.hub => {}
             Subject::Member(_, None) if !is_deleted => {}
             other => sighting.subject = other,

@@ -7,10 +7,11 @@ use super::{AskSummary, Level, Mishap, Record, Second, State, millis_of, now, se
 use crate::api::{self, Meter, Quantity, ResourceList, keys};
 use crate::lifecycle::{Cause, ExitClass, IndexSet, Presence, clipped};
 use crate::model::{
-    Body, Key, Kind, METER_SCALE, Meta, Object, Owner, PodView, Revision, StoredApplication, StoredAsk, time,
+    Body, Key, Kind, METER_SCALE, Meta, Object, Owner, PodView, ReasonCode, Revision, StoredApplication,
+    StoredAsk, time,
 };
 use crate::operator::Watched;
-use crate::scheduler::{Name, Resource};
+use crate::scheduler::{DEFAULT_PARTITION, Name, Resource};
 
 /// As for `spec.user`. A pod's annotations have no such limit, and an index has.
 const LONGEST_NAME: usize = 256;
@@ -93,8 +94,9 @@ fn of_application(stored: StoredApplication) -> Record {
     let StoredApplication { meta, spec, status, .. } = stored;
     let (report, meters) = (status.report.unwrap_or_default(), status.meters.unwrap_or_default());
     let own_pods = meters.own.as_ref().and_then(|own| own.get(Resource::Pods.name()));
-    let has_run =
-        status.containers.succeeded > 0 || status.containers.failed > 0 || status.reason == "MasterSucceeded";
+    let has_run = status.containers.succeeded > 0
+        || status.containers.failed > 0
+        || ReasonCode::from(&*status.reason) == ReasonCode::MasterSucceeded;
     let is_lost = status.routing.as_ref().is_some_and(|routing| routing.lost);
     Record {
         cluster: status.cluster.unwrap_or_default(),
@@ -117,7 +119,9 @@ fn of_application(stored: StoredApplication) -> Record {
         progress: report.progress,
         tracking_url: report.tracking_url,
         has_master: spec.master.is_some(),
-        is_unmanaged: spec.master.is_none() && spec.asks.is_empty(),
+        is_unmanaged: spec.master.is_none()
+            && spec.asks.is_empty()
+            && !meta.labels.contains_key(api::keys::PLAIN_PODS),
         is_gang: spec.gang || status.gang_started,
         observed_generation: status.observed_generation.unwrap_or(0),
         update_errors: status.update_errors,
@@ -280,7 +284,7 @@ impl Record {
     }
 }
 
-/// Summed over its partitions, in cores, bytes and units.
+/// In cores, bytes and units, by a name such as `cpu` or, outside the default partition, `cpu in fast`.
 fn levels(status: &api::QueueStatus) -> BTreeMap<String, Level> {
     let mut levels: BTreeMap<String, Level> = BTreeMap::new();
     for own in &status.partitions {
@@ -291,7 +295,10 @@ fn levels(status: &api::QueueStatus) -> BTreeMap<String, Level> {
             let of = |list: &ResourceList| list.get(name).map_or(0.0, Quantity::approximate);
             let level =
                 Level { used: of(&own.used), pending: of(&own.pending), guaranteed: of(&own.guaranteed) };
-            levels.entry(name.clone()).or_default().add(level, 1.0);
+            levels.insert(
+                if own.name == DEFAULT_PARTITION { name.clone() } else { format!("{name} in {}", own.name) },
+                level,
+            );
         }
     }
     levels

@@ -133,7 +133,7 @@ impl Election {
             if let (None, Step::Write(sent)) = (self.term(now), step) {
                 (self.terms, self.taken_from) = (self.terms + 1, version(sent));
             }
-            self.leads_until = sent_at + duration * 2 / 3;
+            self.leads_until = sent_at + term_length(duration);
         } else if !self.is_holder() {
             self.leads_until = 0;
         }
@@ -164,6 +164,11 @@ impl Election {
         metadata.annotations.get_or_insert_default().insert(ROLE.into(), self.role.name().into());
         Box::new(Lease { metadata, spec: Some(spec) })
     }
+}
+
+/// For how long after a renewal its sender leads.
+pub fn term_length(duration: Moment) -> Moment {
+    duration * 2 / 3
 }
 
 pub fn holder(lease: &Lease) -> Option<&str> {

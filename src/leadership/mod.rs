@@ -18,8 +18,8 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-pub use self::election::Role;
 use self::election::{Answer, Election, Moment, Step};
+pub use self::election::{Role, holder, term_length};
 pub use self::runtime::DedicatedRuntime;
 pub use self::watchdog::Watchdog;
 

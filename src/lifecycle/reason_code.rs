@@ -122,6 +122,11 @@ pub enum ReasonCode {
 }
 
 impl ReasonCode {
+    /// Whether the application was turned away for good as it arrived.
+    pub fn is_rejection(&self) -> bool {
+        matches!(self, Self::QueueFull | Self::PlacementRejected)
+    }
+
     /// Whether a pending application that gives this reason has its place in its queue.
     pub fn keeps_place(&self) -> bool {
         matches!(

@@ -101,6 +101,11 @@ pub fn named_after(workload: &str, uid: &str) -> String {
     format!("{}-{:06x}", kept[..kept.len().min(56)].trim_end_matches('-'), fingerprint(uid) >> 40)
 }
 
+/// The queue that a label names. YuniKorn ignores case. A name that would still be no path is an alias, in which case counts.
+pub(super) fn queue_named(name: &str) -> String {
+    lower_case_name(name).unwrap_or(name.into())
+}
+
 /// The name of the application that a label gives.
 pub fn as_name(text: &str) -> String {
     let is_fit = text.len() <= 63 && text.split('.').all(|part| as_part(part) == part);
@@ -215,8 +220,7 @@ impl Meta {
             return Err(invalid("bobbin.dev/time-limit must be above zero.".into()));
         }
         let spec = json!({
-            // YuniKorn ignores case. A name that would still be no path is an alias, in which case counts.
-            "queue": queue.map_or(DEFAULT_QUEUE.into(), |name| lower_case_name(name).unwrap_or(name.into())),
+            "queue": queue.map_or(DEFAULT_QUEUE.into(), queue_named),
             "priority": parsed::<i32>("priority", &notes.priority, "a whole number")?,
             "lifetime": parsed::<Duration>("lifetime", &notes.lifetime, "a duration such as 90s or 2h")?,
             "timeLimit": time_limit,

@@ -1,4 +1,4 @@
-//! Kubernetes objects as compact values, and the requests that change them. It keeps no state, so the engine,
+//! Kubernetes objects as compact values, and the requests that change them. It does no I/O, so the engine,
 //! the router and the reports can all share it.
 
 mod amounts;
@@ -47,10 +47,8 @@ pub use devices::{
 };
 pub use job::{JobEnd, JobView};
 pub use kind::{Key, Kind, Revision, Target};
-pub use manifest::{
-    GrantedPod, PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint, pod_name, slot_in,
-};
-pub use membership::{GroupSpec, Role, RoleFloor, as_name};
+pub use manifest::{GrantedPod, PROTECTION, PodBuilder, Recipe, SCHEDULER_NAME, apply_profile, fingerprint};
+pub use membership::{GroupSpec, Role, as_name};
 pub use meta::{Meta, millis, time};
 pub use object::{Body, Object, Stored, StoredApplication, StoredAsk};
 pub use owner::Owner;
@@ -59,13 +57,13 @@ pub use placement::{
 };
 pub use pod::{ClaimNames, PodSpan, PodView, Sizing, Unplaced};
 pub use pod_group::{Disruption, PodGroup, PodGroupCondition, PodGroupName, PodGroupStatus};
-pub use protocol::{Input, News, Reply, Request, RequestId, Verb};
+pub use protocol::{Input, News, Reply, Request, RequestId, Verb, merge_patch};
 pub use quarantine::{QuarantineScope, Quarantines};
-pub use reason::{HELD, Reason, WITHHELD, amount};
+pub use reason::{HELD, PROTECTED_BY, Reason, WITHHELD, amount};
 pub use recent::MovingAverage;
 pub use records::{application_record, ask_record, run_record};
 pub use runs::{FOR_LONGEST, Likeness, Run, UserHistory, prediction};
-pub use settings::{Settings, locality, queue_spec};
+pub use settings::{Settings, is_bobbins, locality, partition_of, queue_spec};
 pub use shape::{PodShape, claim_id};
 pub use storage::{Attachment, ClaimTerms, CsiDriver, FreeStorage, Volume, VolumeClaim, VolumeClass};
 pub use template::{HasTemplates, Template};

@@ -1,6 +1,7 @@
 //! The object that a pod belongs to.
 
-use super::{Key, Kind, Meta, Target, pod_name, slot_in};
+use super::manifest::{pod_name, slot_in};
+use super::{Key, Kind, Meta, Target};
 use crate::lifecycle::Slot;
 use crate::scheduler::Name;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::membership::queue_named;
 use super::meta::given;
 use super::{Key, Kind, Meta, Reason, ReasonCode, Settings, Target, bounded};
 use crate::api::{MAX_COUNT, ResourceList, Time, keys};
@@ -180,7 +181,7 @@ impl PodGroupObject {
             queue: (meta.label(keys::QUEUE).or(given(&meta.annotations.queue)))
                 // Volcano's CRD fills this name in.
                 .or(given(&spec.queue).filter(|queue| *queue != "default"))
-                .map(str::to_lowercase),
+                .map(queue_named),
             priority_class: given(&spec.priority_class_name).map(Name::from),
             disruption: match kind {
                 Kind::PodGroup if spec.disruption_mode.all.is_some() => Disruption::All,

@@ -125,3 +125,15 @@ pub enum News {
     Blacklisted,
     Quarantined,
 }
+
+/// The JSON merge patch from one to the other.
+pub fn merge_patch(before: &Value, after: &Value) -> Value {
+    let (Value::Object(old), Value::Object(new)) = (before, after) else { return after.clone() };
+    let removed =
+        old.keys().filter(|field| !new.contains_key(*field)).map(|field| (field.clone(), Value::Null));
+    let changed = new.iter().filter(|(field, value)| before[field] != **value);
+    removed
+        .chain(changed.map(|(field, value)| (field.clone(), merge_patch(&before[field], value))))
+        .collect::<serde_json::Map<_, _>>()
+        .into()
+}

@@ -10,6 +10,8 @@ use crate::scheduler::{
 
 /// What a message says before it names a protected borrower.
 pub const WITHHELD: &str = "Its guarantee is withheld:";
+/// What it then says before the settings that protect the borrower.
+pub const PROTECTED_BY: &str = "protected by";
 /// What a message says of room that a hold keeps from it.
 pub const HELD: &str = "is held for a larger container or gang that is ahead in line.";
 
@@ -85,7 +87,7 @@ impl Reason {
         // A lone pod's application has the pod's name and a slash.
         let (namespace, name) = (&application.namespace, application.name.trim_end_matches('/'));
         let message = format!(
-            "{} {WITHHELD} {namespace}/{name} in {queue} has borrowed the room, and is protected by {}.",
+            "{} {WITHHELD} {namespace}/{name} in {queue} has borrowed the room, and is {PROTECTED_BY} {}.",
             self.message,
             settings.join(" and ")
         );

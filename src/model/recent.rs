@@ -5,12 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::MEBIBYTE;
 use super::amounts::{bounded, quantity, resource_list};
 use super::{millis, time};
 use crate::api::{self, Quantity, ResourceList};
 use crate::scheduler::{Millis, Resource, Resources};
-
-const MEBIBYTE: f64 = (1 << 20) as f64;
 
 #[derive(Clone, Debug)]
 pub struct MovingAverage {
@@ -50,7 +49,7 @@ impl MovingAverage {
             let amount = match resource {
                 _ if resource.unit() > 1 => quantity(resource, amount.round() as i64),
                 _ if resource.is_bytes() => {
-                    quantity(resource, ((amount / MEBIBYTE).round() * MEBIBYTE) as i64)
+                    quantity(resource, ((amount / MEBIBYTE as f64).round() * MEBIBYTE as f64) as i64)
                 }
                 _ => Quantity::from_thousandths((amount * 1000.0).round() as i64),
             };

@@ -6,8 +6,8 @@ use super::SCHEDULER_NAME;
 use super::amounts::{amounts, bounded, wide_amounts};
 use crate::api;
 use crate::scheduler::{
-    Capacity, CapacityClaim, Config, Counts, DEFAULT_PARTITION, Limits, Locality, Maximum, Millis, NodeOrder,
-    ONE, PartitionConfig, PreemptionConfig, QueueSpec, Reach, Resource, UserLimit, WHOLE,
+    Capacity, CapacityClaim, Config, Counts, DEFAULT_PARTITION, Labels, Limits, Locality, Maximum, Millis,
+    NodeOrder, ONE, PartitionConfig, PreemptionConfig, QueueSpec, Reach, Resource, UserLimit, WHOLE,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,8 +35,21 @@ pub struct Settings {
 impl Settings {
     /// Whether this `schedulerName` is one of Bobbin's.
     pub fn answers_to(&self, scheduler: &str) -> bool {
-        scheduler == SCHEDULER_NAME || self.scheduler_names.iter().any(|name| name == scheduler)
+        is_bobbins(scheduler, &self.scheduler_names)
     }
+}
+
+/// Whether a `schedulerName` is Bobbin's own, or one of the others that the settings give it.
+pub fn is_bobbins(scheduler: &str, other_names: &[String]) -> bool {
+    scheduler == SCHEDULER_NAME || other_names.iter().any(|name| name == scheduler)
+}
+
+/// The partition of a node with these labels, or `None` if the node is not Bobbin's.
+pub fn partition_of<'a>(labels: &'a Labels, config: &api::SchedulerConfigSpec) -> Option<&'a str> {
+    let value = |key: &str| labels.get(key).map(|value| &**value);
+    let is_selected = config.node_selector.iter().all(|(key, wanted)| value(key) == Some(wanted));
+    is_selected
+        .then(|| value(&config.partition_label).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_PARTITION))
 }
 
 impl Default for Settings {

@@ -56,11 +56,7 @@ impl Pulse {
             return Self::LeaderHidden;
         };
         let lease = latest(&text).unwrap_or_default();
-        let is_held = lease
-            .spec
-            .as_ref()
-            .and_then(|spec| spec.holder_identity.as_ref())
-            .is_some_and(|name| !name.is_empty());
+        let is_held = leadership::holder(&lease).is_some();
         let is_recent = |at: Timestamp| {
             Timestamp::now().duration_since(at)
                 < (duration(&lease) + CLOCK_SKEW).try_into().unwrap_or_default()
@@ -89,9 +85,9 @@ impl Renewal {
         Self { lease, first_seen: Instant::now() }
     }
 
-    /// A leader stops leading two thirds of a duration after its last renewal.
     fn has_lapsed(&self) -> bool {
-        self.first_seen.elapsed() > duration(&self.lease) * 2 / 3
+        self.first_seen.elapsed()
+            > Duration::from_millis(leadership::term_length(duration(&self.lease).as_millis() as u64))
     }
 
     /// Where to look next. A Lease that is missing or has lapsed may have been moved, so then that is everywhere.

@@ -24,7 +24,6 @@ use futures::FutureExt;
 use futures::future::OptionFuture;
 pub use health::Health;
 pub use heartbeat::{Heartbeat, Pulse};
-pub use version::NEWEST_KUBERNETES;
 pub use watch::{Change, Selection, Watched, Whole, follow, list};
 
 use self::leader::Leader;

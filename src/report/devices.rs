@@ -52,7 +52,7 @@ impl Snapshot {
     /// The pods that hold room on a node, each with what it is charged, its devices included.
     pub(super) fn charged_pods(&self, books: Option<&Reconstruction>) -> Vec<(&str, &Pod, Resources)> {
         let each = self.placed_pods().enumerate().map(|(at, (node, pod))| {
-            let with_devices = books.and_then(|books| books.scheduler.request_of(books.charges[at]).cloned());
+            let with_devices = books.and_then(|books| books.scheduler.charged(books.charges[at]).cloned());
             (node, pod, with_devices.unwrap_or_else(|| self.charged(pod)))
         });
         each.collect()

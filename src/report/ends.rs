@@ -1,4 +1,4 @@
-//! When running pods are expected to end: by the operator's own rules, from the objects that still exist.
+//! When running pods are expected to end: by the operator's rules of prediction, from the applications that still exist.
 
 use std::collections::BTreeMap;
 

@@ -9,8 +9,8 @@ use super::Located;
 use super::bars::amount_in;
 use super::snapshot::Snapshot;
 use crate::api::{Allocation, Profile, ResourceList, Time};
-use crate::model::{Key, Kind, QuarantineScope, bounded, resource_list, time};
-use crate::scheduler::{DEFAULT_PARTITION, DeviceCounts, Labels, Name, NodeSpec, Resources};
+use crate::model::{Key, Kind, QuarantineScope, bounded, partition_of, resource_list, time};
+use crate::scheduler::{DeviceCounts, Labels, Name, NodeSpec, Resources};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,7 +75,7 @@ impl Snapshot {
             counts.get(name).into_iter().for_each(|counts| all += &counts.reachable);
             all
         };
-        let rows = self.nodes.iter().filter(|(_, node)| self.is_selected(node)).map(|(key, node)| NodeRow {
+        let rows = self.own_nodes().map(|(key, node, partition)| NodeRow {
             name: key.name.clone(),
             state: match (node.ready, node.cordoned) {
                 (false, _) => "NotReady",
@@ -84,7 +84,7 @@ impl Snapshot {
                 (true, false) if !self.quarantines[key].0.is_empty() => "OnTrial",
                 (true, false) => "Ready",
             },
-            partition: self.partition_of(node),
+            partition: partition.into(),
             rack: node.labels.get(self.config.rack_label.as_str()).cloned(),
             allocatable: resource_list(&with_devices(&key.name, &node.allocatable)),
             counted_elsewhere: counts
@@ -104,19 +104,14 @@ impl Snapshot {
     }
 
     /// Of the nodes that are Bobbin's.
-    pub(super) fn partitions_by_node(&self) -> BTreeMap<&str, Name> {
-        let own = self.nodes.iter().filter(|(_, node)| self.is_selected(node));
-        own.map(|(key, node)| (&*key.name, self.partition_of(node))).collect()
+    pub(super) fn partitions_by_node(&self) -> BTreeMap<&str, &str> {
+        self.own_nodes().map(|(key, _, partition)| (&*key.name, partition)).collect()
     }
 
-    fn is_selected(&self, node: &NodeSpec) -> bool {
-        let mut wanted = self.config.node_selector.iter();
-        wanted.all(|(key, value)| node.labels.get(key.as_str()).is_some_and(|own| **own == **value))
-    }
-
-    fn partition_of(&self, node: &NodeSpec) -> Name {
-        let named = node.labels.get(self.config.partition_label.as_str()).filter(|name| !name.is_empty());
-        named.cloned().unwrap_or(DEFAULT_PARTITION.into())
+    fn own_nodes(&self) -> impl Iterator<Item = (&Key, &NodeSpec, &str)> {
+        self.nodes
+            .iter()
+            .filter_map(|(key, node)| Some((key, node, partition_of(&node.labels, &self.config)?)))
     }
 
     /// Nodes without the label have an empty value.

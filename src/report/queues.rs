@@ -79,10 +79,11 @@ impl Snapshot {
 
     /// Whether it would take an application that gave this user and these groups.
     pub fn is_open_to(&self, path: &str, who: &Identity) -> bool {
-        let access = lineage(path).find_map(|path| self.queue(path)?.spec.terms.access.as_ref());
+        // No queue can have this last part, so it stands for any that would be made.
+        let leaf = if self.makes_children(path) { format!("{path}.*") } else { path.into() };
         lineage(path)
             .all(|path| self.queue(path).is_some_and(|queue| queue.spec.state == QueueState::Running))
-            && access.is_none_or(|access| access.admits(&who.namespace, &who.user, &who.groups))
+            && self.admits(&leaf, &who.namespace, &who.user, &who.groups)
     }
 
     /// The unfinished applications in and below the queue, in all namespaces and with lone pods.

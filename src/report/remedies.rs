@@ -1,6 +1,6 @@
 //! What would unblock an application, for each reason in `docs/reference/reasons.md`.
 
-use crate::model::{HELD, ReasonCode, WITHHELD};
+use crate::model::{HELD, PROTECTED_BY, ReasonCode, WITHHELD};
 
 /// For each setting that can protect a borrower, the change that ends that.
 const UNPROTECTING: [(&str, &str); 4] = [
@@ -12,7 +12,7 @@ const UNPROTECTING: [(&str, &str); 4] = [
 
 /// `None` unless the message of a wait names a protected borrower.
 pub fn remedy_for_withheld(reason: &str, message: &str, queue: &str) -> Option<String> {
-    let (_, settings) = message.split_once(WITHHELD)?.1.split_once("protected by")?;
+    let (_, settings) = message.split_once(WITHHELD)?.1.split_once(PROTECTED_BY)?;
     let changes: Vec<&str> = UNPROTECTING
         .iter()
         .filter(|(setting, _)| settings.contains(setting))

@@ -6,18 +6,22 @@ use serde::Serialize;
 
 use super::bars::amount_in;
 use super::ends::{Ends, ExpectedEnd};
+use super::reservations::in_force;
 use super::snapshot::{Application, Snapshot};
 use crate::api::{PartitionUsage, ResourceList, RoomHeld, StartBasis, Time};
-use crate::model::{Key, Kind, millis, resource_list, time};
+use crate::model::{Key, Kind, bounded, millis, resource_list, time};
 use crate::scheduler::{Millis, Name, ROOT_QUEUE, Resource, Resources};
 
 /// In each partition, of those that run and of those that wait.
 const NAMED: usize = 40;
 /// The waiting applications whose partition and size are worked out.
 const WAITERS_SIZED: usize = 200;
+/// Of a reservation that repeats.
+const WINDOWS_DRAWN: usize = 3;
 
 /// What a caller must see all of, for a schedule to be true.
-pub const SCHEDULE_KINDS: [Kind; 5] = [Kind::Application, Kind::Ask, Kind::Node, Kind::Pod, Kind::Queue];
+pub const SCHEDULE_KINDS: [Kind; 6] =
+    [Kind::Application, Kind::Ask, Kind::Node, Kind::Pod, Kind::Queue, Kind::Reservation];
 
 /// Its plain numbers are amounts of `resource`, in cores, bytes or units.
 #[derive(Debug, Serialize)]
@@ -34,6 +38,18 @@ pub struct Schedule {
     pub running: Vec<Occupant>,
     /// Those for which room is held, and then the rest by their expected starts.
     pub waiting: Vec<Upcoming>,
+    /// The soonest slots of reservations, less what already runs in them.
+    pub booked: Vec<BookedSlot>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BookedSlot {
+    #[serde(flatten)]
+    pub party: Party,
+    pub start: Time,
+    pub end: Time,
+    pub room: ResourceList,
+    pub amount: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -72,7 +88,10 @@ pub struct Upcoming {
     /// The room that is set aside for it as it frees.
     pub held: Option<ResourceList>,
     pub held_amount: f64,
+    /// Whether some of it runs already.
+    pub has_started: bool,
     pub reason: String,
+    pub message: String,
     pub position: Option<u32>,
     pub expected_start: Option<Time>,
     pub expected_start_basis: Option<StartBasis>,
@@ -85,6 +104,8 @@ pub struct Upcoming {
 struct Tenancy {
     since: Option<Millis>,
     total: Resources,
+    /// The part of that which is not Bobbin's to share out.
+    foreign: Resources,
     by_end: BTreeMap<Option<ExpectedEnd>, Resources>,
 }
 
@@ -104,11 +125,16 @@ impl Snapshot {
                 each.amount = amount_in(&each.needs, &resource);
                 each.held_amount = each.held.as_ref().map_or(0.0, |held| amount_in(held, &resource));
             }
+            // Root's guarantee leaves out what other schedulers' pods hold, and those are drawn too.
+            let (here, mut capacity) =
+                (tenancies.remove(&*partition.name).unwrap_or_default(), bounded(&partition.guaranteed));
+            here.values().for_each(|tenancy| capacity += &tenancy.foreign);
             Some(Schedule {
+                booked: self.booked_slots(&partition.name, &resource, &here, now),
                 partition: partition.name.clone(),
-                capacity: amount_in(&partition.guaranteed, &resource),
+                capacity: amount_in(&resource_list(&capacity), &resource),
                 now: time(now),
-                running: occupants(tenancies.remove(&*partition.name).unwrap_or_default(), &resource),
+                running: occupants(here, &resource),
                 waiting,
                 resource,
                 resources,
@@ -129,8 +155,11 @@ impl Snapshot {
                 (None, Some(key)) if key.is_lone() => Party::named(&key.namespace, &pod.meta.key.name),
                 (None, _) => Party::named("", "Pods of no application"),
             };
-            let tenancy = all.entry(partition.clone()).or_default().entry(party).or_default();
+            let tenancy = all.entry((*partition).into()).or_default().entry(party).or_default();
             tenancy.add(pod.view.placed, ends.of_pod(pod), &charged);
+            if !self.is_own(pod) {
+                tenancy.foreign += &charged;
+            }
         }
         all
     }
@@ -168,12 +197,50 @@ impl Snapshot {
         all
     }
 
+    fn booked_slots(
+        &self,
+        partition: &str,
+        resource: &str,
+        running: &BTreeMap<Party, Tenancy>,
+        now: Millis,
+    ) -> Vec<BookedSlot> {
+        let mut in_use = BTreeMap::<Key, Resources>::new();
+        for (Party { namespace, name, .. }, tenancy) in running {
+            let application = self.applications.get(&Key::new(namespace, name));
+            if let Some(reservation) = application.and_then(|own| own.spec.reservation.as_deref()) {
+                *in_use.entry(Key::new(namespace, reservation)).or_default() += &tenancy.total;
+            }
+        }
+        let mut slots = Vec::new();
+        for (key, reservation) in &self.reservations {
+            let is_here =
+                reservation.status.booking.as_ref().is_some_and(|record| record.partition == partition);
+            let Some(booking) = in_force(reservation).filter(|_| is_here) else { continue };
+            slots.extend(booking.windows_from(now).take(WINDOWS_DRAWN).flatten().map(|slot| (key, slot)));
+        }
+        slots.retain(|(_, slot)| slot.span.end > now);
+        slots.sort_by_key(|(_, slot)| slot.span.start);
+        let each = slots.into_iter().take(NAMED).map(|(key, slot)| {
+            let taken = in_use.get(key).filter(|_| slot.span.start <= now).cloned().unwrap_or_default();
+            BookedSlot {
+                party: Party::named(&key.namespace, &key.name),
+                start: time(slot.span.start),
+                end: time(slot.span.end),
+                room: resource_list(&slot.amount()),
+                amount: amount_in(&resource_list(&slot.amount().less(&taken)), resource),
+            }
+        });
+        each.collect()
+    }
+
     fn waiter<'a>(&self, application: &'a Application, needs: &Resources, ends: &mut Ends<'a>) -> Upcoming {
         let start = self.told(application).start;
         Upcoming {
             party: Party::of(application),
             needs: resource_list(needs),
+            has_started: application.status.running_since.is_some(),
             reason: application.status.reason.clone(),
+            message: application.status.message.clone(),
             position: application.status.position,
             expected_start: start.map(|(at, _)| at.clone()),
             expected_start_basis: start.map(|(_, basis)| basis),

@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use crate::api;
 use crate::model::{
-    Body, Catalogue, Key, Kind, Meta, Object, PodView, Quarantines, SCHEDULER_NAME, Stored,
-    StoredReservation, bounded, millis,
+    Body, Catalogue, Key, Kind, Meta, Object, PodView, Quarantines, Stored, StoredReservation, bounded,
+    is_bobbins, millis,
 };
 use crate::operator::Change;
 use crate::scheduler::{Labels, NodeSpec, Resources, Tenants};
@@ -147,13 +147,14 @@ impl Snapshot {
         self.applications.get(pod.application.as_ref()?)
     }
 
+    pub(super) fn is_own(&self, Pod { view, .. }: &Pod) -> bool {
+        view.scheduler.as_deref().is_some_and(|name| is_bobbins(name, &self.config.scheduler_names))
+    }
+
     /// Bobbin charges its own pods at least the minimum allocation.
-    pub(super) fn charged(&self, Pod { view, .. }: &Pod) -> Resources {
-        let is_bobbins = |name: &str| {
-            name == SCHEDULER_NAME || self.config.scheduler_names.iter().any(|other| other == name)
-        };
-        let mut charged = Resources::clone(&view.request);
-        if view.scheduler.as_deref().is_some_and(is_bobbins) {
+    pub(super) fn charged(&self, pod: &Pod) -> Resources {
+        let mut charged = Resources::clone(&pod.view.request);
+        if self.is_own(pod) {
             charged.raise_to(&bounded(&self.config.allocation.minimum));
         }
         charged

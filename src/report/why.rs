@@ -20,10 +20,17 @@ pub(super) const HIDDEN_HOLDERS: &str =
 pub(super) const HIDDEN_NODES: &str = "Hidden: that takes the right to list queues, nodes and all pods.";
 pub(super) const HIDDEN_QUEUE: &str = "Hidden: that takes the right to list queues.";
 
-/// The reasons for which it matters who holds the room, within a queue and on the nodes.
-const OF_QUEUE: [&str; 5] =
-    ["QueueLimit", "UserLimit", "MasterLimit", "MaxRunningApplications", "MaxRunningPerUser"];
-const OF_NODES: [&str; 5] = ["NoNodeFits", "GangWait", "Blacklisted", "LocalityWait", "AwaitingPreemption"];
+/// Whether it matters for this reason who holds a queue's room.
+fn is_of_queue(reason: &str) -> bool {
+    use ReasonCode::*;
+    matches!(reason.into(), QueueLimit | UserLimit | MasterLimit | MaxRunningApplications | MaxRunningPerUser)
+}
+
+/// The same for the nodes' room.
+fn is_of_nodes(reason: &str) -> bool {
+    use ReasonCode::*;
+    matches!(reason.into(), NoNodeFits | GangWait | Blacklisted | LocalityWait | AwaitingPreemption)
+}
 
 /// Each part is a sentence or two.
 #[derive(Debug, Default, Serialize)]
@@ -64,7 +71,7 @@ impl Snapshot {
         let settled = |verdict: String| Some(Why { verdict, waited: waited.clone(), ..Why::default() });
         if status.observed_generation.is_none() {
             return settled(format!(
-                "The operator has not seen {name}. See when it last ran: kubectl describe lease bobbin --namespace kube-system"
+                "The operator has not seen {name}. See when it last ran: kubectl get lease -A --field-selector metadata.name=bobbin -o yaml"
             ));
         } else if status.finished_at.is_some() {
             return settled(
@@ -82,7 +89,7 @@ impl Snapshot {
         why.sooner = self.sooner_in_words(application, now);
         let limited = lineage(&status.queue)
             .find(|path| status.message.split([' ', ',']).any(|word| word.trim_end_matches('.') == *path));
-        let queue = limited.filter(|_| OF_QUEUE.contains(&reason)).unwrap_or(&status.queue);
+        let queue = limited.filter(|_| is_of_queue(reason)).unwrap_or(&status.queue);
         why.remedy = (remedy_for_withheld(reason, &status.message, queue))
             .or_else(|| remedy_for_held(&status.message))
             .or_else(|| remedy(reason, name, queue));
@@ -97,9 +104,9 @@ impl Snapshot {
             format!("{} waits as {}. {}", ask.meta.key.name, ask.status.reason, ask.status.message)
         });
         why.others = others.reduce(|all, next| format!("{all} {next}"));
-        let is_for_nodes = OF_NODES.contains(&reason);
+        let is_for_nodes = is_of_nodes(reason);
         if let Some((what, spec)) =
-            self.first_waiter(application).filter(|_| is_for_nodes || OF_QUEUE.contains(&reason))
+            self.first_waiter(application).filter(|_| is_for_nodes || is_of_queue(reason))
         {
             let place = if spec.partition.is_empty() {
                 "its queue's partition".into()
@@ -112,7 +119,7 @@ impl Snapshot {
             why.remedy = self.particular_remedy(reason, queue, &spec).or(why.remedy);
             why.holders = self.holders(if is_for_nodes { ROOT_QUEUE } else { queue }, &spec.partition);
             why.nodes = is_for_nodes.then(|| self.rulings(&spec));
-        } else if OF_QUEUE.contains(&reason) {
+        } else if is_of_queue(reason) {
             let partition = self.queue(queue).map_or("", |own| &own.spec.terms.default_partition);
             why.holders = self.holders(queue, partition);
         }
@@ -163,7 +170,7 @@ impl Snapshot {
         let (mut held, mut total) = (BTreeMap::<String, Resources>::new(), Resources::default());
         let pods = self.charged_pods(self.device_books().as_ref());
         for (_, pod, charged) in
-            pods.iter().filter(|(node, ..)| partitions.get(node).is_some_and(|own| **own == *partition))
+            pods.iter().filter(|(node, ..)| partitions.get(node).is_some_and(|own| *own == partition))
         {
             let holder = match self.application_of(pod) {
                 Some(Application { meta, status, .. })

@@ -11,11 +11,11 @@ use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use self::process::{DEFAULT_RELEASE, search_path};
 use anyhow::{anyhow, bail};
 pub use federation::Federation;
 use futures::{StreamExt, TryStreamExt};
 use http::Method;
-pub use process::search_path;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 

@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, bail};
 
 /// What `scripts/install-tools` installs unless `$KUBERNETES_VERSION` says otherwise.
-const DEFAULT_RELEASE: &str = "1.34.3";
+pub const DEFAULT_RELEASE: &str = "1.34.3";
 
 /// Runs its arguments beside a watcher, which ends them both when standard input closes. The kernel
 /// closes it however this process ends.

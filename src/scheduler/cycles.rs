@@ -82,8 +82,12 @@ impl Cycles {
             .is_some_and(|wasted| wasted.count >= MAX_WASTED_ROUNDS || (may_rebound && wasted.has_rebounded))
     }
 
-    /// The patience of the claimant that this pod makes room for. It starts at 0.
-    pub fn patience_with(&self, victim: ChargeId) -> u32 {
+    /// How many times the usual delay the claimant that this pod makes room for will wait for it.
+    pub fn overdue_factor(&self, victim: ChargeId) -> u64 {
+        4_u64.saturating_pow(self.patience_with(victim))
+    }
+
+    fn patience_with(&self, victim: ChargeId) -> u32 {
         let rounds = self.victims.get(&victim).and_then(|victim| self.by_claimant.get(&victim.claimant));
         rounds.map_or(0, |rounds| rounds.patience)
     }

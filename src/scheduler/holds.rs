@@ -133,6 +133,8 @@ pub struct Holds {
     to_restore: Vec<AskId>,
     /// By ask, since a hold can end and start again.
     setbacks: Setbacks,
+    /// The version at which no held room was last found to be owed to another queue.
+    nothing_owed_at: u64,
 }
 
 impl Holds {
@@ -172,8 +174,33 @@ impl Holds {
         &self.setbacks
     }
 
-    pub fn setbacks_mut(&mut self) -> &mut Setbacks {
-        &mut self.setbacks
+    /// The holder has ceded room. Returns until when its hold may now be firm, if it may.
+    pub fn note_setback(&mut self, holder: AskId, now: Millis) -> Option<Millis> {
+        self.setbacks.note(holder, now)
+    }
+
+    pub fn make_firm(&mut self, holder: AskId, now: Millis, until: Millis) {
+        self.setbacks.make_firm(holder, now, until);
+    }
+
+    pub fn expire_firmness(&mut self, changes: &mut Changes) {
+        if self.setbacks.expire(changes.now()) {
+            changes.bump_version();
+        }
+    }
+
+    /// The ask has been granted, or is gone.
+    pub fn forget_setbacks(&mut self, ask: AskId) {
+        self.setbacks.forget(ask);
+    }
+
+    /// Whether held room could be owed to a guarantee, for all that the last search found.
+    pub fn may_be_owed(&self, version: u64) -> bool {
+        self.nothing_owed_at != version
+    }
+
+    pub fn note_nothing_owed(&mut self, version: u64) {
+        self.nothing_owed_at = version;
     }
 
     pub fn promised(&self) -> &FxHashMap<(PartitionId, QueueId), Resources> {

@@ -1,5 +1,5 @@
 //! Who gets what, and where. No I/O, no clock and no Kubernetes type: the caller describes nodes,
-//! queues, asks and what already runs, then pulls grants with [`Scheduler::grant`].
+//! queues, asks and what already runs, then pulls grants with [`Scheduler::grant_within`].
 //!
 //! # The parts
 //!
@@ -15,7 +15,7 @@
 //!
 //! 1. `add_ask` gives the ask a *shape*: 2 cpu in the *pool* of nodes that pass its filter. `set_wanted` puts it in
 //!    `root.a`'s line for Ann and that shape, and each queue from there to the root now *offers* the shape.
-//! 2. `grant` deals with the pending changes, and serves earmarks and reservations, of which there are none.
+//! 2. `grant_within` deals with the pending changes, and serves earmarks and reservations, of which there are none.
 //! 3. `turn::next_in_line` walks down from the root to the neediest child that offers an open shape, `root.a`. It
 //!    takes the first ask there that the user limit, the master limit and every maximum allow.
 //! 4. `placement::place` finds the pool's fullest node that has 2 cpu free and not held.
@@ -34,7 +34,7 @@
 //! | The ask refuses the nodes that have room | Its own shape is closed | The same, `NodesEdited`, or an edit of the ask |
 //! | The gang does not fit | Its member's shape is closed | The same, `Loosened`, `GangEdited`, `SitesChanged` or `NeighbourChanged` |
 //! | The ask waits for locality | It is *deferred* | Its deadline, `RoomFreed`, `NodesEdited` or an edit |
-//! | Other pods, or the devices that claims hold, rule out the nodes | It is deferred | `NeighbourChanged`, `RoomFreed`, `NodesEdited` or an edit |
+//! | Other pods, or the devices that claims hold, rule out the nodes | It is deferred | `NeighbourChanged`, `DevicesFreed`, `RoomFreed`, `NodesEdited` or an edit |
 //! | A maximum is in the way | The queue *blocks* the shape | The queue's usage falls enough, or `CapacityChanged` |
 //! | The rest of a maximum is for another | The queue blocks the shape | The same, a new head of a line below, or `EarmarksChanged` |
 //! | A user or master limit is in the way | The leaf *parks* the shape | The leaf's usage or heads change, or `CapacityChanged`; for masters and gangs, `PodEnded` too |
@@ -75,13 +75,14 @@ mod lines;
 
 mod pacing;
 
+mod setbacks;
+
 mod backfill_timer;
 mod cycles;
 mod failed_searches;
 mod holds;
 mod requeues;
 mod rounds;
-mod setbacks;
 
 mod view;
 

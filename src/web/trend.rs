@@ -84,7 +84,7 @@ impl Trends {
         row.row.bars.iter().map(trend).collect()
     }
 
-    /// Percentages of the partition, in the resource of the row's `shares`, without the gaps.
+    /// Percentages of the partition, in the resource of the row's `shares`, without the gaps. Release 0.1.0 served these.
     pub fn of_partition(&self, row: &Located<QueueRow>) -> Option<Vec<u8>> {
         let bar = row.row.dominant_bar()?;
         Some(self.samples(row, bar).iter().map(|(_, used)| percent(*used, bar.whole)).collect())

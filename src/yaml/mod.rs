@@ -1,5 +1,5 @@
-//! The only user of `serde_yaml`, which is archived. It writes the CRDs, and reads scenario files and
-//! this project's own; in a cluster, manifests reach Bobbin as JSON, through the API server.
+//! The only user of `serde_yaml`, which is archived. It reads scenario files and this project's own, and writes what the
+//! commands print as YAML. In a cluster, manifests reach Bobbin as JSON, through the API server.
 
 mod expansion;
 

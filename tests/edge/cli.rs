@@ -257,6 +257,7 @@ fn a_user_of_one_namespace_is_answered_from_what_they_may_read() {
     let c = with_users(1);
     c.queue("root.ours", json!({"access": {"users": ["ann"]}}));
     c.queue("root.theirs", json!({"access": {"users": ["bob"]}}));
+    c.queue("root.all-theirs", json!({"onDemand": {"template": {"access": {"users": ["bob"]}}}}));
     let ann = as_user("ann");
     says(&c, &format!("{ann} run big --detach --image busybox:1 --queue ours --count 5"), &["big"]);
     c.settles("big", 4, "NoNodeFits");

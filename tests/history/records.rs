@@ -58,6 +58,7 @@ pub fn a_pod_that_is_relabelled_into_or_out_of_a_group_is_charged_once(mut b: Be
     b.simulation.start_operator();
     b.pass(HOUR);
     has(&b.record("joins"), json!({"phase": "Succeeded", "resourceSeconds": {"cpu": 300}}));
+    assert_ne!(b.record("job")["isUnmanaged"], true);
     assert_eq!((b.record("leaves"), b.cpu_seconds(0..DAY)), (Value::Null, vec![1400]));
 }
 

@@ -50,6 +50,15 @@ fn no_pod_of_a_group_of_any_kind_is_bound_until_all_can_be_and_its_status_says_s
 }
 
 #[test]
+fn a_group_may_name_its_queue_by_an_alias_with_capitals() {
+    let c = cluster(1);
+    c.queue("root.risk", json!({"aliases": ["root.Risk_Models"]}));
+    c.add_on(VOLCANO, "job", json!({"minMember": 1, "queue": "root.Risk_Models"}));
+    c.members(VOLCANO, "job", 1, pod(1));
+    c.application("job", json!({"phase": "Running", "queue": "root.risk"}));
+}
+
+#[test]
 fn a_pod_waits_for_its_missing_group_and_then_takes_its_queue_and_priority_class() {
     let c = cluster(1);
     c.configure(json!({"priorityClasses": [{"name": "high", "priority": 7}]}));

@@ -54,6 +54,32 @@ fn the_command_draws_the_same_bars_and_colours_them_only_when_that_is_wanted() {
     assert!(!is_coloured("--color=always -o json", &[]));
 }
 
+/// Each layer of a schedule of three hours: its kind, its start and length in hours, and its height in cpu.
+fn layers(cpu: u32) -> String {
+    format!(
+        "[...document.querySelectorAll('.schedule g')].map((layer) => {{
+            const [box, all] = [layer.querySelector('path').getBBox(), layer.ownerSVGElement.viewBox.baseVal];
+            return [layer.classList[0], ...[3 * box.x / all.width, 3 * box.width / all.width, {cpu} * box.height / all.height].map(Math.round)];
+        }})"
+    )
+}
+
+#[test]
+#[ignore = "needs Chromium: make outside"]
+fn the_schedule_draws_other_schedulers_pods_a_reservation_and_a_running_jobs_backlog() {
+    let c = cluster(2);
+    c.occupy("n1", 4);
+    c.queue("root.a", json!({"reservable": true}));
+    c.reserve("night", exactly(2, c.now() + 2 * HOUR, HOUR), json!({"phase": "Accepted"}));
+    c.run("array", "a", workers(99, pod(1).with(json!({"activeDeadlineSeconds": HOUR})), json!({})));
+    let (_server, browser) = open(&c, "schedule?span=3h");
+    browser.finds(
+        &c,
+        &layers(8),
+        json!([["outside", 0, 3, 4], ["used", 0, 1, 4], ["booked", 2, 1, 2], ["next", 1, 2, 4]]),
+    );
+}
+
 #[test]
 #[ignore = "needs Chromium: make outside"]
 fn the_schedule_shows_what_runs_until_when_the_room_that_is_held_and_who_starts_next() {
@@ -62,11 +88,11 @@ fn the_schedule_shows_what_runs_until_when_the_room_that_is_held_and_who_starts_
     c.made("running", 3);
     c.run_with("large", "default", workers(1, pod(4), json!({})), json!({"timeLimit": "1h"}));
     let (_server, browser) = open(&c, "schedule");
-    browser.shows(&c, &["held for large", "4 cpu, 16Mi by ", " 1h 4 cpu, 16Mi 1 NoNodeFits", "3 cpu, 48Mi"]);
-    // In hours from now, and in cpu.
-    let boxes = "[...document.querySelectorAll('.schedule g')].map((layer) => [layer.querySelector('path').getBBox(), layer.ownerSVGElement.viewBox.baseVal, layer])\
-        .map(([box, all, layer]) => [layer.classList[0], ...[3 * box.x / all.width, 3 * box.width / all.width, 4 * box.height / all.height].map(Math.round)])";
-    browser.finds(&c, boxes, json!([["used", 0, 1, 3], ["next", 1, 1, 4], ["held", 0, 1, 1]]));
+    browser.shows(
+        &c,
+        &["held for large", "/large by ", " 1h 4 cpu, 16Mi 4 cpu, 16Mi root.default 1", "3 cpu, 48Mi"],
+    );
+    browser.finds(&c, &layers(4), json!([["used", 0, 1, 3], ["next", 1, 1, 4], ["held", 0, 1, 1]]));
     c.edit(Kind::Application, "running", json!({"kill": true}));
     browser.lacks(&c, "held for");
 }

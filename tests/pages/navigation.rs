@@ -74,6 +74,7 @@ fn a_mistyped_link_is_not_found() {
         ("nodes/n9", "There is no such node"),
         ("history", "There is no page #history"),
         ("applications/default/none", "There is no such application"),
+        ("nodes?page=x", "page"),
         ("nodes/n1/more", "There is no page"),
     ] {
         browser.go(address);

@@ -56,12 +56,12 @@ fn the_pages_own_server_is_named_when_it_is_frozen_or_stopped() {
     browser.shows(&c, &["n1 Ready"]);
     server.signal("STOP");
     browser.shows(&c, &["This page's server has been silent since", "n1 Ready"]);
+    browser.go("queues");
+    browser.lacks(&c, "n1 Ready");
     server.signal("CONT");
     browser.lacks(&c, "silent");
     drop(server);
     browser.shows(&c, &["This page's server has been silent since"]);
-    browser.go("queues");
-    browser.lacks(&c, "n1 Ready");
 }
 
 #[test]

@@ -277,6 +277,23 @@ fn a_member_with_no_node_that_could_hold_it_is_the_last_choice() {
 }
 
 #[test]
+fn a_members_nodes_and_profiles_are_read_as_its_operator_reads_them() {
+    let mut world = World::new(0, &[("x", 5), ("y", 0)]);
+    for (member, labels) in [("x", [("other", "")]), ("y", [("bobbin.dev/partition", "")])] {
+        let mut large = node("large", &labels);
+        large["status"]["allocatable"]["cpu"] = "6".into();
+        world.member(member).execute(&Target::of(Kind::Node, &large), &Verb::Create(large));
+    }
+    let profiles = json!([{"name": "huge", "resources": {"cpu": "50"}}]);
+    let leaves_out_large = json!({"profiles": profiles, "nodeSelector": {"kubernetes.io/hostname": "n1"}});
+    world.add("x", Kind::Config, "default", leaves_out_large);
+    world.add("y", Kind::Config, "default", json!({"profiles": profiles}));
+    let mut spec = job(5);
+    spec["asks"][0]["profile"] = "huge".into();
+    world.sends(spec, &[("y", 3)]);
+}
+
+#[test]
 fn a_refusal_is_not_the_end_while_another_member_is_only_stopped() {
     let mut world = World::new(0, &[("x", 1), ("y", 1)]);
     world.refusing.insert("x");

@@ -77,6 +77,10 @@ fn history_is_filtered_by_time_queue_user_and_result() {
 fn status_and_why_answer_for_a_deleted_application() {
     let (c, server) = with_history();
     server.says(&c, "status second", &["Phase: Failed", "Deleted:", "cpu-seconds", "second-w/0 n1"]);
+    let status: Value = server.says(&c, "status first -o json", &[]).parse().unwrap();
+    let memory =
+        server.get("/data/history?name=first")["rows"][0]["resourceSeconds"]["memory"].as_f64().unwrap();
+    assert!(memory > 0.0 && status["resourceSeconds"]["memory"] == memory * 1024.0 * 1024.0, "{status}");
     server.says(&c, "why second", &["second has ended as Failed", "s as QueueNotFound", "WAITED-FROM"]);
     ends_with(server.command(&c, "status third"), 1, &["there is no application third"]);
 }

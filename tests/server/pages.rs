@@ -7,7 +7,8 @@ use crate::pages::Browser;
 #[ignore = "needs Chromium: make outside"]
 fn the_pages_show_history_usage_and_charts_with_users_text_as_text() {
     let (c, markup) = (cluster(1), "<img src=x onerror=alert(1)>");
-    c.queue("root.a", json!({}));
+    c.partition("fast", 1);
+    c.queue("root.a", json!({"partitions": [{"name": "fast"}]}));
     c.status(bobbin::engine::Kind::Queue, "root.a", json!({"partitions": [{"guaranteed": {"cpu": "4"}}]}));
     let server = Server::start(&c, "");
     let spec = json!({"user": markup, "ttlSecondsAfterFinished": 0});
@@ -25,5 +26,5 @@ fn the_pages_show_history_usage_and_charts_with_users_text_as_text() {
     browser.shows(&c, &[markup]);
     assert_eq!(browser.evaluate("document.images.length"), 0);
     browser.follow("Charts");
-    browser.shows(&c, &["root.a 4 0"]);
+    browser.shows(&c, &["root.a 4 0", "cpu in fast"]);
 }

@@ -91,3 +91,20 @@ fn a_booking_still_holds_its_room_and_what_waited_runs_when_it_can() {
         c.runs_on("huge", &[("large", 1)]);
     }
 }
+
+#[test]
+fn a_time_limit_is_reached_when_it_was_due_and_its_users_next_application_then_starts() {
+    for release in releases().filter(|release| release.version != "0.1.0") {
+        let mut simulation = release.resume(&release.member);
+        simulation.run_for(200_000);
+        let c: Cluster = world_of(simulation).into();
+        let timed = c.application("timed", json!({"reason": "TimeLimit", "queue": "root.c"}));
+        assert!(
+            (180..=182).contains(&(seconds(&timed["finishedAt"]) - seconds(&timed["startedAt"]))),
+            "{timed}"
+        );
+        assert!(timed["resourceSeconds"]["memory"].as_u64() >= Some(180 * 16), "{timed}");
+        let next = c.settles("turn", 1, "");
+        assert!(next["waited"]["MaxRunningPerUser"].as_u64() >= Some(175), "{next}");
+    }
+}

@@ -8,6 +8,11 @@ spec:
     - {name: half, resources: {cpu: 500m}}
     - {name: whole, resources: {cpu: "1"}}
     - {name: huge, resources: {cpu: "6"}}
+  priorityClasses: [{name: urgent, priority: 10}]
+  networkTiers: [{name: zone, label: topology.kubernetes.io/zone}]
+  placementRules:
+    - {group: visitors, reject: true}
+    - {user: ann, queue: "root.b.{user}", create: false, else: Next, elseWhen: [Missing]}
 ---
 apiVersion: bobbin.dev/v1alpha1
 kind: Queue
@@ -17,7 +22,19 @@ spec: {capacity: {percent: 75}, reservable: true, userLimit: {minimumPercent: 50
 apiVersion: bobbin.dev/v1alpha1
 kind: Queue
 metadata: {name: root.b}
-spec: {onDemand: {}}
+spec: {onDemand: {depth: 2}, fairness: {halfLife: 7d}, preemption: {oversized: Take, minimumRuntime: 1s}}
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: Queue
+metadata: {name: root.c}
+spec:
+  capacity: {weight: 0}
+  aliases: [root.Old_Name]
+  applicationTimeLimit: {maximum: 10m}
+  fairness: {halfLife: 1h}
+  maxAllocation: {cpu: "1"}
+  maxRunningApplicationsPerUser: {default: 1}
+  preemption: {preemptible: false}
 ---
 apiVersion: bobbin.dev/v1alpha1
 kind: Reservation
@@ -116,3 +133,19 @@ spec:
   schedulerName: bobbin
   restartPolicy: Never
   containers: [{name: main, image: "busybox:1", resources: {requests: {cpu: 500m}}}]
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: timed}
+spec:
+  queue: root.Old_Name
+  timeLimit: 3m
+  topology: {required: topology.kubernetes.io/zone}
+  asks: [{name: w, template: {spec: {containers: [{name: main, image: "busybox:1"}]}}}]
+---
+apiVersion: bobbin.dev/v1alpha1
+kind: BatchApplication
+metadata: {name: turn}
+spec:
+  queue: root.c
+  asks: [{name: w, template: {spec: {containers: [{name: main, image: "busybox:1"}]}}}]

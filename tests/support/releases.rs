@@ -7,18 +7,19 @@ use bobbin::simulator::Simulation;
 use serde_json::Value;
 
 pub struct Release {
+    pub version: &'static str,
     pub hub: Vec<(Kind, Value)>,
     pub member: Vec<(Kind, Value)>,
 }
 
 pub fn releases() -> impl Iterator<Item = Release> {
-    ["0.1.0"].into_iter().map(|version| {
+    ["0.1.0", "0.2.0"].into_iter().map(|version| {
         let [hub, member] = ["hub", "member"].map(|cluster| {
             let text = std::fs::read_to_string(format!("tests/stored/{version}/{cluster}.jsonl")).unwrap();
             let objects = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
             objects.map(|object| (Kind::named(object["kind"].as_str().unwrap()).unwrap(), object)).collect()
         });
-        Release { hub, member }
+        Release { version, hub, member }
     })
 }
 

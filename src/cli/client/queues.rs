@@ -13,6 +13,7 @@ use crate::report::{Bar, Identity, Located, QueueRow, Snapshot, Wanted, amount};
 
 const BAR_WIDTH: usize = 20;
 const RECENT_COLUMN: usize = 5;
+const ALL_PARTITIONS: &str = "RUNNING and WAITING count a queue's applications in all its partitions.\n";
 const LEGEND: &str = "\nOf the partition:  # used   + borrowed   o used, and not part of its guarantee   = guaranteed and idle   . may borrow\n";
 
 #[derive(clap::Args)]
@@ -81,6 +82,7 @@ pub async fn run(session: &Session, args: Args) -> Result<()> {
         Table::of(&args.output.heading(&heading, "PENDING WARNINGS"), rows, |row| cells(row, has_recent))
             .text()
             + &marks(LEGEND)
+            + if rows.iter().any(|each| each.row.applications.is_none()) { ALL_PARTITIONS } else { "" }
     };
     args.output.show(fleet, |fleet| Ok(fleet.queues(view)), |rows| table(rows)).await
 }

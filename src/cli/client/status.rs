@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use super::output::Output;
 use super::{Session, history, missing, server};
-use crate::api::{Attempt, ContainerCounts};
+use crate::api::{Attempt, ContainerCounts, Seconds};
 use crate::cli::colour::{STRONG, paint};
 use crate::cli::table::{Table, labelled, printable};
 use crate::history::Detail;
-use crate::model::{Key, Kind, Reply, Verb};
+use crate::model::{Key, Kind, MEBIBYTE, Reply, Verb};
 use crate::report::{ApplicationDetail, DEVICE_KINDS, Why, amounts, used, waits};
+use crate::scheduler::Resource;
 
 /// A reason follows a change by about a second.
 const REASON_PATIENCE: Duration = Duration::from_secs(5);
@@ -28,7 +30,7 @@ pub struct Args {
 pub async fn status(session: &Session, args: Args) -> Result<()> {
     let key = session.key(&args.application)?;
     if let Some(detail) = recorded(session, &args, &key).await? {
-        return args.output.show_once(&detail, history::describe);
+        return args.output.show_once(&in_cores_and_bytes(&detail), |_| history::describe(&detail));
     }
     let session = &session.at_home_or_hub(&key, args.output.strict).await?;
     let mut reader = session.read_with_pods(&key).await?;
@@ -72,6 +74,18 @@ pub async fn why(session: &Session, args: Args) -> Result<()> {
             explain,
         )
         .await
+}
+
+/// A record counts memory in MiB, but `status` has always given bytes.
+fn in_cores_and_bytes(detail: &Detail) -> Value {
+    let converted = |seconds: &Seconds| {
+        let unit = |name: &str| if Resource::named(name).is_bytes() { MEBIBYTE as f64 } else { 1.0 };
+        seconds.iter().map(|(name, count)| (name.clone(), *count as f64 * unit(name))).collect::<Value>()
+    };
+    let mut shown = json!(detail);
+    shown["resourceSeconds"] = converted(&detail.resource_seconds);
+    shown["preemptedResourceSeconds"] = converted(&detail.preempted_resource_seconds);
+    shown
 }
 
 /// The record of an application that no longer exists.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::has_plain_pods_in;
 use super::roster::{Count, Roster};
 use super::wanted::Wanted;
 use crate::api;
@@ -89,11 +90,8 @@ impl Decider<'_> {
     pub(super) fn has_begun(&self, queue: &str) -> bool {
         let Application { stored, life, .. } = self.application;
         let key = &stored.meta.key;
-        let has_plain_pods = self.application.takes_plain_pods()
-            && self.cache.groups.get(key).is_some_and(|group| group.had_begun && group.placed > 0);
         life.masters.active() > 0
-            // Anyone can make a pod that has a node, so plain pods are no evidence of access.
-            || (has_plain_pods && self.cache.cluster.check_access(queue, stored.into()).is_ok())
+            || has_plain_pods_in(queue, self.application, self.cache)
             || self.cache.workloads.asks_in(key).any(|ask| ask.life.containers.active() > 0)
     }
 

@@ -128,17 +128,21 @@ fn paying_queue(
     application: &Application,
     state: &AdmissionState,
     wanted: &str,
-    Cache { workloads, groups, cluster, .. }: &Cache,
+    cache: &Cache,
 ) -> Option<Name> {
     if state.is_enrolled {
         return Some(state.booked.as_ref().unwrap_or(&state.queue).clone());
     }
     // The application's admission may have gone unrecorded, and the queue been deleted or the application suspended since.
     let has_pods = application.life.masters.live() > 0
-        || workloads.asks_in(&application.stored.meta.key).any(|ask| ask.life.containers.live() > 0);
-    // Anyone can make a pod that has a node, so a plain one is charged only to a queue that would have it.
-    let has_plain_pods = application.takes_plain_pods()
+        || cache.workloads.asks_in(&application.stored.meta.key).any(|ask| ask.life.containers.live() > 0);
+    (wanted.starts_with("root.") && (has_pods || has_plain_pods_in(wanted, application, cache)))
+        .then(|| wanted.into())
+}
+
+/// Anyone can make a pod that has a node, so plain pods show admission only to a queue that would have them.
+fn has_plain_pods_in(queue: &str, application: &Application, Cache { groups, cluster, .. }: &Cache) -> bool {
+    application.takes_plain_pods()
         && groups.get(&application.stored.meta.key).is_some_and(|group| group.had_begun && group.placed > 0)
-        && cluster.check_access(wanted, (&application.stored).into()).is_ok();
-    (wanted.starts_with("root.") && (has_pods || has_plain_pods)).then(|| wanted.into())
+        && cluster.check_access(queue, (&application.stored).into()).is_ok()
 }

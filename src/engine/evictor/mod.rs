@@ -13,7 +13,9 @@ use super::kept_room::KeptRoom;
 use super::pods::ManagedPod;
 use super::worklist::Alarm;
 use crate::model::{Key, News};
-use crate::scheduler::{AskId, CandidateState, Millis, Name, PreemptionCandidate, Victim, Withheld};
+use crate::scheduler::{
+    AskId, CandidateState, ChargeId, Millis, Name, PreemptionCandidate, Victim, Withheld,
+};
 
 #[derive(Debug)]
 pub enum Eviction {
@@ -28,13 +30,15 @@ pub enum Eviction {
 #[derive(Debug, Default)]
 pub struct EvictionPlan {
     pub evictions: Vec<(Key, Eviction)>,
+    /// The kept room that is taken.
+    pub given_up: Vec<ChargeId>,
     /// The asks that would have their guarantee but for a setting.
     pub withheld: BTreeMap<AskId, Withheld>,
 }
 
 /// Makes a plan afresh, so that a victim is stopped only for a need that exists at this instant.
 /// Kept room has no pod to lose, so it goes first and needs no notice.
-pub fn plan(cache: &Cache, kept_room: &mut KeptRoom, cx: &mut Context) -> EvictionPlan {
+pub fn plan(cache: &Cache, kept_room: &KeptRoom, cx: &mut Context) -> EvictionPlan {
     let notices = cache.pods.notices();
     if notices.is_empty() && !cx.scheduler.may_preempt() {
         return EvictionPlan::default();
@@ -54,6 +58,7 @@ pub fn plan(cache: &Cache, kept_room: &mut KeptRoom, cx: &mut Context) -> Evicti
     let budgets = cache.cluster.budgets().map(|(_, budget)| budget.disruptions_allowed).collect();
 
     let mut victims: BTreeMap<&Key, (&ManagedPod, Victim)> = BTreeMap::new();
+    let mut given_up = Vec::new();
     let plan = cx.scheduler.plan_preemption(&candidates, budgets, cx.now);
     if let Some(at) = plan.replan_at {
         cx.worklist.set_alarm(at, Alarm::Sweep);
@@ -61,14 +66,14 @@ pub fn plan(cache: &Cache, kept_room: &mut KeptRoom, cx: &mut Context) -> Evicti
     for victim in plan.victims {
         match pods.get(victim.charge) {
             Some(&(key, pod)) => drop(victims.insert(key, (pod, victim))),
-            None => kept_room.give_up(victim.charge, cx),
+            None => given_up.push(victim.charge),
         }
     }
     let spared =
         notices.keys().filter(|key| !victims.contains_key(key)).map(|key| (key.clone(), Eviction::Spare));
     let taken =
         victims.iter().map(|(key, (pod, victim))| ((*key).clone(), eviction(key, pod, victim, cache, cx)));
-    EvictionPlan { evictions: spared.chain(taken).collect(), withheld: plan.withheld }
+    EvictionPlan { evictions: spared.chain(taken).collect(), given_up, withheld: plan.withheld }
 }
 
 fn eviction(key: &Key, pod: &ManagedPod, victim: &Victim, cache: &Cache, cx: &mut Context) -> Eviction {

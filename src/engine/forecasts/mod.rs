@@ -88,22 +88,25 @@ impl Forecaster {
         };
     }
 
-    /// Works the forecasts out again, and plans the writes that they are worth.
+    /// Works the forecasts out again, and plans the writes that they are worth. If they are new, it returns the asks that
+    /// waiting is not expected to help.
     pub fn refresh(
         &mut self,
-        demands: &mut Demands,
+        demands: &Demands,
         admission: &Admission,
         reservations: &Reservations,
         cache: &Cache,
         cx: &mut Context,
-    ) {
+    ) -> Option<BTreeSet<AskId>> {
         let age = cx.now.abs_diff(self.made_at);
         // The scheduler's version does not cover what has yet to be admitted.
         let is_unchanged = self.version == cx.scheduler.version() && !admission.has_parked();
         if self.current.is_some() && is_unchanged && age < KEPT {
-            return self.plan_writes(&cache.workloads, cx);
+            self.plan_writes(&cache.workloads, cx);
+            return None;
         } else if age < self.pause {
-            return cx.worklist.set_alarm(cx.now + self.pause - age, Alarm::Sweep);
+            cx.worklist.set_alarm(cx.now + self.pause - age, Alarm::Sweep);
+            return None;
         }
         let forecasts = cx.scheduler.forecasts(cx.now);
         (self.version, self.made_at) = (cx.scheduler.version(), cx.now);
@@ -117,13 +120,16 @@ impl Forecaster {
         }
         current.extend(parked::behind_queue_limits(&current, admission, cache, cx));
         current.extend(parked::behind_user_limits(&current, admission, cache, cx));
-        demands.set_blocked(
-            |ask| forecasts.by_ask.get(&ask).is_some_and(|own| own.is_blocked),
-            &cache.workloads,
-            cx,
-        );
         self.current = Some(current);
         self.plan_writes(&cache.workloads, cx);
+        Some(
+            forecasts
+                .by_ask
+                .iter()
+                .filter(|(_, forecast)| forecast.is_blocked)
+                .map(|(ask, _)| *ask)
+                .collect(),
+        )
     }
 
     fn plan_writes(&mut self, workloads: &Workloads, cx: &mut Context) {

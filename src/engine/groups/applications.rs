@@ -63,9 +63,7 @@ impl Group {
             _ if !found.takes_plain_pods() => {
                 Err(missing("has a master or inline asks, and takes no other pods"))
             }
-            Some(end) if matches!(end.reason, ReasonCode::QueueFull | ReasonCode::PlacementRejected) => {
-                Err(Reason::new(end.reason.clone(), &end.message))
-            }
+            Some(end) if end.reason.is_rejection() => Err(Reason::new(end.reason.clone(), &end.message)),
             Some(end) => Err(Reason::new(
                 ReasonCode::ApplicationOver,
                 format!("Its application has ended. {}", end.message),
@@ -213,7 +211,7 @@ impl Groups {
         };
         let waits = |member: &Unfinished| matches!(self.members[&member.pod].state, MemberState::Waiting(_));
         let is_new = |member: &Unfinished| match end.reason {
-            ReasonCode::QueueFull | ReasonCode::PlacementRejected => member.created > end.at,
+            _ if end.reason.is_rejection() => member.created > end.at,
             // Workers may outlive their job, but only a new job of the same name has pods that wait.
             ReasonCode::JobComplete | ReasonCode::JobFailed => waits(member),
             // Workers may outlive their master's pod. So may the sight of that pod, if another leader recorded its end.

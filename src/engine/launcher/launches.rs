@@ -400,18 +400,21 @@ impl Launcher {
         }
     }
 
-    pub(super) fn abort(&mut self, pod: &Key, ending: Ending, cx: &mut Context) {
-        let Some(Launch { owner, slot, charge, stage, is_unwanted, gang, .. }) = self.launches.remove(pod)
-        else {
-            return;
-        };
-        if gang.is_some() {
+    /// Ends a launch that has led to no pod, and wakes the rest of its gang, which may have been waiting for it.
+    fn release(&mut self, pod: &Key, cx: &mut Context) -> Option<Launch> {
+        let launch = self.launches.remove(pod)?;
+        if launch.gang.is_some() {
             cx.worklist.request(Pass::Storage);
         }
-        if stage == LaunchStage::Binding {
+        if launch.stage == LaunchStage::Binding {
             self.take_binding(pod, cx);
         }
-        cx.scheduler.release(charge);
+        cx.scheduler.release(launch.charge);
+        Some(launch)
+    }
+
+    pub(super) fn abort(&mut self, pod: &Key, ending: Ending, cx: &mut Context) {
+        let Some(Launch { owner, slot, is_unwanted, .. }) = self.release(pod, cx) else { return };
         if !is_unwanted {
             cx.worklist.post(PodEvent::LaunchLost(owner.clone()));
         }
@@ -420,8 +423,7 @@ impl Launcher {
 
     /// Gives back the room of a pod that the API server will not make.
     fn give_back(&mut self, pod: &Key, error: &str, cx: &mut Context) {
-        let Some(Launch { owner, slot, node, charge, .. }) = self.launches.remove(pod) else { return };
-        cx.scheduler.release(charge);
+        let Some(Launch { owner, slot, node, .. }) = self.release(pod, cx) else { return };
         cx.worklist.post(PodEvent::Refused { owner: owner.clone(), message: error.into() });
         cx.worklist.post(if owner.is_ask() {
             PodEvent::Withdrawn { owner, slot }

@@ -75,11 +75,7 @@ impl AdmissionState {
 
     /// The end that the queue imposes on the application: the queue is full, a rule rejects it, or its lifetime is over.
     pub fn forced_end(&self, now: Millis) -> Option<(Outcome, ReasonCode, String)> {
-        if let Some(Reason {
-            code: code @ (ReasonCode::QueueFull | ReasonCode::PlacementRejected),
-            message,
-        }) = &self.obstacle
-        {
+        if let Some(Reason { code, message }) = self.obstacle.as_ref().filter(|why| why.code.is_rejection()) {
             return Some((Outcome::Failed, code.clone(), message.clone()));
         }
         let is_expired = self.deadline.is_some_and(|deadline| deadline <= now);

@@ -44,6 +44,14 @@ pub trait QueueDirectory: Sized {
         }
     }
 
+    /// Whether the nearest access list above the queue admits them, and so does any that it would be made with.
+    fn admits(&self, path: &str, namespace: &str, user: &str, groups: &[String]) -> bool {
+        let (nearest, maker) =
+            (lineage(path).find_map(|path| self.queue(path)?.1.terms.access.as_ref()), self.maker_of(path));
+        let mut lists = nearest.into_iter().chain(maker.as_ref().and_then(OnDemandParent::access));
+        lists.all(|list| list.admits(namespace, user, groups))
+    }
+
     /// Who would make what is missing of this path. `None` if nothing is missing, or nobody would.
     fn maker_of<'a>(&'a self, path: &'a str) -> Option<OnDemandParent<'a>> {
         if path.len() > MAX_NAME_LENGTH || path.matches('.').count() > MAX_QUEUE_DEPTH {

@@ -150,10 +150,6 @@ impl<Q: QueueDirectory> Evaluation<'_, Q> {
     fn fault(&self, path: &str) -> Option<(Unusable, &'static str)> {
         let maker = self.queues.maker_of(path);
         let specs = || lineage(path).filter_map(|path| self.queues.queue(path)).map(|(_, spec)| spec);
-        let mut lists = specs()
-            .find_map(|spec| spec.terms.access.as_ref())
-            .into_iter()
-            .chain(maker.as_ref().and_then(|maker| maker.access()));
         let groups = self.stored.spec.groups.as_deref().unwrap_or_default();
         if maker.is_none() && specs().count() < lineage(path).count() {
             let is_shared = self.queues.called(path).next().is_some();
@@ -167,7 +163,7 @@ impl<Q: QueueDirectory> Evaluation<'_, Q> {
             Some((Unusable::Closed, "is stopped"))
         } else {
             let is_denied =
-                lists.any(|list| !list.admits(&self.stored.meta.key.namespace, self.stored.user(), groups));
+                !self.queues.admits(path, &self.stored.meta.key.namespace, self.stored.user(), groups);
             is_denied.then_some((Unusable::Closed, "does not admit this user"))
         }
     }

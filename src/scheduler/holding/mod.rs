@@ -9,6 +9,8 @@ pub mod guarantees;
 mod places;
 mod shortlist;
 
+use std::ops::Range;
+
 pub use self::backfill::{Backfill, BackfillInputs, BackfillSearch};
 pub use self::candidates::{BackfillCandidate, candidates};
 use super::backlog::GangMember;
@@ -23,6 +25,7 @@ use crate::scheduler::lines::{BlockKind, LinePosition, Lines, ShapeSet};
 use crate::scheduler::nodes::HeldRoom;
 use crate::scheduler::quota::Rank;
 use crate::scheduler::resources::{Resources, Share};
+use crate::scheduler::spec::Basis;
 use crate::scheduler::trial::Trial;
 use crate::scheduler::turn::{Turn, next_in_line};
 use crate::scheduler::view::View;
@@ -99,6 +102,20 @@ pub fn replan_hold(
         NoLayout::GaveUp => Ok(HoldPlan { places: held.to_vec(), moment: hold.moment() }),
         NoLayout::NoRoom => Err(why),
     })
+}
+
+/// Whether a hold that is due to become firm may, and would let its holder start within that time.
+pub fn is_worth_making_firm(
+    ledger: &mut Ledger,
+    backlog: &Backlog,
+    lines: &Lines,
+    holds: &Holds,
+    holder: AskId,
+    firm: Range<Millis>,
+) -> bool {
+    guarantees::may_become_firm(View { ledger, backlog, lines }, holder)
+        && replan_hold(ledger, backlog, lines, holds, &Hold::new(holder), firm.start)
+            .is_ok_and(|plan| plan.moment.basis != Basis::Unknown && plan.moment.at <= firm.end)
 }
 
 pub fn is_backfilled_under_bound(

@@ -84,11 +84,8 @@ impl<'a> LeafLimits<'a> {
     /// The elastic limit does not count a gang: it rises only with usage, so two users' gangs could keep
     /// each other out of an idle leaf for ever.
     pub fn factor_exceeded_by_gang(&self, ask: AskId, user: &Name, held: &Resources) -> Option<Resources> {
-        let (backlog, least) = (self.view.backlog, self.minimum());
-        let factor = self.spec.user_limit.factor.filter(|_| backlog.ask(ask).is_gang())?;
-        let guarantee = Some(self.guarantee()).filter(|guarantee| !guarantee.is_zero())?;
-        let cap = self.rounded_up(&self.larger(guarantee, least).scaled(factor, ONE));
-        let cap = cap.scaled(self.weight(user), ONE).rounded_down(least);
+        let backlog = self.view.backlog;
+        let cap = backlog.ask(ask).is_gang().then(|| self.fixed_user_limit(user))??;
         let home = backlog.home(ask);
         let largest = backlog.members(ask).iter().find(|member| backlog.home(member.ask) == home)?;
         let held = held.plus(&backlog.need(ask, home).less(backlog.charged(largest.ask)));
@@ -126,8 +123,10 @@ impl<'a> LeafLimits<'a> {
 
     /// The user's limit, if a factor sets it whoever else competes.
     pub fn fixed_user_limit(&self, user: &Name) -> Option<Resources> {
-        let (factor, guarantee) = (self.spec.user_limit.factor?, self.guarantee());
-        (!guarantee.is_zero()).then(|| guarantee.scaled(scale(factor, self.weight(user), ONE), ONE))
+        let (factor, least) = (self.spec.user_limit.factor?, self.minimum());
+        let guarantee = Some(self.guarantee()).filter(|guarantee| !guarantee.is_zero())?;
+        let cap = self.rounded_up(&self.larger(guarantee, least).scaled(factor, ONE));
+        Some(cap.scaled(self.weight(user), ONE).rounded_down(least))
     }
 
     /// Everyone who holds or waits for room.

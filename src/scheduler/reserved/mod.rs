@@ -71,6 +71,8 @@ pub struct ActiveReservations {
     by_path: BTreeMap<Name, ActiveReservation>,
     /// The next slots to begin, which backfill keeps clear of.
     upcoming: Vec<UpcomingSlot>,
+    /// The version at which the placeholders were last settled.
+    settled_at: u64,
 }
 
 /// The spec of a reservation's hidden queue: its leaf's, except that a user may always have the whole booking.
@@ -84,6 +86,14 @@ pub fn hidden_queue_spec(tree: &QueueTree, path: &str) -> QueueSpec {
 impl ActiveReservations {
     pub fn is_empty(&self) -> bool {
         self.by_path.is_empty()
+    }
+
+    pub fn is_settled(&self, version: u64) -> bool {
+        self.is_empty() || self.settled_at == version
+    }
+
+    pub fn note_settled(&mut self, version: u64) {
+        self.settled_at = version;
     }
 
     pub fn upcoming(&self) -> &[UpcomingSlot] {

@@ -42,7 +42,7 @@ pub struct Grant {
 impl Scheduler {
     /// Grants the next container, or the next few that must go together; nothing if none can be granted. The
     /// caller pulls grants only as fast as it can make pods, so a queue that arrives late never stands
-    /// behind a backlog of decisions.
+    /// behind a backlog of decisions. The engine calls [`Self::grant_within`]; this form is for tests and benchmarks.
     pub fn grant(&mut self, now: Millis) -> Vec<Grant> {
         self.pacing.begin_slice(None);
         self.next_grants(now)
@@ -296,7 +296,7 @@ impl Scheduler {
         let started = Some(self.changes.now());
         let charge = self.add_charge(Charge { started, ..self.backlog.charge_for(id, node) });
         self.rounds.forget(id);
-        self.holds.setbacks_mut().forget(id);
+        self.holds.forget_setbacks(id);
 
         if is_preferred {
             self.backlog.end_locality_wait(id);
@@ -445,9 +445,7 @@ impl Scheduler {
     }
 
     fn end_outranked_holds(&mut self) {
-        if self.holds.setbacks_mut().expire(self.changes.now()) {
-            self.changes.bump_version();
-        }
+        self.holds.expire_firmness(&mut self.changes);
         for partition in 0..self.partition_count() {
             let Some(holder) = self.holds.holder(partition) else { continue };
             let Self { ledger, backlog, lines, .. } = self;
@@ -460,7 +458,7 @@ impl Scheduler {
                 |first: &&Turn| holding::must_yield(self.view(), &self.holds, holder, first.ask, now);
             if let Some(first) = firsts.iter().flatten().find(outranks) {
                 if self.backlog.leaf_of(first.ask) != self.backlog.leaf_of(holder) {
-                    self.holds.setbacks_mut().note(holder, now);
+                    self.holds.note_setback(holder, now);
                 }
                 self.holds.cancel(holder, &mut self.ledger, &mut self.changes);
             }
@@ -508,9 +506,9 @@ impl Scheduler {
         grants
     }
 
-    /// Grants held room to a queue that is below its guarantee. This comes last, so that other room goes first.
+    /// Grants held room to a queue that is below its guarantee. This follows every grant in turn, so that other room goes first.
     fn grant_past_holds(&mut self) -> Option<Vec<Grant>> {
-        if self.nothing_owed_at == self.version() {
+        if !self.holds.may_be_owed(self.version()) {
             return None;
         }
         let grants = (0..self.partition_count()).find_map(|partition| {
@@ -518,7 +516,7 @@ impl Scheduler {
             candidates.into_iter().find_map(|ask| self.overtake_holders(partition, ask))
         });
         if grants.is_none() {
-            self.nothing_owed_at = self.version();
+            self.holds.note_nothing_owed(self.version());
         }
         grants
     }
@@ -552,20 +550,14 @@ impl Scheduler {
         Some(grants)
     }
 
-    /// Notes that the holder has ceded room. It cedes no more if that has gone on for long, and would let it start soon.
+    /// Notes that the holder has ceded room, and returns whether its hold is firm from now on.
     fn becomes_firm(&mut self, holder: AskId) -> bool {
-        let now = self.changes.now();
-        let Some(until) = self.holds.setbacks_mut().note(holder, now) else { return false };
-        if !guarantees::may_become_firm(self.view(), holder) {
-            return false;
-        }
-        let Self { ledger, backlog, lines, holds, .. } = self;
-        let starts_soon = holding::replan_hold(ledger, backlog, lines, holds, &Hold::new(holder), now)
-            .is_ok_and(|plan| plan.moment.basis != Basis::Unknown && plan.moment.at <= until);
-        if starts_soon {
-            holds.setbacks_mut().make_firm(holder, now, until);
-        }
-        starts_soon
+        let (now, Self { ledger, backlog, lines, holds, .. }) = (self.changes.now(), self);
+        let due = holds.note_setback(holder, now);
+        let until = due.filter(|until| {
+            holding::is_worth_making_firm(ledger, backlog, lines, holds, holder, now..*until)
+        });
+        until.inspect(|until| holds.make_firm(holder, now, *until)).is_some()
     }
 }
 

@@ -397,7 +397,7 @@ impl Scheduler {
             self.lines.forget(id);
             self.failed_searches.forget(id);
             self.rounds.forget(id);
-            self.holds.setbacks_mut().forget(id);
+            self.holds.forget_setbacks(id);
             self.gang_reasons.get_mut().forget(id);
         }
     }

@@ -55,10 +55,6 @@ pub struct Scheduler {
     changes: Changes,
     failed_searches: FailedSearches,
     gang_reasons: RefCell<GangReasons>,
-    /// The version at which the placeholders were last settled.
-    placeholders_settled_at: u64,
-    /// The version at which no held room was last found to be owed to another queue.
-    nothing_owed_at: u64,
 }
 
 impl Default for Scheduler {
@@ -84,8 +80,6 @@ impl Scheduler {
             changes,
             failed_searches: FailedSearches::default(),
             gang_reasons: RefCell::default(),
-            placeholders_settled_at: 0,
-            nothing_owed_at: 0,
         }
     }
 
@@ -166,7 +160,7 @@ impl Scheduler {
     }
 
     fn settle_placeholders(&mut self) {
-        if self.reservations.is_empty() || self.placeholders_settled_at == self.version() {
+        if self.reservations.is_settled(self.version()) {
             return;
         }
         let view = View { ledger: &self.ledger, backlog: &self.backlog, lines: &self.lines };
@@ -174,7 +168,7 @@ impl Scheduler {
             self.release_all(update.release);
             self.set_wanted(update.ask, update.wanted);
         }
-        self.placeholders_settled_at = self.version();
+        self.reservations.note_settled(self.version());
     }
 
     fn make_way(&mut self, reservation: &str) {
@@ -237,7 +231,7 @@ impl Scheduler {
     /// How many times the usual delay a pod may take to go before it is [overdue](CandidateState::Overdue). That
     /// quadruples for a claimant's victims each time that an overdue one has gone after all.
     pub fn overdue_factor(&self, pod: ChargeId) -> u64 {
-        4_u64.saturating_pow(self.cycles.patience_with(pod))
+        self.cycles.overdue_factor(pod)
     }
 
     /// Corrects the running sums that are wrong, and says whose they were.
@@ -417,11 +411,6 @@ impl Scheduler {
             kept.contains(charge) || self.reservations.is_placeholder(*charge, &self.ledger)
         };
         self.ledger.charges().keys().filter(move |charge| !is_own(charge))
-    }
-
-    /// With the devices of its pod's claims.
-    pub fn request_of(&self, id: ChargeId) -> Option<&Resources> {
-        self.ledger.charges().get(id).map(|charge| &charge.request)
     }
 
     pub fn partition_of(&self, id: ChargeId) -> Option<&Name> {

@@ -23,10 +23,6 @@ use crate::server::error::{Answer, Refusal};
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// The reasons for which an application that had yet to be admitted cannot enter its new queue either.
-const CLOSED_QUEUE: [ReasonCode; 3] =
-    [ReasonCode::QueueNotFound, ReasonCode::QueueStopped, ReasonCode::AccessDenied];
-
 /// One caller's edit of one application.
 struct Edit<'a> {
     shared: &'a Shared,
@@ -101,8 +97,9 @@ pub async fn move_to_queue(
     let (status, after) = edit.apply(json!({"queue": wanted})).await?;
     let refused =
         after.update_errors.iter().find(|error| error.field == "spec.queue").map(|error| &error.message);
-    let is_shut_out =
-        CLOSED_QUEUE.contains(&after.reason.as_str().into()) && after.queue != edit.record.queue;
+    let is_shut_out = after.state == history::State::Pending
+        && !ReasonCode::from(&*after.reason).keeps_place()
+        && after.queue != edit.record.queue;
     match refused.or(is_shut_out.then_some(&after.message)).filter(|_| status == StatusCode::OK) {
         // In YARN a move that is refused leaves nothing to happen later.
         Some(why) => {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use self::event::Event;
 use super::{Simulation, Store};
-use crate::model::{Kind, Reply, Target, Verb, millis};
+use crate::model::{Kind, Reply, Target, Verb, merge_patch, millis};
 use crate::scheduler::{Millis, Name};
 use crate::yaml;
 
@@ -158,15 +158,6 @@ fn update(store: &mut Store, target: &Target, mut next: Value) -> Result<()> {
     admission::admit(target.kind, &mut next, Some(stored))?;
     let patch = merge_patch(stored, &next);
     done(store.execute(target, &Verb::MergePatch(patch)))
-}
-
-/// What turns `from` into `to`.
-fn merge_patch(from: &Value, to: &Value) -> Value {
-    let (Value::Object(from), Value::Object(to)) = (from, to) else { return to.clone() };
-    let removed = from.keys().filter(|key| !to.contains_key(*key)).map(|key| (key.clone(), Value::Null));
-    let set =
-        to.iter().map(|(key, value)| (key.clone(), merge_patch(from.get(key).unwrap_or_default(), value)));
-    removed.chain(set).collect()
 }
 
 fn done(reply: Reply) -> Result<()> {

@@ -10,6 +10,10 @@ import { drawToolbar, followToolbar } from "./toolbar.js";
 const REFRESH_MILLIS = { present: 1000, past: 10_000 };
 /** Longer than the server takes to give up. */
 const PATIENCE_MILLIS = 35_000;
+/** The answers to an address that names nothing. */
+const MISTYPED = [400, 404];
+/** How long the last page may stay while the next is read. */
+const LINGER_MILLIS = 700;
 const main = document.querySelector("main");
 /** What is on the page, and whether that is still an earlier address's. */
 let drawn = { path: null, state: null };
@@ -46,14 +50,14 @@ async function refresh() {
     : { status: 404, text: `There is no page ${location.hash}.` };
   if (turn !== latest) return;
   timer = setTimeout(refresh, REFRESH_MILLIS[page?.isPast && status === 200 ? "past" : "present"]);
-  showRefusal([200, 404].includes(status) ? null : text);
+  showRefusal([200, ...MISTYPED].includes(status) ? null : text);
   const state = `${location.hash} ${innerWidth} ${text}`;
   if (status === 200 && state !== drawn.state) {
     const data = JSON.parse(text);
     drawToolbar(page, data.choices);
     draw(path, page.draw(data, query));
     drawn.state = state;
-  } else if (status === 404) {
+  } else if (MISTYPED.includes(status)) {
     drawToolbar({});
     draw(path, notFound(text));
   } else if (status !== 200 && isArriving) {
@@ -71,6 +75,7 @@ function arrive() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = path.split("/")[0] === link.hash.slice(1) ? "page" : null;
   }
+  setTimeout(() => isArriving && address().path !== drawn.path && main.replaceChildren(), LINGER_MILLIS);
   refresh();
 }
 

@@ -17,8 +17,8 @@ const SUFFIXES = {
 };
 const UNITS = { d: 86_400, h: 3600, m: 60, s: 1 };
 
-/** @param {string} resource */
-export const isBytes = (resource) => /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource);
+/** @param {string} resource It may go on to name a partition, as in `memory in fast`. */
+export const isBytes = (resource) => /^(memory|ephemeral-storage|hugepages-\S*)( |$)/.test(resource);
 
 /** @param {string | undefined} quantity */
 export function number(quantity = "0") {

@@ -123,7 +123,9 @@ export function record(own) {
     titledTable(
       "Containers that ended badly",
       [field("Container"), field("Node"), time("Ended by", "endedBy"), ...ENDING_COLUMNS],
-      own.failedContainers ?? [],
+      (own.failedContainers ?? []).toSorted((one, other) =>
+        one.container.localeCompare(other.container, [], { numeric: true }),
+      ),
     ),
   ];
 }
@@ -186,10 +188,18 @@ export function usage({ from, to, by, rows, gaps }, query) {
   ];
 }
 
+/** An average is no round number, and a scale should end on one. @param {number} size @param {number} unit */
+function roundedUp(size, unit) {
+  const step = unit * 10 ** (Math.floor(Math.log10(size / unit)) - 1);
+  return size && Math.ceil(size / step - 1e-9) * step;
+}
+
 /** What waits has a plot of its own, since a backlog can be thousands of times the queue. @param {{queue: string, cluster: string, since: number, step: number, levels: any[]}} own @param {string} resource */
 function chart({ queue, cluster, since, step, levels }, resource) {
   const most = (name) => Math.max(0, ...levels.map((level) => level?.[name] ?? 0));
-  const [top, wanted] = [Math.max(most("used"), most("guaranteed")), most("pending")];
+  const [top, wanted] = [Math.max(most("used"), most("guaranteed")), most("pending")].map((size) =>
+    roundedUp(size, isBytes(resource) ? 2 ** 30 : 1),
+  );
   const heights = (name, whole) => levels.map((level) => level && (100 * level[name]) / (whole || 1));
   const seen = () =>
     columns(

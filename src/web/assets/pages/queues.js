@@ -2,7 +2,7 @@
 
 import { bar, columns, strip } from "../charts.js";
 import { make } from "../dom.js";
-import { badge, legend, pager, queueLink, section, table } from "../parts.js";
+import { badge, legend, note, pager, queueLink, section, table } from "../parts.js";
 import { amount, inCluster } from "../words.js";
 
 const LEGEND = { used: "Used", borrowed: "Borrowed", guaranteed: "Guaranteed and idle", maximum: "May borrow" };
@@ -92,6 +92,8 @@ export function queues(found) {
     ...[...partitions].map(([title, rows]) =>
       section(title, make("h2", {}, title), table(title, COLUMNS, withDepths(rows), options)),
     ),
+    found.rows.some(({ queue }) => !queue.applications) &&
+      note("Running and Waiting count a queue's applications in all its partitions."),
     pager(found),
   ];
 }

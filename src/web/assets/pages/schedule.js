@@ -25,8 +25,10 @@ const LEGEND = {
   outside: "Runs, with no known end",
   held: "Held, and idle",
   next: "Starts next",
+  booked: "Reserved",
 };
-const HIDDEN = "A schedule is hidden: it takes the right to list queues, nodes, and all applications, asks and pods.";
+const HIDDEN =
+  "A schedule is hidden: it takes the right to list queues, nodes, and all applications, asks, pods and reservations.";
 /** In pixels. */
 const [HEIGHT, LINE_HEIGHT, LETTER_WIDTH] = [288, 13, 6.6];
 
@@ -69,6 +71,29 @@ function startingLayer(waiter, stub) {
     name: waiter.seconds == null ? `${waiter.name} …` : waiter.name,
     detail: `${nameOf(waiter)} needs ${amounts(waiter.needs)}, and starts ${expectedStart(waiter)}.`,
     sizeAt: (time) => (time >= from && time < to ? waiter.amount : 0),
+    changes: [from, to],
+  };
+}
+
+/** The rest of one that runs takes room as that comes free. @param {any} waiter @param {number} from @returns {Layer} */
+function continuingLayer(waiter, from) {
+  return {
+    kind: "next",
+    name: `more of ${waiter.name} …`,
+    detail: `${nameOf(waiter)} runs, and waits for ${amounts(waiter.needs)} more.`,
+    sizeAt: (time) => (time >= from ? waiter.amount : 0),
+    changes: [from],
+  };
+}
+
+/** @param {any} slot @returns {Layer} */
+function bookedLayer(slot) {
+  const [from, to] = [slot.start, slot.end].map(Date.parse);
+  return {
+    kind: "booked",
+    name: slot.name,
+    detail: `${amounts(slot.room)} is reserved for ${nameOf(slot)} from ${when(from)} until ${when(to)}.`,
+    sizeAt: (time) => (time >= from && time < to ? slot.amount : 0),
     changes: [from, to],
   };
 }
@@ -137,11 +162,18 @@ function label(name, blocks) {
 }
 
 /** @param {any} schedule @param {number} length */
-function picture({ partition, resource, capacity, now, running, waiting }, length) {
+function picture({ partition, resource, capacity, now, running, waiting, booked }, length) {
   const stretch = { from: Date.parse(now), to: Date.parse(now) + length, now: Date.parse(now) };
   const floor = running.map(runningLayer).sort((one, other) => other.changes.at(-1) - one.changes.at(-1) || 0);
   const starting = waiting.filter((each) => each.expectedStart).map((each) => startingLayer(each, length / 10));
-  const layers = stack(floor, [...starting, ...waiting.filter((each) => each.held).map(heldLayer)], capacity, stretch);
+  const firstEnd = Math.min(...floor.flatMap((layer) => layer.changes));
+  const ceiling = [
+    ...booked.map(bookedLayer),
+    ...starting,
+    ...waiting.filter((each) => each.held).map(heldLayer),
+    ...waiting.filter((each) => each.hasStarted && !each.expectedStart).map((each) => continuingLayer(each, firstEnd)),
+  ];
+  const layers = stack(floor, ceiling, capacity, stretch);
   const [width, top] = [
     plotWidth(),
     Math.max(
@@ -181,28 +213,48 @@ function picture({ partition, resource, capacity, now, running, waiting }, lengt
 }
 
 /** @param {any} schedule */
-function tables({ cluster, running, waiting }) {
-  const who = [
-    { title: "Application", cell: (row) => (row.queue ? applicationLink({ ...row, cluster }) : nameOf(row)) },
-    { title: "Queue", cell: (row) => queueLink(row.queue, cluster) },
-    { title: "User", cell: (row) => row.user },
-  ];
+function tables({ cluster, running, waiting, booked }) {
+  const name = {
+    title: "Application",
+    cell: (row) => (row.queue ? applicationLink({ ...row, cluster }) : nameOf(row)),
+  };
+  const queue = { title: "Queue", cell: (row) => queueLink(row.queue, cluster) };
+  const user = { title: "User", cell: (row) => row.user };
   const ofWaiting = [
-    { title: "Needs", cell: (row) => amounts(row.needs) },
-    { title: "Starts", cell: (row) => expectedStart(row) ?? "not known" },
+    name,
+    { title: "Starts", cell: (row) => expectedStart(row) ?? (row.hasStarted ? "in part already" : "not known") },
     { title: "Runs for", cell: (row) => (row.seconds == null ? "not known" : span(row.seconds)) },
+    { title: "Needs", cell: (row) => amounts(row.needs) },
     { title: "Held for it", cell: (row) => row.held && amounts(row.held) },
-    { title: "Place in its queue", kind: "number", cell: (row) => row.position },
-    { title: "Reason", cell: (row) => row.reason },
+    queue,
+    { title: "Position", kind: "number", cell: (row) => row.position },
+    user,
+    {
+      title: "Reason",
+      cell: (row) => make("div", {}, row.reason, !row.expectedStart && make("small", {}, row.message)),
+    },
   ];
   const ofRunning = [
+    name,
+    { title: "Expected end", cell: (row) => expectedEnd(row.releases.at(-1).end) },
     { title: "Holds", cell: (row) => amounts(row.holds) },
     { title: "Since", cell: (row) => when(row.since) },
-    { title: "Expected end", cell: (row) => expectedEnd(row.releases.at(-1).end) },
+    queue,
+    user,
+  ];
+  const ofBooked = [
+    { title: "Reservation", cell: nameOf },
+    { title: "From", cell: (row) => when(row.start) },
+    { title: "Until", cell: (row) => when(row.end) },
+    { title: "Room", cell: (row) => amounts(row.room) },
   ];
   const listed = (title, columns, rows) =>
-    rows.length > 0 && section(title, make("h3", {}, title), table(title, [...who, ...columns], rows, { key: nameOf }));
-  return [listed("Starts next", ofWaiting, waiting), listed("Running", ofRunning, running)];
+    rows.length > 0 && section(title, make("h3", {}, title), table(title, columns, rows, { key: nameOf }));
+  return [
+    listed("Waiting", ofWaiting, waiting),
+    listed("Running", ofRunning, running),
+    listed("Reserved", ofBooked, booked),
+  ];
 }
 
 /** @type {import("../parts.js").Page} */
