@@ -313,7 +313,10 @@ impl Engine {
             || outbox.is_idle() && !worklist.has_marks() && worklist.deferred().is_empty() && is_settled();
         if !self.is_granting && (patience_is_up || all_are_in_line()) {
             self.is_granting = true;
-            outbox.start_reports();
+            // Until preemption has been planned again, its claimants would seem to wait for another reason.
+            if self.cache.pods.notices().is_empty() {
+                outbox.start_reports();
+            }
             worklist.request(Pass::Sweep);
             // The first grants must already go by recent usage.
             self.fairness.sample(&self.cx.scheduler.usage(), &self.cache.cluster, &mut self.cx);

@@ -454,6 +454,7 @@ impl Engine {
             }
             SweepStage::Preemption => {
                 self.preempt();
+                self.cx.outbox.start_reports();
                 Some(SweepStage::Forecasts)
             }
             SweepStage::Forecasts => {

@@ -103,7 +103,7 @@ fn a_time_limit_is_reached_when_it_was_due_and_its_users_next_application_then_s
             (180..=182).contains(&(seconds(&timed["finishedAt"]) - seconds(&timed["startedAt"]))),
             "{timed}"
         );
-        assert!(timed["resourceSeconds"]["memory"].as_u64() >= Some(180 * 16), "{timed}");
+        assert!(timed["meters"]["asks"]["resources"][0]["total"].as_u64() >= Some(180_000), "{timed}");
         let next = c.settles("turn", 1, "");
         assert!(next["waited"]["MaxRunningPerUser"].as_u64() >= Some(175), "{next}");
     }
