@@ -10,7 +10,7 @@ use super::snapshot::{Queue, Snapshot};
 use crate::api::{
     ApplicationCounts, ObservedQueueState, PartitionUsage, QueueSpec, QueueState, RecentUsage, ResourceList,
 };
-use crate::model::{Meta, QueueDirectory, answers_to};
+use crate::model::{Key, Meta, QueueDirectory, answers_to};
 use crate::scheduler::{DEFAULT_PARTITION, Name, ROOT_QUEUE, lineage};
 
 #[derive(Clone, Debug, Serialize)]
@@ -84,6 +84,18 @@ impl Snapshot {
         lineage(path)
             .all(|path| self.queue(path).is_some_and(|queue| queue.spec.state == QueueState::Running))
             && self.admits(&leaf, &who.namespace, &who.user, &who.groups)
+    }
+
+    /// By the access lists alone.
+    pub fn would_admit(&self, path: &str, application: &Key) -> bool {
+        self.applications.get(application).is_some_and(|found| {
+            self.admits(
+                path,
+                &application.namespace,
+                found.user(),
+                found.spec.groups.as_deref().unwrap_or_default(),
+            )
+        })
     }
 
     /// The unfinished applications in and below the queue, in all namespaces and with lone pods.

@@ -29,6 +29,12 @@ pub fn remedy_for_held(message: &str) -> Option<String> {
     message.contains(HELD).then(|| remedy.into())
 }
 
+/// For one that lacks only room, which is expected to come.
+pub fn remedy_while_expected(reason: &str) -> Option<String> {
+    let is_for_room = matches!(ReasonCode::from(reason), ReasonCode::NoNodeFits | ReasonCode::GangWait);
+    is_for_room.then(|| "Wait. It could start sooner with more nodes, or if it asked for less.".into())
+}
+
 pub fn remedy(reason: &str, name: &str, queue: &str) -> Option<String> {
     let elsewhere = format!("`bobbin move {name} QUEUE`");
     Some(match ReasonCode::from(reason) {

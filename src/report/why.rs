@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::remedies::{remedy, remedy_for_held, remedy_for_withheld};
+use super::remedies::{remedy, remedy_for_held, remedy_for_withheld, remedy_while_expected};
 use super::snapshot::{Application, Snapshot};
 use super::{amounts, waits};
 use crate::model::{Key, Kind, ReasonCode, bounded, resource_list};
@@ -92,6 +92,7 @@ impl Snapshot {
         let queue = limited.filter(|_| is_of_queue(reason)).unwrap_or(&status.queue);
         why.remedy = (remedy_for_withheld(reason, &status.message, queue))
             .or_else(|| remedy_for_held(&status.message))
+            .or_else(|| status.expected_start.as_ref().and_then(|_| remedy_while_expected(reason)))
             .or_else(|| remedy(reason, name, queue));
         let others =
             self.asks_of(key).filter(|ask| ask.status.pending > 0 && ask.status.message != status.message);

@@ -398,6 +398,8 @@ fn a_queue_that_a_plan_would_prune_can_be_emptied_by_moving_and_killing() {
     says(&c, "kill -l team=ml", &["/two has ended as Killed"]);
     c.configure(json!({"placementRules": [{"specified": "older", "queue": "root.new", "override": true}]}));
     exits(&c, "move --from old older", 1, &["one cannot move", "would put it in root.new"]);
+    c.queue("root.closed", json!({"access": {"users": ["bob"]}}));
+    says(&c, "move one --dry-run closed", &["would stay, since root.closed does not admit"]);
     says(&c, "move one --dry-run new", &["/one in root.old.a would move to root.new"]);
     says(&c, "move --from old new", &["/one is in root.new"]);
     says(&c, "kill --queue old", &["No application is chosen"]);

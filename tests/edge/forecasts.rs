@@ -23,6 +23,7 @@ fn the_commands_tell_a_bound_from_a_guess_and_say_what_would_start_now() {
     let c = cluster(1);
     line_up(&c);
     says(&c, "why large", &BOUND);
+    says(&c, "why large", &["To unblock: Wait. It could start sooner"]);
     says(&c, "why long", &GUESS);
     says(&c, "why long", &["To unblock: Wait for the work that is ahead in line"]);
     says(&c, "apps", &["1 <", "2 ~"]);

@@ -78,7 +78,7 @@ fn every_listing_shows_all_members_with_totals_and_the_rest_reach_the_home() {
     f.says("status routed", &["Cluster: member-1", "routed-w/0"]);
     f.says("why homeless", &["member-2: it has no leaf queue nowhere"]);
     let pod = f.members[0].running("routed", "index=0");
-    ends_with(f.command(None, "logs routed 0"), 1, &[&format!("cannot read the log of {pod}")]);
+    ends_with(f.command(None, "logs routed 0"), 1, &[&format!("cannot read the log of {pod}"), "simulated"]);
     f.says("signal routed 0 graceful", &[&format!("{pod} is being stopped")]);
     let failing = "run --queue a --image busybox:1 --annotation sandbox.bobbin.dev/run-for=0s --annotation sandbox.bobbin.dev/exit=3";
     ends_with(f.command(None, failing), 3, &["Failed:"]);

@@ -104,11 +104,14 @@ async fn run(session: &Session, application: Option<String>, choice: Choice, edi
     let (total, mut batch) = (chosen.len(), Batch { session, edit, to, waiting: chosen, failed: 0 });
     batch.leave_out_the_overruled(snapshot)?;
     if choice.dry_run {
-        let fate = batch.to.as_ref().map_or("be killed".into(), |to| format!("move to {to}"));
-        batch
-            .waiting
-            .iter()
-            .try_for_each(|(key, found)| say(key, &format!("in {} would {fate}", found.row.queue)))?;
+        for (key, found) in &batch.waiting {
+            let fate = match &batch.to {
+                None => "be killed".into(),
+                Some(to) if snapshot.would_admit(to, key) => format!("move to {to}"),
+                Some(to) => format!("stay, since {to} does not admit {}", found.row.user),
+            };
+            say(key, &format!("in {} would {fate}", found.row.queue))?;
+        }
     } else {
         batch.carry_out(selection).await?;
     }

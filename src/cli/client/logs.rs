@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::stream::FuturesUnordered;
 use futures::{AsyncBufReadExt, StreamExt};
 use k8s_openapi::api::core::v1::Pod;
@@ -14,6 +14,9 @@ use crate::report::{ApplicationDetail, ContainerRow};
 
 /// More would be a load on the API server that nobody could read.
 const MAX_FOLLOWED: usize = 100;
+
+/// What the API server says of a node that it has no way to.
+const NO_ADDRESS: &str = "no preferred addresses found";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -99,7 +102,12 @@ async fn copy(pods: &Api<Pod>, pod: ContainerRow, args: &Args, is_one_of_many: b
         ..LogParams::default()
     };
     let prefix = if is_one_of_many { format!("[{}] ", pod.container) } else { String::new() };
-    let opened = pods.log_stream(&pod.pod, &params).await.map_err(plainly);
+    let opened = pods.log_stream(&pod.pod, &params).await.map_err(plainly).map_err(|error| {
+        match error.to_string().contains(NO_ADDRESS) {
+            true => anyhow!("its node has no address. A sandbox's nodes are simulated, and have no logs"),
+            false => error,
+        }
+    });
     let mut log = match opened {
         Err(error) if is_one_of_many => {
             eprintln!("{prefix}has no log: {error}");
