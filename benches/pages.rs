@@ -68,8 +68,15 @@ async fn main() -> anyhow::Result<()> {
     let (_server, pages) = serve(&sandbox).await?;
     figures.add("starting, s", started.elapsed().as_secs_f64());
     ensure!(data(&pages, "applications").await?["total"] == APPLICATIONS, "applications are missing");
-    for path in ["queues", "applications", "applications?q=job-77", "applications/default/job-9999", "nodes"]
-    {
+    for path in [
+        "queues",
+        "applications",
+        "applications?q=job-77",
+        "applications/default/job-9999",
+        "nodes",
+        "nodes/node-1",
+        "schedule",
+    ] {
         for _ in 0..RUNS {
             let asked = Instant::now();
             data(&pages, path).await?;
