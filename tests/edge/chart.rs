@@ -157,12 +157,12 @@ fn arguments_variables_the_account_and_the_security_context_can_be_set_and_the_o
     assert_eq!([last("args"), last("env")], [json!("--hang-seconds=9"), json!({"name": "A", "value": "b"})]);
     assert!(shows(&of_kind("PriorityClass"), &json!({"value": 1_000_000_000, "preemptionPolicy": "Never"})));
     assert!(of_kind("ServiceAccount").is_null());
-    assert!(
-        objects
-            .iter()
-            .filter_map(|object| object["subjects"].get(0))
-            .all(|subject| subject["name"] == "mine")
-    );
+    let given_to_others: Vec<&Value> = objects
+        .iter()
+        .filter(|object| object["subjects"].get(0).is_some_and(|subject| subject["name"] != "mine"))
+        .map(|binding| &binding["roleRef"]["name"])
+        .collect();
+    assert_eq!(given_to_others, ["bobbin-heartbeat"]);
 }
 
 #[test]

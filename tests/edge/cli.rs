@@ -308,8 +308,9 @@ fn queues_nodes_and_cluster_show_shares_and_totals() {
         &c,
         "queues",
         &[
-            "\nroot default [##########==========] 10 cpu",
-            "\na default [#####+++++..... ] 10 cpu, 160Mi 5 cpu, 20Gi 15 cpu, 60Gi",
+            "\nroot default cpu [##########==========] 10 20 20",
+            "\na default cpu [#####+++++..... ] 10 5 15",
+            "memory [#====.......... ] 160Mi 20Gi 60Gi",
         ],
     );
     says(&c, "nodes -o wide", &["a1 Ready default a 4 cpu, 64Mi 4 cpu, 16Gi", "kubernetes.io/hostname=b2"]);

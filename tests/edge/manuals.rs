@@ -19,7 +19,8 @@ fn accepts(c: &Cluster, file: &Path, manifests: &str) {
 }
 
 fn objects_in(text: &str) -> usize {
-    text.lines().filter(|line| line.starts_with("apiVersion:")).count()
+    let object_or_item = Regex::new(r"(?m)^(  - \{?)?apiVersion:").unwrap();
+    object_or_item.find_iter(text).count() - text.matches("\nkind: List\n").count()
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn recent_usage_shows_in_the_metrics_and_the_listing_and_needs_no_write_to_rise(
         &operator,
         &[r#"bobbin_queue_recent_usage{queue="root.team.a",partition="default",resource="cpu"} 3.0"#],
     );
-    says(&c, "queues", &["USED RECENT GUARANTEED", "3 cpu, 16Mi 3 cpu, 16Mi"]);
+    says(&c, "queues", &["USED RECENT GUARANTEED", "] 3 3 4 4", "] 16Mi 16Mi 16Gi 16Gi"]);
 }
 
 #[test]
