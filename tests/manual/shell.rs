@@ -17,6 +17,11 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// These change nothing, so they can be repeated until the cluster has caught up with the page.
 const READS: &str = r"^(kubectl( --as[ =]\S+)? (get|describe|events|logs)|bobbin (why|apps|status|queues|nodes|cluster|history|usage|reservations|plan))\b";
 
+/// Prints a line for each application, with its name, its phase and why it waits.
+const APPLICATIONS: &str = r#"kubectl get bapp --all-namespaces -o jsonpath='{range .items[*]}{.metadata.name}: {.status.phase}{.status.reason}{"\n"}{end}'"#;
+/// In those lines, an application that has neither started nor been told why it waits.
+const UNSEEN: &str = r"(?m): (Pending|Accepted)?$";
+
 pub struct Shell {
     folder: TempDir,
     /// With its kubeconfig.
@@ -60,9 +65,27 @@ impl Shell {
         (output.status.success(), String::from_utf8_lossy(&output.stdout).into())
     }
 
+    /// The operator is quicker than a reader's typing. Applications that come at once may be served in either order.
+    fn await_operator(&self) -> Result<(), String> {
+        let (unseen, deadline) = (Regex::new(UNSEEN).unwrap(), Instant::now() + PATIENCE);
+        loop {
+            let (has_succeeded, printed) = self.run(APPLICATIONS);
+            if has_succeeded && !unseen.is_match(&printed) {
+                return Ok(());
+            }
+            if Instant::now() > deadline {
+                return Err(format!("an application neither starts nor says why it waits:\n{printed}"));
+            }
+            std::thread::sleep(PAUSE);
+        }
+    }
+
     fn check(&self, command: &str, shown: &str) -> Result<(), String> {
-        let (only_reads, deadline) =
-            (Regex::new(READS).unwrap().is_match(command), Instant::now() + PATIENCE);
+        let only_reads = Regex::new(READS).unwrap().is_match(command);
+        if !only_reads && self.sandbox.is_some() {
+            self.await_operator()?;
+        }
+        let deadline = Instant::now() + PATIENCE;
         loop {
             let (has_succeeded, printed) = self.run(command);
             if if shown.trim().is_empty() { has_succeeded } else { output::matches(shown, &printed) } {

@@ -146,13 +146,13 @@ fn the_charts_flow_schema_takes_renewals_and_no_other_request() {
     let mut objects = bobbin::yaml::documents(&manifests).unwrap().into_iter();
     let schema = objects.find(|object| object["kind"] == "FlowSchema").unwrap().to_string();
     let uid = run(&c, "kubectl", "create -f - -o jsonpath={.metadata.uid}", &schema).unwrap();
-    // The account has no rights, and a refusal's headers name the schema too.
+    // The account may read neither object, and a refusal's headers name the schema too.
     let is_taken = |what: &str| {
         let line =
             format!("get {what} -n kube-system -v=8 --as=system:serviceaccount:{}:bobbin", c.namespace());
         run(&c, "kubectl", &line, "").unwrap_err().contains(&uid)
     };
-    c.eventually("the schema to apply", || is_taken("lease/bobbin"));
+    c.eventually("the schema to apply", || is_taken("lease/any"));
     assert!(!is_taken("pod/any"));
     run(&c, "kubectl", "delete -f -", &schema).unwrap();
 }

@@ -10,7 +10,12 @@ fn with_history() -> (Cluster, Server) {
     let c = cluster(1);
     let server = Server::start(&c, "");
     c.queue("root.a", json!({}));
-    c.run_with("first", "a", workers(2, lasting(2), json!({})), json!({"user": "ann"}));
+    c.run_with(
+        "first",
+        "a",
+        workers(2, lasting(2).needs("memory", "16Mi"), json!({})),
+        json!({"user": "ann"}),
+    );
     c.run_with(
         "second",
         "b",
