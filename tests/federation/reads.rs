@@ -133,8 +133,10 @@ fn the_pages_of_a_hub_show_each_cluster_and_name_one_that_is_silent() {
     browser.follow("two");
     browser.shows(&f.hub, &["two Ready Cluster member-2", "cpu 2 2 4", "/direct root.a"]);
     browser.go("schedule");
-    browser
-        .shows(&f.hub, &["Partition default in member-1", "/routed root.a", "Partition default in member-2"]);
+    browser.shows(
+        &f.hub,
+        &["Partition default in member-1", "/routed not known 1 cpu, 16Mi", "Partition default in member-2"],
+    );
     proxy.sabotage(|_| Some(Mishap::Refused(http::StatusCode::BAD_GATEWAY)));
     browser.go("nodes");
     browser

@@ -17,8 +17,8 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// These change nothing, so they can be repeated until the cluster has caught up with the page.
 const READS: &str = r"^(kubectl( --as[ =]\S+)? (get|describe|events|logs)|bobbin (why|apps|status|queues|nodes|cluster|history|usage|reservations|plan))\b";
 
-/// Prints a line for each application, with its name, its phase and why it waits.
-const APPLICATIONS: &str = r#"kubectl get bapp --all-namespaces -o jsonpath='{range .items[*]}{.metadata.name}: {.status.phase}{.status.reason}{"\n"}{end}'"#;
+/// Prints a line for each application that asks for something, with its name, its phase and why it waits.
+const APPLICATIONS: &str = r#"kubectl get bapp --all-namespaces -o jsonpath='{range .items[?(@.spec.asks)]}{.metadata.name}: {.status.phase}{.status.reason}{"\n"}{end}'"#;
 /// In those lines, an application that has neither started nor been told why it waits.
 const UNSEEN: &str = r"(?m): (Pending|Accepted)?$";
 

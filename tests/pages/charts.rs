@@ -54,12 +54,16 @@ fn the_command_draws_the_same_bars_and_colours_them_only_when_that_is_wanted() {
     assert!(!is_coloured("--color=always -o json", &[]));
 }
 
-/// Each layer of a schedule of three hours: its kind, its start and length in hours, and its height in cpu.
+/// Each layer of a schedule of three hours: its kind, its start and length in hours, and its height in cpu halfway along.
+/// Its edges may be higher, since an end and the start that follows it are each rounded up to the minute.
 fn layers(cpu: u32) -> String {
     format!(
         "[...document.querySelectorAll('.schedule g')].map((layer) => {{
-            const [box, all] = [layer.querySelector('path').getBBox(), layer.ownerSVGElement.viewBox.baseVal];
-            return [layer.classList[0], ...[3 * box.x / all.width, 3 * box.width / all.width, {cpu} * box.height / all.height].map(Math.round)];
+            const [path, all] = [layer.querySelector('path'), layer.ownerSVGElement.viewBox.baseVal];
+            const box = path.getBBox();
+            const covers = (core) => path.isPointInFill(new DOMPoint(box.x + box.width / 2, all.height * (core + 0.5) / {cpu}));
+            const height = [...Array({cpu}).keys()].filter(covers).length;
+            return [layer.classList[0], Math.round(3 * box.x / all.width), Math.round(3 * box.width / all.width), height];
         }})"
     )
 }

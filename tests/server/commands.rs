@@ -110,7 +110,11 @@ fn usage_is_that_of_the_statuses_as_a_table_json_or_csv() {
     server.says(
         &c,
         "usage --from 1h",
-        &["QUEUE CPU-HOURS PREEMPTED-CPU-HOURS", "root.a 0.00", "warning: nothing was being recorded"],
+        &[
+            "QUEUE CPU-HOURS MEMORY-GIB-HOURS PREEMPTED-CPU-HOURS",
+            "root.a 0.00",
+            "warning: nothing was being recorded",
+        ],
     );
 }
 

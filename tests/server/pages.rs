@@ -9,7 +9,8 @@ fn the_pages_show_history_usage_and_charts_with_users_text_as_text() {
     let (c, markup) = (cluster(1), "<img src=x onerror=alert(1)>");
     c.partition("fast", 1);
     c.queue("root.a", json!({"partitions": [{"name": "fast"}]}));
-    c.status(bobbin::engine::Kind::Queue, "root.a", json!({"partitions": [{"guaranteed": {"cpu": "4"}}]}));
+    let whole = json!({"guaranteed": {"cpu": "4"}});
+    c.status(bobbin::engine::Kind::Queue, "root.a", json!({"partitions": [whole, whole]}));
     let server = Server::start(&c, "");
     let spec = json!({"user": markup, "ttlSecondsAfterFinished": 0});
     c.run_with("job", "a", workers(2, lasting(2).pretends("exit", "index=1:3"), json!({})), spec);
