@@ -54,14 +54,14 @@ fn the_command_draws_the_same_bars_and_colours_them_only_when_that_is_wanted() {
     assert!(!is_coloured("--color=always -o json", &[]));
 }
 
-/// Each layer of a schedule of three hours: its kind, its start and length in hours, and its height in cpu halfway along.
+/// Each layer of a schedule of three hours: its kind, its start and length in hours, and its height in cpu a quarter along.
 /// Its edges may be higher, since an end and the start that follows it are each rounded up to the minute.
 fn layers(cpu: u32) -> String {
     format!(
         "[...document.querySelectorAll('.schedule g')].map((layer) => {{
             const [path, all] = [layer.querySelector('path'), layer.ownerSVGElement.viewBox.baseVal];
             const box = path.getBBox();
-            const covers = (core) => path.isPointInFill(new DOMPoint(box.x + box.width / 2, all.height * (core + 0.5) / {cpu}));
+            const covers = (core) => path.isPointInFill(new DOMPoint(box.x + box.width / 4, all.height * (core + 0.5) / {cpu}));
             const height = [...Array({cpu}).keys()].filter(covers).length;
             return [layer.classList[0], Math.round(3 * box.x / all.width), Math.round(3 * box.width / all.width), height];
         }})"
