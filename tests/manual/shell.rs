@@ -65,19 +65,33 @@ impl Shell {
         (output.status.success(), String::from_utf8_lossy(&output.stdout).into())
     }
 
-    /// The operator is quicker than a reader's typing. Applications that come at once may be served in either order.
-    fn await_operator(&self) -> Result<(), String> {
-        let (unseen, deadline) = (Regex::new(UNSEEN).unwrap(), Instant::now() + PATIENCE);
+    /// Repeats the command until it is as wanted or the patience runs out. The error is what it last printed.
+    fn run_until(
+        &self,
+        command: &str,
+        patience: Duration,
+        is_wanted: impl Fn(bool, &str) -> bool,
+    ) -> Result<(), String> {
+        let deadline = Instant::now() + patience;
         loop {
-            let (has_succeeded, printed) = self.run(APPLICATIONS);
-            if has_succeeded && !unseen.is_match(&printed) {
+            let (has_succeeded, printed) = self.run(command);
+            if is_wanted(has_succeeded, &printed) {
                 return Ok(());
             }
-            if Instant::now() > deadline {
-                return Err(format!("an application neither starts nor says why it waits:\n{printed}"));
+            if Instant::now() >= deadline {
+                return Err(printed);
             }
             std::thread::sleep(PAUSE);
         }
+    }
+
+    /// The operator is quicker than a reader's typing. Applications that come at once may be served in either order.
+    fn await_operator(&self) -> Result<(), String> {
+        let unseen = Regex::new(UNSEEN).unwrap();
+        self.run_until(APPLICATIONS, PATIENCE, |has_succeeded, printed| {
+            has_succeeded && !unseen.is_match(printed)
+        })
+        .map_err(|printed| format!("an application neither starts nor says why it waits:\n{printed}"))
     }
 
     fn check(&self, command: &str, shown: &str) -> Result<(), String> {
@@ -85,17 +99,11 @@ impl Shell {
         if !only_reads && self.sandbox.is_some() {
             self.await_operator()?;
         }
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            let (has_succeeded, printed) = self.run(command);
-            if if shown.trim().is_empty() { has_succeeded } else { output::matches(shown, &printed) } {
-                return Ok(());
-            }
-            if !only_reads || Instant::now() > deadline {
-                return Err(format!("$ {command}\n--- the page shows\n{shown}\n--- it printed\n{printed}"));
-            }
-            std::thread::sleep(PAUSE);
-        }
+        let is_as_shown = |has_succeeded: bool, printed: &str| {
+            if shown.trim().is_empty() { has_succeeded } else { output::matches(shown, printed) }
+        };
+        self.run_until(command, if only_reads { PATIENCE } else { Duration::ZERO }, is_as_shown)
+            .map_err(|printed| format!("$ {command}\n--- the page shows\n{shown}\n--- it printed\n{printed}"))
     }
 
     pub fn take(&self, step: &Step) -> Result<(), String> {
